@@ -1,0 +1,78 @@
+# Publishes what scripts/find-binary.* download: a binary per machine, SHA256SUMS and COMMIT.
+name: Release
+on:
+  push:
+    tags: ["v[0-9]+.[0-9]+.[0-9]+*"]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    name: ${{ matrix.asset }}
+    strategy:
+      matrix:
+        include:
+          - { asset: wavegate-linux-x64, runs-on: ubuntu-latest, target: x86_64-unknown-linux-musl }
+          - { asset: wavegate-linux-arm64, runs-on: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { asset: wavegate-windows-x64.exe, runs-on: windows-latest, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.runs-on }}
+    timeout-minutes: 45
+    env:
+      ASSET: ${{ matrix.asset }}
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Install the musl compiler
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes musl-tools
+          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
+      - name: Build
+        run: |
+          rustup update stable --no-self-update
+          rustup target add "$TARGET"
+          cargo build --release --locked --target "$TARGET"
+          mkdir dist
+          cp "target/$TARGET/release/wavegate$SUFFIX" "dist/$ASSET"
+        env:
+          RUSTFLAGS: -C target-feature=+crt-static
+          SUFFIX: ${{ runner.os == 'Windows' && '.exe' || '' }}
+      - name: Check that the binary has the tag's version
+        run: test "$("dist/$ASSET" --version)" = "wavegate ${GITHUB_REF_NAME#v}"
+      - name: Check that the binary is static
+        if: runner.os == 'Linux'
+        run: file "dist/$ASSET" | grep -E 'static(ally|-pie) linked'
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ matrix.asset }}
+          path: dist
+          if-no-files-found: error
+
+  release:
+    needs: build
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: write # to create the release
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          path: dist
+          merge-multiple: true
+      - name: Publish
+        working-directory: dist
+        run: |
+          sha256sum wavegate-* >SHA256SUMS
+          echo "$GITHUB_SHA" >COMMIT
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,14 @@
+rules:
+  unpinned-uses:
+    config:
+      policies:
+        # GitHub's own actions, which follow the runner's changes within a major version.
+        actions/*: ref-pin
+        # The starters name a release tag, for users to pin as their policy demands.
+        OWNER/wavegate/*: ref-pin
+        "*": hash-pin
+  self-repository:
+    ignore:
+      # `$/` needs runner 2.336.0, which self-hosted machines may lack, and act cannot run it.
+      - ci.yml
+      - wavegate.yml

@@ -1,0 +1,338 @@
+name: wavegate
+description: Run HIP and OpenCL test suites across GPU runners, and account for every test
+branding:
+  icon: cpu
+  color: red
+
+inputs:
+  command:
+    description: plan, run, publish, review or follow-up
+    required: true
+  config:
+    description: Path of the config file
+    default: wavegate.yml
+  name:
+    description: Scopes artifacts, history, the check and the comment. Default is the config's name.
+  level:
+    description: Levels to select, such as 0,1 or 0-2
+  tier:
+    description: Tier to select
+  runner:
+    description: For plan, the runners to select. For run, the runner that this machine is.
+  suite:
+    description: Suites to select
+  group:
+    description: Groups to select
+  tag:
+    description: Tags to select
+  exclude-tag:
+    description: Tags to leave out
+  filter:
+    description: Glob that test names must match
+  shard:
+    description: For run, the shard of the uploaded plan, as I/N. Without it, run plans on the spot.
+  shards:
+    description: For plan, shards per runner, overriding the config
+  audit:
+    description: Select only disabled tests, and report those that pass now
+    default: "false"
+  allow-empty:
+    description: Accept a selection that matches nothing
+    default: "false"
+  args:
+    description: More flags for the command. Split like shell words, but never run by a shell.
+  comment:
+    description: When to comment on the pull request (always, failure or never)
+    default: always
+  check:
+    description: Create a check run
+    default: "true"
+  base:
+    description: For review, the revision to compare with. Default is the pull request's base.
+  jobs-result:
+    description: For publish, the results of the plan and test jobs, separated by spaces
+  history:
+    description: Carry test history in the Actions cache
+    default: "true"
+  token:
+    description: Token for publish and follow-up. No other command sees it.
+    default: ${{ github.token }}
+  binary:
+    description: A wavegate binary to use, instead of looking for one
+  release:
+    description: OWNER/REPO@REF whose release holds the binary. Default is this action's own.
+
+outputs:
+  matrix:
+    description: From plan, the value for strategy.matrix, as JSON
+    value: ${{ steps.plan.outputs.matrix }}
+  has-jobs:
+    description: From plan, true unless the matrix is empty
+    value: ${{ steps.plan.outputs.has-jobs }}
+  name:
+    description: The name in use
+    value: ${{ steps.prepare.outputs.name }}
+  results-dir:
+    description: Folder of the journals, logs and profiles
+    value: ${{ steps.prepare.outputs.results-dir }}
+  verdict:
+    description: passed, failed or incomplete
+    value: ${{ steps.run.outputs.verdict || steps.publish.outputs.verdict }}
+  passed:
+    description: Number of tests with status passed
+    value: ${{ steps.run.outputs.passed || steps.publish.outputs.passed }}
+  failed:
+    description: Number of tests with status failed
+    value: ${{ steps.run.outputs.failed || steps.publish.outputs.failed }}
+  crashed:
+    description: Number of tests with status crashed
+    value: ${{ steps.run.outputs.crashed || steps.publish.outputs.crashed }}
+  timed-out:
+    description: Number of tests with status timed-out
+    value: ${{ steps.run.outputs.timed-out || steps.publish.outputs.timed-out }}
+  flaky:
+    description: Number of tests with status flaky
+    value: ${{ steps.run.outputs.flaky || steps.publish.outputs.flaky }}
+  skipped:
+    description: Number of tests with status skipped
+    value: ${{ steps.run.outputs.skipped || steps.publish.outputs.skipped }}
+  not-run:
+    description: Number of tests with status not-run
+    value: ${{ steps.run.outputs.not-run || steps.publish.outputs.not-run }}
+  absent:
+    description: Number of tests with status absent
+    value: ${{ steps.run.outputs.absent || steps.publish.outputs.absent }}
+  excluded:
+    description: Number of tests with status excluded
+    value: ${{ steps.run.outputs.excluded || steps.publish.outputs.excluded }}
+
+runs:
+  using: composite
+  steps:
+    # First, because any `uses` step replaces github.action_repository and github.action_ref.
+    - name: Find wavegate
+      id: find
+      if: runner.os != 'Windows'
+      shell: sh
+      run: sh "$GITHUB_ACTION_PATH/scripts/find-binary.sh" find
+      env:
+        WAVEGATE_INPUT_BINARY: ${{ inputs.binary }}
+        WAVEGATE_INPUT_RELEASE: ${{ inputs.release || format('{0}@{1}', github.action_repository, github.action_ref) }}
+
+    # Desktop editions of Windows run no script file under their default policy.
+    - name: Find wavegate
+      id: find-windows
+      if: runner.os == 'Windows'
+      shell: powershell -NoProfile -ExecutionPolicy Bypass -File "{0}"
+      run: '& "$env:GITHUB_ACTION_PATH/scripts/find-binary.ps1" find'
+      env:
+        WAVEGATE_INPUT_BINARY: ${{ inputs.binary }}
+        WAVEGATE_INPUT_RELEASE: ${{ inputs.release || format('{0}@{1}', github.action_repository, github.action_ref) }}
+
+    # A cache entry matches only the same path text, so this one is relative to the workspace.
+    - name: Restore a build of wavegate
+      id: cached-build
+      if: steps.find.outputs.build-key || steps.find-windows.outputs.build-key
+      continue-on-error: true
+      uses: actions/cache/restore@v6
+      with:
+        path: .wavegate-build
+        key: ${{ steps.find.outputs.build-key || steps.find-windows.outputs.build-key }}
+
+    - name: Build wavegate
+      if: steps.find.outputs.build-key
+      shell: sh
+      run: sh "$GITHUB_ACTION_PATH/scripts/find-binary.sh" build
+      env:
+        WAVEGATE_BUILD_CACHED: ${{ steps.cached-build.outputs.cache-hit }}
+
+    - name: Build wavegate
+      if: steps.find-windows.outputs.build-key
+      shell: powershell -NoProfile -ExecutionPolicy Bypass -File "{0}"
+      run: '& "$env:GITHUB_ACTION_PATH/scripts/find-binary.ps1" build'
+      env:
+        WAVEGATE_BUILD_CACHED: ${{ steps.cached-build.outputs.cache-hit }}
+
+    - name: Save the build of wavegate
+      if: (steps.find.outputs.build-key || steps.find-windows.outputs.build-key) && steps.cached-build.outputs.cache-hit != 'true'
+      continue-on-error: true
+      uses: actions/cache/save@v6
+      with:
+        path: .wavegate-build
+        key: ${{ steps.find.outputs.build-key || steps.find-windows.outputs.build-key }}
+
+    # From here on wavegate is the step's shell. The runner signals only the shell on
+    # cancellation, and Windows machines may have no bash.
+    - name: Prepare
+      id: prepare
+      shell: wavegate action "{0}"
+      run: prepare
+      env:
+        WAVEGATE_INPUT_COMMAND: ${{ inputs.command }}
+        WAVEGATE_INPUT_CONFIG: ${{ inputs.config }}
+        WAVEGATE_INPUT_NAME: ${{ inputs.name }}
+        WAVEGATE_INPUT_RUNNER: ${{ inputs.runner }}
+        WAVEGATE_INPUT_SHARD: ${{ inputs.shard }}
+
+    # The closing @ keeps one name's keys from being a prefix of another's.
+    - name: Restore history
+      if: >-
+        inputs.history == 'true' &&
+        (inputs.command == 'plan' || inputs.command == 'publish' || (inputs.command == 'run' && inputs.shard == ''))
+      continue-on-error: true
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ steps.prepare.outputs.history-file }}
+        key: wavegate-history@${{ steps.prepare.outputs.name }}@${{ github.run_id }}@${{ github.run_attempt }}
+        restore-keys: wavegate-history@${{ steps.prepare.outputs.name }}@
+
+    # Downloads may fail: wavegate then names what is missing, which says more than a red step.
+    - name: Download the plan
+      if: inputs.command == 'publish' || (inputs.command == 'run' && inputs.shard != '')
+      continue-on-error: true
+      uses: actions/download-artifact@v8
+      with:
+        pattern: ${{ steps.prepare.outputs.name }}@plan@*
+        path: ${{ steps.prepare.outputs.plan-dir }}
+
+    - name: Download the results
+      if: inputs.command == 'publish'
+      continue-on-error: true
+      uses: actions/download-artifact@v8
+      with:
+        pattern: ${{ steps.prepare.outputs.name }}@results@*
+        path: ${{ steps.prepare.outputs.results-dir }}
+
+    - name: Download the review
+      if: inputs.command == 'publish'
+      continue-on-error: true
+      uses: actions/download-artifact@v8
+      with:
+        pattern: ${{ steps.prepare.outputs.name }}@review@*
+        path: ${{ steps.prepare.outputs.review-dir }}
+
+    - name: Plan
+      id: plan
+      if: inputs.command == 'plan'
+      shell: wavegate action "{0}"
+      run: plan
+      env:
+        WAVEGATE_INPUT_COMMAND: ${{ inputs.command }}
+        WAVEGATE_INPUT_CONFIG: ${{ inputs.config }}
+        WAVEGATE_INPUT_NAME: ${{ inputs.name }}
+        WAVEGATE_INPUT_LEVEL: ${{ inputs.level }}
+        WAVEGATE_INPUT_TIER: ${{ inputs.tier }}
+        WAVEGATE_INPUT_RUNNER: ${{ inputs.runner }}
+        WAVEGATE_INPUT_SUITE: ${{ inputs.suite }}
+        WAVEGATE_INPUT_GROUP: ${{ inputs.group }}
+        WAVEGATE_INPUT_TAG: ${{ inputs.tag }}
+        WAVEGATE_INPUT_EXCLUDE_TAG: ${{ inputs.exclude-tag }}
+        WAVEGATE_INPUT_FILTER: ${{ inputs.filter }}
+        WAVEGATE_INPUT_AUDIT: ${{ inputs.audit }}
+        WAVEGATE_INPUT_ALLOW_EMPTY: ${{ inputs.allow-empty }}
+        WAVEGATE_INPUT_SHARDS: ${{ inputs.shards }}
+        WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+
+    - name: Run
+      id: run
+      if: inputs.command == 'run'
+      shell: wavegate action "{0}"
+      run: run
+      env:
+        WAVEGATE_INPUT_COMMAND: ${{ inputs.command }}
+        WAVEGATE_INPUT_CONFIG: ${{ inputs.config }}
+        WAVEGATE_INPUT_NAME: ${{ inputs.name }}
+        WAVEGATE_INPUT_LEVEL: ${{ inputs.level }}
+        WAVEGATE_INPUT_TIER: ${{ inputs.tier }}
+        WAVEGATE_INPUT_RUNNER: ${{ inputs.runner }}
+        WAVEGATE_INPUT_SUITE: ${{ inputs.suite }}
+        WAVEGATE_INPUT_GROUP: ${{ inputs.group }}
+        WAVEGATE_INPUT_TAG: ${{ inputs.tag }}
+        WAVEGATE_INPUT_EXCLUDE_TAG: ${{ inputs.exclude-tag }}
+        WAVEGATE_INPUT_FILTER: ${{ inputs.filter }}
+        WAVEGATE_INPUT_AUDIT: ${{ inputs.audit }}
+        WAVEGATE_INPUT_ALLOW_EMPTY: ${{ inputs.allow-empty }}
+        WAVEGATE_INPUT_SHARD: ${{ inputs.shard }}
+        WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+
+    - name: Review
+      if: inputs.command == 'review'
+      shell: wavegate action "{0}"
+      run: review
+      env:
+        WAVEGATE_INPUT_COMMAND: ${{ inputs.command }}
+        WAVEGATE_INPUT_CONFIG: ${{ inputs.config }}
+        WAVEGATE_INPUT_NAME: ${{ inputs.name }}
+        WAVEGATE_INPUT_BASE: ${{ inputs.base }}
+        WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+
+    - name: Publish
+      id: publish
+      if: inputs.command == 'publish'
+      shell: wavegate action "{0}"
+      run: publish
+      env:
+        WAVEGATE_INPUT_COMMAND: ${{ inputs.command }}
+        WAVEGATE_INPUT_CONFIG: ${{ inputs.config }}
+        WAVEGATE_INPUT_NAME: ${{ inputs.name }}
+        WAVEGATE_INPUT_COMMENT: ${{ inputs.comment }}
+        WAVEGATE_INPUT_CHECK: ${{ inputs.check }}
+        WAVEGATE_INPUT_JOBS_RESULT: ${{ inputs.jobs-result }}
+        WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+
+    - name: Follow up
+      if: inputs.command == 'follow-up'
+      shell: wavegate action "{0}"
+      run: follow-up
+      env:
+        WAVEGATE_INPUT_COMMAND: ${{ inputs.command }}
+        WAVEGATE_INPUT_CONFIG: ${{ inputs.config }}
+        WAVEGATE_INPUT_NAME: ${{ inputs.name }}
+        WAVEGATE_INPUT_COMMENT: ${{ inputs.comment }}
+        WAVEGATE_INPUT_CHECK: ${{ inputs.check }}
+        WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+
+    # Names carry the attempt, because a re-run cannot upload under a name already taken.
+    - name: Upload the plan
+      if: always() && inputs.command == 'plan' && steps.prepare.outcome == 'success'
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.prepare.outputs.name }}@plan@${{ github.run_attempt }}
+        path: ${{ steps.prepare.outputs.plan-dir }}
+        if-no-files-found: ignore
+
+    - name: Upload the results
+      if: always() && inputs.command == 'run' && steps.prepare.outcome == 'success'
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.prepare.outputs.name }}@results@${{ steps.prepare.outputs.shard-id }}@${{ github.run_attempt }}
+        path: ${{ steps.prepare.outputs.results-dir }}
+        if-no-files-found: ignore
+
+    - name: Upload the review
+      if: always() && inputs.command == 'review' && steps.prepare.outcome == 'success'
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.prepare.outputs.name }}@review@${{ github.run_attempt }}
+        path: ${{ steps.prepare.outputs.review-dir }}
+        if-no-files-found: ignore
+
+    # The report and the history are extras: losing them must not change the gate.
+    - name: Upload the report
+      if: always() && inputs.command == 'publish' && steps.prepare.outcome == 'success'
+      continue-on-error: true
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.prepare.outputs.name }}@report@${{ github.run_attempt }}
+        path: ${{ steps.prepare.outputs.html-file }}
+        if-no-files-found: ignore
+
+    - name: Save history
+      if: always() && inputs.history == 'true' && steps.publish.outputs.history-recorded == 'true'
+      continue-on-error: true
+      uses: actions/cache/save@v6
+      with:
+        path: ${{ steps.prepare.outputs.history-file }}
+        key: wavegate-history@${{ steps.prepare.outputs.name }}@${{ github.run_id }}@${{ github.run_attempt }}

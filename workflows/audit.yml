@@ -1,0 +1,16 @@
+# Runs the disabled tests and lists those that pass now. Their failures do not fail the run.
+name: GPU tests, audit
+on:
+  schedule:
+    - cron: "41 3 * * 0"
+  workflow_dispatch:
+permissions: {}
+jobs:
+  gpu:
+    uses: OWNER/wavegate/.github/workflows/wavegate.yml@v0.1.0
+    permissions: { contents: read, actions: read, checks: write }
+    with:
+      name: audit # its own check, beside the commit's real one
+      audit: true
+      allow-empty: true # nothing disabled is good news
+      setup: cmake -S . -B build && cmake --build build # or fetch your build

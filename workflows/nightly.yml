@@ -1,0 +1,15 @@
+# Every level, with a process per test. That finds tests which pass only thanks to an earlier one.
+name: GPU tests, nightly
+on:
+  schedule:
+    - cron: "23 2 * * *"
+  workflow_dispatch:
+permissions: {}
+jobs:
+  gpu:
+    uses: OWNER/wavegate/.github/workflows/wavegate.yml@v0.1.0
+    permissions: { contents: read, actions: read, checks: write }
+    with:
+      name: nightly # its own check and history: isolated tests take longer
+      run-args: --isolate
+      setup: cmake -S . -B build && cmake --build build # or fetch your build
