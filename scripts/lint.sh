@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Lints everything but the Rust, which `make lint` and .ci/run give to cargo.
+# Needs `scripts/install.sh lint`.
+set -euo pipefail
+shopt -s nullglob globstar
+cd "$(dirname "$0")/.."
+PATH=${WAVEGATE_TOOLS:-$HOME/.cache/wavegate-tools}/bin:$PATH
+
+failed=()
+
+# Every linter runs, so that one run shows all there is to fix.
+check() {
+  echo "Running $1" >&2
+  "$@" || failed+=("$1")
+}
+
+tidy_cpp() {
+  local file flags=(-std=c++17 -Wall -Wextra -Iexamples/common -Iexamples/ocltst)
+  [[ ! -e /usr/include/catch2/catch_session.hpp ]] || flags+=(-DCATCH2_3)
+  for file in {examples,tests/fixtures}/**/*.cpp; do
+    # The first needs hipcc's headers, and the second is all Catch2's code.
+    [[ $file == examples/hip/* || $file == */catch_main.cpp ]] || echo "$file"
+  done | xargs -P "$(nproc)" -I {} clang-tidy --quiet {} -- "${flags[@]}" -fno-caret-diagnostics
+}
+
+workflows=({.github/,}workflows/*.yml)
+
+check shellcheck scripts/*.sh .ci/run
+check clang-format --dry-run --Werror {examples,tests/fixtures,scripts}/**/*.{c,cpp,hpp}
+check tidy_cpp
+check actionlint "${workflows[@]}"
+check zizmor --offline --quiet "${workflows[@]}" action.yml
+
+if ((${#failed[@]})); then
+  echo "Failed: ${failed[*]}" >&2
+  exit 1
+fi

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Cross-compiles wavegate and the fixtures into build/windows, and prepares Wine in build/wine.
+# Needs `scripts/install.sh windows`. To run the results:
+#
+#   WINEPREFIX=$PWD/build/wine WINEDEBUG=-all WINEDLLOVERRIDES=winedbg.exe=d \
+#     wine build/windows/wavegate.exe --version
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tools=${WAVEGATE_TOOLS:-$HOME/.cache/wavegate-tools}
+target=x86_64-pc-windows-gnu
+out=build/windows
+# The default thread model has no std::thread before GCC 13.
+cxx=(x86_64-w64-mingw32-g++-posix -std=c++17 -static -s -Xassembler -mbig-obj)
+
+# stale OUTPUT INPUT...
+stale() {
+  local input
+  for input in "${@:2}"; do
+    [[ $1 -nt $input ]] || return 0
+  done
+  return 1
+}
+
+build_wavegate() {
+  local build=(cargo build --locked --target "$target" --target-dir "$tools/target-windows")
+  if compgen -G "$(rustc --print target-libdir --target $target)/libstd-*" >/dev/null; then
+    "${build[@]}"
+  else
+    RUSTC_BOOTSTRAP=1 "${build[@]}" -Zbuild-std
+  fi
+  install -p "$tools/target-windows/$target/debug/wavegate.exe" $out
+}
+
+# fixture NAME FLAG...
+fixture() {
+  stale "$out/$1.exe" "tests/fixtures/$1.cpp" tests/fixtures/faults.hpp || return 0
+  echo "Building $out/$1.exe" >&2
+  "${cxx[@]}" "tests/fixtures/$1.cpp" "${@:2}" -o "$out/$1.exe"
+}
+
+build_fixtures() {
+  local catch=/usr/include gtest=/usr/src/googletest/googletest
+  [[ -e $catch/catch2/catch.hpp ]] || catch=$tools/conda/catch2-2.13.10/include
+  # Searched last, so that Linux's headers never hide MinGW's.
+  fixture catch2 -idirafter "$catch"
+  fixture gtest -isystem $gtest/include -isystem $gtest $gtest/src/gtest-all.cc
+}
+
+build_prefix() {
+  export WINEPREFIX=$PWD/build/wine WINEDEBUG=-all
+  local ready=$WINEPREFIX/.ready
+  local dll=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
+  stale "$ready" scripts/bcryptprimitives.c "$(command -v wine)" || return 0
+  echo "Preparing build/wine" >&2
+  rm -rf "$WINEPREFIX"
+  # Left on, these would fetch Mono and Gecko, and add entries to the desktop's menus.
+  WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=d' DISPLAY='' wine wineboot --init
+  wineserver --wait
+  [[ -e $dll ]] || x86_64-w64-mingw32-gcc -shared -O2 scripts/bcryptprimitives.c -ladvapi32 -o "$dll"
+  touch "$ready"
+}
+
+mkdir -p $out
+build_fixtures
+build_prefix
+build_wavegate
