@@ -95,7 +95,7 @@ venv_create() {
 
 npm_create() {
   # The distributions' Node.js is too old for ESLint.
-  have npm || from_conda nodejs 22 node npm
+  have npm || from_conda nodejs 22.22.3 node npm
   npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$1" "${@:2}"
 }
 
@@ -183,7 +183,7 @@ group_windows() {
   group_example
   from_apt wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64 nasm googletest
   # Catch2 2 is one header, which any compiler can use; Catch2 3 is a library built for Linux.
-  [[ -e /usr/include/catch2/catch.hpp ]] || from_conda catch2 2.13.10
+  [[ -e /usr/include/catch2/catch.hpp ]] || from_conda catch2 2.13.9
   rust_for_windows
 }
 

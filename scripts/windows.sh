@@ -23,13 +23,21 @@ stale() {
 }
 
 build_wavegate() {
-  local build=(cargo build --locked --target "$target" --target-dir "$tools/target-windows")
+  local -x CARGO_TARGET_DIR=$tools/target-windows
+  local build=(cargo build --locked --target "$target") owner=$CARGO_TARGET_DIR/checkout
+  # Checkouts share the built dependencies. Cargo goes by modification times, so it could take
+  # another checkout's wavegate for this one's.
+  mkdir -p "$CARGO_TARGET_DIR"
+  if [[ ! -e $owner || $(<"$owner") != "$PWD" ]]; then
+    rm -rf "$CARGO_TARGET_DIR/$target"/debug/.fingerprint/wavegate-*
+    echo "$PWD" >"$owner"
+  fi
   if compgen -G "$(rustc --print target-libdir --target $target)/libstd-*" >/dev/null; then
     "${build[@]}"
   else
     RUSTC_BOOTSTRAP=1 "${build[@]}" -Zbuild-std
   fi
-  install -p "$tools/target-windows/$target/debug/wavegate.exe" $out
+  install -p "$CARGO_TARGET_DIR/$target/debug/wavegate.exe" $out
 }
 
 # fixture NAME FLAG...
@@ -41,7 +49,7 @@ fixture() {
 
 build_fixtures() {
   local catch=/usr/include gtest=/usr/src/googletest/googletest
-  [[ -e $catch/catch2/catch.hpp ]] || catch=$tools/conda/catch2-2.13.10/include
+  [[ -e $catch/catch2/catch.hpp ]] || catch=$tools/conda/catch2-2.13.9/include
   # Searched last, so that Linux's headers never hide MinGW's.
   fixture catch2 -idirafter "$catch"
   fixture gtest -isystem $gtest/include -isystem $gtest $gtest/src/gtest-all.cc
