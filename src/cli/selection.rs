@@ -1,0 +1,75 @@
+//! The flags that choose tests, and planning from them.
+
+use std::time::SystemTime;
+
+use crate::error::Result;
+use crate::github::Context;
+use crate::model::{Glob, History, Levels, Shard};
+use crate::plan::{self, Inputs, Options, Plan, Selection};
+
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Selection")]
+pub struct Selectors {
+    /// Exact levels, such as 0,1 or 0-2 [default: all]
+    #[arg(long, value_name = "LEVELS")]
+    pub level: Vec<Levels>,
+    /// A tier that the manifests or the config define
+    #[arg(long)]
+    pub tier: Option<String>,
+    /// Only these runners
+    #[arg(long, value_delimiter = ',')]
+    pub runner: Vec<String>,
+    /// Only these suites
+    #[arg(long, value_delimiter = ',')]
+    pub suite: Vec<String>,
+    /// Only these groups
+    #[arg(long, value_delimiter = ',')]
+    pub group: Vec<String>,
+    /// Only tests with one of these tags
+    #[arg(long, value_delimiter = ',')]
+    pub tag: Vec<String>,
+    /// No tests with any of these tags
+    #[arg(long, value_name = "TAG", value_delimiter = ',')]
+    pub exclude_tag: Vec<String>,
+    /// Only tests whose whole name matches; * and ? are wildcards
+    #[arg(long, value_name = "GLOB")]
+    pub filter: Vec<Glob>,
+    /// How many shards each runner gets
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(Shard::MOST)))]
+    pub shards: Option<u32>,
+    /// Select only the disabled tests, to find those that pass now; each runs N times
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "5")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub audit: Option<u32>,
+    /// Accept a selection that matches nothing
+    #[arg(long)]
+    pub allow_empty: bool,
+}
+
+impl Selectors {
+    pub fn options(&self) -> Options {
+        Options {
+            selection: Selection {
+                levels: self.level.iter().copied().reduce(Levels::union),
+                tier: self.tier.clone(),
+                groups: self.group.clone(),
+                tags: self.tag.clone(),
+                exclude_tags: self.exclude_tag.clone(),
+                filters: self.filter.clone(),
+            },
+            runners: self.runner.clone(),
+            suites: self.suite.clone(),
+            shards: self.shards,
+            allow_empty: self.allow_empty,
+            audit: self.audit,
+            origin: None,
+        }
+    }
+
+    pub fn plan(&self, inputs: &Inputs, history: &History) -> Result<Plan> {
+        let options = Options { origin: Context::from_env()?.origin(), ..self.options() };
+        let plan = plan::build(inputs, &options, history, SystemTime::now())?;
+        plan::tier_warnings(inputs, &options).into_iter().for_each(super::terminal::warn);
+        Ok(plan)
+    }
+}

@@ -1,0 +1,120 @@
+//! Everything that is printed goes through here: data to stdout, the rest to stderr.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::input::text;
+use crate::model::{FORMAT, Location};
+use crate::report::plain;
+use crate::report::text::YELLOW;
+
+/// Prints text for people. Its colours are dropped for a pipe or under `NO_COLOR`.
+pub fn print(text: &str) -> Result<()> {
+    finish(anstream::stdout().lock().write_all(defuse(text).as_bytes()))
+}
+
+/// Prints text that has been made safe in the way that its own format calls for.
+pub fn print_verbatim(text: &str) -> Result<()> {
+    finish(io::stdout().lock().write_all(text.as_bytes()))
+}
+
+/// Prints a value that says its own format.
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let written = value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert));
+    finish(
+        written
+            .map_err(io::Error::from)
+            .and_then(|()| out.write_all(b"\n"))
+            .and_then(|()| out.flush()),
+    )
+}
+
+/// Prints the fields of a value as an object with `"format"`.
+pub fn print_object(fields: impl Serialize) -> Result<()> {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        format: u32,
+        #[serde(flatten)]
+        fields: T,
+    }
+    print_json(&Versioned { format: FORMAT, fields })
+}
+
+/// JSON in which no string spells a workflow command.
+struct Inert;
+
+impl serde_json::ser::Formatter for Inert {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        match text.contains('#') {
+            true => out.write_all(text.replace("##[", "\\u0023#[").as_bytes()),
+            false => out.write_all(text.as_bytes()),
+        }
+    }
+}
+
+/// A reader that has seen enough, as `head` does, is no error.
+fn finish(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::writing(Path::new("stdout"), cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn defuse(text: &str) -> String {
+    plain::defuse(text, ": ", "# ")
+}
+
+/// One line of progress, which may hold our own colours.
+pub fn say(line: &str) {
+    let mut styled =
+        anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
+    _ = writeln!(styled, "{}", defuse(line));
+    // In one write, because a long run prints very many of these.
+    _ = io::stderr().write_all(&styled.into_inner());
+}
+
+pub fn warn(message: impl std::fmt::Display) {
+    say(&format!("{YELLOW}warning:{YELLOW:#} {}", plain::line(&message.to_string(), 2000)));
+}
+
+pub fn error(error: &Error) {
+    let excerpt = error.location.as_ref().and_then(excerpt);
+    let place = error.location.as_ref().filter(|_| excerpt.is_none()).map(|it| format!("{it}: "));
+    let message = place.unwrap_or_default() + &error.message;
+    let mut diagnostic = MietteDiagnostic::new(plain::line(&message, 2000));
+    diagnostic.help = error.help.as_deref().map(plain::block);
+    let report = match excerpt {
+        Some((source, span)) => {
+            miette::Report::new(diagnostic.with_label(span)).with_source_code(source)
+        }
+        None => diagnostic.into(),
+    };
+    let mut rendered = String::new();
+    let handler =
+        GraphicalReportHandler::new_themed(GraphicalTheme::unicode()).with_wrap_lines(false);
+    _ = handler.render_report(&mut rendered, report.as_ref());
+    say(rendered.trim_end());
+}
+
+/// The file as far as just past the line, with long lines cut, and the line's place in that.
+fn excerpt(location: &Location) -> Option<(NamedSource<String>, LabeledSpan)> {
+    let text = text::read(Path::new(&*location.file)).ok()?;
+    let lines = text.lines().take(location.line as usize + 1).map(|it| plain::line(it, 200) + "\n");
+    let lines: Vec<String> = lines.collect();
+    let (line, before) = lines[..lines.len().min(location.line as usize)].split_last()?;
+    let start = before.iter().map(String::len).sum::<usize>() + line.len()
+        - line.trim_start_matches(' ').len();
+    let span = LabeledSpan::underline(start..start + line.trim().len());
+    Some((NamedSource::new(&*location.file, lines.concat()), span))
+}

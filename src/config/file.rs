@@ -1,0 +1,146 @@
+//! `wavegate.yml` as it is typed. The doc comments become the JSON Schema's descriptions.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::shapes::{ByTarget, Named, Word, Words};
+use crate::input::yaml::Lined;
+use crate::model::{FlakyPolicy, Kind, SlowdownPolicy, Unlisted};
+
+pub fn schema() -> schemars::Schema {
+    schemars::schema_for!(ConfigFile)
+}
+
+/// Which test suites run on which GPU runners.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(title = "wavegate.yml")]
+pub struct ConfigFile {
+    /// Scopes artifacts, the check and the comment. Default: wavegate.
+    pub name: Option<Lined<Word>>,
+    pub flaky: Option<FlakyPolicy>,
+    pub slowdown: Option<SlowdownPolicy>,
+    /// Replaces the default amd_linux, amd_windows and nvidia_linux.
+    pub runners: Option<Lined<Named<Option<RunnerFile>>>>,
+    pub suites: Lined<Named<SuiteFile>>,
+}
+
+/// A kind of machine.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RunnerFile {
+    /// Such as amd_linux. Default: the runner's name.
+    pub platform: Option<Lined<Word>>,
+    /// As in a workflow. Default: self-hosted and the runner's name.
+    pub runs_on: Option<serde_json::Value>,
+    /// As in a workflow; the reusable workflow runs this runner's jobs in it.
+    pub container: Option<serde_json::Value>,
+    /// An architecture (gfx942, sm_90), a family (gfx110X), or a list.
+    pub arch: Option<Lined<Words>>,
+    /// More targets that this runner matches, such as asan.
+    pub flavors: Option<Words>,
+    /// The least number of GPUs. Default: 1 on amd and nvidia platforms, else 0.
+    pub gpus: Option<u32>,
+    /// Tests at a time on each GPU. Default: 1.
+    pub jobs_per_gpu: Option<Lined<Word>>,
+    /// A command that exits 0 while a device works. Default: the vendor's listing.
+    pub health: Option<Lined<Words>>,
+    /// With false, its results are reported and never gate.
+    pub required: Option<bool>,
+    /// A number of jobs, or auto. Default: 1.
+    pub shards: Option<Lined<Word>>,
+    /// With shards: auto, how long a shard should take. Default: 20m.
+    pub shard_time: Option<Lined<Word>>,
+    pub env: Option<Named<Word>>,
+    /// Anything; copied into this runner's matrix rows.
+    pub matrix: Option<Named<serde_json::Value>>,
+}
+
+/// Binaries of one framework, with their manifests.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct SuiteFile {
+    pub kind: Option<Kind>,
+    /// A file, a folder, or a list.
+    pub manifests: Option<Lined<Words>>,
+    /// A file, a folder, a glob, or a list. For ctest, the build or install folder.
+    pub binaries: Option<Lined<Words>>,
+    /// ocltst's module, such as oclperf.
+    pub module: Option<Lined<Word>>,
+    /// For kind: command, each test's program and arguments. No shell is involved.
+    pub tests: Option<Named<Words>>,
+    /// For kind: command, the exit status that means skipped.
+    pub skip_code: Option<i32>,
+    /// The targets on which the suite runs. Default: all.
+    pub platforms: Option<Lined<Words>>,
+    /// The levels of tests that no manifest gives one.
+    pub levels: Option<Lined<Words>>,
+    /// Tiers that the manifests do not define.
+    pub tiers: Option<Named<TierFile>>,
+    /// Tests to turn off, on top of the manifests.
+    pub disabled: Option<Vec<Lined<DisabledFile>>>,
+    /// More arguments for every test process.
+    pub args: Option<Lined<Words>>,
+    /// Default: the binary's folder, or for kind: command this file's.
+    pub working_directory: Option<Lined<Word>>,
+    pub env: Option<Named<Word>>,
+    /// For each test. Default: 10m.
+    pub timeout: Option<Lined<Word>>,
+    /// For listing one binary's tests. Default: the timeout, kept between 10s and 2m.
+    pub list_timeout: Option<Lined<Word>>,
+    /// Tests that get a process each: globs, or true for all.
+    pub isolate: Option<Words>,
+    /// Tests beside which nothing else may run: globs, or true for all.
+    pub serial: Option<Words>,
+    pub unlisted: Option<Unlisted>,
+    /// Groups that a build may lack entirely.
+    pub may_be_absent: Option<Words>,
+    /// How many selected entries may be in no binary: a count or a percentage. Default: 10%.
+    pub max_absent: Option<Lined<Word>>,
+    /// Lines shown before a failure's command.
+    pub reproduce: Option<Words>,
+    pub flaky: Option<FlakyPolicy>,
+    pub slowdown: Option<SlowdownPolicy>,
+    /// The least change that counts as a slowdown. Default: 10%.
+    pub slowdown_threshold: Option<Lined<Word>>,
+    pub profile: Option<Lined<ProfileFile>>,
+    /// Any of these settings but kind and platforms, by target.
+    pub overrides: Option<Named<SuiteFile>>,
+}
+
+/// A test belongs to the tier when it meets every part that is given.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TierFile {
+    pub levels: Option<Lined<Words>>,
+    pub tags: Option<Words>,
+    pub groups: Option<Words>,
+    /// Globs over test names.
+    pub tests: Option<Words>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DisabledFile {
+    /// Globs over test names.
+    pub tests: Words,
+    /// Default: every runner.
+    pub targets: Option<Words>,
+    pub reason: Option<Word>,
+}
+
+/// Runs tests alone under a profiler.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProfileFile {
+    /// rocprofv3, rocprof-sys, rocprof-compute, nsys or self; or one for each target.
+    pub tool: Option<Lined<ByTarget>>,
+    /// More arguments for the profiler.
+    pub args: Option<Lined<Words>>,
+    /// Globs over test names. Default: all.
+    pub tests: Option<Words>,
+    /// Rule files that each profile must satisfy.
+    pub rules: Option<Lined<Words>>,
+    /// Metrics that these GPUs lack. A rule that requires one is skipped.
+    pub unavailable: Option<Words>,
+}

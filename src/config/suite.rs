@@ -1,0 +1,74 @@
+//! A suite with its overrides, and what they come to on one runner.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Applies, Exclusion, Kind, Levels, Location, Runner, Settings, Target, Tier};
+
+#[derive(Debug)]
+pub struct Suite {
+    pub name: String,
+    pub kind: Kind,
+    pub location: Option<Location>,
+    /// `None` is every runner.
+    pub platforms: Option<(Vec<Target>, Location)>,
+    pub base: Layer,
+    pub overrides: Vec<(Target, Layer)>,
+}
+
+/// What a suite, or one of its overrides, says.
+#[derive(Clone, Debug, Default)]
+pub struct Layer {
+    pub manifests: Option<Vec<String>>,
+    pub levels: Option<Levels>,
+    pub tiers: BTreeMap<String, Tier>,
+    pub disabled: Vec<Exclusion>,
+    /// Where each of `settings.tests` is written.
+    pub commands: BTreeMap<String, Location>,
+    pub settings: Settings,
+}
+
+impl Layer {
+    fn overlaid(self, over: &Self) -> Self {
+        Self {
+            manifests: over.manifests.clone().or(self.manifests),
+            levels: over.levels.or(self.levels),
+            tiers: self.tiers.into_iter().chain(over.tiers.clone()).collect(),
+            disabled: [self.disabled, over.disabled.clone()].concat(),
+            commands: self.commands.into_iter().chain(over.commands.clone()).collect(),
+            settings: self.settings.overlaid(&over.settings),
+        }
+    }
+
+    /// Whether it says something that the plan must know, and so cannot wait for the card.
+    pub(super) fn shapes_the_plan(&self) -> bool {
+        self.manifests.is_some()
+            || self.levels.is_some()
+            || !self.tiers.is_empty()
+            || !self.commands.is_empty()
+            || !self.disabled.is_empty()
+    }
+}
+
+impl Suite {
+    pub fn new(name: &str, kind: Kind, base: Layer) -> Self {
+        let name = name.to_owned();
+        Self { name, kind, location: None, platforms: None, base, overrides: Vec::new() }
+    }
+
+    pub fn runs_on(&self, runner: &Runner) -> bool {
+        self.platforms.as_ref().is_none_or(|(targets, _)| {
+            targets.iter().any(|target| target.applies(runner) != Applies::No)
+        })
+    }
+
+    /// The suite with every override that is sure to hold on `runner`.
+    pub fn on(&self, runner: &Runner) -> Layer {
+        let certain = self.overrides.iter().filter(|(on, _)| on.applies(runner) == Applies::Yes);
+        certain.fold(self.base.clone(), |layer, (_, over)| layer.overlaid(over))
+    }
+
+    /// The overrides that hold or not according to the card that the run finds.
+    pub fn by_card(&self, runner: &Runner) -> impl Iterator<Item = &(Target, Layer)> {
+        self.overrides.iter().filter(|(on, _)| on.applies(runner) == Applies::DependsOnCard)
+    }
+}

@@ -1,0 +1,115 @@
+//! Reads Catch2's console report of one test. Its closing totals are the word that the test ended.
+
+use super::marker::{self, Marker};
+use crate::framework::lines::Lines;
+use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append};
+use crate::model::{Detail, Location, Outcome};
+use crate::process::{Exit, Tail};
+
+pub fn parser(name: &str) -> Box<dyn Parser> {
+    Box::new(Console {
+        name: name.to_owned(),
+        lines: Lines::default(),
+        report: Report::default(),
+        marker: Marker::default(),
+        output: Tail::new(TEXT_LIMIT),
+    })
+}
+
+struct Console {
+    name: String,
+    lines: Lines,
+    report: Report,
+    marker: Marker,
+    output: Tail,
+}
+
+#[derive(Default)]
+struct Report {
+    detail: Detail,
+    in_assertion: bool,
+    after_divider: bool,
+    fatal: bool,
+    totals: Option<Outcome>,
+}
+
+impl Parser for Console {
+    fn output(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
+        self.marker.feed(chunk);
+        self.output.push(chunk);
+    }
+
+    fn report(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
+        self.lines.feed(chunk, |line| self.report.line(line));
+    }
+
+    fn finish(&mut self, exit: &Exit, events: &mut Vec<Event>) -> bool {
+        let Report { mut detail, fatal, totals, .. } = std::mem::take(&mut self.report);
+        if totals == Some(Outcome::NotRun) {
+            return true;
+        }
+        events.push(Event::Started(self.name.clone()));
+        let Some(mut outcome) = totals else {
+            events.push(Event::Unfinished(detail));
+            return false;
+        };
+        let agrees = matches!(
+            (outcome, exit),
+            (Outcome::Failed, Exit::Code(_))
+                | (Outcome::Skipped, Exit::Code(4))
+                | (_, Exit::Code(0))
+        );
+        match outcome {
+            Outcome::Failed if fatal => outcome = Outcome::Crashed,
+            Outcome::Passed if std::mem::take(&mut self.marker).finish() => {
+                outcome = Outcome::Skipped;
+                detail = Detail::saying(marker::reason(&self.output.text().unwrap_or_default()));
+            }
+            Outcome::Passed => detail = Detail::default(),
+            _ => {}
+        }
+        events.push(Event::Ended(Ended { outcome, seconds: None, detail }));
+        agrees
+    }
+}
+
+impl Report {
+    fn line(&mut self, line: &str) {
+        let line = anstream::adapter::strip_str(line).to_string();
+        let after_divider = std::mem::replace(&mut self.after_divider, line.starts_with("====="));
+        let heading = line.strip_suffix(": FAILED:").or_else(|| line.strip_suffix(": SKIPPED:"));
+        if after_divider {
+            self.totals = totals(&line).or(self.totals);
+        } else if let Some(location) = heading.and_then(Location::parse) {
+            self.detail.location.get_or_insert(location);
+            self.in_assertion = true;
+        } else if line.is_empty() || self.after_divider {
+            self.in_assertion = false;
+        } else if line == "due to a fatal error condition:" {
+            self.fatal = true;
+        } else if self.in_assertion && line != "explicitly with message:" {
+            let first = self.detail.message.is_none();
+            append(&mut self.detail.message, if first { line.trim_start() } else { &line });
+        }
+    }
+}
+
+fn totals(line: &str) -> Option<Outcome> {
+    if line.starts_with("All tests passed") {
+        return Some(Outcome::Passed);
+    }
+    if line.starts_with("No tests ran") {
+        return Some(Outcome::NotRun);
+    }
+    // As in `test cases: 1 | 0 passed | 1 failed`. `failed as expected` is a success.
+    let columns = line.strip_prefix("test cases:")?;
+    let some = |label| {
+        let mut counts = columns.split('|').filter_map(|column| column.trim().split_once(' '));
+        counts.any(|(count, what)| what == label && count != "0")
+    };
+    Some(match () {
+        () if some("failed") => Outcome::Failed,
+        () if some("skipped") => Outcome::Skipped,
+        () => Outcome::Passed,
+    })
+}

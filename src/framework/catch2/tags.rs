@@ -1,0 +1,99 @@
+//! Cuts Catch2's XML into tags as it is written.
+//!
+//! A general parser wants a whole, well-formed document and buffers each text node. This one is
+//! unfinished, may be garbled by a forked child, and may hold a gigabyte of a test's output.
+
+use std::borrow::Cow;
+
+use quick_xml::events::attributes::Attributes;
+
+use super::marker::Marker;
+use crate::framework::TEXT_LIMIT;
+use crate::process::Tail;
+
+pub enum Token<'a> {
+    Open(&'a str, Element<'a>),
+    /// The tag's name, and the end of the text before it.
+    Close(&'a str, &'a str),
+    /// The text before the next token holds the skip marker.
+    SkipMarker,
+}
+
+pub struct Element<'a> {
+    content: &'a str,
+    name_length: usize,
+}
+
+impl Element<'_> {
+    pub fn get(&self, key: &str) -> Option<String> {
+        let mut attributes = Attributes::new(self.content, self.name_length).flatten();
+        let found = attributes.find(|attribute| attribute.key.into_inner() == key)?;
+        Some(unescape(&found.value).into_owned())
+    }
+}
+
+pub struct Tags {
+    text: Tail,
+    marker: Marker,
+    /// Inside a tag: what it holds so far.
+    tag: Option<Vec<u8>>,
+    quoted: bool,
+}
+
+impl Default for Tags {
+    fn default() -> Self {
+        Self { text: Tail::new(TEXT_LIMIT), marker: Marker::default(), tag: None, quoted: false }
+    }
+}
+
+impl Tags {
+    pub fn feed(&mut self, mut chunk: &[u8], mut each: impl FnMut(Token)) {
+        while !chunk.is_empty() {
+            let next = match self.tag {
+                None => memchr::memchr(b'<', chunk),
+                Some(_) => memchr::memchr3(b'<', b'>', b'"', chunk),
+            };
+            let (before, rest) = chunk.split_at(next.unwrap_or(chunk.len()));
+            let delimiter = rest.first().copied();
+            chunk = rest.get(1..).unwrap_or_default();
+            match &mut self.tag {
+                None => {
+                    self.text.push(before);
+                    self.marker.feed(before);
+                }
+                Some(tag) => tag.extend(before.iter().take(TEXT_LIMIT.saturating_sub(tag.len()))),
+            }
+            match (delimiter, &mut self.tag) {
+                // Catch2 escapes `<` everywhere else, so this recovers from any garbling.
+                (Some(b'<'), _) => (self.tag, self.quoted) = (Some(Vec::new()), false),
+                (Some(b'>'), Some(_)) if !self.quoted => self.emit(&mut each),
+                (Some(byte), Some(tag)) => {
+                    self.quoted ^= byte == b'"';
+                    tag.extend((tag.len() < TEXT_LIMIT).then_some(byte));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn emit(&mut self, each: &mut impl FnMut(Token)) {
+        let Self { text, marker, tag, .. } = std::mem::take(self);
+        if marker.finish() {
+            each(Token::SkipMarker);
+        }
+        let tag = String::from_utf8_lossy(tag.as_deref().unwrap_or_default());
+        if let Some(name) = tag.strip_prefix('/') {
+            return each(Token::Close(name, unescape(&text.text().unwrap_or_default()).trim()));
+        }
+        let content = tag.strip_suffix('/').unwrap_or(&tag);
+        let name = content.split(' ').next().unwrap_or_default();
+        each(Token::Open(name, Element { content, name_length: name.len() }));
+        if tag.ends_with('/') {
+            each(Token::Close(name, ""));
+        }
+    }
+}
+
+fn unescape(text: &str) -> Cow<'_, str> {
+    quick_xml::escape::unescape(text).unwrap_or(text.into())
+}

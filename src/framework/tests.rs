@@ -1,0 +1,166 @@
+//! The parsers against recordings of the real ocltst, and against any chunking of any bytes.
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::corpus;
+
+fn events(parser: &mut dyn Parser, chunks: &[&[u8]], exit: &Exit) -> Vec<Event> {
+    let mut events = Vec::new();
+    chunks.iter().for_each(|chunk| parser.output(chunk, &mut events));
+    chunks.iter().for_each(|chunk| parser.report(chunk, &mut events));
+    parser.finish(exit, &mut events);
+    events
+}
+
+fn recording(name: &str, exit: &Exit) -> Vec<Event> {
+    let stderr = (name == "missing-module").then(|| corpus("ocltst/missing-module.stderr"));
+    let output = stderr.unwrap_or_default() + &corpus(&format!("ocltst/{name}.stdout"));
+    events(&mut ocltst::Output::default(), &[output.as_bytes()], exit)
+}
+
+/// Each subtest with the index's word for how it ended.
+fn classify(events: &[Event], unfinished: &'static str) -> Vec<(String, &'static str)> {
+    let mut results = Vec::new();
+    for event in events {
+        match event {
+            Event::Started(name) => results.push((name.clone(), unfinished)),
+            Event::Ended(ended) => {
+                results.last_mut().unwrap().1 = match ended.outcome {
+                    Outcome::Passed => "pass",
+                    Outcome::Skipped => "skip",
+                    _ => "fail",
+                }
+            }
+            _ => {}
+        }
+    }
+    results
+}
+
+#[test]
+#[ignore = "needs WAVEGATE_CORPUS"]
+fn corpus_ocltst_recordings_get_their_classification() {
+    let mut checked = 0;
+    for row in corpus("ocltst/INDEX.tsv").lines().skip(1) {
+        let [name, command, status, expected, _] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("malformed row: {row}")
+        };
+        let exit = status.parse().map_or(Exit::Crash(status.into()), Exit::Code);
+        if let Some(error) = expected.strip_prefix("error: ") {
+            assert_eq!(
+                recording(name, &exit)[0],
+                Event::Refused(error.to_owned().leak()),
+                "{name}"
+            );
+        } else if !command.contains(" -J ") || expected == "listing" || name == "skip-no-message" {
+            continue;
+        } else {
+            let unfinished = if status == "signal 9" { "timeout" } else { "crash" };
+            let mut results = classify(&recording(name, &exit), unfinished);
+            if expected.contains(' ') {
+                let ran =
+                    expected.split("; ").filter(|it| it.contains(']') && !it.ends_with("excluded"));
+                let ran: Vec<_> = ran.map(|it| it.trim_end_matches(" (ran twice)")).collect();
+                results.dedup();
+                let found: Vec<_> =
+                    results.iter().map(|(test, word)| format!("{test} {word}")).collect();
+                assert_eq!(found, ran, "{name}");
+            } else {
+                assert!(!results.is_empty(), "{name}");
+                assert!(results.iter().all(|(_, word)| *word == expected), "{name}: {results:?}");
+            }
+        }
+        checked += 1;
+    }
+    assert_eq!(checked, 21);
+}
+
+#[test]
+#[ignore = "needs WAVEGATE_CORPUS"]
+fn corpus_ocltst_listings_and_the_perf_exclusions() {
+    let count = |name| ocltst::test_names(&corpus(name)).unwrap().len();
+    assert_eq!((count("ocltst/list-runtime.stdout"), count("ocltst/list-perf.stdout")), (40, 77));
+    let subtests = ocltst::subtest_names(&corpus("ocltst/list-subtests-runtime.stdout")).unwrap();
+    assert_eq!((subtests.len(), &*subtests[3].name), (117, "OCLKernelBinary[1]"));
+
+    let path = crate::testing::corpus_path("ocltst/oclperf.exclude");
+    let catalog = crate::manifest::read(&[path], crate::manifest::Format::Exclude).unwrap();
+    let listing = corpus("ocltst/list-perf.stdout");
+    let mut remaining = ocltst::test_names(&listing).unwrap();
+    remaining.retain(|name| !catalog.exclusions.iter().any(|it| it.names.covers(name)));
+    assert_eq!(remaining.len(), 50);
+}
+
+#[test]
+#[ignore = "needs WAVEGATE_CORPUS"]
+fn corpus_ocltst_perf_values_come_with_their_units() {
+    let metrics =
+        recording("perf-units", &Exit::SUCCESS).into_iter().flat_map(|event| match event {
+            Event::Ended(ended) => ended.detail.metrics,
+            _ => Vec::new(),
+        });
+    let metrics: Vec<_> = metrics.map(|it| format!("{} {}", it.value, it.unit)).collect();
+    let expected = ["594.692 us/disp", "3.236 GFLOPS", "2.532 ns", "19.515 us", "12.381 GB/s"];
+    assert_eq!(metrics, [&expected[..], &["17.402 GB/s"]].concat());
+}
+
+fn parsers() -> Vec<Box<dyn Parser>> {
+    let base = || Command::new("program");
+    let (listing, scratch) = ([Listed::named("A.b[0]")], Scratch("scratch".into()));
+    let parser =
+        |framework: &dyn Framework, mode| framework.invoke(&listing, &[0], mode, &scratch).1;
+    vec![
+        parser(&Catch2::new(base()), Mode::Shared),
+        parser(&Catch2::new(base()), Mode::Alone),
+        parser(&Gtest::new(base()), Mode::Shared),
+        parser(&Ocltst::new(base(), "module"), Mode::Shared),
+    ]
+}
+
+const FRAGMENTS: [&str; 24] = [
+    "\n",
+    "\r\n",
+    "\"",
+    "<",
+    "é&lt;",
+    "<TestCase name=\"a>b\">",
+    "<Expression success=\"false\" type=\"CHECK\" filename=\"f\" line=\"1\">",
+    "<OverallResult success=\"true\"/>",
+    "</Original>",
+    "</TestCase>",
+    "HIP_SKIP_THIS_TEST",
+    "f.cpp:1: FAILED:\n",
+    "=====\ntest cases: 1 | 1 failed\n",
+    "[ RUN      ] A.b\n",
+    "[       OK ] A.b (1 ms)\n",
+    "[  FAILED  ] A.b",
+    "f.cpp:1: Failure\n",
+    "[==========] 1 test ran.\n",
+    "##jenkins[testStarted name='m.A.0']\n",
+    "##jenkins[testFinished name='m.A.0']\n",
+    "A[  0] (GB/s) PASSED: GPU[0] T[0] [  0],",
+    " FAILED: ],",
+    " 1.5",
+    "skipping",
+];
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(300))]
+
+    #[test]
+    fn chunking_changes_nothing_and_no_bytes_panic(
+        pieces in prop::collection::vec(prop_oneof![
+            4 => prop::sample::select(&FRAGMENTS[..]).prop_map(|it| it.as_bytes().to_vec()),
+            1 => prop::collection::vec(any::<u8>(), 0..6),
+        ], 0..40),
+        size in 1..40_usize,
+    ) {
+        let bytes = pieces.concat();
+        let chunks: Vec<&[u8]> = bytes.chunks(size).collect();
+        for (mut whole, mut chunked) in parsers().into_iter().zip(parsers()) {
+            let expected = events(&mut *whole, &[&bytes], &Exit::SUCCESS);
+            prop_assert_eq!(events(&mut *chunked, &chunks, &Exit::SUCCESS), expected);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Which repository, commit, run and pull request this is, from the `GITHUB_*` variables.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::plan::RunOrigin;
+
+pub fn in_actions() -> bool {
+    variable("GITHUB_ACTIONS").as_deref() == Some("true")
+}
+
+pub(super) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+#[derive(Debug)]
+pub struct Context {
+    pub api_url: String,
+    pub server_url: String,
+    pub repository: Option<String>,
+    pub token: Option<String>,
+    pub workspace: PathBuf,
+    /// The commit that results belong to. For a pull request that is its head, not the test merge.
+    pub commit: Option<String>,
+    pub run: Option<String>,
+    pub attempt: u32,
+    pub event: Value,
+}
+
+impl Context {
+    pub fn from_env() -> Result<Self> {
+        let event = match variable("GITHUB_EVENT_PATH") {
+            None => Value::Null,
+            Some(path) => {
+                let path = Path::new(&path);
+                let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, cause))?;
+                serde_json::from_slice(&bytes).map_err(|cause| Error::reading(path, cause))?
+            }
+        };
+        let url = |name, default: &str| {
+            variable(name).unwrap_or(default.into()).trim_end_matches('/').into()
+        };
+        let head = ["/pull_request/head/sha", "/workflow_run/head_sha"];
+        let head = head.iter().find_map(|pointer| event.pointer(pointer)?.as_str());
+        Ok(Self {
+            api_url: url("GITHUB_API_URL", "https://api.github.com"),
+            server_url: url("GITHUB_SERVER_URL", "https://github.com"),
+            repository: variable("GITHUB_REPOSITORY"),
+            token: variable("GITHUB_TOKEN"),
+            workspace: variable("GITHUB_WORKSPACE").unwrap_or(".".into()).into(),
+            commit: head.map(str::to_owned).or_else(|| variable("GITHUB_SHA")),
+            run: variable("GITHUB_RUN_ID"),
+            attempt: variable("GITHUB_RUN_ATTEMPT").and_then(|it| it.parse().ok()).unwrap_or(1),
+            event,
+        })
+    }
+
+    /// Speaks for the run that triggered this `workflow_run` event instead of for this one.
+    pub fn following_up(mut self) -> Result<Self> {
+        let run = &self.event["workflow_run"];
+        let id = run["id"].as_u64().ok_or_else(|| {
+            Error::input("this is not a workflow_run event")
+                .help("see workflows/fork-follow-up.yml")
+        })?;
+        self.attempt = run["run_attempt"].as_u64().unwrap_or(1) as u32;
+        self.run = Some(id.to_string());
+        Ok(self)
+    }
+
+    /// `None` outside Actions.
+    pub fn origin(&self) -> Option<RunOrigin> {
+        let origin = RunOrigin { commit: self.commit.clone()?, run: self.run.clone()? };
+        in_actions().then_some(origin)
+    }
+
+    pub fn text(&self, pointer: &str) -> Option<&str> {
+        self.event.pointer(pointer)?.as_str()
+    }
+
+    pub fn pull_request(&self) -> Option<u64> {
+        self.event["pull_request"]["number"].as_u64().or(self.event["number"].as_u64())
+    }
+
+    /// Whether this run tests the default branch itself, and so may write history.
+    pub fn is_default_branch(&self) -> bool {
+        let default = self.text("/repository/default_branch").map(|it| format!("refs/heads/{it}"));
+        match variable("GITHUB_EVENT_NAME").as_deref() {
+            // Schedules run nowhere else, and their payload does not name the branch.
+            Some("schedule") => true,
+            Some("push" | "workflow_dispatch") => {
+                default.is_some() && default == variable("GITHUB_REF")
+            }
+            _ => false,
+        }
+    }
+
+    pub fn run_url(&self) -> Option<String> {
+        Some(format!(
+            "{}/{}/actions/runs/{}",
+            self.server_url,
+            self.repository.as_ref()?,
+            self.run.as_ref()?
+        ))
+    }
+}

@@ -1,0 +1,57 @@
+//! History: one SQLite file of durations, recent statuses and baselines.
+//!
+//! It holds a fixed-size summary of each test rather than every run, which is what bounds it.
+
+mod load;
+mod record;
+
+use std::path::Path;
+
+use rusqlite::Connection;
+
+pub use load::load;
+pub use record::record;
+
+use crate::error::{Error, Result};
+use crate::input::stored;
+use crate::model::Status;
+
+/// "wave", which tells our files from other SQLite files.
+const APPLICATION_ID: u32 = 0x7761_7665;
+
+const SCHEMA: &str = "
+    CREATE TABLE journals (id TEXT PRIMARY KEY, run INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE suites (
+        runner TEXT, suite TEXT, startup_s REAL NOT NULL, run INTEGER NOT NULL,
+        PRIMARY KEY (runner, suite)) WITHOUT ROWID;
+    CREATE TABLE tests (
+        runner TEXT, suite TEXT, name TEXT, recent TEXT NOT NULL, duration_s REAL,
+        failing_since TEXT, failing_runs INTEGER NOT NULL, alone_for INTEGER NOT NULL,
+        run INTEGER NOT NULL, PRIMARY KEY (runner, suite, name)) WITHOUT ROWID;
+    CREATE TABLE baselines (
+        runner TEXT, suite TEXT, name TEXT, metric TEXT, unit TEXT, hardware TEXT,
+        samples TEXT NOT NULL, run INTEGER NOT NULL,
+        PRIMARY KEY (runner, suite, name, metric, unit, hardware)) WITHOUT ROWID;";
+
+/// How `tests.recent` spells each status. Others say nothing about the test, and are not kept.
+const LETTERS: [(char, Status); 7] = [
+    ('p', Status::Passed),
+    ('f', Status::Failed),
+    ('c', Status::Crashed),
+    ('t', Status::TimedOut),
+    ('k', Status::Flaky),
+    ('s', Status::Skipped),
+    ('a', Status::Absent),
+];
+
+/// Refuses another program's database, and a newer format.
+fn check_identity(database: &Connection, path: &Path) -> Result<()> {
+    let pragma = |name| {
+        let value = database.pragma_query_value(None, name, |row| row.get::<_, u32>(0));
+        value.map_err(|cause| Error::reading(path, cause))
+    };
+    if pragma("application_id")? != APPLICATION_ID {
+        return Err(Error::reading(path, "it is not a wavegate history"));
+    }
+    stored::check_format(path, pragma("user_version")?)
+}

@@ -1,0 +1,8 @@
+//! Reading files: text in any usual encoding, YAML, our own stored JSON, and `${NAME}`.
+
+mod expand;
+pub mod stored;
+pub mod text;
+pub mod yaml;
+
+pub use expand::{Variables, check_references};

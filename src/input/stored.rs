@@ -1,0 +1,60 @@
+//! The JSON files that we store, each of which says its format.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::model::FORMAT;
+
+/// Milliseconds since 1970.
+pub fn timestamp(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
+
+pub fn check_format(path: &Path, format: u32) -> Result<()> {
+    if format <= FORMAT {
+        return Ok(());
+    }
+    Err(Error::reading(path, format!("it has format {format}, and this wavegate reads {FORMAT}"))
+        .help("use the wavegate that wrote it, or a newer one"))
+}
+
+pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
+    const MAX_BYTES: u64 = 1 << 30;
+
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+
+    let unreadable = |cause| Error::reading(path, cause);
+    if path.metadata().map_err(unreadable)?.len() > MAX_BYTES {
+        return Err(Error::reading(path, "it is over the limit of 1 GiB"));
+    }
+    // A shell's `>` may have written it, and PowerShell's writes UTF-16.
+    let text = super::text::open(path).and_then(std::io::read_to_string).map_err(unreadable)?;
+    let foreign =
+        |cause| Error::reading(path, format!("it is not a whole wavegate {what}: {cause}"));
+    check_format(path, serde_json::from_str::<Versioned>(&text).map_err(foreign)?.format)?;
+    serde_json::from_str(&text).map_err(foreign)
+}
+
+/// Replaces the file in one step, so that no reader sees half of it.
+pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let folder = std::path::absolute(path)?.with_file_name("");
+        std::fs::create_dir_all(&folder)?;
+        // Created the usual way, because a temporary file's permissions would hide it from others.
+        let file = tempfile::Builder::new().make_in(folder, |it| std::fs::File::create_new(it))?;
+        let mut writer = BufWriter::new(file);
+        serde_json::to_writer(&mut writer, value)?;
+        writer.write_all(b"\n")?;
+        writer.into_inner()?.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|cause| Error::writing(path, cause))
+}

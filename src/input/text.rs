@@ -1,0 +1,57 @@
+//! Text files, within limits.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::error::{Error, Result};
+use crate::model::{Location, portable};
+
+const MIB: usize = 1 << 20;
+const MAX_FILE: usize = 64 * MIB;
+pub const MAX_LINE: usize = MIB;
+
+/// UTF-8 without a byte-order mark, from UTF-8 or marked UTF-16.
+pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    Ok(decoder.utf8_passthru(true).strip_bom(true).build(File::open(path)?))
+}
+
+/// The whole of a hand-written file, with `\n` between its lines.
+pub fn read(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    open(path)
+        .and_then(|file| file.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::reading(path, cause))?;
+    if bytes.len() > MAX_FILE {
+        return Err(Error::reading(
+            path,
+            format!("it is over the limit of {} MiB", MAX_FILE / MIB),
+        ));
+    }
+    let text =
+        String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
+            Error::reading(path, "it is not UTF-8 text")
+                .help("save it as UTF-8, or as UTF-16 with a byte-order mark")
+        })?;
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    match (1..).zip(text.lines()).find(|(_, line)| line.len() > MAX_LINE) {
+        Some((line, _)) => Err(Error::input("the line is over the limit of 1 MiB")
+            .at(Location::new(portable(path), line))),
+        None => Ok(text),
+    }
+}
+
+/// The comment at the end of `line` (from 1), or else the comment lines directly above it.
+pub fn comment_for(lines: &[&str], line: u32) -> Option<String> {
+    let (own, above) = lines.get(..line as usize)?.split_last()?;
+    let mut words: Vec<&str> = match own.split_once(" #") {
+        Some((_, trailing)) => vec![trailing],
+        None => above.iter().rev().map_while(|line| line.trim_start().strip_prefix('#')).collect(),
+    };
+    words.reverse();
+    let comment = words.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>();
+    (!comment.is_empty()).then(|| comment.join(" "))
+}

@@ -1,0 +1,104 @@
+//! ocltst's exclusion files. ocltst compares each line untrimmed, so a line ending or a comment
+//! makes it inert; here a line means what it looks like.
+
+use std::path::Path;
+
+use crate::input::text;
+use crate::model::{
+    Catalog, Code, Exclusion, Finding, Location, Names, Off, Reason, Rule, portable,
+};
+
+pub fn read(path: &Path, text: &str, catalog: &mut Catalog) {
+    let file = Location::new(portable(path), 1);
+    let lines: Vec<&str> = text.lines().collect();
+    // A comment heads every line beneath it, as far as the next blank one.
+    let mut heading = None;
+    for (number, line) in (1..).zip(&lines) {
+        let written = line.split('#').next().unwrap_or_default().trim();
+        if written.is_empty() {
+            heading = None;
+            continue;
+        }
+        heading = text::comment_for(&lines, number).filter(|_| !line.contains('#')).or(heading);
+        let location = file.with_line(number);
+        let Some(names) = parse(written) else {
+            let message = format!(
+                "`{written}` is not an exclusion; write one to a line, \
+                 as Name, Name[2], Name[1-3], Name[2-] or Name[-1]"
+            );
+            catalog.findings.push(Finding::new(Code::MalformedExclusion, location, message));
+            continue;
+        };
+        let name = |text: &'_ str| text.split('[').next().unwrap_or_default().to_owned();
+        if name(line) != name(written).trim() {
+            let message = format!(
+                "ocltst itself ignores this line, because of the spaces or comment around `{written}`"
+            );
+            catalog.findings.push(Finding::new(Code::InertLine, location.clone(), message));
+        }
+        let trailing = line.split_once('#').map(|(_, comment)| comment.trim().to_owned());
+        let remark = trailing.or_else(|| heading.clone());
+        let reason = Reason { rule: Rule::Exclude, location: Some(location), remark };
+        catalog.exclusions.push(Exclusion { names, off: Off { targets: None, reason } });
+    }
+    if let Some(what) = std::fs::read(path).ok().and_then(|bytes| saved_unreadably(&bytes)) {
+        let message = format!("ocltst itself ignores lines of this file, because it has {what}");
+        catalog.findings.push(Finding::new(Code::InertLine, file, message));
+    }
+}
+
+fn saved_unreadably(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0xEF, 0xBB, 0xBF, ..] | [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some("a byte-order mark"),
+        _ => bytes.contains(&b'\r').then_some("CRLF line endings, which only Windows accepts"),
+    }
+}
+
+fn parse(line: &str) -> Option<Names> {
+    let (test, first, last) = match line.split_once('[') {
+        None => (line, 0, u32::MAX),
+        Some((test, range)) => {
+            let bound = |word: &str, open| match word.trim() {
+                "" => Some(open),
+                word => word.parse().ok(),
+            };
+            let range = range.strip_suffix(']')?;
+            let (first, last) = match range.split_once('-') {
+                Some((first, last)) => (bound(first, 0)?, bound(last, u32::MAX)?),
+                None => range.trim().parse().map(|index| (index, index)).ok()?,
+            };
+            (test.trim(), first.min(last), first.max(last))
+        }
+    };
+    let is_name = !test.is_empty() && test.chars().all(|c| c.is_alphanumeric() || c == '_');
+    is_name.then(|| Names::Subtests { test: test.to_owned(), first, last })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_are_inclusive_and_may_be_open_or_reversed() {
+        for (line, expected) in [
+            ("A", [0, 1, 2, 3].as_slice()),
+            ("A[2]", &[2]),
+            ("A[1-2]", &[1, 2]),
+            ("A [ 2 - 1 ]", &[1, 2]),
+            ("A[2-]", &[2, 3]),
+            ("A[-1]", &[0, 1]),
+            ("AB", &[]),
+        ] {
+            let names = parse(line).unwrap();
+            let covered: Vec<_> = (0..4).filter(|i| names.covers(&format!("A[{i}]"))).collect();
+            assert_eq!(covered, expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn forms_that_ocltst_misreads_are_refused() {
+        for line in ["A[1,3]", "A[]", "A[*]", "A[1", "A*", "A B", "[1]"] {
+            assert!(parse(line).is_none(), "{line}");
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! A reader for each manifest format, all filling one catalog that remembers source lines.
+
+mod categories;
+mod definitions;
+mod document;
+mod exclude;
+mod hip;
+mod legacy;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+pub use definitions::COMPANIONS;
+
+use self::definitions::Definitions;
+use self::document::Document;
+use crate::error::{Error, Result};
+use crate::input::text;
+use crate::model::{Catalog, Code, Entry, Finding};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// HIP groups, their definitions and tiers, and GoogleTest categories.
+    Yaml,
+    Exclude,
+    Legacy,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str()? {
+            "yaml" | "yml" => Some(Self::Yaml),
+            "exclude" => Some(Self::Exclude),
+            "json" | "" if legacy::platform(path).is_some() => Some(Self::Legacy),
+            _ => None,
+        }
+    }
+}
+
+/// The manifests in a folder, in a fixed order.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let hidden = |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !hidden(entry)) {
+        let entry = entry.map_err(|cause| Error::reading(folder, cause))?;
+        if entry.file_type().is_file() && Format::of(entry.path()).is_some() {
+            files.push(entry.into_path());
+        }
+    }
+    // A preprocessed list stands in for its source.
+    let all = files.clone();
+    files.retain(|file| file.extension().is_some() || !all.contains(&file.with_extension("json")));
+    Ok(files)
+}
+
+pub fn none_in(folder: &Path) -> Error {
+    Error::input(format!("{} holds no manifest", folder.display()))
+        .help("manifests end in .yaml, .yml or .exclude")
+}
+
+/// Reads files and folders of manifests. A file whose name says nothing is read as `unnamed`.
+pub fn read(paths: &[PathBuf], unnamed: Format) -> Result<Catalog> {
+    let mut files = Vec::new();
+    for path in paths {
+        let found = if path.is_dir() { files_in(path)? } else { vec![path.clone()] };
+        if found.is_empty() {
+            return Err(none_in(path));
+        }
+        files.extend(found);
+    }
+
+    let mut catalog = Catalog::default();
+    let mut all_definitions = HashMap::new();
+    for file in indexmap::IndexSet::<_>::from_iter(files) {
+        let is_json = file.extension().is_some_and(|extension| extension == "json");
+        match Format::of(&file).unwrap_or(if is_json { Format::Legacy } else { unnamed }) {
+            Format::Exclude => exclude::read(&file, &text::read(&file)?, &mut catalog),
+            Format::Legacy => legacy::read(&file, &text::read(&file)?, &mut catalog)?,
+            Format::Yaml => {
+                let nearest = definitions::nearest(&file);
+                if !all_definitions.contains_key(&nearest) {
+                    let definitions = Definitions::read(nearest.as_deref(), &mut catalog)?;
+                    all_definitions.insert(nearest.clone(), definitions);
+                }
+                read_yaml(&file, &all_definitions[&nearest], &mut catalog)?;
+            }
+        }
+    }
+    drop_shadowed_entries(&mut catalog);
+    Ok(catalog)
+}
+
+fn read_yaml(file: &Path, definitions: &Definitions, catalog: &mut Catalog) -> Result<()> {
+    if definitions.was_read_from(file) {
+        return Ok(());
+    }
+    let text = text::read(file)?;
+    let document = Document::parse(file, &text, &definitions.preamble)?;
+    if document.root.get("test_categories").is_some() {
+        categories::read(&document, catalog)
+    } else {
+        hip::read(&document, file, definitions, catalog)
+    }
+}
+
+/// A binary knows a test by its name alone, so of two groups that list one name the last wins.
+fn drop_shadowed_entries(catalog: &mut Catalog) {
+    let mut by_name = indexmap::IndexMap::<String, Entry>::with_capacity(catalog.entries.len());
+    for entry in std::mem::take(&mut catalog.entries) {
+        let location = entry.location.clone();
+        if let Some(Entry { name, location: Some(first), .. }) =
+            by_name.insert(entry.name.clone(), entry)
+        {
+            let message = format!("`{name}` is also listed at {first}; this entry replaces that");
+            catalog.findings.push(Finding::new(Code::DuplicateKey, location, message));
+        }
+    }
+    catalog.entries = by_name.into_values().collect();
+}

@@ -1,0 +1,69 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Env, Exclusion, Finding, Glob, Levels, Location, Off};
+
+/// Everything that a suite's manifests say, whatever their formats.
+#[derive(Debug, Default)]
+pub struct Catalog {
+    pub entries: Vec<Entry>,
+    /// `level_default`, where that is defined.
+    pub default_levels: Option<Levels>,
+    pub tiers: BTreeMap<String, Tier>,
+    pub categories: Vec<Category>,
+    pub exclusions: Vec<Exclusion>,
+    pub env: Env,
+    /// Mistakes noticed while reading.
+    pub findings: Vec<Finding>,
+}
+
+impl Catalog {
+    /// Every place that turns something off.
+    pub fn offs(&self) -> impl Iterator<Item = &Off> {
+        let categories = self.categories.iter().flat_map(|category| &category.exclusions);
+        let exclusions = self.exclusions.iter().chain(categories).map(|exclusion| &exclusion.off);
+        self.entries.iter().flat_map(|entry| &entry.off).chain(exclusions)
+    }
+}
+
+/// A test as a manifest lists it. Template instances and subtests share one entry.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub name: String,
+    pub group: String,
+    pub levels: Option<Levels>,
+    pub tags: Vec<String>,
+    pub off: Vec<Off>,
+    /// Absent only for a suite that no file describes.
+    pub location: Option<Location>,
+}
+
+/// A named selection. A test belongs to it when it meets every part that is given.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tier {
+    pub levels: Option<Levels>,
+    pub tags: Vec<String>,
+    pub groups: Vec<String>,
+    pub tests: Vec<Glob>,
+    pub location: Option<Location>,
+}
+
+/// A GoogleTest category.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Category {
+    pub name: String,
+    /// The tiers that select it.
+    pub labels: BTreeSet<String>,
+    pub patterns: Vec<(Glob, Location)>,
+    /// Its own, its per-OS ones, and those of the GPU blocks that name it.
+    pub exclusions: Vec<Exclusion>,
+    pub args: Vec<String>,
+    pub location: Location,
+}
+
+impl Category {
+    pub fn includes(&self, name: &str) -> bool {
+        self.patterns.iter().any(|(pattern, _)| pattern.matches(name))
+    }
+}

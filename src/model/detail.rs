@@ -1,0 +1,37 @@
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Cause, Location, Metric};
+
+/// What is known of an attempt besides its outcome. A plain pass has none of it.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Detail {
+    /// The assertion, the skip's reason, or how the process ended.
+    pub message: Option<String>,
+    /// Where in the test's source.
+    pub location: Option<Location>,
+    /// The end of its output.
+    pub output: Option<String>,
+    pub cause: Option<Cause>,
+    pub reproduce: Option<String>,
+    /// The process's log, from the shard's folder.
+    pub log: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<Metric>,
+}
+
+impl Detail {
+    pub fn saying(message: impl Into<String>) -> Self {
+        Self { message: Some(message.into()), ..Self::default() }
+    }
+
+    /// Puts `message` before what is already said.
+    pub fn lead_with(&mut self, message: &str) {
+        self.message = Some(match self.message.take() {
+            Some(rest) => format!("{message}\n{rest}"),
+            None => message.to_owned(),
+        });
+    }
+}

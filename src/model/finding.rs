@@ -1,0 +1,68 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Location;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    UnknownTarget,
+    MisspeltField,
+    DuplicateKey,
+    GroupName,
+    UndeclaredFeature,
+    MalformedExclusion,
+    UnknownField,
+    UpstreamTarget,
+    InertLine,
+    OffEverywhere,
+    EmptyTier,
+    NoReason,
+    NoMatch,
+    Unlisted,
+}
+
+impl Code {
+    pub fn severity(self) -> Severity {
+        match self {
+            Self::UnknownTarget
+            | Self::MisspeltField
+            | Self::DuplicateKey
+            | Self::GroupName
+            | Self::UndeclaredFeature
+            | Self::MalformedExclusion => Severity::Error,
+            _ => Severity::Warning,
+        }
+    }
+}
+
+/// A mistake in a manifest or config that does not stop it being read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Finding {
+    pub severity: Severity,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+    pub code: Code,
+    pub message: String,
+}
+
+impl Finding {
+    pub fn new(code: Code, location: impl Into<Option<Location>>, message: String) -> Self {
+        Self { severity: code.severity(), location: location.into(), code, message }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.location.iter().try_for_each(|location| write!(f, "{location}: "))?;
+        f.write_str(&self.message)
+    }
+}

@@ -1,0 +1,118 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::Device;
+
+/// A measured value: a kernel's mean time, or what an ocltst benchmark printed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metric {
+    pub name: String,
+    pub unit: String,
+    pub value: f64,
+}
+
+impl Metric {
+    const TIMES: [&str; 5] = ["ns", "us", "ms", "s", "us/disp"];
+    const RATES: [&str; 4] = ["GB/s", "GFLOPS", "MH/s", "Mdisp/s"];
+
+    pub fn is_unit(word: &str) -> bool {
+        Self::TIMES.contains(&word) || Self::RATES.contains(&word)
+    }
+
+    /// Turns a value into one that grows as things get slower, and back again.
+    pub fn cost(unit: &str, value: f64) -> f64 {
+        if Self::RATES.contains(&unit) { value.recip() } else { value }
+    }
+}
+
+/// The machine behind a measurement, as far as it is known.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hardware {
+    pub model: Option<String>,
+    pub arch: Option<String>,
+    pub chip_id: Option<String>,
+    pub compute_units: Option<String>,
+    pub dies: Option<String>,
+    pub compute_partition: Option<String>,
+    pub memory_partition: Option<String>,
+    pub rocm_version: Option<String>,
+    pub driver_version: Option<String>,
+    pub shader_clock: Option<String>,
+    pub memory_clock: Option<String>,
+}
+
+type Aspect<'a> = (&'static str, &'a Option<String>);
+
+impl Hardware {
+    /// What a profile says of the machine, or else what the vendor's tool did.
+    pub fn of(profiled: &[Self], devices: &[Device]) -> Self {
+        profiled.first().cloned().or_else(|| devices.first().map(Self::from)).unwrap_or_default()
+    }
+
+    /// How `other` differs in ways that make timings incomparable.
+    pub fn obstacles(&self, other: &Self) -> Vec<String> {
+        let mut found = differences(self.essentials(), other.essentials());
+        // Without a chip id, the model is what tells two cards of one architecture apart.
+        if self.chip_id.is_none() || other.chip_id.is_none() {
+            found.extend(differences([("model", &self.model)], [("model", &other.model)]));
+        }
+        found
+    }
+
+    /// How `other` differs in ways that may move timings a little.
+    pub fn caveats(&self, other: &Self) -> Vec<String> {
+        differences(self.incidentals(), other.incidentals())
+    }
+
+    fn essentials(&self) -> [Aspect<'_>; 6] {
+        [
+            ("architecture", &self.arch),
+            ("chip", &self.chip_id),
+            ("compute units", &self.compute_units),
+            ("dies", &self.dies),
+            ("compute partition", &self.compute_partition),
+            ("memory partition", &self.memory_partition),
+        ]
+    }
+
+    fn incidentals(&self) -> [Aspect<'_>; 4] {
+        [
+            ("ROCm", &self.rocm_version),
+            ("driver", &self.driver_version),
+            ("shader clock", &self.shader_clock),
+            ("memory clock", &self.memory_clock),
+        ]
+    }
+}
+
+fn differences<const N: usize>(ours: [Aspect; N], theirs: [Aspect; N]) -> Vec<String> {
+    let differs = |((aspect, ours), (_, theirs)): (Aspect, Aspect)| {
+        let (ours, theirs) = (ours.as_ref()?, theirs.as_ref()?);
+        (ours != theirs).then(|| format!("{aspect} {ours} against {theirs}"))
+    };
+    ours.into_iter().zip(theirs).filter_map(differs).collect()
+}
+
+impl From<&Device> for Hardware {
+    fn from(device: &Device) -> Self {
+        Self {
+            model: Some(device.name.clone()).filter(|name| !name.is_empty()),
+            arch: device.arch.as_ref().map(ToString::to_string),
+            compute_units: device.compute_units.map(|units| units.to_string()),
+            ..Self::default()
+        }
+    }
+}
+
+impl fmt::Display for Hardware {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let units = self.compute_units.as_ref().map(|units| format!("{units} compute units"));
+        let rocm = self.rocm_version.as_ref().map(|version| format!("ROCm {version}"));
+        let parts = [&self.model, &self.arch, &units, &self.compute_partition, &rocm];
+        let known: Vec<&str> = parts.into_iter().filter_map(Option::as_deref).collect();
+        if known.is_empty() { f.write_str("no known GPU") } else { f.write_str(&known.join(", ")) }
+    }
+}

@@ -1,0 +1,107 @@
+//! Durations, shares and counts, as people write and read them.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+/// A positive duration such as `90s` or `1h 30m`.
+#[derive(Clone, Copy, Debug, PartialEq, SerializeDisplay, DeserializeFromStr)]
+pub struct Time(pub Duration);
+
+impl Time {
+    /// Beyond any job, and far from where adding to an instant overflows.
+    pub const LONGEST: Duration = Duration::from_hours(24 * 365);
+}
+
+impl FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        humantime::parse_duration(text)
+            .ok()
+            .filter(|duration| !duration.is_zero() && *duration <= Self::LONGEST)
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not a duration such as 90s, 10m or 2h"))
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        humantime::format_duration(self.0).fmt(f)
+    }
+}
+
+/// A share, written `10%`.
+#[derive(Clone, Copy, Debug, PartialEq, SerializeDisplay, DeserializeFromStr)]
+pub struct Percent(pub f64);
+
+impl Percent {
+    pub fn fraction(self) -> f64 {
+        self.0 / 100.0
+    }
+}
+
+impl FromStr for Percent {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.strip_suffix('%')
+            .and_then(|number| number.trim().parse().ok())
+            .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not a percentage such as 10%"))
+    }
+}
+
+impl fmt::Display for Percent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}%", self.0)
+    }
+}
+
+/// How many of something are tolerated: a count, or a share of the whole.
+#[derive(Clone, Copy, Debug, PartialEq, SerializeDisplay, DeserializeFromStr)]
+pub enum Allowance {
+    Count(usize),
+    Share(Percent),
+}
+
+impl Allowance {
+    pub fn permits(self, count: usize, whole: usize) -> bool {
+        match self {
+            Self::Count(most) => count <= most,
+            Self::Share(Percent(percent)) => count as f64 * 100.0 <= whole as f64 * percent,
+        }
+    }
+}
+
+impl FromStr for Allowance {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse().map(Self::Count).or_else(|_| {
+            text.parse().map(Self::Share).map_err(|error| format!("{error}, nor a whole number"))
+        })
+    }
+}
+
+impl fmt::Display for Allowance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => count.fmt(f),
+            Self::Share(share) => share.fmt(f),
+        }
+    }
+}
+
+/// `1 test`, `2 tests`, `2 entries`.
+pub fn counted(count: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ies"),
+        None if noun.ends_with("ch") => format!("{count} {noun}es"),
+        None => format!("{count} {noun}s"),
+    }
+}

@@ -1,0 +1,166 @@
+//! What keeps a test from running.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Applies, Arch, Glob, Location, Runner, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    Disabled,
+    Unsupported,
+    /// A line of an ocltst exclusion file, or a GoogleTest category's `exclude`.
+    Exclude,
+    Platform,
+    Level,
+    Tier,
+    Group,
+    Tag,
+    Filter,
+    /// The binary hides or disables it, and no manifest says otherwise.
+    Hidden,
+    Unlisted,
+    /// An audit runs nothing but disabled tests.
+    Audit,
+}
+
+impl Rule {
+    /// Whether a file turns the test off, as opposed to this selection leaving it out.
+    pub fn turns_off(self) -> bool {
+        matches!(self, Self::Disabled | Self::Unsupported | Self::Exclude | Self::Platform)
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Disabled => "disabled",
+            Self::Unsupported => "unsupported",
+            Self::Exclude => "excluded",
+            Self::Platform => "not among the suite's platforms",
+            Self::Level => "out of level",
+            Self::Tier => "not in the tier",
+            Self::Group => "not in the group",
+            Self::Tag => "left out by tag",
+            Self::Filter => "left out by the filter",
+            Self::Hidden => "hidden or disabled by its binary",
+            Self::Unlisted => "in no manifest",
+            Self::Audit => "not disabled, so not audited",
+        })
+    }
+}
+
+/// A rule, with where it is written and why.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reason {
+    pub rule: Rule,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+    /// The manifest's `reason`, or the comment above the line.
+    #[serde(rename = "reason")]
+    pub remark: Option<String>,
+}
+
+impl Reason {
+    pub fn new(rule: Rule, location: Option<Location>) -> Self {
+        Self { rule, location, remark: None }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.rule.fmt(f)?;
+        self.location.iter().try_for_each(|location| write!(f, " ({location})"))?;
+        self.remark.iter().try_for_each(|remark| write!(f, ": {remark}"))
+    }
+}
+
+/// A reason, and the runners on which it holds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Off {
+    /// `None` is every runner.
+    pub targets: Option<Vec<Target>>,
+    #[serde(flatten)]
+    pub reason: Reason,
+}
+
+impl Off {
+    pub fn applies(&self, runner: &Runner) -> Applies {
+        let Some(targets) = &self.targets else { return Applies::Yes };
+        targets.iter().map(|target| target.applies(runner)).max().unwrap_or(Applies::No)
+    }
+
+    pub fn holds(&self, runner: &Runner, cards: &[Arch]) -> bool {
+        self.targets.as_ref().is_none_or(|all| all.iter().any(|one| one.holds(runner, cards)))
+    }
+}
+
+/// Turns tests off by name, whether or not a manifest has entries for them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exclusion {
+    pub names: Names,
+    pub off: Off,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Names {
+    Glob(Glob),
+    /// An inclusive range of an ocltst test's subtests.
+    Subtests {
+        test: String,
+        first: u32,
+        last: u32,
+    },
+}
+
+impl Names {
+    pub fn covers(&self, name: &str) -> bool {
+        match self {
+            Self::Glob(glob) => glob.covers(name),
+            Self::Subtests { test, first, last } => match subtest(name) {
+                Some((name, index)) => name == test && (*first..=*last).contains(&index),
+                None => name == test && (*first, *last) == (0, u32::MAX),
+            },
+        }
+    }
+
+    /// Whether this names `entry`, or some of its instances or subtests.
+    pub fn reaches_into(&self, entry: &str) -> bool {
+        match self {
+            Self::Glob(glob) => glob.reaches_into(entry),
+            Self::Subtests { test, .. } => test == entry,
+        }
+    }
+}
+
+impl fmt::Display for Names {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Glob(glob) => glob.fmt(f),
+            Self::Subtests { test, first: 0, last: u32::MAX } => f.write_str(test),
+            Self::Subtests { test, first, last: u32::MAX } => write!(f, "{test}[{first}-]"),
+            Self::Subtests { test, first, last } if first == last => write!(f, "{test}[{first}]"),
+            Self::Subtests { test, first, last } => write!(f, "{test}[{first}-{last}]"),
+        }
+    }
+}
+
+/// Splits `Name[3]`.
+pub fn subtest(name: &str) -> Option<(&str, u32)> {
+    let (test, index) = name.strip_suffix(']')?.rsplit_once('[')?;
+    Some((test, index.parse().ok()?))
+}
+
+/// The names under which a manifest could list `test`, most specific first: its own, then `Key`
+/// for `Key - type` and `Name` for `Name[3]`.
+pub fn entry_names(test: &str) -> impl Iterator<Item = &str> {
+    let keys = test.rmatch_indices('-').filter_map(|(at, _)| {
+        test[..at].strip_suffix(' ').filter(|_| test[at..].starts_with("- "))
+    });
+    std::iter::once(test).chain(keys).chain(subtest(test).map(|(name, _)| name))
+}

@@ -1,0 +1,53 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Arch, Env, Platform, Target, Time};
+
+/// A kind of machine.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Runner {
+    pub name: String,
+    pub platform: Platform,
+    /// A label, a list of them or a runner group, as a workflow's `runs-on` takes it.
+    pub runs_on: serde_json::Value,
+    pub container: Option<serde_json::Value>,
+    pub arch: Vec<Arch>,
+    pub flavors: Vec<Target>,
+    /// The least number of GPUs.
+    pub gpus: u32,
+    pub jobs_per_gpu: u32,
+    /// A command that exits 0 while the device it is pinned to works.
+    pub health: Option<Vec<String>>,
+    pub required: bool,
+    pub sharding: Sharding,
+    pub env: Env,
+    /// Copied into the runner's matrix rows.
+    pub matrix: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sharding {
+    Count(u32),
+    /// As many shards as it takes for each to last about this long.
+    Time(Time),
+}
+
+impl Runner {
+    pub fn new(name: &str, platform: Platform) -> Self {
+        Self {
+            name: name.to_owned(),
+            runs_on: serde_json::json!(["self-hosted", name]),
+            container: None,
+            arch: Vec::new(),
+            flavors: Vec::new(),
+            gpus: platform.has_gpus().into(),
+            jobs_per_gpu: 1,
+            health: None,
+            required: true,
+            sharding: Sharding::Count(1),
+            env: Env::new(),
+            matrix: serde_json::Map::new(),
+            platform,
+        }
+    }
+}

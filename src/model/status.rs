@@ -1,0 +1,155 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// How one attempt at a test ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Passed,
+    Skipped,
+    Failed,
+    Crashed,
+    TimedOut,
+    /// The process ended without starting it.
+    NotRun,
+}
+
+impl Outcome {
+    pub fn is_failure(self) -> bool {
+        Status::from(self).is_failure()
+    }
+}
+
+/// What became of a test on a runner, all attempts considered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Passed,
+    Failed,
+    Crashed,
+    TimedOut,
+    Flaky,
+    Skipped,
+    NotRun,
+    Absent,
+    Excluded,
+}
+
+impl Status {
+    pub const ALL: [Self; 9] = [
+        Self::Passed,
+        Self::Failed,
+        Self::Crashed,
+        Self::TimedOut,
+        Self::Flaky,
+        Self::Skipped,
+        Self::NotRun,
+        Self::Absent,
+        Self::Excluded,
+    ];
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Crashed | Self::TimedOut)
+    }
+
+    pub fn ended_in_a_pass(self) -> bool {
+        matches!(self, Self::Passed | Self::Flaky)
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Crashed => "crashed",
+            Self::TimedOut => "timed-out",
+            Self::Flaky => "flaky",
+            Self::Skipped => "skipped",
+            Self::NotRun => "not-run",
+            Self::Absent => "absent",
+            Self::Excluded => "excluded",
+        }
+    }
+}
+
+impl From<Outcome> for Status {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Passed => Self::Passed,
+            Outcome::Skipped => Self::Skipped,
+            Outcome::Failed => Self::Failed,
+            Outcome::Crashed => Self::Crashed,
+            Outcome::TimedOut => Self::TimedOut,
+            Outcome::NotRun => Self::NotRun,
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.word())
+    }
+}
+
+/// Why a test was flaky, or why it failed where that is more than its own assertion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// An earlier test in the same process breaks it.
+    Order,
+    /// Only the streaming reporter breaks it.
+    Reporter,
+    Unknown,
+    /// It ends well and then brings its process down.
+    Exit,
+    ProfileRule,
+    MemoryAccessFault,
+    GpuHang,
+    NoCodeObject,
+    OutOfMemory,
+    MissingLibrary,
+    Sanitizer,
+}
+
+impl Cause {
+    /// Whether it is trouble with the GPU or its software, which many tests can share.
+    pub fn is_fault(self) -> bool {
+        use Cause::{GpuHang, MemoryAccessFault, MissingLibrary, NoCodeObject, OutOfMemory};
+        matches!(self, MemoryAccessFault | GpuHang | NoCodeObject | OutOfMemory | MissingLibrary)
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Order => "broken by an earlier test",
+            Self::Reporter => "broken only by the streaming reporter",
+            Self::Unknown => "cause unknown",
+            Self::Exit => "bad process exit",
+            Self::ProfileRule => "broken profile rule",
+            Self::MemoryAccessFault => "GPU memory access fault",
+            Self::GpuHang => "GPU hang",
+            Self::NoCodeObject => "no code object for this architecture",
+            Self::OutOfMemory => "out of memory",
+            Self::MissingLibrary => "missing library",
+            Self::Sanitizer => "sanitizer report",
+        }
+    }
+}
+
+/// Ordered so that the greater of two verdicts is the verdict of both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Passed,
+    Incomplete,
+    Failed,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Passed => "passed",
+            Self::Incomplete => "incomplete",
+            Self::Failed => "failed",
+        })
+    }
+}

@@ -1,0 +1,176 @@
+//! How a suite's tests are run and judged.
+
+use std::fmt;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Allowance, Glob, Percent, Time};
+
+/// One layer of the environment. Values may refer to the layers before it.
+pub type Env = IndexMap<String, String>;
+
+/// The test framework.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Catch2,
+    Gtest,
+    Ocltst,
+    Command,
+    Ctest,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What to do with a test that a binary has and no manifest lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Unlisted {
+    #[default]
+    Run,
+    Ignore,
+    Fail,
+}
+
+/// Whether a test that failed and then passed fails the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum FlakyPolicy {
+    #[default]
+    Warn,
+    FailNew,
+    Fail,
+}
+
+/// Whether a confirmed slowdown fails the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SlowdownPolicy {
+    #[default]
+    Warn,
+    Fail,
+}
+
+/// What collects a profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Profiler {
+    Rocprofv3,
+    RocprofSys,
+    RocprofCompute,
+    Nsys,
+    /// The test writes its own files into `$WAVEGATE_PROFILE_DIR`.
+    #[serde(rename = "self")]
+    Itself,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ProfileSettings {
+    pub tool: Option<Profiler>,
+    pub args: Option<Vec<String>>,
+    pub tests: Option<Vec<Glob>>,
+    pub rules: Option<Vec<String>>,
+    pub unavailable: Option<Vec<String>>,
+}
+
+/// A suite's settings, or an override of some of them. Paths and commands still hold `${NAME}`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub binaries: Option<Vec<String>>,
+    pub module: Option<String>,
+    pub tests: IndexMap<String, Vec<String>>,
+    pub skip_code: Option<i32>,
+    pub args: Option<Vec<String>>,
+    pub working_directory: Option<String>,
+    pub env: Vec<Env>,
+    pub timeout: Option<Time>,
+    pub list_timeout: Option<Time>,
+    pub isolate: Option<Vec<Glob>>,
+    pub serial: Option<Vec<Glob>>,
+    pub unlisted: Option<Unlisted>,
+    pub may_be_absent: Option<Vec<String>>,
+    pub max_absent: Option<Allowance>,
+    pub reproduce: Option<Vec<String>>,
+    pub flaky: Option<FlakyPolicy>,
+    pub slowdown: Option<SlowdownPolicy>,
+    pub slowdown_threshold: Option<Percent>,
+    pub profile: ProfileSettings,
+}
+
+impl Settings {
+    /// These settings with `over` on top. Environments stack, and commands merge by name.
+    pub fn overlaid(self, over: &Self) -> Self {
+        let over = over.clone();
+        Self {
+            binaries: over.binaries.or(self.binaries),
+            module: over.module.or(self.module),
+            tests: self.tests.into_iter().chain(over.tests).collect(),
+            skip_code: over.skip_code.or(self.skip_code),
+            args: over.args.or(self.args),
+            working_directory: over.working_directory.or(self.working_directory),
+            env: [self.env, over.env].concat(),
+            timeout: over.timeout.or(self.timeout),
+            list_timeout: over.list_timeout.or(self.list_timeout),
+            isolate: over.isolate.or(self.isolate),
+            serial: over.serial.or(self.serial),
+            unlisted: over.unlisted.or(self.unlisted),
+            may_be_absent: over.may_be_absent.or(self.may_be_absent),
+            max_absent: over.max_absent.or(self.max_absent),
+            reproduce: over.reproduce.or(self.reproduce),
+            flaky: over.flaky.or(self.flaky),
+            slowdown: over.slowdown.or(self.slowdown),
+            slowdown_threshold: over.slowdown_threshold.or(self.slowdown_threshold),
+            profile: ProfileSettings {
+                tool: over.profile.tool.or(self.profile.tool),
+                args: over.profile.args.or(self.profile.args),
+                tests: over.profile.tests.or(self.profile.tests),
+                rules: over.profile.rules.or(self.profile.rules),
+                unavailable: over.profile.unavailable.or(self.profile.unavailable),
+            },
+        }
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout.map_or(Duration::from_mins(10), |time| time.0)
+    }
+
+    /// A suite that allows its tests less than the default allows its listing no more.
+    pub fn list_timeout(&self) -> Duration {
+        let default = self.timeout().clamp(Duration::from_secs(10), Duration::from_mins(2));
+        self.list_timeout.map_or(default, |time| time.0)
+    }
+
+    pub fn max_absent(&self) -> Allowance {
+        self.max_absent.unwrap_or(Allowance::Share(Percent(10.0)))
+    }
+
+    pub fn slowdown_threshold(&self) -> Percent {
+        self.slowdown_threshold.unwrap_or(Percent(10.0))
+    }
+
+    pub fn isolates(&self, test: &str) -> bool {
+        self.isolate.iter().flatten().any(|glob| glob.covers(test))
+    }
+
+    pub fn serializes(&self, test: &str) -> bool {
+        self.serial.iter().flatten().any(|glob| glob.covers(test))
+    }
+
+    pub fn profiles(&self, test: &str) -> bool {
+        let chosen = |globs: &Vec<Glob>| globs.iter().any(|glob| glob.covers(test));
+        self.profile.tool.is_some() && self.profile.tests.as_ref().is_none_or(chosen)
+    }
+}

@@ -1,0 +1,84 @@
+//! Keeping a bounded part of unbounded output.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::Secrets;
+
+/// A log keeps this much of the start of a process's output, and as much of its end.
+const LOG_PART: usize = 1 << 20;
+
+/// The last bytes of a stream.
+#[derive(Debug)]
+pub struct Tail {
+    bytes: Vec<u8>,
+    keep: usize,
+    seen: u64,
+}
+
+impl Tail {
+    pub fn new(keep: usize) -> Self {
+        Self { bytes: Vec::new(), keep, seen: 0 }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) {
+        self.seen += chunk.len() as u64;
+        self.bytes.extend_from_slice(&chunk[chunk.len().saturating_sub(self.keep)..]);
+        if self.bytes.len() > 4 * self.keep {
+            self.bytes.drain(..self.bytes.len() - self.keep);
+        }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &self.bytes[self.bytes.len().saturating_sub(self.keep)..]
+    }
+
+    /// `None` when there is nothing but white space.
+    pub fn text(&self) -> Option<String> {
+        let text = String::from_utf8_lossy(self.bytes());
+        Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())
+    }
+}
+
+/// A process's output on disk, masked: its head as it comes, and its tail at the end.
+/// A process that prints nothing gets no file.
+pub struct Log<'a> {
+    path: PathBuf,
+    secrets: &'a Secrets,
+    file: Option<File>,
+    held: Vec<u8>,
+    written: usize,
+    tail: Tail,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(path: PathBuf, secrets: &'a Secrets) -> Self {
+        Self { path, secrets, file: None, held: Vec::new(), written: 0, tail: Tail::new(LOG_PART) }
+    }
+
+    pub fn write(&mut self, chunk: &[u8]) -> io::Result<()> {
+        let mut masked = Vec::new();
+        self.secrets.mask_stream(&mut self.held, chunk, &mut masked);
+        let (head, rest) = masked.split_at(masked.len().min(LOG_PART - self.written));
+        self.tail.push(rest);
+        self.written += head.len();
+        match &mut self.file {
+            _ if head.is_empty() => Ok(()),
+            Some(file) => file.write_all(head),
+            unopened => unopened.insert(File::create(&self.path)?).write_all(head),
+        }
+    }
+
+    /// Says whether there is a file.
+    pub fn finish(mut self) -> io::Result<bool> {
+        self.write(&[])?;
+        let Some(mut file) = self.file else { return Ok(false) };
+        let omitted = self.tail.seen - self.tail.bytes().len() as u64;
+        if omitted > 0 {
+            write!(file, "\n[wavegate left out {omitted} bytes here]\n")?;
+        }
+        file.write_all(self.tail.bytes())?;
+        Ok(true)
+    }
+}

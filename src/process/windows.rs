@@ -1,0 +1,112 @@
+//! Job objects and console events, on Windows.
+
+use std::io::{self, PipeReader};
+use std::os::windows::io::OwnedHandle;
+use std::path::Path;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
+use tokio::process::{ChildStdout, Command};
+use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
+use windows_sys::Win32::System::Diagnostics::Debug::{
+    SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SEM_NOOPENFILEERRORBOX, SetErrorMode,
+};
+
+use super::Exit;
+
+const CRASHES: [(u32, &str); 14] = [
+    (0x8000_0003, "STATUS_BREAKPOINT"),
+    (0xC000_0005, "STATUS_ACCESS_VIOLATION"),
+    (0xC000_0017, "STATUS_NO_MEMORY"),
+    (0xC000_001D, "STATUS_ILLEGAL_INSTRUCTION"),
+    (0xC000_007B, "STATUS_INVALID_IMAGE_FORMAT"),
+    (0xC000_0094, "STATUS_INTEGER_DIVIDE_BY_ZERO"),
+    (0xC000_00FD, "STATUS_STACK_OVERFLOW"),
+    (0xC000_0135, "STATUS_DLL_NOT_FOUND"),
+    (0xC000_0139, "STATUS_ENTRYPOINT_NOT_FOUND"),
+    (0xC000_013A, "STATUS_CONTROL_C_EXIT"),
+    (0xC000_0142, "STATUS_DLL_INIT_FAILED"),
+    (0xC000_0374, "STATUS_HEAP_CORRUPTION"),
+    (0xC000_0409, "STATUS_STACK_BUFFER_OVERRUN"),
+    (0xE06D_7363, "an uncaught C++ exception"),
+];
+
+/// Turns error dialogs off. Children inherit that, so a crash ends instead of awaiting a click.
+#[expect(unsafe_code, reason = "the standard library has no wrapper for SetErrorMode")]
+pub fn prepare() {
+    // SAFETY: the call takes only flags and has no preconditions.
+    unsafe {
+        SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX)
+    };
+}
+
+pub struct Tree(Box<dyn ChildWrapper>);
+
+impl Tree {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)
+    }
+
+    /// Waits for the first process only.
+    pub async fn wait(&mut self) -> Exit {
+        let code = match self.0.inner_mut().wait().await {
+            Ok(status) => status.code().unwrap_or_default(),
+            Err(error) => return Exit::Crash(error.to_string()),
+        };
+        let status = code.cast_unsigned();
+        match CRASHES.iter().find(|(known, _)| *known == status) {
+            Some((_, name)) => Exit::Crash(format!("{name} ({status:#010X})")),
+            None if status >> 28 == 0xC => Exit::Crash(format!("NTSTATUS {status:#010X}")),
+            None => Exit::Code(code),
+        }
+    }
+
+    pub fn kill(&mut self) {
+        _ = self.0.start_kill();
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
+    ChildStdout::from_std(OwnedHandle::from(pipe).into())
+}
+
+/// No process can leave its job object, so there are none.
+pub fn kill_strays() {}
+
+pub struct Interrupts(CtrlC, CtrlBreak);
+
+impl Interrupts {
+    pub fn listen() -> io::Result<Self> {
+        Ok(Self(ctrl_c()?, ctrl_break()?))
+    }
+
+    /// The name of the next request to stop.
+    pub async fn next(&mut self) -> &'static str {
+        tokio::select! {
+            _ = self.0.recv() => "Ctrl-C",
+            _ = self.1.recv() => "Ctrl-Break",
+        }
+    }
+}
+
+pub fn is_wsl() -> bool {
+    false
+}
+
+/// A line for PowerShell.
+pub fn shell_line(dir: Option<&Path>, env: &[(&str, &str)], words: &[String]) -> String {
+    // PowerShell takes typographic quotes for plain ones; each is escaped by doubling.
+    let quote = |word: &str| {
+        let doubled = word.chars().flat_map(|c| [Some(c), "'‘’‚‛".contains(c).then_some(c)]);
+        format!("'{}'", doubled.flatten().collect::<String>())
+    };
+    let dir = dir.map(|dir| format!("cd {}; ", quote(&dir.to_string_lossy())));
+    let env = env.iter().map(|(name, value)| format!("$env:{name}={}; ", quote(value)));
+    let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
+    format!("{}& {}", String::from_iter(dir.into_iter().chain(env)), words.join(" "))
+}

@@ -1,0 +1,137 @@
+//! Telling a slowdown from noise. All values here are costs: greater is slower.
+
+use std::collections::BTreeMap;
+
+/// A suspect is measured this many more times, and the median decides.
+pub const REMEASUREMENTS: usize = 5;
+/// With a shorter baseline, `slowdown: fail` only warns.
+pub const TRUSTED_RUNS: usize = 20;
+/// How many deviations beyond the baseline's median lie outside its noise.
+const DEVIATIONS: f64 = 2.5;
+/// Scales a median absolute deviation to the standard deviation of normal noise.
+const MAD_TO_SIGMA: f64 = 1.4826;
+/// Fewer unrelated metrics than this can all slow down for one real reason.
+const DRIFT_WITNESSES: usize = 8;
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
+}
+
+/// What one metric usually costs.
+#[derive(Clone, Copy, Debug)]
+pub struct Norm {
+    pub usual: f64,
+    noise: f64,
+    threshold: f64,
+}
+
+impl Norm {
+    /// `baseline` must not be empty.
+    pub fn new(baseline: &[f64], threshold: f64) -> Self {
+        let usual = median(baseline.iter().copied());
+        let noise = MAD_TO_SIGMA * median(baseline.iter().map(|cost| (cost - usual).abs()));
+        Self { usual, noise, threshold }
+    }
+
+    /// The norm on a machine that is `drift` times slower throughout.
+    pub fn drifted(self, drift: f64) -> Self {
+        Self { usual: self.usual * drift, noise: self.noise * drift, ..self }
+    }
+
+    /// Whether a first measurement is worth repeating. Looser than `confirms`, so that one lucky
+    /// sample does not hide a slowdown.
+    pub fn suspects(&self, cost: f64) -> bool {
+        cost > self.usual * (1.0 + self.threshold)
+    }
+
+    fn is_slow(&self, cost: f64) -> bool {
+        self.suspects(cost) && cost > self.usual + DEVIATIONS * self.noise
+    }
+
+    /// Whether measurements so far leave the median of them all undecided.
+    pub fn needs_more(&self, again: &[f64]) -> bool {
+        let fast = again.iter().filter(|&&cost| !self.is_slow(cost)).count();
+        again.len() < REMEASUREMENTS && fast <= REMEASUREMENTS / 2
+    }
+
+    pub fn confirms(&self, again: &[f64]) -> bool {
+        again.iter().filter(|&&cost| self.is_slow(cost)).count() > REMEASUREMENTS / 2
+    }
+}
+
+/// How many times slower the whole job is, if that is the better explanation. Each ratio of cost to
+/// usual cost comes with what it measures, so that one kernel in many tests is one witness.
+pub fn drift<'a>(ratios: impl IntoIterator<Item = (&'a str, f64)>) -> Option<f64> {
+    let mut witnesses = BTreeMap::<&str, Vec<f64>>::new();
+    for (subject, ratio) in ratios {
+        witnesses.entry(subject).or_default().push(ratio);
+    }
+    let enough = witnesses.len() >= DRIFT_WITNESSES;
+    enough.then(|| median(witnesses.into_values().map(median))).filter(|&drift| drift > 1.03)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Simulation(fastrand::Rng);
+
+    impl Simulation {
+        /// 5% Gaussian noise, with 2% of samples multiplied by 1.5 to 3.
+        fn sample(&mut self, cost: f64) -> f64 {
+            let [a, b, c, d] = [(); 4].map(|()| self.0.f64());
+            let gaussian = (-2.0 * (1.0 - a).ln()).sqrt() * (std::f64::consts::TAU * b).cos();
+            cost * (1.0 + 0.05 * gaussian) * if c < 0.02 { 1.5 + 1.5 * d } else { 1.0 }
+        }
+
+        /// Which of 100 metrics, whose true costs are given, raise an alarm.
+        fn run(&mut self, names: &[String], cost: impl Fn(usize) -> f64) -> Vec<usize> {
+            let metrics: Vec<(Norm, f64)> = (0..names.len())
+                .map(|at| {
+                    (Norm::new(&[(); 20].map(|()| self.sample(1.0)), 0.1), self.sample(cost(at)))
+                })
+                .collect();
+            let ratios =
+                names.iter().zip(&metrics).map(|(name, (norm, it))| (&**name, it / norm.usual));
+            let drift = drift(ratios).unwrap_or(1.0);
+            let alarms = |&at: &usize| {
+                let (norm, first) = (metrics[at].0.drifted(drift), metrics[at].1);
+                let mut again = Vec::new();
+                while norm.suspects(first) && norm.needs_more(&again) {
+                    again.push(self.sample(cost(at)));
+                }
+                norm.confirms(&again)
+            };
+            (0..names.len()).filter(alarms).collect()
+        }
+    }
+
+    fn names() -> Vec<String> {
+        (0..100).map(|metric| metric.to_string()).collect()
+    }
+
+    #[test]
+    fn at_most_one_unchanged_run_in_a_hundred_raises_an_alarm() {
+        let (mut simulation, names) = (Simulation(fastrand::Rng::with_seed(1)), names());
+        let alarmed = (0..10_000).filter(|_| !simulation.run(&names, |_| 1.0).is_empty()).count();
+        println!("{alarmed} of 10000 unchanged runs raised an alarm");
+        assert!(alarmed <= 100);
+    }
+
+    #[test]
+    fn slowdowns_of_a_quarter_are_caught() {
+        let (mut simulation, names) = (Simulation(fastrand::Rng::with_seed(2)), names());
+        let cost = |metric| if metric == 7 { 1.25 } else { 1.0 };
+        let caught = (0..10_000).filter(|_| simulation.run(&names, cost).contains(&7)).count();
+        println!("{caught} of 10000 slowdowns were caught");
+        assert!(caught >= 9_500);
+    }
+
+    #[test]
+    fn a_slow_machine_hides_no_slowdown_and_invents_none() {
+        let cost = |metric| if metric == 7 { 2.6 } else { 1.3 };
+        assert_eq!(Simulation(fastrand::Rng::with_seed(3)).run(&names(), cost), [7]);
+    }
+}

@@ -1,0 +1,145 @@
+//! A profiler's CSV file, read by column name, also after a trip through a spreadsheet.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use csv::{ByteRecord, ReaderBuilder};
+
+use crate::input::text::{self, MAX_LINE};
+
+/// How far down the header may be, beneath titles and blank rows.
+const HEADER_WITHIN: u64 = 20;
+const TELLING_COLUMNS: [&str; 2] = ["start_timestamp", "gpu_arch"];
+
+pub struct Table {
+    columns: Vec<String>,
+    /// The profilers quote their headers, and spreadsheets drop the quotes.
+    pub resaved: bool,
+    header_line: u64,
+    reader: csv::Reader<Box<dyn Read>>,
+    record: ByteRecord,
+}
+
+impl Table {
+    pub fn open(path: &Path) -> Result<Self, String> {
+        let describe = |error: io::Error| error.to_string();
+        let mut source = BufReader::new(Bounded(text::open(path).map_err(describe)?, 0));
+        for header_line in 1..=HEADER_WITHIN {
+            let mut line = Vec::new();
+            if source.read_until(b'\n', &mut line).map_err(describe)? == 0 && header_line == 1 {
+                return Err("it is empty".to_owned());
+            }
+            let line = String::from_utf8_lossy(&line).to_lowercase();
+            let delimiter = [',', ';', '\t'].into_iter().max_by_key(|&it| line.matches(it).count());
+            let delimiter = delimiter.unwrap_or(',');
+            let clean = |cell: &str| cell.trim().trim_matches('"').trim().replace([' ', '-'], "_");
+            let columns: Vec<String> = line.split(delimiter).map(clean).collect();
+            if columns.iter().any(|column| TELLING_COLUMNS.contains(&column.as_str())) {
+                let reader = ReaderBuilder::new()
+                    .has_headers(false)
+                    .flexible(true)
+                    .delimiter(delimiter as u8)
+                    .buffer_capacity(1 << 16)
+                    .from_reader(Box::new(source) as Box<dyn Read>);
+                let (resaved, record) = (!line.contains('"'), ByteRecord::new());
+                return Ok(Self { columns, resaved, header_line, reader, record });
+            }
+        }
+        Err("it is not a rocpd database, an nsys SQLite export, a kernel or memory-copy trace \
+             with a Start_Timestamp column, or sysinfo.csv"
+            .to_owned())
+    }
+
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column == name)
+    }
+
+    /// The next row that is not blank. Kernel names hold unescaped quotes, which can split them
+    /// into several cells; any cells too many are taken to belong to the column `elastic`.
+    pub fn next(&mut self, elastic: Option<usize>) -> Result<Option<Row<'_>>, String> {
+        loop {
+            if !self.reader.read_byte_record(&mut self.record).map_err(|it| it.to_string())? {
+                return Ok(None);
+            }
+            if !self.record.as_slice().trim_ascii().is_empty() {
+                break;
+            }
+        }
+        let line = self.header_line + self.record.position().map_or(0, csv::Position::line);
+        let (found, expected) = (self.record.len(), self.columns.len());
+        let padding = self.record.iter().rev().take_while(|cell| cell.is_empty()).count();
+        let extra = found.saturating_sub(padding).saturating_sub(expected);
+        if found < expected || extra > 0 && elastic.is_none() {
+            let cut = if found < expected { "; the file may be cut short" } else { "" };
+            return Err(format!("line {line} has {found} of {expected} columns{cut}"));
+        }
+        let elastic = elastic.unwrap_or(expected);
+        Ok(Some(Row { record: &self.record, columns: &self.columns, line, elastic, extra }))
+    }
+}
+
+pub struct Row<'a> {
+    record: &'a ByteRecord,
+    columns: &'a [String],
+    pub line: u64,
+    elastic: usize,
+    extra: usize,
+}
+
+impl<'a> Row<'a> {
+    fn cell(&self, column: usize) -> &'a [u8] {
+        let shift = if column > self.elastic { self.extra } else { 0 };
+        unquote(&self.record[column + shift])
+    }
+
+    pub fn text(&self, column: usize) -> std::borrow::Cow<'a, str> {
+        if column != self.elastic || self.extra == 0 {
+            return String::from_utf8_lossy(self.cell(column));
+        }
+        let cells: Vec<_> = self.record.iter().skip(column).take(self.extra + 1).collect();
+        String::from_utf8_lossy(unquote(&cells.join(&b','))).into_owned().into()
+    }
+
+    /// Never through a float: timestamps are too large for one.
+    pub fn integer(&self, column: usize) -> Result<u64, String> {
+        let cell = self.cell(column);
+        let digit = |sum: u64, byte: &u8| {
+            sum.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)?.into())
+        };
+        cell.iter().try_fold(0, digit).filter(|_| !cell.is_empty()).ok_or_else(|| {
+            format!(
+                "line {}: {} is `{}`, not a whole number; \
+                 if a spreadsheet saved the file, use the profiler's own",
+                self.line,
+                self.columns[column],
+                self.text(column)
+            )
+        })
+    }
+
+    pub fn optional(&self, column: Option<usize>) -> Result<Option<u64>, String> {
+        column.filter(|&it| !self.cell(it).is_empty()).map(|it| self.integer(it)).transpose()
+    }
+}
+
+/// A space before the opening quote keeps the CSV reader from removing the pair.
+fn unquote(cell: &[u8]) -> &[u8] {
+    match cell.trim_ascii() {
+        [b'"', inner @ .., b'"'] => inner,
+        cell => cell,
+    }
+}
+
+/// Fails once a line passes the limit, before any reader above has buffered it.
+struct Bounded<R>(R, usize);
+
+impl<R: Read> Read for Bounded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1 = memchr::memrchr(b'\n', &buffer[..count]).map_or(self.1 + count, |at| count - at);
+        if self.1 > MAX_LINE {
+            return Err(io::Error::other("a line is over the limit of 1 MiB"));
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,34 @@
+//! Text from tests, manifests and artifacts appears in Markdown only through these functions.
+//! Inside code, GitHub makes no mention, link, emoji or HTML of anything.
+
+use crate::report::plain;
+
+const LONGEST_SPAN: usize = 300;
+
+fn backticks(text: &str, least: usize) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest_run + 1))
+}
+
+pub fn code(text: &str) -> String {
+    code_within(text, LONGEST_SPAN)
+}
+
+pub fn code_within(text: &str, most: usize) -> String {
+    let text = plain::line(text, most);
+    let padding = if text.is_empty() || text.contains('`') { " " } else { "" };
+    let fence = backticks(&text, 1);
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// Tables are split at `|` before code is recognised, and parsers differ on `\|` after a
+/// backslash, so a look-alike stands in.
+pub fn cell(text: &str) -> String {
+    code_within(&text.replace('|', "¦"), 100)
+}
+
+pub fn block(text: &str) -> String {
+    let text = plain::block(text);
+    let fence = backticks(&text, 3);
+    format!("{fence}text\n{text}\n{fence}\n")
+}

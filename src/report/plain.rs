@@ -1,0 +1,55 @@
+//! Keeps text from tests and users as text, on a terminal and in a job's log.
+
+/// Without colour codes or control characters, apart from newlines and tabs.
+pub fn block(text: &str) -> String {
+    // Line by line, so that an unfinished escape sequence cannot swallow the rest.
+    let lines = text.lines().map(|line| anstream::adapter::strip_str(line).to_string());
+    let reorders = |c: char| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let hidden = |c: char| c.is_control() && !"\n\t".contains(c) || reorders(c);
+    Vec::from_iter(lines).join("\n").replace(hidden, " ")
+}
+
+/// On one line, of at most `most` characters.
+pub fn line(text: &str, most: usize) -> String {
+    let mut line = block(text).replace(['\n', '\t'], " ");
+    if line.chars().count() > most {
+        line = line.chars().take(most - 1).chain(['…']).collect();
+    }
+    line
+}
+
+/// The last `count` lines, each of a length fit to read.
+pub fn last_lines(text: &str, count: usize) -> String {
+    let lines: Vec<&str> = text.trim_matches('\n').lines().collect();
+    let last = lines[lines.len().saturating_sub(count)..].iter();
+    last.map(|it| line(&it.replace('\t', "    "), 400)).collect::<Vec<_>>().join("\n")
+}
+
+/// Breaks whatever the Actions runner would obey: `::` at a line's start, and `##[` anywhere.
+/// `colon` and `hash` stand in for the first character of each.
+pub fn defuse(text: &str, colon: &str, hash: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for line in text.replace("##[", &format!("{hash}#[")).split_inclusive(['\n', '\r']) {
+        match line.trim_start().strip_prefix("::") {
+            Some(rest) => safe.extend([&line[..line.len() - rest.len() - 2], colon, ":", rest]),
+            None => safe.push_str(line),
+        }
+    }
+    safe
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn workflow_commands_are_broken() {
+        let text = "a::b\n \t::error::x\r::debug::y ###[group]\n";
+        assert_eq!(defuse(text, ": ", "# "), "a::b\n \t: :error::x\r: :debug::y ## #[group]\n");
+    }
+
+    #[test]
+    fn colours_and_controls_go() {
+        assert_eq!(block("\x1b[31mred\x1b[0m \x1b]open\nnext\u{202E}"), "red \nnext ");
+    }
+}

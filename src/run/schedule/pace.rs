@@ -1,0 +1,34 @@
+//! How many tests to risk in one process.
+//!
+//! A failure in a shared process costs two start-ups and a long list of names. Batches therefore
+//! follow the recent distance between failures, down to a process each while they are dense.
+
+/// Below this many passes between failures, sharing costs more than it saves.
+const WORTH_SHARING: usize = 3;
+const GROWTH: usize = 4;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pace {
+    /// Passes since the last failure.
+    streak: usize,
+    /// Passes before the last failure. `None` until there is one.
+    gap: Option<usize>,
+}
+
+impl Pace {
+    pub fn passed(&mut self, tests: usize) {
+        self.streak += tests;
+    }
+
+    pub fn failed(&mut self) {
+        self.gap = Some(std::mem::take(&mut self.streak));
+    }
+
+    pub fn batch(&self) -> usize {
+        match self.gap.map(|gap| gap.max(self.streak)) {
+            None => usize::MAX,
+            Some(run) if run < WORTH_SHARING => 1,
+            Some(run) => run * GROWTH,
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Drives the real binary, in scratch folders, against real test frameworks. `make test` builds
+//! the example and the fault fixtures that these need.
+
+mod support;
+
+mod act;
+mod adoption;
+mod compatibility;
+mod ctest;
+mod devices;
+mod diff;
+mod docs;
+mod example;
+mod explain;
+mod faults;
+mod history;
+mod html;
+mod inputs;
+mod interruption;
+mod lint;
+mod manifests;
+mod profiles;
+mod publish;
+mod verdict;
+mod windows;
