@@ -28,6 +28,8 @@ workflows=({.github/,}workflows/*.yml)
 check shellcheck scripts/*.sh .ci/run
 check clang-format --dry-run --Werror {examples,tests/fixtures,scripts}/**/*.{c,cpp,hpp}
 check tidy_cpp
+check tsc --project src/report/html
+check eslint --max-warnings 0 src/report/html/page
 check actionlint "${workflows[@]}"
 check zizmor --offline --quiet "${workflows[@]}" action.yml
 

@@ -18,6 +18,7 @@ use crate::input::{stored, text};
 use crate::journal::Results;
 use crate::model::{FORMAT, Shard, Verdict};
 use crate::plan::{self, Inputs, Plan};
+use crate::report::html;
 use crate::review::{self, Review};
 
 const COMMANDS: [&str; 5] = ["plan", "run", "publish", "review", "follow-up"];
@@ -213,6 +214,12 @@ impl Step {
     async fn publish(&self) -> Result<Verdict> {
         let folders = ["plan", "results", "review"].map(|name| self.path(name).into());
         let ledger = self.publisher(folders)?.publish().await?;
+        let page = self.path("report.html");
+        if let Err(cause) = std::fs::create_dir_all(&self.root)
+            .and_then(|()| std::fs::write(&page, html::render(&ledger)))
+        {
+            terminal::warn(Error::writing(&page, cause));
+        }
         if Context::from_env()?.is_default_branch() && !ledger.audit {
             match history::record(&self.path(HISTORY), &ledger, None) {
                 Ok(()) => runner::set_outputs([("history-recorded", true.to_string())])?,

@@ -10,7 +10,7 @@ use crate::ledger::{Ledger, Scope};
 use crate::model::{History, Status, Verdict, portable};
 use crate::plan::Plan;
 use crate::report::markdown::Markdown;
-use crate::report::{junit, text};
+use crate::report::{html, junit, text};
 
 pub const DEFAULT_RESULTS: &str = "wavegate-results";
 
@@ -33,6 +33,7 @@ pub enum Format {
     Markdown,
     Json,
     Junit,
+    Html,
 }
 
 /// Where the results are.
@@ -88,6 +89,7 @@ pub fn conclude(ledger: &Ledger, format: Format) -> Result<Verdict> {
         ),
         Format::Json => terminal::print_json(ledger),
         Format::Junit => terminal::print_verbatim(&junit::render(ledger)?),
+        Format::Html => terminal::print_verbatim(&html::render(ledger)),
     }?;
     Ok(ledger.verdict)
 }

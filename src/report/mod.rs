@@ -1,5 +1,6 @@
 //! The ledger for people and for other tools. What the formats share is here.
 
+pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod plain;

@@ -61,24 +61,9 @@ pub fn render(ledger: &Ledger) -> String {
     for profile in &ledger.profiles {
         parts.push(kernels(&format!("kernels on {}", profile.runner), &profile.summary));
     }
-    let slowdowns = ledger.slowdowns.iter().map(|it| {
-        let (name, metric) = (&it.slowdown.name, &it.slowdown.metric);
-        format!("{name} ({metric}) on {}: {}", it.runner, super::slowdown_figures(it))
-    });
-    parts.extend(list("Slowdowns", slowdowns));
-    let revived = super::revived(ledger).map(|(row, line)| {
-        let line = line.map(|line| format!("; change {line}")).unwrap_or_default();
-        format!(
-            "{} passed {} on {}{line}",
-            row.name,
-            counted(row.attempts.len(), "time"),
-            row.runner
-        )
-    });
-    parts.extend(list("Disabled tests that now always pass", revived));
-    let vanished =
-        ledger.vanished.iter().map(|it| format!("{} is {} on {}", it.name, it.status, it.runner));
-    parts.extend(list("Ran on the base branch, and not here", vanished));
+    parts.extend(
+        callouts(ledger).into_iter().filter_map(|(title, items)| list(title, items.into_iter())),
+    );
     parts.extend(counts(ledger));
     let devices =
         super::devices(ledger).into_iter().map(|(runner, found)| format!("{runner}: {found}"));
@@ -93,6 +78,30 @@ pub fn render(ledger: &Ledger) -> String {
     };
     parts.push(format!("{style}{}{style:#}\n", super::verdict_line(ledger)));
     parts.join("\n\n")
+}
+
+/// Titled lists of what deserves a look though no test failed.
+pub(super) fn callouts(ledger: &Ledger) -> [(&'static str, Vec<String>); 3] {
+    let slowdowns = ledger.slowdowns.iter().map(|it| {
+        let (name, metric) = (&it.slowdown.name, &it.slowdown.metric);
+        format!("{name} ({metric}) on {}: {}", it.runner, super::slowdown_figures(it))
+    });
+    let revived = super::revived(ledger).map(|(row, line)| {
+        let line = line.map(|line| format!("; change {line}")).unwrap_or_default();
+        format!(
+            "{} passed {} on {}{line}",
+            row.name,
+            counted(row.attempts.len(), "time"),
+            row.runner
+        )
+    });
+    let vanished =
+        ledger.vanished.iter().map(|it| format!("{} is {} on {}", it.name, it.status, it.runner));
+    [
+        ("Slowdowns", slowdowns.collect()),
+        ("Disabled tests that now always pass", revived.collect()),
+        ("Ran on the base branch, and not here", vanished.collect()),
+    ]
 }
 
 fn heading(row: &Row) -> String {

@@ -1,0 +1,43 @@
+// Making elements and figures. Strings become text nodes, so nothing is ever parsed as markup.
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {...(Node | string)} children
+ */
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** @param {string} id */
+function control(id) {
+  return /** @type {HTMLInputElement | HTMLSelectElement | HTMLButtonElement} */ (byId(id));
+}
+
+/** @param {number} count */
+function figure(count) {
+  return count.toLocaleString("en");
+}
+
+/** @param {number} seconds */
+function duration(seconds) {
+  const whole = Math.round(seconds);
+  if (whole >= 3600) return `${Math.floor(whole / 3600)}h ${Math.floor(whole / 60) % 60}m`;
+  if (whole >= 60) return `${Math.floor(whole / 60)}m ${whole % 60}s`;
+  return seconds >= 1 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds * 1e3)} ms`;
+}
+
+/** @param {number} count */
+function nanoseconds(count) {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(count, 1)) / 3));
+  return `${(count / 1e3 ** power).toFixed(power ? 2 : 0)} ${["ns", "µs", "ms", "s"][power]}`;
+}
