@@ -16,15 +16,7 @@ const CTEST_FILE: &str = "CTestTestfile.cmake";
 
 /// A suite for each kind of manifest or binary under these paths.
 pub fn of_paths(manifests: &[PathBuf], binaries: &[PathBuf]) -> Result<Vec<Suite>> {
-    let mut files = Vec::new();
-    for path in manifests {
-        let found = if path.is_dir() { manifest::files_in(path)? } else { vec![path.clone()] };
-        if found.is_empty() {
-            return Err(manifest::none_in(path));
-        }
-        files.extend(found);
-    }
-    let suites = assemble(&files, binaries, |kind| {
+    let suites = assemble(&manifest::files_of(manifests)?, binaries, |kind| {
         let holds = |path: &&PathBuf| {
             framework::locate(path, kind).iter().any(|it| framework::recognise(it) == Some(kind))
         };
@@ -69,14 +61,21 @@ pub fn of_tree(root: &Path) -> Result<Vec<Suite>> {
     let programs: Vec<_> =
         files.iter().filter_map(|it| Some((framework::recognise(it)?, it))).collect();
     let paths: Vec<PathBuf> = programs.iter().map(|(_, path)| (*path).clone()).collect();
-    assemble(&manifests, &paths, |kind| {
+    let mut suites = assemble(&manifests, &paths, |kind| {
         let own =
             programs.iter().filter(|(found, _)| *found == kind).map(|(_, path)| path.as_path());
         match kind {
             Kind::Ocltst => own.map(Path::to_owned).collect(),
             _ => outermost(own.filter_map(Path::parent)),
         }
-    })
+    })?;
+    // The sources have exclusion lists for modules that this build lacks, such as ocldx on Linux.
+    let built =
+        |suite: &Suite| suite.base.settings.module.as_ref().map(|it| has_module(&paths, it));
+    if suites.iter().any(|suite| built(suite) == Some(true)) {
+        suites.retain(|suite| built(suite) != Some(false));
+    }
+    Ok(suites)
 }
 
 fn looks_like_manifest(file: &Path) -> bool {
@@ -85,12 +84,24 @@ fn looks_like_manifest(file: &Path) -> bool {
         |text: &str, key: &str| text.lines().any(|line| line.starts_with(&format!("{key}:")));
     match Format::of(file) {
         Some(Format::Yaml) => text::read(file).is_ok_and(|text| {
-            has_key(&text, "test_categories") || has_key(&text, &stem) && text.contains("level")
+            let has_entries = ["level", "disabled"].iter().any(|field| text.contains(field));
+            has_key(&text, "test_categories") || has_key(&text, &stem) && has_entries
         }),
-        Some(Format::Legacy) => file.extension().is_some(),
+        Some(Format::Legacy) => text::read(file).is_ok_and(|text| text.contains("DisabledTests")),
         Some(Format::Exclude) => stem.starts_with("ocl"),
         None => false,
     }
+}
+
+/// What tells GoogleTest's categories from HIP's tiers.
+fn has_patterns(text: &str) -> bool {
+    let mut written = text.lines().filter_map(|line| line.split('#').next());
+    written.any(|line| line.to_lowercase().contains("test_patterns"))
+}
+
+fn has_module(binaries: &[PathBuf], module: &str) -> bool {
+    let mut programs = binaries.iter().flat_map(|path| framework::locate(path, Kind::Ocltst));
+    programs.any(|program| program.with_file_name(module_file(module)).is_file())
 }
 
 fn kinds_in(path: &Path) -> BTreeSet<Kind> {
@@ -110,7 +121,7 @@ fn assemble(
     for file in manifests {
         match Format::of(file) {
             Some(Format::Exclude) => exclusions.push(file.clone()),
-            _ if text::read(file)?.contains("test_patterns") => categories.push(file.clone()),
+            _ if has_patterns(&text::read(file)?) => categories.push(file.clone()),
             _ => hip.push(file.clone()),
         }
     }
@@ -125,10 +136,7 @@ fn assemble(
 
     let stem = |file: &Path| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let programs = binaries_of(Kind::Ocltst);
-    let beside = |module: &String| {
-        let mut programs = programs.iter().flat_map(|path| framework::locate(path, Kind::Ocltst));
-        programs.any(|program| program.with_file_name(module_file(module)).is_file())
-    };
+    let beside = |module: &String| has_module(&programs, module);
     let mut modules: BTreeSet<String> = exclusions.iter().map(|file| stem(file)).collect();
     if modules.is_empty() && found.contains(&Kind::Ocltst) {
         modules.extend(["oclruntime", "oclperf"].map(String::from).into_iter().filter(beside));

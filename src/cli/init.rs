@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::source::DEFAULT_CONFIG;
+use super::source::{Source, default_config};
 use super::terminal;
 use crate::config::Suite;
 use crate::device::find_tool;
@@ -29,9 +29,18 @@ impl Args {
         // Manifests with levels and platforms mean a project that has several kinds of machine.
         let large = suites.iter().any(|it| it.kind != Kind::Gtest && it.base.manifests.is_some());
         let runner = (!large).then(local_runner);
-        terminal::say(&format!("found {}", counted(suites.len(), "suite")));
-        create(Path::new(DEFAULT_CONFIG), &config(&suites, runner))?;
+        let names: Vec<&str> = suites.iter().map(|suite| &*suite.name).collect();
+        match names.len() {
+            0 => terminal::warn("found no tests; build them first, or edit the config"),
+            count => {
+                terminal::say(&format!("found {}: {}", counted(count, "suite"), names.join(", ")))
+            }
+        }
+        create(&default_config(), &config(&suites, runner))?;
         create(Path::new(WORKFLOW), &workflow(runner))?;
+        if let Err(error) = Source::default().inputs() {
+            terminal::warn(error);
+        }
         terminal::say(
             "next: `wavegate plan`, then `wavegate run`; in the workflow, fill in OWNER and your build",
         );
@@ -69,10 +78,10 @@ fn config(suites: &[Suite], runner: Option<&str>) -> String {
                 .base
                 .manifests
                 .iter()
-                .map(|files| format!("    manifests: {}\n", list(&shorten(files)))),
+                .map(|files| format!("    manifests:{}\n", list(&shorten(files)))),
         );
         text += &match &settings.binaries {
-            Some(paths) => format!("    binaries: {}\n", list(paths)),
+            Some(paths) => format!("    binaries:{}\n", list(paths)),
             None => "    binaries: build   # none was found: say where they will be\n".to_owned(),
         };
         text.extend(settings.module.iter().map(|module| format!("    module: {module}\n")));
@@ -94,16 +103,19 @@ fn shorten(files: &[String]) -> Vec<String> {
     }
 }
 
+/// What follows a key's colon.
 fn list(paths: &[String]) -> String {
-    let quote =
-        |path: &String| match path.chars().all(|c| c.is_alphanumeric() || "_/.-".contains(c)) {
-            true if path.contains(['/', '.']) || path == "build" => path.clone(),
-            _ => serde_json::Value::from(path.as_str()).to_string(),
-        };
     match paths {
-        [only] => quote(only),
-        _ => format!("[{}]", paths.iter().map(quote).collect::<Vec<_>>().join(", ")),
+        [only] => format!(" {}", quoted(only)),
+        _ => paths.iter().map(|path| format!("\n      - {}", quoted(path))).collect(),
     }
+}
+
+fn quoted(path: &str) -> String {
+    let is_plain = path.starts_with(char::is_alphabetic)
+        && path.chars().all(|c| c.is_alphanumeric() || "_/.-".contains(c))
+        && !["null", "true", "false"].contains(&&*path.to_lowercase());
+    if is_plain { path.to_owned() } else { serde_json::Value::from(path).to_string() }
 }
 
 fn workflow(runner: Option<&str>) -> String {

@@ -64,10 +64,9 @@ fn table(plan: &Plan) -> String {
     let suites = Vec::from_iter(indexmap::IndexSet::<&str>::from_iter(suites.map(|it| &*it.name)));
     let discovered = match suites.is_empty() {
         true => String::new(),
-        false => format!(
-            "+ and the tests that the binaries of {} list when they run\n",
-            suites.join(", ")
-        ),
+        false => {
+            format!("+ means more tests, which only the binaries can list: {}\n", suites.join(", "))
+        }
     };
     format!("{table}\n\n{discovered}plan {}: {}\n", plan.id, counted(plan.shards.len(), "job"))
 }
@@ -91,6 +90,7 @@ fn rows(plan: &Plan, planned: &RunnerPlan) -> Vec<[String; 8]> {
     for excluded in plan.excluded.iter().filter(|excluded| excluded.runner == runner.name) {
         *match excluded.reason.rule {
             Rule::Level | Rule::Tier => &mut out_of_level,
+            Rule::Platform => &mut left_out,
             rule if rule.turns_off() => &mut disabled,
             _ => &mut left_out,
         } += 1;

@@ -40,13 +40,8 @@ pub struct Source {
 impl Source {
     /// `None` when flags stand in for the file.
     pub fn config_file(&self) -> Option<PathBuf> {
-        let other_spelling = Path::new(DEFAULT_CONFIG).with_extension("yaml");
-        let default = match other_spelling.is_file() && !Path::new(DEFAULT_CONFIG).exists() {
-            true => other_spelling,
-            false => DEFAULT_CONFIG.into(),
-        };
-        let file =
-            self.config.clone().filter(|it| it != Path::new(DEFAULT_CONFIG)).unwrap_or(default);
+        let named = self.config.clone().filter(|it| it != Path::new(DEFAULT_CONFIG));
+        let file = named.unwrap_or_else(default_config);
         (self.manifests.is_empty() && self.binaries.is_empty()).then(|| from_here(&file))
     }
 
@@ -81,10 +76,11 @@ impl Source {
             runner.gpus = self.gpus.unwrap_or(runner.gpus);
         }
         for setting in &self.runs_on {
-            let (name, labels) = setting.split_once('=').ok_or_else(|| {
-                Error::input(format!("`--runs-on {setting}` names no runner"))
-                    .help("write it as in --runs-on amd_linux=linux-mi300")
-            })?;
+            let (name, labels) =
+                setting.split_once('=').filter(|it| !it.1.is_empty()).ok_or_else(|| {
+                    Error::input(format!("`--runs-on {setting}` needs a runner and a label"))
+                        .help("write it as in --runs-on amd_linux=linux-mi300")
+                })?;
             let Some(runner) = config.runners.iter_mut().find(|runner| runner.name == name) else {
                 return Err(Error::unknown(
                     "runner",
@@ -92,8 +88,11 @@ impl Source {
                     config.runners.iter().map(|it| &*it.name),
                 ));
             };
-            runner.runs_on =
-                if labels.contains(',') { labels.split(',').collect() } else { labels.into() };
+            runner.runs_on = if labels.contains(',') {
+                labels.split(',').map(str::trim).collect()
+            } else {
+                labels.into()
+            };
         }
         Ok(())
     }
@@ -114,6 +113,15 @@ impl Source {
             terminal::warn(finding);
         }
         Ok(inputs)
+    }
+}
+
+/// `wavegate.yml`, unless only `wavegate.yaml` is there.
+pub fn default_config() -> PathBuf {
+    let other_spelling = Path::new(DEFAULT_CONFIG).with_extension("yaml");
+    match other_spelling.is_file() && !Path::new(DEFAULT_CONFIG).exists() {
+        true => other_spelling,
+        false => DEFAULT_CONFIG.into(),
     }
 }
 

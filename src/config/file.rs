@@ -40,13 +40,15 @@ pub struct RunnerFile {
     /// More targets that this runner matches, such as asan.
     pub flavors: Option<Words>,
     /// The least number of GPUs. Default: 1 on amd and nvidia platforms, else 0.
-    pub gpus: Option<u32>,
+    #[schemars(with = "Option<u32>")]
+    pub gpus: Option<Lined<Word>>,
     /// Tests at a time on each GPU. Default: 1.
     pub jobs_per_gpu: Option<Lined<Word>>,
     /// A command that exits 0 while a device works. Default: the vendor's listing.
     pub health: Option<Lined<Words>>,
     /// With false, its results are reported and never gate.
-    pub required: Option<bool>,
+    #[schemars(with = "Option<bool>")]
+    pub required: Option<Lined<Word>>,
     /// A number of jobs, or auto. Default: 1.
     pub shards: Option<Lined<Word>>,
     /// With shards: auto, how long a shard should take. Default: 20m.
@@ -70,7 +72,8 @@ pub struct SuiteFile {
     /// For kind: command, each test's program and arguments. No shell is involved.
     pub tests: Option<Named<Words>>,
     /// For kind: command, the exit status that means skipped.
-    pub skip_code: Option<i32>,
+    #[schemars(with = "Option<i32>")]
+    pub skip_code: Option<Lined<Word>>,
     /// The targets on which the suite runs. Default: all.
     pub platforms: Option<Lined<Words>>,
     /// The levels of tests that no manifest gives one.
@@ -79,7 +82,7 @@ pub struct SuiteFile {
     pub tiers: Option<Named<TierFile>>,
     /// Tests to turn off, on top of the manifests.
     pub disabled: Option<Vec<Lined<DisabledFile>>>,
-    /// More arguments for every test process.
+    /// More arguments for every test process, or for kind: ctest, for ctest as it lists.
     pub args: Option<Lined<Words>>,
     /// Default: the binary's folder, or for kind: command this file's.
     pub working_directory: Option<Lined<Word>>,

@@ -14,7 +14,7 @@ pub use resolve::check_name;
 pub use suite::{Layer, Suite};
 
 use crate::error::Result;
-use crate::input::{text, yaml};
+use crate::input::yaml;
 use crate::model::{Finding, Runner, portable};
 
 pub const DEFAULT_NAME: &str = "wavegate";
@@ -31,7 +31,7 @@ pub struct Config {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
-        let (text, name) = (text::read(path)?, portable(path));
+        let (text, name) = (yaml::read(path)?, portable(path));
         let file = yaml::parse(&text, &name, 0, DuplicateKeyPolicy::Error)?;
         resolve::config(file, path, &text)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use regex::bytes::RegexBuilder;
+use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -22,6 +22,8 @@ const HARMLESS: [&str; 7] = [
     "ATTACHED_FILES_ON_FAIL",
     "DEF_SOURCE_LINE",
 ];
+
+const MOST_NAMED: usize = 8;
 
 pub struct Ctest {
     /// `ctest`, in the tree, with the suite's environment and arguments.
@@ -69,14 +71,10 @@ impl Ctest {
         for Property { name, value } in &test.properties {
             let words = || value.as_array().into_iter().flatten().filter_map(Value::as_str);
             let patterns = || -> Result<Vec<_>, String> {
-                // CMake's dialect has no counted repeats, and its dot matches a newline.
-                let build = |text: &str| {
-                    RegexBuilder::new(&literal_braces(text)).dot_matches_new_line(true).build()
-                };
-                let built = words().map(|text| build(text).map_err(|_| text));
-                built.collect::<Result<_, _>>().map_err(|text| {
-                    format!("test `{}` has a {name} that cannot be read: {text}", test.name)
-                })
+                let built = words().map(|text| pattern(text).map_err(|_| text));
+                built
+                    .collect::<Result<_, _>>()
+                    .map_err(|text| format!("test `{}` has the {name} `{text}`", test.name))
             };
             let on = value.as_bool().unwrap_or(true);
             match name.as_str() {
@@ -106,23 +104,31 @@ impl Ctest {
         if listed.hidden || refused.is_empty() {
             return Ok((listed, spec));
         }
-        Err(format!(
-            "test `{}` has {}, which wavegate cannot honour; \
-             leave it out with the suite's `args: [-E, <regex>]`",
-            test.name,
-            refused.join(" and ")
-        ))
+        Err(format!("test `{}` has {}", test.name, refused.join(" and ")))
     }
 }
 
-fn literal_braces(pattern: &str) -> String {
-    let mut escaped = false;
-    let with_escapes = pattern.chars().flat_map(|c| {
-        let needs_escape = !escaped && "{}".contains(c);
-        escaped = !escaped && c == '\\';
-        [needs_escape.then_some('\\'), Some(c)]
-    });
-    with_escapes.flatten().collect()
+/// CMake's dialect works on bytes. Its dot matches a newline, braces are plain, a backslash makes
+/// any character plain, and inside brackets nothing is special but `^` and `-`.
+fn pattern(text: &str) -> Result<Regex, regex::Error> {
+    let plain = |c: char| regex::escape(c.encode_utf8(&mut [0; 4]));
+    let (mut chars, mut translated) = (text.chars().peekable(), String::new());
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => translated += &plain(chars.next().unwrap_or(c)),
+            '{' | '}' => translated += &plain(c),
+            '[' => {
+                translated.push(c);
+                translated.extend(chars.next_if_eq(&'^'));
+                translated.extend(chars.next_if_eq(&']').map(plain));
+                while let Some(c) = chars.next_if(|&c| c != ']') {
+                    translated += &if c == '-' { c.to_string() } else { plain(c) };
+                }
+            }
+            _ => translated.push(c),
+        }
+    }
+    RegexBuilder::new(&translated).unicode(false).dot_matches_new_line(true).build()
 }
 
 impl Framework for Ctest {
@@ -134,15 +140,26 @@ impl Framework for Ctest {
         let start = answer.stdout.find("\n{").filter(|_| !answer.stdout.starts_with('{'));
         let tree: Tree = serde_json::from_str(&answer.stdout[start.unwrap_or(0)..])
             .map_err(|_| format!("ctest {}", answer.complaint()))?;
-        let mut listing = Vec::new();
+        let (mut listing, mut refusals) = (Vec::new(), Vec::new());
         for test in tree.tests {
-            let (listed, spec) = self.convert(test)?;
+            let Ok((listed, spec)) = self.convert(test).map_err(|why| refusals.push(why)) else {
+                continue;
+            };
             if self.commands.0.insert(listed.name.clone(), spec).is_some() {
                 return Err(format!("two tests are named `{}`; rename one", listed.name));
             }
             listing.push(listed);
         }
-        Ok(Inquiry::Done(listing))
+        if refusals.is_empty() {
+            return Ok(Inquiry::Done(listing));
+        }
+        let more = refusals.len().saturating_sub(MOST_NAMED);
+        refusals.truncate(MOST_NAMED);
+        refusals.extend((more > 0).then(|| format!("{more} more likewise")));
+        Err(format!(
+            "{}, which wavegate cannot honour; leave them out with the suite's `args: [-E, <regex>]`",
+            refusals.join(", ")
+        ))
     }
 
     fn invoke(
@@ -165,5 +182,26 @@ impl Framework for Ctest {
 
     fn demands(&self, name: &str) -> Demands {
         self.commands.demands(name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_mean_what_they_do_to_cmake() {
+        for (text, matching, other) in [
+            (r"\d", "d".as_bytes(), "1"),
+            (r"\<a\>", b"<a>", "a"),
+            ("a{2}", b"a{2}", "aa"),
+            (r"[\[]x", b"\\x", "]x"),
+            ("[^]a-c]", b"d", "]b"),
+            ("^a.+b$", b"a\n\xffb", "c\nacb"),
+            ("größe|no", "größe".as_bytes(), "grosse"),
+        ] {
+            let pattern = pattern(text).unwrap();
+            assert!(pattern.is_match(matching) && !pattern.is_match(other.as_bytes()), "{text}");
+        }
     }
 }

@@ -29,7 +29,8 @@ pub fn read(path: &Path) -> Result<String> {
         return Err(Error::reading(
             path,
             format!("it is over the limit of {} MiB", MAX_FILE / MIB),
-        ));
+        )
+        .help("check that it is the right file, or split it"));
     }
     let text =
         String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
@@ -39,7 +40,8 @@ pub fn read(path: &Path) -> Result<String> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     match (1..).zip(text.lines()).find(|(_, line)| line.len() > MAX_LINE) {
         Some((line, _)) => Err(Error::input("the line is over the limit of 1 MiB")
-            .at(Location::new(portable(path), line))),
+            .at(Location::new(portable(path), line))
+            .help("check that it is the right file, or break the line")),
         None => Ok(text),
     }
 }

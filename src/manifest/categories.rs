@@ -3,6 +3,7 @@
 
 use super::document::Document;
 use crate::error::Result;
+use crate::input::check_references;
 use crate::input::yaml::{Field, Node, Value};
 use crate::model::{
     Arch, Catalog, Category, Exclusion, Glob, Names, Off, Os, Reason, Rule, Target, Tier,
@@ -40,7 +41,9 @@ pub fn read(document: &Document, catalog: &mut Catalog) -> Result<()> {
         gpu_block(document, block, &mut catalog.categories[first..])?;
     }
     for (name, value) in environment {
-        catalog.env.insert(name.value.clone(), document.strings(value, &name.value)?.join(" "));
+        let value = document.strings(value, &name.value)?.join(" ");
+        check_references(&value).map_err(|error| error.at(document.location(name.line)))?;
+        catalog.env.insert(name.value.clone(), value);
     }
     Ok(())
 }
@@ -91,7 +94,8 @@ fn category(document: &Document, (name, body): &Field, catalog: &mut Catalog) ->
 /// Adds a block's exclusions to the categories that it names. The others run whole on that GPU,
 /// where upstream would run nothing.
 fn gpu_block(document: &Document, (key, body): &Field, categories: &mut [Category]) -> Result<()> {
-    let name = key.value.strip_prefix("exclude_gpu_").unwrap_or(&key.value);
+    let name = key.value.to_lowercase();
+    let name = name.strip_prefix("exclude_gpu_").unwrap_or(&name);
     let (named_arch, os) = match name.rsplit_once('_') {
         Some((arch, os)) if Os::parse(os).is_some() => (arch, format!("{os}_")),
         _ => (name, String::new()),
@@ -107,7 +111,11 @@ fn gpu_block(document: &Document, (key, body): &Field, categories: &mut [Categor
             document.error(key.line, why).help("label the block as in `ex_gpu_gfx110X`")
         })?;
     }
-    let Some(patterns) = body.get("test_patterns") else { return Ok(()) };
+    let patterns = body.get("test_patterns").ok_or_else(|| {
+        document
+            .error(key.line, format!("`{}` has no `test_patterns`", key.value))
+            .help("list the tests that it turns off, or remove it")
+    })?;
     let targets = archs.iter().map(|arch| Target::new(&format!("{os}{arch}"))).collect();
     let exclusions = exclusions(document, patterns, Some(targets))?;
     for category in categories.iter_mut().filter(|category| labels.contains(&category.name)) {
@@ -119,7 +127,7 @@ fn gpu_block(document: &Document, (key, body): &Field, categories: &mut [Categor
 /// Upstream joins patterns with colons, so one item may hold several.
 fn patterns(document: &Document, list: &Node) -> Result<Vec<(Glob, u32)>> {
     let words = document.words(list, "test_patterns")?.into_iter();
-    let parts = words.flat_map(|(word, line)| word.split(':').map(move |part| (part, line)));
+    let parts = words.flat_map(|(word, line)| word.split(':').map(move |part| (part.trim(), line)));
     Ok(parts.filter(|(it, _)| !it.is_empty()).map(|(it, line)| (Glob::new(it), line)).collect())
 }
 

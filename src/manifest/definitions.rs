@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::categories;
 use super::document::{Document, without_markers};
 use crate::error::Result;
-use crate::input::text;
+use crate::input::yaml;
 use crate::model::Catalog;
 
 /// Files that are read from a manifest's folder or above it, though no config names them.
@@ -40,7 +40,7 @@ impl Definitions {
             let preamble = format!("definitions:\n{}", String::from_iter(anchors));
             return Ok(Self { preamble, features: None, files: Vec::new() });
         };
-        let text = text::read(path)?;
+        let text = yaml::read(path)?;
         let document = Document::parse(path, &text, "")?;
         if let Some(default) = document.root.get("definitions").and_then(|d| d.get("level_default"))
         {
@@ -56,7 +56,7 @@ impl Definitions {
             files: vec![path.to_owned()],
         };
         if let Some(tiers) = path.parent().and_then(|folder| first_of(folder, &COMPANIONS[2..])) {
-            let text = text::read(&tiers)?;
+            let text = yaml::read(&tiers)?;
             categories::read(&Document::parse(&tiers, &text, &definitions.preamble)?, catalog)?;
             definitions.files.push(tiers);
         }

@@ -62,6 +62,11 @@ fn entry(
     definitions: &Definitions,
     findings: &mut Vec<Finding>,
 ) -> Result<Entry> {
+    if FIELDS.contains(&name.value.as_str()) {
+        return Err(document
+            .error(name.line, format!("`{}` stands where a test's name should", name.value))
+            .help("indent it beneath its test"));
+    }
     let mut entry = Entry {
         name: name.value.trim().to_owned(),
         group: group.to_owned(),
@@ -98,6 +103,15 @@ fn entry(
                 }
             }
             other if FIELDS.contains(&other) => {}
+            _ if value.get("level").is_some() => {
+                let message =
+                    format!("`{}` is inside `{}`; indent them alike", key.value, name.value);
+                findings.push(Finding::new(
+                    Code::MisspeltField,
+                    document.location(key.line),
+                    message,
+                ));
+            }
             _ => findings.push(document.unknown_field(field, &FIELDS)),
         }
     }
@@ -114,7 +128,7 @@ fn targets(
     if let Value::Map(_) = value.value {
         let known = ["targets", "reason"];
         for field in document.fields(value, &key.value, findings)? {
-            if !known.contains(&field.0.value.as_str()) {
+            if !known.contains(&field.0.value.to_lowercase().as_str()) {
                 findings.push(document.unknown_field(field, &known));
             }
         }

@@ -1,6 +1,6 @@
 //! The `DisabledTests` lists of older ROCm branches: one JSON file for each platform.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_saphyr::DuplicateKeyPolicy;
@@ -22,6 +22,13 @@ pub fn platform(path: &Path) -> Option<Platform> {
     path.file_stem()?.to_str()?.strip_prefix("config_")?.parse().ok()
 }
 
+/// What the C preprocessor made of a list stands in for it.
+pub fn preprocessed(path: PathBuf) -> PathBuf {
+    let json = path.with_extension("json");
+    let is_source = path.extension().is_none() && platform(&path).is_some();
+    if is_source && json.is_file() { json } else { path }
+}
+
 pub fn read(path: &Path, text: &str, catalog: &mut Catalog) -> Result<()> {
     let file = Location::new(portable(path), 1);
     let platform = platform(path).ok_or_else(|| {
@@ -30,23 +37,29 @@ pub fn read(path: &Path, text: &str, catalog: &mut Catalog) -> Result<()> {
     })?;
     let is_directive = |line: &str| line.trim_start().starts_with('#');
     if let Some((line, _)) = (1..).zip(text.lines()).find(|(_, line)| is_directive(line)) {
-        let json = portable(&path.with_extension("json"));
+        let [source, json] = [path, &path.with_extension("json")].map(portable);
+        let [source, json] = [&source, &json].map(|it| shlex::try_quote(it).unwrap_or_default());
         return Err(Error::input("this list needs the C preprocessor")
             .at(file.with_line(line))
             .help(format!(
-                "run `cpp -P -DGITHASH='\"\"' -D<gfx942> {} > {json}` with your architecture",
-                file.file
+                "run `cpp -P -DGITHASH=0 -Dgfx942 {source} -o {json}`, with your architecture"
             )));
     }
     // JSON is YAML, and reading it as such gives line numbers.
     let list: List = yaml::parse(text, &file.file, 0, DuplicateKeyPolicy::Error)?;
     let mut remark = None;
     for Lined { line, value } in list.disabled {
-        // Comments are ordinary strings. A test's name has no space before any ` - type`.
+        // A word processor's dash, which real lists have.
+        let value = value.replace(" – ", " - ");
         let key = value.split(" - ").next().unwrap_or_default().trim();
-        if key.is_empty() || key.starts_with('=') || key.contains(' ') {
+        if is_comment(key) {
             remark = Some(value.trim_matches(['=', ' ']).to_owned()).filter(|it| !it.is_empty());
             continue;
+        }
+        if key.contains(['|', '(', '[', '\\', '^', '$', '+']) {
+            return Err(Error::input(format!("`{value}` is a regular expression"))
+                .at(file.with_line(line))
+                .help("list each name, or use `*`, the one wildcard that is read"));
         }
         let location = Some(file.with_line(line));
         catalog.exclusions.push(Exclusion {
@@ -58,4 +71,12 @@ pub fn read(path: &Path, text: &str, catalog: &mut Catalog) -> Result<()> {
         });
     }
     Ok(())
+}
+
+/// Comments are ordinary strings: a ticket, or words. A test has no space before any ` - type`.
+fn is_comment(key: &str) -> bool {
+    let is_ticket = key.split_once('-').is_some_and(|(project, number)| {
+        project.chars().all(|c| c.is_ascii_uppercase()) && number.parse::<u32>().is_ok()
+    });
+    is_ticket || key.is_empty() || key.starts_with('=') || key.contains(char::is_whitespace)
 }

@@ -10,6 +10,7 @@ mod legacy;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use indexmap::{IndexMap, IndexSet};
 use walkdir::WalkDir;
 
 pub use definitions::COMPANIONS;
@@ -17,7 +18,7 @@ pub use definitions::COMPANIONS;
 use self::definitions::Definitions;
 use self::document::Document;
 use crate::error::{Error, Result};
-use crate::input::text;
+use crate::input::{text, yaml};
 use crate::model::{Catalog, Code, Entry, Finding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ impl Format {
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str()? {
+            // A config may lie among its manifests.
+            "yaml" | "yml" if path.file_stem()? == "wavegate" => None,
             "yaml" | "yml" => Some(Self::Yaml),
             "exclude" => Some(Self::Exclude),
             "json" | "" if legacy::platform(path).is_some() => Some(Self::Legacy),
@@ -51,35 +54,32 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
             files.push(entry.into_path());
         }
     }
-    // A preprocessed list stands in for its source.
-    let all = files.clone();
-    files.retain(|file| file.extension().is_some() || !all.contains(&file.with_extension("json")));
     Ok(files)
 }
 
-pub fn none_in(folder: &Path) -> Error {
-    Error::input(format!("{} holds no manifest", folder.display()))
-        .help("manifests end in .yaml, .yml or .exclude")
+/// The manifests that these files and folders stand for, each once.
+pub fn files_of(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = IndexSet::new();
+    for path in paths {
+        let found = if path.is_dir() { files_in(path)? } else { vec![path.clone()] };
+        if found.is_empty() {
+            return Err(Error::input(format!("{} holds no manifest", path.display()))
+                .help("manifests end in .yaml, .yml or .exclude"));
+        }
+        files.extend(found.into_iter().map(legacy::preprocessed));
+    }
+    Ok(Vec::from_iter(files))
 }
 
 /// Reads files and folders of manifests. A file whose name says nothing is read as `unnamed`.
 pub fn read(paths: &[PathBuf], unnamed: Format) -> Result<Catalog> {
-    let mut files = Vec::new();
-    for path in paths {
-        let found = if path.is_dir() { files_in(path)? } else { vec![path.clone()] };
-        if found.is_empty() {
-            return Err(none_in(path));
-        }
-        files.extend(found);
-    }
-
     let mut catalog = Catalog::default();
     let mut all_definitions = HashMap::new();
-    for file in indexmap::IndexSet::<_>::from_iter(files) {
+    for file in files_of(paths)? {
         let is_json = file.extension().is_some_and(|extension| extension == "json");
         match Format::of(&file).unwrap_or(if is_json { Format::Legacy } else { unnamed }) {
             Format::Exclude => exclude::read(&file, &text::read(&file)?, &mut catalog),
-            Format::Legacy => legacy::read(&file, &text::read(&file)?, &mut catalog)?,
+            Format::Legacy => legacy::read(&file, &yaml::read(&file)?, &mut catalog)?,
             Format::Yaml => {
                 let nearest = definitions::nearest(&file);
                 if !all_definitions.contains_key(&nearest) {
@@ -98,7 +98,7 @@ fn read_yaml(file: &Path, definitions: &Definitions, catalog: &mut Catalog) -> R
     if definitions.was_read_from(file) {
         return Ok(());
     }
-    let text = text::read(file)?;
+    let text = yaml::read(file)?;
     let document = Document::parse(file, &text, &definitions.preamble)?;
     if document.root.get("test_categories").is_some() {
         categories::read(&document, catalog)
@@ -109,7 +109,7 @@ fn read_yaml(file: &Path, definitions: &Definitions, catalog: &mut Catalog) -> R
 
 /// A binary knows a test by its name alone, so of two groups that list one name the last wins.
 fn drop_shadowed_entries(catalog: &mut Catalog) {
-    let mut by_name = indexmap::IndexMap::<String, Entry>::with_capacity(catalog.entries.len());
+    let mut by_name = IndexMap::<String, Entry>::with_capacity(catalog.entries.len());
     for entry in std::mem::take(&mut catalog.entries) {
         let location = entry.location.clone();
         if let Some(Entry { name, location: Some(first), .. }) =

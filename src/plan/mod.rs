@@ -3,6 +3,8 @@
 //! Everything here is a pure function of its arguments, except `Inputs::load` and `Plan::read`.
 
 mod balance;
+mod chooser;
+mod dealer;
 mod inputs;
 mod matrix;
 mod planner;

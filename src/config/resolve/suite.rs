@@ -1,0 +1,179 @@
+//! A suite's settings, and those of its overrides.
+
+use super::value::{globs, switch, targets};
+use super::{Resolver, whole};
+use crate::config::file::{DisabledFile, SuiteFile, TierFile};
+use crate::config::shapes::{ByTarget, Words};
+use crate::config::{Layer, Suite};
+use crate::error::{Error, Result};
+use crate::input::text;
+use crate::input::yaml::Lined;
+use crate::model::{
+    Code, Exclusion, Finding, Kind, Location, Names, Off, ProfileSettings, Profiler, Reason, Rule,
+    Settings, Target, Tier,
+};
+
+impl Resolver<'_> {
+    pub(super) fn suite(&mut self, name: Lined<String>, mut file: SuiteFile) -> Result<Suite> {
+        let line = name.line;
+        let kind = file.kind.ok_or_else(|| {
+            self.error(line, format!("suite `{}` has no kind", name.value))
+                .help("add `kind:` with catch2, gtest, ocltst, command or ctest")
+        })?;
+        let platforms = file.platforms.take().map(|list| self.platforms(list)).transpose()?;
+        let written = file.overrides.take().unwrap_or_default().0;
+        let mut overrides = Vec::new();
+        let base = self.layer(kind, file, &mut overrides)?;
+        for (target, file) in written {
+            if file.kind.is_some() || file.platforms.is_some() || file.overrides.is_some() {
+                let message = "an override cannot hold `kind`, `platforms` or `overrides`";
+                return Err(self.error(target.line, message).help("make it a suite of its own"));
+            }
+            let layer = self.layer(kind, file, &mut overrides)?;
+            overrides.push((self.target(&target.value, target.line), layer));
+        }
+        let location = Some(self.file.with_line(line));
+        let suite = Suite { name: self.name(name)?, kind, location, platforms, base, overrides };
+        whole::check(&suite, &self.runners).map_err(|error| error.at(self.file.with_line(line)))?;
+        Ok(suite)
+    }
+
+    /// A profiler chosen by target is added to `overrides`.
+    fn layer(
+        &mut self,
+        kind: Kind,
+        file: SuiteFile,
+        overrides: &mut Vec<(Target, Layer)>,
+    ) -> Result<Layer> {
+        let first_test = file.tests.as_ref().and_then(|tests| tests.0.first());
+        let directory = file.working_directory.as_ref().map(|it| it.line);
+        for (key, line, fits) in [
+            ("tests", first_test.map(|(name, _)| name.line), kind == Kind::Command),
+            ("binaries", file.binaries.as_ref().map(|it| it.line), kind != Kind::Command),
+            ("module", file.module.as_ref().map(|it| it.line), kind == Kind::Ocltst),
+            ("skip-code", file.skip_code.as_ref().map(|it| it.line), kind == Kind::Command),
+            ("working-directory", directory, kind != Kind::Ctest),
+        ] {
+            if let (Some(line), false) = (line, fits) {
+                let message = format!("`{key}` has no meaning for kind {kind}");
+                return Err(self.error(line, message).help("remove it, or change the kind"));
+            }
+        }
+
+        let mut layer = Layer {
+            manifests: self.templates(file.manifests)?,
+            levels: self.levels(file.levels)?,
+            settings: Settings {
+                binaries: self.templates(file.binaries)?,
+                module: self.template(file.module)?,
+                skip_code: self.number(file.skip_code)?,
+                args: self.templates(file.args)?,
+                working_directory: self.template(file.working_directory)?,
+                env: vec![self.env(file.env)?],
+                timeout: self.parse(file.timeout)?,
+                list_timeout: self.parse(file.list_timeout)?,
+                isolate: file.isolate.map(switch),
+                serial: file.serial.map(switch),
+                unlisted: file.unlisted,
+                may_be_absent: file.may_be_absent.map(|words| words.0),
+                max_absent: self.parse(file.max_absent)?,
+                reproduce: file.reproduce.map(|words| words.0),
+                flaky: file.flaky,
+                slowdown: file.slowdown,
+                slowdown_threshold: self.parse(file.slowdown_threshold)?,
+                ..Settings::default()
+            },
+            ..Layer::default()
+        };
+        for (name, command) in file.tests.unwrap_or_default().0 {
+            layer.settings.tests.insert(name.value.clone(), self.command(name.line, command)?);
+            layer.commands.insert(name.value, self.file.with_line(name.line));
+        }
+        for (name, tier) in file.tiers.unwrap_or_default().0 {
+            layer.tiers.insert(name.value, self.tier(name.line, tier)?);
+        }
+        for disabled in file.disabled.unwrap_or_default() {
+            layer.disabled.extend(self.disabled(disabled));
+        }
+        if let Some(Lined { value: profile, .. }) = file.profile {
+            layer.settings.profile = ProfileSettings {
+                tool: profile.tool.map(|tool| self.tool(tool, overrides)).transpose()?.flatten(),
+                args: self.templates(profile.args)?,
+                tests: profile.tests.map(globs),
+                rules: self.templates(profile.rules)?,
+                unavailable: profile.unavailable.map(|words| words.0),
+            };
+        }
+        Ok(layer)
+    }
+
+    fn tool(
+        &mut self,
+        Lined { line, value }: Lined<ByTarget>,
+        overrides: &mut Vec<(Target, Layer)>,
+    ) -> Result<Option<Profiler>> {
+        let location = self.file.with_line(line);
+        let profiler = |word: &str| {
+            let known = ["rocprofv3", "rocprof-sys", "rocprof-compute", "nsys", "self"];
+            serde_json::from_value(word.into())
+                .map_err(|_| Error::unknown("profiler", word, known).at(location.clone()))
+        };
+        match value {
+            ByTarget::All(word) => profiler(&word).map(Some),
+            ByTarget::Each(tools) => {
+                for (target, word) in tools {
+                    let mut layer = Layer::default();
+                    layer.settings.profile.tool = Some(profiler(&word)?);
+                    overrides.push((self.target(&target, line), layer));
+                }
+                Ok(None)
+            }
+        }
+    }
+
+    fn tier(&self, line: u32, file: TierFile) -> Result<Tier> {
+        Ok(Tier {
+            levels: self.levels(file.levels)?,
+            tags: file.tags.unwrap_or_default().0,
+            groups: file.groups.unwrap_or_default().0,
+            tests: globs(file.tests.unwrap_or_default()),
+            location: Some(self.file.with_line(line)),
+        })
+    }
+
+    fn disabled(&mut self, Lined { line, value }: Lined<DisabledFile>) -> Vec<Exclusion> {
+        let remark = value.reason.map(|it| it.0).or_else(|| text::comment_for(&self.lines, line));
+        let location = Some(self.file.with_line(line));
+        let off = Off {
+            targets: value
+                .targets
+                .map(|all| all.0.iter().map(|it| self.target(it, line)).collect()),
+            reason: Reason { rule: Rule::Disabled, location, remark },
+        };
+        let exclusion = |glob| Exclusion { names: Names::Glob(glob), off: off.clone() };
+        globs(value.tests).into_iter().map(exclusion).collect()
+    }
+
+    /// A misspelling here would silently drop a whole suite, so it is an error.
+    fn platforms(&self, list: Lined<Words>) -> Result<(Vec<Target>, Location)> {
+        let location = self.file.with_line(list.line);
+        let (targets, vocabulary) = (targets(list.value), Target::vocabulary(&self.runners));
+        match targets.iter().find(|target| !target.is_known(&vocabulary)) {
+            Some(unknown) => {
+                let known = vocabulary.iter().map(String::as_str);
+                Err(Error::unknown("platform", unknown.as_str(), known).at(location))
+            }
+            None => Ok((targets, location)),
+        }
+    }
+
+    fn target(&mut self, word: &str, line: u32) -> Target {
+        let (target, vocabulary) = (Target::new(word), Target::vocabulary(&self.runners));
+        if !target.is_known(&vocabulary) {
+            let error = Error::unknown("target", word, vocabulary.iter().map(String::as_str));
+            let location = self.file.with_line(line);
+            self.findings.push(Finding::new(Code::UnknownTarget, location, error.to_string()));
+        }
+        target
+    }
+}
