@@ -6,6 +6,7 @@ mod config;
 mod device;
 mod diff;
 mod error;
+mod explain;
 mod framework;
 mod github;
 mod history;

@@ -67,7 +67,7 @@ fn a_failure_is_found_and_read_by_keyboard_alone() {
     assert_eq!(browser.texts(FOCUSED), ["pass_two"]);
     browser.press("k Enter");
     let command = browser.texts("details[open] .command").concat();
-    assert!(command.contains("bin/faults") && command.contains("fail_two"), "{command}");
+    assert!(command.contains("faults fail_two"), "{command}");
     browser.press("/ j");
     assert_eq!(browser.texts("#shown"), ["No test matches"]);
     browser.press("Escape");

@@ -1,8 +1,8 @@
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::source::{Source, from_here};
 use super::{Format, terminal};
-use crate::diff::git::Revision;
+use crate::diff::git::{Revision, without_dots};
 use crate::diff::{self, Change};
 use crate::error::{Error, Result};
 use crate::input::Variables;
@@ -96,17 +96,6 @@ fn in_revision(source: &Source, name: &str, target: &Path) -> Result<Option<Sour
         paths.filter_map(|path| Some(without_dots(path.strip_prefix(target).ok()?))).collect();
     revision.export(&paths, target)?;
     Ok(Some(older))
-}
-
-/// By the text alone, since the folders do not exist yet.
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut path, part| {
-        match part {
-            Component::ParentDir => _ = path.pop(),
-            part => path.push(part),
-        }
-        path
-    })
 }
 
 pub fn describe(changes: &[Change]) -> String {

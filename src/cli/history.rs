@@ -1,4 +1,3 @@
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -67,7 +66,7 @@ impl Command {
                 // Only to notice tests that have gone. `record` deals with a file that is amiss.
                 let before = history::load(&history).unwrap_or_default();
                 let ledger = evidence.ledger(&context, &before, DEFAULT_NAME)?;
-                record(&history, &ledger, commit.or(context.commit).as_deref())
+                record(&history, &ledger, commit.as_deref())
             }
             Self::Show { history, top, format } => show(&history::load(&history)?, top, format),
         }
@@ -75,15 +74,12 @@ impl Command {
 }
 
 pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<()> {
-    if ledger.audit || ledger.shards.iter().all(|shard| shard.started.is_none()) {
-        let what = if ledger.audit {
-            "an audit's results are"
-        } else {
-            "there are no results, so nothing is"
-        };
-        let not = if ledger.audit { " not" } else { "" };
-        return Err(Error::input(format!("{what}{not} recorded"))
-            .help("pass the folder of an ordinary run"));
+    let refuse = |why| Err(Error::input(why).help("pass the folder of an ordinary run"));
+    if ledger.audit {
+        return refuse("an audit's results are not recorded");
+    }
+    if ledger.shards.iter().all(|shard| shard.started.is_none()) {
+        return refuse("there are no results to record");
     }
     let recorded =
         history::record(path, ledger, commit.or(ledger.origin.as_ref().map(|it| &*it.commit)))?;
@@ -128,8 +124,7 @@ fn show(history: &History, top: usize, format: Format) -> Result<()> {
     let lines: Vec<Line> = lines.collect();
     let rank = |score: fn(&Line) -> f64| {
         let mut ranked: Vec<&Line> = lines.iter().filter(|line| score(line) > 0.0).collect();
-        // For positive numbers, the order of the bits is the order of the values.
-        ranked.sort_by_key(|line| Reverse(score(line).to_bits()));
+        ranked.sort_by(|a, b| score(b).total_cmp(&score(a)));
         ranked.truncate(top);
         ranked
     };

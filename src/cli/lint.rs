@@ -85,9 +85,11 @@ pub fn print(findings: &[Finding], format: Format) -> Result<Verdict> {
     match format {
         Format::Json => terminal::print_object(serde_json::json!({ "findings": findings })),
         Format::Text => {
-            let lines = findings
-                .iter()
-                .map(|it| format!("{}: {}\n", level(it), plain::line(&it.to_string(), 2000)));
+            let lines = findings.iter().map(|it| {
+                let code = serde_json::json!(it.code);
+                let (code, text) = (code.as_str().unwrap_or_default(), it.to_string());
+                format!("{}: {} [{code}]\n", level(it), plain::line(&text, 2000))
+            });
             terminal::print(&String::from_iter(lines.chain([total])))
         }
         Format::Github => {

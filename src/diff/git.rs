@@ -5,6 +5,9 @@ use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
 use crate::manifest::{COMPANIONS, Format};
+use crate::model::portable;
+
+const SYMBOLIC_LINK: &str = "120000";
 
 pub struct Revision {
     /// The top of the working tree.
@@ -60,8 +63,12 @@ impl Revision {
             }
             match about[..] {
                 [_, "commit", commit] => self.export_submodule(path, commit, paths, target)?,
-                [mode, "blob", blob] if mode != "120000" && is_wanted(path, paths) => {
-                    let content = git(&self.root, &["cat-file", "blob", blob]).map_err(failed)?;
+                [mode, "blob", blob] if is_wanted(path, paths) => {
+                    let mut content =
+                        git(&self.root, &["cat-file", "blob", blob]).map_err(failed)?;
+                    if mode == SYMBOLIC_LINK {
+                        content = self.follow(path, &String::from_utf8_lossy(&content))?;
+                    }
                     let file = target.join(path);
                     std::fs::create_dir_all(file.with_file_name(""))
                         .and_then(|()| std::fs::write(&file, content))
@@ -71,6 +78,16 @@ impl Revision {
             }
         }
         Ok(())
+    }
+
+    /// The content of the file that a link names, as this commit has it.
+    fn follow(&self, link: &Path, to: &str) -> Result<Vec<u8>> {
+        let object =
+            format!("{}:{}", self.commit, portable(&without_dots(&link.with_file_name(to))));
+        git(&self.root, &["cat-file", "blob", &object]).map_err(|_| {
+            Error::input(format!("cannot follow the link {} in the base", link.display()))
+                .help("name the manifests by their real path")
+        })
     }
 
     fn export_submodule(
@@ -101,6 +118,17 @@ impl Revision {
         })?;
         Self { root, commit }.export(&paths, &target.join(at))
     }
+}
+
+/// By the text alone, since the folders do not exist yet.
+pub fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut path, part| {
+        match part {
+            Component::ParentDir => _ = path.pop(),
+            part => path.push(part),
+        }
+        path
+    })
 }
 
 fn is_wanted(file: &Path, paths: &[PathBuf]) -> bool {

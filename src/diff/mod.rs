@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use self::coverage::{Coverage, Hole, State};
-use crate::model::{Location, Names, counted};
+use crate::model::{Levels, Location, Names, counted};
 use crate::plan::Inputs;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,18 +62,18 @@ pub fn diff(base: Option<&Inputs>, head: &Inputs) -> Vec<Change> {
             changes.push(Change { runner, suite, name, change, detail, location });
         };
         for name in BTreeSet::from_iter(before.tests.keys().chain(after.tests.keys())) {
-            let (old, new) = (before.tests.get(name), after.tests.get(name));
-            let (change, detail) = match (old.map(|it| &it.0), new.map(|it| &it.0)) {
-                (None, Some(State::On(_))) => (ChangeKind::Added, None),
-                (Some(State::On(_)), None) => (ChangeKind::Removed, None),
-                (Some(State::On(_)), Some(State::Off(why))) => (ChangeKind::Disabled, why.clone()),
-                (Some(State::Off(_)), Some(State::On(_))) => (ChangeKind::Enabled, None),
-                (Some(State::On(old)), Some(State::On(new))) if old != new => {
-                    (ChangeKind::Level, Some(format!("{old} → {new}")))
-                }
+            let (change, detail) = match (before.state(name), after.state(name)) {
+                (None, Some(State::On { .. })) => (ChangeKind::Added, None),
+                (Some(State::On { .. }), None) => (ChangeKind::Removed, None),
+                (Some(State::On { .. }), Some(State::Off(why))) => (ChangeKind::Disabled, why),
+                (Some(State::Off(_)), Some(State::On { .. })) => (ChangeKind::Enabled, None),
+                (Some(old), Some(new)) => match moved(&old, &new, &before.tiers) {
+                    None => continue,
+                    detail => (ChangeKind::Level, detail),
+                },
                 _ => continue,
             };
-            push(name, change, detail, new.and_then(|it| it.1.clone()));
+            push(name, change, detail, after.tests.get(name).and_then(|it| it.1.clone()));
         }
         if before.runs() && after.runs() {
             for (name, scopes, location) in uncovered(after, before) {
@@ -88,6 +88,21 @@ pub fn diff(base: Option<&Inputs>, head: &Inputs) -> Vec<Change> {
     changes
 }
 
+/// How a test's levels and tiers changed. Joining a tier that is itself new is not worth a line.
+fn moved(old: &State, new: &State, old_tiers: &BTreeSet<String>) -> Option<String> {
+    let (State::On { levels: from, tiers: before }, State::On { levels: to, tiers: after }) =
+        (old, new)
+    else {
+        return None;
+    };
+    let spell = |levels: &Option<Levels>| levels.map_or("any".to_owned(), |it| it.to_string());
+    let levels = (from != to).then(|| format!("level {} → {}", spell(from), spell(to)));
+    let left = before.difference(after).map(|tier| format!("leaves {tier}"));
+    let joined = after.difference(before).filter(|tier| old_tiers.contains(*tier));
+    let parts = levels.into_iter().chain(left).chain(joined.map(|tier| format!("joins {tier}")));
+    parts.reduce(|all, part| format!("{all}; {part}"))
+}
+
 /// What the holes of `ours` turn off and those of `theirs` do not, with where that holds.
 fn uncovered(
     ours: &Coverage,
@@ -96,13 +111,13 @@ fn uncovered(
     let mut found = indexmap::IndexMap::<String, (BTreeSet<&str>, _)>::new();
     for (at, hole) in ours.holes.iter().enumerate() {
         // A test that is off or gone on the other side already has its own change.
-        if !matches!(theirs.tests.get(&hole.names.to_string()), Some((State::On(_), _)))
+        if !matches!(theirs.tests.get(&hole.names.to_string()), Some((State::On { .. }, _)))
             && ours.tests.contains_key(&hole.names.to_string())
         {
             continue;
         }
         let others = theirs.holes.iter().chain(&ours.holes[..at]);
-        let others = others.filter(|other| other.scope.is_empty() || other.scope == hole.scope);
+        let others = others.filter(|other| other.spans(hole));
         let parts = others.fold(vec![hole.names.clone()], |parts, Hole { names, .. }| {
             parts.into_iter().flat_map(|part| subtract(part, names)).collect()
         });
@@ -112,9 +127,8 @@ fn uncovered(
             entry.0.insert(&hole.scope);
         }
     }
-    let describe = |scopes: BTreeSet<&str>| {
-        Some(Vec::from_iter(scopes).join("; ")).filter(|it| !it.is_empty())
-    };
+    let describe =
+        |scopes: BTreeSet<&str>| (!scopes.contains("")).then(|| Vec::from_iter(scopes).join("; "));
     found.into_iter().map(|(name, (scopes, location))| (name, describe(scopes), location)).collect()
 }
 

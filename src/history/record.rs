@@ -14,6 +14,9 @@ use crate::model::{Cause, FORMAT, Status};
 const WINDOW: u32 = 30;
 /// Whatever no recording has mentioned for this long is forgotten.
 const FORGET_AFTER: i64 = 200;
+/// For how many runs an order-dependent test runs alone, before it shows whether it still has to.
+/// Less than the window, so that it is then still a known flake and `fail-new` lets it by.
+const ALONE_FOR: u32 = 20;
 const MOST_ROWS: u32 = 1_000_000;
 
 const ADD_TEST: &str = "
@@ -22,7 +25,7 @@ const ADD_TEST: &str = "
         :alone_for, :run)
     ON CONFLICT DO UPDATE SET
         recent = substr(recent || :letter, -:window),
-        duration_s = coalesce((duration_s + :duration) / 2, :duration, duration_s),
+        duration_s = (coalesce(duration_s, :duration) + :duration) / 2,
         failing_since = iif(:failed, iif(failing_runs > 0, failing_since, :commit), NULL),
         failing_runs = iif(:failed, failing_runs + 1, 0),
         alone_for = max(:alone_for, alone_for - 1),
@@ -55,7 +58,10 @@ pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<Reco
         std::fs::rename(path, aside).map_err(|cause| Error::writing(path, cause))?;
     }
     let mut database = Connection::open(path).map_err(unwritable)?;
-    database.pragma_update(None, "auto_vacuum", "FULL").map_err(unwritable)?;
+    // Setting this is a write, and the file may yet turn out not to be ours.
+    if path.metadata().is_ok_and(|file| file.len() == 0) {
+        database.pragma_update(None, "auto_vacuum", "FULL").map_err(unwritable)?;
+    }
     let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate);
     let transaction = transaction.map_err(unwritable)?;
     initialize(&transaction).map_err(unwritable)?;
@@ -110,8 +116,12 @@ fn add(
         }
     }
 
+    if fresh.is_empty() {
+        return Ok(Recorded::default());
+    }
+
     let mut tests = BTreeMap::<(&str, &str, &str), (Status, Option<&Row>)>::new();
-    let gone = ledger.vanished.iter().filter(|it| it.status == Status::Absent && !fresh.is_empty());
+    let gone = ledger.vanished.iter().filter(|it| it.status == Status::Absent);
     tests.extend(gone.map(|it| ((&*it.runner, &*it.suite, &*it.name), (it.status, None))));
     for row in ledger.rows.iter().filter(|row| fresh.contains(&(&*row.runner, row.shard))) {
         // Of two binaries with a test of one name, a failure is what must be remembered.
@@ -129,8 +139,7 @@ fn add(
         recorded.tests += database.prepare_cached(ADD_TEST)?.execute(named_params! {
             ":runner": runner, ":suite": suite, ":name": name, ":letter": letter.to_string(),
             ":duration": row.and_then(|row| row.duration_s), ":failed": status.is_failure(),
-            // It runs alone for a while, and then shows whether it still has to.
-            ":alone_for": if matches!(cause, Some(Cause::Order | Cause::Reporter)) { WINDOW } else { 0 },
+            ":alone_for": if matches!(cause, Some(Cause::Order | Cause::Reporter)) { ALONE_FOR } else { 0 },
             ":commit": commit, ":run": run, ":window": WINDOW,
         })?;
         let Some(measured) = row.and_then(|row| row.measured.as_ref()) else { continue };
@@ -142,6 +151,10 @@ fn add(
         }
     }
 
+    forget(database, run).map(|()| recorded)
+}
+
+fn forget(database: &Transaction, run: i64) -> rusqlite::Result<()> {
     for table in ["journals", "suites", "tests", "baselines"] {
         let oldest_kept =
             format!("SELECT run FROM {table} ORDER BY run DESC LIMIT 1 OFFSET {MOST_ROWS}");
@@ -149,5 +162,5 @@ fn add(
             format!("DELETE FROM {table} WHERE run <= ?1 OR run <= ({oldest_kept}) AND run < ?2");
         database.execute(&forget, [run - FORGET_AFTER, run])?;
     }
-    Ok(recorded)
+    Ok(())
 }

@@ -75,7 +75,7 @@ impl Precedent {
             Some(past) if past.latest().is_some_and(Status::is_failure) => {
                 Self::FailingOnBase { since: past.failing_since.clone(), runs: past.failing_runs }
             }
-            Some(past) if past.flakes() > 0 || past.order_dependent => {
+            Some(past) if past.flakes() > 0 => {
                 Self::KnownFlake { flakes: past.flakes(), runs: past.recent.len() }
             }
             _ => Self::New,

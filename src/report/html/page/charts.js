@@ -8,8 +8,8 @@ function showTimeline() {
   const spans = report.shards.flatMap((shard) => shard.spans);
   const longest = spans.reduce((most, [, , end]) => Math.max(most, end), 0.001);
   for (const { name, machine, devices, spans } of report.shards) {
-    const title = element("div", "", name, element("span", "quiet", ` · ${machine ?? "no results"}`));
-    const shard = element("div", "shard", title);
+    const found = element("span", "quiet", ` · ${machine ?? "no results"}`);
+    const shard = element("div", "shard", element("div", "", name, found));
     const workers = [...groupBy(spans, ([worker]) => worker)].sort(([a], [b]) => a - b);
     for (const [worker, own] of workers) {
       const label = devices.length ? `GPU ${devices[worker % devices.length]}` : `worker ${worker}`;
@@ -18,8 +18,9 @@ function showTimeline() {
     byId("timeline").append(shard);
   }
   if (spans.length === 0) return;
-  const ticks = [0, 1, 2, 3, 4].map((tick) => element("span", "", duration((longest * tick) / 4)));
-  byId("timeline").append(element("div", "axis", element("span", ""), element("div", "ticks", ...ticks)));
+  const ticks = [1, 2, 3, 4].map((tick) => element("span", "", duration((longest * tick) / 4)));
+  const scale = element("div", "ticks", ...ticks);
+  byId("timeline").append(element("div", "axis", element("span", ""), scale));
 }
 
 /**
@@ -58,7 +59,8 @@ function showKernels({ runner, dispatches, total_ns, kernels, copies }) {
   if (kernels.length > MOST_KERNELS) totals.push(`the top ${MOST_KERNELS} of ${kernels.length}`);
   const title = element("h2", "", `Kernels on ${runner}`);
   const table = element("table", "kernels", element("thead", "", head), body);
-  byId("kernels").append(element("section", "", title, table, element("p", "quiet", totals.join(" · "))));
+  const foot = element("p", "quiet", totals.join(" · "));
+  byId("kernels").append(element("section", "", title, element("div", "scroll", table), foot));
 }
 
 /** @param {Kernel} kernel */

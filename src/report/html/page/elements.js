@@ -33,6 +33,7 @@ function duration(seconds) {
   const whole = Math.round(seconds);
   if (whole >= 3600) return `${Math.floor(whole / 3600)}h ${Math.floor(whole / 60) % 60}m`;
   if (whole >= 60) return `${Math.floor(whole / 60)}m ${whole % 60}s`;
+  if (seconds < 0.0005) return "<1 ms";
   return seconds >= 1 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds * 1e3)} ms`;
 }
 

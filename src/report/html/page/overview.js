@@ -1,5 +1,7 @@
 // The top of the page: the verdict, what stands behind it, and the grid of groups and runners.
 
+const FAILURES = ["failed", "crashed", "timed-out"];
+
 function showVerdict() {
   document.title = `${report.name}: ${report.verdict}`;
   byId("banner").className = report.verdict;
@@ -53,7 +55,11 @@ function gridCell(members) {
   const { runner, suite, group } = members[0];
   const counts = countStatuses(members);
   const phrases = counts.map(([status, count]) => `${figure(count)} ${status}`);
-  const button = element("button", counts[0][0], phrases[0]);
+  const [worst, count] = counts[0];
+  const failures = members.filter((test) => FAILURES.includes(test.status)).length;
+  const share = `${figure(failures || count)} of ${figure(members.length)}`;
+  const label = counts.length === 1 ? phrases[0] : `${share} ${failures ? "failed" : worst}`;
+  const button = element("button", worst, label);
   button.title = `${group} on ${runner}: ${phrases.join(", ")}`;
   button.addEventListener("click", () => {
     showOnly({ runner, suite, group });
