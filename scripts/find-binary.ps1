@@ -93,7 +93,9 @@ function Get-Release {
 
 function Get-BuildKey {
     $files = @('Cargo.toml', 'Cargo.lock' | ForEach-Object { Join-Path $sourceDir $_ }) +
-        [IO.Directory]::GetFiles((Join-Path $sourceDir 'src'), '*', 'AllDirectories')
+        @('src', 'workflows' | ForEach-Object {
+            [IO.Directory]::GetFiles((Join-Path $sourceDir $_), '*', 'AllDirectories')
+        })
     $lines = $files | Sort-Object | ForEach-Object {
         (Get-Sha256 ([IO.File]::ReadAllBytes($_))) + $_.Substring($sourceDir.Length)
     }

@@ -73,12 +73,13 @@ fetch_release() {
         fail "$release_url/$asset has SHA-256 $actual, but SHA256SUMS says $expected. It was not run."
 }
 
-# Covers the C library too, because a build does not run on an older one.
+# Covers the starters, which the binary embeds, and the C library, because a build does not run on
+# an older one.
 build_key() {
     digest=$(
         cd "$source_dir"
         getconf GNU_LIBC_VERSION 2>/dev/null || true
-        find Cargo.toml Cargo.lock src -type f -exec sha256sum {} + | LC_ALL=C sort
+        find Cargo.toml Cargo.lock src workflows -type f -exec sha256sum {} + | LC_ALL=C sort
     )
     printf 'wavegate-build@%s@%s' "$machine" "$(printf '%s' "$digest" | sha256sum | cut -d' ' -f1)"
 }

@@ -21,6 +21,7 @@ use crate::review::{self, Review};
 
 /// The runner shows no more than this of one step's annotations.
 const LOG_ANNOTATIONS: usize = 10;
+const BAD_RESULTS: [&str; 2] = ["failure", "cancelled"];
 
 /// Write the job summary, a check run and one pull request comment
 #[derive(clap::Args)]
@@ -44,7 +45,7 @@ pub struct Args {
     #[arg(long)]
     name: Option<String>,
     /// The results of the jobs before this one; `failure` or `cancelled` is never green
-    #[arg(long, value_name = "RESULTS", value_delimiter = ' ')]
+    #[arg(long, value_name = "RESULTS")]
     jobs_result: Vec<String>,
     /// Under workflow_run: download the artifacts of the run that ended, and publish those
     #[arg(long, conflicts_with_all = ["folders", "plan"])]
@@ -101,15 +102,20 @@ impl Args {
         if self.name.is_some() || config::check_name(&ledger.name).is_err() {
             name.clone_into(&mut ledger.name);
         }
-        let bad = self
-            .jobs_result
-            .iter()
-            .find(|result| ["failure", "cancelled"].contains(&result.as_str()));
+        let mut results =
+            self.jobs_result.iter().flat_map(|all| all.split(|c| !char::is_alphabetic(c)));
+        let bad = results.find(|result| BAD_RESULTS.contains(result));
         if let Some(result) = bad.filter(|_| ledger.verdict == Verdict::Passed) {
             let message = format!(
                 "a required job ended in `{result}`, though the results that it left passed"
             );
             ledger.add_problem(Problem::new(ProblemKind::Job, message));
+        }
+        // Only a note, because the job that failed may have nothing to do with these tests.
+        let ended = context.text("/workflow_run/conclusion").filter(|it| BAD_RESULTS.contains(it));
+        if let Some(result) = ended.filter(|_| self.follow_up && ledger.verdict == Verdict::Passed)
+        {
+            ledger.notes.push(format!("these results passed, but their run ended in {result}"));
         }
         ledger
     }
@@ -148,10 +154,12 @@ impl Args {
             author: self.comment_author.as_deref(),
         });
         if self.dry_run {
-            let (check, comment) = (check.map(|it| it.request()), comment.map(|it| it.body()));
-            let everything =
-                serde_json::json!({ "summary": markdown, "check_run": check, "comment": comment });
-            return terminal::print_object(everything);
+            return terminal::print_object(serde_json::json!({
+                "summary": render(runner::SUMMARY_LIMIT),
+                "check_run": check.as_ref().map(Check::request),
+                "check_run_updates": check.as_ref().map(Check::updates),
+                "comment": comment.as_ref().map(Comment::body),
+            }));
         }
 
         if let Err(error) = runner::write_summary(render) {

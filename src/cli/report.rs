@@ -6,7 +6,7 @@ use crate::config::DEFAULT_NAME;
 use crate::error::Result;
 use crate::github::{Context, runner};
 use crate::journal::Results;
-use crate::ledger::{Ledger, Scope};
+use crate::ledger::{Ledger, Problem, Scope};
 use crate::model::{History, Status, Verdict, portable};
 use crate::plan::Plan;
 use crate::report::markdown::Markdown;
@@ -74,6 +74,7 @@ impl Evidence {
                 )
             }
         };
+        results.planned_apart.iter().for_each(|it| ledger.add_problem(Problem::planned_apart(it)));
         ledger.notes.extend(results.ignored.iter().map(|what| format!("ignored {what}")));
         Ok(ledger)
     }

@@ -36,15 +36,12 @@ impl Annotation {
                 row.runner,
                 others.unwrap_or_default()
             );
-            let mut message =
-                plain::block(&secrets.mask(detail.message.as_ref().unwrap_or(&title)));
+            let title = plain::line(&secrets.mask(&title), 200);
+            // GitHub refuses the whole request for one blank message.
+            let message = detail.message.as_ref().map(|it| plain::block(&secrets.mask(it)));
+            let mut message = message.filter(|it| !it.trim().is_empty()).unwrap_or(title.clone());
             message.truncate(message.floor_char_boundary(4000));
-            Some(Self {
-                location,
-                title: plain::line(&secrets.mask(&title), 200),
-                message,
-                gating: row.gating,
-            })
+            Some(Self { location, title, message, gating: row.gating })
         };
         Group::failures(ledger).iter().filter_map(annotate).take(MOST).collect()
     }

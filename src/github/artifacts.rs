@@ -1,5 +1,6 @@
 //! Fetches another run's artifacts. A fork made them, so nothing in them is trusted.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -7,8 +8,8 @@ use std::path::Path;
 use super::{Client, Context, Failure};
 use crate::{journal, plan, review};
 
-const MOST_DOWNLOADED: u64 = 1 << 30;
-/// Of all artifacts together.
+// Each limit is of all artifacts together.
+const MOST_DOWNLOADED: u64 = 4 << 30;
 const MOST_UNPACKED: u64 = 1 << 30;
 const MOST_FILES: usize = 10_000;
 
@@ -24,7 +25,7 @@ pub async fn fetch(
     let listing = format!("{route}/runs/{}/artifacts", context.run.as_deref().unwrap_or_default());
     let artifacts = client.persist(async || client.list(&listing, &[], "artifacts").await).await?;
     let mut unpacker = Unpacker { folder, files: 0, room: MOST_UNPACKED };
-    let mut notes = Vec::new();
+    let (room, mut notes) = (Cell::new(MOST_DOWNLOADED), Vec::new());
     for artifact in artifacts {
         let (Some(id), Some(title)) = (artifact["id"].as_u64(), artifact["name"].as_str()) else {
             continue;
@@ -37,8 +38,9 @@ pub async fn fetch(
         }
         let zip = format!("{route}/artifacts/{id}/zip");
         let unpacked = match artifact["size_in_bytes"].as_u64() {
-            Some(size) if size > MOST_DOWNLOADED => Err(too_large()),
-            _ => client.persist(async || download(client, &zip).await).await,
+            _ if artifact["expired"] == true => Err(Failure::Rejected("it has expired".into())),
+            Some(size) if size > room.get() => Err(too_large()),
+            _ => client.persist(async || download(client, &zip, &room).await).await,
         };
         let unpacked = unpacked.map_err(|failure| failure.to_string());
         if let Err(why) =
@@ -51,20 +53,17 @@ pub async fn fetch(
 }
 
 fn too_large() -> Failure {
-    Failure::Rejected("it is over the limit of 1 GiB".to_owned())
+    Failure::Rejected("the artifacts are over the limit of 4 GiB".to_owned())
 }
 
-async fn download(client: &Client, route: &str) -> Result<File, Failure> {
+async fn download(client: &Client, route: &str, room: &Cell<u64>) -> Result<File, Failure> {
     let unwritable = |error: io::Error| Failure::Rejected(error.to_string());
     let mut response = client.stream(route).await?;
-    let (mut file, mut size) = (tempfile::tempfile().map_err(unwritable)?, 0);
+    let mut file = tempfile::tempfile().map_err(unwritable)?;
     while let Some(chunk) =
         response.chunk().await.map_err(|it| Failure::transport(it.without_url()))?
     {
-        size += chunk.len() as u64;
-        if size > MOST_DOWNLOADED {
-            return Err(too_large());
-        }
+        room.set(room.get().checked_sub(chunk.len() as u64).ok_or_else(too_large)?);
         file.write_all(&chunk).map_err(unwritable)?;
     }
     Ok(file)
@@ -96,9 +95,10 @@ impl Unpacker<'_> {
             }
             let folder = self.folder.join(self.files.to_string());
             fs::create_dir(&folder)?;
-            // The declared size may be a lie.
+            // The declared size may be a lie, and a damaged file takes room too.
             let size = entry.size();
-            self.room -= io::copy(&mut entry.take(size), &mut File::create(folder.join(name))?)?;
+            self.room -= size;
+            io::copy(&mut entry.take(size), &mut File::create(folder.join(name))?)?;
         }
         Ok(())
     }

@@ -51,6 +51,17 @@ impl<'a> Check<'a> {
         body
     }
 
+    /// The requests that add the annotations after the first `sent`.
+    fn updates_after(&self, sent: usize) -> impl Iterator<Item = Value> {
+        let starts = (sent..self.annotations.len()).step_by(ANNOTATIONS_PER_REQUEST);
+        starts.map(|sent| json!({ "output": self.output(sent) }))
+    }
+
+    /// The requests that follow the first.
+    pub fn updates(&self) -> Vec<Value> {
+        self.updates_after(ANNOTATIONS_PER_REQUEST).collect()
+    }
+
     fn output(&self, sent: usize) -> Value {
         let batch = self.annotations.iter().skip(sent).take(ANNOTATIONS_PER_REQUEST);
         let mut output = self.body["output"].clone();
@@ -75,8 +86,7 @@ impl<'a> Check<'a> {
                     ANNOTATIONS_PER_REQUEST,
                 ),
             };
-        for sent in (sent..self.annotations.len()).step_by(ANNOTATIONS_PER_REQUEST) {
-            let body = json!({ "output": self.output(sent) });
+        for body in self.updates_after(sent) {
             client.send(Method::PATCH, &format!("{route}/{}", check["id"]), Some(&body)).await?;
         }
         Ok(())

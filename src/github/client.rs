@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use http::{HeaderMap, Method, StatusCode};
 use octocrab::Octocrab;
@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::input::stored;
 
 const TRIES: u32 = 4;
-/// All the waiting that one command will do.
+/// All the time that one command will lose to waiting and to failed tries.
 const PATIENCE: Duration = Duration::from_mins(3);
 const SILENCE: Duration = Duration::from_secs(30);
 const PAGE: usize = 100;
@@ -80,6 +80,8 @@ pub struct Client {
     /// `/repos/OWNER/NAME`.
     pub(super) repository: String,
     patience: Cell<Duration>,
+    /// The wait before the next request. A rate limit outlasts the operation that met it.
+    owed: Cell<Duration>,
 }
 
 impl Client {
@@ -104,7 +106,15 @@ impl Client {
             .and_then(|builder| builder.build_with_reqwest(http.clone()))
             .map_err(|cause| unusable(&cause))?;
         let (api_url, repository) = (context.api_url.clone(), format!("/repos/{repository}"));
-        Ok(Self { api, http, api_url, token, repository, patience: PATIENCE.into() })
+        Ok(Self {
+            api,
+            http,
+            api_url,
+            token,
+            repository,
+            patience: PATIENCE.into(),
+            owed: Cell::default(),
+        })
     }
 
     /// Runs `operation` until it succeeds, fails for good, or patience runs out.
@@ -114,16 +124,30 @@ impl Client {
     ) -> Result<T, Failure> {
         let mut tries = 0;
         loop {
+            self.wait().await?;
             tries += 1;
+            let began = Instant::now();
             let result = operation().await;
             let Err(Failure::Transient { wait, .. }) = &result else { return result };
+            self.patience.update(|left| left.saturating_sub(began.elapsed()));
+            self.owed.set(wait.unwrap_or_default());
             let wait = wait.unwrap_or(Duration::from_millis(250 << tries));
-            match self.patience.get().checked_sub(wait) {
-                Some(left) if tries < TRIES => self.patience.set(left),
-                _ => return result,
+            if tries == TRIES || wait > self.patience.get() {
+                return result;
             }
-            tokio::time::sleep(wait).await;
+            self.owed.set(wait);
         }
+    }
+
+    async fn wait(&self) -> Result<(), Failure> {
+        let owed = self.owed.get();
+        let left = self.patience.get().checked_sub(owed).ok_or_else(|| {
+            let owed = humantime::format_duration(owed);
+            Failure::Rejected(format!("GitHub's rate limit asks for a wait of {owed}"))
+        })?;
+        self.patience.set(left);
+        tokio::time::sleep(self.owed.take()).await;
+        Ok(())
     }
 
     pub(super) async fn send(

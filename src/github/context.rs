@@ -27,6 +27,8 @@ pub struct Context {
     pub run: Option<String>,
     pub attempt: u32,
     pub event: Value,
+    /// Whether only results of this commit and run count.
+    scoped: bool,
 }
 
 impl Context {
@@ -54,6 +56,7 @@ impl Context {
             run: variable("GITHUB_RUN_ID"),
             attempt: variable("GITHUB_RUN_ATTEMPT").and_then(|it| it.parse().ok()).unwrap_or(1),
             event,
+            scoped: in_actions(),
         })
     }
 
@@ -66,13 +69,14 @@ impl Context {
         })?;
         self.attempt = run["run_attempt"].as_u64().unwrap_or(1) as u32;
         self.run = Some(id.to_string());
+        self.scoped = true;
         Ok(self)
     }
 
     /// `None` outside Actions.
     pub fn origin(&self) -> Option<RunOrigin> {
         let origin = RunOrigin { commit: self.commit.clone()?, run: self.run.clone()? };
-        in_actions().then_some(origin)
+        self.scoped.then_some(origin)
     }
 
     pub fn text(&self, pointer: &str) -> Option<&str> {

@@ -18,6 +18,8 @@ pub struct Results {
     pub journals: Vec<Journal>,
     /// What was found and does not count.
     pub ignored: Vec<String>,
+    /// Runners that only another plan of this same run and name has. Green would hide them.
+    pub planned_apart: BTreeSet<String>,
 }
 
 impl Results {
@@ -61,7 +63,13 @@ impl Results {
             // Runners' clocks differ, so in Actions only the plan job's is trusted.
             times.filter(|_| origin.is_none()).fold(plan.created, u64::max)
         };
-        results.plan = plans.into_iter().max_by_key(last_used);
+        plans.sort_by_key(last_used);
+        results.plan = plans.pop();
+        if let Some(plan) = results.plan.as_ref().filter(|_| origin.is_some()) {
+            let rivals = plans.iter().filter(|it| it.name == plan.name).flat_map(|it| &it.shards);
+            let apart = rivals.filter(|shard| plan.shards_of(&shard.runner).next().is_none());
+            results.planned_apart = apart.map(|shard| shard.runner.clone()).collect();
+        }
 
         let id = results.plan.as_ref().map(|plan| &plan.id);
         let mut strangers = BTreeMap::<&str, usize>::new();

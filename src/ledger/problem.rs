@@ -44,6 +44,14 @@ impl ProblemKind {
 }
 
 impl Problem {
+    pub fn planned_apart(runner: &str) -> Self {
+        let message = format!(
+            "{runner} is in another plan of this run, so its results do not count; \
+             plan once for all runners, or give each its own name"
+        );
+        Self { retry_can_help: false, ..Self::new(ProblemKind::NoPlan, message) }
+    }
+
     pub fn new(kind: ProblemKind, message: impl Into<String>) -> Self {
         use ProblemKind::{Job, ListingsDiffer, Machine, MissingShard, NoPlan, Unfinished};
         let retry_can_help =

@@ -1,1 +1,104 @@
+//! The reusable workflow, the starters and the action under `act`, with the real binary.
 
+mod repository;
+
+use std::fs;
+
+use self::repository::{Repository, isolated};
+use crate::support::{Project, built};
+
+/// The example, called through the reusable workflow. Its build arrives by the setup script.
+fn example() -> Repository {
+    let project = Project::example();
+    fs::remove_dir_all(project.path("build")).unwrap();
+    let setup = format!("mkdir build && ln -s '{}' build/examples", built("examples").display());
+    Repository::new(project, &[("gpu", &format!("runner: cpu_linux, setup: \"{setup}\""))])
+}
+
+fn one_test() -> Project {
+    Project::with_suites(
+        "s: { kind: command, tests: { built: [test, -e, '${CONFIG_DIR}/built'] } }",
+    )
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn a_green_pull_request_says_what_it_turns_off() {
+    isolated("a_green_pull_request_says_what_it_turns_off", || {
+        let repository = example();
+        let entry = "  Unit_Saxpy_OddSize:\n    <<: *level_default\n    disabled: [cpu_linux]\n";
+        let manifest = "manifests/kernels/unit/math.yaml";
+        repository.edit(manifest, "  Unit_Saxpy_OddSize: *level_default\n", entry);
+        repository.act(&[]).exits(0);
+        repository.assert_ran("example", &["cpu_linux-1of2", "cpu_linux-2of2"]);
+        repository.assert_posted("example", "success", "turns off 1 test on cpu_linux");
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn a_failing_test_turns_the_gate_red() {
+    isolated("a_failing_test_turns_the_gate_red", || {
+        let repository = example();
+        let suite = "\nsuites:\n  broken: { kind: command, tests: { Always_Fails: ['false'] } }\n";
+        repository.edit("wavegate.yml", "\nsuites:\n", suite);
+        repository.act(&[]).exits(1);
+        repository.assert_ran("example", &["cpu_linux-1of2", "cpu_linux-2of2"]);
+        repository.assert_posted("example", "failure", "`Always_Fails` failed");
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn a_lost_shard_turns_the_gate_red() {
+    isolated("a_lost_shard_turns_the_gate_red", || {
+        let repository = example();
+        repository.act(&["STANDIN_LOSE_UPLOAD=*2of2*"]).exits(1);
+        repository.assert_ran("example", &["cpu_linux-1of2"]);
+        repository.assert_posted("example", "failure", "cpu_linux shard 2/2 is missing");
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn calls_in_one_run_keep_apart() {
+    isolated("calls_in_one_run_keep_apart", || {
+        let project = one_test();
+        let setup = "{ name: s, description: s, runs: { using: composite, \
+                     steps: [{ shell: sh, run: touch built }] } }";
+        project.write(".github/actions/wavegate-setup/action.yml", setup);
+        let calls = [
+            ("a", "review: false, name: hip"),
+            ("b", "review: false, name: hip-empty, filter: nothing, allow-empty: true"),
+            ("c", "review: false, name: hip-unplanned, config: missing.yml"),
+        ];
+        let repository = Repository::new(project, &calls);
+        repository.act(&[]).exits(1);
+        repository.assert_ran("hip", &["cpu_linux-1of1"]);
+        repository.assert_posted("hip", "success", "passed: 1 passed");
+        repository.assert_ran("hip-empty", &[]);
+        repository.assert_posted("hip-empty", "success", "passed: 0 passed");
+        repository.assert_posted("hip-unplanned", "failure", "the plan of this run is missing");
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn the_starters_that_use_the_action_work() {
+    isolated("the_starters_that_use_the_action_work", || {
+        for (starter, shard) in [
+            (include_str!("../../workflows/three-jobs.yml"), "cpu_linux-1of1"),
+            (include_str!("../../workflows/single-job.yml"), "cpu_linux"),
+        ] {
+            let repository = Repository::new(one_test(), &[]);
+            let workflow = starter
+                .replace("cmake -S . -B build", "")
+                .replace("cmake --build build", "touch built")
+                .replace("amd_linux", "cpu_linux");
+            repository.set_workflow(&workflow);
+            repository.act(&[]).exits(0);
+            repository.assert_ran("wavegate", &[shard]);
+            repository.assert_posted("wavegate", "success", "passed: 1 passed");
+        }
+    });
+}

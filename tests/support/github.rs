@@ -3,8 +3,6 @@
 //! A test fills in [`GitHub::state`], runs wavegate with [`GitHub::env`], and then inspects the
 //! state and the recorded requests. Where GitHub's limits are ambiguous, the stricter reading holds.
 
-#![allow(dead_code, unused_imports, reason = "each test binary uses a different part")]
-
 mod http;
 mod openapi;
 mod payloads;
@@ -15,6 +13,7 @@ mod state;
 use std::sync::{Arc, MutexGuard};
 
 pub use http::Request;
+pub use openapi::violations;
 use server::{Listener, Service};
 pub use state::{Artifact, CheckRun, Comment, Fault, Job, Pull, State};
 
@@ -31,7 +30,7 @@ pub const PERSONAL_LOGIN: &str = "maintainer";
 /// Serves until dropped.
 pub struct GitHub {
     service: Arc<Service>,
-    listeners: [Listener; 2],
+    _listeners: [Listener; 2],
 }
 
 impl GitHub {
@@ -42,7 +41,7 @@ impl GitHub {
     /// Serves the API below `prefix`, such as Enterprise Server's `/api/v3`.
     pub fn start_under(prefix: &str) -> Self {
         let (service, listeners) = server::start(prefix);
-        Self { service, listeners }
+        Self { service, _listeners: listeners }
     }
 
     pub fn api_url(&self) -> &str {
@@ -83,13 +82,5 @@ impl GitHub {
     pub fn inject(&self, method: &str, path_part: &str, times: usize, fault: Fault) {
         let (method, path_part) = (method.to_owned(), path_part.to_owned());
         self.state().faults.push(state::Injection { method, path_part, times, fault });
-    }
-
-    /// How the API requests so far depart from GitHub's OpenAPI description; empty if they do not.
-    ///
-    /// Panics without `$WAVEGATE_TOOLS/openapi.json`, which `scripts/install.sh actions` provides.
-    pub fn openapi_violations(&self) -> Vec<String> {
-        let requests = self.requests();
-        requests.iter().filter(|request| request.is_api).flat_map(openapi::violations).collect()
     }
 }

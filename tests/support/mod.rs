@@ -3,4 +3,4 @@
 pub mod github;
 mod project;
 
-pub use project::{Outcome, Project, built, corpus, repository};
+pub use project::{Outcome, Project, built, corpus, repository, tools};

@@ -18,6 +18,12 @@ pub fn built(name: &str) -> PathBuf {
     path
 }
 
+/// Where `scripts/install.sh` puts what apt does not have.
+pub fn tools() -> PathBuf {
+    let default = || std::env::home_dir().expect("a home folder").join(".cache/wavegate-tools");
+    std::env::var_os("WAVEGATE_TOOLS").map_or_else(default, PathBuf::from)
+}
+
 /// A file among the real ones from public projects, which are kept outside the repository.
 pub fn corpus(name: &str) -> String {
     let root = std::env::var("WAVEGATE_CORPUS").expect("WAVEGATE_CORPUS names the corpus");

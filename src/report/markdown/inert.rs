@@ -5,6 +5,12 @@ use crate::report::plain;
 
 const LONGEST_SPAN: usize = 300;
 
+/// GitHub's parser counts only so many backticks, so a fence longer than the text's longest run
+/// is safe only while that run is short. A look-alike breaks the long ones.
+fn with_short_runs(text: &str) -> String {
+    text.replace("````````", "```````ˋ")
+}
+
 fn backticks(text: &str, least: usize) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(least.max(longest_run + 1))
@@ -15,7 +21,7 @@ pub fn code(text: &str) -> String {
 }
 
 pub fn code_within(text: &str, most: usize) -> String {
-    let text = plain::line(text, most);
+    let text = with_short_runs(&plain::line(text, most));
     let padding = if text.is_empty() || text.contains('`') { " " } else { "" };
     let fence = backticks(&text, 1);
     format!("{fence}{padding}{text}{padding}{fence}")
@@ -28,7 +34,7 @@ pub fn cell(text: &str) -> String {
 }
 
 pub fn block(text: &str) -> String {
-    let text = plain::block(text);
+    let text = with_short_runs(&plain::block(text));
     let fence = backticks(&text, 3);
     format!("{fence}text\n{text}\n{fence}\n")
 }

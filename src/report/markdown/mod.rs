@@ -1,10 +1,12 @@
 //! The job summary, check and comment: Markdown within a size limit, cut at whole items.
 
 mod inert;
+mod section;
 
 use std::collections::BTreeMap;
 
 use self::inert::{block, cell, code, code_within};
+use self::section::Section;
 use super::{Group, nanoseconds, plain};
 use crate::diff::ChangeKind;
 use crate::ledger::{Ledger, Problem, Row};
@@ -14,12 +16,15 @@ use crate::review::Review;
 /// No section but the failures may take more than this share of the limit.
 const SECTION_SHARE: usize = 16;
 const OUTPUT_LINES: usize = 20;
+/// One failure must not crowd out the others.
+const LONGEST_BLOCK: usize = 2000;
 const NAMED_IN_GROUP: usize = 10;
 const KERNELS: usize = 10;
 
 /// Where things can be seen. Addresses must be fit to stand inside `(…)`.
 pub trait Links {
-    fn source(&self, _location: &Location) -> Option<String> {
+    /// The place as the repository knows it, and its address.
+    fn source(&self, _location: &Location) -> Option<(Location, String)> {
         None
     }
 
@@ -35,52 +40,6 @@ pub struct Markdown<'a> {
     pub ledger: &'a Ledger,
     pub review: Option<&'a Review>,
     pub links: &'a dyn Links,
-}
-
-/// A heading and its items. Each item says how many things it stands for.
-struct Section<'a> {
-    head: String,
-    items: Box<dyn Iterator<Item = (String, usize)> + 'a>,
-    total: usize,
-    foot: &'a str,
-}
-
-impl<'a> Section<'a> {
-    fn new(head: impl Into<String>, lines: Vec<String>) -> Self {
-        let total = lines.len();
-        Self {
-            head: head.into(),
-            items: Box::new(lines.into_iter().map(|it| (it + "\n", 1))),
-            total,
-            foot: "",
-        }
-    }
-
-    fn list(title: &str, items: impl Iterator<Item = String>) -> Self {
-        Self::new(format!("### {title}\n\n"), items.map(|item| format!("- {item}")).collect())
-    }
-
-    fn folded(self, summary: &str) -> Self {
-        let head = format!("<details><summary>{summary}</summary>\n\n{}", self.head);
-        Self { head, foot: "\n</details>\n", ..self }
-    }
-
-    fn fit(self, limit: usize) -> String {
-        const ROOM_FOR_COUNT: usize = 64;
-        if self.total == 0 {
-            return String::new();
-        }
-        let (mut text, mut left) = (self.head, self.total);
-        for (item, count) in self.items {
-            if text.len() + item.len() + self.foot.len() + ROOM_FOR_COUNT > limit {
-                text += &format!("\n… and {left} more.\n");
-                break;
-            }
-            text += &item;
-            left -= count;
-        }
-        text + self.foot + "\n"
-    }
 }
 
 impl<'a> Markdown<'a> {
@@ -136,51 +95,56 @@ impl<'a> Markdown<'a> {
             )
         });
         let rule = "--:|".repeat(columns.len());
-        Section::new(format!("| Runner | Suite |{header}\n|---|---|{rule}\n"), rows.collect())
+        Section::new(&format!("| Runner | Suite |{header}\n|---|---|{rule}\n"), rows.collect())
     }
 
     fn groups<'s>(&'s self, head: &str, groups: Vec<Group<'s>>) -> Section<'s> {
-        Section {
-            head: head.to_owned(),
-            total: groups.iter().map(|group| group.rows.len()).sum(),
-            items: Box::new(groups.into_iter().map(|group| (self.group(&group), group.rows.len()))),
-            foot: "",
-        }
+        let total = groups.iter().map(|group| group.rows.len()).sum();
+        Section::lazy(head, total, groups.into_iter().map(|it| (self.group(&it), it.rows.len())))
     }
 
     fn group(&self, group: &Group) -> String {
         let (lead, detail) = (group.lead(), group.detail());
         let mut text = format!("#### {} {}\n\n", code(&lead.name), lead.status);
-        for row in group.rows.iter().take(NAMED_IN_GROUP) {
-            let other = (row.name != lead.name).then(|| format!("{} ", code(&row.name)));
+        let source = detail.location.as_ref().map(|it| format!("At {}", self.source(it)));
+        let entry = lead.manifest.as_ref().map(|it| format!("Listed in {}", self.source(it)));
+        let places = Vec::from_iter(source.into_iter().chain(entry)).join(" · ");
+        if !places.is_empty() {
+            text += &format!("{places}\n\n");
+        }
+        text.extend(detail.message.map(|message| block(&cut(&message)) + "\n"));
+        text += &self.occurrences(group);
+
+        let label = match (&detail.output, &detail.reproduce) {
+            (None, None) => return text,
+            (Some(_), None) => "Output",
+            (None, Some(_)) => "How to reproduce it",
+            (Some(_), Some(_)) => "Output, and how to reproduce it",
+        };
+        let output = detail.output.map(|it| cut_start(&plain::last_lines(&it, OUTPUT_LINES)));
+        let folded = output.into_iter().chain(detail.reproduce.map(|it| cut(&it)));
+        let folded: String = folded.map(|it| block(&it) + "\n").collect();
+        format!("{text}<details><summary>{label}</summary>\n\n{folded}</details>\n\n")
+    }
+
+    /// The tests and runners that share a cause.
+    fn occurrences(&self, group: &Group) -> String {
+        let named = &group.rows[..group.rows.len().min(NAMED_IN_GROUP)];
+        let one_test = named.iter().all(|row| row.name == group.lead().name);
+        let item = |row: &&Row| {
+            let test = if one_test { String::new() } else { format!("{} ", code(&row.name)) };
             let after = row.after.as_ref().map(|test| format!("after {}", code(test)));
             let remarks = super::remarks(row).into_iter().chain(after).map(|it| format!(" · {it}"));
-            let (other, remarks) = (other.unwrap_or_default(), String::from_iter(remarks));
-            text += &format!("- {other}on {}{remarks}\n", self.job(row));
-        }
-        if group.rows.len() > NAMED_IN_GROUP {
-            text += &format!("- and {} more like it\n", group.rows.len() - NAMED_IN_GROUP);
-        }
-        text += "\n";
-        if let Some(location) = detail.location.as_ref().or(lead.manifest.as_ref()) {
-            text += &format!("{}\n", self.source(location));
-        }
-        text.extend(detail.message.map(|message| block(&cut(&message))));
-        let output = detail
-            .output
-            .map(|it| format!("Output:\n{}", block(&cut(&plain::last_lines(&it, OUTPUT_LINES)))));
-        let command = detail.reproduce.map(|it| format!("To reproduce:\n{}", block(&cut(&it))));
-        let folded: String = output.into_iter().chain(command).collect();
-        if !folded.is_empty() {
-            text += &format!(
-                "<details><summary>Output and command</summary>\n\n{folded}\n</details>\n"
-            );
-        }
-        text + "\n"
+            format!("- {test}on {}{}\n", self.job(row), String::from_iter(remarks))
+        };
+        let rest = group.rows.len() - named.len();
+        let rest = (rest > 0).then(|| format!("- and {rest} more like it\n"));
+        String::from_iter(named.iter().map(item).chain(rest)) + "\n"
     }
 
     fn source(&self, location: &Location) -> String {
-        link(code(&location.to_string()), self.links.source(location))
+        let (found, address) = self.links.source(location).unzip();
+        link(code(&found.as_ref().unwrap_or(location).to_string()), address)
     }
 
     fn job(&self, row: &Row) -> String {
@@ -272,8 +236,7 @@ impl<'a> Markdown<'a> {
             let why = row.reason.as_ref().map(|it| format!(": {}", code(it))).unwrap_or_default();
             (format!("- {} {} on {}{why}\n", code(&row.name), row.status, code(&row.runner)), 1)
         };
-        Section { head: String::new(), items: Box::new(rows.map(item)), total, foot: "" }
-            .folded("Skipped, absent and not-run tests")
+        Section::lazy("", total, rows.map(item)).folded("Skipped, absent and not-run tests")
     }
 
     fn notes(&self) -> Section<'a> {
@@ -311,9 +274,13 @@ fn link(label: String, address: Option<String>) -> String {
     address.map_or(label.clone(), |address| format!("[{label}]({address})"))
 }
 
-/// One failure must not crowd out the others.
 fn cut(text: &str) -> String {
-    const MOST: usize = 2000;
-    let more = if text.len() > MOST { "…" } else { "" };
-    format!("{}{more}", &text[..text.floor_char_boundary(MOST)])
+    let more = if text.len() > LONGEST_BLOCK { "…" } else { "" };
+    format!("{}{more}", &text[..text.floor_char_boundary(LONGEST_BLOCK)])
+}
+
+/// Output says most at its end.
+fn cut_start(text: &str) -> String {
+    let start = text.ceil_char_boundary(text.len().saturating_sub(LONGEST_BLOCK));
+    format!("{}{}", if start > 0 { "…" } else { "" }, &text[start..])
 }

@@ -8,7 +8,7 @@ find . -mindepth 1 -delete
 
 # act has no job.workflow_repository, so the reusable workflow asks for itself with an empty name.
 if [[ -z $WITH_REPOSITORY ]]; then
-    cp -R "$STANDIN_ACTION"/{action.yml,Cargo.toml,Cargo.lock,scripts,src} .
+    cp -R "$STANDIN_ACTION"/{action.yml,Cargo.toml,Cargo.lock,scripts,src,workflows} .
     exit
 fi
 

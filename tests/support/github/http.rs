@@ -1,7 +1,6 @@
 //! Requests and replies as plain values.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use serde_json::{Value, json};
 
@@ -17,7 +16,6 @@ pub struct Request {
     pub body: Value,
     /// False for downloads of releases and blobs.
     pub is_api: bool,
-    pub received: Instant,
 }
 
 impl Request {
@@ -41,7 +39,6 @@ impl Request {
             headers: headers.collect(),
             body,
             is_api: false,
-            received: Instant::now(),
         })
     }
 

@@ -3,26 +3,23 @@
 //! Stricter than the description in one way: a body field that it does not name is a violation,
 //! because GitHub would ignore a misspelt one in silence.
 
-use std::path::PathBuf;
+use std::fs;
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use serde_json::{Value, json};
 
 use super::Request;
+use crate::support::tools;
 
 static DESCRIPTION: LazyLock<Value> = LazyLock::new(|| {
-    let tools = env::var_os("WAVEGATE_TOOLS").map_or_else(
-        || env::home_dir().expect("a home folder").join(".cache/wavegate-tools"),
-        PathBuf::from,
-    );
-    let file = tools.join("openapi.json");
+    let file = tools().join("openapi.json");
     let bytes = fs::read(&file).unwrap_or_else(|error| {
         panic!("cannot read {}: {error}; run scripts/install.sh actions", file.display())
     });
     serde_json::from_slice(&bytes).expect("openapi.json holds JSON")
 });
 
+/// Panics without `$WAVEGATE_TOOLS/openapi.json`, which `scripts/install.sh actions` provides.
 pub fn violations(request: &Request) -> Vec<String> {
     let found = match operation(request) {
         Some((template, operation)) => {

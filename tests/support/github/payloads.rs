@@ -78,18 +78,6 @@ pub fn check_run(urls: &Urls, id: usize, run: &CheckRun) -> Value {
     })
 }
 
-pub fn annotation(urls: &Urls, run: &CheckRun, sent: &Value) -> Value {
-    let path = sent["path"].as_str().unwrap_or_default();
-    let mut annotation =
-        json!({ "blob_href": html(urls, &format!("blob/{}/{path}", run.head_sha)) });
-    let keys = "path start_line end_line start_column end_column annotation_level title message \
-                raw_details";
-    for key in keys.split(' ') {
-        annotation[key] = sent[key].clone();
-    }
-    annotation
-}
-
 pub fn pull(urls: &Urls, pull: &Pull) -> Value {
     json!({
         "id": pull.number,
@@ -130,14 +118,14 @@ pub fn job(urls: &Urls, id: usize, job: &Job) -> Value {
         "html_url": html(urls, &format!("actions/runs/{}/job/{id}", job.run_id)),
         "run_id": job.run_id,
         "run_url": api(urls, &format!("actions/runs/{}", job.run_id)),
-        "run_attempt": job.attempt,
+        "run_attempt": 1,
         "check_run_url": api(urls, &format!("check-runs/{id}")),
         "workflow_name": "GPU tests",
         "head_branch": "topic",
         "head_sha": "0".repeat(40),
         "name": job.name,
         "status": "completed",
-        "conclusion": job.conclusion,
+        "conclusion": "success",
         "created_at": TIME,
         "started_at": TIME,
         "completed_at": TIME,

@@ -60,15 +60,8 @@ impl Call<'_> {
 
         match (method, segments.as_slice()) {
             ("POST", ["check-runs"]) => self.create_check_run(),
-            ("GET", ["check-runs", id]) => {
-                Ok(self.check_run(200, index(id, &self.state.check_runs)?))
-            }
             ("PATCH", ["check-runs", id]) => self.update_check_run(id),
-            ("GET", ["check-runs", id, "annotations"]) => self.list_annotations(id),
             ("GET", ["commits", sha, "check-runs"]) => Ok(self.list_check_runs(sha)),
-            ("GET", ["issues", "comments", id]) => {
-                Ok(self.comment(200, index(id, &self.state.comments)?))
-            }
             ("PATCH", ["issues", "comments", id]) => self.update_comment(id),
             ("GET", ["issues", number, "comments"]) => self.list_comments(number),
             ("POST", ["issues", number, "comments"]) => self.create_comment(number),
@@ -77,10 +70,7 @@ impl Call<'_> {
                 let pull = &self.state.pulls[self.find_pull(number)?];
                 Ok(Reply::json(200, &payloads::pull(self.urls, pull)))
             }
-            ("GET", ["actions", "runs", run, "jobs"]) => self.list_jobs(run, None),
-            ("GET", ["actions", "runs", run, "attempts", attempt, "jobs"]) => {
-                self.list_jobs(run, Some(number(attempt)?))
-            }
+            ("GET", ["actions", "runs", run, "jobs"]) => self.list_jobs(run),
             ("GET", ["actions", "runs", run, "artifacts"]) => self.list_artifacts(run),
             ("GET", ["actions", "artifacts", id, "zip"]) => self.download_artifact(id),
             _ => Err(Reply::not_found()),
@@ -122,12 +112,6 @@ impl Call<'_> {
         }
         let runs = runs.into_iter().map(|(id, run)| payloads::check_run(self.urls, id, run));
         self.page(Some("check_runs"), runs)
-    }
-
-    fn list_annotations(&self, id: &str) -> Answer {
-        let run = &self.state.check_runs[index(id, &self.state.check_runs)?];
-        let annotations = run.annotations.iter();
-        Ok(self.page(None, annotations.map(|sent| payloads::annotation(self.urls, run, sent))))
     }
 
     fn comment(&self, status: u16, at: usize) -> Reply {
@@ -181,15 +165,10 @@ impl Call<'_> {
         self.page(None, pulls.map(|pull| payloads::pull(self.urls, pull)))
     }
 
-    fn list_jobs(&self, run: &str, attempt: Option<u64>) -> Answer {
+    fn list_jobs(&self, run: &str) -> Answer {
         let run = number(run)?;
-        let jobs = || with_ids(&self.state.jobs).filter(|(_, job)| job.run_id == run);
-        let attempt = match self.request.parameter("filter") {
-            Some("all") => attempt,
-            _ => attempt.or_else(|| jobs().map(|(_, job)| job.attempt).max()),
-        };
-        let jobs = jobs()
-            .filter(|(_, job)| attempt.is_none_or(|attempt| job.attempt == attempt))
+        let jobs = with_ids(&self.state.jobs)
+            .filter(|(_, job)| job.run_id == run)
             .map(|(id, job)| payloads::job(self.urls, id, job));
         Ok(self.page(Some("jobs"), jobs))
     }

@@ -4,7 +4,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use tiny_http::Server;
 
@@ -69,6 +69,10 @@ impl Service {
     }
 
     fn answer(&self, port: Port, mut request: Request) -> Reply {
+        // A proxy may pass the whole address on.
+        if request.path.starts_with(&self.urls.server) {
+            request.path.drain(..self.urls.server.len());
+        }
         request.is_api = port == Port::Main && !request.path.contains("/releases/download/");
         let misses_prefix = request.is_api && !request.path.starts_with(&self.prefix);
         if request.is_api && !misses_prefix {
@@ -80,13 +84,14 @@ impl Service {
         if misses_prefix {
             return Reply::not_found();
         }
+        state.impatient += usize::from(state.limited_until > Some(SystemTime::now()));
         match take_fault(&mut state, &request) {
             None => self.serve(port, &request, &mut state),
             Some(fault) => {
                 if let Fault::After(_) = fault {
                     self.serve(port, &request, &mut state);
                 }
-                fault_reply(fault)
+                fault_reply(fault, &mut state)
             }
         }
     }
@@ -123,15 +128,17 @@ fn take_fault(state: &mut State, request: &Request) -> Option<Fault> {
     Some(injection.fault)
 }
 
-fn fault_reply(fault: Fault) -> Reply {
+fn fault_reply(fault: Fault, state: &mut State) -> Reply {
     match fault {
         Fault::Before(status) | Fault::After(status) => Reply::error(status, "Server Error"),
         Fault::RetryAfter { status, seconds } => {
+            state.limited_until = Some(SystemTime::now() + Duration::from_secs(seconds));
             Reply::error(status, "You have exceeded a secondary rate limit")
                 .with("retry-after", seconds)
         }
         Fault::Exhausted { seconds } => {
             let now = SystemTime::now().duration_since(UNIX_EPOCH).expect("a clock after 1970");
+            state.limited_until = Some(UNIX_EPOCH + Duration::from_secs(now.as_secs() + seconds));
             Reply::error(403, "API rate limit exceeded")
                 .with("x-ratelimit-remaining", 0)
                 .with("x-ratelimit-reset", now.as_secs() + seconds)

@@ -1,6 +1,7 @@
 //! What the stand-in remembers. Tests read and write it directly.
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -20,6 +21,9 @@ pub struct State {
     pub artifacts: Vec<Artifact>,
     /// Keyed by download path: `/OWNER/REPO/releases/download/TAG/ASSET`.
     pub release_assets: BTreeMap<String, Vec<u8>>,
+    /// How many requests came while a rate limit still held.
+    pub impatient: usize,
+    pub(super) limited_until: Option<SystemTime>,
     pub(super) requests: Vec<Request>,
     pub(super) faults: Vec<Injection>,
 }
@@ -80,15 +84,12 @@ pub struct CheckRun {
 #[derive(Clone, Debug)]
 pub struct Job {
     pub run_id: u64,
-    pub attempt: u64,
     pub name: String,
-    pub conclusion: String,
 }
 
 impl Job {
-    /// A job that succeeded in the first attempt.
     pub fn new(run_id: u64, name: &str) -> Self {
-        Self { run_id, attempt: 1, name: name.to_owned(), conclusion: "success".to_owned() }
+        Self { run_id, name: name.to_owned() }
     }
 }
 

@@ -1,0 +1,138 @@
+//! A git repository with a pull request, for `act` to run workflows on.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use serde_json::json;
+
+use crate::support::github::{ACTIONS_TOKEN, GitHub, Pull, REPOSITORY};
+use crate::support::{Outcome, Project, repository, tools};
+
+const WORKFLOW: &str = ".github/workflows/test.yml";
+const COMMIT: &str = "git add -A; git -c user.name=test -c user.email=test@example.invalid \
+                      commit -qm change --allow-empty; git rev-parse HEAD";
+
+/// Runs the test called `name` again with only loopback to reach, because act looks for the
+/// network. The stand-in for GitHub must be in that same namespace.
+pub fn isolated(name: &str, test: impl FnOnce()) {
+    const INSIDE: &str = "WAVEGATE_TEST_ISOLATED";
+    if env::var_os(INSIDE).is_some() {
+        return test();
+    }
+    let script = r#"[ "$(id -u)" = 0 ] || user=--map-root-user
+        exec unshare $user --net sh -c 'ip link set lo up && exec "$@"' - "$@""#;
+    let mut again = Command::new("sh");
+    again.args(["-c", script, "-"]).arg(env::current_exe().unwrap()).env(INSIDE, "1");
+    again.args(["--ignored", "--exact", &format!("act::{name}")]);
+    Outcome::from(again.output().unwrap()).exits(0).says("ok. 1 passed");
+}
+
+pub struct Repository {
+    project: Project,
+    /// What act and the stand-ins for actions keep.
+    scratch: Project,
+    github: GitHub,
+    base: String,
+}
+
+impl Repository {
+    /// Its workflow has a job for each of `calls` to the reusable workflow: an id, and inputs.
+    pub fn new(project: Project, calls: &[(&str, &str)]) -> Self {
+        let reusable = ".github/workflows/wavegate.yml";
+        let job = |(id, inputs): &(&str, &str)| {
+            format!("  {id}: {{ uses: ./{reusable}, with: {{ {inputs} }} }}\n")
+        };
+        let jobs: String = calls.iter().map(job).collect();
+        project.write(reusable, fs::read(repository().join(reusable)).unwrap());
+        project.write(WORKFLOW, format!("on: pull_request\njobs:\n{jobs}"));
+        let base = project.shell(&format!("git init -qb main; {COMMIT}")).exits(0).stdout;
+
+        // act copies an action's whole folder, and this repository's holds `target`.
+        let scratch = Project::new();
+        let source = repository().display();
+        let files = "action.yml Cargo.toml Cargo.lock scripts src workflows";
+        let copy = format!("mkdir action; for it in {files}; do cp -r '{source}'/$it action; done");
+        scratch.shell(&copy).exits(0);
+        Self { project, scratch, github: GitHub::start(), base: base.trim().to_owned() }
+    }
+
+    pub fn set_workflow(&self, text: &str) {
+        self.project.write(WORKFLOW, text);
+    }
+
+    pub fn edit(&self, file: &str, old: &str, new: &str) {
+        let text = self.project.read(file);
+        assert!(text.contains(old), "no `{old}` in {file}");
+        self.project.write(file, text.replace(old, new));
+    }
+
+    /// Makes a pull request of the edits so far, and runs the workflow with these variables.
+    pub fn act(&self, variables: &[&str]) -> Outcome {
+        let head = self.project.shell(COMMIT).exits(0).stdout.trim().to_owned();
+        self.github.state().pulls.push(Pull::new(7, &head));
+        let branch = |name, sha| json!({ "ref": name, "sha": sha });
+        let pull = json!({ "number": 7, "head": branch("topic", &head), "base": branch("main", &self.base) });
+        let event = json!({ "number": 7, "pull_request": pull, "repository": { "default_branch": "main" } });
+        self.scratch.write("event.json", event.to_string());
+
+        let scratch = self.scratch.root().display();
+        let binaries = Path::new(env!("CARGO_BIN_EXE_wavegate")).parent().unwrap();
+        let mut act = self.project.command(tools().join("bin/act"));
+        act.env("PATH", format!("{}:{}", binaries.display(), env::var("PATH").unwrap()))
+            .env("ACT_DISABLE_VERSION_CHECK", "1")
+            .env("DOCKER_HOST", format!("unix://{scratch}/none.sock"))
+            .envs(["XDG_CACHE_HOME", "XDG_CONFIG_HOME"].map(|it| (it, self.scratch.path("xdg"))))
+            .args(["pull_request", "-W", WORKFLOW, "-e", &format!("{scratch}/event.json")])
+            .args(["-P", "ubuntu-latest=-self-hosted", "-P", "self-hosted=-self-hosted"])
+            .args(["--no-cache-server", "--action-offline-mode", "--no-skip-checkout"])
+            .args([
+                "--container-daemon-socket",
+                "-",
+                "-s",
+                &format!("GITHUB_TOKEN={ACTIONS_TOKEN}"),
+            ])
+            .arg(format!("--local-repository=OWNER/wavegate@v0.1.0={scratch}/action"));
+        for action in ["checkout@v7", "upload-artifact@v7", "download-artifact@v8", "cache@v6"] {
+            let folder = repository().join("tests/act").join(action.split('@').next().unwrap());
+            act.arg(format!("--local-repository=actions/{action}={}", folder.display()));
+        }
+        let own = [
+            format!("STANDIN_ORIGIN={}", self.project.root().display()),
+            format!("STANDIN_ACTION={scratch}/action"),
+            format!("STANDIN_STORE={scratch}/store"),
+            format!("GITHUB_API_URL={}", self.github.api_url()),
+            format!("GITHUB_SERVER_URL={}", self.github.server_url()),
+            format!("GITHUB_REPOSITORY={REPOSITORY}"),
+            format!("SHA_REF={head}"),
+            "GITHUB_RUN_ID=1".to_owned(),
+        ];
+        for variable in own.iter().map(String::as_str).chain(variables.iter().copied()) {
+            act.args(["--env", variable]);
+        }
+        let outcome = Outcome::from(act.output().unwrap());
+        // Shown if the test fails.
+        println!("{}", outcome.stdout);
+        outcome
+    }
+
+    /// Exactly these shards of `name` uploaded a journal in which a test passed. act skips a job
+    /// that it cannot place, and still succeeds.
+    #[track_caller]
+    pub fn assert_ran(&self, name: &str, shards: &[&str]) {
+        let journals = format!("store/artifacts/1/{name}@results@*/*/events.jsonl");
+        let script = format!(r#"grep -l '"outcome":"passed"' {journals} | cut -d@ -f3"#);
+        assert_eq!(Vec::from_iter(self.scratch.shell(&script).stdout.lines()), shards);
+    }
+
+    #[track_caller]
+    pub fn assert_posted(&self, name: &str, conclusion: &str, text: &str) {
+        let state = self.github.state();
+        let checks = state.check_runs.iter().filter(|check| check.name == name);
+        assert_eq!(Vec::from_iter(checks.map(|it| it.conclusion.as_deref())), [Some(conclusion)]);
+        let marker = format!("<!-- wavegate {name} ");
+        let comments: Vec<_> =
+            state.comments.iter().filter(|it| it.body.starts_with(&marker)).collect();
+        assert!(matches!(comments[..], [only] if only.body.contains(text)), "{comments:#?}");
+    }
+}

@@ -1,0 +1,13 @@
+//! `publish` and the action's steps, against the stand-in for GitHub.
+
+mod binary;
+mod check;
+mod comment;
+mod follow_up;
+mod gate;
+mod markdown;
+mod openapi;
+mod steps;
+mod transport;
+mod untrusted_text;
+mod workflow;
