@@ -62,6 +62,10 @@ impl Links for RepositoryLinks<'_> {
         Some((found, address))
     }
 
+    fn run(&self) -> Option<(&str, String)> {
+        self.context.commit.as_deref().zip(self.context.run_url())
+    }
+
     fn job(&self, runner: &str, shard: Shard) -> Option<String> {
         let (run, id) = (self.context.run_url()?, shard.id(runner));
         let names_it = |name: &str| name.split([' ', '(', ')', ',', '/']).any(|word| word == id);

@@ -95,7 +95,10 @@ fn a_failure_links_to_its_job_or_else_to_the_run() {
     assert_has(&workflow.comment(), &format!("/actions/runs/{RUN}/job/3)"));
     workflow.github.state().actions_forbidden = true;
     workflow.publish("").exits(1);
-    assert_has(&workflow.comment(), &format!("/actions/runs/{RUN})"));
+    assert_has(
+        &workflow.comment(),
+        &format!("[`cpu_linux`]({}/acme/gpu/actions/runs/{RUN})", workflow.github.server_url()),
+    );
 }
 
 #[test]

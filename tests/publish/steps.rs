@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::follow_up::uploaded;
 use super::workflow::{Workflow, assert_has};
 use crate::support::{Outcome, Project};
 
@@ -52,6 +53,14 @@ fn inputs_are_data_and_every_declared_output_is_set() {
     for name in action["outputs"].as_object().unwrap().keys() {
         assert_ne!(workflow.output(name), "");
     }
+}
+
+#[test]
+fn the_follow_up_takes_only_artifacts_of_its_name() {
+    let workflow = uploaded(1);
+    finish(&workflow, "follow-up", &[]).exits(1);
+    assert_has(&workflow.comment(), "`Unit_1` failed");
+    finish(&workflow, "follow-up", &[("NAME", "wave"), ("COMMENT", "never")]).exits(3);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::json;
 
-use super::workflow::{Workflow, assert_has, attempt};
+use super::workflow::{HEAD, RUN, Workflow, assert_has, attempt};
 use crate::support::Project;
 use crate::support::github::ACTIONS_TOKEN;
 
@@ -76,9 +76,18 @@ fn names_and_output_stay_text() {
         .write("wavegate-results/cpu_linux/events.jsonl", journal)
         .write("tests/unit.cpp", "");
 
+    let change = |it| json!({ "runner": it, "suite": it, "name": it, "change": "disabled" });
+    let finding = |it| json!({ "severity": "error", "code": "malformed-exclusion", "message": it, "file": it, "line": 1 });
+    let texts = hostile();
+    let review = json!({ "format": 1, "origin": { "commit": HEAD, "run": RUN.to_string() }, "created": 0,
+        "changes": Vec::from_iter(texts.iter().map(change)),
+        "findings": Vec::from_iter(texts.iter().map(finding)), "diff_error": texts[1] });
+    workflow.project.write("wavegate-results/review.json", review.to_string());
+
     let outcome = workflow.publish("--no-check").exits(1);
     for markdown in [workflow.comment(), workflow.summary()] {
         assert_eq!(markdown.matches("\n#### ").count(), hostile().len());
+        assert_has(&markdown, "turns off 1 test");
         assert_inert(&markdown, workflow.github.server_url());
     }
     let dry_run = workflow.publish("--dry-run").exits(1);

@@ -3,7 +3,7 @@
 mod inert;
 mod section;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use self::inert::{block, cell, code, code_within};
 use self::section::Section;
@@ -25,6 +25,11 @@ const KERNELS: usize = 10;
 pub trait Links {
     /// The place as the repository knows it, and its address.
     fn source(&self, _location: &Location) -> Option<(Location, String)> {
+        None
+    }
+
+    /// The commit that was tested, and the address of the run.
+    fn run(&self) -> Option<(&str, String)> {
         None
     }
 
@@ -51,7 +56,8 @@ impl<'a> Markdown<'a> {
             Verdict::Failed => "❌",
             Verdict::Incomplete => "⚠️",
         };
-        let title = format!("## {mark} {} {}\n\n", code(&ledger.name), super::verdict_line(ledger));
+        let title =
+            format!("### {mark} {} {}\n\n", code(&ledger.name), super::verdict_line(ledger));
         let fit = |section: Section| section.fit(limit / SECTION_SHARE);
         let (policy, infrastructure): (Vec<_>, Vec<_>) =
             ledger.problems.iter().partition(|problem| problem.kind.verdict() == Verdict::Failed);
@@ -69,6 +75,7 @@ impl<'a> Markdown<'a> {
             fit(self.kernels()),
             fit(self.not_passed()),
             fit(self.notes()),
+            self.footer().unwrap_or_default(),
         ]
         .concat();
         let failures = self.groups("### Failures\n\n", Group::failures(ledger));
@@ -76,9 +83,18 @@ impl<'a> Markdown<'a> {
         [before, failures, after].concat()
     }
 
+    /// A comment is edited in place, so it has to say which push it is about.
+    fn footer(&self) -> Option<String> {
+        let (commit, run) = self.links.run()?;
+        let commit = code(&commit[..commit.floor_char_boundary(7)]);
+        Some(format!("<sub>Commit {commit} · [run, logs and full report]({run})</sub>\n"))
+    }
+
     fn table(&self) -> Section<'a> {
         let (columns, cells) = super::grid(self.ledger);
         let header: String = columns.iter().map(|status| format!(" {status} |")).collect();
+        let gating = self.ledger.rows.iter().filter(|row| row.gating || self.ledger.audit);
+        let required: BTreeSet<&str> = gating.map(|row| &*row.runner).collect();
         let rows = cells.iter().map(|(runner, suite, counts)| {
             let count = |&status: &Status| match counts.get(status) {
                 0 => " |".to_owned(),
@@ -88,8 +104,9 @@ impl<'a> Markdown<'a> {
                 count => format!(" {count} |"),
             };
             format!(
-                "| {} | {} |{}",
+                "| {}{} | {} |{}",
                 cell(runner),
+                if required.contains(runner) { "" } else { " (not required)" },
                 cell(suite),
                 String::from_iter(columns.iter().map(count))
             )
@@ -106,14 +123,15 @@ impl<'a> Markdown<'a> {
     fn group(&self, group: &Group) -> String {
         let (lead, detail) = (group.lead(), group.detail());
         let mut text = format!("#### {} {}\n\n", code(&lead.name), lead.status);
-        let source = detail.location.as_ref().map(|it| format!("At {}", self.source(it)));
-        let entry = lead.manifest.as_ref().map(|it| format!("Listed in {}", self.source(it)));
-        let places = Vec::from_iter(source.into_iter().chain(entry)).join(" · ");
-        if !places.is_empty() {
-            text += &format!("{places}\n\n");
-        }
-        text.extend(detail.message.map(|message| block(&cut(&message)) + "\n"));
+        let source = detail.location.as_ref().map(|it| format!("at {}", self.source(it)));
+        let entry = lead.manifest.as_ref().map(|it| format!("listed in {}", self.source(it)));
+        let places = Vec::from_iter(source.into_iter().chain(entry)).join(", ");
         text += &self.occurrences(group);
+        if !places.is_empty() {
+            text += &format!("- {places}\n");
+        }
+        text += "\n";
+        text.extend(detail.message.map(|message| block(&cut(&message)) + "\n"));
 
         let label = match (&detail.output, &detail.reproduce) {
             (None, None) => return text,
@@ -139,7 +157,7 @@ impl<'a> Markdown<'a> {
         };
         let rest = group.rows.len() - named.len();
         let rest = (rest > 0).then(|| format!("- and {rest} more like it\n"));
-        String::from_iter(named.iter().map(item).chain(rest)) + "\n"
+        String::from_iter(named.iter().map(item).chain(rest))
     }
 
     fn source(&self, location: &Location) -> String {
