@@ -182,6 +182,25 @@ fn auto_shards_fit_the_time_with_start_up_counted() {
 }
 
 #[test]
+fn the_action_records_only_the_default_branch() {
+    for (event, branch, recorded) in
+        [("push", "main", true), ("push", "topic", false), ("pull_request_target", "main", false)]
+    {
+        let mut project = scripted(&["one"], "");
+        project.write("event.json", r#"{ "repository": { "default_branch": "main" } }"#);
+        let temporary = project.path("temp");
+        project.env("RUNNER_TEMP", temporary.display()).env("WAVEGATE_INPUT_CHECK", false);
+        project.env("GITHUB_EVENT_PATH", "event.json").env("GITHUB_EVENT_NAME", event);
+        project.env("GITHUB_REF", format!("refs/heads/{branch}"));
+        for step in ["run", "publish"] {
+            project.write("step", step).run("action step").exits(0);
+        }
+        let history = project.path("temp/wavegate/wavegate/history.db");
+        assert_eq!(history.exists(), recorded, "{event} on {branch}");
+    }
+}
+
+#[test]
 fn recording_twice_changes_nothing() {
     let project = scripted(&["one"], "");
     push(&project, "a", 0);

@@ -52,10 +52,8 @@ function showKernels({ runner, dispatches, total_ns, kernels, copies }) {
   const heads = figures.map((title) => element("th", "figure", title));
   const head = element("tr", "", element("th", "", "Kernel"), element("th", ""), ...heads);
   const body = element("tbody", "", ...kernels.slice(0, MOST_KERNELS).map(kernelRow));
-  const totals = [
-    `${figure(dispatches)} dispatches in ${nanoseconds(total_ns)}`,
-    `${figure(copies.count)} copies in ${nanoseconds(copies.total_ns)}`,
-  ];
+  const totals = [`${figure(dispatches)} dispatches in ${nanoseconds(total_ns)}`];
+  if (copies.count) totals.push(`${figure(copies.count)} copies in ${nanoseconds(copies.total_ns)}`);
   if (kernels.length > MOST_KERNELS) totals.push(`the top ${MOST_KERNELS} of ${kernels.length}`);
   const title = element("h2", "", `Kernels on ${runner}`);
   const table = element("table", "kernels", element("thead", "", head), body);

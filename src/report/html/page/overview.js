@@ -55,11 +55,11 @@ function gridCell(members) {
   const { runner, suite, group } = members[0];
   const counts = countStatuses(members);
   const phrases = counts.map(([status, count]) => `${figure(count)} ${status}`);
-  const [worst, count] = counts[0];
   const failures = members.filter((test) => FAILURES.includes(test.status)).length;
-  const share = `${figure(failures || count)} of ${figure(members.length)}`;
-  const label = counts.length === 1 ? phrases[0] : `${share} ${failures ? "failed" : worst}`;
-  const button = element("button", worst, label);
+  const label = failures
+    ? `${figure(failures)} of ${figure(members.length)} failed`
+    : phrases.slice(0, 2).join(", ") + (phrases.length > 2 ? ", …" : "");
+  const button = element("button", counts[0][0], label);
   button.title = `${group} on ${runner}: ${phrases.join(", ")}`;
   button.addEventListener("click", () => {
     showOnly({ runner, suite, group });
