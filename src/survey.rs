@@ -84,7 +84,9 @@ fn looks_like_manifest(file: &Path) -> bool {
         |text: &str, key: &str| text.lines().any(|line| line.starts_with(&format!("{key}:")));
     match Format::of(file) {
         Some(Format::Yaml) => text::read(file).is_ok_and(|text| {
-            let has_entries = ["level", "disabled"].iter().any(|field| text.contains(field));
+            let has_entries = ["level", "disabled", "unsupported", "tags", ": *"]
+                .iter()
+                .any(|sign| text.contains(sign));
             has_key(&text, "test_categories") || has_key(&text, &stem) && has_entries
         }),
         Some(Format::Legacy) => text::read(file).is_ok_and(|text| text.contains("DisabledTests")),

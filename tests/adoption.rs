@@ -1,1 +1,139 @@
+//! A newcomer's first minutes: `init`, completions, and behaving well in a shell.
 
+use std::process::Stdio;
+
+use crate::manifests::listed;
+use crate::support::{Project, built};
+
+const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
+
+/// What `init` picks for a small project depends on this machine's GPU, which is not to be used.
+const RUN: &str = "run --gpus 0 --format json";
+
+#[test]
+fn a_small_project_gets_one_runner_and_one_job() {
+    let project = Project::new();
+    project.fixture("gtest", "out dir/unit", &["pass"]).fixture("catch2", "other/api", &["A"]);
+    project.write("docs/mkdocs.yml", "site_name: x\n");
+    project.run("init").exits(0).says("found 2 suites: catch2, gtest");
+    assert_eq!(project.run(RUN).exits(0).statuses(), ["A: passed", "pass: passed"]);
+
+    let plan = project.run("plan --format json").exits(0).json();
+    let workflow: serde_json::Value = serde_saphyr::from_str(&project.read(WORKFLOW)).unwrap();
+    let jobs = Vec::from_iter(workflow["jobs"].as_object().unwrap().values());
+    let ([job], [shard]) = (&jobs[..], &plan["shards"].as_array().unwrap()[..]) else {
+        panic!("{workflow} {plan}")
+    };
+    let mut steps = job["steps"].as_array().unwrap().iter();
+    assert!(steps.any(|step| step["with"]["runner"] == shard["runner"]), "{job}");
+}
+
+#[test]
+fn a_cmake_tree_is_taken_through_ctest() {
+    let project = Project::new();
+    project.write(
+        "app/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(a NONE)\nenable_testing()\nadd_test(t true)\n",
+    );
+    project.shell("cmake -S app -B app/out").exits(0);
+    project.run("init app").exits(0);
+    let report = project.run(&format!("{RUN} --config app/wavegate.yml")).exits(0);
+    assert_eq!(report.statuses(), ["t: passed"]);
+}
+
+#[test]
+fn a_tree_with_every_kind_of_manifest_gets_the_three_runners() {
+    let project = Project::new();
+    project.write("config/definitions.yaml", "definitions:\n  low: &low { level: 0 }\n");
+    project
+        .write("config/unit/memory.yaml", "memory:\n  A: *low\n  B: { level: 0, disabled: amd }\n");
+    project.write("config/unit/event.yaml", "event:\n  C: *low\n");
+    project.write(
+        "lib/test_categories.yaml",
+        "test_categories:\n  all:\n    test_patterns: '*'\n    exclude: '*.y'\n",
+    );
+    project.write("cl/oclperf.exclude", "OCLPerfCopySpeed\nOCLPerfFillSpeed\nOCLPerfLatency\n");
+    project.write("cl/ocldx.exclude", "Direct3D\n");
+    project.fixture("catch2", "build/catch/api", &["A", "B", "C"]);
+    project.fixture("gtest", "build/lib/unit", &["G.x", "G.y"]);
+    project.shell(&format!("cp -r '{}' build", built("examples/ocltst").display())).exits(0);
+
+    project.run("init").exits(0);
+    insta::assert_snapshot!(project.read("wavegate.yml"));
+    assert!(project.read(WORKFLOW).contains("/.github/workflows/wavegate.yml@"));
+    let mut ran = project.run(&format!("{RUN} --runner amd_linux")).exits(0).statuses();
+    ran.retain(|line| !line.ends_with("excluded"));
+    assert_eq!(ran, ["A: passed", "C: passed", "G.x: passed", "OCLPerfDispatchSpeed[0]: passed"]);
+}
+
+#[test]
+fn manifests_alone_give_a_config_that_plans() {
+    let project = Project::new();
+    project.write("a.yaml", "a:\n  A: *level_0\n").write("b.yaml", "b:\n  B: *level_1\n");
+    project.run("init").exits(0);
+    assert_eq!(listed(&project, "--runner nvidia_linux"), ["A", "B"]);
+}
+
+#[test]
+fn init_says_what_remains_to_be_done() {
+    let project = Project::new();
+    project.run("init").exits(0).says("found no tests");
+    project.run("plan").exits(0);
+
+    let project = Project::new();
+    project.write("config/config_amd_linux", "#define ALL\n{ \"DisabledTests\": [] }\n");
+    project.run("init").exits(0).says("run `cpp ");
+}
+
+#[test]
+fn init_overwrites_and_shadows_nothing() {
+    for config in ["wavegate.yml", "wavegate.yaml"] {
+        let project = Project::new();
+        project.write(config, "mine").write(WORKFLOW, "mine too");
+        project.run("init").exits(0).says(&format!("{config} exists"));
+        assert_eq!([config, WORKFLOW].map(|it| project.read(it)), ["mine", "mine too"]);
+        assert_eq!(project.shell("ls").stdout.trim(), config);
+    }
+}
+
+#[test]
+fn completions_complete() {
+    let project = Project::new();
+    project.write("script", project.run("completions bash").exits(0).stdout);
+    let ask = "source ./script; COMP_WORDS=(wavegate plan --ti); COMP_CWORD=2; \
+               _wavegate wavegate --ti plan; echo ${COMPREPLY[@]}";
+    assert_eq!(project.shell(&format!("bash -c '{ask}'")).exits(0).stdout, "--tier\n");
+    for shell in ["zsh", "fish", "powershell"] {
+        project.run(&format!("completions {shell}")).exits(0).says("exclude-tag");
+    }
+}
+
+#[test]
+fn colour_needs_a_terminal_and_yields_to_no_color() {
+    let coloured = |project: &Project| {
+        let streams = [project.run("plan").stdout, project.run("plan --group x").stderr];
+        streams.map(|text| text.contains('\x1b'))
+    };
+    let mut project = Project::example();
+    assert_eq!(coloured(&project), [false; 2]);
+    assert_eq!(coloured(project.env("CLICOLOR_FORCE", 1)), [true; 2]);
+    assert_eq!(coloured(project.env("NO_COLOR", 1)), [false; 2]);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let project = Project::example();
+    for args in [
+        "plan",
+        "plan --format json",
+        "list --runner cpu_linux",
+        "schema",
+        "completions zsh",
+        "--help",
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = project.wavegate(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]), "{args}");
+    }
+}

@@ -113,8 +113,8 @@ fn excerpt(location: &Location) -> Option<(NamedSource<String>, LabeledSpan)> {
     let lines = text.lines().take(location.line as usize + 1).map(|it| plain::line(it, 200) + "\n");
     let lines: Vec<String> = lines.collect();
     let (line, before) = lines[..lines.len().min(location.line as usize)].split_last()?;
-    let start = before.iter().map(String::len).sum::<usize>() + line.len()
-        - line.trim_start_matches(' ').len();
+    let start =
+        before.iter().map(String::len).sum::<usize>() + line.len() - line.trim_start().len();
     let span = LabeledSpan::underline(start..start + line.trim().len());
     Some((NamedSource::new(&*location.file, lines.concat()), span))
 }

@@ -107,16 +107,20 @@ fn explain(error: &serde_saphyr::Error, line: &str, column: usize) -> Error {
         }
         Yaml::Budget { .. }
         | Yaml::AliasReplayLimitExceeded { .. }
-        | Yaml::AliasReplayStackDepthExceeded { .. } => Error::input(
-            "the YAML nests or expands past the limit",
-        )
-        .help(format!("keep it within {MAX_DEPTH} levels, and do not build aliases from aliases")),
+        | Yaml::AliasReplayStackDepthExceeded { .. } => past_limit(),
+        // The scanner looks ahead, so it meets very deep brackets before the budget does.
+        other if other.to_string().contains("recursion limit") => past_limit(),
         other => {
             let rendered = other.to_string();
             let message = rendered.rsplit_once(" at line ").map_or(&*rendered, |(text, _)| text);
             Error::input(message).help(syntax_help(line))
         }
     }
+}
+
+fn past_limit() -> Error {
+    Error::input("the YAML nests or expands past the limit")
+        .help(format!("keep it within {MAX_DEPTH} levels, and do not build aliases from aliases"))
 }
 
 fn syntax_help(line: &str) -> &'static str {

@@ -37,7 +37,13 @@ pub fn read(document: &Document, catalog: &mut Catalog) -> Result<()> {
     for field in categories {
         category(document, field, catalog)?;
     }
-    for block in blocks {
+    for block @ (_, body) in blocks {
+        let known = ["test_patterns", "labels", "description"];
+        for field in document.fields(body, "a GPU's block", &mut catalog.findings)? {
+            if !known.contains(&field.0.value.to_lowercase().as_str()) {
+                catalog.findings.push(document.unknown_field(field, &known));
+            }
+        }
         gpu_block(document, block, &mut catalog.categories[first..])?;
     }
     for (name, value) in environment {
@@ -111,11 +117,7 @@ fn gpu_block(document: &Document, (key, body): &Field, categories: &mut [Categor
             document.error(key.line, why).help("label the block as in `ex_gpu_gfx110X`")
         })?;
     }
-    let patterns = body.get("test_patterns").ok_or_else(|| {
-        document
-            .error(key.line, format!("`{}` has no `test_patterns`", key.value))
-            .help("list the tests that it turns off, or remove it")
-    })?;
+    let Some(patterns) = body.get("test_patterns") else { return Ok(()) };
     let targets = archs.iter().map(|arch| Target::new(&format!("{os}{arch}"))).collect();
     let exclusions = exclusions(document, patterns, Some(targets))?;
     for category in categories.iter_mut().filter(|category| labels.contains(&category.name)) {
