@@ -147,11 +147,14 @@ fn describe(summary: &Summary) -> String {
     }
     parts.extend(text::list("Machine", summary.machines.iter().map(ToString::to_string)));
     let dispatches = counted(summary.dispatches as usize, "dispatch");
-    parts.push(format!(
-        "{dispatches} of {} in {}\n",
-        counted(summary.kernels.len(), "kernel"),
-        time(summary.total_ns)
-    ));
+    parts.push(match summary.kernels.len() {
+        0 => "no kernel dispatches\n".to_owned(),
+        kernels => format!(
+            "{dispatches} of {} in {}\n",
+            counted(kernels, "kernel"),
+            time(summary.total_ns)
+        ),
+    });
     parts.join("\n\n")
 }
 
@@ -210,7 +213,10 @@ fn contrast(comparison: &Comparison, threshold: f64) -> String {
         ]
     });
     let parts = [
-        Some(table(&["kernel", "", "base mean", "head mean", "change"], 2, rows)),
+        Some(match comparison.kernels.is_empty() {
+            true => "neither profile has a kernel dispatch".to_owned(),
+            false => table(&["kernel", "", "base mean", "head mean", "change"], 2, rows),
+        }),
         text::list(
             "Times are not compared, as the hardware differs",
             comparison.obstacles.iter().cloned(),

@@ -55,16 +55,28 @@ impl Hardware {
     /// How `other` differs in ways that make timings incomparable.
     pub fn obstacles(&self, other: &Self) -> Vec<String> {
         let mut found = differences(self.essentials(), other.essentials());
-        // Without a chip id, the model is what tells two cards of one architecture apart.
-        if self.chip_id.is_none() || other.chip_id.is_none() {
-            found.extend(differences([("model", &self.model)], [("model", &other.model)]));
+        if !self.knows_chips(other) {
+            found.extend(self.other_model(other));
         }
         found
     }
 
     /// How `other` differs in ways that may move timings a little.
     pub fn caveats(&self, other: &Self) -> Vec<String> {
-        differences(self.incidentals(), other.incidentals())
+        let mut found = differences(self.incidentals(), other.incidentals());
+        if self.knows_chips(other) && self.chip_id == other.chip_id {
+            found.extend(self.other_model(other));
+        }
+        found
+    }
+
+    /// Without chip ids, the model is what tells two cards of one architecture apart.
+    fn knows_chips(&self, other: &Self) -> bool {
+        self.chip_id.is_some() && other.chip_id.is_some()
+    }
+
+    fn other_model(&self, other: &Self) -> Vec<String> {
+        differences([("model", &self.model)], [("model", &other.model)])
     }
 
     fn essentials(&self) -> [Aspect<'_>; 6] {

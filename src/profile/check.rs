@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::rules::{GpuCategory, QueryRule, Rules, TableRule};
-use super::{database, is_database};
+use super::{database, is_database, trace};
 use crate::error::{Error, Result};
 use crate::model::portable;
 
@@ -81,11 +81,15 @@ impl Checker {
     /// Each database is checked by itself. The CSV files are checked together, since kernels and
     /// copies come in separate ones.
     pub fn check(&self, files: &[PathBuf]) -> Vec<Result<Checked>> {
-        let (databases, traces): (Vec<_>, Vec<_>) =
-            files.iter().cloned().partition(|it| is_database(it));
+        let (databases, traces): (Vec<_>, Vec<_>) = files
+            .iter()
+            .filter(|it| !trace::is_sysinfo(it))
+            .cloned()
+            .partition(|it| is_database(it));
         let run = |paths: &[PathBuf], mut database: Connection| {
             let file = paths.iter().map(|path| portable(path)).collect::<Vec<_>>().join(", ");
-            self.run(&mut database, file).map_err(|cause| Error::reading(&paths[0], cause))
+            let checked = self.run(&mut database, file);
+            checked.map_err(|cause| Error::reading(&paths[0], database::describe(cause)))
         };
         let mut results = Vec::new();
         for path in databases {
@@ -94,6 +98,10 @@ impl Checker {
         }
         if !traces.is_empty() {
             results.push(database::load(&traces).and_then(|database| run(&traces, database)));
+        }
+        if let ([], Some(sysinfo)) = (&results[..], files.first()) {
+            results
+                .push(Err(Error::reading(sysinfo, "it describes a machine, and holds no trace")));
         }
         results
     }

@@ -46,8 +46,14 @@ pub fn wrap(
             .args(args)
             .arg("--"),
         Profiler::RocprofCompute => {
-            let profile = ["profile", "--name", "wavegate", "--no-roof", "--path"];
-            command.args(profile).arg(folder).args(args).arg("--")
+            // No flag for its output folder is in every release, but all of them write beneath
+            // the working directory. `env` takes the test back to its own.
+            let home = command.dir.clone().or_else(|| std::env::current_dir().ok());
+            Command { dir: Some(folder.to_owned()), ..command }
+                .args(["profile", "--name", "wavegate", "--no-roof"])
+                .args(args)
+                .args(["--", "env", "-C"])
+                .arg(home.unwrap_or_default())
         }
         Profiler::Nsys | Profiler::Itself => command
             .args(["profile", "--trace=cuda", "--sample=none", "--cpuctxsw=none"])

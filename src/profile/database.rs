@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, OpenFlags, params};
 
-use super::{Dispatch, Sink, Transfer, trace};
+use super::{Dispatch, Sink, Transfer, UNNAMED, trace};
 use crate::error::{Error, Result};
 use crate::model::Hardware;
 
@@ -70,11 +70,7 @@ pub fn columns(database: &Connection, table: &str) -> rusqlite::Result<Vec<Strin
 pub fn open(path: &Path) -> Result<Connection, String> {
     let open = || -> rusqlite::Result<Option<Connection>> {
         let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        // Some of rocpd's views need it, and the bundled SQLite has no maths functions.
-        let flags = FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_INNOCUOUS;
-        database.create_scalar_function("sqrt", 1, flags, |it| {
-            Ok(it.get::<Option<f64>>(0)?.map(f64::sqrt))
-        })?;
+        add_sqrt(&database)?;
         let names = names(&database)?;
         let has = |name: &str| names.iter().any(|it| it == name);
         if has("kernels") || has("rocpd_metadata") {
@@ -95,7 +91,14 @@ pub fn open(path: &Path) -> Result<Connection, String> {
     open().map_err(describe)?.ok_or("it is SQLite, but neither rocpd nor an nsys export".into())
 }
 
-fn describe(error: rusqlite::Error) -> String {
+/// Some of rocpd's views need it, and the bundled SQLite has no maths functions.
+fn add_sqrt(database: &Connection) -> rusqlite::Result<()> {
+    let flags = FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_INNOCUOUS;
+    database
+        .create_scalar_function("sqrt", 1, flags, |it| Ok(it.get::<Option<f64>>(0)?.map(f64::sqrt)))
+}
+
+pub fn describe(error: rusqlite::Error) -> String {
     match error.sqlite_error_code() {
         Some(rusqlite::ErrorCode::DatabaseCorrupt) => "it is damaged or cut short".to_owned(),
         _ => error.to_string(),
@@ -144,9 +147,9 @@ fn each_row(
     let mut rows = statement.query([]).map_err(describe)?;
     while let Some(row) = rows.next().map_err(describe)? {
         let number = |at| u64::try_from(row.get_ref_unwrap(at).as_i64().ok()?).ok();
-        let name = row.get_ref_unwrap(0).as_str().unwrap_or("(unnamed)");
+        let name = row.get_ref_unwrap(0).as_str().unwrap_or(UNNAMED);
         let (start, end) =
-            number(1).zip(number(2)).ok_or(format!("a row of {view} has no times"))?;
+            number(1).zip(number(2)).ok_or_else(|| format!("a row of {view} has no times"))?;
         each(name, start, end, &Vec::from_iter((3..3 + optional.len()).map(number)))?;
     }
     Ok(())
@@ -174,6 +177,7 @@ fn machines(database: &Connection) -> rusqlite::Result<Vec<Hardware>> {
 pub fn load(traces: &[PathBuf]) -> Result<Connection> {
     let failed = |error| Error::infrastructure(format!("cannot make a scratch database: {error}"));
     let mut database = Connection::open_in_memory().map_err(failed)?;
+    add_sqrt(&database).map_err(failed)?;
     database.execute_batch(&format!("{TABLES} BEGIN;")).map_err(failed)?;
     for path in traces {
         trace::read(path, &mut database).map_err(|cause| Error::reading(path, cause))?;

@@ -4,6 +4,7 @@ mod check;
 mod collect;
 mod compare;
 mod database;
+mod files;
 mod rules;
 mod scrub;
 pub mod slowdown;
@@ -12,21 +13,25 @@ mod table;
 mod trace;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use flate2::read::MultiGzDecoder;
 
 pub use check::{Checked, Checker};
 pub use collect::{program, wrap};
 pub use compare::{Comparison, compare};
+pub use files::files;
 pub use rules::{GpuCategory, Rules};
 pub use scrub::keep;
 pub use summary::{Kernel, Summary};
 
 use self::summary::Summarizer;
 use crate::error::{Error, Result};
+use crate::input::text;
 use crate::model::Hardware;
+
+const UNNAMED: &str = "(unnamed)";
 
 /// One launch of a kernel. Times are nanoseconds.
 #[derive(Debug, Default)]
@@ -61,29 +66,23 @@ trait Sink {
     fn machine(&mut self, hardware: Hardware);
 }
 
+fn elapsed(start: u64, end: u64) -> Result<u64, String> {
+    end.checked_sub(start)
+        .ok_or_else(|| format!("a record ends at {end}, before its start {start}"))
+}
+
 fn is_database(path: &Path) -> bool {
     let mut magic = [0; 16];
     File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
         && magic == *b"SQLite format 3\0"
 }
 
-/// The files named, and those in the folders named that look like profiles.
-pub fn files(paths: &[PathBuf]) -> Vec<PathBuf> {
-    let is_profile = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_trace = name.contains("kernel_trace") || name.contains("memory_copy_trace");
-        name.ends_with(".db")
-            || name.ends_with(".sqlite")
-            || name.ends_with(".csv") && (is_trace || trace::is_readable(path))
-    };
-    let within = |path: &PathBuf| -> Vec<PathBuf> {
-        if !path.is_dir() {
-            return vec![path.clone()];
-        }
-        let entries = WalkDir::new(path).sort_by_file_name().into_iter().flatten();
-        entries.map(walkdir::DirEntry::into_path).filter(is_profile).collect()
-    };
-    paths.iter().flat_map(within).collect()
+/// A file's bytes, unpacked if it is gzipped, as rocprof-compute's are.
+fn unpacked(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(match path.extension().is_some_and(|it| it == "gz") {
+        true => Box::new(MultiGzDecoder::new(File::open(path)?)),
+        false => Box::new(text::open(path)?),
+    })
 }
 
 /// All that the readable files hold, and an error for each of the others.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Dispatch, Sink, Transfer};
+use super::{Dispatch, Sink, Transfer, elapsed};
 use crate::model::{Hardware, Metric};
 
 /// How many distinct launch sizes are remembered for a kernel.
@@ -152,11 +152,6 @@ impl Summarizer {
         self.summary.set_kernels(self.kernels);
         self.summary
     }
-}
-
-fn elapsed(start: u64, end: u64) -> Result<u64, String> {
-    end.checked_sub(start)
-        .ok_or_else(|| format!("a record ends at {end}, before its start {start}"))
 }
 
 impl Sink for Summarizer {

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use csv::{ByteRecord, ReaderBuilder};
 
-use crate::input::text::{self, MAX_LINE};
+use super::unpacked;
+use crate::input::text::MAX_LINE;
 
 /// How far down the header may be, beneath titles and blank rows.
 const HEADER_WITHIN: u64 = 20;
@@ -23,12 +24,12 @@ pub struct Table {
 impl Table {
     pub fn open(path: &Path) -> Result<Self, String> {
         let describe = |error: io::Error| error.to_string();
-        let mut source = BufReader::new(Bounded(text::open(path).map_err(describe)?, 0));
+        let mut source = BufReader::new(Bounded(unpacked(path).map_err(describe)?, 0));
         for header_line in 1..=HEADER_WITHIN {
-            let mut line = Vec::new();
-            if source.read_until(b'\n', &mut line).map_err(describe)? == 0 && header_line == 1 {
+            if source.fill_buf().map_err(describe)?.is_empty() && header_line == 1 {
                 return Err("it is empty".to_owned());
             }
+            let line = next_line(&mut source).map_err(describe)?;
             let line = String::from_utf8_lossy(&line).to_lowercase();
             let delimiter = [',', ';', '\t'].into_iter().max_by_key(|&it| line.matches(it).count());
             let delimiter = delimiter.unwrap_or(',');
@@ -65,7 +66,9 @@ impl Table {
                 break;
             }
         }
-        let line = self.header_line + self.record.position().map_or(0, csv::Position::line);
+        // The reader's count of lines lags where they end in CR or CRLF.
+        let line = self.record.position().map_or(0, |it| it.line().max(it.record() + 1));
+        let line = self.header_line + line;
         let (found, expected) = (self.record.len(), self.columns.len());
         let padding = self.record.iter().rev().take_while(|cell| cell.is_empty()).count();
         let extra = found.saturating_sub(padding).saturating_sub(expected);
@@ -78,6 +81,19 @@ impl Table {
     }
 }
 
+/// Up to the next LF, CR or CRLF.
+fn next_line(source: &mut impl BufRead) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    while let Some(byte) = source.by_ref().bytes().next().transpose()? {
+        match byte {
+            b'\r' if source.fill_buf()?.starts_with(b"\n") => {}
+            b'\r' | b'\n' => break,
+            _ => line.push(byte),
+        }
+    }
+    Ok(line)
+}
+
 pub struct Row<'a> {
     record: &'a ByteRecord,
     columns: &'a [String],
@@ -87,7 +103,7 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn cell(&self, column: usize) -> &'a [u8] {
+    pub fn cell(&self, column: usize) -> &'a [u8] {
         let shift = if column > self.elastic { self.extra } else { 0 };
         unquote(&self.record[column + shift])
     }
@@ -108,9 +124,8 @@ impl<'a> Row<'a> {
         };
         cell.iter().try_fold(0, digit).filter(|_| !cell.is_empty()).ok_or_else(|| {
             format!(
-                "line {}: {} is `{}`, not a whole number; \
+                "{} is `{}`, not a whole number; \
                  if a spreadsheet saved the file, use the profiler's own",
-                self.line,
                 self.columns[column],
                 self.text(column)
             )
@@ -136,7 +151,8 @@ struct Bounded<R>(R, usize);
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(buffer)?;
-        self.1 = memchr::memrchr(b'\n', &buffer[..count]).map_or(self.1 + count, |at| count - at);
+        let last_end = memchr::memrchr2(b'\n', b'\r', &buffer[..count]);
+        self.1 = last_end.map_or(self.1 + count, |at| count - at);
         if self.1 > MAX_LINE {
             return Err(io::Error::other("a line is over the limit of 1 MiB"));
         }

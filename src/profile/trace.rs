@@ -1,9 +1,10 @@
-//! rocprofv3's kernel and memory-copy traces, and rocprof-compute's `sysinfo.csv`.
+//! rocprofv3's kernel and memory-copy traces, and rocprof-compute's counters and `sysinfo.csv`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::table::{Row, Table};
-use super::{Dispatch, Sink, Transfer};
+use super::{Dispatch, Sink, Transfer, UNNAMED, elapsed};
 use crate::model::Hardware;
 
 enum Content {
@@ -13,9 +14,7 @@ enum Content {
 }
 
 fn content(table: &Table) -> Option<Content> {
-    // Counter files repeat each dispatch once for every counter.
-    let kernels = table.column("kernel_name").filter(|_| table.column("counter_name").is_none());
-    (kernels.map(Content::Kernels))
+    (table.column("kernel_name").map(Content::Kernels))
         .or(table.column("direction").map(Content::Copies))
         .or(table.column("gpu_arch").map(|_| Content::Machine))
 }
@@ -24,12 +23,19 @@ pub fn is_readable(path: &Path) -> bool {
     Table::open(path).is_ok_and(|table| content(&table).is_some())
 }
 
+pub fn is_sysinfo(path: &Path) -> bool {
+    Table::open(path).is_ok_and(|table| matches!(content(&table), Some(Content::Machine)))
+}
+
 pub fn read(path: &Path, sink: &mut impl Sink) -> Result<(), String> {
     let mut table = Table::open(path)?;
-    match content(&table).ok_or("it traces neither kernel dispatches nor memory copies")? {
+    match content(&table).ok_or("it has neither a Kernel_Name nor a Direction column")? {
         Content::Kernels(name) => kernels(&mut table, name, sink),
         Content::Copies(direction) => timed_rows(&mut table, None, |row, start, end| {
             let direction = row.text(direction).to_uppercase();
+            if direction.is_empty() {
+                return Err("it has no direction; is it a row of totals?".to_owned());
+            }
             let direction = direction.trim_start_matches("MEMORY_COPY_");
             sink.transfer(&Transfer { direction, start, end, bytes: None })
         }),
@@ -47,20 +53,30 @@ fn kernels(table: &mut Table, name: usize, sink: &mut impl Sink) -> Result<(), S
         &["workgroup_size_x", "workgroup_size"],
         &["workgroup_size_y"],
         &["workgroup_size_z"],
-        &["vgpr_count"],
-        &["sgpr_count"],
-        &["lds_block_size", "group_segment_size"],
-        &["scratch_size", "private_segment_size"],
+        &["vgpr_count", "arch_vgpr"],
+        &["sgpr_count", "sgpr"],
+        &["lds_block_size", "group_segment_size", "lds_per_workgroup"],
+        &["scratch_size", "private_segment_size", "scratch_per_workitem"],
     ]
     .map(|names| names.iter().find_map(|name| table.column(name)));
+    let kind = table.column("kind");
+    // Counter files repeat each dispatch once for every counter.
+    let mut counted = table.column("counter_name").map(|_| HashSet::new());
     timed_rows(table, Some(name), |row, start, end| {
+        if counted.as_mut().is_some_and(|counted| !counted.insert((start, end))) {
+            return Ok(());
+        }
+        let name = row.text(name);
+        if name.is_empty() && kind.is_none_or(|kind| row.cell(kind) != b"KERNEL_DISPATCH") {
+            return Err("it names no kernel; is it a row of totals?".to_owned());
+        }
         let mut values = [None; 12];
         for (value, column) in values.iter_mut().zip(columns) {
             *value = row.optional(column)?;
         }
         let [queue, stream, gx, gy, gz, wx, wy, wz, vector, scalar, lds, scratch] = values;
         sink.dispatch(&Dispatch {
-            name: &row.text(name),
+            name: if name.is_empty() { UNNAMED } else { &name },
             start,
             end,
             queue,
@@ -86,9 +102,11 @@ fn timed_rows(
     let looks_rounded = |time: u64| time >= 10_u64.pow(15) && time.is_multiple_of(10);
     let mut rounded = None;
     while let Some(row) = table.next(elastic)? {
-        let (start, end) = (row.integer(start)?, row.integer(end)?);
+        let on_line = |cause| format!("line {}: {cause}", row.line);
+        let (start, end) =
+            (row.integer(start).map_err(on_line)?, row.integer(end).map_err(on_line)?);
         *rounded.get_or_insert(true) &= looks_rounded(start) && looks_rounded(end);
-        each(&row, start, end).map_err(|cause| format!("line {}: {cause}", row.line))?;
+        elapsed(start, end).and_then(|_| each(&row, start, end)).map_err(on_line)?;
     }
     if table.resaved && rounded == Some(true) {
         return Err(
@@ -123,6 +141,9 @@ fn machine(table: &mut Table) -> Result<Hardware, String> {
     };
     let [model, arch, chip_id, units, dies, compute, memory, rocm, driver, shader, memory_clock] =
         columns.map(value);
+    if arch.is_none() {
+        return Err(format!("line {}: it has no gpu_arch", row.line));
+    }
     Ok(Hardware {
         model,
         arch,

@@ -20,7 +20,6 @@ pub struct Profiling {
 }
 
 struct Harvest {
-    files: usize,
     summary: Summary,
     errors: Vec<String>,
     /// The check that came closest to passing.
@@ -75,20 +74,24 @@ impl Profiling {
         // Reading gigabytes must not hold up the other workers' time limits.
         let harvest = tokio::task::spawn_blocking(move || {
             let mut harvest = read(&raw, &checker);
-            if let Err(cause) = profile::keep(&raw, &kept, &secrets) {
-                harvest.errors.push(format!("cannot write {}: {cause}", kept.display()));
+            harvest.summary.kernels.iter_mut().for_each(|it| it.name = secrets.mask(&it.name));
+            let lost = profile::keep(&raw, &kept, &secrets);
+            // A damaged file cannot be kept either, and once is enough to say so.
+            if harvest.errors.is_empty() {
+                harvest.errors = lost;
             }
             let prefix = raw.join("").display().to_string();
             harvest.errors.iter_mut().for_each(|error| *error = error.replace(&prefix, ""));
             _ = std::fs::remove_dir_all(raw);
             harvest
         });
-        let Harvest { files, summary, errors, checked } =
-            harvest.await.expect("reading does not panic");
+        let Harvest { summary, errors, checked } = harvest.await.expect("reading does not panic");
         if result.outcome != Outcome::Passed {
             return;
         }
-        if files == 0 {
+        // nsys and rocprof-compute write files even so. Rules may ask for just that.
+        let blank = summary.dispatches + summary.copies.total.count == 0;
+        if blank && checked.is_none() && errors.is_empty() {
             result.trouble = Some(format!("{name} left no profile; did it launch any kernel?"));
             return;
         }
@@ -121,5 +124,5 @@ fn read(folder: &Path, checker: &Checker) -> Harvest {
     // As upstream has it, a test of several processes passes when any one of their files does.
     let checked = checks.into_iter().min_by_key(|checked| checked.failures.len());
     let errors = errors.iter().map(ToString::to_string).collect();
-    Harvest { files: files.len(), summary, errors, checked }
+    Harvest { summary, errors, checked }
 }

@@ -11,7 +11,7 @@ use super::watch::End;
 use crate::error::Result;
 use crate::framework::Mode;
 use crate::journal::{Event, Slowdown};
-use crate::model::{Metric, Outcome, subtest};
+use crate::model::{Baseline, Metric, subtest};
 use crate::profile::slowdown::{self, Norm, REMEASUREMENTS};
 
 struct Candidate<'a> {
@@ -52,7 +52,7 @@ pub async fn run(
     notes.into_iter().try_for_each(|note| recorder.record(Event::Note(note)))?;
 
     candidates.retain(|it| it.norm.suspects(it.cost()));
-    for suspects in candidates.chunk_by_mut(|a, b| a.test == b.test) {
+    'tests: for suspects in candidates.chunk_by_mut(|a, b| a.test == b.test) {
         let test = suspects[0].test;
         for _ in 0..REMEASUREMENTS {
             if !suspects.iter().any(|it| it.norm.needs_more(&it.again)) {
@@ -63,15 +63,22 @@ pub async fn run(
                 let note = "the run was stopped before every suspected slowdown was measured again";
                 return recorder.record(Event::Note(note.to_owned()));
             };
-            if result.outcome != Outcome::Passed {
+            if result.outcome.is_failure() {
                 // A benchmark that errors is a failure, not a blank.
                 recorder.attempt(workload, job.worker, *result)?;
-                break;
+                continue 'tests;
             }
             for suspect in &mut *suspects {
                 let metric = result.detail.metrics.iter().find(|it| it.name == suspect.metric.name);
                 suspect.again.extend(metric.map(|it| Metric::cost(&it.unit, it.value)));
             }
+        }
+        let undecided =
+            |it: &&Candidate| it.norm.needs_more(&it.again) && !it.norm.confirms(&it.again);
+        for it in suspects.iter().filter(undecided) {
+            let (name, metric) = (workload.name(test), &it.metric.name);
+            let note = format!("{name} ({metric}) looked slow, and could not be measured again");
+            recorder.record(Event::Note(note))?;
         }
         for it in suspects.iter().filter(|it| it.norm.confirms(&it.again)) {
             let (unit, cost) = (&it.metric.unit, slowdown::median(it.again.iter().copied()));
@@ -105,7 +112,7 @@ fn candidates<'a>(
         for metric in metrics {
             let all = baselines.into_iter().flatten();
             let all = all.filter(|it| it.metric == metric.name && it.unit == metric.unit);
-            let distance = |it: &&crate::model::Baseline| {
+            let distance = |it: &&Baseline| {
                 (it.hardware.obstacles(hardware).len(), it.hardware.caveats(hardware).len())
             };
             let Some(baseline) = all.min_by_key(distance) else { continue };

@@ -1,0 +1,11 @@
+//! Collecting, reading, validating and comparing profiles. No real profiler is involved.
+
+mod collectors;
+mod comparing;
+mod corpus;
+mod pocl;
+mod reading;
+mod rules;
+mod samples;
+mod secrets;
+mod slowdowns;
