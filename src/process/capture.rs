@@ -37,7 +37,7 @@ impl Tail {
     /// `None` when there is nothing but white space.
     pub fn text(&self) -> Option<String> {
         let text = String::from_utf8_lossy(self.bytes());
-        Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())
+        Some(text.trim_end().replace("\r\n", "\n")).filter(|text| !text.is_empty())
     }
 }
 

@@ -3,8 +3,9 @@
 use std::io::{self, PipeReader};
 use std::os::windows::io::OwnedHandle;
 use std::path::Path;
+use std::time::Duration;
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
+use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
 use tokio::process::{ChildStdout, Command};
 use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
 use windows_sys::Win32::System::Diagnostics::Debug::{
@@ -12,6 +13,12 @@ use windows_sys::Win32::System::Diagnostics::Debug::{
 };
 
 use super::Exit;
+
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+const CONTROL_C_EXIT: u32 = 0xC000_013A;
+/// Ctrl-Break reaches every process on the console. Ours gets this long to hear of it too, so that
+/// a test is not blamed for dying first.
+const INTERRUPT_WAIT: Duration = Duration::from_millis(500);
 
 const CRASHES: [(u32, &str); 14] = [
     (0x8000_0003, "STATUS_BREAKPOINT"),
@@ -23,7 +30,7 @@ const CRASHES: [(u32, &str); 14] = [
     (0xC000_00FD, "STATUS_STACK_OVERFLOW"),
     (0xC000_0135, "STATUS_DLL_NOT_FOUND"),
     (0xC000_0139, "STATUS_ENTRYPOINT_NOT_FOUND"),
-    (0xC000_013A, "STATUS_CONTROL_C_EXIT"),
+    (CONTROL_C_EXIT, "STATUS_CONTROL_C_EXIT"),
     (0xC000_0142, "STATUS_DLL_INIT_FAILED"),
     (0xC000_0374, "STATUS_HEAP_CORRUPTION"),
     (0xC000_0409, "STATUS_STACK_BUFFER_OVERRUN"),
@@ -43,7 +50,10 @@ pub struct Tree(Box<dyn ChildWrapper>);
 
 impl Tree {
     pub fn spawn(command: Command) -> io::Result<Self> {
-        CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)
+        // In a group of its own, a test does not hear the Ctrl-C that is meant for us.
+        let mut group = CreationFlags(Default::default());
+        group.0.0 = CREATE_NEW_PROCESS_GROUP;
+        CommandWrap::from(command).wrap(group).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)
     }
 
     /// Waits for the first process only.
@@ -53,6 +63,9 @@ impl Tree {
             Err(error) => return Exit::Crash(error.to_string()),
         };
         let status = code.cast_unsigned();
+        if status == CONTROL_C_EXIT {
+            tokio::time::sleep(INTERRUPT_WAIT).await;
+        }
         match CRASHES.iter().find(|(known, _)| *known == status) {
             Some((_, name)) => Exit::Crash(format!("{name} ({status:#010X})")),
             None if status >> 28 == 0xC => Exit::Crash(format!("NTSTATUS {status:#010X}")),
