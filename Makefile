@@ -28,9 +28,10 @@ lint: install-lint
 	cargo clippy --locked --all-targets -- -D warnings
 	scripts/lint.sh
 
-bench: install-bench
+bench: install-bench example fixtures
+	cmake --build build/examples --target cases
 	cargo build --release --locked
-	bench-python benches/bench.py
+	bench-python benches/bench.py $(BENCH)
 
 windows: install-windows
 	scripts/windows.sh

@@ -36,6 +36,9 @@ program(reduce_test gtest gtest/reduce.cpp opencl GTest::gtest_main)
 program(transpose samples samples/transpose.cpp opencl)
 program(ocltst ocltst ocltst/ocltst.cpp ${CMAKE_DL_LIBS})
 
+program(cases bench ../benches/cases.cpp opencl ${catch})
+set_target_properties(cases PROPERTIES EXCLUDE_FROM_ALL ON)
+
 add_library(oclperf MODULE ocltst/oclperf.cpp)
 target_link_libraries(oclperf PRIVATE opencl)
 set_target_properties(oclperf PROPERTIES LIBRARY_OUTPUT_DIRECTORY ocltst)

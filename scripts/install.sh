@@ -134,7 +134,7 @@ workflow_linters() {
 }
 
 bench_python() {
-  local packages=(pandas==3.1.2 pandas-stubs==3.1.2.261202 PyYAML==6.0.5 types-PyYAML==6.0.12.20261223)
+  local packages=(pandas==3.1.2 PyYAML==6.0.5)
   local folder
   folder=$tools/bench-python-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
   once "$folder" venv_create "$folder" "${packages[@]}"
@@ -212,6 +212,7 @@ group_lint() {
 }
 
 group_bench() {
+  from_apt time
   bench_python
   from_cargo deqp-runner 0.24.0 gtest-runner
 }

@@ -17,7 +17,7 @@ check() {
 tidy_cpp() {
   local file flags=(-std=c++17 -Wall -Wextra -Iexamples/common -Iexamples/ocltst)
   [[ ! -e /usr/include/catch2/catch_session.hpp ]] || flags+=(-DCATCH2_3)
-  for file in {examples,tests/fixtures}/**/*.cpp; do
+  for file in {examples,benches,tests/fixtures}/**/*.cpp; do
     # The first needs hipcc's headers, and the second is all Catch2's code.
     [[ $file == examples/hip/* || $file == */catch_main.cpp ]] || echo "$file"
   done | xargs -P "$(nproc)" -I {} clang-tidy --quiet {} -- "${flags[@]}" -fno-caret-diagnostics
@@ -25,8 +25,11 @@ tidy_cpp() {
 
 workflows=({.github/,}workflows/*.yml)
 
-check shellcheck scripts/*.sh .ci/run
-check clang-format --dry-run --Werror {examples,tests/fixtures,scripts}/**/*.{c,cpp,hpp}
+check shellcheck scripts/*.sh tests/act/**/*.sh .ci/run
+check ruff check --quiet benches
+check ruff format --quiet --check benches
+check mypy --strict benches
+check clang-format --dry-run --Werror {examples,benches,tests/fixtures,scripts}/**/*.{c,cpp,hpp}
 check tidy_cpp
 check tsc --project src/report/html
 check eslint --max-warnings 0 src/report/html/page

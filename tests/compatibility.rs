@@ -1,1 +1,80 @@
+//! Files of format 1 open whole. The fixtures were written by the program; never regenerate them.
 
+use serde_json::json;
+
+use crate::support::{Project, repository};
+
+fn stored() -> Project {
+    let project = Project::new();
+    project
+        .shell(&format!("cp -r {:?}/. .", repository().join("tests/fixtures/format-1")))
+        .exits(0);
+    project
+}
+
+#[test]
+fn results_of_format_1_open_whole() {
+    let report = stored().run("report results --plan plan.json --format json").exits(1);
+    let expected = [
+        "Invalid[0]: passed",
+        "Invalid[1]: excluded",
+        "Pass[0]: passed",
+        "Pass[1]: passed",
+        "atexit: crashed",
+        "fail: failed",
+        "gone: absent",
+        "off: excluded",
+        "poison: passed",
+        "skip: skipped",
+        "trace: passed",
+        "victim: flaky",
+    ];
+    let unfiltered = |line: &String| {
+        !line.contains('[') || line.starts_with("Invalid") || line.starts_with("Pass")
+    };
+    assert_eq!(Vec::from_iter(report.statuses().into_iter().filter(unfiltered)), expected);
+    assert_eq!(report.test("victim")["after"], "poison");
+    assert_eq!(report.test("off")["reason"], "disabled (group.yaml:8): too slow");
+    assert_eq!(report.test("fail")["failure"]["reproduce"], "./faults fail");
+    assert_eq!(report.test("Pass[1]")["measured"]["metrics"][0]["unit"], "GB/s");
+    assert_eq!(report.json()["profiles"][0]["total_ns"], 500);
+}
+
+#[test]
+fn a_plan_of_format_1_still_runs() {
+    let project = stored();
+    project.fixture("catch2", "faults", &["poison", "skip", "off"]);
+    let outcome = project.run("run --plan plan.json --format json").exits(3);
+    let statuses = ["poison", "off", "trace"].map(|name| outcome.test(name)["status"].clone());
+    assert_eq!(statuses, ["passed", "excluded", "passed"]);
+}
+
+#[test]
+fn a_history_of_format_1_opens_whole_and_takes_more() {
+    let project = stored();
+    let shown = project.run("history show --history history.db --format json").exits(0).json();
+    let broken = shown["longest_broken"].as_array().unwrap().iter();
+    let broken: Vec<_> = broken.map(|it| json!([it["name"], it["failing_since"]])).collect();
+    assert_eq!(broken, [json!(["atexit", "0123abc"]), json!(["fail", "0123abc"])]);
+    assert_eq!(shown["flakiest"][0]["name"], "victim");
+    project.run("history record results --history history.db").exits(0).says("already");
+    project.run("run --plan plan.json").exits(3);
+    project.run("history record --history history.db").exits(0).says("recorded 1 test");
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name() {
+    let project = stored();
+    let newer =
+        |name| project.write(name, project.read(name).replacen("\"format\":1", "\"format\":2", 1));
+    newer("plan.json").run("run --plan plan.json").exits(2).says("it has format 2");
+    newer("results/cpu_linux-1of1/events.jsonl")
+        .run("report results")
+        .exits(2)
+        .says("it has format 2");
+    rusqlite::Connection::open(project.path("history.db"))
+        .unwrap()
+        .pragma_update(None, "user_version", 2)
+        .unwrap();
+    project.run("history show --history history.db").exits(2).says("it has format 2");
+}

@@ -1,1 +1,53 @@
+//! The example, whose tests launch real OpenCL kernels.
 
+use crate::support::{Project, built};
+
+#[test]
+fn the_example_passes_in_two_shards_and_shows_its_kernels() {
+    let project = Project::example();
+    project.run("plan --runner cpu_linux --out plan.json").exits(0);
+    // With a plan, a run reads no manifest.
+    project
+        .shell("rm -r wavegate.yml manifests/kernels manifests/reduce manifests/oclperf.exclude")
+        .exits(0);
+    project.run("run --plan plan.json --shard 1/2").exits(0);
+    project.run("run --plan plan.json --shard 2/2").exits(0);
+    project
+        .run("report")
+        .exits(0)
+        .says("kernels on cpu_linux")
+        .says("passed: 23 passed, 1 skipped, 0 absent, 0 flaky");
+
+    let report = project.run("report --format json");
+    for (name, status) in [
+        ("Unit_Buffer_Fill - float", "passed"),
+        ("Unit_Device_SecondIsListed", "skipped"),
+        ("Stress_Buffer_Large", "excluded"),
+        ("Full/ReduceWidth.Ones/1", "passed"),
+        ("OCLPerfCopySpeed[1]", "passed"),
+        ("OCLPerfCopySpeed[2]", "excluded"),
+    ] {
+        assert_eq!(report.test(name)["status"], status, "{name}");
+    }
+    let kernel = &report.json()["profiles"][0]["kernels"][0];
+    assert_eq!((&kernel["name"], &kernel["calls"]), (&"transpose".into(), &20.into()));
+    assert!(kernel["total_ns"].as_u64() > Some(0));
+}
+
+#[test]
+fn without_an_opencl_platform_the_example_is_not_green() {
+    let mut project = Project::example();
+    project.write("no-vendors/README", "");
+    project.env("OCL_ICD_VENDORS", project.path("no-vendors").display().to_string());
+    project.run("run --runner cpu_linux").exits(1).says("clGetPlatformIDs failed");
+}
+
+#[test]
+#[ignore = "needs `make example-hip`, and a machine with no AMD GPU"]
+fn the_hip_tests_are_not_green_without_a_gpu() {
+    built("examples/hip/RuntimeTest");
+    let project = Project::example();
+    project.run("run --runner amd_linux --suite hip").exits(3).says("--gpus 0");
+    let outcome = project.run("run --runner amd_linux --suite hip --gpus 0 --format json").exits(1);
+    assert_eq!(outcome.test("Unit_hipGetDeviceCount_Positive")["status"], "failed");
+}

@@ -1,1 +1,337 @@
+//! Every way a test can misbehave, with binaries built from the real frameworks.
 
+use crate::support::{Outcome, Project, built};
+
+/// Runs `tests` between two passing neighbours, which must be unharmed.
+fn among_neighbours(fixture: &str, tests: &[&str], settings: &str, code: i32) -> Outcome {
+    let tests = [&["pass_before"], tests, &["pass_after"]].concat();
+    let outcome =
+        Project::with_faults(fixture, &tests, settings).run("run --format json").exits(code);
+    for neighbour in ["pass_before: passed", "pass_after: passed"] {
+        assert!(outcome.statuses().iter().any(|line| line == neighbour), "{outcome:#?}");
+    }
+    outcome
+}
+
+fn row(outcome: &Outcome, fixture: &str, name: &str) -> serde_json::Value {
+    outcome.test(&format!("{}{name}", if fixture == "gtest" { "Faults." } else { "" }))
+}
+
+/// For each test that ran, the number of its process, from the fixture's own trace.
+fn processes(project: &Project) -> Vec<usize> {
+    let trace = project.read("trace");
+    let mut seen = indexmap::IndexSet::new();
+    trace.lines().map(|line| seen.insert_full(line.split('\t').next()).0).collect()
+}
+
+fn traced(fixture: &str, tests: &[&str], settings: &str) -> Project {
+    let mut project = Project::with_faults(fixture, tests, settings);
+    project.env("FAULT_TRACE", project.path("trace").display().to_string());
+    project
+}
+
+fn each_fault_gets_its_status(fixture: &str) {
+    for (name, status, reason) in [
+        ("fail", "failed", "42"),
+        ("four", "failed", "0"),
+        ("segv", "crashed", "SIGSEGV"),
+        ("exit", "crashed", "exited with status 0 before the test ended"),
+        ("atexit", "crashed", "SIGABRT after the test passed"),
+        ("gpufault", "crashed", "SIGABRT"),
+    ] {
+        let row = row(&among_neighbours(fixture, &[name], "", 1), fixture, name);
+        assert_eq!(row["status"], status, "{row:#}");
+        assert!(row["reason"].as_str().unwrap().contains(reason), "{row:#}");
+        assert_eq!(row["cause"] == "memory-access-fault", name == "gpufault", "{row:#}");
+    }
+}
+
+fn hangs_time_out(fixture: &str) {
+    for name in ["hang", "hangatexit"] {
+        let outcome = among_neighbours(fixture, &[name], "timeout: 2s", 1);
+        assert_eq!(row(&outcome, fixture, name)["status"], "timed-out");
+    }
+}
+
+fn output_decides_nothing(fixture: &str) {
+    let outcome = among_neighbours(fixture, &["chatty", "skip"], "", 0);
+    assert_eq!(row(&outcome, fixture, "chatty")["status"], "passed");
+    assert_eq!(row(&outcome, fixture, "skip")["reason"], "no such device");
+    let alone = among_neighbours(fixture, &["chatty", "skip"], "isolate: true", 0);
+    assert_eq!(alone.statuses(), outcome.statuses());
+}
+
+fn a_failure_shows_how_to_reproduce_it(fixture: &str) {
+    let project =
+        Project::with_faults(fixture, &["pass", "garbage"], "reproduce: ['# first build it']");
+    let report = project
+        .run("run")
+        .exits(1)
+        .says("tests/fixtures/")
+        .says("41")
+        .says("red")
+        .says("# first build it");
+    assert!(!report.stdout.contains("##[") && !report.stdout.contains('\x1b'));
+    let failure = &row(&project.run("report --format json"), fixture, "garbage")["failure"];
+    let by_hand = project.shell(failure["reproduce"].as_str().unwrap()).says("41");
+    assert_ne!(by_hand.code, Some(0));
+
+    let junit = project.run("report --format junit").exits(1).stdout;
+    let parsed = quick_junit::Report::deserialize_from_str(&junit).unwrap();
+    assert_eq!((parsed.tests, parsed.failures), (2, 1));
+    assert!(
+        !junit.contains(|c: char| c.is_control() && !c.is_whitespace()) && !junit.contains("##[")
+    );
+}
+
+fn tests_share_a_process_until_one_fails(fixture: &str) {
+    let project = traced(fixture, &["pass_1", "pass_2", "pass_3", "segv", "pass_4", "pass_5"], "");
+    project.run("run").exits(1);
+    assert_eq!(processes(&project), [0, 0, 0, 0, 1, 2, 2]);
+}
+
+fn an_order_dependent_test_names_the_one_that_breaks_it(fixture: &str) {
+    let tests = ["pass_1", "poison", "pass_2", "pass_3", "victim"];
+    let project = Project::with_faults(fixture, &tests, "");
+    let victim = row(&project.run("run --format json").exits(0), fixture, "victim");
+    assert_eq!([&victim["status"], &victim["cause"]], ["flaky", "order"]);
+    assert!(victim["after"].as_str().unwrap().ends_with("poison"));
+    assert_ne!(
+        project.shell(victim["failure"]["reproduce"].as_str().unwrap()).says("41").code,
+        Some(0)
+    );
+
+    let victim = row(&project.run("run --format json --blame-time 0s").exits(0), fixture, "victim");
+    assert_eq!(victim["cause"], "unknown");
+    Project::with_faults(fixture, &tests, "flaky: fail")
+        .run("run")
+        .exits(1)
+        .says("`flaky: fail` is set");
+}
+
+fn retries_save_a_flake_and_never_a_bad_exit(fixture: &str) {
+    let project = Project::with_faults(fixture, &["once"], "");
+    let flake = row(&project.run("run --retries 2 --format json").exits(0), fixture, "once");
+    assert_eq!(flake["attempts"], serde_json::json!(["failed", "passed"]));
+    project.fixture(fixture, "bin/faults", &["atexit"]);
+    let crash = row(&project.run("run --retries 2 --format json").exits(1), fixture, "atexit");
+    assert_eq!(crash["attempts"], serde_json::json!(["crashed"]));
+}
+
+fn listing_survives_chatter_and_has_a_limit(fixture: &str) {
+    let mut project = Project::with_faults(fixture, &["pass_1", "pass_2"], "");
+    assert_eq!(
+        project.env("FAULT_START_UP", "chatter").run("run --format json").exits(0).statuses().len(),
+        2
+    );
+    project.env("FAULT_START_UP", "crash").run("run").exits(3).says("cannot list").says("SIGABRT");
+    let mut project = Project::with_faults(fixture, &["pass"], "list-timeout: 300ms");
+    project.env("FAULT_START_UP", "hang").run("run").exits(3).says("no answer in 300ms");
+}
+
+fn any_name_survives_selection(fixture: &str) {
+    let awkward = [
+        ",", "[", "]", "\"", "\\", "~", "#", "-", ":", " ", "*", "?", "'", "<", "&", "é", "a", "A",
+        "exclude:",
+    ];
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut names = indexmap::IndexSet::new();
+    for number in 0..80 {
+        let mut piece = || awkward[random.usize(..awkward.len())];
+        let tail = format!("{}{}{number}{}", piece(), piece(), piece());
+        // Three in four pass, and their names can begin with anything.
+        names.insert(if number % 4 == 3 { format!("fail_{tail}") } else { tail }.trim().to_owned());
+    }
+    names.extend(["Twin", "twin", "fail_X - T<a, b>"].map(String::from));
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let status = |name: &&str| {
+        format!("{name}: {}", if name.starts_with("fail_") { "failed" } else { "passed" })
+    };
+    let mut expected: Vec<_> = names.iter().map(status).collect();
+    expected.sort();
+    let project = Project::with_faults(fixture, &names, "");
+    for flags in ["", "--isolate", "--shards 3"] {
+        assert_eq!(
+            project.run(&format!("run --format json {flags}")).exits(1).statuses(),
+            expected,
+            "{flags}"
+        );
+    }
+}
+
+fn only_the_exact_marker_skips(fixture: &str) {
+    for settings in ["", "isolate: true"] {
+        let outcome =
+            among_neighbours(fixture, &["marker", "rawmarker", "markerfail"], settings, 1);
+        let expected = ["marker: skipped", "markerfail: failed"];
+        assert_eq!(outcome.statuses()[..2], expected);
+        assert_eq!(outcome.test("marker")["reason"], "needs two GPUs");
+        assert_eq!(outcome.test("rawmarker")["status"], "skipped");
+    }
+    assert_eq!(
+        among_neighbours(fixture, &["rawmarker"], "", 0).test("rawmarker")["status"],
+        "skipped"
+    );
+}
+
+fn a_test_that_only_the_reporter_breaks_never_counts(fixture: &str) {
+    let fork = among_neighbours(fixture, &["fork"], "flaky: fail", 0).test("fork");
+    // Not every build of Catch2 has the fault, so ask this one.
+    let by_hand = Project::with_faults(fixture, &["fork"], "").shell("bin/faults -r xml -o report");
+    match by_hand.code {
+        Some(0) => assert_eq!(fork["status"], "passed"),
+        _ => assert_eq!([&fork["status"], &fork["cause"]], ["flaky", "reporter"]),
+    }
+}
+
+fn the_manifest_decides_over_compiled_tags(fixture: &str) {
+    let project =
+        Project::with_faults(fixture, &["pass", "hidden", "disabled"], "manifests: group.yaml");
+    let statuses = |manifest| {
+        project.write("group.yaml", manifest).run("run --format json").exits(0).statuses()
+    };
+    assert_eq!(
+        statuses("group: { pass: }"),
+        ["disabled: excluded", "hidden: excluded", "pass: passed"]
+    );
+    assert_eq!(
+        statuses("group: { hidden:, disabled: }"),
+        ["disabled: passed", "hidden: passed", "pass: passed"]
+    );
+}
+
+/// A module of tests for one fixture.
+macro_rules! for_fixture {
+    ($module:ident, $fixture:literal, $attribute:meta, [$($own:ident),*]) => {
+        for_fixture!(@ $module, $fixture, $attribute, [
+            each_fault_gets_its_status,
+            hangs_time_out,
+            output_decides_nothing,
+            a_failure_shows_how_to_reproduce_it,
+            tests_share_a_process_until_one_fails,
+            an_order_dependent_test_names_the_one_that_breaks_it,
+            retries_save_a_flake_and_never_a_bad_exit,
+            listing_survives_chatter_and_has_a_limit,
+            any_name_survives_selection
+            $(, $own)*
+        ]);
+    };
+    (@ $module:ident, $fixture:literal, $attribute:meta, [$($test:ident),*]) => {
+        mod $module {
+            $(#[test] #[$attribute] fn $test() { super::$test($fixture) })*
+        }
+    };
+}
+
+for_fixture!(gtest, "gtest", cfg(test), []);
+for_fixture!(
+    catch2,
+    "catch2",
+    cfg(test),
+    [
+        only_the_exact_marker_skips,
+        a_test_that_only_the_reporter_breaks_never_counts,
+        the_manifest_decides_over_compiled_tags
+    ]
+);
+for_fixture!(
+    catch2_3,
+    "catch2-3",
+    ignore = "needs Catch2 3 from conda-forge",
+    [
+        only_the_exact_marker_skips,
+        a_test_that_only_the_reporter_breaks_never_counts,
+        the_manifest_decides_over_compiled_tags
+    ]
+);
+
+#[test]
+fn a_failed_gtest_set_up_is_no_skip_even_when_a_later_failure_hides_its_exit_status() {
+    let tests = ["BadSetUp.a", "poison", "victim", "DISABLED_b"];
+    let outcome = Project::with_faults("gtest", &tests, "").run("run --format json").exits(1);
+    assert_eq!(
+        outcome.statuses(),
+        ["BadSetUp.a: failed", "DISABLED_b: excluded", "poison: passed", "victim: flaky"]
+    );
+}
+
+#[test]
+fn gtest_tests_that_never_start_are_not_run_whatever_its_summary_says() {
+    let mut project = Project::with_faults("gtest", &["a", "b"], "");
+    let outcome = project.env("FAULT_START_UP", "skip").run("run --format json").exits(3);
+    assert_eq!(outcome.statuses(), ["a: not-run", "b: not-run"]);
+}
+
+#[test]
+fn inherited_gtest_settings_drop_no_test() {
+    let mut project = Project::with_faults("gtest", &["a", "b", "c"], "");
+    project
+        .env("GTEST_TOTAL_SHARDS", 2)
+        .env("GTEST_SHARD_INDEX", 0)
+        .env("GTEST_BRIEF", 1)
+        .env("GTEST_FILTER", "x");
+    assert_eq!(
+        project.run("run --format json").exits(0).statuses(),
+        ["a: passed", "b: passed", "c: passed"]
+    );
+}
+
+fn ocltst(module: &str) -> Project {
+    let program = built("fixtures/ocltst");
+    let suite = format!(
+        "kind: ocltst, binaries: {program:?}, module: {module}, timeout: 2s, manifests: list.exclude"
+    );
+    let project = Project::with_suites(&format!("faults: {{ {suite} }}"));
+    project.write("list.exclude", "\u{FEFF}Pass[1]  # slow\r\n");
+    project
+}
+
+#[test]
+fn ocltst_subtests_get_their_statuses_though_it_exits_zero() {
+    let outcome = ocltst("oclfaults").run("run --format json").exits(1);
+    let (first, second): (Vec<_>, Vec<_>) =
+        outcome.statuses().into_iter().partition(|it| it.contains("[0]"));
+    assert_eq!(first.iter().filter(|line| line.ends_with("passed")).count(), 7);
+    let expected = [
+        "Exit[1]: crashed",
+        "Fail[1]: failed",
+        "Hang[1]: timed-out",
+        "Invalid[1]: failed",
+        "Pass[1]: excluded",
+        "Segv[1]: crashed",
+        "Skip[1]: skipped",
+    ];
+    assert_eq!(second, expected);
+}
+
+#[test]
+fn an_ocltst_module_that_does_not_load_is_not_green() {
+    ocltst("nosuch").run("run").exits(3).says("module not loaded");
+}
+
+#[test]
+fn commands_are_judged_by_exit_status_and_see_no_shell() {
+    let project = Project::with_suites(
+        "plain: { kind: command, skip-code: 77, tests: {
+            pass: [test, '$HOME;', =, '$HOME;'], fail: [sh, -c, 'echo why; exit 4'],
+            skip: [sh, -c, 'exit 77'], crash: [sh, -c, 'kill -SEGV $$'], missing: [./nowhere] } }",
+    );
+    let outcome = project.run("run --format json").exits(1);
+    assert_eq!(
+        outcome.statuses(),
+        ["crash: crashed", "fail: failed", "missing: not-run", "pass: passed", "skip: skipped"]
+    );
+    assert_eq!(outcome.test("fail")["failure"]["output"], "why");
+}
+
+#[test]
+fn a_log_keeps_the_head_and_tail_of_a_flood() {
+    let flood = "echo first; head -c 30000000 /dev/zero | tr -c x x; echo last; exit 1";
+    let project = Project::with_suites(&format!(
+        "plain: {{ kind: command, tests: {{ flood: [sh, -c, '{flood}'] }} }}"
+    ));
+    let failure = &project.run("run --format json").exits(1).test("flood")["failure"];
+    let log = project.read(failure["log"].as_str().unwrap());
+    assert!(log.starts_with("first\n") && log.ends_with("last\n") && log.contains("left out"));
+    assert!(log.len() < (2 << 20) + 100 && failure["output"].as_str().unwrap().len() < 5000);
+}

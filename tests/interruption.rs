@@ -1,1 +1,165 @@
+//! However a run is cut short, nothing is lost and no process is left.
 
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use nix::sys::ptrace;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::support::{Outcome, Project};
+
+const JOURNAL: &str = "wavegate-results/cpu_linux-1of1/events.jsonl";
+
+/// Three commands. Until the file `go` exists, the second hangs with two children, one of which
+/// leaves its process group. Each writes its process id to `pids`.
+fn hanging(settings: &str) -> Project {
+    let tests = "first: [sh, -c, 'echo >> first-ran'], second: [./hang], third: [/bin/true]";
+    let project = Project::with_suites(&format!(
+        "plain: {{ kind: command, tests: {{ {tests} }}, {settings} }}"
+    ));
+    project.script(
+        "hang",
+        "test -e go && exit
+         trap '' INT TERM
+         sleep 300 & child=$!
+         setsid sleep 300 &
+         echo $$ $child $! > pids.new; mv pids.new pids; wait",
+    );
+    project
+}
+
+fn wait_until(what: &str, condition: impl Fn() -> bool) {
+    let mut pauses =
+        std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(20))).take(3000);
+    assert!(pauses.any(|()| condition()), "gave up waiting until {what}");
+}
+
+fn start(project: &Project, args: &str) -> Child {
+    project.wavegate(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn signal(run: Child, signal: Signal) -> Outcome {
+    kill(Pid::from_raw(run.id().cast_signed()), signal).unwrap();
+    run.wait_with_output().unwrap().into()
+}
+
+fn survivors(project: &Project) -> Vec<Pid> {
+    let pids = project.read("pids");
+    let alive = pids.split_whitespace().filter(|pid| Path::new("/proc").join(pid).exists());
+    alive.map(|pid| Pid::from_raw(pid.parse().unwrap())).collect()
+}
+
+#[test]
+fn a_signal_ends_every_process_and_leaves_a_whole_journal() {
+    for name in [Signal::SIGINT, Signal::SIGTERM] {
+        let project = hanging("");
+        let run = start(&project, "run --format json");
+        wait_until("the test hangs", || project.path("pids").exists());
+        let outcome = signal(run, name).exits(3).says(&format!("cancelled by {name}"));
+        assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
+        assert_eq!(survivors(&project), []);
+        assert!(project.read(JOURNAL).lines().last().unwrap().starts_with("{\"finished\""));
+    }
+}
+
+#[test]
+fn a_deadline_does_the_same() {
+    let project = hanging("");
+    let outcome = project.run("run --deadline 3s --format json").exits(3).says("deadline of 3s");
+    assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
+    assert_eq!(survivors(&project), []);
+}
+
+#[test]
+fn a_time_out_kills_the_whole_tree() {
+    let project = hanging("timeout: 2s");
+    let outcome = project.run("run --format json").exits(1);
+    assert_eq!(outcome.statuses(), ["first: passed", "second: timed-out", "third: passed"]);
+    assert_eq!(survivors(&project), []);
+}
+
+#[test]
+fn children_that_outlive_a_test_and_hold_its_pipe_neither_block_the_run_nor_survive_it() {
+    let project = Project::with_suites(
+        "plain: { kind: command, tests: { quiet: [./leave, sleep, '300'], loud: [./leave, yes] } }",
+    );
+    project.script("leave", "\"$@\" & echo $! >> pids; setsid \"$@\" & echo $! >> pids; sleep 0.1");
+    project.run("run --jobs 2").exits(0).says("2 passed");
+    assert_eq!(survivors(&project), []);
+}
+
+#[test]
+fn a_process_that_cannot_be_killed_is_abandoned_and_its_device_retired() {
+    let project = hanging("timeout: 3s");
+    let run = start(&project, "run --format json");
+    wait_until("the test hangs", || project.path("pids").exists());
+    // A tracer can hold a process on its way out, much as a GPU driver does.
+    ptrace::seize(survivors(&project)[0], ptrace::Options::PTRACE_O_TRACEEXIT).unwrap();
+    let outcome = Outcome::from(run.wait_with_output().unwrap()).exits(3);
+    assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
+    outcome.says("could not be killed").says("machine is at fault");
+}
+
+#[test]
+fn after_a_kill_the_report_is_incomplete_and_resuming_runs_what_remains() {
+    let project = hanging("");
+    let run = start(&project, "run");
+    wait_until("the test hangs", || project.path("pids").exists());
+    signal(run, Signal::SIGKILL);
+    survivors(&project).into_iter().for_each(|pid| _ = kill(pid, Signal::SIGKILL));
+    project.write(JOURNAL, project.read(JOURNAL) + "{\"attempt\":{\"sui");
+    let outcome = project.run("report --format json").exits(3).says("unfinished");
+    assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
+
+    project.run("run --resume --filter third").exits(2).says("another plan");
+    project.write("go", "").run("run --resume").exits(0).says("3 passed");
+    assert_eq!(project.read("first-ran"), "\n");
+}
+
+#[test]
+fn passes_in_a_shared_process_are_on_disk_before_it_ends() {
+    for fixture in ["catch2", "gtest"] {
+        let project = Project::with_faults(fixture, &["pass", "hang"], "");
+        let run = start(&project, "run --format json");
+        wait_until("the pass is journalled", || {
+            project.path(JOURNAL).exists() && project.read(JOURNAL).contains("\"passed\"")
+        });
+        assert_eq!(
+            signal(run, Signal::SIGTERM).exits(3).statuses(),
+            ["hang: not-run", "pass: passed"]
+        );
+    }
+}
+
+#[test]
+fn a_full_disk_is_incomplete_and_keeps_what_was_written() {
+    let names: Vec<String> = (0..300).map(|number| format!("t{number}")).collect();
+    let project = Project::with_faults(
+        "gtest",
+        &Vec::from_iter(names.iter().map(String::as_str)),
+        "isolate: true",
+    );
+    // Past this size, which the listing fits in and the journal does not, every write fails.
+    let limited =
+        format!("trap '' XFSZ; exec prlimit --fsize=50000 {} run", env!("CARGO_BIN_EXE_wavegate"));
+    project.shell(&limited).exits(3).says("cannot write");
+    let counts = &project.run("report --format json").exits(3).json()["counts"];
+    assert!(
+        counts["passed"].as_u64() > Some(0) && counts["not-run"].as_u64() > Some(0),
+        "{counts}"
+    );
+    project.run("run --resume").exits(0).says("300 passed");
+}
+
+#[test]
+fn max_failures_stops_early() {
+    let project = Project::with_faults("gtest", &["fail_1", "fail_2", "fail_3", "pass"], "");
+    let outcome =
+        project.run("run --max-failures 2 --format json").exits(1).says("stopped after 2 failures");
+    assert_eq!(
+        outcome.statuses(),
+        ["fail_1: failed", "fail_2: failed", "fail_3: not-run", "pass: not-run"]
+    );
+}

@@ -60,7 +60,7 @@ impl Framework for Gtest {
         })?;
         let tests = all.children.iter().flat_map(|suite| {
             suite.children.iter().map(|test| {
-                let name = format!("{}.{}", suite.name, test.name);
+                let name = mend(format!("{}.{}", suite.name, test.name));
                 let hidden = name.split(['.', '/']).any(|part| part.starts_with("DISABLED_"));
                 Listed { name, hidden, tags: Vec::new() }
             })
@@ -92,6 +92,12 @@ impl Framework for Gtest {
         let patterns: Vec<_> = names.iter().map(|name| pattern(name)).collect();
         self.base.clone().arg(flag(&patterns.join(":")))
     }
+}
+
+/// The JSON listing escapes each byte of a non-ASCII letter as if it were a character.
+fn mend(name: String) -> String {
+    let bytes: Option<Vec<u8>> = name.chars().map(|c| u8::try_from(c).ok()).collect();
+    bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or(name)
 }
 
 fn flag(filter: &str) -> String {

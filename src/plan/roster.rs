@@ -84,8 +84,9 @@ impl<'a> Roster<'a> {
     }
 
     pub fn decide(&self, test: &Listed, cards: &[Arch]) -> Decision<'a> {
+        let policy = || self.suite.settings_for(self.runner, cards).unlisted;
         self.pick(test, cards).map_or_else(Decision::Exclude, |pick| {
-            match self.suite.settings.unlisted.filter(|_| pick.unlisted).unwrap_or_default() {
+            match pick.unlisted.then(policy).flatten().unwrap_or_default() {
                 Unlisted::Run => Decision::Run(pick),
                 Unlisted::Ignore => Decision::Exclude(Reason::new(Rule::Unlisted, None)),
                 Unlisted::Fail => Decision::Refuse,

@@ -4,6 +4,7 @@ use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
@@ -66,14 +67,22 @@ pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
 
 /// Kills every remaining child. Call it only while no `Tree` is alive.
 pub fn kill_strays() {
+    /// Those that would not die are waited for once, not after every test.
+    static ABANDONED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+    let mut abandoned = ABANDONED.lock().unwrap_or_else(PoisonError::into_inner);
     let until = Instant::now() + Duration::from_millis(500);
     let peek = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
     // Reading /proc costs as much as a short test, so first ask whether there is any child.
-    while waitid(Id::All, peek) != Err(Errno::ECHILD) && Instant::now() < until {
-        for child in children() {
-            _ = kill(child, Signal::SIGKILL);
-            _ = waitpid(child, Some(WaitPidFlag::WNOHANG));
+    while waitid(Id::All, peek) != Err(Errno::ECHILD) {
+        let strays: Vec<Pid> = children().filter(|it| !abandoned.contains(it)).collect();
+        for &stray in &strays {
+            _ = kill(stray, Signal::SIGKILL);
+            _ = waitpid(stray, Some(WaitPidFlag::WNOHANG));
         }
+        if strays.is_empty() || Instant::now() > until {
+            return abandoned.extend(strays);
+        }
+
         std::thread::sleep(Duration::from_millis(1));
     }
 }

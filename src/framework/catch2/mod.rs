@@ -67,7 +67,7 @@ impl Framework for Catch2 {
         let command = unsharded(self.base.clone()).arg("-o").arg(&report);
         let (name, report) = (&listing[wanted[0]].name, Some(report));
         if mode == Mode::Alone && self.is_exact(name) {
-            let command = command.arg(escape(name));
+            let command = command.arg(argument(name));
             return (Invocation { command, input: None, report }, console::parser(name));
         }
         let spec = scratch.file("spec");
@@ -78,7 +78,7 @@ impl Framework for Catch2 {
 
     fn by_hand(&self, names: &[&str]) -> Command {
         let order: &[&str] = if names.len() > 1 { &["--order", "decl"] } else { &[] };
-        let spec: Vec<_> = names.iter().map(|name| escape(name)).collect();
+        let spec: Vec<_> = names.iter().map(|name| argument(name)).collect();
         self.base.clone().args(order).arg(spec.join(","))
     }
 
@@ -92,6 +92,12 @@ fn unsharded(command: Command) -> Command {
     ["BAZEL_TEST", "TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS"]
         .iter()
         .fold(command, |command, name| command.unset(name))
+}
+
+/// After a leading escape the parser is not yet inside a name, and would drop a space.
+fn argument(name: &str) -> String {
+    let spec = escape(name);
+    if spec.starts_with('\\') { format!("\"{spec}\"") } else { spec }
 }
 
 fn escape(name: &str) -> String {
