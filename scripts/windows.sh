@@ -24,7 +24,8 @@ stale() {
 
 build_wavegate() {
   local -x CARGO_TARGET_DIR=$tools/target-windows
-  local build=(cargo build --locked --target "$target") owner=$CARGO_TARGET_DIR/checkout
+  local build=(cargo rustc --locked --target "$target" --bin wavegate)
+  local owner=$CARGO_TARGET_DIR/checkout
   # Checkouts share the built dependencies. Cargo goes by modification times, so it could take
   # another checkout's wavegate for this one's.
   mkdir -p "$CARGO_TARGET_DIR"
@@ -32,10 +33,11 @@ build_wavegate() {
     rm -rf "$CARGO_TARGET_DIR/$target"/debug/.fingerprint/wavegate-*
     echo "$PWD" >"$owner"
   fi
+  # Clippy on Linux never sees the code for Windows, so warnings are refused here.
   if compgen -G "$(rustc --print target-libdir --target $target)/libstd-*" >/dev/null; then
-    "${build[@]}"
+    "${build[@]}" -- -Dwarnings
   else
-    RUSTC_BOOTSTRAP=1 "${build[@]}" -Zbuild-std
+    RUSTC_BOOTSTRAP=1 "${build[@]}" -Zbuild-std -- -Dwarnings
   fi
   install -p "$CARGO_TARGET_DIR/$target/debug/wavegate.exe" $out
 }

@@ -63,7 +63,7 @@ pub fn quote(identifier: &str) -> String {
 
 pub fn columns(database: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
     let statement = database.prepare(&format!("SELECT * FROM {}", quote(table)))?;
-    Ok(statement.column_names().into_iter().map(str::to_owned).collect())
+    Ok(statement.column_names().map(str::to_owned).collect())
 }
 
 /// Opens a rocpd database or an nsys export, read-only.
