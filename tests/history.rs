@@ -55,10 +55,16 @@ fn assert_in_order(text: &str, parts: &[&str]) {
     });
 }
 
+#[track_caller]
+fn assert_all_clear(comment: &str) {
+    let troubled = ["Failures", "Flaky tests", "base branch"].iter().any(|it| comment.contains(it));
+    assert!(comment.contains("✅") && !troubled, "{comment}");
+}
+
 #[test]
 fn comments_follow_a_break_a_flake_a_fix_and_a_vanished_test() {
     let project = scripted(&["copy", "fill", "ipc", "peer"], "");
-    assert!(!push(&project, "aaaaaaa1", 0).contains("###"));
+    assert_all_clear(&push(&project, "aaaaaaa1", 0));
 
     behave(&project, "copy", "fail");
     assert_in_order(&push(&project, "bbbbbbb2", 1), &["❌", "`copy` failed", "· new"]);
@@ -84,8 +90,7 @@ fn comments_follow_a_break_a_flake_a_fix_and_a_vanished_test() {
     project.run("history show --history h.db").says("3 runs, since bbbbbbb").says("1 of 4 runs");
 
     ["copy", "ipc", "peer"].iter().for_each(|name| behave(&project, name, "pass"));
-    let comment = push(&project, "eeeeeee5", 0);
-    assert!(comment.contains("✅") && !comment.contains("###"), "{comment}");
+    assert_all_clear(&push(&project, "eeeeeee5", 0));
     assert_eq!(show(&project)["longest_broken"], json!([]));
 
     behave(&project, "peer", "skip");
