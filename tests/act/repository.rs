@@ -125,6 +125,10 @@ impl Repository {
         assert_eq!(Vec::from_iter(self.scratch.shell(&script).stdout.lines()), shards);
     }
 
+    pub fn uploaded(&self, artifact: &str, file: &str) -> String {
+        self.scratch.read(&format!("store/artifacts/1/{artifact}/{file}"))
+    }
+
     #[track_caller]
     pub fn assert_posted(&self, name: &str, conclusion: &str, text: &str) {
         let state = self.github.state();
