@@ -130,6 +130,7 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
         ("g.yaml", b"```yaml\ng:\n```\n", "Markdown fence"),
         ("oclperf.exclude", b"Excluded tests\nCopy\n", "`Excluded tests` is not an exclusion"),
         ("oclperf.exclude", b"Copy;Fill\n", "write one to a line"),
+        ("config_amd_linux.json", b"// Old\n{\n\"DisabledTests\": [] }", "starts no comment"),
         ("disabled.json", b"{ \"DisabledTests\": [] }", "does not say its platform"),
     ] {
         Project::new()

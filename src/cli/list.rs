@@ -40,6 +40,7 @@ impl Args {
         let mut tests: Vec<_> =
             shards.flat_map(|it| &it.tests).map(|it| (&it.suite, it.name.clone())).collect();
 
+        let mut is_whole = self.shard.is_none();
         for suite in planned.suites.iter().filter(|suite| suite.discover) {
             let roster = Roster::new(&plan, &planned.runner, suite);
             match Suite::look(suite, &planned.runner, Variables::new(&inputs.config.dir)).await {
@@ -52,11 +53,18 @@ impl Args {
                         listed.filter(|test| matches!(roster.decide(test, &[]), Decision::Run(_)));
                     tests.extend(selected.map(|test| (&suite.name, test.name.clone())));
                 }
-                Err(why) => terminal::warn(format!(
-                    "only its binaries know the tests of suite {}: {why}",
-                    suite.name
-                )),
+                Err(why) => {
+                    is_whole = false;
+                    let name = &suite.name;
+                    terminal::warn(format!(
+                        "only its binaries know the tests of suite {name}: {why}"
+                    ));
+                }
             }
+        }
+        if tests.is_empty() && is_whole && !plan.allow_empty {
+            return Err(Error::input("the selection matches no test in any binary")
+                .help("widen the selection, or pass --allow-empty if that is intended"));
         }
         tests.sort();
         if self.format == Format::Json {

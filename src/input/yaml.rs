@@ -85,6 +85,9 @@ fn explain(error: &serde_saphyr::Error, line: &str, column: usize) -> Error {
         Yaml::SerdeMissingField { field, .. } => {
             Error::input(format!("`{field}` is missing")).help(format!("add `{field}:`"))
         }
+        _ if line.trim_start().starts_with("//") => {
+            Error::input("`//` starts no comment here").help("remove the line")
+        }
         Yaml::Unexpected { expected: "mapping start", .. } => {
             Error::input("a mapping is needed here")
                 .help("write `key: value` lines, or { key: value }")

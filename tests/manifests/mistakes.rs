@@ -90,3 +90,12 @@ fn on_the_command_line() {
     let said = commands.map(|args| format!("$ {args}\n{}", project.run(args).exits(2).stderr));
     insta::assert_snapshot!(said.concat());
 }
+
+#[test]
+fn a_filter_that_only_the_binaries_can_check() {
+    let project = Project::with_faults("gtest", &["pass"], "");
+    project.run("list --filter Nothing").exits(2).says("matches no test in any binary");
+    assert_eq!(project.run("list --filter Nothing --allow-empty").exits(0).stdout, "");
+    project.shell("rm bin/faults").exits(0);
+    project.run("list").exits(0).says("only its binaries know the tests of suite faults");
+}
