@@ -118,6 +118,18 @@ fn parsers() -> Vec<Box<dyn Parser>> {
     ]
 }
 
+#[test]
+fn a_catch2_skip_excuses_only_the_exit_status_that_it_causes() {
+    let report =
+        br#"<TestCase name="a"><OverallResult success="true" skips="1"/></TestCase></Catch>"#;
+    // LeakSanitizer exits with 23.
+    for (code, clean) in [(0, true), (4, true), (1, false), (23, false)] {
+        let mut parser = parsers().remove(0);
+        parser.report(report, &mut Vec::new());
+        assert_eq!(parser.finish(&Exit::Code(code), &mut Vec::new()), clean, "{code}");
+    }
+}
+
 const FRAGMENTS: [&str; 24] = [
     "\n",
     "\r\n",

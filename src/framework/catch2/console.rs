@@ -1,5 +1,6 @@
 //! Reads Catch2's console report of one test. Its closing totals are the word that the test ended.
 
+use super::ALL_SKIPPED;
 use super::marker::{self, Marker};
 use crate::framework::lines::Lines;
 use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append};
@@ -56,7 +57,7 @@ impl Parser for Console {
         let agrees = matches!(
             (outcome, exit),
             (Outcome::Failed, Exit::Code(_))
-                | (Outcome::Skipped, Exit::Code(4))
+                | (Outcome::Skipped, Exit::Code(ALL_SKIPPED))
                 | (_, Exit::Code(0))
         );
         match outcome {

@@ -16,6 +16,9 @@ use super::{Framework, Inquiry, Invocation, Mode, Parser, Reply, Scratch, others
 use crate::model::Listed;
 use crate::process::Command;
 
+/// Version 3's exit status when every test skipped.
+const ALL_SKIPPED: i32 = 4;
+
 pub struct Catch2 {
     base: Command,
     /// Names, in lower case, that no test spec can tell from another test's.

@@ -1,5 +1,6 @@
 //! Follows Catch2's XML report.
 
+use super::ALL_SKIPPED;
 use super::marker::{self, Marker};
 use super::tags::{Element, Tags, Token};
 use crate::framework::{Ended, Event, Parser, append};
@@ -22,8 +23,9 @@ struct Xml {
 struct Run {
     case: Option<Case>,
     closed: bool,
-    /// Whether some result explains an exit status other than 0.
-    excused: bool,
+    failed: bool,
+    /// Whether some test did other than skip.
+    ran: bool,
 }
 
 #[derive(Default)]
@@ -50,7 +52,8 @@ impl Parser for Xml {
         if std::mem::take(&mut self.raw_marker).finish() {
             events.push(Event::StraySkip);
         }
-        self.run.closed && matches!(exit, Exit::Code(code) if *code == 0 || self.run.excused)
+        let explained = |code| code == 0 || self.run.failed || code == ALL_SKIPPED && !self.run.ran;
+        self.run.closed && matches!(exit, &Exit::Code(code) if explained(code))
     }
 }
 
@@ -64,7 +67,8 @@ impl Run {
             }
             Token::Close("TestCase", _) => {
                 let Some(ended) = self.case.take().map(Case::end) else { return };
-                self.excused |= ended.outcome != Outcome::Passed;
+                self.failed |= ended.outcome.is_failure();
+                self.ran |= ended.outcome != Outcome::Skipped;
                 events.push(Event::Ended(ended));
             }
             Token::Close("Catch" | "Catch2TestRun", _) => self.closed = true,
