@@ -3,10 +3,12 @@
 //! The answers come from the same roster that a run asks, so they are what would happen.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use crate::error::{Error, Result, nearest};
+use crate::journal::Listing;
 use crate::model::{
     Applies, Glob, History, Kind, Listed, Location, Names, Off, Reason, Rule, Runner, Shard,
     Status, entry_names, subtest,
@@ -42,8 +44,19 @@ pub struct Answer<'a> {
 /// Each a suite and a name.
 type Subjects<'a> = BTreeSet<(&'a str, String)>;
 
-pub fn explain<'a>(plan: &'a Plan, history: &'a History, asked: &str) -> Result<Explanation<'a>> {
-    let names = known_names(plan, history);
+/// `listings` are those of the binaries at hand.
+pub fn explain<'a>(
+    plan: &'a Plan,
+    history: &'a History,
+    listings: &'a [Arc<Listing>],
+    asked: &str,
+) -> Result<Explanation<'a>> {
+    let listed = listings
+        .iter()
+        .flat_map(|it| it.tests.iter().map(|test| ((&*it.suite, &*test.name), test)));
+    let listed: HashMap<_, _> = listed.collect();
+    let mut names = known_names(plan, history);
+    names.extend(listed.keys().map(|&(suite, name)| (suite, name.to_owned())));
     let found = matching(&names, asked);
     let known = !found.is_empty();
     let subjects = if known { found } else { supposed(plan, &names, asked)? };
@@ -57,10 +70,12 @@ pub fn explain<'a>(plan: &'a Plan, history: &'a History, asked: &str) -> Result<
     }
     let mut tests = Vec::new();
     for (suite, name) in subjects {
+        let test =
+            listed.get(&(suite, &*name)).map_or_else(|| Listed::named(&name), |&it| it.clone());
         for planned in &plan.runners {
             let answer = Answer::new(&planned.runner.name, suite, &name, history);
             tests.push(match rosters.get(&(answer.runner, suite)) {
-                Some((suite, roster)) => answer.decide(planned, suite, roster),
+                Some((suite, roster)) => answer.decide(&test, planned, suite, roster),
                 None => answer.outside(plan),
             });
         }
@@ -120,8 +135,9 @@ fn supposed<'a>(plan: &'a Plan, names: &Subjects, asked: &str) -> Result<Subject
     let suites = plan.runners.iter().flat_map(|runner| &runner.suites).filter(could_list);
     let subjects: Subjects = suites.map(|suite| (&*suite.name, asked.to_owned())).collect();
     if subjects.is_empty() {
-        let help = near
-            .map_or("try a glob, such as '*part*'".into(), |it| format!("did you mean `{it}`?"));
+        let help = near.map_or("a glob matches whole names, so try '*part*'".into(), |it| {
+            format!("did you mean `{it}`?")
+        });
         return Err(
             Error::input(format!("no manifest or history knows a test `{asked}`")).help(help)
         );
@@ -159,9 +175,15 @@ impl<'a> Answer<'a> {
         self.stopped(entry.map_or(Reason::new(Rule::Unlisted, None), |it| it.reason.clone()))
     }
 
-    fn decide(self, planned: &RunnerPlan, suite: &SuitePlan, roster: &Roster) -> Self {
+    fn decide(
+        self,
+        test: &Listed,
+        planned: &RunnerPlan,
+        suite: &SuitePlan,
+        roster: &Roster,
+    ) -> Self {
         let name = &*self.name;
-        match roster.decide(&Listed::named(name), &[]) {
+        match roster.decide(test, &[]) {
             Decision::Exclude(reason) => return self.stopped(reason),
             Decision::Refuse => return self.stopped(Reason::new(Rule::Unlisted, None)),
             Decision::Run(_) => {}
@@ -177,9 +199,12 @@ impl<'a> Answer<'a> {
         // It runs, so a category's exclusion that is sure to hold has been outvoted by another.
         let of_categories = (categories.flat_map(|category| &category.exclusions))
             .filter(|it| it.off.applies(&planned.runner) == Applies::DependsOnCard);
-        let by_name = suite.exclusions.iter().chain(of_categories).filter_map(|it| match () {
-            () if it.names.covers(name) => Some(("it".to_owned(), &it.off)),
-            () => it.names.reaches_into(name).then(|| (it.names.to_string(), &it.off)),
+        let by_name = suite.exclusions.iter().chain(of_categories).filter_map(|it| {
+            if it.names.covers(name) {
+                Some(("it".to_owned(), &it.off))
+            } else {
+                it.names.reaches_into(name).then(|| (it.names.to_string(), &it.off))
+            }
         });
         let own = entry.iter().flat_map(|entry| &entry.off).map(|off| ("it".to_owned(), off));
         let unless = own.chain(by_name).map(|(what, off)| caveat(&what, off, &planned.runner));

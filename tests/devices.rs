@@ -211,3 +211,10 @@ fn doctor_names_binaries_libraries_and_profilers() {
     assert!(built.unwrap().success());
     project.run("doctor").exits(3).says("libgone.so").says("the profiler rocprofv3 is not on PATH");
 }
+
+#[test]
+fn a_skip_with_fewer_gpus_left_than_the_runner_declares_is_not_green() {
+    let project =
+        machine(&["gfx942"; 2], &format!("gpus: 2, {HEALTH}"), "", &["wedge", "pass", "twogpus"]);
+    project.run("run").exits(3).says("only 1 of the runner's 2 GPUs");
+}

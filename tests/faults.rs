@@ -118,6 +118,18 @@ fn retries_save_a_flake_and_never_a_bad_exit(fixture: &str) {
     assert_eq!(crash["attempts"], serde_json::json!(["crashed"]));
 }
 
+fn a_flake_hides_no_bad_exit_of_its_process(fixture: &str) {
+    let project = Project::with_faults(fixture, &["atexit", "poison", "victim", "pass"], "");
+    let outcome = project.run("run --format json --blame-time 0s").exits(1);
+    assert_eq!(row(&outcome, fixture, "atexit")["status"], "crashed");
+}
+
+fn a_run_stopped_while_a_process_hangs_at_exit_is_not_green(fixture: &str) {
+    let project = Project::with_faults(fixture, &["hangatexit", "pass"], "");
+    project.run("run --deadline 2s").exits(3);
+    project.run("run --deadline 2s --resume").exits(3);
+}
+
 fn listing_survives_chatter_and_has_a_limit(fixture: &str) {
     let mut project = Project::with_faults(fixture, &["pass_1", "pass_2"], "");
     assert_eq!(
@@ -211,6 +223,8 @@ macro_rules! for_fixture {
             tests_share_a_process_until_one_fails,
             an_order_dependent_test_names_the_one_that_breaks_it,
             retries_save_a_flake_and_never_a_bad_exit,
+            a_flake_hides_no_bad_exit_of_its_process,
+            a_run_stopped_while_a_process_hangs_at_exit_is_not_green,
             listing_survives_chatter_and_has_a_limit,
             any_name_survives_selection
             $(, $own)*
@@ -274,6 +288,13 @@ fn inherited_gtest_settings_drop_no_test() {
         project.run("run --format json").exits(0).statuses(),
         ["a: passed", "b: passed", "c: passed"]
     );
+}
+
+#[test]
+fn a_gtest_filter_among_the_arguments_holds_when_tests_run() {
+    let project =
+        Project::with_faults("gtest", &["a", "segv", "b"], "args: ['--gtest_filter=-*segv']");
+    assert_eq!(project.run("run --format json").exits(0).statuses(), ["a: passed", "b: passed"]);
 }
 
 fn ocltst(module: &str) -> Project {

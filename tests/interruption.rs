@@ -163,3 +163,20 @@ fn max_failures_stops_early() {
         ["fail_1: failed", "fail_2: failed", "fail_3: not-run", "pass: not-run"]
     );
 }
+
+#[test]
+fn results_of_another_build_are_not_resumed() {
+    let project = Project::with_faults("gtest", &["pass", "hang"], "");
+    project.run("run --deadline 2s").exits(3);
+    project.fixture("gtest", "bin/faults", &["pass"]);
+    for _ in 0..2 {
+        project.run("run --resume").exits(3).says("has changed");
+    }
+}
+
+#[test]
+fn a_child_that_was_inherited_is_no_stray() {
+    let project = Project::with_suites("plain: { kind: command, tests: { one: [/bin/true] } }");
+    let script = format!("exec {} run > >(cat)", env!("CARGO_BIN_EXE_wavegate"));
+    Outcome::from(project.command("bash").args(["-c", &script]).output().unwrap()).says("1 passed");
+}

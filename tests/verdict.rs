@@ -180,3 +180,29 @@ fn the_text_report() {
         regex::Regex::new(r"\S*catch2\.cpp:\d+|\d+\.log").unwrap().replace_all(&report, "…");
     insta::assert_snapshot!(steady);
 }
+
+#[test]
+fn what_a_broken_download_leaves_of_a_binary_is_reported() {
+    for (remnant, said) in
+        [("ln -s nowhere bin/Other", "is missing"), ("install /dev/null bin/Other", "cannot list")]
+    {
+        let project = two_groups("");
+        project.write("bin/empty-marker", "").run("run").exits(0);
+        project.shell(remnant).exits(0);
+        project.run("run").exits(3).says(&format!("Other {said}"));
+    }
+}
+
+#[test]
+fn a_selector_that_matches_nothing_in_the_binaries_is_not_green() {
+    let project = Project::with_suites(
+        "faults: { kind: gtest, binaries: faults, manifests: categories.yaml },
+         plain: { kind: command, tests: { one: [/bin/true] } }",
+    );
+    project.fixture("gtest", "faults", &["a", "b"]);
+    project
+        .write("categories.yaml", "test_categories: { quick: { test_patterns: ['Renamed.*'] } }");
+    project.run("run --tier quick").exits(3).says("patterns match no test").says("and 1 problem");
+    project.run("run --filter Faults.a --filter Faults.c").exits(3).says("the filter `Faults.c`");
+    project.run("run --tier quick --allow-empty").exits(0);
+}

@@ -1,12 +1,16 @@
+use std::collections::HashSet;
+
 use super::history::HistoryFile;
 use super::selection::Selectors;
 use super::source::Source;
 use super::{Format, terminal};
 use crate::error::Result;
 use crate::explain::{Answer, explain};
+use crate::input::Variables;
 use crate::model::Reason;
 use crate::plan;
 use crate::report::{plain, seconds, text};
+use crate::run::Suite;
 
 /// Say where a test runs, or which line stops it
 #[derive(clap::Args)]
@@ -26,12 +30,21 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn execute(self) -> Result<()> {
+    pub async fn execute(self) -> Result<()> {
         let (inputs, history) = (self.source.inputs()?, self.history.load());
         let options = self.selectors.options();
         options.check(&inputs)?;
         let plan = plan::draft(&inputs, &options, &history);
-        let explanation = explain(&plan, &history, &self.test)?;
+        let (mut listings, mut asked) = (Vec::new(), HashSet::new());
+        for planned in &plan.runners {
+            for suite in planned.suites.iter().filter(|it| it.discover && asked.insert(&it.name)) {
+                // Where its binaries are not at hand, the manifests and history still answer.
+                let listed =
+                    Suite::look(suite, &planned.runner, Variables::new(&inputs.config.dir));
+                listings.extend(listed.await.unwrap_or_default());
+            }
+        }
+        let explanation = explain(&plan, &history, &listings, &self.test)?;
         if !explanation.known {
             terminal::warn(
                 "no manifest or history knows that name; this holds if a binary lists it",

@@ -66,6 +66,8 @@ fn local_runner() -> &'static str {
 
 fn config(suites: &[Suite], runner: Option<&str>) -> String {
     let mut text = match runner {
+        Some("cpu_linux") => "runners:\n  cpu_linux:\n    runs-on: ubuntu-latest\n".to_owned(),
+        Some("cpu_windows") => "runners:\n  cpu_windows:\n    runs-on: windows-latest\n".to_owned(),
         Some(runner) => format!("runners:\n  {runner}:\n"),
         None => "runners:\n  amd_linux:\n  amd_windows:\n  nvidia_linux:\n".to_owned(),
     };

@@ -105,7 +105,7 @@ impl Command {
         match self {
             Self::Plan(args) => done(args.execute()),
             Self::List(args) => done(args.execute().await),
-            Self::Explain(args) => done(args.execute()),
+            Self::Explain(args) => done(args.execute().await),
             Self::Run(args) => args.execute().await,
             Self::Report(args) => args.execute(),
             Self::Publish(args) => args.execute().await,
@@ -135,7 +135,10 @@ mod tests {
     #[test]
     fn every_command_has_an_example_that_parses() {
         fn check(command: &clap::Command) {
-            let help = command.get_after_help().expect(command.get_name()).to_string();
+            let help = command
+                .get_after_help()
+                .unwrap_or_else(|| panic!("{command} has none"))
+                .to_string();
             let example = help.lines().nth(1).unwrap().rsplit("wavegate ").next().unwrap();
             let words = shlex::split(example.split(['>', ')']).next().unwrap()).unwrap();
             Cli::try_parse_from(["wavegate".to_owned()].into_iter().chain(words)).unwrap();

@@ -18,10 +18,12 @@ const TOOL_LIMIT: Duration = Duration::from_mins(1);
 
 /// The operating system that this is running on.
 pub fn host_os() -> Os {
-    match () {
-        () if cfg!(windows) => Os::Windows,
-        () if process::is_wsl() => Os::Wsl,
-        () => Os::Linux,
+    if cfg!(windows) {
+        Os::Windows
+    } else if process::is_wsl() {
+        Os::Wsl
+    } else {
+        Os::Linux
     }
 }
 

@@ -38,9 +38,18 @@ pub fn locate(setting: &Path, kind: Kind) -> Vec<PathBuf> {
     let binaries = matches.flat_map(|path| match path.is_dir() {
         true if kind == Kind::Ctest => vec![path],
         true => in_folder(&path, kind),
-        false => Vec::from_iter((recognise(&path) == Some(kind)).then_some(path)),
+        false => Vec::from_iter(could_be(&path, kind).then_some(path)),
     });
     BTreeSet::from_iter(binaries).into_iter().collect()
+}
+
+/// A dangling link or an empty executable is what a broken download leaves of a binary.
+fn could_be(path: &Path, kind: Kind) -> bool {
+    let is_remnant = || match path.metadata() {
+        Ok(file) => file.len() == 0 && which::which(path).is_ok(),
+        Err(_) => path.extension().is_none_or(|extension| extension == "exe"),
+    };
+    recognise(path).map_or_else(is_remnant, |found| found == kind)
 }
 
 /// The framework whose signature a program holds.
@@ -85,7 +94,7 @@ fn in_folder(folder: &Path, kind: Kind) -> Vec<PathBuf> {
     }
     let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
     let files = walk.filter_entry(|entry| entry.file_name() != "CMakeFiles").flatten();
-    files.map(walkdir::DirEntry::into_path).filter(|path| recognise(path) == Some(kind)).collect()
+    files.map(walkdir::DirEntry::into_path).filter(|path| could_be(path, kind)).collect()
 }
 
 /// The programs for which an install has a `<program>-<hash>_include.cmake`. In a build tree such

@@ -25,6 +25,8 @@ pub struct Journal {
     pub slowdowns: Vec<Slowdown>,
     pub retirements: Vec<Retirement>,
     pub session: Session,
+    /// Those of the sessions before this one.
+    pub past_listings: Vec<Arc<Listing>>,
     /// How many bytes hold whole events.
     pub length: u64,
     pub last_process: u32,
@@ -44,7 +46,10 @@ pub struct Session {
 
 /// Every shard of a runner lists the same tests, so equal lines are parsed and held once.
 #[derive(Default)]
-pub(super) struct Listings(HashMap<usize, Vec<(Vec<u8>, Arc<Listing>)>>);
+pub(super) struct Listings(HashMap<usize, Vec<Parsed>>);
+
+/// A line, and what it says.
+type Parsed = (Vec<u8>, Arc<Listing>);
 
 impl Listings {
     fn parse(&mut self, line: &[u8]) -> serde_json::Result<Event> {
@@ -86,6 +91,7 @@ impl Journal {
             slowdowns: Vec::new(),
             retirements: Vec::new(),
             session: Session::default(),
+            past_listings: Vec::new(),
             length: 0,
             last_process: 0,
         };
@@ -107,7 +113,8 @@ impl Journal {
         match event {
             Event::Started(_) => {
                 // A test whose profile was lost is not run again, so that trouble remains.
-                let mut troubles = std::mem::take(session).troubles;
+                let Session { mut troubles, listings, .. } = std::mem::take(session);
+                self.past_listings.extend(listings);
                 troubles.retain(|trouble| trouble.kind == TroubleKind::Profile);
                 session.troubles = troubles;
             }

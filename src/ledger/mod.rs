@@ -17,7 +17,7 @@ pub use shard::ShardRun;
 
 use self::shard::Source;
 use crate::journal::{Journal, Slowdown};
-use crate::model::{FORMAT, History, Shard, Status, Verdict};
+use crate::model::{FORMAT, Glob, History, Shard, Status, Verdict};
 use crate::plan::{Plan, RunOrigin, RunnerPlan};
 use crate::profile::Summary;
 
@@ -128,12 +128,13 @@ impl Ledger {
             };
             ledger.add_runner(&context);
         }
-        let selected = ledger.rows.iter().any(|row| row.status != Status::Excluded);
-        let entire = matches!(scope, Scope::Plan)
-            || matches!(scope, Scope::Runner(_)) && plan.runners.len() == 1;
-        if entire && !selected && !plan.allow_empty && ledger.problems.is_empty() {
-            let message = "the selection matched no test in any binary; --allow-empty permits that";
-            ledger.problems.push(Problem::new(ProblemKind::NothingPassed, message));
+        let entire = match scope {
+            Scope::Plan => true,
+            Scope::Runner(_) => plan.runners.len() == 1,
+            Scope::Shard(..) => false,
+        };
+        if entire && !plan.allow_empty && ledger.problems.is_empty() {
+            ledger.check_selection(plan);
         }
         ledger.judge();
         ledger
@@ -174,6 +175,23 @@ impl Ledger {
             vanished: Vec::new(),
             rows: Vec::new(),
         }
+    }
+
+    /// The plan cannot tell what a selector matches among names that only binaries know.
+    fn check_selection(&mut self, plan: &Plan) {
+        let suites = plan.runners.iter().flat_map(|runner| &runner.suites);
+        let mut filters = suites.take(1).flat_map(|suite| &suite.sieve.selection.filters);
+        let matches =
+            |filter: &Glob, row: &Row| filter.covers(&row.name) || filter.reaches_into(&row.name);
+        let what = match filters.find(|filter| !self.rows.iter().any(|row| matches(filter, row))) {
+            Some(filter) => format!("the filter `{filter}`"),
+            None if self.rows.iter().all(|row| row.status == Status::Excluded) => {
+                "the selection".to_owned()
+            }
+            None => return,
+        };
+        let message = format!("{what} matched no test in any binary; --allow-empty permits that");
+        self.problems.push(Problem::new(ProblemKind::NothingPassed, message));
     }
 
     fn add_runner(&mut self, context: &Context) {

@@ -148,20 +148,8 @@ impl Row {
 
     /// `attempts` must not be empty.
     pub(super) fn judge(mut self, attempts: &[&Attempt], blame: Option<&Blame>) -> Self {
-        let at_exit =
-            |it: &Attempt| it.detail.as_ref().is_some_and(|it| it.cause == Some(Cause::Exit));
+        let (status, telling) = decide(attempts);
         let last_pass = attempts.iter().rposition(|it| it.outcome == Outcome::Passed);
-        let last_failure = (attempts.iter().position(|it| at_exit(it)).map(|at| (usize::MAX, at)))
-            .or(attempts.iter().rposition(|it| it.outcome.is_failure()).map(|at| (at, at)));
-        let (status, telling) = match last_failure {
-            Some((rank, at)) if Some(rank) < last_pass => (Status::Flaky, attempts[at]),
-            Some((_, at)) => (attempts[at].outcome.into(), attempts[at]),
-            None => {
-                let ran = attempts.iter().rfind(|it| it.outcome != Outcome::NotRun);
-                let last = ran.unwrap_or(&attempts[attempts.len() - 1]);
-                (last.outcome.into(), *last)
-            }
-        };
         let timed =
             last_pass.filter(|_| status == Status::Flaky).map_or(telling, |at| attempts[at]);
         let detail = telling.detail.as_ref();
@@ -182,6 +170,25 @@ impl Row {
             }
         }
         self
+    }
+}
+
+/// The status, and the attempt that explains it.
+fn decide<'a>(attempts: &[&'a Attempt]) -> (Status, &'a Attempt) {
+    let as_it_ended = |attempt: &'a Attempt| (attempt.outcome.into(), attempt);
+    let at_exit = |it: &Attempt| it.detail.as_ref().is_some_and(|it| it.cause == Some(Cause::Exit));
+    // No later pass makes up for a bad exit.
+    if let Some(attempt) = attempts.iter().find(|attempt| at_exit(attempt)) {
+        return as_it_ended(attempt);
+    }
+    let Some(failure) = attempts.iter().rposition(|it| it.outcome.is_failure()) else {
+        let ran = attempts.iter().rfind(|it| it.outcome != Outcome::NotRun);
+        return as_it_ended(ran.unwrap_or(&attempts[attempts.len() - 1]));
+    };
+    if attempts[failure..].iter().any(|it| it.outcome == Outcome::Passed) {
+        (Status::Flaky, attempts[failure])
+    } else {
+        as_it_ended(attempts[failure])
     }
 }
 

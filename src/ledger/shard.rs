@@ -143,7 +143,9 @@ impl<'a> Source<'a> {
                     .profiles
                     .push(RunnerProfile { runner: runner.clone(), summary: Summary::default() });
             }
-            ledger.profiles.last_mut().into_iter().for_each(|last| last.summary.absorb(profile));
+            if let Some(own) = ledger.profiles.last_mut() {
+                own.summary.absorb(profile);
+            }
         }
         for slowdown in &journal.slowdowns {
             let suite = context.runner.suites.iter().find(|suite| suite.name == slowdown.suite);

@@ -23,7 +23,7 @@ pub use inputs::Inputs;
 pub use matrix::matrix;
 pub use planner::{Options, build, draft};
 pub use roster::{Decision, Roster, Standing};
-pub use selection::{Selection, tier_warnings, tiers};
+pub use selection::{Selection, TierMeaning, tier_warnings, tiers};
 
 use self::selection::Sieve;
 use crate::error::Result;

@@ -16,9 +16,14 @@ use tokio::signal::unix::{self as signals, SignalKind};
 
 use super::Exit;
 
+/// Children that `kill_strays` leaves alone: those we inherited, such as the `tee` in
+/// `> >(tee log)`, and those that would not die, which are waited for only once.
+static SPARED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
 /// Makes orphans our children, so that `kill_strays` finds those that left their process group.
 pub fn prepare() {
     _ = nix::sys::prctl::set_child_subreaper(true);
+    SPARED.lock().unwrap_or_else(PoisonError::into_inner).extend(children());
 }
 
 pub struct Tree {
@@ -67,20 +72,18 @@ pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
 
 /// Kills every remaining child. Call it only while no `Tree` is alive.
 pub fn kill_strays() {
-    /// Those that would not die are waited for once, not after every test.
-    static ABANDONED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
-    let mut abandoned = ABANDONED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut spared = SPARED.lock().unwrap_or_else(PoisonError::into_inner);
     let until = Instant::now() + Duration::from_millis(500);
     let peek = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
     // Reading /proc costs as much as a short test, so first ask whether there is any child.
     while waitid(Id::All, peek) != Err(Errno::ECHILD) {
-        let strays: Vec<Pid> = children().filter(|it| !abandoned.contains(it)).collect();
+        let strays: Vec<Pid> = children().filter(|it| !spared.contains(it)).collect();
         for &stray in &strays {
             _ = kill(stray, Signal::SIGKILL);
             _ = waitpid(stray, Some(WaitPidFlag::WNOHANG));
         }
         if strays.is_empty() || Instant::now() > until {
-            return abandoned.extend(strays);
+            return spared.extend(strays);
         }
 
         std::thread::sleep(Duration::from_millis(1));

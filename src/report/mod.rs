@@ -22,14 +22,19 @@ pub fn verdict_line(ledger: &Ledger) -> String {
     });
     let counts: Vec<_> =
         shown.map(|status| format!("{} {status}", ledger.counts.get(status))).collect();
-    let troubled = |row: &Row| !row.gating && (row.status.is_failure() || row.status == NotRun);
-    let remark = match () {
-        () if ledger.audit => " (an audit of disabled tests)",
-        () if ledger.verdict != Verdict::Passed => "",
-        () if ledger.rows.iter().any(troubled) || !ledger.problems.is_empty() => {
-            " (trouble only on runners that are not required)"
-        }
-        () => "",
+    let is_bad = |row: &Row| row.status.is_failure() || row.status == NotRun;
+    let problems = ledger.problems.iter().filter(|problem| problem.gating).count();
+    let shows_why = ledger.rows.iter().any(|row| row.gating && is_bad(row));
+    let remark = if ledger.audit {
+        " (an audit of disabled tests)".to_owned()
+    } else if ledger.verdict != Verdict::Passed && !shows_why {
+        format!(", and {}", counted(problems, "problem"))
+    } else if ledger.verdict == Verdict::Passed
+        && (ledger.rows.iter().any(is_bad) || !ledger.problems.is_empty())
+    {
+        " (trouble only on runners that are not required)".to_owned()
+    } else {
+        String::new()
     };
     format!("{}: {}{remark}", ledger.verdict, counts.join(", "))
 }
@@ -97,7 +102,14 @@ impl<'a> Group<'a> {
     pub fn detail(&self) -> Detail {
         let row = self.lead();
         let detail = row.failure.as_deref().cloned().unwrap_or_default();
-        Detail { message: detail.message.or(row.reason.clone()), ..detail }
+        // GoogleTest prints its assertion, so the output is often that and one line of heading.
+        let is_repeat = |output: &String| {
+            output
+                .split_once('\n')
+                .is_some_and(|(_, rest)| Some(rest.trim()) == detail.message.as_deref())
+        };
+        let output = detail.output.clone().filter(|output| !is_repeat(output));
+        Detail { message: detail.message.or(row.reason.clone()), output, ..detail }
     }
 }
 

@@ -10,7 +10,7 @@ use super::schedule::{Mystery, Schedule, TestId};
 use super::watch::End;
 use crate::error::Result;
 use crate::framework::Mode;
-use crate::journal::{Blame, Event};
+use crate::journal::{Blame, Event, TroubleKind};
 use crate::model::{Cause, Outcome};
 
 pub async fn run(
@@ -20,9 +20,18 @@ pub async fn run(
     budget: Duration,
 ) -> Result<()> {
     let lab = Lab { executor, schedule };
+    // This can change the verdict, so it is no part of the budget.
+    for mystery in &schedule.mysteries {
+        if let Mystery::Flake { before, .. } = mystery {
+            lab.see_out(before, recorder).await?;
+        }
+    }
+    if budget.is_zero() {
+        return Ok(());
+    }
     let mut left = schedule.mysteries.len();
     let all = async {
-        for mystery in schedule.mysteries.iter().filter(|_| !budget.is_zero()) {
+        for mystery in &schedule.mysteries {
             match mystery {
                 Mystery::Flake { test, before } => lab.flake(*test, before, recorder).await?,
                 Mystery::Exit(tests) => lab.exit(tests, recorder).await?,
@@ -104,6 +113,23 @@ impl Lab<'_> {
             after: after.map(|culprit| workload.name(culprit).to_owned()),
             reproduce: reproduce.map(|command| self.executor.site.secrets.mask(&command)),
         }))
+    }
+
+    /// Their process was stopped for a failure that turned out not to count, so nobody has seen
+    /// how it ends: a failed tear-down, or a crash at exit, would be lost.
+    async fn see_out(&self, tests: &[TestId], recorder: &mut Recorder<'_>) -> Result<()> {
+        let Some(&last) = tests.last() else { return Ok(()) };
+        match self.experiment(tests, Mode::Shared).await {
+            End::Broke(detail) => {
+                recorder.bad_exit(self.executor.workload, last, *detail)?;
+                self.exit(tests, recorder).await
+            }
+            End::Cancelled => {
+                let message = "the run was stopped before it saw how a flaky test's process ends";
+                recorder.trouble(TroubleKind::Machine, None, message.to_owned())
+            }
+            End::Clean | End::Result(_) => Ok(()),
+        }
     }
 
     async fn exit(&self, tests: &[TestId], recorder: &mut Recorder<'_>) -> Result<()> {

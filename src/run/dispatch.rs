@@ -9,7 +9,7 @@ use super::record::Recorder;
 use super::schedule::{Health, Job, Record, Schedule, TestId};
 use super::watch::{End, Observed, Report};
 use crate::error::Result;
-use crate::journal::{BadExit, Event, Retirement};
+use crate::journal::{Event, Retirement};
 use crate::model::{Hardware, Metric, Outcome, counted};
 use crate::process;
 
@@ -129,14 +129,7 @@ impl Scribe<'_, '_, '_> {
         let (workload, site) = (self.executor.workload, self.executor.site);
         match record {
             Record::Attempt(observed) => self.attempt(worker, *observed),
-            Record::BadExit(last, mut detail) => {
-                let listing = &workload.binary(last).listing;
-                let how = detail.message.take().unwrap_or_default();
-                detail.message =
-                    Some(format!("{} {how} after {} ended", listing.binary, workload.name(last)));
-                let (suite, binary) = (listing.suite.clone(), listing.binary.clone());
-                self.recorder.record(Event::BadExit(BadExit { suite, binary, detail: *detail }))
-            }
+            Record::BadExit(last, detail) => self.recorder.bad_exit(workload, last, *detail),
             Record::Retired { device, reason, void } => {
                 let device = site.devices.get(device).map(|it| format!("GPU {}, {it},", it.id));
                 let device = device.unwrap_or_else(|| "the machine".to_owned());

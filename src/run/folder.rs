@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::Options;
 use crate::error::{Error, Result};
 use crate::input::stored;
-use crate::journal::{self, Header, Journal};
+use crate::journal::{self, Header, Journal, Listing};
 use crate::model::FORMAT;
 use crate::plan::{self, Plan, ShardPlan};
 
@@ -54,6 +54,14 @@ impl Folder {
         fs::create_dir_all(path.join("logs")).map_err(|cause| Error::writing(&path, cause))?;
         plan.write(&path.join(plan::FILE))?;
         Ok(folder)
+    }
+
+    /// Whether the journal being resumed has other tests for this binary, and so is of another build.
+    pub fn was_listed_otherwise(&self, now: &Listing) -> bool {
+        let earlier =
+            self.earlier.iter().flat_map(|it| it.past_listings.iter().chain(&it.session.listings));
+        let mut own = earlier.filter(|it| it.suite == now.suite && it.binary == now.binary);
+        own.any(|listing| **listing != *now)
     }
 
     pub fn journal(&self) -> PathBuf {

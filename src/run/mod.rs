@@ -126,7 +126,20 @@ impl Run<'_> {
             };
             for binary in binaries {
                 match binary {
+                    Ok(binary) if site.folder.was_listed_otherwise(&binary.listing) => {
+                        let message = format!(
+                            "{} has changed since the results that are being resumed; run without --resume",
+                            binary.listing.binary
+                        );
+                        recorder.trouble(TroubleKind::Binary, name, message)?;
+                    }
                     Ok(binary) => {
+                        if binary.listing.tests.is_empty() {
+                            recorder.record(Event::Note(format!(
+                                "{} lists no test",
+                                binary.listing.binary
+                            )))?;
+                        }
                         recorder.record(Event::Listed(binary.listing.clone()))?;
                         workload.add(suite, binary, &roster, shard.shard.index, &cards);
                     }
@@ -150,6 +163,13 @@ impl Run<'_> {
             let message = "no working device is left; the machine is at fault, not the tests";
             recorder.trouble(TroubleKind::Machine, None, message.to_owned())?;
         } else if schedule.is_done() {
+            let (left, declared) = (schedule.healthy().count(), runner.gpus as usize);
+            if left < declared && schedule.has_skips() {
+                let message = format!(
+                    "tests skipped with only {left} of the runner's {declared} GPUs left working"
+                );
+                recorder.trouble(TroubleKind::Machine, None, message)?;
+            }
             remeasure::run(&executor, &schedule, recorder, self, &measured).await?;
             blame::run(&executor, &schedule, recorder, self.options.blame_time).await?;
         }

@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use super::folder::Folder;
+use super::schedule::TestId;
 use super::watch::Observed;
 use super::workload::Workload;
 use crate::error::Result;
-use crate::journal::{Attempt, Event, Trouble, TroubleKind, Writer};
+use crate::journal::{Attempt, BadExit, Event, Trouble, TroubleKind, Writer};
 use crate::model::Detail;
 use crate::process::Secrets;
 
@@ -78,6 +79,19 @@ impl<'a> Recorder<'a> {
         }))?;
         let suite = Some(listing.suite.as_str());
         observed.trouble.map_or(Ok(()), |it| self.trouble(TroubleKind::Profile, suite, it))
+    }
+
+    pub fn bad_exit(
+        &mut self,
+        workload: &Workload,
+        last: TestId,
+        mut detail: Detail,
+    ) -> Result<()> {
+        let listing = &workload.binary(last).listing;
+        let (suite, binary) = (listing.suite.clone(), listing.binary.clone());
+        let how = detail.message.take().unwrap_or_default();
+        detail.message = Some(format!("{binary} {how} after {} ended", workload.name(last)));
+        self.record(Event::BadExit(BadExit { suite, binary, detail }))
     }
 
     fn buffer(&mut self, event: &Event) -> Result<()> {

@@ -32,6 +32,9 @@ pub struct Suite<'a> {
     dir: Option<PathBuf>,
 }
 
+/// A binary's name and adapter, before it has listed its tests.
+type Candidate = (String, Box<dyn Framework>);
+
 pub struct Binary {
     pub framework: Box<dyn Framework>,
     pub listing: Arc<Listing>,
@@ -157,7 +160,7 @@ impl<'a> Suite<'a> {
         }
     }
 
-    fn candidates(&self) -> Vec<Result<(String, Box<dyn Framework>), String>> {
+    fn candidates(&self) -> Vec<Result<Candidate, String>> {
         let kind = self.plan.kind;
         if kind == Kind::Command {
             return vec![Ok((self.plan.name.clone(), Box::new(self.plain_commands())))];

@@ -45,6 +45,7 @@ impl Observed {
 /// What a process came to.
 #[derive(Debug)]
 pub struct Report {
+    pub process: u32,
     /// The tests that passed or skipped in a shared process, in order. The passes are already told.
     pub ended: Vec<TestId>,
     /// Held back, because a failed set-up also looks like a skip until the process exits.
@@ -208,7 +209,8 @@ impl<'a> Watch<'a> {
         if let (End::Result(result), true) = (&mut end, self.alone) {
             (result.began, result.duration) = (self.spawned, self.spawned.elapsed());
         }
-        Report { ended: self.ended, skips: self.skips, end, stray_skip: self.stray_skip, stuck }
+        let Self { process, ended, skips, stray_skip, .. } = self;
+        Report { process, ended, skips, end, stray_skip, stuck }
     }
 
     fn never_started(&self, outcome: Outcome, how: &str) -> Observed {

@@ -40,12 +40,12 @@ impl<'a> Workload<'a> {
                 self.pools.len() - 1
             });
             let mut tags = pick.entry.iter().flat_map(|entry| &entry.tags).chain(&listed.tags);
-            let access = match () {
-                () if tags.any(|tag| tag == "multigpu") => Access::AllDevices,
-                () if settings.serializes(name) || binary.framework.demands(name).serial => {
-                    Access::Serial
-                }
-                () => Access::Pinned,
+            let access = if tags.any(|tag| tag == "multigpu") {
+                Access::AllDevices
+            } else if settings.serializes(name) || binary.framework.demands(name).serial {
+                Access::Serial
+            } else {
+                Access::Pinned
             };
             let alone = !binary.framework.shares_processes()
                 || settings.isolates(name)

@@ -108,9 +108,11 @@ fn totals(line: &str) -> Option<Outcome> {
         let mut counts = columns.split('|').filter_map(|column| column.trim().split_once(' '));
         counts.any(|(count, what)| what == label && count != "0")
     };
-    Some(match () {
-        () if some("failed") => Outcome::Failed,
-        () if some("skipped") => Outcome::Skipped,
-        () => Outcome::Passed,
+    Some(if some("failed") {
+        Outcome::Failed
+    } else if some("skipped") {
+        Outcome::Skipped
+    } else {
+        Outcome::Passed
     })
 }

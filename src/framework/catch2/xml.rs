@@ -119,18 +119,17 @@ impl Case {
     fn end(self) -> Ended {
         let Self { mut detail, .. } = self;
         let (success, seconds) = self.result.unwrap_or_default();
-        let outcome = match () {
-            () if self.fatal => Outcome::Crashed,
-            () if !success => Outcome::Failed,
-            () if self.skipped => {
-                let output = detail.output.take().unwrap_or_default();
-                detail.message.get_or_insert_with(|| marker::reason(&output));
-                Outcome::Skipped
-            }
-            () => {
-                detail = Detail::default();
-                Outcome::Passed
-            }
+        let outcome = if self.fatal {
+            Outcome::Crashed
+        } else if !success {
+            Outcome::Failed
+        } else if self.skipped {
+            let output = detail.output.take().unwrap_or_default();
+            detail.message.get_or_insert_with(|| marker::reason(&output));
+            Outcome::Skipped
+        } else {
+            detail = Detail::default();
+            Outcome::Passed
         };
         Ended { outcome, seconds, detail }
     }

@@ -80,7 +80,12 @@ impl Framework for Gtest {
             _ => {
                 let file = scratch.file("flags");
                 let command = command.arg(prefixed("--gtest_flagfile=", &file));
-                let input = Some((file, flag(&filter(listing, wanted))));
+                // A filter among the suite's arguments hid tests that a wildcard would let in.
+                let narrowed =
+                    self.base.args.iter().any(|it| it.to_string_lossy().starts_with(&flag("")));
+                let names = wanted.iter().map(|&index| &*listing[index].name);
+                let filter = if narrowed { exactly(names) } else { filter(listing, wanted) };
+                let input = Some((file, flag(&filter)));
                 Invocation { command, input, report: None }
             }
         };
@@ -88,8 +93,7 @@ impl Framework for Gtest {
     }
 
     fn by_hand(&self, names: &[&str]) -> Command {
-        let patterns: Vec<_> = names.iter().map(|name| pattern(name)).collect();
-        self.base.clone().arg(flag(&patterns.join(":")))
+        self.base.clone().arg(flag(&exactly(names.iter().copied())))
     }
 }
 
@@ -106,6 +110,10 @@ fn flag(filter: &str) -> String {
 /// A filter has no escapes, so its separators are matched by a wildcard.
 fn pattern(name: &str) -> String {
     name.replace(['-', ':', '*'], "?")
+}
+
+fn exactly<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names.map(pattern).collect::<Vec<_>>().join(":")
 }
 
 /// The shorter of the positive and the negative list, with whole suites as one pattern.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::{Account, Listings};
 use crate::ledger::shard::Source;
-use crate::ledger::{Precedent, ProblemKind, Row, Vanished};
-use crate::model::{Cause, FlakyPolicy, Status, counted};
-use crate::plan::Standing;
+use crate::ledger::{Precedent, Problem, ProblemKind, Row, Vanished};
+use crate::model::{Cause, FlakyPolicy, Rule, Status, counted};
+use crate::plan::{Standing, TierMeaning};
 
 impl Account<'_> {
     /// Tests that were not run though their shard had no trouble need a problem to explain them.
@@ -30,8 +30,8 @@ impl Account<'_> {
             more => format!("{name} and {} did not run: {why}", counted(more, "other test")),
         };
         let output = first.failure.as_ref().and_then(|failure| failure.output.clone());
-        self.problem(ProblemKind::NotRun, &message);
-        self.ledger.problems.last_mut().into_iter().for_each(|it| it.output.clone_from(&output));
+        let problem = Problem::new(ProblemKind::NotRun, format!("{}: {message}", self.label));
+        self.ledger.problems.push(Problem { output, ..problem });
     }
 
     /// Marks what history knows of each failure, and applies the `flaky` policy.
@@ -134,6 +134,11 @@ impl Account<'_> {
                 ProblemKind::NothingPassed,
                 "nothing passed, as its binaries list no test",
             );
+        } else if matches!(self.suite.sieve.tier_meaning, TierMeaning::Labels)
+            && self.rows().iter().all(|row| matches!(row.rule, Some(Rule::Tier | Rule::Hidden)))
+            && !self.context.plan.allow_empty
+        {
+            self.problem(ProblemKind::NothingPassed, "the tier's patterns match no test");
         } else if skipped + absent > 0
             && skipped + absent + count(Status::Excluded) == self.rows().len()
         {

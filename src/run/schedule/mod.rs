@@ -91,7 +91,11 @@ impl Schedule {
         self.healthy().next().is_some()
     }
 
-    fn healthy(&self) -> impl Iterator<Item = usize> {
+    pub fn has_skips(&self) -> bool {
+        self.states.iter().any(|state| state.settled == Some(Outcome::Skipped))
+    }
+
+    pub fn healthy(&self) -> impl Iterator<Item = usize> {
         (0..self.devices.len()).filter(|&device| !self.devices[device].retired)
     }
 
@@ -156,7 +160,7 @@ impl Schedule {
     }
 
     fn queue_alone(&mut self, test: TestId) {
-        self.states[test].test.alone = true;
+        self.isolate([test]);
         self.queue(test);
     }
 
@@ -164,34 +168,31 @@ impl Schedule {
         self.paces.entry(self.states[test].test.pool).or_default()
     }
 
-    pub fn finish(&mut self, job: &Job, report: Report, health: Health) -> Vec<Record> {
+    /// Settles or requeues every test of a job, and says what to record.
+    pub fn finish(&mut self, job: &Job, mut report: Report, health: Health) -> Vec<Record> {
         self.workers[job.worker] = None;
-        let Report { ended, skips, end, stray_skip, .. } = report;
-        let mut records = Vec::new();
-        let passed = ended.len() > skips.len()
-            || matches!(&end, End::Result(result) if result.outcome == Outcome::Passed);
-        for &device in job.devices.iter().filter(|_| passed) {
-            let state = &mut self.devices[device];
-            *state = DeviceState { retired: state.retired, ..DeviceState::default() };
-        }
         let probed = matches!(health, Health::Probed(_));
-        if let Health::Probed(sick) = health {
-            records.extend(sick.into_iter().filter_map(|(device, why)| self.retire(device, why)));
-        }
-        // Nothing that went wrong on a sick device is held against a test.
-        let sick = job.devices.iter().any(|&device| self.devices[device].retired);
-        let end = if sick && !(passed && job.mode == Mode::Alone) { End::Cancelled } else { end };
+        let mut records = self.weigh_health(job, &mut report, health);
+        let Report { process, ended, skips, end, stray_skip, .. } = report;
 
-        let mut unsettled: BTreeSet<TestId> = job.tests.iter().copied().collect();
         let skipped: BTreeSet<TestId> = skips.iter().map(|skip| skip.test).collect();
-        for &test in ended.iter().filter(|test| !skipped.contains(test)) {
-            self.states[test].test.alone |= stray_skip;
-            if !stray_skip {
+        let passes: Vec<TestId> =
+            ended.iter().copied().filter(|it| !skipped.contains(it)).collect();
+        let mut unsettled: BTreeSet<TestId> = job.tests.iter().copied().collect();
+        self.pace(job.tests[0]).passed(ended.len());
+        if stray_skip {
+            // Only a process each can show which of them it was.
+            self.isolate(passes.iter().copied());
+        } else if matches!(end, End::Cancelled) && ended.len() == job.tests.len() {
+            // It was cut short on its way out, so whether it would have ended well is still open.
+            let open = |&test| Observed::new(test, Outcome::NotRun, process, false);
+            records.extend(passes.iter().map(|test| Record::Attempt(open(test).into())));
+        } else {
+            for &test in &passes {
                 unsettled.remove(&test);
                 self.states[test].settled = Some(Outcome::Passed);
             }
         }
-        self.pace(job.tests[0]).passed(ended.len());
 
         match end {
             End::Cancelled => {}
@@ -211,7 +212,7 @@ impl Schedule {
             // It started nothing, so the first test runs alone to show why.
             End::Clean | End::Broke(_) if ended.is_empty() => {
                 self.pace(job.tests[0]).failed();
-                self.states[job.tests[0]].test.alone = true;
+                self.isolate([job.tests[0]]);
             }
             End::Clean => {
                 for skip in skips {
@@ -220,26 +221,52 @@ impl Schedule {
                     records.push(Record::Attempt(skip.into()));
                 }
                 // It passed over these, and would again.
-                unsettled.iter().for_each(|&test| self.states[test].test.alone = true);
+                self.isolate(unsettled.iter().copied());
             }
             End::Broke(detail) => {
-                skipped.iter().for_each(|&test| self.states[test].test.alone = true);
+                self.isolate(skipped);
                 records.extend(ended.last().map(|&last| Record::BadExit(last, detail)));
-                let passes = ended.into_iter().filter(|test| !skipped.contains(test));
-                self.mysteries.push(Mystery::Exit(passes.collect()));
+                self.mysteries.push(Mystery::Exit(passes));
             }
         }
-        unsettled.into_iter().for_each(|test| self.queue(test));
+        for test in unsettled {
+            self.queue(test);
+        }
         records
+    }
+
+    /// Retires the devices found sick, and strikes from `report` whatever went wrong on one.
+    fn weigh_health(&mut self, job: &Job, report: &mut Report, health: Health) -> Vec<Record> {
+        let passed_alone = matches!(&report.end, End::Result(it) if it.outcome == Outcome::Passed);
+        if passed_alone || report.ended.len() > report.skips.len() {
+            for &device in &job.devices {
+                let state = &mut self.devices[device];
+                *state = DeviceState { retired: state.retired, ..DeviceState::default() };
+            }
+        }
+        let mut records = Vec::new();
+        if let Health::Probed(sick) = health {
+            records.extend(sick.into_iter().filter_map(|(device, why)| self.retire(device, why)));
+        }
+        if !passed_alone && job.devices.iter().any(|&device| self.devices[device].retired) {
+            report.end = End::Cancelled;
+        }
+        records
+    }
+
+    fn isolate(&mut self, tests: impl IntoIterator<Item = TestId>) {
+        for test in tests {
+            self.states[test].test.alone = true;
+        }
     }
 
     /// Decides on the result of a test that ran alone.
     fn judge(&mut self, result: &Observed) {
         let (test, outcome) = (result.test, result.outcome);
-        let confirming = self.unconfirmed.remove(&test);
-        match (confirming, outcome) {
+        match (self.unconfirmed.remove(&test), outcome) {
             (Some(before), Outcome::Passed) => self.mysteries.push(Mystery::Flake { test, before }),
-            (Some(_), _) => {}
+            // A retry may yet pass.
+            (Some(before), _) => _ = self.unconfirmed.insert(test, before),
             (None, Outcome::Passed | Outcome::Skipped) => self.pace(test).passed(1),
             (None, _) => self.pace(test).failed(),
         }

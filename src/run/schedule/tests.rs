@@ -31,7 +31,8 @@ impl World {
         let (alone, process) = (job.mode == Mode::Alone, self.processes);
         let observed = |test, outcome| Observed::new(test, outcome, process, alone);
         let (ended, skips) = (Vec::new(), Vec::new());
-        let mut report = Report { ended, skips, end: End::Clean, stray_skip: false, stuck: false };
+        let mut report =
+            Report { process, ended, skips, end: End::Clean, stray_skip: false, stuck: false };
         let mut crashed = false;
         for &test in &job.tests {
             self.wedged |= faults[test] == Fault::WedgesDeviceZero && job.devices.contains(&0);
