@@ -40,7 +40,11 @@ sh_test(hangs "exec sleep 60" TIMEOUT 0.5)
 sh_test(off "false" DISABLED ON)
 sh_test(not_off "true" DISABLED OFF)
 sh_test(environment "test \"$A\" = 'b=c d'" ENVIRONMENT "A=b=c d")
-sh_test(directory "test -f wavegate.yml" WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+sh_test(modified "test $A,$B,$C,$HOME = x:a:y,b,cd,")
+set_property(TEST modified PROPERTY ENVIRONMENT A=a B=b)
+set_property(TEST modified PROPERTY ENVIRONMENT_MODIFICATION A=path_list_prepend:x
+  A=path_list_append:y B=set:other B=reset: C=cmake_list_append:c C=string_append:d HOME=unset:)
+sh_test(directory  "test -f wavegate.yml" WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
 sh_test(fails_as_it_should "false" WILL_FAIL ON)
 sh_test(passes_as_it_should_not "true" WILL_FAIL ON)
 sh_test(crash_is_no_failure "kill -SEGV $$" WILL_FAIL ON)
@@ -73,7 +77,7 @@ add_test(NAME unbuilt COMMAND no-such-program)
     let theirs = theirs.replace("\n]", "]");
     let mut expected: Vec<_> = result.captures_iter(&theirs).map(status).collect();
     expected.sort();
-    assert_eq!(expected.len(), 20, "{theirs}");
+    assert_eq!(expected.len(), 21, "{theirs}");
     assert_eq!(project.run("run --format json").exits(1).statuses(), expected);
 }
 

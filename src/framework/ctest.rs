@@ -67,7 +67,7 @@ impl Ctest {
             ..self.base.clone()
         };
         let mut spec = Spec { command: command.args(args.unwrap_or_default()), ..Spec::default() };
-        let mut refused = Vec::new();
+        let (mut refused, mut modifications) = (Vec::new(), Vec::new());
         for Property { name, value } in &test.properties {
             let words = || value.as_array().into_iter().flatten().filter_map(Value::as_str);
             let patterns = || -> Result<Vec<_>, String> {
@@ -86,6 +86,7 @@ impl Ctest {
                     spec.command =
                         pairs.fold(spec.command, |it, (name, value)| it.env(name, value));
                 }
+                "ENVIRONMENT_MODIFICATION" => modifications.extend(words()),
                 "TIMEOUT" => {
                     let limit = value.as_f64().and_then(|it| Duration::try_from_secs_f64(it).ok());
                     spec.demands.timeout = limit.filter(|limit| !limit.is_zero());
@@ -101,11 +102,50 @@ impl Ctest {
                 name => refused.push(name),
             }
         }
+        let unmodified = spec.command.clone();
+        for modification in modifications {
+            if modify(&mut spec.command, &unmodified, modification).is_none() {
+                refused.push(modification);
+            }
+        }
         if listed.hidden || refused.is_empty() {
             return Ok((listed, spec));
         }
         Err(format!("test `{}` has {}", test.name, refused.join(" and ")))
     }
+}
+
+/// Applies one `NAME=operation:value` of `ENVIRONMENT_MODIFICATION`, if it is a known one.
+fn modify(command: &mut Command, unmodified: &Command, modification: &str) -> Option<()> {
+    let (name, change) = modification.split_once('=')?;
+    let (operation, value) = change.split_once(':')?;
+    let current = |command: &Command| match command.env.iter().rfind(|(it, _)| it == name) {
+        Some((_, value)) => value.clone(),
+        None => std::env::var_os(name),
+    };
+    let new = match operation {
+        "set" => Some(value.into()),
+        "unset" => None,
+        "reset" => current(unmodified),
+        _ => {
+            let (kind, side) = operation.rsplit_once('_')?;
+            let separator = match kind {
+                "string" => "",
+                "path_list" if !cfg!(windows) => ":",
+                "path_list" | "cmake_list" => ";",
+                _ => return None,
+            };
+            let mut parts = Vec::from_iter(current(command).filter(|old| !old.is_empty()));
+            match side {
+                "append" => parts.push(value.into()),
+                "prepend" => parts.insert(0, value.into()),
+                _ => return None,
+            }
+            Some(parts.join(separator.as_ref()))
+        }
+    };
+    command.env.push((name.to_owned(), new));
+    Some(())
 }
 
 /// CMake's dialect works on bytes. Its dot matches a newline, braces are plain, a backslash makes
