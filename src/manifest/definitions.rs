@@ -32,6 +32,13 @@ fn first_of(folder: &Path, names: &[&str]) -> Option<PathBuf> {
     names.iter().map(|name| folder.join(name)).find(|path| path.is_file())
 }
 
+/// The top-level sections that define an anchor. The rest would be parsed again with every group.
+fn anchored_sections(text: &str) -> String {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let sections = lines.chunk_by(|_, next| !next.starts_with(char::is_alphabetic));
+    sections.map(<[&str]>::concat).filter(|section| section.contains('&')).collect()
+}
+
 impl Definitions {
     /// Also reads the tiers that lie beside the definitions.
     pub fn read(path: Option<&Path>, catalog: &mut Catalog) -> Result<Self> {
@@ -51,7 +58,7 @@ impl Definitions {
             None => Vec::new(),
         };
         let mut definitions = Self {
-            preamble: without_markers(&text),
+            preamble: anchored_sections(&without_markers(&text)),
             features: Some(features.iter().map(|(name, _)| name.value.clone()).collect()),
             files: vec![path.to_owned()],
         };
