@@ -28,6 +28,7 @@ lint: install-lint
 	cargo clippy --locked --all-targets -- -D warnings
 	scripts/lint.sh
 
+bench: export WAVEGATE_CORPUS ?= $(wildcard ../shared/data)
 bench: install-bench example fixtures
 	cmake --build build/examples --target cases
 	cargo build --release --locked

@@ -47,7 +47,7 @@ def opencl_cases(folder: Path) -> str:
 
 def planning(folder: Path) -> None:
     corpus = os.environ.get("WAVEGATE_CORPUS")
-    if corpus is None:
+    if not corpus:
         print("planning ROCm's manifests was not measured: WAVEGATE_CORPUS is not set")
         return
     hip = str(Path(corpus).resolve() / "manifests" / "hip")

@@ -198,17 +198,17 @@ fn a_test_that_only_the_reporter_breaks_never_counts(fixture: &str) {
 
 fn the_manifest_decides_over_compiled_tags(fixture: &str) {
     let project =
-        Project::with_faults(fixture, &["pass", "hidden", "disabled"], "manifests: group.yaml");
+        Project::with_faults(fixture, &["pass", "hidden", "tagged"], "manifests: group.yaml");
     let statuses = |manifest| {
         project.write("group.yaml", manifest).run("run --format json").exits(0).statuses()
     };
     assert_eq!(
         statuses("group: { pass: }"),
-        ["disabled: excluded", "hidden: excluded", "pass: passed"]
+        ["hidden: excluded", "pass: passed", "tagged: excluded"]
     );
     assert_eq!(
-        statuses("group: { hidden:, disabled: }"),
-        ["disabled: passed", "hidden: passed", "pass: passed"]
+        statuses("group: { hidden:, tagged: }"),
+        ["hidden: passed", "pass: passed", "tagged: passed"]
     );
 }
 
