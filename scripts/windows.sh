@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Cross-compiles wavegate and the fixtures into build/windows, and prepares Wine in build/wine.
+# Cross-compiles wavegate and the fixtures into build/windows, and prepares a Wine prefix.
 # Needs `scripts/install.sh windows`. To run the results:
 #
-#   WINEPREFIX=$PWD/build/wine WINEDEBUG=-all WINEDLLOVERRIDES=winedbg.exe=d \
+#   WINEPREFIX=$WAVEGATE_TOOLS/wine-prefix WINEDEBUG=-all WINEDLLOVERRIDES=winedbg.exe=d \
 #     wine build/windows/wavegate.exe --version
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -58,11 +58,12 @@ build_fixtures() {
 }
 
 build_prefix() {
-  export WINEPREFIX=$PWD/build/wine WINEDEBUG=-all
+  # Outside the checkout, because a prefix links to / and `cargo package` follows links.
+  export WINEPREFIX=$tools/wine-prefix WINEDEBUG=-all
   local ready=$WINEPREFIX/.ready
   local dll=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
   stale "$ready" scripts/bcryptprimitives.c "$(command -v wine)" || return 0
-  echo "Preparing build/wine" >&2
+  echo "Preparing $WINEPREFIX" >&2
   rm -rf "$WINEPREFIX"
   # Left on, these would fetch Mono and Gecko, and add entries to the desktop's menus.
   WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=d' DISPLAY='' wine wineboot --init

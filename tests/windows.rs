@@ -6,7 +6,7 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::support::{Outcome, Project, built};
+use crate::support::{Outcome, Project, built, tools};
 
 /// A project whose runner is a Windows machine, with `bin/faults.exe` holding these tests.
 fn project(fixture: &str, tests: &[&str], suite: &str) -> Project {
@@ -19,7 +19,7 @@ fn project(fixture: &str, tests: &[&str], suite: &str) -> Project {
         project.path("bin/faults.exe"),
     )
     .unwrap();
-    project.env("WINEPREFIX", built("wine").canonicalize().unwrap().display());
+    project.env("WINEPREFIX", tools().join("wine-prefix").display());
     project.env("WINEDEBUG", "-all").env("WINEDLLOVERRIDES", "winedbg.exe=d");
     project
 }
