@@ -206,3 +206,16 @@ fn a_selector_that_matches_nothing_in_the_binaries_is_not_green() {
     project.run("run --filter Faults.a --filter Faults.c").exits(3).says("the filter `Faults.c`");
     project.run("run --tier quick --allow-empty").exits(0);
 }
+
+#[test]
+fn trouble_on_an_optional_runner_does_not_excuse_a_filter_that_matches_nothing() {
+    let project = Project::new();
+    project.fixture("gtest", "faults", &["a"]).write(
+        "wavegate.yml",
+        "runners: { cpu_linux:, spare: { platform: cpu_linux, required: false } }
+suites: { faults: { kind: gtest, binaries: faults } }",
+    );
+    project.run("plan --filter Faults.typo --out plan.json").exits(0);
+    project.run("run --plan plan.json --runner cpu_linux --shard 1/1").exits(0);
+    project.run("report").exits(3).says("the filter `Faults.typo`");
+}

@@ -133,7 +133,8 @@ impl Ledger {
             Scope::Runner(_) => plan.runners.len() == 1,
             Scope::Shard(..) => false,
         };
-        if entire && !plan.allow_empty && ledger.problems.is_empty() {
+        // A problem that gates may be why nothing matched, and is then the one to tell.
+        if entire && !plan.allow_empty && !ledger.problems.iter().any(|problem| problem.gating) {
             ledger.check_selection(plan);
         }
         ledger.judge();
