@@ -14,7 +14,7 @@ use crate::report::text::YELLOW;
 
 /// Prints text for people. Its colours are dropped for a pipe or under `NO_COLOR`.
 pub fn print(text: &str) -> Result<()> {
-    finish(anstream::stdout().lock().write_all(defuse(text).as_bytes()))
+    finish(anstream::stdout().lock().write_all(plain::defuse(text).as_bytes()))
 }
 
 /// Prints text that has been made safe in the way that its own format calls for.
@@ -71,15 +71,11 @@ fn finish(written: io::Result<()>) -> Result<()> {
     }
 }
 
-fn defuse(text: &str) -> String {
-    plain::defuse(text, ": ", "# ")
-}
-
 /// One line of progress, which may hold our own colours.
 pub fn say(line: &str) {
     let mut styled =
         anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
-    _ = writeln!(styled, "{}", defuse(line));
+    _ = writeln!(styled, "{}", plain::defuse(line));
     // In one write, because a long run prints very many of these.
     _ = io::stderr().write_all(&styled.into_inner());
 }

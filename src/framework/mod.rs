@@ -135,6 +135,11 @@ pub trait Parser {
     fn finish(&mut self, exit: &Exit, events: &mut Vec<Event>) -> bool;
 }
 
+/// Whether a whole run explains how its process ended: with 0, or with any status after a failure.
+fn explains(exit: &Exit, failed: bool) -> bool {
+    matches!(exit, Exit::Code(code) if *code == 0 || failed)
+}
+
 /// Adds a line to a text that stays within `TEXT_LIMIT`.
 fn append(text: &mut Option<String>, line: &str) {
     let text = text.get_or_insert_default();

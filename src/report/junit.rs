@@ -25,7 +25,7 @@ pub fn render(ledger: &Ledger) -> Result<String> {
     let mut report = Report::new(xml(&ledger.name));
     report.add_test_suites(suites.into_values().chain((problems.tests > 0).then_some(problems)));
     let text = report.to_string().map_err(|cause| Error::infrastructure(cause.to_string()))?;
-    Ok(plain::defuse(&text, ": ", "# "))
+    Ok(plain::defuse(&text))
 }
 
 fn trouble(gating: bool, kind: NonSuccessKind) -> TestCaseStatus {

@@ -26,12 +26,11 @@ pub fn last_lines(text: &str, count: usize) -> String {
 }
 
 /// Breaks whatever the Actions runner would obey: `::` at a line's start, and `##[` anywhere.
-/// `colon` and `hash` stand in for the first character of each.
-pub fn defuse(text: &str, colon: &str, hash: &str) -> String {
+pub fn defuse(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for line in text.replace("##[", &format!("{hash}#[")).split_inclusive(['\n', '\r']) {
+    for line in text.replace("##[", "# #[").split_inclusive(['\n', '\r']) {
         match line.trim_start().strip_prefix("::") {
-            Some(rest) => safe.extend([&line[..line.len() - rest.len() - 2], colon, ":", rest]),
+            Some(rest) => safe.extend([&line[..line.len() - rest.len() - 2], ": :", rest]),
             None => safe.push_str(line),
         }
     }
@@ -45,7 +44,7 @@ mod tests {
     #[test]
     fn workflow_commands_are_broken() {
         let text = "a::b\n \t::error::x\r::debug::y ###[group]\n";
-        assert_eq!(defuse(text, ": ", "# "), "a::b\n \t: :error::x\r: :debug::y ## #[group]\n");
+        assert_eq!(defuse(text), "a::b\n \t: :error::x\r: :debug::y ## #[group]\n");
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use super::ALL_SKIPPED;
 use super::marker::{self, Marker};
 use super::tags::{Element, Tags, Token};
-use crate::framework::{Ended, Event, Parser, append};
+use crate::framework::{Ended, Event, Parser, append, explains};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::Exit;
 
@@ -52,8 +52,8 @@ impl Parser for Xml {
         if std::mem::take(&mut self.raw_marker).finish() {
             events.push(Event::StraySkip);
         }
-        let explained = |code| code == 0 || self.run.failed || code == ALL_SKIPPED && !self.run.ran;
-        self.run.closed && matches!(exit, &Exit::Code(code) if explained(code))
+        let all_skipped = *exit == Exit::Code(ALL_SKIPPED) && !self.run.ran;
+        self.run.closed && (all_skipped || explains(exit, self.run.failed))
     }
 }
 

@@ -1,7 +1,7 @@
 //! GoogleTest writes its report file only at the end, so results are read from what it prints.
 
 use crate::framework::lines::Lines;
-use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append};
+use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append, explains};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::{Exit, Tail};
 
@@ -35,7 +35,7 @@ impl Parser for Output {
     fn finish(&mut self, exit: &Exit, events: &mut Vec<Event>) -> bool {
         self.lines.finish(|line| self.run.line(line, events));
         self.run.end_test(events);
-        self.run.closed && matches!(exit, Exit::Code(code) if *code == 0 || self.run.failed)
+        self.run.closed && explains(exit, self.run.failed)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::{message, name, refusal};
 use crate::framework::lines::Lines;
-use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append};
+use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append, explains};
 use crate::model::{Detail, Location, Metric, Outcome};
 use crate::process::{Exit, Tail};
 
@@ -51,7 +51,7 @@ impl Parser for Output {
             events.push(Event::Unfinished(Detail { output: output.text(), ..detail }));
         }
         // Newer builds exit with some other status after a failure.
-        self.run.closed && matches!(exit, Exit::Code(code) if *code == 0 || self.run.failed)
+        self.run.closed && explains(exit, self.run.failed)
     }
 }
 
