@@ -164,6 +164,8 @@ rust_for_windows() {
 }
 
 group_example() {
+  # The tests download with curl, and no HTTP client starts without root certificates.
+  from_apt curl ca-certificates
   from_apt g++ cmake make git pocl-opencl-icd ocl-icd-opencl-dev catch2 libgtest-dev
   # From version 3 on, some releases keep the headers and libraries in a second package.
   [[ -d /usr/include/catch2 ]] || from_apt libcatch2-dev
