@@ -1,7 +1,8 @@
 //! Each profiler's command line.
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use crate::model::Profiler;
 use crate::process::Command;
@@ -24,42 +25,66 @@ pub fn wrap(
     args: &[String],
     test: Command,
     folder: &Path,
-) -> Command {
-    let mut test = test.env("WAVEGATE_PROFILE_DIR", folder);
-    if profiler == Profiler::Itself {
-        return test;
-    }
-    let application: Vec<OsString> =
-        std::iter::once(test.program.into()).chain(test.args.drain(..)).collect();
-    let command = Command { program: tool.to_owned(), ..test };
-    let command = match profiler {
-        Profiler::Rocprofv3 => {
-            // rocpd is the default from ROCm 7 and CSV before it; both are read.
-            // Without %pid%, each process would overwrite the last one's file.
-            let traces = ["--kernel-trace", "--memory-copy-trace", "-o", "%pid%", "-d"];
-            command.args(traces).arg(folder).args(args).arg("--")
-        }
+) -> io::Result<Command> {
+    std::fs::create_dir_all(folder)?;
+    let test = test.env("WAVEGATE_PROFILE_DIR", folder);
+    let command = Command { program: tool.to_owned(), args: Vec::new(), ..test.clone() };
+    Ok(match profiler {
+        Profiler::Itself => test,
+        // rocpd is the default from ROCm 7 and CSV before it; both are read.
+        // Without %pid%, each process would overwrite the last one's file.
+        Profiler::Rocprofv3 => command
+            .args(["--kernel-trace", "--memory-copy-trace", "-o", "%pid%", "-d"])
+            .arg(folder)
+            .args(args)
+            .arg("--")
+            .args(words(&test)),
         Profiler::RocprofSys => command
             .env("ROCPROFSYS_USE_ROCPD", "ON")
             .env("ROCPROFSYS_OUTPUT_PATH", folder)
             .env("ROCPROFSYS_TIME_OUTPUT", "OFF")
             .args(args)
-            .arg("--"),
-        Profiler::RocprofCompute => {
-            // No flag for its output folder is in every release, but all of them write beneath
-            // the working directory. `env` takes the test back to its own.
-            let home = command.dir.clone().or_else(|| std::env::current_dir().ok());
-            Command { dir: Some(folder.to_owned()), ..command }
-                .args(["profile", "--name", "wavegate", "--no-roof"])
-                .args(args)
-                .args(["--", "env", "-C"])
-                .arg(home.unwrap_or_default())
-        }
-        Profiler::Nsys | Profiler::Itself => command
-            .args(["profile", "--trace=cuda", "--sample=none", "--cpuctxsw=none"])
+            .arg("--")
+            .args(words(&test)),
+        // No flag for its output folder is in every release, but all of them write beneath the
+        // working directory.
+        Profiler::RocprofCompute => Command { dir: Some(folder.to_owned()), ..command }
+            .args(["profile", "--name", "wavegate", "--no-roof"])
+            .args(args)
+            .args(["--", "/bin/sh"])
+            .arg(write_launcher(&test, folder)?),
+        // By default a CUDA graph is recorded as one unit, without its kernels.
+        Profiler::Nsys => command
+            .args(["profile", "--trace=cuda", "--cuda-graph-trace=node"])
+            .args(["--sample=none", "--cpuctxsw=none"])
             .args(["--force-overwrite=true", "--export=sqlite", "-o"])
             .arg(folder.join("profile"))
-            .args(args),
+            .args(args)
+            .args(words(&test)),
+    })
+}
+
+fn words(test: &Command) -> impl Iterator<Item = &OsStr> {
+    std::iter::once(test.program.as_os_str()).chain(test.args.iter().map(AsRef::as_ref))
+}
+
+/// Some releases of rocprof-compute join the test's arguments and split them again at spaces, so
+/// the test is started by a script. Returns a path to it, from `folder`, that has no space.
+fn write_launcher(test: &Command, folder: &Path) -> io::Result<PathBuf> {
+    let quote = |word: &OsStr| match shlex::try_quote(&word.to_string_lossy()) {
+        Ok(quoted) => Ok(quoted.into_owned()),
+        Err(error) => Err(io::Error::other(error)),
     };
-    command.args(application)
+    let dir = match &test.dir {
+        Some(dir) => dir.clone(),
+        None => std::env::current_dir()?,
+    };
+    let line = words(test).map(quote).collect::<io::Result<Vec<_>>>()?.join(" ");
+    // Beside the folder, since what lies inside is kept with the results.
+    let script = folder.with_extension("sh");
+    std::fs::write(&script, format!("cd {} && exec {line}\n", quote(dir.as_os_str())?))?;
+    if script.to_string_lossy().contains(char::is_whitespace) {
+        return Ok(Path::new("..").join(script.file_name().unwrap_or_default()));
+    }
+    Ok(script)
 }

@@ -116,25 +116,55 @@ impl<'a> Row<'a> {
         String::from_utf8_lossy(unquote(&cells.join(&b','))).into_owned().into()
     }
 
-    /// Never through a float: timestamps are too large for one.
     pub fn integer(&self, column: usize) -> Result<u64, String> {
+        whole_number(self.cell(column)).ok_or_else(|| self.not_a_number(column))
+    }
+
+    /// In nanoseconds. rocprof-compute writes the mean of its passes, which need not be whole.
+    pub fn timestamp(&self, column: usize) -> Result<u64, String> {
         let cell = self.cell(column);
-        let digit = |sum: u64, byte: &u8| {
-            sum.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)?.into())
-        };
-        cell.iter().try_fold(0, digit).filter(|_| !cell.is_empty()).ok_or_else(|| {
-            format!(
-                "{} is `{}`, not a whole number; \
-                 if a spreadsheet saved the file, use the profiler's own",
-                self.columns[column],
-                self.text(column)
-            )
-        })
+        whole_number(cell).or_else(|| rounded_mean(cell)).ok_or_else(|| self.not_a_number(column))
+    }
+
+    fn not_a_number(&self, column: usize) -> String {
+        format!(
+            "{} is `{}`, not a whole number; \
+             if a spreadsheet saved the file, use the profiler's own",
+            self.columns[column],
+            self.text(column)
+        )
     }
 
     pub fn optional(&self, column: Option<usize>) -> Result<Option<u64>, String> {
         column.filter(|&it| !self.cell(it).is_empty()).map(|it| self.integer(it)).transpose()
     }
+}
+
+/// Never through a float: timestamps are too large for one.
+fn whole_number(digits: &[u8]) -> Option<u64> {
+    if digits.is_empty() {
+        return None;
+    }
+    digits.iter().try_fold(0_u64, |sum, &byte| {
+        sum.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
+    })
+}
+
+/// A float as Python prints it: `1248227792617386.5`, or from 10^16 on `1.2482277926173866e+16`.
+fn rounded_mean(cell: &[u8]) -> Option<u64> {
+    let text = str::from_utf8(cell).ok()?;
+    // A spreadsheet's exponent is a capital E, and its digits are too few to use.
+    if text.contains("e+") {
+        let mean: f64 = text.parse().ok()?;
+        return (1e16..1e19).contains(&mean).then_some(mean as u64);
+    }
+    let (whole, fraction) = text.split_once('.')?;
+    // In `1.234` the point may separate thousands.
+    if whole.len() <= 3 || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let rounds_up = fraction.bytes().next()? >= b'5';
+    whole_number(whole.as_bytes())?.checked_add(rounds_up.into())
 }
 
 /// A space before the opening quote keeps the CSV reader from removing the pair.
@@ -157,5 +187,27 @@ impl<R: Read> Read for Bounded<R> {
             return Err(io::Error::other("a line is over the limit of 1 MiB"));
         }
         Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn means_are_read_as_python_prints_them_and_not_as_spreadsheets_do() {
+        for (cell, expected) in [
+            ("1248227792617386.5", Some(1_248_227_792_617_387)),
+            ("1248227792617386.25", Some(1_248_227_792_617_386)),
+            ("1248227792617386.0", Some(1_248_227_792_617_386)),
+            ("1.2482277926173866e+16", Some(12_482_277_926_173_866)),
+            ("1.24823E+15", None),
+            ("1.24823e+15", None),
+            ("1.234", None),
+            ("1234.567.890", None),
+            ("1234.", None),
+        ] {
+            assert_eq!(rounded_mean(cell.as_bytes()), expected, "{cell}");
+        }
     }
 }

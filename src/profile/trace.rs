@@ -104,7 +104,7 @@ fn timed_rows(
     while let Some(row) = table.next(elastic)? {
         let on_line = |cause| format!("line {}: {cause}", row.line);
         let (start, end) =
-            (row.integer(start).map_err(on_line)?, row.integer(end).map_err(on_line)?);
+            (row.timestamp(start).map_err(on_line)?, row.timestamp(end).map_err(on_line)?);
         *rounded.get_or_insert(true) &= looks_rounded(start) && looks_rounded(end);
         elapsed(start, end).and_then(|_| each(&row, start, end)).map_err(on_line)?;
     }

@@ -57,8 +57,7 @@ impl Profiling {
     pub fn wrap(&self, test: Command, folder: &Path) -> Command {
         let Ok(tool) = &self.tool else { return test };
         // If this fails, the profile is reported as missing.
-        _ = std::fs::create_dir_all(folder);
-        profile::wrap(self.profiler, tool, &self.args, test, folder)
+        profile::wrap(self.profiler, tool, &self.args, test.clone(), folder).unwrap_or(test)
     }
 
     /// Keeps what the profiler wrote to `raw`, and adds what it shows to a passing `result`.

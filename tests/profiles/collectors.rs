@@ -31,7 +31,8 @@ shift
 [ "$ROCPROFSYS_USE_ROCPD" = ON ] && export SAMPLE=rocpd.db OUTPUT="$ROCPROFSYS_OUTPUT_PATH/rocpd-%pid%.db"
 exec "$@""#;
 
-/// Runs the application once for each pass of counters, and joins the passes.
+/// Runs the application once for each pass of counters, and joins the passes. As in late 2025, it
+/// splits the application's arguments at spaces.
 const ROCPROF_COMPUTE: &str = r#"
 [ "$1 $2 $4 $5" = "profile --name --no-roof --" ] || exit 64
 out=$PWD/workloads/$3/MI350
@@ -39,7 +40,7 @@ shift 5
 mkdir -p "$out/perfmon"
 cp "$PROJECT/sysinfo.csv" "$out"
 for pass in SQ_LEVEL_WAVES pmc_perf_0 timestamps; do
-  SAMPLE=csv/7_kernel_trace.csv OUTPUT=$out/$pass.csv "$@" || exit 1
+  SAMPLE=csv/7_kernel_trace.csv OUTPUT=$out/$pass.csv $* || exit 1
 done
 [ ! -e "$out/timestamps.csv" ] || cp "$out/timestamps.csv" "$out/pmc_perf.csv""#;
 
@@ -50,10 +51,12 @@ shift
 while case $1 in
   -o) out=$2; shift ;;
   --export=sqlite) export=1 ;;
+  --cuda-graph-trace=node) graphs=1 ;;
   --trace=cuda | --sample=none | --cpuctxsw=none | --force-overwrite=true) ;;
   -*) exit 64 ;;
   *) false ;;
 esac; do shift; done
+[ -n "$graphs" ] || exit 64
 [ -z "$export" ] || cp "$PROJECT/idle.sqlite" "$out.sqlite"
 SAMPLE=nsys.sqlite OUTPUT=$out.sqlite "$@"
 status=$?
@@ -235,5 +238,22 @@ fn the_card_that_is_found_decides_which_queries_are_skipped() {
             format!("\nAgent 1\nName: gfx942\nMarketing Name: AMD {card}\nDevice Type: GPU");
         project.script("rocm/bin/rocminfo", &format!("echo '{agent}'"));
         project.run("run").exits(status);
+    }
+}
+
+#[test]
+fn arguments_with_spaces_reach_a_test_whole_under_every_profiler() {
+    for tool in TOOLS {
+        let project = project(&format!("tool: {tool}"), "./launch");
+        let test =
+            r#"[sh, -c, 'printf "%s|" "$@" >given; ./launch', sh, 'Unit_X - T<a, b>', "it's"]"#;
+        let suite =
+            format!("kind: command, tests: {{ spaced: {test} }}, profile: {{ tool: {tool} }}");
+        project.write(
+            "wavegate.yml",
+            format!("runners: {{ cpu_linux: }}\nsuites: {{ s: {{ {suite} }} }}"),
+        );
+        project.run("run").exits(0);
+        assert_eq!(project.read("given"), "Unit_X - T<a, b>|it's|", "{tool}");
     }
 }
