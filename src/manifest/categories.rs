@@ -9,8 +9,9 @@ use crate::model::{
     Arch, Catalog, Category, Exclusion, Glob, Names, Off, Os, Reason, Rule, Target, Tier,
 };
 
-const FIELDS: [&str; 9] = [
+const FIELDS: [&str; 10] = [
     "test_patterns",
+    "test_yaml",
     "test_levels",
     "exclude",
     "exclude_linux",
@@ -63,6 +64,7 @@ fn category(document: &Document, (name, body): &Field, catalog: &mut Catalog) ->
         args: Vec::new(),
         location: document.location(name.line),
     };
+    let mut data_file = None;
     for field @ (key, value) in document.fields(body, "a category", &mut catalog.findings)? {
         let key = key.value.to_lowercase();
         match key.as_str() {
@@ -84,8 +86,16 @@ fn category(document: &Document, (name, body): &Field, catalog: &mut Catalog) ->
             }
             "labels" => category.labels = document.strings(value, "labels")?.into_iter().collect(),
             "extra_args" => category.args = arguments(document, value)?,
+            "test_yaml" => data_file = document.strings(value, "test_yaml")?.pop(),
             other if FIELDS.contains(&other) => {}
             _ => catalog.findings.push(document.unknown_field(field, &FIELDS)),
+        }
+    }
+    // The file replaces the binary's own cases, so it selects even without patterns.
+    if let Some(file) = data_file.filter(|file| !file.is_empty()) {
+        category.args.splice(..0, ["--yaml".to_owned(), file]);
+        if category.patterns.is_empty() {
+            category.patterns.push((Glob::new("*"), category.location.clone()));
         }
     }
     if category.labels.is_empty() {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::categories;
-use super::document::{Document, without_markers};
+use super::document::{Document, beneath_a_key, is_in_braces, without_markers};
 use crate::error::Result;
 use crate::input::yaml;
 use crate::model::Catalog;
@@ -34,6 +34,9 @@ fn first_of(folder: &Path, names: &[&str]) -> Option<PathBuf> {
 
 /// The top-level sections that define an anchor. The rest would be parsed again with every group.
 fn anchored_sections(text: &str) -> String {
+    if is_in_braces(text) {
+        return beneath_a_key(text);
+    }
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let sections = lines.chunk_by(|_, next| !next.starts_with(char::is_alphabetic));
     sections.map(<[&str]>::concat).filter(|section| section.contains('&')).collect()

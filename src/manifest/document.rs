@@ -22,14 +22,20 @@ impl<'a> Document<'a> {
     /// Anchors do not cross documents, so the definitions' text goes first, as upstream has it.
     pub fn parse(path: &Path, text: &'a str, preamble: &str) -> Result<Self> {
         let file = Location::new(portable(path), 1);
-        let whole = format!("{preamble}{}", without_markers(text));
-        let preamble = preamble.lines().count() as u32;
+        let own = without_markers(text);
+        let in_braces = is_in_braces(&own);
+        let added_lines = preamble.lines().count() as u32 + u32::from(in_braces);
+        let whole = format!("{preamble}{}", if in_braces { beneath_a_key(&own) } else { own });
         let mut root: Node =
-            yaml::parse(&whole, &file.file, preamble, DuplicateKeyPolicy::PassThrough)?;
+            yaml::parse(&whole, &file.file, added_lines, DuplicateKeyPolicy::PassThrough)?;
         if let Value::Map(fields) = &mut root.value {
-            fields.retain(|(key, _)| key.line > preamble);
+            if !in_braces {
+                fields.retain(|(key, _)| key.line > added_lines);
+            } else if let Some((_, braces)) = fields.pop() {
+                root = braces;
+            }
         }
-        Ok(Self { root, file, lines: text.lines().collect(), preamble })
+        Ok(Self { root, file, lines: text.lines().collect(), preamble: added_lines })
     }
 
     pub fn location(&self, line: u32) -> Location {
@@ -130,9 +136,27 @@ impl<'a> Document<'a> {
 
 /// The text with its `---` and `...` blanked, so that it can join another and keep its lines.
 pub fn without_markers(text: &str) -> String {
-    let is_marker = |line: &str| {
+    let mut joinable = String::with_capacity(text.len() + 1);
+    for line in text.lines() {
         let bare = line.split('#').next().unwrap_or_default().trim_end();
-        matches!(bare, "---" | "...") || bare.starts_with("%YAML")
-    };
-    text.lines().flat_map(|line| [if is_marker(line) { "" } else { line }, "\n"]).collect()
+        if !matches!(bare, "---" | "...") && !bare.starts_with("%YAML") {
+            joinable += line.strip_prefix("--- ").unwrap_or(line);
+        }
+        joinable += "\n";
+    }
+    joinable
+}
+
+/// Whether the document is one mapping in braces, as JSON writes it.
+pub fn is_in_braces(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim_start);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with('#'));
+    first.is_some_and(|line| line.starts_with('{'))
+}
+
+/// Braces cannot stand beside another file's keys, but they can be the value of one more key.
+/// This adds one line.
+pub fn beneath_a_key(text: &str) -> String {
+    let indented = text.lines().flat_map(|line| [" ", line, "\n"]);
+    std::iter::once("in-braces:\n").chain(indented).collect()
 }

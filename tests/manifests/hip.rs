@@ -222,3 +222,18 @@ fn corpus_selections_are_the_expected_ones() {
         assert_eq!(found, [entries, selected], "{row:?}");
     }
 }
+
+#[test]
+fn any_manifest_may_be_written_in_braces() {
+    let project = configured("cpu_linux:", "kind: catch2, manifests: m");
+    project
+        .write("m/definitions.yaml", "{ definitions: { level_1: &level_1 { level: 1 } } }")
+        .write("m/test_categories.yaml", r#"{"test_categories": {"quick": {"test_levels": [1]}}}"#)
+        .write(
+            "m/a.yaml",
+            "# generated\n{\n\"a\": {\n\"one\": *level_1,\n\"two\": { level: 2 }\n}\n}\n",
+        )
+        .write("m/b.yaml", "--- { b: { three: *level_1 } }");
+    assert_eq!(listed(&project, "--tier quick"), ["one", "three"]);
+    assert_eq!(project.run("explain two --format json").json()["tests"][0]["line"], 5);
+}
