@@ -1,7 +1,7 @@
 //! Runs rules against profiles. A query can only read, and only for so long.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::rules::{GpuCategory, QueryRule, Rules, TableRule};
-use super::{database, is_database, trace};
+use super::{database, is_database, scratch, trace};
 use crate::error::{Error, Result};
 use crate::model::portable;
 
@@ -46,32 +46,20 @@ pub struct Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.description)?;
-        self.message.iter().try_for_each(|message| write!(f, ": {message}"))?;
-        self.query.iter().try_for_each(|query| write!(f, "\n  query:    {query}"))?;
+        if let Some(message) = &self.message {
+            write!(f, ": {message}")?;
+        }
+        if let Some(query) = &self.query {
+            write!(f, "\n  query:    {query}")?;
+        }
         write!(f, "\n  expected: {}\n  actual:   {}", self.expected, self.actual)
     }
 }
 
-impl Checked {
-    fn expect(
-        &mut self,
-        holds: bool,
-        description: String,
-        expected: String,
-        actual: String,
-    ) -> bool {
-        if holds {
-            self.passed += 1;
-        } else {
-            self.failures.push(Failure {
-                description,
-                message: None,
-                query: None,
-                expected,
-                actual,
-            });
-        }
-        holds
+impl Failure {
+    /// Of a table's presence, columns or rows, which no query of the rule file's is behind.
+    fn of_table(description: String, expected: String, actual: String) -> Self {
+        Self { description, message: None, query: None, expected, actual }
     }
 }
 
@@ -83,129 +71,148 @@ impl Checker {
     pub fn check(&self, files: &[PathBuf]) -> Vec<Result<Checked>> {
         let (databases, traces): (Vec<_>, Vec<_>) = files
             .iter()
-            .filter(|it| !trace::is_sysinfo(it))
+            .filter(|file| !trace::is_sysinfo(file))
             .cloned()
-            .partition(|it| is_database(it));
-        let run = |paths: &[PathBuf], mut database: Connection| {
-            let file = paths.iter().map(|path| portable(path)).collect::<Vec<_>>().join(", ");
-            let checked = self.run(&mut database, file);
-            checked.map_err(|cause| Error::reading(&paths[0], database::describe(cause)))
-        };
-        let mut results = Vec::new();
-        for path in databases {
-            let opened = database::open(&path).map_err(|cause| Error::reading(&path, cause));
-            results.push(opened.and_then(|database| run(&[path], database)));
-        }
+            .partition(|file| is_database(file));
+        let mut results: Vec<_> = databases.iter().map(|path| self.check_database(path)).collect();
         if !traces.is_empty() {
-            results.push(database::load(&traces).and_then(|database| run(&traces, database)));
+            results.push(self.check_traces(&traces));
         }
-        if let ([], Some(sysinfo)) = (&results[..], files.first()) {
-            results
-                .push(Err(Error::reading(sysinfo, "it describes a machine, and holds no trace")));
+        if results.is_empty()
+            && let Some(sysinfo) = files.first()
+        {
+            let error = Error::reading(sysinfo, "it describes a machine, and holds no trace");
+            results.push(Err(error));
         }
         results
     }
 
-    fn run(&self, database: &mut Connection, file: String) -> rusqlite::Result<Checked> {
+    fn check_database(&self, path: &Path) -> Result<Checked> {
+        let mut database = database::open(path).map_err(|cause| Error::reading(path, cause))?;
+        self.run_rules(&mut database, portable(path))
+            .map_err(|cause| Error::reading(path, database::describe(cause)))
+    }
+
+    fn check_traces(&self, traces: &[PathBuf]) -> Result<Checked> {
+        let mut database = scratch::load(traces)?;
+        let names: Vec<String> = traces.iter().map(|path| portable(path)).collect();
+        self.run_rules(&mut database, names.join(", "))
+            .map_err(|cause| Error::reading(&traces[0], database::describe(cause)))
+    }
+
+    fn run_rules(&self, database: &mut Connection, file: String) -> rusqlite::Result<Checked> {
         let names = database::names(database)?;
-        database.set_limit(Limit::SQLITE_LIMIT_LENGTH, 64 << 20)?;
-        database.authorizer(Some(|context: AuthContext| match context.action {
-            AuthAction::Select
-            | AuthAction::Read { .. }
-            | AuthAction::Function { .. }
-            | AuthAction::Recursive => Authorization::Allow,
-            _ => Authorization::Deny,
-        }))?;
+        restrict_queries(database)?;
         let mut checked = Checked { file, ..Checked::default() };
         for rule in &self.rules.required_tables {
-            let prefix = rule.name_prefix.as_deref();
-            let matches =
-                |it: &&String| prefix.map_or(rule.name.as_ref() == Some(it), |p| it.starts_with(p));
-            let tables: Vec<&String> = names.iter().filter(matches).collect();
+            let tables: Vec<&String> = names.iter().filter(|name| rule.applies_to(name)).collect();
             if tables.is_empty() {
-                let wanted =
-                    rule.name.clone().unwrap_or_else(|| format!("{}*", prefix.unwrap_or("")));
-                checked.expect(
-                    false,
-                    format!("table {wanted}"),
+                let description = format!("table {}", rule.pattern());
+                checked.failures.push(Failure::of_table(
+                    description,
                     "present".into(),
                     "missing".into(),
-                );
+                ));
             }
             for table in tables {
-                if self.shape(database, rule, table, &mut checked)? {
-                    for query in &rule.validation_queries {
-                        self.query(database, query, table, &mut checked);
-                    }
-                }
+                self.check_table(database, rule, table, &mut checked)?;
             }
         }
         Ok(checked)
     }
 
     /// As upstream, wrong columns or too few rows are one failure, and spare the table's queries.
-    fn shape(
+    fn check_table(
         &self,
         database: &mut Connection,
         rule: &TableRule,
         table: &str,
         checked: &mut Checked,
-    ) -> rusqlite::Result<bool> {
-        let columns = database::columns(database, table)?;
-        let mut missing = rule.required_columns.clone();
-        missing.retain(|column| !columns.contains(column));
-        let (wanted, lacking) = (rule.required_columns.join(", "), missing.join(", "));
-        let about = |what| format!("{what} of {table}");
-        if !checked.expect(missing.is_empty(), about("columns"), wanted, format!("no {lacking}")) {
-            return Ok(false);
+    ) -> rusqlite::Result<()> {
+        if let Some(failure) = check_columns(database, rule, table)? {
+            checked.failures.push(failure);
+            return Ok(());
         }
-        let least = rule.min_rows.unwrap_or(1);
-        let rows =
-            self.value(database, &format!("SELECT count(*) FROM {}", database::quote(table)))?;
-        let enough = rows.as_i64() >= Some(least);
-        Ok(checked.expect(enough, about("rows"), format!("at least {least}"), rows.to_string()))
+        checked.passed += 1;
+
+        if let Some(failure) = self.check_row_count(database, rule, table)? {
+            checked.failures.push(failure);
+            return Ok(());
+        }
+        checked.passed += 1;
+
+        for query in &rule.validation_queries {
+            if self.should_skip(query) {
+                checked.skipped += 1;
+            } else if let Some(failure) = self.check_query(database, query, table) {
+                checked.failures.push(failure);
+            } else {
+                checked.passed += 1;
+            }
+        }
+        Ok(())
     }
 
-    fn query(
+    fn check_row_count(
+        &self,
+        database: &mut Connection,
+        rule: &TableRule,
+        table: &str,
+    ) -> rusqlite::Result<Option<Failure>> {
+        let min_rows = rule.min_rows.unwrap_or(1);
+        let query = format!("SELECT count(*) FROM {}", database::quote(table));
+        let rows = self.query_value(database, &query)?;
+        if rows.as_i64().is_some_and(|rows| rows >= min_rows) {
+            return Ok(None);
+        }
+        let expected = format!("at least {min_rows}");
+        Ok(Some(Failure::of_table(format!("rows of {table}"), expected, rows.to_string())))
+    }
+
+    fn should_skip(&self, rule: &QueryRule) -> bool {
+        rule.requires.as_ref().is_some_and(|metric| self.unavailable.contains(metric))
+            || rule.gpu_category_to_skip.iter().any(|category| self.categories.contains(category))
+    }
+
+    fn check_query(
         &self,
         database: &mut Connection,
         rule: &QueryRule,
         table: &str,
-        checked: &mut Checked,
-    ) {
-        if rule.requires.as_ref().is_some_and(|metric| self.unavailable.contains(metric))
-            || rule.gpu_category_to_skip.iter().any(|category| self.categories.contains(category))
-        {
-            checked.skipped += 1;
-            return;
-        }
+    ) -> Option<Failure> {
         let query = rule.query.replace("{table_name}", table);
-        let actual = match self.value(database, &query) {
-            Ok(value) if rule.accepts(&value) => return checked.passed += 1,
+        let actual = match self.query_value(database, &query) {
+            Ok(value) if rule.accepts(&value) => return None,
             Ok(value) => value.to_string(),
-            Err(error) => match error.sqlite_error_code() {
-                Some(rusqlite::ErrorCode::OperationInterrupted) => {
-                    format!("no answer in {}", humantime::format_duration(self.time_limit))
-                }
-                Some(rusqlite::ErrorCode::AuthorizationForStatementDenied) => {
-                    "refused, because a query may only read".to_owned()
-                }
-                _ => format!("an error: {error}"),
-            },
+            Err(error) => self.describe_query_error(&error),
         };
-        checked.failures.push(Failure {
+        let message =
+            if rule.error_message.is_empty() { None } else { Some(rule.error_message.clone()) };
+        Some(Failure {
             description: rule.description.clone(),
-            message: Some(rule.error_message.clone()).filter(|message| !message.is_empty()),
+            message,
             query: Some(query),
             expected: rule.expectation(),
             actual,
-        });
+        })
+    }
+
+    fn describe_query_error(&self, error: &rusqlite::Error) -> String {
+        match error.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::OperationInterrupted) => {
+                format!("no answer in {}", humantime::format_duration(self.time_limit))
+            }
+            Some(rusqlite::ErrorCode::AuthorizationForStatementDenied) => {
+                "refused, because a query may only read".to_owned()
+            }
+            _ => format!("an error: {error}"),
+        }
     }
 
     /// Of the first row, the column named `count`, or else the first.
-    fn value(&self, database: &mut Connection, query: &str) -> rusqlite::Result<Value> {
-        let until = Instant::now() + self.time_limit;
-        database.progress_handler(1000, Some(move || Instant::now() > until))?;
+    fn query_value(&self, database: &mut Connection, query: &str) -> rusqlite::Result<Value> {
+        let deadline = Instant::now() + self.time_limit;
+        database.progress_handler(1000, Some(move || Instant::now() > deadline))?;
         let mut statement = database.prepare(query)?;
         let column = statement.column_names().position(|name| name == "count");
         let mut rows = statement.query([])?;
@@ -217,4 +224,32 @@ impl Checker {
             ValueRef::Text(bytes) | ValueRef::Blob(bytes) => String::from_utf8_lossy(bytes).into(),
         })
     }
+}
+
+/// From here on, a query can only read, and cannot build a huge value.
+fn restrict_queries(database: &mut Connection) -> rusqlite::Result<()> {
+    database.set_limit(Limit::SQLITE_LIMIT_LENGTH, 64 << 20)?;
+    database.authorizer(Some(|context: AuthContext| match context.action {
+        AuthAction::Select
+        | AuthAction::Read { .. }
+        | AuthAction::Function { .. }
+        | AuthAction::Recursive => Authorization::Allow,
+        _ => Authorization::Deny,
+    }))
+}
+
+fn check_columns(
+    database: &Connection,
+    rule: &TableRule,
+    table: &str,
+) -> rusqlite::Result<Option<Failure>> {
+    let columns = database::columns(database, table)?;
+    let mut missing = rule.required_columns.clone();
+    missing.retain(|column| !columns.contains(column));
+    if missing.is_empty() {
+        return Ok(None);
+    }
+    let expected = rule.required_columns.join(", ");
+    let actual = format!("no {}", missing.join(", "));
+    Ok(Some(Failure::of_table(format!("columns of {table}"), expected, actual)))
 }

@@ -38,14 +38,14 @@ pub fn wrap(
             .arg(folder)
             .args(args)
             .arg("--")
-            .args(words(&test)),
+            .args(command_line(&test)),
         Profiler::RocprofSys => command
             .env("ROCPROFSYS_USE_ROCPD", "ON")
             .env("ROCPROFSYS_OUTPUT_PATH", folder)
             .env("ROCPROFSYS_TIME_OUTPUT", "OFF")
             .args(args)
             .arg("--")
-            .args(words(&test)),
+            .args(command_line(&test)),
         // No flag for its output folder is in every release, but all of them write beneath the
         // working directory.
         Profiler::RocprofCompute => Command { dir: Some(folder.to_owned()), ..command }
@@ -60,31 +60,34 @@ pub fn wrap(
             .args(["--force-overwrite=true", "--export=sqlite", "-o"])
             .arg(folder.join("profile"))
             .args(args)
-            .args(words(&test)),
+            .args(command_line(&test)),
     })
 }
 
-fn words(test: &Command) -> impl Iterator<Item = &OsStr> {
+fn command_line(test: &Command) -> impl Iterator<Item = &OsStr> {
     std::iter::once(test.program.as_os_str()).chain(test.args.iter().map(AsRef::as_ref))
 }
 
 /// Some releases of rocprof-compute join the test's arguments and split them again at spaces, so
 /// the test is started by a script. Returns a path to it, from `folder`, that has no space.
 fn write_launcher(test: &Command, folder: &Path) -> io::Result<PathBuf> {
-    let quote = |word: &OsStr| match shlex::try_quote(&word.to_string_lossy()) {
-        Ok(quoted) => Ok(quoted.into_owned()),
-        Err(error) => Err(io::Error::other(error)),
-    };
     let dir = match &test.dir {
         Some(dir) => dir.clone(),
         None => std::env::current_dir()?,
     };
-    let line = words(test).map(quote).collect::<io::Result<Vec<_>>>()?.join(" ");
+    let words: Vec<String> = command_line(test).map(shell_quote).collect::<io::Result<_>>()?;
+    let line = words.join(" ");
     // Beside the folder, since what lies inside is kept with the results.
     let script = folder.with_extension("sh");
-    std::fs::write(&script, format!("cd {} && exec {line}\n", quote(dir.as_os_str())?))?;
+    std::fs::write(&script, format!("cd {} && exec {line}\n", shell_quote(dir.as_os_str())?))?;
     if script.to_string_lossy().contains(char::is_whitespace) {
         return Ok(Path::new("..").join(script.file_name().unwrap_or_default()));
     }
     Ok(script)
+}
+
+fn shell_quote(word: &OsStr) -> io::Result<String> {
+    let word = word.to_string_lossy();
+    let quoted = shlex::try_quote(&word).map_err(io::Error::other)?;
+    Ok(quoted.into_owned())
 }

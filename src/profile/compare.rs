@@ -27,45 +27,87 @@ pub struct KernelChange {
     pub differences: Vec<String>,
 }
 
+impl KernelChange {
+    fn added(head: &Kernel) -> Self {
+        Self {
+            name: head.name.clone(),
+            presence: "new",
+            base: None,
+            head: Some(head.clone()),
+            change: None,
+            differences: Vec::new(),
+        }
+    }
+
+    fn vanished(base: &Kernel) -> Self {
+        Self {
+            name: base.name.clone(),
+            presence: "vanished",
+            base: Some(base.clone()),
+            head: None,
+            change: None,
+            differences: Vec::new(),
+        }
+    }
+
+    fn kept(base: &Kernel, head: &Kernel, times_are_comparable: bool) -> Self {
+        let change = if times_are_comparable && base.total_ns > 0 {
+            Some(head.mean_ns / base.mean_ns - 1.0)
+        } else {
+            None
+        };
+        Self {
+            name: head.name.clone(),
+            presence: "kept",
+            base: Some(base.clone()),
+            head: Some(head.clone()),
+            change,
+            differences: differences(base, head),
+        }
+    }
+}
+
 pub fn compare(base: &Summary, head: &Summary) -> Comparison {
-    let machines = base.machines.first().zip(head.machines.first());
-    let (obstacles, caveats) =
-        machines.map(|(base, head)| (base.obstacles(head), base.caveats(head))).unwrap_or_default();
-    let change = |name: &str, base: Option<&Kernel>, head: Option<&Kernel>| KernelChange {
-        name: name.to_owned(),
-        presence: match (base, head) {
-            (None, _) => "new",
-            (_, None) => "vanished",
-            _ => "kept",
-        },
-        change: (base.zip(head))
-            .filter(|(base, _)| obstacles.is_empty() && base.total_ns > 0)
-            .map(|(base, head)| head.mean_ns / base.mean_ns - 1.0),
-        differences: base.zip(head).map(|(base, head)| differences(base, head)).unwrap_or_default(),
-        base: base.cloned(),
-        head: head.cloned(),
-    };
-    let before: HashMap<&str, &Kernel> = base.kernels.iter().map(|it| (&*it.name, it)).collect();
-    let after: HashSet<&str> = head.kernels.iter().map(|kernel| &*kernel.name).collect();
-    let present =
-        head.kernels.iter().map(|it| change(&it.name, before.get(&*it.name).copied(), Some(it)));
-    let vanished = base.kernels.iter().filter(|kernel| !after.contains(&*kernel.name));
-    let kernels = present.chain(vanished.map(|it| change(&it.name, Some(it), None))).collect();
+    let mut obstacles = Vec::new();
+    let mut caveats = Vec::new();
+    if let (Some(base), Some(head)) = (base.machines.first(), head.machines.first()) {
+        obstacles = base.obstacles(head);
+        caveats = base.caveats(head);
+    }
+    let times_are_comparable = obstacles.is_empty();
+
+    let base_kernels: HashMap<&str, &Kernel> =
+        base.kernels.iter().map(|kernel| (kernel.name.as_str(), kernel)).collect();
+    let head_names: HashSet<&str> =
+        head.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+    let mut kernels = Vec::new();
+    for kernel in &head.kernels {
+        kernels.push(match base_kernels.get(kernel.name.as_str()) {
+            Some(before) => KernelChange::kept(before, kernel, times_are_comparable),
+            None => KernelChange::added(kernel),
+        });
+    }
+    for kernel in &base.kernels {
+        if !head_names.contains(kernel.name.as_str()) {
+            kernels.push(KernelChange::vanished(kernel));
+        }
+    }
     Comparison { obstacles, caveats, kernels }
 }
 
 fn differences(base: &Kernel, head: &Kernel) -> Vec<String> {
-    let differs = |(what, base, head): (&str, Option<u64>, Option<u64>)| {
-        base.zip(head).filter(|(base, head)| base != head).map(|(a, b)| format!("{what} {a} → {b}"))
+    let mut differences = Vec::new();
+    let mut compare = |what: &str, before: Option<u64>, after: Option<u64>| {
+        if let (Some(before), Some(after)) = (before, after)
+            && before != after
+        {
+            differences.push(format!("{what} {before} → {after}"));
+        }
     };
-    [
-        ("calls", Some(base.calls), Some(head.calls)),
-        ("vector registers", base.vector_registers, head.vector_registers),
-        ("scalar registers", base.scalar_registers, head.scalar_registers),
-        ("LDS", base.lds_bytes, head.lds_bytes),
-        ("scratch", base.scratch_bytes, head.scratch_bytes),
-    ]
-    .into_iter()
-    .filter_map(differs)
-    .collect()
+    compare("calls", Some(base.calls), Some(head.calls));
+    compare("vector registers", base.vector_registers, head.vector_registers);
+    compare("scalar registers", base.scalar_registers, head.scalar_registers);
+    compare("LDS", base.lds_bytes, head.lds_bytes);
+    compare("scratch", base.scratch_bytes, head.scratch_bytes);
+    differences
 }

@@ -13,37 +13,75 @@ const PASSES: [&str; 5] = ["pmc_perf", "results_", "timestamps", "sq_", "sqc_"];
 
 /// The files named, and the profiles in the folders named, each once.
 pub fn files(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            files.extend(profiles_in(path));
+        } else {
+            files.push(path.clone());
+        }
+    }
     let mut seen = HashSet::new();
-    let all = paths.iter().flat_map(|it| if it.is_dir() { within(it) } else { vec![it.clone()] });
-    all.filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))).collect()
+    files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    files
 }
 
-fn within(folder: &Path) -> Vec<PathBuf> {
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+fn profiles_in(folder: &Path) -> Vec<PathBuf> {
+    let mut profiles = Vec::new();
     let mut workloads = HashSet::new();
-    let is_profile = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let is_database = name.ends_with(".db") || name.ends_with(".sqlite");
-        if !path.is_file() || !is_database && !name.trim_end_matches(".gz").ends_with(".csv") {
-            return false;
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {
+        let path = entry.into_path();
+        match role(&path) {
+            Role::Profile => profiles.push(path),
+            Role::Pass { sysinfo } => {
+                let is_first_pass = workloads.insert(sysinfo);
+                if is_first_pass {
+                    profiles.push(path);
+                }
+            }
+            Role::Ignored => {}
         }
-        let sysinfo = path.with_file_name("sysinfo.csv");
-        if PASSES.iter().any(|pass| name.starts_with(pass)) && sysinfo.is_file() {
-            return (is_database || trace::is_readable(path)) && workloads.insert(sysinfo);
-        }
+    }
+    profiles
+}
+
+enum Role {
+    Profile,
+    /// One of rocprof-compute's runs of the workload that `sysinfo` belongs to.
+    Pass {
+        sysinfo: PathBuf,
+    },
+    Ignored,
+}
+
+fn role(path: &Path) -> Role {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_database = name.ends_with(".db") || name.ends_with(".sqlite");
+    let is_csv = name.trim_end_matches(".gz").ends_with(".csv");
+    if !path.is_file() || !(is_database || is_csv) {
+        return Role::Ignored;
+    }
+    let sysinfo = path.with_file_name("sysinfo.csv");
+    if PASSES.iter().any(|pass| name.starts_with(pass)) && sysinfo.is_file() {
+        let is_readable = is_database || trace::is_readable(path);
+        return if is_readable { Role::Pass { sysinfo } } else { Role::Ignored };
+    }
+    let is_profile = if is_database {
+        true
+    } else if TRACES.iter().any(|trace| name.contains(trace)) {
         // A trace is known by its name too, so that a damaged one is reported.
-        match TRACES.iter().any(|trace| name.contains(trace)) {
-            _ if is_database => true,
-            true => !has_database(path),
-            false => !name.contains("counter_collection") && trace::is_readable(path),
-        }
+        !has_database(path)
+    } else {
+        !name.contains("counter_collection") && trace::is_readable(path)
     };
-    entries.map(walkdir::DirEntry::into_path).filter(is_profile).collect()
+    if is_profile { Role::Profile } else { Role::Ignored }
 }
 
 /// Whether rocprofv3 also wrote this trace as rocpd.
 fn has_database(trace: &Path) -> bool {
     let name = trace.file_name().unwrap_or_default().to_string_lossy();
-    let prefix = TRACES.iter().find_map(|kind| name.split_once(kind));
-    prefix.is_some_and(|(prefix, _)| trace.with_file_name(format!("{prefix}results.db")).is_file())
+    let Some((prefix, _)) = TRACES.iter().find_map(|kind| name.split_once(kind)) else {
+        return false;
+    };
+    trace.with_file_name(format!("{prefix}results.db")).is_file()
 }

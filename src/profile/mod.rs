@@ -6,11 +6,14 @@ mod compare;
 mod database;
 mod files;
 mod rules;
+mod scratch;
 mod scrub;
 pub mod slowdown;
 mod summary;
+mod sysinfo;
 mod table;
 mod trace;
+mod views;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -42,12 +45,20 @@ struct Dispatch<'a> {
     queue: Option<u64>,
     stream: Option<u64>,
     /// In work-items, not blocks.
-    grid: [Option<u64>; 3],
-    workgroup: [Option<u64>; 3],
+    grid: Dimensions,
+    workgroup: Dimensions,
     vector_registers: Option<u64>,
     scalar_registers: Option<u64>,
     lds: Option<u64>,
     scratch: Option<u64>,
+}
+
+/// A launch's size along each axis that the profiler records.
+#[derive(Clone, Copy, Debug, Default)]
+struct Dimensions {
+    x: Option<u64>,
+    y: Option<u64>,
+    z: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -79,25 +90,32 @@ fn is_database(path: &Path) -> bool {
 
 /// A file's bytes, unpacked if it is gzipped, as rocprof-compute's are.
 fn unpacked(path: &Path) -> io::Result<Box<dyn Read>> {
-    Ok(match path.extension().is_some_and(|it| it == "gz") {
-        true => Box::new(MultiGzDecoder::new(File::open(path)?)),
-        false => Box::new(text::open(path)?),
-    })
+    if path.extension().is_some_and(|extension| extension == "gz") {
+        Ok(Box::new(MultiGzDecoder::new(File::open(path)?)))
+    } else {
+        Ok(Box::new(text::open(path)?))
+    }
 }
 
 /// All that the readable files hold, and an error for each of the others.
 pub fn summarize(files: &[PathBuf]) -> (Summary, Vec<Error>) {
-    let (mut all, mut errors) = (Summary::default(), Vec::new());
+    let mut total = Summary::default();
+    let mut errors = Vec::new();
     for file in files {
-        let mut summarizer = Summarizer::default();
-        let read = match is_database(file) {
-            true => database::read(file, &mut summarizer),
-            false => trace::read(file, &mut summarizer),
-        };
-        match read {
-            Ok(()) => all.absorb(&summarizer.finish()),
+        match summarize_file(file) {
+            Ok(summary) => total.absorb(&summary),
             Err(cause) => errors.push(Error::reading(file, cause)),
         }
     }
-    (all, errors)
+    (total, errors)
+}
+
+fn summarize_file(file: &Path) -> Result<Summary, String> {
+    let mut summarizer = Summarizer::default();
+    if is_database(file) {
+        views::read(file, &mut summarizer)?;
+    } else {
+        trace::read(file, &mut summarizer)?;
+    }
+    Ok(summarizer.finish())
 }

@@ -24,6 +24,10 @@ const KEYS: [&str; 7] = [
     "gpu_category_to_skip",
 ];
 
+/// How the architectures of integrated GPUs begin.
+const INTEGRATED_ARCHS: [&str; 6] =
+    ["gfx90c", "gfx1033", "gfx1035", "gfx1036", "gfx1103", "gfx115"];
+
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Rules {
     pub(super) required_tables: Vec<TableRule>,
@@ -31,8 +35,8 @@ pub struct Rules {
 
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct TableRule {
-    pub name: Option<String>,
-    pub name_prefix: Option<String>,
+    name: Option<String>,
+    name_prefix: Option<String>,
     #[serde(default)]
     pub required_columns: Vec<String>,
     pub min_rows: Option<i64>,
@@ -84,14 +88,18 @@ pub enum GpuCategory {
 impl GpuCategory {
     pub fn of(device: &Device) -> Vec<Self> {
         let arch = device.arch.as_ref().map(ToString::to_string).unwrap_or_default();
-        let integrated = ["gfx90c", "gfx1033", "gfx1035", "gfx1036", "gfx1103", "gfx115"];
-        let apu =
-            integrated.iter().any(|it| arch.starts_with(it)) || device.name.contains("MI300A");
-        let named = |word| device.name.contains(word);
-        [(Self::Instinct, named("Instinct")), (Self::Radeon, named("Radeon")), (Self::Apu, apu)]
-            .into_iter()
-            .filter_map(|(category, holds)| holds.then_some(category))
-            .collect()
+        let is_integrated = INTEGRATED_ARCHS.iter().any(|prefix| arch.starts_with(prefix));
+        let mut categories = Vec::new();
+        if device.name.contains("Instinct") {
+            categories.push(Self::Instinct);
+        }
+        if device.name.contains("Radeon") {
+            categories.push(Self::Radeon);
+        }
+        if is_integrated || device.name.contains("MI300A") {
+            categories.push(Self::Apu);
+        }
+        categories
     }
 }
 
@@ -99,17 +107,21 @@ impl Rules {
     /// Several files add up.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut all = Self::default();
-        for path in paths.iter().map(AsRef::as_ref) {
-            let rules: Self = serde_json::from_str(&text::read(path)?).map_err(|error| {
-                let message = error.to_string();
-                Error::input(message.split(" at line ").next().unwrap_or_default())
-                    .at(Location::new(portable(path), error.line().max(1) as u32))
-                    .help("a rule file is JSON with a `required_tables` list")
-            })?;
-            rules.validate().map_err(|why| Error::input(format!("{}: {why}", path.display())))?;
-            all.required_tables.extend(rules.required_tables);
+        for path in paths {
+            all.required_tables.extend(Self::read_file(path.as_ref())?.required_tables);
         }
         Ok(all)
+    }
+
+    fn read_file(path: &Path) -> Result<Self> {
+        let rules: Self = serde_json::from_str(&text::read(path)?).map_err(|error| {
+            let message = error.to_string();
+            Error::input(message.split(" at line ").next().unwrap_or_default())
+                .at(Location::new(portable(path), error.line().max(1) as u32))
+                .help("a rule file is JSON with a `required_tables` list")
+        })?;
+        rules.validate().map_err(|why| Error::input(format!("{}: {why}", path.display())))?;
+        Ok(rules)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -117,28 +129,49 @@ impl Rules {
     }
 
     fn validate(&self) -> Result<(), String> {
-        let idle = |it: &TableRule| {
-            it.min_rows == Some(0)
-                && it.required_columns.is_empty()
-                && it.validation_queries.is_empty()
-        };
-        if self.required_tables.iter().all(idle) {
+        if self.required_tables.iter().all(TableRule::checks_nothing) {
             return Err("it checks nothing; give `required_tables` rows, columns or a query".into());
         }
         for table in &self.required_tables {
-            if table.name.is_some() == table.name_prefix.is_some() {
-                return Err("each table needs exactly one of `name` and `name_prefix`".into());
-            }
-            let queries = &table.validation_queries;
-            for key in table.remarks.keys().chain(queries.iter().flat_map(|it| it.remarks.keys())) {
-                if let Some(near) = nearest(key, KEYS).filter(|near| near != key) {
-                    return Err(format!("unknown key `{key}`; did you mean `{near}`?"));
-                }
-            }
-            let unbounded = |it: &&QueryRule| {
-                it.comparison == Operator::BetweenInclusive && it.expected_result_max.is_none()
-            };
-            if let Some(query) = queries.iter().find(unbounded) {
+            table.validate()?;
+        }
+        Ok(())
+    }
+}
+
+impl TableRule {
+    pub fn applies_to(&self, table: &str) -> bool {
+        match &self.name_prefix {
+            Some(prefix) => table.starts_with(prefix),
+            None => self.name.as_deref() == Some(table),
+        }
+    }
+
+    /// The table's name, or its prefix and a `*`.
+    pub fn pattern(&self) -> String {
+        match &self.name {
+            Some(name) => name.clone(),
+            None => format!("{}*", self.name_prefix.as_deref().unwrap_or_default()),
+        }
+    }
+
+    fn checks_nothing(&self) -> bool {
+        self.min_rows == Some(0)
+            && self.required_columns.is_empty()
+            && self.validation_queries.is_empty()
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        if self.name.is_some() == self.name_prefix.is_some() {
+            return Err("each table needs exactly one of `name` and `name_prefix`".into());
+        }
+        refuse_misspelt_keys(&self.remarks)?;
+        for query in &self.validation_queries {
+            refuse_misspelt_keys(&query.remarks)?;
+        }
+        for query in &self.validation_queries {
+            if query.comparison == Operator::BetweenInclusive && query.expected_result_max.is_none()
+            {
                 return Err(format!("`{}` needs `expected_result_max`", query.description));
             }
         }
@@ -146,19 +179,37 @@ impl Rules {
     }
 }
 
+fn refuse_misspelt_keys(remarks: &BTreeMap<String, IgnoredAny>) -> Result<(), String> {
+    for key in remarks.keys() {
+        if let Some(near) = nearest(key, KEYS)
+            && near != key
+        {
+            return Err(format!("unknown key `{key}`; did you mean `{near}`?"));
+        }
+    }
+    Ok(())
+}
+
+/// Values of different types are unequal, and have no order.
+fn compare(actual: &Value, expected: &Value) -> Option<Ordering> {
+    match (actual, expected) {
+        (Value::Number(actual), Value::Number(expected)) => {
+            if let (Some(actual), Some(expected)) = (actual.as_i64(), expected.as_i64()) {
+                return Some(actual.cmp(&expected));
+            }
+            actual.as_f64()?.partial_cmp(&expected.as_f64()?)
+        }
+        (Value::Number(actual), Value::Bool(expected)) => {
+            actual.as_f64()?.partial_cmp(&f64::from(*expected))
+        }
+        (Value::String(actual), Value::String(expected)) => Some(actual.cmp(expected)),
+        _ => None,
+    }
+}
+
 impl QueryRule {
-    /// Values of different types are unequal, and have no order.
     pub fn accepts(&self, actual: &Value) -> bool {
-        let against = |expected: &Value| match (actual, expected) {
-            (Value::Number(a), Value::Number(b)) => match a.as_i64().zip(b.as_i64()) {
-                Some((a, b)) => Some(a.cmp(&b)),
-                None => a.as_f64()?.partial_cmp(&b.as_f64()?),
-            },
-            (Value::Number(a), &Value::Bool(b)) => a.as_f64()?.partial_cmp(&b.into()),
-            (Value::String(a), Value::String(b)) => Some(a.cmp(b)),
-            _ => None,
-        };
-        let order = against(&self.expected_result);
+        let order = compare(actual, &self.expected_result);
         let equal = order == Some(Ordering::Equal) || *actual == self.expected_result;
         match self.comparison {
             Operator::Equals => equal,
@@ -168,7 +219,7 @@ impl QueryRule {
             Operator::GreaterThanOrEqual => order.is_some_and(Ordering::is_ge),
             Operator::LessThanOrEqual => order.is_some_and(Ordering::is_le),
             Operator::BetweenInclusive => {
-                let upper = self.expected_result_max.as_ref().and_then(against);
+                let upper = self.expected_result_max.as_ref().and_then(|max| compare(actual, max));
                 order.is_some_and(Ordering::is_ge) && upper.is_some_and(Ordering::is_le)
             }
         }
@@ -210,8 +261,14 @@ mod tests {
             let rule = json!({ "query": "", "description": "", "comparison": comparison,
                                "expected_result": 4, "expected_result_max": 6 });
             let rule: QueryRule = serde_json::from_value(rule).unwrap();
-            assert!(accepted.as_array().unwrap().iter().all(|it| rule.accepts(it)), "{comparison}");
-            assert!(!refused.as_array().unwrap().iter().any(|it| rule.accepts(it)), "{comparison}");
+            assert!(
+                accepted.as_array().unwrap().iter().all(|value| rule.accepts(value)),
+                "{comparison}"
+            );
+            assert!(
+                !refused.as_array().unwrap().iter().any(|value| rule.accepts(value)),
+                "{comparison}"
+            );
         }
     }
 }

@@ -18,40 +18,57 @@ use crate::process::Secrets;
 const OPAQUE: [&str; 9] =
     [".nsys-rep", ".qdrep", ".qdstrm", ".gz", ".zip", ".zst", "-wal", "-shm", "-journal"];
 
-/// The profilers' copies of the environment go whole, whatever its variables are called: how the
-/// table's name begins, and how to empty it.
-const ENVIRONMENTS: [(&str, &str); 3] = [
-    ("rocpd_info_process", "environment = '{}'"),
-    ("META_DATA_CAPTURE", "value = '' WHERE name LIKE '%ENVIRONMENT%'"),
-    ("TARGET_INFO_SYSTEM_ENV", "value = '' WHERE name LIKE '%Environment%'"),
+/// Where a profiler keeps its copy of the environment, and the SQL assignment that empties it.
+struct Environment {
+    table_prefix: &'static str,
+    clear: &'static str,
+}
+
+/// These go whole, whatever their variables are called.
+const ENVIRONMENTS: [Environment; 3] = [
+    Environment { table_prefix: "rocpd_info_process", clear: "environment = '{}'" },
+    Environment {
+        table_prefix: "META_DATA_CAPTURE",
+        clear: "value = '' WHERE name LIKE '%ENVIRONMENT%'",
+    },
+    Environment {
+        table_prefix: "TARGET_INFO_SYSTEM_ENV",
+        clear: "value = '' WHERE name LIKE '%Environment%'",
+    },
 ];
 
 /// Returns why each file that should have been kept was not.
 pub fn keep(from: &Path, to: &Path, secrets: &Secrets) -> Vec<String> {
     let entries = WalkDir::new(from).into_iter().flatten();
     let files: Vec<_> = entries.filter(|entry| entry.file_type().is_file()).collect();
-    let lost = files.iter().filter_map(|file| {
-        let name = file.path().strip_prefix(from).ok()?.to_string_lossy();
+    let mut lost = Vec::new();
+    for file in files {
+        let Ok(relative) = file.path().strip_prefix(from) else { continue };
+        let name = relative.to_string_lossy();
         // An artifact cannot hold these characters, and one such name fails the whole upload.
         let target = to.join(name.replace(['"', ':', '<', '>', '|', '*', '?'], "_"));
-        let cause = keep_file(file.path(), &target, secrets).err()?;
-        Some(format!("cannot keep {name}: {cause}"))
-    });
-    lost.collect()
+        if let Err(cause) = keep_file(file.path(), &target, secrets) {
+            lost.push(format!("cannot keep {name}: {cause}"));
+        }
+    }
+    lost
 }
 
 fn keep_file(source: &Path, target: &Path, secrets: &Secrets) -> io::Result<()> {
     let name = source.to_string_lossy();
-    let packed = name.ends_with(".csv.gz");
-    if !packed && OPAQUE.iter().any(|suffix| name.ends_with(suffix)) {
+    let is_gzipped_csv = name.ends_with(".csv.gz");
+    if !is_gzipped_csv && OPAQUE.iter().any(|suffix| name.ends_with(suffix)) {
         return Ok(());
     }
-    target.parent().map_or(Ok(()), fs::create_dir_all)?;
-    if packed {
+    if let Some(folder) = target.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    if is_gzipped_csv {
         copy_masked(unpacked(source)?, &target.with_extension(""), secrets)
     } else if is_database(source) {
         scrub_database(source, secrets).map_err(io::Error::other)?;
-        fs::copy(source, target).map(drop)
+        fs::copy(source, target)?;
+        Ok(())
     } else {
         copy_masked(File::open(source)?, target, secrets)
     }
@@ -59,7 +76,9 @@ fn keep_file(source: &Path, target: &Path, secrets: &Secrets) -> io::Result<()> 
 
 fn copy_masked(mut source: impl Read, target: &Path, secrets: &Secrets) -> io::Result<()> {
     let mut target = File::create(target)?;
-    let (mut chunk, mut held, mut masked) = (vec![0; 1 << 16], Vec::new(), Vec::new());
+    let mut chunk = vec![0; 1 << 16];
+    let mut held = Vec::new();
+    let mut masked = Vec::new();
     loop {
         let count = source.read(&mut chunk)?;
         secrets.mask_stream(&mut held, &chunk[..count], &mut masked);
@@ -79,6 +98,17 @@ fn scrub_database(path: &Path, secrets: &Secrets) -> rusqlite::Result<()> {
         "PRAGMA journal_mode = OFF; PRAGMA foreign_keys = OFF; PRAGMA secure_delete = ON;
          PRAGMA ignore_check_constraints = ON",
     )?;
+    add_masked_function(&database, secrets)?;
+    let tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'";
+    for table in query_strings(&database, tables, &[])? {
+        clear_environment(&database, &table)?;
+        mask_cells(&database, &table)?;
+    }
+    database.execute_batch("VACUUM")
+}
+
+/// In SQL, `masked(cell)` is the cell without its secrets, or NULL if it holds none.
+fn add_masked_function(database: &Connection, secrets: &Secrets) -> rusqlite::Result<()> {
     let secrets = std::panic::AssertUnwindSafe(secrets.clone());
     database.create_scalar_function("masked", 1, FunctionFlags::SQLITE_UTF8, move |call| {
         Ok(match call.get_raw(0) {
@@ -87,27 +117,40 @@ fn scrub_database(path: &Path, secrets: &Secrets) -> rusqlite::Result<()> {
             }
             _ => Value::Null,
         })
-    })?;
-    let strings = |query, params: &[&dyn ToSql]| -> rusqlite::Result<Vec<String>> {
-        database.prepare(query)?.query_map(params, |row| row.get(0))?.collect()
-    };
-    let tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'";
-    for table in strings(tables, &[])? {
-        let update = format!("UPDATE OR REPLACE {} SET", database::quote(&table));
-        for (_, change) in ENVIRONMENTS.iter().filter(|(prefix, _)| table.starts_with(prefix)) {
-            database.execute(&format!("{update} {change}"), [])?;
+    })
+}
+
+fn clear_environment(database: &Connection, table: &str) -> rusqlite::Result<()> {
+    for Environment { table_prefix, clear } in ENVIRONMENTS {
+        if table.starts_with(table_prefix) {
+            update(database, table, clear)?;
         }
-        // Whatever its declared type, any column can hold text.
-        let columns = strings("SELECT name FROM pragma_table_info(?)", &[&table])?;
-        let (changes, needs): (Vec<_>, Vec<_>) = (columns.iter().map(|it| database::quote(it)))
-            .map(|it| {
-                (format!("{it} = coalesce(masked({it}), {it})"), format!("masked({it}) NOTNULL"))
-            })
-            .unzip();
-        database.execute(
-            &format!("{update} {} WHERE {}", changes.join(", "), needs.join(" OR ")),
-            [],
-        )?;
     }
-    database.execute_batch("VACUUM")
+    Ok(())
+}
+
+fn mask_cells(database: &Connection, table: &str) -> rusqlite::Result<()> {
+    let mut assignments = Vec::new();
+    let mut conditions = Vec::new();
+    // Whatever its declared type, any column can hold text.
+    for column in query_strings(database, "SELECT name FROM pragma_table_info(?)", &[&table])? {
+        let column = database::quote(&column);
+        assignments.push(format!("{column} = coalesce(masked({column}), {column})"));
+        conditions.push(format!("masked({column}) NOTNULL"));
+    }
+    let change = format!("{} WHERE {}", assignments.join(", "), conditions.join(" OR "));
+    update(database, table, &change)
+}
+
+fn update(database: &Connection, table: &str, change: &str) -> rusqlite::Result<()> {
+    database.execute(&format!("UPDATE OR REPLACE {} SET {change}", database::quote(table)), [])?;
+    Ok(())
+}
+
+fn query_strings(
+    database: &Connection,
+    query: &str,
+    params: &[&dyn ToSql],
+) -> rusqlite::Result<Vec<String>> {
+    database.prepare(query)?.query_map(params, |row| row.get(0))?.collect()
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Dispatch, Sink, Transfer, elapsed};
+use super::{Dimensions, Dispatch, Sink, Transfer, elapsed};
 use crate::model::{Hardware, Metric};
 
 /// How many distinct launch sizes are remembered for a kernel.
@@ -66,7 +66,9 @@ impl Copies {
     fn absorb(&mut self, other: Self) {
         self.count += other.count;
         self.total_ns = self.total_ns.saturating_add(other.total_ns);
-        self.bytes = self.bytes.into_iter().chain(other.bytes).reduce(u64::saturating_add);
+        if let Some(bytes) = other.bytes {
+            self.bytes = Some(self.bytes.unwrap_or(0).saturating_add(bytes));
+        }
     }
 }
 
@@ -80,21 +82,25 @@ impl AllCopies {
 impl Kernel {
     fn absorb(&mut self, other: &Self) {
         // Pooled from deviations, since sums of squared nanoseconds lose all precision.
-        let (ours, theirs) = (self.calls as f64, other.calls as f64);
-        let squares = ours * self.stddev_ns.powi(2)
-            + theirs * other.stddev_ns.powi(2)
-            + (other.mean_ns - self.mean_ns).powi(2) * ours * theirs / (ours + theirs);
+        let our_calls = self.calls as f64;
+        let their_calls = other.calls as f64;
+        let squared_deviations = our_calls * self.stddev_ns.powi(2)
+            + their_calls * other.stddev_ns.powi(2)
+            + (other.mean_ns - self.mean_ns).powi(2) * our_calls * their_calls
+                / (our_calls + their_calls);
         self.min_ns = if self.calls == 0 { other.min_ns } else { self.min_ns.min(other.min_ns) };
         self.max_ns = self.max_ns.max(other.max_ns);
         self.calls += other.calls;
         self.total_ns = self.total_ns.saturating_add(other.total_ns);
         self.mean_ns = self.total_ns as f64 / self.calls as f64;
-        self.stddev_ns = (squares / self.calls as f64).sqrt();
+        self.stddev_ns = (squared_deviations / self.calls as f64).sqrt();
         self.vector_registers = self.vector_registers.max(other.vector_registers);
         self.scalar_registers = self.scalar_registers.max(other.scalar_registers);
         self.lds_bytes = self.lds_bytes.max(other.lds_bytes);
         self.scratch_bytes = self.scratch_bytes.max(other.scratch_bytes);
-        other.launches.iter().for_each(|&launch| self.remember(launch));
+        for &launch in &other.launches {
+            self.remember(launch);
+        }
     }
 
     fn remember(&mut self, launch: Launch) {
@@ -106,8 +112,10 @@ impl Kernel {
 
 impl Summary {
     pub fn absorb(&mut self, other: &Self) {
-        let ours = std::mem::take(&mut self.kernels).into_iter();
-        let mut kernels: IndexMap<String, Kernel> = ours.map(|it| (it.name.clone(), it)).collect();
+        let mut kernels: IndexMap<String, Kernel> = std::mem::take(&mut self.kernels)
+            .into_iter()
+            .map(|kernel| (kernel.name.clone(), kernel))
+            .collect();
         for kernel in &other.kernels {
             kernels.entry(kernel.name.clone()).or_default().absorb(kernel);
         }
@@ -115,7 +123,9 @@ impl Summary {
         for (direction, &copies) in &other.copies.directions {
             self.copies.absorb(direction, copies);
         }
-        other.machines.iter().for_each(|machine| self.add_machine(machine));
+        for machine in &other.machines {
+            self.add_machine(machine);
+        }
     }
 
     pub fn add_machine(&mut self, machine: &Hardware) {
@@ -127,16 +137,21 @@ impl Summary {
     /// Each kernel's mean time.
     pub fn metrics(&self) -> impl Iterator<Item = Metric> {
         let timed = self.kernels.iter().filter(|kernel| kernel.total_ns > 0);
-        timed.map(|it| Metric { name: it.name.clone(), unit: "ns".to_owned(), value: it.mean_ns })
+        timed.map(|kernel| Metric {
+            name: kernel.name.clone(),
+            unit: "ns".to_owned(),
+            value: kernel.mean_ns,
+        })
     }
 
     fn set_kernels(&mut self, kernels: IndexMap<String, Kernel>) {
         self.dispatches = kernels.values().map(|kernel| kernel.calls).sum();
-        self.total_ns = kernels.values().map(|it| it.total_ns).fold(0, u64::saturating_add);
+        self.total_ns = kernels.values().map(|kernel| kernel.total_ns).fold(0, u64::saturating_add);
         let whole = self.total_ns.max(1) as f64;
-        let finish =
-            |(name, it): (_, Kernel)| Kernel { name, share: it.total_ns as f64 / whole, ..it };
-        self.kernels = kernels.into_iter().map(finish).collect();
+        self.kernels = kernels
+            .into_iter()
+            .map(|(name, kernel)| Kernel { name, share: kernel.total_ns as f64 / whole, ..kernel })
+            .collect();
         self.kernels.sort_by(|a, b| b.total_ns.cmp(&a.total_ns).then_with(|| a.name.cmp(&b.name)));
     }
 }
@@ -159,10 +174,11 @@ impl Sink for Summarizer {
         let time = elapsed(dispatch.start, dispatch.end)?;
         // rocprof-sys names the kernel's descriptor, and rocprofv3 the kernel.
         let name = dispatch.name.trim_end_matches(" [clone .kd]").trim_end_matches(".kd");
-        let index = self.kernels.get_index_of(name);
-        let index =
-            index.unwrap_or_else(|| self.kernels.insert_full(name.into(), Kernel::default()).0);
-        let kernel = &mut self.kernels[index];
+        // Looked up first, because `entry` needs a copy of the name.
+        let kernel = match self.kernels.get_index_of(name) {
+            Some(index) => &mut self.kernels[index],
+            None => self.kernels.entry(name.to_owned()).or_default(),
+        };
         kernel.absorb(&Kernel {
             calls: 1,
             total_ns: time,
@@ -175,8 +191,7 @@ impl Sink for Summarizer {
             scratch_bytes: dispatch.scratch,
             ..Kernel::default()
         });
-        if dispatch.grid[0].is_some() {
-            let sizes = |sizes: [Option<u64>; 3]| sizes.map(|size| size.unwrap_or(1));
+        if dispatch.grid.x.is_some() {
             kernel.remember(Launch {
                 grid: sizes(dispatch.grid),
                 workgroup: sizes(dispatch.workgroup),
@@ -185,17 +200,18 @@ impl Sink for Summarizer {
         Ok(())
     }
 
-    fn transfer(
-        &mut self,
-        &Transfer { direction, start, end, bytes }: &Transfer,
-    ) -> Result<(), String> {
-        self.summary
-            .copies
-            .absorb(direction, Copies { count: 1, total_ns: elapsed(start, end)?, bytes });
+    fn transfer(&mut self, transfer: &Transfer) -> Result<(), String> {
+        let total_ns = elapsed(transfer.start, transfer.end)?;
+        let copy = Copies { count: 1, total_ns, bytes: transfer.bytes };
+        self.summary.copies.absorb(transfer.direction, copy);
         Ok(())
     }
 
     fn machine(&mut self, hardware: Hardware) {
         self.summary.add_machine(&hardware);
     }
+}
+
+fn sizes(Dimensions { x, y, z }: Dimensions) -> [u64; 3] {
+    [x.unwrap_or(1), y.unwrap_or(1), z.unwrap_or(1)]
 }

@@ -1,5 +1,6 @@
 //! A profiler's CSV file, read by column name, also after a trip through a spreadsheet.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -10,7 +11,8 @@ use crate::input::text::MAX_LINE;
 
 /// How far down the header may be, beneath titles and blank rows.
 const HEADER_WITHIN: u64 = 20;
-const TELLING_COLUMNS: [&str; 2] = ["start_timestamp", "gpu_arch"];
+/// A line that names one of these columns is the header.
+const HEADER_MARKS: [&str; 2] = ["start_timestamp", "gpu_arch"];
 
 pub struct Table {
     columns: Vec<String>,
@@ -24,26 +26,30 @@ pub struct Table {
 impl Table {
     pub fn open(path: &Path) -> Result<Self, String> {
         let describe = |error: io::Error| error.to_string();
-        let mut source = BufReader::new(Bounded(unpacked(path).map_err(describe)?, 0));
+        let mut source = BufReader::new(LineLimit::new(unpacked(path).map_err(describe)?));
+        if source.fill_buf().map_err(describe)?.is_empty() {
+            return Err("it is empty".to_owned());
+        }
         for header_line in 1..=HEADER_WITHIN {
-            if source.fill_buf().map_err(describe)?.is_empty() && header_line == 1 {
-                return Err("it is empty".to_owned());
-            }
             let line = next_line(&mut source).map_err(describe)?;
             let line = String::from_utf8_lossy(&line).to_lowercase();
-            let delimiter = [',', ';', '\t'].into_iter().max_by_key(|&it| line.matches(it).count());
-            let delimiter = delimiter.unwrap_or(',');
-            let clean = |cell: &str| cell.trim().trim_matches('"').trim().replace([' ', '-'], "_");
-            let columns: Vec<String> = line.split(delimiter).map(clean).collect();
-            if columns.iter().any(|column| TELLING_COLUMNS.contains(&column.as_str())) {
+            let delimiter = commonest_delimiter(&line);
+            let columns: Vec<String> = line.split(delimiter).map(column_name).collect();
+            if columns.iter().any(|column| HEADER_MARKS.contains(&column.as_str())) {
                 let reader = ReaderBuilder::new()
                     .has_headers(false)
                     .flexible(true)
                     .delimiter(delimiter as u8)
                     .buffer_capacity(1 << 16)
                     .from_reader(Box::new(source) as Box<dyn Read>);
-                let (resaved, record) = (!line.contains('"'), ByteRecord::new());
-                return Ok(Self { columns, resaved, header_line, reader, record });
+                let resaved = !line.contains('"');
+                return Ok(Self {
+                    columns,
+                    resaved,
+                    header_line,
+                    reader,
+                    record: ByteRecord::new(),
+                });
             }
         }
         Err("it is not a rocpd database, an nsys SQLite export, a kernel or memory-copy trace \
@@ -56,29 +62,56 @@ impl Table {
     }
 
     /// The next row that is not blank. Kernel names hold unescaped quotes, which can split them
-    /// into several cells; any cells too many are taken to belong to the column `elastic`.
-    pub fn next(&mut self, elastic: Option<usize>) -> Result<Option<Row<'_>>, String> {
+    /// into several cells; any cells too many are taken to belong to `name_column`.
+    pub fn next_row(&mut self, name_column: Option<usize>) -> Result<Option<Row<'_>>, String> {
         loop {
-            if !self.reader.read_byte_record(&mut self.record).map_err(|it| it.to_string())? {
+            let has_record = self
+                .reader
+                .read_byte_record(&mut self.record)
+                .map_err(|error| error.to_string())?;
+            if !has_record {
                 return Ok(None);
             }
             if !self.record.as_slice().trim_ascii().is_empty() {
                 break;
             }
         }
-        // The reader's count of lines lags where they end in CR or CRLF.
-        let line = self.record.position().map_or(0, |it| it.line().max(it.record() + 1));
-        let line = self.header_line + line;
-        let (found, expected) = (self.record.len(), self.columns.len());
-        let padding = self.record.iter().rev().take_while(|cell| cell.is_empty()).count();
-        let extra = found.saturating_sub(padding).saturating_sub(expected);
-        if found < expected || extra > 0 && elastic.is_none() {
-            let cut = if found < expected { "; the file may be cut short" } else { "" };
-            return Err(format!("line {line} has {found} of {expected} columns{cut}"));
+        let line = self.current_line();
+        let found = self.record.len();
+        let expected = self.columns.len();
+        if found < expected {
+            return Err(format!(
+                "line {line} has {found} of {expected} columns; the file may be cut short"
+            ));
         }
-        let elastic = elastic.unwrap_or(expected);
-        Ok(Some(Row { record: &self.record, columns: &self.columns, line, elastic, extra }))
+        let padding = self.record.iter().rev().take_while(|cell| cell.is_empty()).count();
+        let extra_cells = found.saturating_sub(padding).saturating_sub(expected);
+        if extra_cells > 0 && name_column.is_none() {
+            return Err(format!("line {line} has {found} of {expected} columns"));
+        }
+        Ok(Some(Row {
+            record: &self.record,
+            columns: &self.columns,
+            line,
+            name_column: name_column.unwrap_or(expected),
+            extra_cells,
+        }))
     }
+
+    fn current_line(&self) -> u64 {
+        let Some(position) = self.record.position() else { return self.header_line };
+        // The reader's count of lines lags where they end in CR or CRLF.
+        self.header_line + position.line().max(position.record() + 1)
+    }
+}
+
+fn commonest_delimiter(line: &str) -> char {
+    let delimiters = [',', ';', '\t'].into_iter();
+    delimiters.max_by_key(|&delimiter| line.matches(delimiter).count()).unwrap_or(',')
+}
+
+fn column_name(header_cell: &str) -> String {
+    header_cell.trim().trim_matches('"').trim().replace([' ', '-'], "_")
 }
 
 /// Up to the next LF, CR or CRLF.
@@ -98,26 +131,42 @@ pub struct Row<'a> {
     record: &'a ByteRecord,
     columns: &'a [String],
     pub line: u64,
-    elastic: usize,
-    extra: usize,
+    /// Past the last column, in a table without kernel names.
+    name_column: usize,
+    /// How many cells the name takes beyond its own.
+    extra_cells: usize,
 }
 
 impl<'a> Row<'a> {
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column == name)
+    }
+
     pub fn cell(&self, column: usize) -> &'a [u8] {
-        let shift = if column > self.elastic { self.extra } else { 0 };
+        let shift = if column > self.name_column { self.extra_cells } else { 0 };
         unquote(&self.record[column + shift])
     }
 
-    pub fn text(&self, column: usize) -> std::borrow::Cow<'a, str> {
-        if column != self.elastic || self.extra == 0 {
+    pub fn text(&self, column: usize) -> Cow<'a, str> {
+        if column != self.name_column || self.extra_cells == 0 {
             return String::from_utf8_lossy(self.cell(column));
         }
-        let cells: Vec<_> = self.record.iter().skip(column).take(self.extra + 1).collect();
-        String::from_utf8_lossy(unquote(&cells.join(&b','))).into_owned().into()
+        let pieces: Vec<_> = self.record.iter().skip(column).take(self.extra_cells + 1).collect();
+        let name = pieces.join(&b',');
+        Cow::Owned(String::from_utf8_lossy(unquote(&name)).into_owned())
     }
 
-    pub fn integer(&self, column: usize) -> Result<u64, String> {
-        whole_number(self.cell(column)).ok_or_else(|| self.not_a_number(column))
+    /// `None` where the column is absent or the cell is empty.
+    pub fn optional_integer(&self, column: Option<usize>) -> Result<Option<u64>, String> {
+        let Some(column) = column else { return Ok(None) };
+        let cell = self.cell(column);
+        if cell.is_empty() {
+            return Ok(None);
+        }
+        match whole_number(cell) {
+            Some(number) => Ok(Some(number)),
+            None => Err(self.not_a_number(column)),
+        }
     }
 
     /// In nanoseconds. rocprof-compute writes the mean of its passes, which need not be whole.
@@ -134,10 +183,6 @@ impl<'a> Row<'a> {
             self.text(column)
         )
     }
-
-    pub fn optional(&self, column: Option<usize>) -> Result<Option<u64>, String> {
-        column.filter(|&it| !self.cell(it).is_empty()).map(|it| self.integer(it)).transpose()
-    }
 }
 
 /// Never through a float: timestamps are too large for one.
@@ -145,9 +190,12 @@ fn whole_number(digits: &[u8]) -> Option<u64> {
     if digits.is_empty() {
         return None;
     }
-    digits.iter().try_fold(0_u64, |sum, &byte| {
-        sum.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
-    })
+    let mut number: u64 = 0;
+    for &byte in digits {
+        let digit = char::from(byte).to_digit(10)?;
+        number = number.checked_mul(10)?.checked_add(digit.into())?;
+    }
+    Some(number)
 }
 
 /// A float as Python prints it: `1248227792617386.5`, or from 10^16 on `1.2482277926173866e+16`.
@@ -156,7 +204,7 @@ fn rounded_mean(cell: &[u8]) -> Option<u64> {
     // A spreadsheet's exponent is a capital E, and its digits are too few to use.
     if text.contains("e+") {
         let mean: f64 = text.parse().ok()?;
-        return (1e16..1e19).contains(&mean).then_some(mean as u64);
+        return if (1e16..1e19).contains(&mean) { Some(mean as u64) } else { None };
     }
     let (whole, fraction) = text.split_once('.')?;
     // In `1.234` the point may separate thousands.
@@ -176,14 +224,26 @@ fn unquote(cell: &[u8]) -> &[u8] {
 }
 
 /// Fails once a line passes the limit, before any reader above has buffered it.
-struct Bounded<R>(R, usize);
+struct LineLimit<R> {
+    source: R,
+    /// Of the line that the last read ended in.
+    line_length: usize,
+}
 
-impl<R: Read> Read for Bounded<R> {
+impl<R> LineLimit<R> {
+    fn new(source: R) -> Self {
+        Self { source, line_length: 0 }
+    }
+}
+
+impl<R: Read> Read for LineLimit<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        let last_end = memchr::memrchr2(b'\n', b'\r', &buffer[..count]);
-        self.1 = last_end.map_or(self.1 + count, |at| count - at);
-        if self.1 > MAX_LINE {
+        let count = self.source.read(buffer)?;
+        match memchr::memrchr2(b'\n', b'\r', &buffer[..count]) {
+            Some(last_line_end) => self.line_length = count - last_line_end,
+            None => self.line_length += count,
+        }
+        if self.line_length > MAX_LINE {
             return Err(io::Error::other("a line is over the limit of 1 MiB"));
         }
         Ok(count)
