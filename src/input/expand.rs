@@ -20,9 +20,11 @@ impl Variables {
 
     pub fn with_layers<'a>(mut self, layers: impl IntoIterator<Item = &'a Env>) -> Result<Self> {
         for layer in layers {
-            let expanded =
-                layer.iter().map(|(name, value)| Ok((name.clone(), self.expand(value)?)));
-            let expanded: Env = expanded.collect::<Result<_>>()?;
+            // Expanded before any is set, so that a layer sees only those before it.
+            let mut expanded = Env::new();
+            for (name, value) in layer {
+                expanded.insert(name.clone(), self.expand(value)?);
+            }
             for (name, value) in expanded {
                 self.layered.retain(|other, _| !same_name(other, &name));
                 self.layered.insert(name, value);
@@ -44,8 +46,10 @@ impl Variables {
         if name == "CONFIG_DIR" {
             return Some(std::path::absolute(&self.config_dir).ok()?.display().to_string());
         }
-        let layered = self.layered.iter().find(|(other, _)| same_name(other, name));
-        layered.map(|(_, value)| value.clone()).or_else(|| std::env::var(name).ok())
+        match self.layered.iter().find(|(other, _)| same_name(other, name)) {
+            Some((_, value)) => Some(value.clone()),
+            None => std::env::var(name).ok(),
+        }
     }
 
     pub fn expand(&self, text: &str) -> Result<String> {
@@ -68,27 +72,19 @@ fn same_name(a: &str, b: &str) -> bool {
 
 /// Catches a malformed reference while planning, long before a runner would expand it.
 pub fn check_references(text: &str) -> Result<()> {
-    expand(text, &|_| Some(String::new())).map(drop)
+    expand(text, &|_| Some(String::new()))?;
+    Ok(())
 }
 
 fn expand(text: &str, lookup: &dyn Fn(&str) -> Option<String>) -> Result<String> {
     let mut expanded = String::new();
     let mut rest = text;
-    while let Some((before, reference)) = rest.split_once("${") {
-        let malformed = || {
-            Error::input(format!("malformed variable in `{text}`"))
-                .help("write ${NAME} or ${NAME:-default}")
+    while let Some((before, after_opening)) = rest.split_once("${") {
+        let Some(Reference { name, default, following }) = Reference::parse(after_opening) else {
+            return Err(Error::input(format!("malformed variable in `{text}`"))
+                .help("write ${NAME} or ${NAME:-default}"));
         };
-        let end = closing_brace(reference).ok_or_else(malformed)?;
-        let (name, default) = match reference[..end].split_once(":-") {
-            Some((name, default)) => (name, Some(default)),
-            None => (&reference[..end], None),
-        };
-        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_()".contains(c)) {
-            return Err(malformed());
-        }
-        expanded += before;
-        expanded += &match (lookup(name), default) {
+        let value = match (lookup(name), default) {
             (Some(value), Some(_)) if !value.is_empty() => value,
             (_, Some(default)) => expand(default, lookup)?,
             (Some(value), None) => value,
@@ -97,19 +93,44 @@ fn expand(text: &str, lookup: &dyn Fn(&str) -> Option<String>) -> Result<String>
                     .help(format!("set it, or write ${{{name}:-default}}")));
             }
         };
-        rest = &reference[end + 1..];
+        expanded += before;
+        expanded += &value;
+        rest = following;
     }
     Ok(expanded + rest)
 }
 
+struct Reference<'a> {
+    name: &'a str,
+    default: Option<&'a str>,
+    /// The text after the closing brace.
+    following: &'a str,
+}
+
+impl<'a> Reference<'a> {
+    /// `text` begins just after a `${`.
+    fn parse(text: &'a str) -> Option<Self> {
+        let end = closing_brace(text)?;
+        let inside = &text[..end];
+        let (name, default) = match inside.split_once(":-") {
+            Some((name, default)) => (name, Some(default)),
+            None => (inside, None),
+        };
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_()".contains(c)) {
+            return None;
+        }
+        Some(Self { name, default, following: &text[end + 1..] })
+    }
+}
+
 fn closing_brace(text: &str) -> Option<usize> {
-    const DEEPEST: u32 = 16;
+    const MAX_DEPTH: u32 = 16;
     let mut depth = 0;
     for (at, byte) in text.bytes().enumerate() {
         match byte {
             b'}' if depth == 0 => return Some(at),
             b'}' => depth -= 1,
-            b'{' if depth == DEEPEST => return None,
+            b'{' if depth == MAX_DEPTH => return None,
             b'{' => depth += 1,
             _ => {}
         }
@@ -123,7 +144,8 @@ mod tests {
 
     #[test]
     fn only_braced_names_expand() {
-        let run = |text| expand(text, &|name| (name == "A").then(|| "${B}".to_owned()));
+        let lookup = |name: &str| if name == "A" { Some("${B}".to_owned()) } else { None };
+        let run = |text| expand(text, &lookup);
         assert_eq!(run("$A ~ %A% ${A}/${B:-x${A}}").unwrap(), "$A ~ %A% ${B}/x${B}");
         assert!(run("${B}").unwrap_err().message.contains("${B} is not set"));
         assert!(run("${A").unwrap_err().message.contains("malformed"));

@@ -21,39 +21,54 @@ pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
 
 /// The whole of a hand-written file, with `\n` between its lines.
 pub fn read(path: &Path) -> Result<String> {
+    let bytes = read_bytes(path)?;
+    let text = match String::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => text,
+        _ => {
+            return Err(Error::reading(path, "it is not UTF-8 text")
+                .help("save it as UTF-8, or as UTF-16 with a byte-order mark"));
+        }
+    };
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    for (number, line) in (1..).zip(text.lines()) {
+        if line.len() > MAX_LINE {
+            return Err(Error::input("the line is over the limit of 1 MiB")
+                .at(Location::new(portable(path), number))
+                .help("check that it is the right file, or break the line"));
+        }
+    }
+    Ok(text)
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)
         .and_then(|file| file.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::reading(path, cause))?;
     if bytes.len() > MAX_FILE {
-        return Err(Error::reading(
-            path,
-            format!("it is over the limit of {} MiB", MAX_FILE / MIB),
-        )
-        .help("check that it is the right file, or split it"));
+        let cause = format!("it is over the limit of {} MiB", MAX_FILE / MIB);
+        return Err(
+            Error::reading(path, cause).help("check that it is the right file, or split it")
+        );
     }
-    let text =
-        String::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
-            Error::reading(path, "it is not UTF-8 text")
-                .help("save it as UTF-8, or as UTF-16 with a byte-order mark")
-        })?;
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    match (1..).zip(text.lines()).find(|(_, line)| line.len() > MAX_LINE) {
-        Some((line, _)) => Err(Error::input("the line is over the limit of 1 MiB")
-            .at(Location::new(portable(path), line))
-            .help("check that it is the right file, or break the line")),
-        None => Ok(text),
-    }
+    Ok(bytes)
 }
 
 /// The comment at the end of `line` (from 1), or else the comment lines directly above it.
 pub fn comment_for(lines: &[&str], line: u32) -> Option<String> {
     let (own, above) = lines.get(..line as usize)?.split_last()?;
-    let mut words: Vec<&str> = match own.split_once(" #") {
+    let comments = match own.split_once(" #") {
         Some((_, trailing)) => vec![trailing],
-        None => above.iter().rev().map_while(|line| line.trim_start().strip_prefix('#')).collect(),
+        None => comments_at_end(above),
     };
-    words.reverse();
-    let comment = words.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>();
-    (!comment.is_empty()).then(|| comment.join(" "))
+    let words: Vec<&str> = comments.iter().flat_map(|comment| comment.split_whitespace()).collect();
+    if words.is_empty() { None } else { Some(words.join(" ")) }
+}
+
+/// The run of comment lines that `lines` ends with, each without its `#`.
+fn comments_at_end<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    let mut comments: Vec<&str> =
+        lines.iter().rev().map_while(|line| line.trim_start().strip_prefix('#')).collect();
+    comments.reverse();
+    comments
 }

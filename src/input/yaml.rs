@@ -20,26 +20,29 @@ pub const BACKSLASHES: &str = r"put a Windows path in single quotes, as in 'C:\r
 
 /// A file's text, unless YAML would quietly take it for something that it does not look like.
 pub fn read(path: &Path) -> Result<String> {
-    const NO_BREAK: char = '\u{a0}';
     let text = text::read(path)?;
     if text.trim().is_empty() {
         return Err(Error::reading(path, "it is empty").help("restore its content, or delete it"));
     }
-    let misleads = |line: &str| {
-        line.split_once(NO_BREAK).is_some_and(|(before, _)| {
-            let before = before.trim();
-            !before.contains(['#', '"', '\''])
-                && (before.is_empty() || before.ends_with([':', '-']))
-        })
-    };
-    match (1..).zip(text.lines()).find(|(_, line)| misleads(line)) {
-        Some((line, _)) => {
-            Err(Error::input("this line has a no-break space, which YAML takes for a letter")
-                .at(Location::new(portable(path), line))
-                .help("replace it with a plain space"))
+    for (number, line) in (1..).zip(text.lines()) {
+        if has_misleading_space(line) {
+            return Err(Error::input(
+                "this line has a no-break space, which YAML takes for a letter",
+            )
+            .at(Location::new(portable(path), number))
+            .help("replace it with a plain space"));
         }
-        None => Ok(text),
     }
+    Ok(text)
+}
+
+/// Whether a no-break space stands as indentation, or after a `:` or a `-`.
+fn has_misleading_space(line: &str) -> bool {
+    const NO_BREAK: char = '\u{a0}';
+    let Some((before, _)) = line.split_once(NO_BREAK) else { return false };
+    let before = before.trim();
+    let may_be_comment_or_quoted = before.contains(['#', '"', '\'']);
+    !may_be_comment_or_quoted && (before.is_empty() || before.ends_with([':', '-']))
 }
 
 /// Parses a document whose first `preamble` lines are not the file's own.
@@ -49,6 +52,16 @@ pub fn parse<T: DeserializeOwned>(
     preamble: u32,
     duplicates: DuplicateKeyPolicy,
 ) -> Result<T> {
+    serde_saphyr::from_str_with_options(text, options(text, duplicates)).map_err(|error| {
+        let line = error.location().map_or(1, |location| location.line() as u32);
+        let column = error.location().map_or(1, |location| location.column() as usize);
+        let source = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
+        let line_in_file = line.saturating_sub(preamble).max(1);
+        explain(error.original_error(), source, column).at(Location::new(file, line_in_file))
+    })
+}
+
+fn options(text: &str, duplicates: DuplicateKeyPolicy) -> Options {
     let mut budget = Budget::default();
     budget.enforce_alias_anchor_ratio = false;
     budget.max_depth = MAX_DEPTH;
@@ -64,13 +77,7 @@ pub fn parse<T: DeserializeOwned>(
     options.null_as_string = true;
     options.leading_zero_numbers_as_strings = true;
     options.with_snippet = false;
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let line = error.location().map_or(1, |location| location.line() as u32);
-        let source = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
-        let column = error.location().map_or(1, |location| location.column() as usize);
-        explain(error.original_error(), source, column)
-            .at(Location::new(file, line.saturating_sub(preamble).max(1)))
-    })
+    options
 }
 
 fn explain(error: &serde_saphyr::Error, line: &str, column: usize) -> Error {
@@ -115,7 +122,10 @@ fn explain(error: &serde_saphyr::Error, line: &str, column: usize) -> Error {
         other if other.to_string().contains("recursion limit") => past_limit(),
         other => {
             let rendered = other.to_string();
-            let message = rendered.rsplit_once(" at line ").map_or(&*rendered, |(text, _)| text);
+            let message = match rendered.rsplit_once(" at line ") {
+                Some((message, _position)) => message,
+                None => &rendered,
+            };
             Error::input(message).help(syntax_help(line))
         }
     }
@@ -127,12 +137,17 @@ fn past_limit() -> Error {
 }
 
 fn syntax_help(line: &str) -> &'static str {
-    match line.trim_start_matches(' ') {
-        it if it.starts_with('\t') => "indent with spaces, not tabs",
-        it if it.starts_with("```") => "remove the Markdown fence",
-        it if it.contains('"') && it.contains('\\') => BACKSLASHES,
-        it if it.contains("${") => "inside brackets or braces, put quotes around a ${NAME}",
-        _ => "check the value, brackets, quotes and indentation on this line and the one above",
+    let line = line.trim_start_matches(' ');
+    if line.starts_with('\t') {
+        "indent with spaces, not tabs"
+    } else if line.starts_with("```") {
+        "remove the Markdown fence"
+    } else if line.contains('"') && line.contains('\\') {
+        BACKSLASHES
+    } else if line.contains("${") {
+        "inside brackets or braces, put quotes around a ${NAME}"
+    } else {
+        "check the value, brackets, quotes and indentation on this line and the one above"
     }
 }
 
@@ -160,13 +175,31 @@ pub enum Value {
 }
 
 pub type Node = Lined<Value>;
-pub type Field = (Lined<String>, Node);
+
+/// One `key: value` of a mapping.
+#[derive(Debug)]
+pub struct Field {
+    pub key: Lined<String>,
+    pub value: Node,
+}
+
+impl Field {
+    pub fn name(&self) -> &str {
+        &self.key.value
+    }
+
+    /// The line of the key.
+    pub fn line(&self) -> u32 {
+        self.key.line
+    }
+}
 
 impl Node {
     /// The value of `key` in any letter case, if this is a mapping. Of duplicates the last wins.
     pub fn get(&self, key: &str) -> Option<&Node> {
         let Value::Map(fields) = &self.value else { return None };
-        fields.iter().rfind(|(name, _)| name.value.eq_ignore_ascii_case(key)).map(|(_, node)| node)
+        let field = fields.iter().rfind(|field| field.name().eq_ignore_ascii_case(key))?;
+        Some(&field.value)
     }
 }
 
@@ -210,13 +243,19 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
         Ok(Value::Scalar(value.to_owned()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
-        let items = std::iter::from_fn(|| items.next_element().transpose());
-        items.collect::<Result<_, _>>().map(Value::List)
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(Value::List(items))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
-        let fields = std::iter::from_fn(|| fields.next_entry().transpose());
-        fields.collect::<Result<_, _>>().map(Value::Map)
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut fields = Vec::new();
+        while let Some((key, value)) = map.next_entry()? {
+            fields.push(Field { key, value });
+        }
+        Ok(Value::Map(fields))
     }
 }

@@ -4,7 +4,7 @@
 use super::document::Document;
 use crate::error::Result;
 use crate::input::check_references;
-use crate::input::yaml::{Field, Node, Value};
+use crate::input::yaml::{Field, Lined, Node, Value};
 use crate::model::{
     Arch, Catalog, Category, Exclusion, Glob, Names, Off, Os, Reason, Rule, Target, Tier,
 };
@@ -21,68 +21,72 @@ const FIELDS: [&str; 10] = [
     "description",
     "test_files",
 ];
+const GPU_BLOCK_FIELDS: [&str; 3] = ["test_patterns", "labels", "description"];
 
 pub fn read(document: &Document, catalog: &mut Catalog) -> Result<()> {
-    let first = catalog.categories.len();
-    let mut fields = |node: Option<_>, what| match node {
-        Some(node) => document.fields(node, what, &mut catalog.findings),
-        None => Ok(Vec::new()),
-    };
     let root = &document.root;
-    fields(Some(root), "a manifest")?;
-    let categories = fields(root.get("test_categories"), "`test_categories`")?;
-    let blocks = fields(root.get("exclude_gpu"), "`exclude_gpu`")?;
-    let settings = root.get("execution_settings");
-    let environment = fields(settings.and_then(|it| it.get("environment")), "`environment`")?;
+    let findings = &mut catalog.findings;
+    // Only for the duplicate keys that it finds.
+    document.fields(root, "a manifest", findings)?;
+    let categories = document.fields_under(root, "test_categories", findings)?;
+    let gpu_blocks = document.fields_under(root, "exclude_gpu", findings)?;
+    let environment = match root.get("execution_settings") {
+        Some(settings) => document.fields_under(settings, "environment", findings)?,
+        None => Vec::new(),
+    };
 
-    for field in categories {
-        category(document, field, catalog)?;
+    let first_of_this_file = catalog.categories.len();
+    for category in categories {
+        read_category(document, category, catalog)?;
     }
-    for block @ (_, body) in blocks {
-        let known = ["test_patterns", "labels", "description"];
-        for field in document.fields(body, "a GPU's block", &mut catalog.findings)? {
-            if !known.contains(&field.0.value.to_lowercase().as_str()) {
-                catalog.findings.push(document.unknown_field(field, &known));
-            }
-        }
-        gpu_block(document, block, &mut catalog.categories[first..])?;
+    for block in gpu_blocks {
+        document.check_keys(
+            &block.value,
+            "a GPU's block",
+            &GPU_BLOCK_FIELDS,
+            &mut catalog.findings,
+        )?;
+        apply_gpu_block(document, block, &mut catalog.categories[first_of_this_file..])?;
     }
-    for (name, value) in environment {
-        let value = document.strings(value, &name.value)?.join(" ");
-        check_references(&value).map_err(|error| error.at(document.location(name.line)))?;
-        catalog.env.insert(name.value.clone(), value);
+    for variable in environment {
+        let value = document.strings(&variable.value, variable.name())?.join(" ");
+        check_references(&value).map_err(|error| error.at(document.location(variable.line())))?;
+        catalog.env.insert(variable.name().to_owned(), value);
     }
     Ok(())
 }
 
-fn category(document: &Document, (name, body): &Field, catalog: &mut Catalog) -> Result<()> {
+fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog) -> Result<()> {
     let mut category = Category {
-        name: name.value.clone(),
+        name: definition.name().to_owned(),
         labels: [].into(),
         patterns: Vec::new(),
         exclusions: Vec::new(),
         args: Vec::new(),
-        location: document.location(name.line),
+        location: document.location(definition.line()),
     };
     let mut data_file = None;
-    for field @ (key, value) in document.fields(body, "a category", &mut catalog.findings)? {
-        let key = key.value.to_lowercase();
+    for field in document.fields(&definition.value, "a category", &mut catalog.findings)? {
+        let key = field.name().to_lowercase();
+        let value = &field.value;
         match key.as_str() {
             "test_levels" => {
-                let levels = Some(document.levels(value)?);
-                let location = Some(category.location.clone());
-                catalog
-                    .tiers
-                    .insert(name.value.clone(), Tier { levels, location, ..Tier::default() });
+                let tier = Tier {
+                    levels: Some(document.levels(value)?),
+                    location: Some(category.location.clone()),
+                    ..Tier::default()
+                };
+                catalog.tiers.insert(category.name.clone(), tier);
             }
             "test_patterns" => {
-                let patterns = patterns(document, value)?.into_iter();
-                category.patterns =
-                    patterns.map(|(glob, line)| (glob, document.location(line))).collect();
+                category.patterns = patterns(document, value)?
+                    .into_iter()
+                    .map(|pattern| (pattern.value, document.location(pattern.line)))
+                    .collect();
             }
             "exclude" | "exclude_linux" | "exclude_windows" => {
-                let os = key.strip_prefix("exclude_").map(|os| vec![Target::new(os)]);
-                category.exclusions.extend(exclusions(document, value, os)?);
+                let targets = key.strip_prefix("exclude_").map(|os| vec![Target::new(os)]);
+                category.exclusions.extend(exclusions(document, value, targets)?);
             }
             "labels" => category.labels = document.strings(value, "labels")?.into_iter().collect(),
             "extra_args" => category.args = arguments(document, value)?,
@@ -92,14 +96,16 @@ fn category(document: &Document, (name, body): &Field, catalog: &mut Catalog) ->
         }
     }
     // The file replaces the binary's own cases, so it selects even without patterns.
-    if let Some(file) = data_file.filter(|file| !file.is_empty()) {
+    if let Some(file) = data_file
+        && !file.is_empty()
+    {
         category.args.splice(..0, ["--yaml".to_owned(), file]);
         if category.patterns.is_empty() {
             category.patterns.push((Glob::new("*"), category.location.clone()));
         }
     }
     if category.labels.is_empty() {
-        category.labels.insert(name.value.clone());
+        category.labels.insert(category.name.clone());
     }
     if !category.patterns.is_empty() {
         catalog.categories.push(category);
@@ -109,26 +115,13 @@ fn category(document: &Document, (name, body): &Field, catalog: &mut Catalog) ->
 
 /// Adds a block's exclusions to the categories that it names. The others run whole on that GPU,
 /// where upstream would run nothing.
-fn gpu_block(document: &Document, (key, body): &Field, categories: &mut [Category]) -> Result<()> {
-    let name = key.value.to_lowercase();
-    let name = name.strip_prefix("exclude_gpu_").unwrap_or(&name);
-    let (named_arch, os) = match name.rsplit_once('_') {
-        Some((arch, os)) if Os::parse(os).is_some() => (arch, format!("{os}_")),
-        _ => (name, String::new()),
+fn apply_gpu_block(document: &Document, block: &Field, categories: &mut [Category]) -> Result<()> {
+    let labels = match block.value.get("labels") {
+        Some(labels) => document.strings(labels, "labels")?,
+        None => Vec::new(),
     };
-    let labels = body.get("labels").map(|labels| document.strings(labels, "labels")).transpose()?;
-    let labels = labels.unwrap_or_default();
-    let mut archs: Vec<&str> = labels.iter().filter_map(|it| it.strip_prefix("ex_gpu_")).collect();
-    if archs.is_empty() {
-        archs.push(named_arch);
-    }
-    for arch in &archs {
-        arch.parse::<Arch>().map_err(|why| {
-            document.error(key.line, why).help("label the block as in `ex_gpu_gfx110X`")
-        })?;
-    }
-    let Some(patterns) = body.get("test_patterns") else { return Ok(()) };
-    let targets = archs.iter().map(|arch| Target::new(&format!("{os}{arch}"))).collect();
+    let targets = gpu_block_targets(document, block, &labels)?;
+    let Some(patterns) = block.value.get("test_patterns") else { return Ok(()) };
     let exclusions = exclusions(document, patterns, Some(targets))?;
     for category in categories.iter_mut().filter(|category| labels.contains(&category.name)) {
         category.exclusions.extend(exclusions.iter().cloned());
@@ -136,11 +129,43 @@ fn gpu_block(document: &Document, (key, body): &Field, categories: &mut [Categor
     Ok(())
 }
 
+/// A block is named `exclude_gpu_<arch>` or `exclude_gpu_<arch>_<os>`. Labels of the form
+/// `ex_gpu_<arch>` take the place of the architecture in its name.
+fn gpu_block_targets(document: &Document, block: &Field, labels: &[String]) -> Result<Vec<Target>> {
+    let name = block.name().to_lowercase();
+    let name = name.strip_prefix("exclude_gpu_").unwrap_or(&name);
+    let (named_arch, os_prefix) = match name.rsplit_once('_') {
+        Some((arch, os)) if Os::parse(os).is_some() => (arch, format!("{os}_")),
+        _ => (name, String::new()),
+    };
+    let mut archs: Vec<&str> =
+        labels.iter().filter_map(|label| label.strip_prefix("ex_gpu_")).collect();
+    if archs.is_empty() {
+        archs.push(named_arch);
+    }
+    let mut targets = Vec::new();
+    for arch in archs {
+        if let Err(why) = arch.parse::<Arch>() {
+            return Err(document
+                .error(block.line(), why)
+                .help("label the block as in `ex_gpu_gfx110X`"));
+        }
+        targets.push(Target::new(&format!("{os_prefix}{arch}")));
+    }
+    Ok(targets)
+}
+
 /// Upstream joins patterns with colons, so one item may hold several.
-fn patterns(document: &Document, list: &Node) -> Result<Vec<(Glob, u32)>> {
-    let words = document.words(list, "test_patterns")?.into_iter();
-    let parts = words.flat_map(|(word, line)| word.split(':').map(move |part| (part.trim(), line)));
-    Ok(parts.filter(|(it, _)| !it.is_empty()).map(|(it, line)| (Glob::new(it), line)).collect())
+fn patterns(document: &Document, list: &Node) -> Result<Vec<Lined<Glob>>> {
+    let mut patterns = Vec::new();
+    for word in document.words(list, "test_patterns")? {
+        for part in word.value.split(':').map(str::trim) {
+            if !part.is_empty() {
+                patterns.push(Lined { line: word.line, value: Glob::new(part) });
+            }
+        }
+    }
+    Ok(patterns)
 }
 
 fn exclusions(
@@ -148,12 +173,17 @@ fn exclusions(
     list: &Node,
     targets: Option<Vec<Target>>,
 ) -> Result<Vec<Exclusion>> {
-    let exclusion = |(glob, line)| {
-        let (location, remark) = (Some(document.location(line)), document.comment(line));
-        let reason = Reason { rule: Rule::Exclude, location, remark };
-        Exclusion { names: Names::Glob(glob), off: Off { targets: targets.clone(), reason } }
-    };
-    Ok(patterns(document, list)?.into_iter().map(exclusion).collect())
+    let mut exclusions = Vec::new();
+    for Lined { line, value: glob } in patterns(document, list)? {
+        let reason = Reason {
+            rule: Rule::Exclude,
+            location: Some(document.location(line)),
+            remark: document.comment(line),
+        };
+        let off = Off { targets: targets.clone(), reason };
+        exclusions.push(Exclusion { names: Names::Glob(glob), off });
+    }
+    Ok(exclusions)
 }
 
 fn arguments(document: &Document, node: &Node) -> Result<Vec<String>> {

@@ -8,9 +8,11 @@ use crate::error::Result;
 use crate::input::yaml;
 use crate::model::Catalog;
 
+const DEFINITIONS_FILES: [&str; 2] = ["definitions.yaml", "definitions.yml"];
+const TIERS_FILES: [&str; 2] = ["test_categories.yaml", "test_categories.yml"];
 /// Files that are read from a manifest's folder or above it, though no config names them.
 pub const COMPANIONS: [&str; 4] =
-    ["definitions.yaml", "definitions.yml", "test_categories.yaml", "test_categories.yml"];
+    [DEFINITIONS_FILES[0], DEFINITIONS_FILES[1], TIERS_FILES[0], TIERS_FILES[1]];
 
 pub struct Definitions {
     /// The text to place before each group file.
@@ -23,9 +25,9 @@ pub struct Definitions {
 /// The closest definitions in or above a manifest's folder.
 pub fn nearest(manifest: &Path) -> Option<PathBuf> {
     let absolute = dunce::canonicalize(manifest).ok()?;
-    let above = absolute.ancestors().skip(1);
     // The path as given is tried first, so that messages spell it as the user did.
-    manifest.ancestors().skip(1).chain(above).find_map(|folder| first_of(folder, &COMPANIONS[..2]))
+    let mut folders = manifest.ancestors().skip(1).chain(absolute.ancestors().skip(1));
+    folders.find_map(|folder| first_of(folder, &DEFINITIONS_FILES))
 }
 
 fn first_of(folder: &Path, names: &[&str]) -> Option<PathBuf> {
@@ -39,38 +41,43 @@ fn anchored_sections(text: &str) -> String {
     }
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let sections = lines.chunk_by(|_, next| !next.starts_with(char::is_alphabetic));
-    sections.map(<[&str]>::concat).filter(|section| section.contains('&')).collect()
+    sections.map(|section| section.concat()).filter(|section| section.contains('&')).collect()
 }
 
 impl Definitions {
     /// Also reads the tiers that lie beside the definitions.
     pub fn read(path: Option<&Path>, catalog: &mut Catalog) -> Result<Self> {
-        let Some(path) = path else {
-            let anchors = (0..=4).map(|level| format!("- &level_{level} {{ level: {level} }}\n"));
-            let preamble = format!("definitions:\n{}", String::from_iter(anchors));
-            return Ok(Self { preamble, features: None, files: Vec::new() });
-        };
+        let Some(path) = path else { return Ok(Self::built_in()) };
         let text = yaml::read(path)?;
         let document = Document::parse(path, &text, "")?;
-        if let Some(default) = document.root.get("definitions").and_then(|d| d.get("level_default"))
+        if let Some(section) = document.root.get("definitions")
+            && let Some(default) = section.get("level_default")
         {
             catalog.default_levels = Some(document.levels(default)?);
         }
-        let features = match document.root.get("features") {
-            Some(features) => document.fields(features, "`features`", &mut catalog.findings)?,
-            None => Vec::new(),
-        };
+        let features = document.fields_under(&document.root, "features", &mut catalog.findings)?;
         let mut definitions = Self {
             preamble: anchored_sections(&without_markers(&text)),
-            features: Some(features.iter().map(|(name, _)| name.value.clone()).collect()),
+            features: Some(features.iter().map(|feature| feature.name().to_owned()).collect()),
             files: vec![path.to_owned()],
         };
-        if let Some(tiers) = path.parent().and_then(|folder| first_of(folder, &COMPANIONS[2..])) {
+        if let Some(folder) = path.parent()
+            && let Some(tiers) = first_of(folder, &TIERS_FILES)
+        {
             let text = yaml::read(&tiers)?;
             categories::read(&Document::parse(&tiers, &text, &definitions.preamble)?, catalog)?;
             definitions.files.push(tiers);
         }
         Ok(definitions)
+    }
+
+    /// The anchors `level_0` to `level_4`, for group files that have no definitions.
+    fn built_in() -> Self {
+        let mut preamble = String::from("definitions:\n");
+        for level in 0..=4 {
+            preamble += &format!("- &level_{level} {{ level: {level} }}\n");
+        }
+        Self { preamble, features: None, files: Vec::new() }
     }
 
     pub fn was_read_from(&self, file: &Path) -> bool {

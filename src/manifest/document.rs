@@ -7,7 +7,7 @@ use serde_saphyr::DuplicateKeyPolicy;
 
 use crate::error::{Error, Result, nearest};
 use crate::input::text;
-use crate::input::yaml::{self, Field, Node, Value};
+use crate::input::yaml::{self, Field, Lined, Node, Value};
 use crate::model::{Code, Finding, Levels, Location, portable};
 
 pub struct Document<'a> {
@@ -15,7 +15,7 @@ pub struct Document<'a> {
     file: Location,
     lines: Vec<&'a str>,
     /// How many lines were placed before the file's own.
-    preamble: u32,
+    added_lines: u32,
 }
 
 impl<'a> Document<'a> {
@@ -25,21 +25,23 @@ impl<'a> Document<'a> {
         let own = without_markers(text);
         let in_braces = is_in_braces(&own);
         let added_lines = preamble.lines().count() as u32 + u32::from(in_braces);
-        let whole = format!("{preamble}{}", if in_braces { beneath_a_key(&own) } else { own });
+        let own = if in_braces { beneath_a_key(&own) } else { own };
+        let whole = format!("{preamble}{own}");
         let mut root: Node =
             yaml::parse(&whole, &file.file, added_lines, DuplicateKeyPolicy::PassThrough)?;
+        // Only the file's own fields are kept.
         if let Value::Map(fields) = &mut root.value {
             if !in_braces {
-                fields.retain(|(key, _)| key.line > added_lines);
-            } else if let Some((_, braces)) = fields.pop() {
-                root = braces;
+                fields.retain(|field| field.line() > added_lines);
+            } else if let Some(braces) = fields.pop() {
+                root = braces.value;
             }
         }
-        Ok(Self { root, file, lines: text.lines().collect(), preamble: added_lines })
+        Ok(Self { root, file, lines: text.lines().collect(), added_lines })
     }
 
     pub fn location(&self, line: u32) -> Location {
-        self.file.with_line(line.saturating_sub(self.preamble).max(1))
+        self.file.with_line(line.saturating_sub(self.added_lines).max(1))
     }
 
     pub fn comment(&self, line: u32) -> Option<String> {
@@ -48,6 +50,10 @@ impl<'a> Document<'a> {
 
     pub fn error(&self, line: u32, message: impl Into<String>) -> Error {
         Error::input(message).at(self.location(line))
+    }
+
+    pub fn finding(&self, code: Code, line: u32, message: String) -> Finding {
+        Finding::new(code, self.location(line), message)
     }
 
     /// A mapping's fields. Of duplicate keys the last wins, and `findings` says what that costs.
@@ -67,47 +73,87 @@ impl<'a> Document<'a> {
             }
         };
         let mut winners = IndexMap::with_capacity(fields.len());
-        for field @ (key, value) in fields {
-            if let Some((first, lost)) = winners.insert(&key.value, field) {
-                let erased = ["disabled", "unsupported"].into_iter().find(|&list| {
-                    key.value == list || lost.get(list).is_some() && value.get(list).is_none()
-                });
-                let message = format!(
-                    "duplicate key `{}`: line {} replaces line {}{}",
-                    key.value,
-                    self.location(key.line).line,
-                    self.location(first.line).line,
-                    erased.map(|list| format!(" and erases its `{list}` list")).unwrap_or_default(),
-                );
-                findings.push(Finding::new(Code::DuplicateKey, self.location(key.line), message));
+        for field in fields {
+            if let Some(replaced) = winners.insert(field.name(), field) {
+                findings.push(self.duplicate_key(replaced, field));
             }
         }
         Ok(winners.into_values().collect())
     }
 
+    /// The fields of the mapping that `parent` has under `key`, or none if it lacks the key.
+    pub fn fields_under<'n>(
+        &self,
+        parent: &'n Node,
+        key: &str,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Vec<&'n Field>> {
+        match parent.get(key) {
+            Some(node) => self.fields(node, &format!("`{key}`"), findings),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    fn duplicate_key(&self, replaced: &Field, winner: &Field) -> Finding {
+        let mut message = format!(
+            "duplicate key `{}`: line {} replaces line {}",
+            winner.name(),
+            self.location(winner.line()).line,
+            self.location(replaced.line()).line,
+        );
+        let is_erased = |list: &str| {
+            let only_replaced_has_it =
+                replaced.value.get(list).is_some() && winner.value.get(list).is_none();
+            winner.name() == list || only_replaced_has_it
+        };
+        if let Some(list) = ["disabled", "unsupported"].into_iter().find(|list| is_erased(list)) {
+            message += &format!(" and erases its `{list}` list");
+        }
+        self.finding(Code::DuplicateKey, winner.line(), message)
+    }
+
     /// Upstream ignores a field that it does not know, so a misspelt one does nothing.
-    pub fn unknown_field(&self, (key, _): &Field, known: &[&str]) -> Finding {
-        let (name, location) = (&key.value, self.location(key.line));
+    pub fn unknown_field(&self, field: &Field, known: &[&str]) -> Finding {
+        let name = field.name();
         match nearest(name, known.iter().copied()) {
             Some(near) => {
                 let message = format!("unknown field `{name}` is ignored; did you mean `{near}`?");
-                Finding::new(Code::MisspeltField, location, message)
+                self.finding(Code::MisspeltField, field.line(), message)
             }
             None => {
                 let message = format!("unknown field `{name}` is ignored");
-                Finding::new(Code::UnknownField, location, message)
+                self.finding(Code::UnknownField, field.line(), message)
             }
         }
     }
 
+    /// Adds a finding for each key of a mapping that is repeated or is not one of `known`.
+    pub fn check_keys(
+        &self,
+        node: &Node,
+        what: &str,
+        known: &[&str],
+        findings: &mut Vec<Finding>,
+    ) -> Result<()> {
+        for field in self.fields(node, what, findings)? {
+            if !known.contains(&field.name().to_lowercase().as_str()) {
+                findings.push(self.unknown_field(field, known));
+            }
+        }
+        Ok(())
+    }
+
     /// The words of a list, with their lines. A lone word is a list of one, and lists may nest.
-    pub fn words<'n>(&self, node: &'n Node, what: &str) -> Result<Vec<(&'n str, u32)>> {
+    pub fn words<'n>(&self, node: &'n Node, what: &str) -> Result<Vec<Lined<&'n str>>> {
         match &node.value {
             Value::Null => Ok(Vec::new()),
-            Value::Scalar(word) => Ok(vec![(word.trim(), node.line)]),
+            Value::Scalar(word) => Ok(vec![Lined { line: node.line, value: word.trim() }]),
             Value::List(items) => {
-                let lists = items.iter().map(|item| self.words(item, what));
-                Ok(lists.collect::<Result<Vec<_>>>()?.concat())
+                let mut words = Vec::with_capacity(items.len());
+                for item in items {
+                    words.extend(self.words(item, what)?);
+                }
+                Ok(words)
             }
             Value::Map(_) => Err(self
                 .error(node.line, format!("`{what}` must be a list of words"))
@@ -116,20 +162,27 @@ impl<'a> Document<'a> {
     }
 
     pub fn strings(&self, node: &Node, what: &str) -> Result<Vec<String>> {
-        Ok(self.words(node, what)?.into_iter().map(|(word, _)| word.to_owned()).collect())
+        Ok(self.words(node, what)?.into_iter().map(|word| word.value.to_owned()).collect())
     }
 
     /// `2`, `[0, 1]`, or a list of aliases such as `[*level_0, *level_default]`.
     pub fn levels(&self, node: &Node) -> Result<Levels> {
-        let bad = |why: String| {
+        let invalid = |why: String| {
             self.error(node.line, why).help("write `level: 2`, `level: [0, 1]` or `<<: *level_2`")
         };
         match &node.value {
-            Value::Scalar(word) => word.parse().map_err(bad),
-            Value::List(items) if !items.is_empty() => items
-                .iter()
-                .try_fold(Levels::default(), |all, item| Ok(all.union(self.levels(item)?))),
-            _ => self.levels(node.get("level").ok_or_else(|| bad("no level is given".into()))?),
+            Value::Scalar(word) => word.parse().map_err(invalid),
+            Value::List(items) if !items.is_empty() => {
+                let mut levels = Levels::default();
+                for item in items {
+                    levels = levels.union(self.levels(item)?);
+                }
+                Ok(levels)
+            }
+            _ => match node.get("level") {
+                Some(level) => self.levels(level),
+                None => Err(invalid("no level is given".into())),
+            },
         }
     }
 }
@@ -157,6 +210,11 @@ pub fn is_in_braces(text: &str) -> bool {
 /// Braces cannot stand beside another file's keys, but they can be the value of one more key.
 /// This adds one line.
 pub fn beneath_a_key(text: &str) -> String {
-    let indented = text.lines().flat_map(|line| [" ", line, "\n"]);
-    std::iter::once("in-braces:\n").chain(indented).collect()
+    let mut nested = String::from("in-braces:\n");
+    for line in text.lines() {
+        nested.push(' ');
+        nested.push_str(line);
+        nested.push('\n');
+    }
+    nested
 }

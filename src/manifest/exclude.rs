@@ -1,6 +1,7 @@
 //! ocltst's exclusion files. ocltst compares each line untrimmed, so a line ending or a comment
 //! makes it inert; here a line means what it looks like.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use crate::input::text;
@@ -19,7 +20,12 @@ pub fn read(path: &Path, text: &str, catalog: &mut Catalog) {
             heading = None;
             continue;
         }
-        heading = text::comment_for(&lines, number).filter(|_| !line.contains('#')).or(heading);
+        let trailing_comment = line.split_once('#').map(|(_, comment)| comment.trim().to_owned());
+        if trailing_comment.is_none()
+            && let Some(comment) = text::comment_for(&lines, number)
+        {
+            heading = Some(comment);
+        }
         let location = file.with_line(number);
         let Some(names) = parse(written) else {
             let message = format!(
@@ -29,49 +35,65 @@ pub fn read(path: &Path, text: &str, catalog: &mut Catalog) {
             catalog.findings.push(Finding::new(Code::MalformedExclusion, location, message));
             continue;
         };
-        let name = |text: &'_ str| text.split('[').next().unwrap_or_default().to_owned();
-        if name(line) != name(written).trim() {
+        if before_range(line) != before_range(written).trim() {
             let message = format!(
                 "ocltst itself ignores this line, because of the spaces or comment around `{written}`"
             );
             catalog.findings.push(Finding::new(Code::InertLine, location.clone(), message));
         }
-        let trailing = line.split_once('#').map(|(_, comment)| comment.trim().to_owned());
-        let remark = trailing.or_else(|| heading.clone());
+        let remark = trailing_comment.or_else(|| heading.clone());
         let reason = Reason { rule: Rule::Exclude, location: Some(location), remark };
         catalog.exclusions.push(Exclusion { names, off: Off { targets: None, reason } });
     }
-    if let Some(what) = std::fs::read(path).ok().and_then(|bytes| saved_unreadably(&bytes)) {
+    if let Ok(bytes) = std::fs::read(path)
+        && let Some(what) = encoding_problem(&bytes)
+    {
         let message = format!("ocltst itself ignores lines of this file, because it has {what}");
         catalog.findings.push(Finding::new(Code::InertLine, file, message));
     }
 }
 
-fn saved_unreadably(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0xEF, 0xBB, 0xBF, ..] | [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some("a byte-order mark"),
-        _ => bytes.contains(&b'\r').then_some("CRLF line endings, which only Windows accepts"),
+fn before_range(line: &str) -> &str {
+    line.split('[').next().unwrap_or_default()
+}
+
+fn encoding_problem(bytes: &[u8]) -> Option<&'static str> {
+    if matches!(bytes, [0xEF, 0xBB, 0xBF, ..] | [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
+        Some("a byte-order mark")
+    } else if bytes.contains(&b'\r') {
+        Some("CRLF line endings, which only Windows accepts")
+    } else {
+        None
     }
 }
 
 fn parse(line: &str) -> Option<Names> {
-    let (test, first, last) = match line.split_once('[') {
-        None => (line, 0, u32::MAX),
-        Some((test, range)) => {
-            let bound = |word: &str, open| match word.trim() {
-                "" => Some(open),
-                word => word.parse().ok(),
-            };
-            let range = range.strip_suffix(']')?;
-            let (first, last) = match range.split_once('-') {
-                Some((first, last)) => (bound(first, 0)?, bound(last, u32::MAX)?),
-                None => range.trim().parse().map(|index| (index, index)).ok()?,
-            };
-            (test.trim(), first.min(last), first.max(last))
-        }
+    let (test, subtests) = match line.split_once('[') {
+        Some((test, range)) => (test.trim(), parse_range(range.strip_suffix(']')?)?),
+        None => (line, 0..=u32::MAX),
     };
-    let is_name = !test.is_empty() && test.chars().all(|c| c.is_alphanumeric() || c == '_');
-    is_name.then(|| Names::Subtests { test: test.to_owned(), first, last })
+    if test.is_empty() || !test.chars().all(|c| c.is_alphanumeric() || c == '_') {
+        return None;
+    }
+    Some(Names::Subtests { test: test.to_owned(), first: *subtests.start(), last: *subtests.end() })
+}
+
+/// `2`, `1-3`, `3-1`, `2-` or `-1`.
+fn parse_range(text: &str) -> Option<RangeInclusive<u32>> {
+    let Some((first, last)) = text.split_once('-') else {
+        let index = text.trim().parse().ok()?;
+        return Some(index..=index);
+    };
+    let first = parse_bound(first, 0)?;
+    let last = parse_bound(last, u32::MAX)?;
+    Some(first.min(last)..=first.max(last))
+}
+
+fn parse_bound(word: &str, if_omitted: u32) -> Option<u32> {
+    match word.trim() {
+        "" => Some(if_omitted),
+        word => word.parse().ok(),
+    }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::definitions::Definitions;
 use super::document::Document;
 use crate::error::{Error, Result};
-use crate::input::yaml::{Field, Value};
+use crate::input::yaml::{Field, Node, Value};
 use crate::model::{Catalog, Code, Entry, Finding, Off, Reason, Rule, Target};
 
 const NOT_GROUPS: [&str; 3] = ["definitions", "cmd_options", "features"];
@@ -19,98 +19,90 @@ pub fn read(
     catalog: &mut Catalog,
 ) -> Result<()> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let mut keys = document.fields(&document.root, "a manifest", &mut catalog.findings)?;
-    keys.retain(|(key, _)| !NOT_GROUPS.contains(&key.value.as_str()));
-    let (group, tests) = match (keys.iter().find(|(key, _)| key.value == stem), &keys[..]) {
-        (Some(group), _) => group,
-        (None, []) => return Ok(()),
-        (None, [group @ (key, _)]) => {
-            let message = format!(
-                "group `{}` differs from its file's name, so upstream ignores the whole file; \
-                 rename it `{stem}`",
-                key.value
-            );
-            let location = document.location(key.line);
-            catalog.findings.push(Finding::new(Code::GroupName, location, message));
-            group
-        }
-        (None, [(key, _), ..]) => {
-            return Err(document
-                .error(key.line, format!("the manifest has no top-level key `{stem}`"))
-                .help(format!("indent its tests beneath `{stem}:`, the file's name")));
-        }
-    };
-    for stray in keys.iter().filter(|(key, _)| key.value != group.value) {
-        if stray.1.get("level").is_some() {
-            let name = &stray.0.value;
-            let message = format!("`{name}` is outside group `{}`; indent it", group.value);
-            let location = document.location(stray.0.line);
-            catalog.findings.push(Finding::new(Code::GroupName, location, message));
+    let findings = &mut catalog.findings;
+    let mut top_level = document.fields(&document.root, "a manifest", findings)?;
+    top_level.retain(|field| !NOT_GROUPS.contains(&field.name()));
+    let Some(group) = find_group(document, &top_level, &stem, findings)? else { return Ok(()) };
+    for field in &top_level {
+        if field.name() != group.name() && looks_like_test(field) {
+            let message =
+                format!("`{}` is outside group `{}`; indent it", field.name(), group.name());
+            findings.push(document.finding(Code::GroupName, field.line(), message));
         }
     }
-    for test in document.fields(tests, "a group", &mut catalog.findings)? {
-        let entry = entry(document, &group.value, test, definitions, &mut catalog.findings)?;
-        catalog.entries.push(entry);
+    for test in document.fields(&group.value, "a group", findings)? {
+        catalog.entries.push(read_entry(document, group.name(), test, definitions, findings)?);
     }
     Ok(())
 }
 
-fn entry(
+/// The top-level key that is named as the file is, or else the only one.
+fn find_group<'a>(
+    document: &Document,
+    top_level: &[&'a Field],
+    stem: &str,
+    findings: &mut Vec<Finding>,
+) -> Result<Option<&'a Field>> {
+    if let Some(group) = top_level.iter().find(|field| field.name() == stem) {
+        return Ok(Some(group));
+    }
+    match top_level {
+        [] => Ok(None),
+        [only] => {
+            let message = format!(
+                "group `{}` differs from its file's name, so upstream ignores the whole file; \
+                 rename it `{stem}`",
+                only.name()
+            );
+            findings.push(document.finding(Code::GroupName, only.line(), message));
+            Ok(Some(only))
+        }
+        [first, ..] => Err(document
+            .error(first.line(), format!("the manifest has no top-level key `{stem}`"))
+            .help(format!("indent its tests beneath `{stem}:`, the file's name"))),
+    }
+}
+
+fn looks_like_test(field: &Field) -> bool {
+    field.value.get("level").is_some()
+}
+
+fn read_entry(
     document: &Document,
     group: &str,
-    (name, body): &Field,
+    test: &Field,
     definitions: &Definitions,
     findings: &mut Vec<Finding>,
 ) -> Result<Entry> {
-    if FIELDS.contains(&name.value.as_str()) {
+    if FIELDS.contains(&test.name()) {
         return Err(document
-            .error(name.line, format!("`{}` stands where a test's name should", name.value))
+            .error(test.line(), format!("`{}` stands where a test's name should", test.name()))
             .help("indent it beneath its test"));
     }
     let mut entry = Entry {
-        name: name.value.trim().to_owned(),
+        name: test.name().trim().to_owned(),
         group: group.to_owned(),
         levels: None,
         tags: Vec::new(),
         off: Vec::new(),
-        location: Some(document.location(name.line)),
+        location: Some(document.location(test.line())),
     };
-    for field @ (key, value) in document.fields(body, "a test's entry", findings)? {
-        match key.value.to_lowercase().as_str() {
-            "level" => entry.levels = Some(document.levels(value)?),
-            "tags" => entry.tags = document.strings(value, "tags")?,
-            list @ ("disabled" | "unsupported") => {
-                let rule = if list == "disabled" { Rule::Disabled } else { Rule::Unsupported };
-                let remark = value.get("reason").or(body.get("reason"));
-                let remark = remark.map(|reason| document.strings(reason, "reason")).transpose()?;
-                let remark = (remark.map(|words| words.join(" ")).filter(|it| !it.is_empty()))
-                    .or_else(|| document.comment(key.line))
-                    .or_else(|| document.comment(name.line));
-                entry.off.push(Off {
-                    targets: Some(targets(document, field, findings)?),
-                    reason: Reason { rule, location: Some(document.location(key.line)), remark },
-                });
+    for field in document.fields(&test.value, "a test's entry", findings)? {
+        match field.name().to_lowercase().as_str() {
+            "level" => entry.levels = Some(document.levels(&field.value)?),
+            "tags" => entry.tags = document.strings(&field.value, "tags")?,
+            "disabled" => {
+                entry.off.push(read_off(document, test, field, Rule::Disabled, findings)?)
             }
-            "requires" => {
-                let Some(features) = &definitions.features else { continue };
-                for (feature, line) in document.words(value, "requires")? {
-                    if !features.iter().any(|known| known == feature) {
-                        let known = features.iter().map(String::as_str);
-                        let message = Error::unknown("feature", feature, known).to_string();
-                        let location = document.location(line);
-                        findings.push(Finding::new(Code::UndeclaredFeature, location, message));
-                    }
-                }
+            "unsupported" => {
+                entry.off.push(read_off(document, test, field, Rule::Unsupported, findings)?)
             }
+            "requires" => check_features(document, &field.value, definitions, findings)?,
             other if FIELDS.contains(&other) => {}
-            _ if value.get("level").is_some() => {
+            _ if looks_like_test(field) => {
                 let message =
-                    format!("`{}` is inside `{}`; indent them alike", key.value, name.value);
-                findings.push(Finding::new(
-                    Code::MisspeltField,
-                    document.location(key.line),
-                    message,
-                ));
+                    format!("`{}` is inside `{}`; indent them alike", field.name(), test.name());
+                findings.push(document.finding(Code::MisspeltField, field.line(), message));
             }
             _ => findings.push(document.unknown_field(field, &FIELDS)),
         }
@@ -118,28 +110,65 @@ fn entry(
     Ok(entry)
 }
 
-/// A flat list, or a mapping with `targets` and `reason`.
-fn targets(
+/// A test's `disabled` or `unsupported` list.
+fn read_off(
     document: &Document,
-    (key, value): &Field,
+    test: &Field,
+    list: &Field,
+    rule: Rule,
+    findings: &mut Vec<Finding>,
+) -> Result<Off> {
+    let remark = read_remark(document, test, list)?;
+    let reason = Reason { rule, location: Some(document.location(list.line())), remark };
+    Ok(Off { targets: Some(read_targets(document, list, findings)?), reason })
+}
+
+/// The `reason` of the list or of its test, or else a comment on either.
+fn read_remark(document: &Document, test: &Field, list: &Field) -> Result<Option<String>> {
+    if let Some(reason) = list.value.get("reason").or(test.value.get("reason")) {
+        let remark = document.strings(reason, "reason")?.join(" ");
+        if !remark.is_empty() {
+            return Ok(Some(remark));
+        }
+    }
+    Ok(document.comment(list.line()).or_else(|| document.comment(test.line())))
+}
+
+/// A flat list, or a mapping with `targets` and `reason`.
+fn read_targets(
+    document: &Document,
+    list: &Field,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Target>> {
-    let mut list = value;
-    if let Value::Map(_) = value.value {
-        let known = ["targets", "reason"];
-        for field in document.fields(value, &key.value, findings)? {
-            if !known.contains(&field.0.value.to_lowercase().as_str()) {
-                findings.push(document.unknown_field(field, &known));
-            }
-        }
-        let Some(targets) = value.get("targets") else {
-            let message = format!("`{}` has no `targets`, so it turns nothing off", key.value);
-            findings.push(Finding::new(Code::MisspeltField, document.location(key.line), message));
+    let targets = if let Value::Map(_) = list.value.value {
+        document.check_keys(&list.value, list.name(), &["targets", "reason"], findings)?;
+        let Some(targets) = list.value.get("targets") else {
+            let message = format!("`{}` has no `targets`, so it turns nothing off", list.name());
+            findings.push(document.finding(Code::MisspeltField, list.line(), message));
             return Ok(Vec::new());
         };
-        list = targets;
-    }
-    let words = document.words(list, &key.value)?;
+        targets
+    } else {
+        &list.value
+    };
+    let words = document.words(targets, list.name())?;
     // Without brackets, `a, b` is one scalar.
-    Ok(words.into_iter().flat_map(|(word, _)| word.split(',')).map(Target::new).collect())
+    Ok(words.into_iter().flat_map(|word| word.value.split(',')).map(Target::new).collect())
+}
+
+fn check_features(
+    document: &Document,
+    requires: &Node,
+    definitions: &Definitions,
+    findings: &mut Vec<Finding>,
+) -> Result<()> {
+    let Some(declared) = &definitions.features else { return Ok(()) };
+    for feature in document.words(requires, "requires")? {
+        if !declared.iter().any(|name| name == feature.value) {
+            let known = declared.iter().map(String::as_str);
+            let message = Error::unknown("feature", feature.value, known).to_string();
+            findings.push(document.finding(Code::UndeclaredFeature, feature.line, message));
+        }
+    }
+    Ok(())
 }

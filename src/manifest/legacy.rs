@@ -35,15 +35,10 @@ pub fn read(path: &Path, text: &str, catalog: &mut Catalog) -> Result<()> {
         Error::input(format!("the name of {} does not say its platform", path.display()))
             .help("name a DisabledTests list as in config_amd_linux.json")
     })?;
-    let is_directive = |line: &str| line.trim_start().starts_with('#');
-    if let Some((line, _)) = (1..).zip(text.lines()).find(|(_, line)| is_directive(line)) {
-        let [source, json] = [path, &path.with_extension("json")].map(portable);
-        let [source, json] = [&source, &json].map(|it| shlex::try_quote(it).unwrap_or_default());
-        return Err(Error::input("this list needs the C preprocessor")
-            .at(file.with_line(line))
-            .help(format!(
-                "run `cpp -P -DGITHASH=0 -Dgfx942 {source} -o {json}`, with your architecture"
-            )));
+    for (number, line) in (1..).zip(text.lines()) {
+        if line.trim_start().starts_with('#') {
+            return Err(needs_preprocessor(path).at(file.with_line(number)));
+        }
     }
     // JSON is YAML, and reading it as such gives line numbers.
     let list: List = yaml::parse(text, &file.file, 0, DuplicateKeyPolicy::Error)?;
@@ -53,7 +48,8 @@ pub fn read(path: &Path, text: &str, catalog: &mut Catalog) -> Result<()> {
         let value = value.replace(" – ", " - ");
         let key = value.split(" - ").next().unwrap_or_default().trim();
         if is_comment(key) {
-            remark = Some(value.trim_matches(['=', ' ']).to_owned()).filter(|it| !it.is_empty());
+            let comment = value.trim_matches(['=', ' ']);
+            remark = if comment.is_empty() { None } else { Some(comment.to_owned()) };
             continue;
         }
         if key.contains(['|', '(', '[', '\\', '^', '$', '+']) {
@@ -71,6 +67,15 @@ pub fn read(path: &Path, text: &str, catalog: &mut Catalog) -> Result<()> {
         });
     }
     Ok(())
+}
+
+fn needs_preprocessor(path: &Path) -> Error {
+    let quote = |path: &Path| shlex::try_quote(&portable(path)).unwrap_or_default().into_owned();
+    let source = quote(path);
+    let json = quote(&path.with_extension("json"));
+    Error::input("this list needs the C preprocessor").help(format!(
+        "run `cpp -P -DGITHASH=0 -Dgfx942 {source} -o {json}`, with your architecture"
+    ))
 }
 
 /// Comments are ordinary strings: a ticket, or words. A test has no space before any ` - type`.

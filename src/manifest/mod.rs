@@ -47,14 +47,17 @@ impl Format {
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let hidden = |entry: &walkdir::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !hidden(entry)) {
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
         let entry = entry.map_err(|cause| Error::reading(folder, cause))?;
         if entry.file_type().is_file() && Format::of(entry.path()).is_some() {
             files.push(entry.into_path());
         }
     }
     Ok(files)
+}
+
+fn is_hidden(entry: &walkdir::DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 /// The manifests that these files and folders stand for, each once.
@@ -77,7 +80,8 @@ pub fn read(paths: &[PathBuf], unnamed: Format) -> Result<Catalog> {
     let mut all_definitions = HashMap::new();
     for file in files_of(paths)? {
         let is_json = file.extension().is_some_and(|extension| extension == "json");
-        match Format::of(&file).unwrap_or(if is_json { Format::Legacy } else { unnamed }) {
+        let fallback = if is_json { Format::Legacy } else { unnamed };
+        match Format::of(&file).unwrap_or(fallback) {
             Format::Exclude => exclude::read(&file, &text::read(&file)?, &mut catalog),
             Format::Legacy => legacy::read(&file, &yaml::read(&file)?, &mut catalog)?,
             Format::Yaml => {
@@ -112,9 +116,8 @@ fn drop_shadowed_entries(catalog: &mut Catalog) {
     let mut by_name = IndexMap::<String, Entry>::with_capacity(catalog.entries.len());
     for entry in std::mem::take(&mut catalog.entries) {
         let location = entry.location.clone();
-        if let Some(Entry { name, location: Some(first), .. }) =
-            by_name.insert(entry.name.clone(), entry)
-        {
+        let replaced = by_name.insert(entry.name.clone(), entry);
+        if let Some(Entry { name, location: Some(first), .. }) = replaced {
             let message = format!("`{name}` is also listed at {first}; this entry replaces that");
             catalog.findings.push(Finding::new(Code::DuplicateKey, location, message));
         }
