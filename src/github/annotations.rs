@@ -9,7 +9,9 @@ use crate::process::Secrets;
 use crate::report::{Group, plain};
 
 /// Each fifty cost a request, and nobody reads further.
-const MOST: usize = 500;
+const MOST_ANNOTATIONS: usize = 500;
+const MOST_TITLE_CHARS: usize = 200;
+const MOST_MESSAGE_BYTES: usize = 4000;
 
 #[derive(Debug)]
 pub struct Annotation {
@@ -23,27 +25,33 @@ impl Annotation {
     /// One for each cause: on its source line where that is in the repository, and otherwise on
     /// the test's line in its manifest.
     pub fn all(ledger: &Ledger, links: &RepositoryLinks, secrets: &Secrets) -> Vec<Self> {
-        let annotate = |group: &Group| {
-            let (row, detail) = (group.lead(), group.detail());
-            let places = [&detail.location, &row.manifest].into_iter().flatten();
-            let location = places.into_iter().find_map(|place| links.in_repository(place))?;
-            let others = (group.rows.len() > 1)
-                .then(|| format!(", and {}", counted(group.rows.len() - 1, "other")));
-            let title = format!(
-                "{} {} on {}{}",
-                row.name,
-                row.status,
-                row.runner,
-                others.unwrap_or_default()
-            );
-            let title = plain::line(&secrets.mask(&title), 200);
-            // GitHub refuses the whole request for one blank message.
-            let message = detail.message.as_ref().map(|it| plain::block(&secrets.mask(it)));
-            let mut message = message.filter(|it| !it.trim().is_empty()).unwrap_or(title.clone());
-            message.truncate(message.floor_char_boundary(4000));
-            Some(Self { location, title, message, gating: row.gating })
-        };
-        Group::failures(ledger).iter().filter_map(annotate).take(MOST).collect()
+        Group::failures(ledger)
+            .iter()
+            .filter_map(|group| Self::of(group, links, secrets))
+            .take(MOST_ANNOTATIONS)
+            .collect()
+    }
+
+    fn of(group: &Group, links: &RepositoryLinks, secrets: &Secrets) -> Option<Self> {
+        let row = group.lead();
+        let detail = group.detail();
+        let in_repository = |place: &Option<Location>| links.in_repository(place.as_ref()?);
+        let location = in_repository(&detail.location).or_else(|| in_repository(&row.manifest))?;
+
+        let mut title = format!("{} {} on {}", row.name, row.status, row.runner);
+        if group.rows.len() > 1 {
+            title += &format!(", and {}", counted(group.rows.len() - 1, "other"));
+        }
+        let title = plain::line(&secrets.mask(&title), MOST_TITLE_CHARS);
+
+        let mut message =
+            plain::block(&secrets.mask(detail.message.as_deref().unwrap_or_default()));
+        // GitHub refuses the whole request for one blank message.
+        if message.trim().is_empty() {
+            message.clone_from(&title);
+        }
+        message.truncate(message.floor_char_boundary(MOST_MESSAGE_BYTES));
+        Some(Self { location, title, message, gating: row.gating })
     }
 
     pub(super) fn json(&self) -> Value {
@@ -60,10 +68,7 @@ impl Annotation {
     /// For the job's log, where there is no check run to carry it.
     pub fn workflow_command(&self) -> String {
         let level = if self.gating { "error" } else { "warning" };
-        runner::annotation(
-            level,
-            Some(&self.location),
-            &format!("{}\n{}", self.title, self.message),
-        )
+        let message = format!("{}\n{}", self.title, self.message);
+        runner::annotation(level, Some(&self.location), &message)
     }
 }

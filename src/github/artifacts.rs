@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::{Client, Context, Failure};
 use crate::{journal, plan, review};
 
@@ -21,58 +23,76 @@ pub async fn fetch(
     name: &str,
     folder: &Path,
 ) -> Result<Vec<String>, Failure> {
-    let route = format!("{}/actions", client.repository);
-    let listing = format!("{route}/runs/{}/artifacts", context.run.as_deref().unwrap_or_default());
-    let artifacts = client.persist(async || client.list(&listing, &[], "artifacts").await).await?;
-    let mut unpacker = Unpacker { folder, files: 0, room: MOST_UNPACKED };
-    let (room, mut notes) = (Cell::new(MOST_DOWNLOADED), Vec::new());
+    let run = context.run.as_deref().unwrap_or_default();
+    let route = format!("{}/actions/runs/{run}/artifacts", client.repository);
+    let artifacts = client.persist(async || client.list(&route, &[], "artifacts").await).await?;
+    let downloader = Downloader { client, bytes_left: Cell::new(MOST_DOWNLOADED) };
+    let mut unpacker = Unpacker { folder, files: 0, bytes_left: MOST_UNPACKED };
+    let mut notes = Vec::new();
     for artifact in artifacts {
         let (Some(id), Some(title)) = (artifact["id"].as_u64(), artifact["name"].as_str()) else {
             continue;
         };
-        if !["plan", "results", "review"]
-            .iter()
-            .any(|kind| title.starts_with(&format!("{name}@{kind}@")))
-        {
+        if !belongs_to(name, title) {
             continue;
         }
-        let zip = format!("{route}/artifacts/{id}/zip");
-        let unpacked = match artifact["size_in_bytes"].as_u64() {
-            _ if artifact["expired"] == true => Err(Failure::Rejected("it has expired".into())),
-            Some(size) if size > room.get() => Err(too_large()),
-            _ => client.persist(async || download(client, &zip, &room).await).await,
+        let unpacked = match downloader.download(id, &artifact).await {
+            Ok(zip) => unpacker.unpack(zip).map_err(|error| error.to_string()),
+            Err(failure) => Err(failure.to_string()),
         };
-        let unpacked = unpacked.map_err(|failure| failure.to_string());
-        if let Err(why) =
-            unpacked.and_then(|file| unpacker.unpack(file).map_err(|it| it.to_string()))
-        {
+        if let Err(why) = unpacked {
             notes.push(format!("artifact {title} could not be used: {why}"));
         }
     }
     Ok(notes)
 }
 
-fn too_large() -> Failure {
-    Failure::Rejected("the artifacts are over the limit of 4 GiB".to_owned())
+fn belongs_to(name: &str, artifact_title: &str) -> bool {
+    let kinds = ["plan", "results", "review"];
+    kinds.iter().any(|kind| artifact_title.starts_with(&format!("{name}@{kind}@")))
 }
 
-async fn download(client: &Client, route: &str, room: &Cell<u64>) -> Result<File, Failure> {
-    let unwritable = |error: io::Error| Failure::Rejected(error.to_string());
-    let mut response = client.stream(route).await?;
-    let mut file = tempfile::tempfile().map_err(unwritable)?;
-    while let Some(chunk) =
-        response.chunk().await.map_err(|it| Failure::transport(it.without_url()))?
-    {
-        room.set(room.get().checked_sub(chunk.len() as u64).ok_or_else(too_large)?);
-        file.write_all(&chunk).map_err(unwritable)?;
+struct Downloader<'a> {
+    client: &'a Client,
+    bytes_left: Cell<u64>,
+}
+
+impl Downloader<'_> {
+    async fn download(&self, id: u64, artifact: &Value) -> Result<File, Failure> {
+        if artifact["expired"] == true {
+            return Err(Failure::Rejected("it has expired".into()));
+        }
+        if artifact["size_in_bytes"].as_u64().is_some_and(|size| size > self.bytes_left.get()) {
+            return Err(too_large());
+        }
+        let route = format!("{}/actions/artifacts/{id}/zip", self.client.repository);
+        self.client.persist(async || self.try_download(&route).await).await
     }
-    Ok(file)
+
+    async fn try_download(&self, route: &str) -> Result<File, Failure> {
+        let unwritable = |error: io::Error| Failure::Rejected(error.to_string());
+        let interrupted = |error: reqwest::Error| Failure::transport(error.without_url());
+        let mut response = self.client.stream(route).await?;
+        let mut file = tempfile::tempfile().map_err(unwritable)?;
+        while let Some(chunk) = response.chunk().await.map_err(interrupted)? {
+            let Some(bytes_left) = self.bytes_left.get().checked_sub(chunk.len() as u64) else {
+                return Err(too_large());
+            };
+            self.bytes_left.set(bytes_left);
+            file.write_all(&chunk).map_err(unwritable)?;
+        }
+        Ok(file)
+    }
+}
+
+fn too_large() -> Failure {
+    Failure::Rejected("the artifacts are over the limit of 4 GiB".to_owned())
 }
 
 struct Unpacker<'a> {
     folder: &'a Path,
     files: usize,
-    room: u64,
+    bytes_left: u64,
 }
 
 impl Unpacker<'_> {
@@ -82,24 +102,26 @@ impl Unpacker<'_> {
         let mut archive = zip::ZipArchive::new(zip)?;
         for index in 0..archive.len() {
             let entry = archive.by_index(index)?;
-            let last = entry.name_raw().rsplit(|byte| b"/\\".contains(byte)).next();
-            let known = [plan::FILE, journal::FILE, review::FILE];
-            let Some(name) = known.into_iter().find(|name| Some(name.as_bytes()) == last) else {
-                continue;
-            };
+            let Some(name) = known_file_name(entry.name_raw()) else { continue };
+            let size = entry.size();
             self.files += 1;
-            let over =
-                || io::Error::other("the artifacts unpack past the limit of 1 GiB or 10,000 files");
-            if entry.size() > self.room || self.files > MOST_FILES {
-                return Err(over());
+            if size > self.bytes_left || self.files > MOST_FILES {
+                return Err(io::Error::other(
+                    "the artifacts unpack past the limit of 1 GiB or 10,000 files",
+                ));
             }
             let folder = self.folder.join(self.files.to_string());
             fs::create_dir(&folder)?;
             // The declared size may be a lie, and a damaged file takes room too.
-            let size = entry.size();
-            self.room -= size;
+            self.bytes_left -= size;
             io::copy(&mut entry.take(size), &mut File::create(folder.join(name))?)?;
         }
         Ok(())
     }
+}
+
+/// The name that a path in an archive ends in, if it is one of our files'.
+fn known_file_name(path: &[u8]) -> Option<&'static str> {
+    let file_name = path.rsplit(|byte| b"/\\".contains(byte)).next()?;
+    [plan::FILE, journal::FILE, review::FILE].into_iter().find(|name| name.as_bytes() == file_name)
 }

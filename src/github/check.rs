@@ -62,6 +62,7 @@ impl<'a> Check<'a> {
         self.updates_after(ANNOTATIONS_PER_REQUEST).collect()
     }
 
+    /// The output with the batch of annotations that follows the first `sent`.
     fn output(&self, sent: usize) -> Value {
         let batch = self.annotations.iter().skip(sent).take(ANNOTATIONS_PER_REQUEST);
         let mut output = self.body["output"].clone();
@@ -71,24 +72,26 @@ impl<'a> Check<'a> {
 
     /// Updates append their annotations, so this carries on from however many are there.
     pub async fn post(&self, client: &Client) -> Result<(), Failure> {
-        let (route, name) = (format!("{}/check-runs", client.repository), &self.body["name"]);
-        let of_commit = format!("{}/commits/{}/check-runs", client.repository, self.commit);
-        let query = [("check_name", name.as_str().unwrap_or_default()), ("filter", "all")];
-        let listed = client.list(&of_commit, &query, "check_runs").await?;
-        let (check, sent) =
-            match listed.into_iter().find(|it| it["external_id"] == self.body["external_id"]) {
-                Some(check) => {
-                    let sent = check["output"]["annotations_count"].as_u64().unwrap_or_default();
-                    (check, sent as usize)
-                }
-                None => (
-                    client.send(Method::POST, &route, Some(&self.request())).await?,
-                    ANNOTATIONS_PER_REQUEST,
-                ),
-            };
+        let route = format!("{}/check-runs", client.repository);
+        let (check, sent) = if let Some(check) = self.find_posted(client).await? {
+            let sent = check["output"]["annotations_count"].as_u64().unwrap_or_default();
+            (check, sent as usize)
+        } else {
+            let check = client.send(Method::POST, &route, Some(&self.request())).await?;
+            (check, ANNOTATIONS_PER_REQUEST)
+        };
         for body in self.updates_after(sent) {
             client.send(Method::PATCH, &format!("{route}/{}", check["id"]), Some(&body)).await?;
         }
         Ok(())
+    }
+
+    /// This very check, if an earlier try created it.
+    async fn find_posted(&self, client: &Client) -> Result<Option<Value>, Failure> {
+        let route = format!("{}/commits/{}/check-runs", client.repository, self.commit);
+        let name = self.body["name"].as_str().unwrap_or_default();
+        let query = [("check_name", name), ("filter", "all")];
+        let checks = client.list(&route, &query, "check_runs").await?;
+        Ok(checks.into_iter().find(|check| check["external_id"] == self.body["external_id"]))
     }
 }

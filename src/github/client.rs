@@ -19,9 +19,9 @@ use crate::input::stored;
 
 const TRIES: u32 = 4;
 /// All the time that one command will lose to waiting and to failed tries.
-const PATIENCE: Duration = Duration::from_mins(3);
-const SILENCE: Duration = Duration::from_secs(30);
-const PAGE: usize = 100;
+const RETRY_BUDGET: Duration = Duration::from_mins(3);
+const TIMEOUT: Duration = Duration::from_secs(30);
+const PER_PAGE: usize = 100;
 const MOST_PAGES: usize = 100;
 
 #[derive(Debug)]
@@ -38,31 +38,40 @@ pub enum Failure {
 
 impl Failure {
     pub(super) fn transport(error: impl std::error::Error) -> Self {
-        let causes =
-            std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
-        let why = causes.last().map(ToString::to_string).unwrap_or_default();
-        Self::Transient { why: format!("GitHub could not be reached: {why}"), wait: None }
+        let mut cause: &dyn std::error::Error = &error;
+        while let Some(source) = cause.source() {
+            cause = source;
+        }
+        Self::Transient { why: format!("GitHub could not be reached: {cause}"), wait: None }
     }
 
     pub(super) fn of(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
         let body: Value = serde_json::from_str(body).unwrap_or_default();
         let message = body["message"].as_str().unwrap_or_default();
         let why = format!("GitHub answered {status} {message}").trim_end().to_owned();
-        let number = |name| headers.get(name)?.to_str().ok()?.parse::<u64>().ok();
-        let now = stored::timestamp(SystemTime::now()) / 1000;
-        let reset =
-            number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
-        let told = number("retry-after")
-            .or(reset.map(|reset| reset.saturating_sub(now).saturating_add(1)));
-        let wait = told.map(Duration::from_secs);
-        let limited = wait.is_some() || message.to_lowercase().contains("rate limit");
+        let wait = requested_wait(headers);
+        let is_rate_limited = wait.is_some() || message.to_lowercase().contains("rate limit");
         match status.as_u16() {
-            403 if !limited => Self::Denied(why),
+            403 if !is_rate_limited => Self::Denied(why),
             403 | 429 => Self::Transient { why, wait: wait.or(Some(Duration::from_mins(1))) },
             500.. => Self::Transient { why, wait },
             _ => Self::Rejected(why),
         }
     }
+}
+
+/// How long GitHub asks to be left alone: as long as it says, or until a spent rate limit resets.
+fn requested_wait(headers: &HeaderMap) -> Option<Duration> {
+    let number = |name| headers.get(name)?.to_str().ok()?.parse::<u64>().ok();
+    if let Some(seconds) = number("retry-after") {
+        return Some(Duration::from_secs(seconds));
+    }
+    if number("x-ratelimit-remaining") != Some(0) {
+        return None;
+    }
+    let reset = number("x-ratelimit-reset")?;
+    let now = stored::timestamp(SystemTime::now()) / 1000;
+    Some(Duration::from_secs(reset.saturating_sub(now).saturating_add(1)))
 }
 
 impl fmt::Display for Failure {
@@ -72,6 +81,11 @@ impl fmt::Display for Failure {
     }
 }
 
+struct Answer {
+    body: Value,
+    has_next_page: bool,
+}
+
 pub struct Client {
     api: Octocrab,
     http: reqwest::Client,
@@ -79,9 +93,10 @@ pub struct Client {
     token: String,
     /// `/repos/OWNER/NAME`.
     pub(super) repository: String,
-    patience: Cell<Duration>,
+    /// What is left of `RETRY_BUDGET`.
+    budget: Cell<Duration>,
     /// The wait before the next request. A rate limit outlasts the operation that met it.
-    owed: Cell<Duration>,
+    next_wait: Cell<Duration>,
 }
 
 impl Client {
@@ -95,8 +110,8 @@ impl Client {
         // reqwest is the transport because octocrab's own ignores proxies.
         let http = reqwest::Client::builder()
             .user_agent(concat!("wavegate/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(SILENCE)
-            .read_timeout(SILENCE)
+            .connect_timeout(TIMEOUT)
+            .read_timeout(TIMEOUT)
             .build()
             .map_err(|cause| unusable(&cause))?;
         let api = Octocrab::builder()
@@ -105,19 +120,18 @@ impl Client {
             .base_uri(&context.api_url)
             .and_then(|builder| builder.build_with_reqwest(http.clone()))
             .map_err(|cause| unusable(&cause))?;
-        let (api_url, repository) = (context.api_url.clone(), format!("/repos/{repository}"));
         Ok(Self {
             api,
             http,
-            api_url,
+            api_url: context.api_url.clone(),
             token,
-            repository,
-            patience: PATIENCE.into(),
-            owed: Cell::default(),
+            repository: format!("/repos/{repository}"),
+            budget: Cell::new(RETRY_BUDGET),
+            next_wait: Cell::default(),
         })
     }
 
-    /// Runs `operation` until it succeeds, fails for good, or patience runs out.
+    /// Runs `operation` until it succeeds, fails for good, or the tries or the budget run out.
     pub async fn persist<T>(
         &self,
         operation: impl AsyncFn() -> Result<T, Failure>,
@@ -128,25 +142,29 @@ impl Client {
             tries += 1;
             let began = Instant::now();
             let result = operation().await;
-            let Err(Failure::Transient { wait, .. }) = &result else { return result };
-            self.patience.update(|left| left.saturating_sub(began.elapsed()));
-            self.owed.set(wait.unwrap_or_default());
-            let wait = wait.unwrap_or(Duration::from_millis(250 << tries));
-            if tries == TRIES || wait > self.patience.get() {
+            let Err(Failure::Transient { wait: requested, .. }) = &result else { return result };
+            self.budget.update(|left| left.saturating_sub(began.elapsed()));
+            let backoff = Duration::from_millis(250 << tries);
+            let wait = requested.unwrap_or(backoff);
+            if tries == TRIES || wait > self.budget.get() {
+                self.next_wait.set(requested.unwrap_or_default());
                 return result;
             }
-            self.owed.set(wait);
+            self.next_wait.set(wait);
         }
     }
 
     async fn wait(&self) -> Result<(), Failure> {
-        let owed = self.owed.get();
-        let left = self.patience.get().checked_sub(owed).ok_or_else(|| {
-            let owed = humantime::format_duration(owed);
-            Failure::Rejected(format!("GitHub's rate limit asks for a wait of {owed}"))
-        })?;
-        self.patience.set(left);
-        tokio::time::sleep(self.owed.take()).await;
+        let wait = self.next_wait.get();
+        let Some(left) = self.budget.get().checked_sub(wait) else {
+            let wait = humantime::format_duration(wait);
+            return Err(Failure::Rejected(format!(
+                "GitHub's rate limit asks for a wait of {wait}"
+            )));
+        };
+        self.budget.set(left);
+        self.next_wait.set(Duration::ZERO);
+        tokio::time::sleep(wait).await;
         Ok(())
     }
 
@@ -156,7 +174,7 @@ impl Client {
         route: &str,
         body: Option<&Value>,
     ) -> Result<Value, Failure> {
-        Ok(self.exchange(method, route, body).await?.0)
+        Ok(self.exchange(method, route, body).await?.body)
     }
 
     pub(super) async fn get(&self, route: &str) -> Result<Value, Failure> {
@@ -177,12 +195,12 @@ impl Client {
         let query: String = query.iter().map(encode).collect();
         let mut items = Vec::new();
         for page in 1..=MOST_PAGES {
-            let route = format!("{route}?{query}per_page={PAGE}&page={page}");
-            let (answer, has_next) = self.exchange(Method::GET, &route, None).await?;
-            items.extend(
-                answer.as_array().or(answer[field].as_array()).into_iter().flatten().cloned(),
-            );
-            if !has_next {
+            let route = format!("{route}?{query}per_page={PER_PAGE}&page={page}");
+            let Answer { body, has_next_page } = self.exchange(Method::GET, &route, None).await?;
+            if let Some(listed) = body.as_array().or(body[field].as_array()) {
+                items.extend_from_slice(listed);
+            }
+            if !has_next_page {
                 break;
             }
         }
@@ -194,10 +212,10 @@ impl Client {
         let request = self.http.get(format!("{}{route}", self.api_url)).bearer_auth(&self.token);
         let response =
             request.send().await.map_err(|error| Failure::transport(error.without_url()))?;
-        match response.status().is_success() {
-            true => Ok(response),
-            false => Err(Failure::of(response.status(), response.headers(), "")),
+        if !response.status().is_success() {
+            return Err(Failure::of(response.status(), response.headers(), ""));
         }
+        Ok(response)
     }
 
     async fn exchange(
@@ -205,18 +223,20 @@ impl Client {
         method: Method,
         route: &str,
         body: Option<&Value>,
-    ) -> Result<(Value, bool), Failure> {
+    ) -> Result<Answer, Failure> {
         let request =
             self.api.build_request(http::Request::builder().method(method).uri(route), body);
         let request = request.map_err(|error| Failure::Rejected(error.to_string()))?;
         let response = self.api.execute(request).await.map_err(Failure::transport)?;
-        let (status, headers) = (response.status(), response.headers().clone());
+        let status = response.status();
+        let headers = response.headers().clone();
         let text = self.api.body_to_string(response).await.map_err(Failure::transport)?;
         if !status.is_success() {
             return Err(Failure::of(status, &headers, &text));
         }
         let link = headers.get("link").and_then(|link| link.to_str().ok());
-        let has_next = link.is_some_and(|link| link.contains("rel=\"next\""));
-        Ok((serde_json::from_str(&text).map_err(Failure::transport)?, has_next))
+        let has_next_page = link.is_some_and(|link| link.contains("rel=\"next\""));
+        let body = serde_json::from_str(&text).map_err(Failure::transport)?;
+        Ok(Answer { body, has_next_page })
     }
 }

@@ -10,12 +10,26 @@ use crate::report::markdown::Links;
 
 const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 /// In folders, as a bound on what a path from an artifact can cost.
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 
 pub struct RepositoryLinks<'a> {
     context: &'a Context,
-    /// Names and ids.
-    jobs: Vec<(String, u64)>,
+    jobs: Vec<Job>,
+}
+
+struct Job {
+    name: String,
+    id: u64,
+}
+
+impl Job {
+    fn from_json(job: &serde_json::Value) -> Option<Self> {
+        Some(Self { name: job["name"].as_str()?.to_owned(), id: job["id"].as_u64()? })
+    }
+
+    fn runs_shard(&self, shard_id: &str) -> bool {
+        self.name.split([' ', '(', ')', ',', '/']).any(|word| word == shard_id)
+    }
 }
 
 impl<'a> RepositoryLinks<'a> {
@@ -28,9 +42,7 @@ impl<'a> RepositoryLinks<'a> {
         let Some(run) = &self.context.run else { return };
         let route = format!("{}/actions/runs/{run}/jobs", client.repository);
         let jobs = client.persist(async || client.list(&route, &[], "jobs").await).await;
-        let job =
-            |job: &serde_json::Value| Some((job["name"].as_str()?.to_owned(), job["id"].as_u64()?));
-        self.jobs = jobs.iter().flatten().filter_map(job).collect();
+        self.jobs = jobs.unwrap_or_default().iter().filter_map(Job::from_json).collect();
     }
 
     /// A binary knows its sources by the paths of the machine that built it, so this takes the
@@ -40,22 +52,33 @@ impl<'a> RepositoryLinks<'a> {
         let file = inside.and_then(Path::to_str).unwrap_or(&location.file);
         let parts = file.split(['/', '\\']).skip_while(|part| [".", ".."].contains(part));
         let parts: Vec<&str> = parts.collect();
-        let parts = &parts[parts.len().saturating_sub(DEEPEST)..];
+        let parts = &parts[parts.len().saturating_sub(MAX_DEPTH)..];
         // A file's name alone, such as main.cpp, is too likely to be another project's.
         let shortest = parts.len().min(2);
-        let endings = (0..=parts.len() - shortest).map(|start| &parts[start..]);
-        let plain = |part: &&str| !["", ".", ".."].contains(part) && !part.contains(':');
-        let mut paths =
-            endings.filter(|parts| parts.iter().all(plain)).map(|parts| parts.join("/"));
-        let path = paths.find(|path| self.context.workspace.join(path).is_file())?;
-        Some(Location::new(path, location.line))
+        for start in 0..=parts.len() - shortest {
+            let ending = &parts[start..];
+            if !ending.iter().all(|part| is_ordinary_name(part)) {
+                continue;
+            }
+            let path = ending.join("/");
+            if self.context.workspace.join(&path).is_file() {
+                return Some(Location::new(path, location.line));
+            }
+        }
+        None
     }
+}
+
+/// Whether a part of a path is a name, and so cannot lead out of the checkout.
+fn is_ordinary_name(part: &str) -> bool {
+    !["", ".", ".."].contains(&part) && !part.contains(':')
 }
 
 impl Links for RepositoryLinks<'_> {
     fn source(&self, location: &Location) -> Option<(Location, String)> {
         let Context { server_url, repository, commit, .. } = self.context;
-        let (repository, commit) = (repository.as_ref()?, commit.as_ref()?);
+        let repository = repository.as_ref()?;
+        let commit = commit.as_ref()?;
         let found = self.in_repository(location)?;
         let path = utf8_percent_encode(&found.file, PATH);
         let address = format!("{server_url}/{repository}/blob/{commit}/{path}#L{}", found.line);
@@ -67,13 +90,13 @@ impl Links for RepositoryLinks<'_> {
     }
 
     fn job(&self, runner: &str, shard: Shard) -> Option<String> {
-        let (run, id) = (self.context.run_url()?, shard.id(runner));
-        let names_it = |name: &str| name.split([' ', '(', ')', ',', '/']).any(|word| word == id);
-        let mut jobs = self.jobs.iter().filter(|(name, _)| names_it(name));
+        let run_url = self.context.run_url()?;
+        let shard_id = shard.id(runner);
+        let jobs: Vec<&Job> = self.jobs.iter().filter(|job| job.runs_shard(&shard_id)).collect();
         // Two calls of the workflow can have shards of one id; then the run's page is right.
-        Some(match (jobs.next(), jobs.next()) {
-            (Some((_, job)), None) => format!("{run}/job/{job}"),
-            _ => run,
-        })
+        match jobs[..] {
+            [job] => Some(format!("{run_url}/job/{}", job.id)),
+            _ => Some(run_url),
+        }
     }
 }

@@ -11,38 +11,46 @@ use crate::model::Location;
 /// A larger summary is discarded without a word.
 pub const SUMMARY_LIMIT: usize = 1 << 20;
 
-/// Appends to the file that a variable names, and says whether it names one.
-fn append(name: &str, text: &str) -> Result<bool> {
-    let Some(path) = variable(name) else { return Ok(false) };
-    let file = OpenOptions::new().append(true).create(true).open(&path);
+fn append(path: &Path, text: &str) -> Result<()> {
+    let file = OpenOptions::new().append(true).create(true).open(path);
     let written = file.and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map(|()| true).map_err(|cause| Error::writing(Path::new(&path), cause))
+    written.map_err(|cause| Error::writing(path, cause))
 }
 
 pub fn set_outputs<'a>(outputs: impl IntoIterator<Item = (&'a str, String)>) -> Result<()> {
-    // The file has no escapes, and no value of ours needs a line break.
-    let line =
-        |(name, value): (_, String)| format!("{name}={}\n", value.replace(['\r', '\n'], " "));
-    append("GITHUB_OUTPUT", &String::from_iter(outputs.into_iter().map(line))).map(drop)
+    let Some(path) = variable("GITHUB_OUTPUT") else { return Ok(()) };
+    let mut lines = String::new();
+    for (name, value) in outputs {
+        // The file has no escapes, and no value of ours needs a line break.
+        lines += &format!("{name}={}\n", value.replace(['\r', '\n'], " "));
+    }
+    append(Path::new(&path), &lines)
 }
 
 /// `render` is given the bytes that are left. Says whether there is a summary to write to.
 pub fn write_summary(render: impl FnOnce(usize) -> String) -> Result<bool> {
-    let file = variable("GITHUB_STEP_SUMMARY").and_then(|path| std::fs::metadata(path).ok());
-    let used = file.map_or(0, |file| file.len() as usize);
-    append("GITHUB_STEP_SUMMARY", &render(SUMMARY_LIMIT.saturating_sub(used)))
+    let Some(path) = variable("GITHUB_STEP_SUMMARY") else { return Ok(false) };
+    let used = std::fs::metadata(&path).map_or(0, |metadata| metadata.len() as usize);
+    append(Path::new(&path), &render(SUMMARY_LIMIT.saturating_sub(used)))?;
+    Ok(true)
 }
 
 /// A line that makes the runner show an `error`, `warning` or `notice`.
 pub fn annotation(level: &str, location: Option<&Location>, message: &str) -> String {
-    let data = |text: &str| {
-        let text = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-        text.replace("##[", "# #[")
+    let properties = match location {
+        Some(Location { file, line }) => format!(" file={},line={line}", escape_property(file)),
+        None => String::new(),
     };
-    let place = location.map(|Location { file, line }| {
-        format!(" file={},line={line}", data(file).replace(':', "%3A").replace(',', "%2C"))
-    });
-    format!("::{level}{}::{}\n", place.unwrap_or_default(), data(message))
+    format!("::{level}{properties}::{}\n", escape_data(message))
+}
+
+fn escape_data(text: &str) -> String {
+    let text = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    text.replace("##[", "# #[")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
 #[cfg(test)]
