@@ -7,7 +7,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 #[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct Arch {
     stem: String,
-    family: bool,
+    is_family: bool,
 }
 
 impl Arch {
@@ -17,7 +17,7 @@ impl Arch {
 
     /// Whether every card that `other` stands for is one that `self` stands for.
     pub fn covers(&self, other: &Self) -> bool {
-        if self.family { other.stem.starts_with(&self.stem) } else { self == other }
+        if self.is_family { other.stem.starts_with(&self.stem) } else { self == other }
     }
 }
 
@@ -29,8 +29,11 @@ impl FromStr for Arch {
         let name = text.split(':').next().unwrap_or_default().trim().to_lowercase();
         let stem = name.trim_end_matches('x');
         let number = stem.strip_prefix("gfx").or_else(|| stem.strip_prefix("sm_"));
-        if number.is_some_and(|n| !n.is_empty() && n.chars().all(|c| c.is_ascii_hexdigit())) {
-            Ok(Self { stem: stem.to_owned(), family: stem != name })
+        if let Some(number) = number
+            && !number.is_empty()
+            && number.chars().all(|c| c.is_ascii_hexdigit())
+        {
+            Ok(Self { stem: stem.to_owned(), is_family: stem != name })
         } else {
             Err(format!("`{text}` is not an architecture such as gfx942, gfx110X or sm_90"))
         }
@@ -39,6 +42,6 @@ impl FromStr for Arch {
 
 impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.stem, if self.family { "X" } else { "" })
+        write!(f, "{}{}", self.stem, if self.is_family { "X" } else { "" })
     }
 }

@@ -7,15 +7,17 @@ use wildmatch::WildMatch;
 
 /// A pattern over test names. Only `*` and `?` are special, because names are full of brackets.
 #[derive(Clone, Debug, PartialEq, SerializeDisplay, DeserializeFromStr)]
-pub struct Glob(WildMatch);
+pub struct Glob {
+    matcher: WildMatch,
+}
 
 impl Glob {
     pub fn new(pattern: &str) -> Self {
-        Self(WildMatch::new(pattern))
+        Self { matcher: WildMatch::new(pattern) }
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        self.0.matches(name)
+        self.matcher.matches(name)
     }
 
     /// Whether this matches a test, or an entry that the test could belong to.
@@ -39,6 +41,6 @@ impl FromStr for Glob {
 
 impl fmt::Display for Glob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.matcher.fmt(f)
     }
 }

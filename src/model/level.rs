@@ -1,26 +1,34 @@
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// A set of levels, each from 0 to 31. Written `0,1` or `0-2`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
-pub struct Levels(u32);
+pub struct Levels {
+    /// Bit `n` is set for level `n`.
+    bits: u32,
+}
 
 impl Levels {
     /// Where the manifests define no `level_default`.
-    pub const DEFAULT: Self = Self(1 << 2);
+    pub const DEFAULT: Self = Self::only(2);
+
+    const fn only(level: u32) -> Self {
+        Self { bits: 1 << level }
+    }
 
     pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self { bits: self.bits | other.bits }
     }
 
     pub fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+        self.bits & other.bits != 0
     }
 
     pub fn highest(self) -> Option<u32> {
-        self.0.checked_ilog2()
+        self.bits.checked_ilog2()
     }
 }
 
@@ -28,23 +36,34 @@ impl FromStr for Levels {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let level = |word: &str| word.trim().parse().ok().filter(|&level: &u32| level < u32::BITS);
-        text.split(',').try_fold(Self(0), |levels, part| {
-            let (first, last) = part.split_once('-').unwrap_or((part, part));
-            match (level(first), level(last)) {
-                (Some(first), Some(last)) if first <= last => {
-                    Ok((first..=last).fold(levels, |levels, level| levels.union(Self(1 << level))))
-                }
-                _ => Err(format!("`{part}` is not a level from 0 to 31 or a range such as 0-2")),
+        let mut levels = Self::default();
+        for part in text.split(',') {
+            let Some(range) = parse_range(part) else {
+                return Err(format!("`{part}` is not a level from 0 to 31 or a range such as 0-2"));
+            };
+            for level in range {
+                levels = levels.union(Self::only(level));
             }
-        })
+        }
+        Ok(levels)
     }
+}
+
+/// `2` or `0-2`.
+fn parse_range(text: &str) -> Option<RangeInclusive<u32>> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let first: u32 = first.trim().parse().ok()?;
+    let last: u32 = last.trim().parse().ok()?;
+    if first <= last && last < u32::BITS { Some(first..=last) } else { None }
 }
 
 impl fmt::Display for Levels {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let levels = (0..u32::BITS).filter(|level| self.0 >> level & 1 == 1);
-        f.write_str(&levels.map(|level| level.to_string()).collect::<Vec<_>>().join(","))
+        let levels: Vec<String> = (0..u32::BITS)
+            .filter(|&level| self.intersects(Self::only(level)))
+            .map(|level| level.to_string())
+            .collect();
+        f.write_str(&levels.join(","))
     }
 }
 

@@ -44,28 +44,52 @@ pub struct Hardware {
     pub memory_clock: Option<String>,
 }
 
-type Aspect<'a> = (&'static str, &'a Option<String>);
-
 impl Hardware {
     /// What a profile says of the machine, or else what the vendor's tool did.
     pub fn of(profiled: &[Self], devices: &[Device]) -> Self {
-        profiled.first().cloned().or_else(|| devices.first().map(Self::from)).unwrap_or_default()
+        if let Some(hardware) = profiled.first() {
+            hardware.clone()
+        } else if let Some(device) = devices.first() {
+            Self::from(device)
+        } else {
+            Self::default()
+        }
     }
 
     /// How `other` differs in ways that make timings incomparable.
     pub fn obstacles(&self, other: &Self) -> Vec<String> {
-        let mut found = differences(self.essentials(), other.essentials());
+        let mut found = Vec::new();
+        note_difference(&mut found, "architecture", &self.arch, &other.arch);
+        note_difference(&mut found, "chip", &self.chip_id, &other.chip_id);
+        note_difference(&mut found, "compute units", &self.compute_units, &other.compute_units);
+        note_difference(&mut found, "dies", &self.dies, &other.dies);
+        note_difference(
+            &mut found,
+            "compute partition",
+            &self.compute_partition,
+            &other.compute_partition,
+        );
+        note_difference(
+            &mut found,
+            "memory partition",
+            &self.memory_partition,
+            &other.memory_partition,
+        );
         if !self.knows_chips(other) {
-            found.extend(self.other_model(other));
+            note_difference(&mut found, "model", &self.model, &other.model);
         }
         found
     }
 
     /// How `other` differs in ways that may move timings a little.
     pub fn caveats(&self, other: &Self) -> Vec<String> {
-        let mut found = differences(self.incidentals(), other.incidentals());
+        let mut found = Vec::new();
+        note_difference(&mut found, "ROCm", &self.rocm_version, &other.rocm_version);
+        note_difference(&mut found, "driver", &self.driver_version, &other.driver_version);
+        note_difference(&mut found, "shader clock", &self.shader_clock, &other.shader_clock);
+        note_difference(&mut found, "memory clock", &self.memory_clock, &other.memory_clock);
         if self.knows_chips(other) && self.chip_id == other.chip_id {
-            found.extend(self.other_model(other));
+            note_difference(&mut found, "model", &self.model, &other.model);
         }
         found
     }
@@ -74,44 +98,26 @@ impl Hardware {
     fn knows_chips(&self, other: &Self) -> bool {
         self.chip_id.is_some() && other.chip_id.is_some()
     }
-
-    fn other_model(&self, other: &Self) -> Vec<String> {
-        differences([("model", &self.model)], [("model", &other.model)])
-    }
-
-    fn essentials(&self) -> [Aspect<'_>; 6] {
-        [
-            ("architecture", &self.arch),
-            ("chip", &self.chip_id),
-            ("compute units", &self.compute_units),
-            ("dies", &self.dies),
-            ("compute partition", &self.compute_partition),
-            ("memory partition", &self.memory_partition),
-        ]
-    }
-
-    fn incidentals(&self) -> [Aspect<'_>; 4] {
-        [
-            ("ROCm", &self.rocm_version),
-            ("driver", &self.driver_version),
-            ("shader clock", &self.shader_clock),
-            ("memory clock", &self.memory_clock),
-        ]
-    }
 }
 
-fn differences<const N: usize>(ours: [Aspect; N], theirs: [Aspect; N]) -> Vec<String> {
-    let differs = |((aspect, ours), (_, theirs)): (Aspect, Aspect)| {
-        let (ours, theirs) = (ours.as_ref()?, theirs.as_ref()?);
-        (ours != theirs).then(|| format!("{aspect} {ours} against {theirs}"))
-    };
-    ours.into_iter().zip(theirs).filter_map(differs).collect()
+/// An aspect that either side does not know is no difference.
+fn note_difference(
+    found: &mut Vec<String>,
+    aspect: &str,
+    ours: &Option<String>,
+    theirs: &Option<String>,
+) {
+    if let (Some(ours), Some(theirs)) = (ours, theirs)
+        && ours != theirs
+    {
+        found.push(format!("{aspect} {ours} against {theirs}"));
+    }
 }
 
 impl From<&Device> for Hardware {
     fn from(device: &Device) -> Self {
         Self {
-            model: Some(device.name.clone()).filter(|name| !name.is_empty()),
+            model: if device.name.is_empty() { None } else { Some(device.name.clone()) },
             arch: device.arch.as_ref().map(ToString::to_string),
             compute_units: device.compute_units.map(|units| units.to_string()),
             ..Self::default()

@@ -25,7 +25,7 @@ impl Os {
 
     /// WSL runs the Linux build, so whatever is said of Linux holds for it too.
     pub fn counts_as(self, other: Self) -> bool {
-        self == other || (self, other) == (Self::Wsl, Self::Linux)
+        self == other || (self == Self::Wsl && other == Self::Linux)
     }
 }
 
@@ -50,13 +50,14 @@ impl FromStr for Platform {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.to_lowercase()
-            .split_once('_')
-            .filter(|(vendor, _)| !vendor.is_empty() && vendor.chars().all(char::is_alphanumeric))
-            .and_then(|(vendor, os)| Some(Self { vendor: vendor.to_owned(), os: Os::parse(os)? }))
-            .ok_or_else(|| {
-                format!("`{text}` is not a platform: <vendor>_linux, _windows or _wsl is needed")
-            })
+        if let Some((vendor, os)) = text.to_lowercase().split_once('_')
+            && !vendor.is_empty()
+            && vendor.chars().all(char::is_alphanumeric)
+            && let Some(os) = Os::parse(os)
+        {
+            return Ok(Self { vendor: vendor.to_owned(), os });
+        }
+        Err(format!("`{text}` is not a platform: <vendor>_linux, _windows or _wsl is needed"))
     }
 }
 

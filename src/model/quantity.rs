@@ -19,11 +19,10 @@ impl FromStr for Time {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        humantime::parse_duration(text)
-            .ok()
-            .filter(|duration| !duration.is_zero() && *duration <= Self::LONGEST)
-            .map(Self)
-            .ok_or_else(|| format!("`{text}` is not a duration such as 90s, 10m or 2h"))
+        match humantime::parse_duration(text) {
+            Ok(duration) if !duration.is_zero() && duration <= Self::LONGEST => Ok(Self(duration)),
+            _ => Err(format!("`{text}` is not a duration such as 90s, 10m or 2h")),
+        }
     }
 }
 
@@ -47,11 +46,14 @@ impl FromStr for Percent {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.strip_suffix('%')
-            .and_then(|number| number.trim().parse().ok())
-            .filter(|percent: &f64| percent.is_finite() && *percent >= 0.0)
-            .map(Self)
-            .ok_or_else(|| format!("`{text}` is not a percentage such as 10%"))
+        if let Some(number) = text.strip_suffix('%')
+            && let Ok(percent) = number.trim().parse::<f64>()
+            && percent.is_finite()
+            && percent >= 0.0
+        {
+            return Ok(Self(percent));
+        }
+        Err(format!("`{text}` is not a percentage such as 10%"))
     }
 }
 
@@ -81,9 +83,10 @@ impl FromStr for Allowance {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.parse().map(Self::Count).or_else(|_| {
-            text.parse().map(Self::Share).map_err(|error| format!("{error}, nor a whole number"))
-        })
+        if let Ok(count) = text.parse() {
+            return Ok(Self::Count(count));
+        }
+        text.parse().map(Self::Share).map_err(|error| format!("{error}, nor a whole number"))
     }
 }
 
@@ -98,10 +101,13 @@ impl fmt::Display for Allowance {
 
 /// `1 test`, `2 tests`, `2 entries`.
 pub fn counted(count: usize, noun: &str) -> String {
-    match noun.strip_suffix('y') {
-        _ if count == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{count} {stem}ies"),
-        None if noun.ends_with("ch") => format!("{count} {noun}es"),
-        None => format!("{count} {noun}s"),
+    if count == 1 {
+        format!("1 {noun}")
+    } else if let Some(stem) = noun.strip_suffix('y') {
+        format!("{count} {stem}ies")
+    } else if noun.ends_with("ch") {
+        format!("{count} {noun}es")
+    } else {
+        format!("{count} {noun}s")
     }
 }

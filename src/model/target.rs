@@ -16,83 +16,101 @@ pub enum Applies {
 /// A word in a `disabled` list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Target(String);
+pub struct Target {
+    word: String,
+}
+
+/// A target of the form `<arch>` or `<os>_<arch>`.
+struct ArchTarget {
+    os: Option<Os>,
+    arch: Arch,
+}
 
 impl Target {
     pub fn new(word: &str) -> Self {
-        Self(word.trim().to_lowercase())
+        Self { word: word.trim().to_lowercase() }
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.word
     }
 
     pub fn applies(&self, runner: &Runner) -> Applies {
-        let Platform { vendor, os } = &runner.platform;
-        let is_os = |word| Os::parse(word).is_some_and(|other| os.counts_as(other));
-        let word = self.as_str();
-        if word == vendor
-            || is_os(word)
-            || word.split_once('_').is_some_and(|(left, right)| left == vendor && is_os(right))
-            || runner.flavors.contains(self)
-        {
+        if self.names_platform(&runner.platform) || runner.flavors.contains(self) {
             return Applies::Yes;
         }
-        match self.arch() {
-            Some((only, arch)) if only.is_none_or(|only| os.counts_as(only)) => {
-                arch_applies(&arch, runner)
-            }
-            _ => Applies::No,
+        let Some(ArchTarget { os, arch }) = self.arch_target() else { return Applies::No };
+        if os.is_some_and(|os| !runner.platform.os.counts_as(os)) {
+            return Applies::No;
         }
+        arch_applies(&arch, runner)
+    }
+
+    /// Whether this is the platform's `<vendor>`, `<os>` or `<vendor>_<os>`.
+    fn names_platform(&self, platform: &Platform) -> bool {
+        let is_vendor = |word: &str| word == platform.vendor;
+        let is_os = |word: &str| Os::parse(word).is_some_and(|os| platform.os.counts_as(os));
+        is_vendor(&self.word)
+            || is_os(&self.word)
+            || self.word.split_once('_').is_some_and(|(vendor, os)| is_vendor(vendor) && is_os(os))
     }
 
     /// Whether the target holds on a runner that turned out to have these cards.
     pub fn holds(&self, runner: &Runner, cards: &[Arch]) -> bool {
         match self.applies(runner) {
+            Applies::Yes => true,
+            Applies::No => false,
             Applies::DependsOnCard => {
-                self.arch().is_some_and(|(_, arch)| cards.iter().any(|card| arch.covers(card)))
+                let Some(ArchTarget { arch, .. }) = self.arch_target() else { return false };
+                cards.iter().any(|card| arch.covers(card))
             }
-            applies => applies == Applies::Yes,
         }
     }
 
     /// Every word that means something beside `runners`, apart from architectures.
     pub fn vocabulary(runners: &[Runner]) -> Vec<String> {
         let general = ["amd", "nvidia", "linux", "windows", "wsl", "asan"];
-        let declared = runners.iter().flat_map(|runner| {
-            let flavors = runner.flavors.iter().map(Self::to_string);
-            flavors.chain([runner.platform.to_string(), runner.platform.vendor.clone()])
-        });
-        Platform::UPSTREAM.into_iter().chain(general).map(String::from).chain(declared).collect()
+        let mut words: Vec<String> =
+            Platform::UPSTREAM.into_iter().chain(general).map(String::from).collect();
+        for runner in runners {
+            words.extend(runner.flavors.iter().map(Self::to_string));
+            words.push(runner.platform.to_string());
+            words.push(runner.platform.vendor.clone());
+        }
+        words
     }
 
     pub fn is_known(&self, vocabulary: &[String]) -> bool {
-        vocabulary.contains(&self.0) || self.arch().is_some()
+        vocabulary.contains(&self.word) || self.arch_target().is_some()
     }
 
-    /// Reads `<arch>` or `<os>_<arch>`.
-    fn arch(&self) -> Option<(Option<Os>, Arch)> {
-        match self.0.split_once('_').and_then(|(os, arch)| Some((Os::parse(os)?, arch))) {
-            Some((os, arch)) => Some((Some(os), arch.parse().ok()?)),
-            None => Some((None, self.0.parse().ok()?)),
+    fn arch_target(&self) -> Option<ArchTarget> {
+        if let Some((os, arch)) = self.word.split_once('_')
+            && let Some(os) = Os::parse(os)
+        {
+            return Some(ArchTarget { os: Some(os), arch: arch.parse().ok()? });
         }
+        Some(ArchTarget { os: None, arch: self.word.parse().ok()? })
     }
 }
 
 fn arch_applies(arch: &Arch, runner: &Runner) -> Applies {
-    let possible = if runner.arch.is_empty() {
-        arch.vendor() == runner.platform.vendor
-    } else if runner.arch.iter().all(|card| arch.covers(card)) {
-        return Applies::Yes;
+    if runner.arch.is_empty() {
+        let is_same_vendor = arch.vendor() == runner.platform.vendor;
+        return if is_same_vendor { Applies::DependsOnCard } else { Applies::No };
+    }
+    if runner.arch.iter().all(|card| arch.covers(card)) {
+        Applies::Yes
+    } else if runner.arch.iter().any(|card| arch.covers(card) || card.covers(arch)) {
+        Applies::DependsOnCard
     } else {
-        runner.arch.iter().any(|card| arch.covers(card) || card.covers(arch))
-    };
-    if possible { Applies::DependsOnCard } else { Applies::No }
+        Applies::No
+    }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.word)
     }
 }
 
@@ -139,7 +157,8 @@ mod tests {
 
     #[test]
     fn the_card_settles_what_a_family_leaves_open() {
-        let (target, runner) = (Target::new("gfx1101"), runner("amd_linux", &["gfx110X"]));
+        let target = Target::new("gfx1101");
+        let runner = runner("amd_linux", &["gfx110X"]);
         assert!(target.holds(&runner, &["gfx1101".parse().unwrap()]));
         assert!(!target.holds(&runner, &["gfx1100".parse().unwrap()]));
     }

@@ -37,7 +37,8 @@ impl Tail {
     /// `None` when there is nothing but white space.
     pub fn text(&self) -> Option<String> {
         let text = String::from_utf8_lossy(self.bytes());
-        Some(text.trim_end().replace("\r\n", "\n")).filter(|text| !text.is_empty())
+        let text = text.trim_end();
+        if text.is_empty() { None } else { Some(text.replace("\r\n", "\n")) }
     }
 }
 
@@ -47,6 +48,7 @@ pub struct Log<'a> {
     path: PathBuf,
     secrets: &'a Secrets,
     file: Option<File>,
+    /// Output that may be the start of a secret.
     held: Vec<u8>,
     written: usize,
     tail: Tail,
@@ -60,14 +62,18 @@ impl<'a> Log<'a> {
     pub fn write(&mut self, chunk: &[u8]) -> io::Result<()> {
         let mut masked = Vec::new();
         self.secrets.mask_stream(&mut self.held, chunk, &mut masked);
-        let (head, rest) = masked.split_at(masked.len().min(LOG_PART - self.written));
+        let room_in_head = LOG_PART - self.written;
+        let (head, rest) = masked.split_at(masked.len().min(room_in_head));
         self.tail.push(rest);
         self.written += head.len();
-        match &mut self.file {
-            _ if head.is_empty() => Ok(()),
-            Some(file) => file.write_all(head),
-            unopened => unopened.insert(File::create(&self.path)?).write_all(head),
+        if head.is_empty() {
+            return Ok(());
         }
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(File::create(&self.path)?),
+        };
+        file.write_all(head)
     }
 
     /// Says whether there is a file.

@@ -3,10 +3,14 @@
 /// Without colour codes or control characters, apart from newlines and tabs.
 pub fn block(text: &str) -> String {
     // Line by line, so that an unfinished escape sequence cannot swallow the rest.
-    let lines = text.lines().map(|line| anstream::adapter::strip_str(line).to_string());
-    let reorders = |c: char| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    let hidden = |c: char| c.is_control() && !"\n\t".contains(c) || reorders(c);
-    Vec::from_iter(lines).join("\n").replace(hidden, " ")
+    let lines: Vec<String> =
+        text.lines().map(|line| anstream::adapter::strip_str(line).to_string()).collect();
+    lines.join("\n").replace(is_unprintable, " ")
+}
+
+fn is_unprintable(c: char) -> bool {
+    let reorders_text = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    reorders_text || (c.is_control() && c != '\n' && c != '\t')
 }
 
 /// On one line, of at most `most` characters.
@@ -21,17 +25,20 @@ pub fn line(text: &str, most: usize) -> String {
 /// The last `count` lines, each of a length fit to read.
 pub fn last_lines(text: &str, count: usize) -> String {
     let lines: Vec<&str> = text.trim_matches('\n').lines().collect();
-    let last = lines[lines.len().saturating_sub(count)..].iter();
-    last.map(|it| line(&it.replace('\t', "    "), 400)).collect::<Vec<_>>().join("\n")
+    let last = &lines[lines.len().saturating_sub(count)..];
+    let shortened: Vec<String> =
+        last.iter().map(|text| line(&text.replace('\t', "    "), 400)).collect();
+    shortened.join("\n")
 }
 
 /// Breaks whatever the Actions runner would obey: `::` at a line's start, and `##[` anywhere.
 pub fn defuse(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for line in text.replace("##[", "# #[").split_inclusive(['\n', '\r']) {
-        match line.trim_start().strip_prefix("::") {
-            Some(rest) => safe.extend([&line[..line.len() - rest.len() - 2], ": :", rest]),
-            None => safe.push_str(line),
+        if line.trim_start().starts_with("::") {
+            safe.push_str(&line.replacen("::", ": :", 1));
+        } else {
+            safe.push_str(line);
         }
     }
     safe

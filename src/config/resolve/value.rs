@@ -1,6 +1,5 @@
 //! Single values, each refused with the line that it is written on.
 
-use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use super::{Resolver, check_name};
@@ -21,29 +20,30 @@ impl Resolver<'_> {
         key: &str,
         named: Lined<Named<T>>,
     ) -> Result<Vec<(Lined<String>, T)>> {
-        if named.value.0.is_empty() {
-            return Err(self.error(named.line, format!("`{key}` is empty")).help("name one"));
+        let Lined { line, value: Named(entries) } = named;
+        if entries.is_empty() {
+            return Err(self.error(line, format!("`{key}` is empty")).help("name one"));
         }
-        Ok(named.value.0)
+        Ok(entries)
     }
 
     pub(super) fn count(&self, Lined { line, value: Word(word) }: &Lined<Word>) -> Result<u32> {
-        let count =
-            word.trim().parse().ok().map(NonZeroU32::get).filter(|&count| count <= Shard::MOST);
-        count.ok_or_else(|| {
-            self.error(*line, format!("`{word}` is not a usable count"))
-                .help(format!("use a whole number from 1 to {}", Shard::MOST))
-        })
+        match word.trim().parse() {
+            Ok(count) if (1..=Shard::MOST).contains(&count) => Ok(count),
+            _ => Err(self
+                .error(*line, format!("`{word}` is not a usable count"))
+                .help(format!("use a whole number from 1 to {}", Shard::MOST))),
+        }
     }
 
     pub(super) fn number<T: FromStr>(&self, word: Option<Lined<Word>>) -> Result<Option<T>> {
-        let number = |Lined { line, value: Word(word) }| {
-            word.trim().parse().map_err(|_| {
-                self.error(line, format!("`{word}` is not a usable number"))
-                    .help("use a whole number, such as 2")
-            })
-        };
-        word.map(number).transpose()
+        let Some(Lined { line, value: Word(word) }) = word else { return Ok(None) };
+        match word.trim().parse() {
+            Ok(number) => Ok(Some(number)),
+            Err(_) => Err(self
+                .error(line, format!("`{word}` is not a usable number"))
+                .help("use a whole number, such as 2")),
+        }
     }
 
     pub(super) fn flag(&self, Lined { line, value: Word(word) }: Lined<Word>) -> Result<bool> {
@@ -53,40 +53,50 @@ impl Resolver<'_> {
     }
 
     pub(super) fn levels(&self, words: Option<Lined<Words>>) -> Result<Option<Levels>> {
-        self.parse(words.map(|it| Lined { line: it.line, value: Word(it.value.0.join(",")) }))
+        let Some(Lined { line, value: Words(words) }) = words else { return Ok(None) };
+        self.parse(Some(Lined { line, value: Word(words.join(",")) }))
     }
 
     pub(super) fn parse<T: FromStr<Err = String>>(
         &self,
         word: Option<Lined<Word>>,
     ) -> Result<Option<T>> {
-        word.map(|word| word.value.0.trim().parse().map_err(|why| self.error(word.line, why)))
-            .transpose()
+        let Some(Lined { line, value: Word(word) }) = word else { return Ok(None) };
+        let value = word.trim().parse().map_err(|why| self.error(line, why))?;
+        Ok(Some(value))
     }
 
-    pub(super) fn command(&self, line: u32, words: Words) -> Result<Vec<String>> {
-        if words.0.first().is_none_or(String::is_empty) {
+    pub(super) fn command(&self, line: u32, Words(words): Words) -> Result<Vec<String>> {
+        if words.first().is_none_or(String::is_empty) {
             return Err(self.error(line, "the command is empty").help("write [program, argument]"));
         }
-        words.0.into_iter().map(|word| self.checked(line, word)).collect()
+        self.checked_templates(line, words)
     }
 
     pub(super) fn env(&self, env: Option<Named<Word>>) -> Result<Env> {
-        let variables = env.unwrap_or_default().0.into_iter();
-        variables.map(|(name, value)| Ok((name.value, self.checked(name.line, value.0)?))).collect()
+        let Named(variables) = env.unwrap_or_default();
+        let mut env = Env::new();
+        for (name, Word(value)) in variables {
+            env.insert(name.value, self.checked_template(name.line, value)?);
+        }
+        Ok(env)
     }
 
     pub(super) fn template(&self, word: Option<Lined<Word>>) -> Result<Option<String>> {
-        word.map(|word| self.checked(word.line, word.value.0)).transpose()
+        let Some(Lined { line, value: Word(word) }) = word else { return Ok(None) };
+        Ok(Some(self.checked_template(line, word)?))
     }
 
     pub(super) fn templates(&self, words: Option<Lined<Words>>) -> Result<Option<Vec<String>>> {
-        words
-            .map(|all| all.value.0.into_iter().map(|word| self.checked(all.line, word)).collect())
-            .transpose()
+        let Some(Lined { line, value: Words(words) }) = words else { return Ok(None) };
+        Ok(Some(self.checked_templates(line, words)?))
     }
 
-    fn checked(&self, line: u32, text: String) -> Result<String> {
+    fn checked_templates(&self, line: u32, words: Vec<String>) -> Result<Vec<String>> {
+        words.into_iter().map(|word| self.checked_template(line, word)).collect()
+    }
+
+    fn checked_template(&self, line: u32, text: String) -> Result<String> {
         check_references(&text).map_err(|error| error.at(self.file.with_line(line)))?;
         if has_lost_backslash(&text) {
             let message = format!("`{}` holds a control character", text.escape_debug());
@@ -100,20 +110,20 @@ impl Resolver<'_> {
     }
 }
 
-pub(super) fn targets(words: Words) -> Vec<Target> {
-    words.0.iter().map(|word| Target::new(word)).collect()
+pub(super) fn targets(Words(words): Words) -> Vec<Target> {
+    words.iter().map(|word| Target::new(word)).collect()
 }
 
-pub(super) fn globs(words: Words) -> Vec<Glob> {
-    words.0.iter().map(|word| Glob::new(word)).collect()
+pub(super) fn globs(Words(words): Words) -> Vec<Glob> {
+    words.iter().map(|word| Glob::new(word)).collect()
 }
 
 /// Globs, or `true` for every test and `false` for none.
-pub(super) fn switch(words: Words) -> Vec<Glob> {
-    match boolean(&words.0.join(",")) {
+pub(super) fn switch(Words(words): Words) -> Vec<Glob> {
+    match boolean(&words.join(",")) {
         Some(true) => vec![Glob::new("*")],
         Some(false) => Vec::new(),
-        None => globs(words),
+        None => globs(Words(words)),
     }
 }
 

@@ -11,7 +11,8 @@ fn with_short_runs(text: &str) -> String {
     text.replace("````````", "```````ˋ")
 }
 
-fn backticks(text: &str, least: usize) -> String {
+/// At least `least` backticks, and more than any run of them in `text`.
+fn fence_for(text: &str, least: usize) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(least.max(longest_run + 1))
 }
@@ -23,7 +24,7 @@ pub fn code(text: &str) -> String {
 pub fn code_within(text: &str, most: usize) -> String {
     let text = with_short_runs(&plain::line(text, most));
     let padding = if text.is_empty() || text.contains('`') { " " } else { "" };
-    let fence = backticks(&text, 1);
+    let fence = fence_for(&text, 1);
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 
@@ -35,6 +36,6 @@ pub fn cell(text: &str) -> String {
 
 pub fn block(text: &str) -> String {
     let text = with_short_runs(&plain::block(text));
-    let fence = backticks(&text, 3);
+    let fence = fence_for(&text, 3);
     format!("{fence}text\n{text}\n{fence}\n")
 }
