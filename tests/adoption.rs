@@ -15,7 +15,7 @@ fn a_small_project_gets_one_runner_and_one_job() {
     let project = Project::new();
     project.fixture("gtest", "out dir/unit", &["pass"]).fixture("catch2", "other/api", &["A"]);
     project.write("docs/mkdocs.yml", "site_name: x\n");
-    project.run("init").exits(0).says("found 2 suites: catch2, gtest");
+    project.run("init").exits(0).warns("found 2 suites: catch2, gtest");
     assert_eq!(project.run(RUN).exits(0).statuses(), ["A: passed", "pass: passed"]);
 
     let plan = project.run("plan --format json").exits(0).json();
@@ -77,12 +77,12 @@ fn manifests_alone_give_a_config_that_plans() {
 #[test]
 fn init_says_what_remains_to_be_done() {
     let project = Project::new();
-    project.run("init").exits(0).says("found no tests");
+    project.run("init").exits(0).warns("found no tests");
     project.run("plan").exits(0);
 
     let project = Project::new();
     project.write("config/config_amd_linux", "#define ALL\n{ \"DisabledTests\": [] }\n");
-    project.run("init").exits(0).says("run `cpp ");
+    project.run("init").exits(0).warns("run `cpp ");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn init_overwrites_and_shadows_nothing() {
     for config in ["wavegate.yml", "wavegate.yaml"] {
         let project = Project::new();
         project.write(config, "mine").write(WORKFLOW, "mine too");
-        project.run("init").exits(0).says(&format!("{config} exists"));
+        project.run("init").exits(0).warns(&format!("{config} exists"));
         assert_eq!([config, WORKFLOW].map(|it| project.read(it)), ["mine", "mine too"]);
         assert_eq!(project.shell("ls").stdout.trim(), config);
     }
@@ -104,7 +104,7 @@ fn completions_complete() {
                _wavegate wavegate --ti plan; echo ${COMPREPLY[@]}";
     assert_eq!(project.shell(&format!("bash -c '{ask}'")).exits(0).stdout, "--tier\n");
     for shell in ["zsh", "fish", "powershell"] {
-        project.run(&format!("completions {shell}")).exits(0).says("exclude-tag");
+        project.run(&format!("completions {shell}")).exits(0).prints("exclude-tag");
     }
 }
 

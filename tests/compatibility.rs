@@ -57,9 +57,9 @@ fn a_history_of_format_1_opens_whole_and_takes_more() {
     let broken: Vec<_> = broken.map(|it| json!([it["name"], it["failing_since"]])).collect();
     assert_eq!(broken, [json!(["atexit", "0123abc"]), json!(["fail", "0123abc"])]);
     assert_eq!(shown["flakiest"][0]["name"], "victim");
-    project.run("history record results --history history.db").exits(0).says("already");
+    project.run("history record results --history history.db").exits(0).warns("already");
     project.run("run --plan plan.json").exits(3);
-    project.run("history record --history history.db").exits(0).says("recorded 1 test");
+    project.run("history record --history history.db").exits(0).warns("recorded 1 test");
 }
 
 #[test]
@@ -67,14 +67,14 @@ fn a_newer_format_is_refused_by_name() {
     let project = stored();
     let newer =
         |name| project.write(name, project.read(name).replacen("\"format\":1", "\"format\":2", 1));
-    newer("plan.json").run("run --plan plan.json").exits(2).says("it has format 2");
+    newer("plan.json").run("run --plan plan.json").exits(2).warns("it has format 2");
     newer("results/cpu_linux-1of1/events.jsonl")
         .run("report results")
         .exits(2)
-        .says("it has format 2");
+        .warns("it has format 2");
     rusqlite::Connection::open(project.path("history.db"))
         .unwrap()
         .pragma_update(None, "user_version", 2)
         .unwrap();
-    project.run("history show --history history.db").exits(2).says("it has format 2");
+    project.run("history show --history history.db").exits(2).warns("it has format 2");
 }

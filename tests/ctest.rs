@@ -121,9 +121,9 @@ sh_test(db_query true FIXTURES_REQUIRED db DEPENDS plain)
 sh_test(plain true)
 "#;
     (tree(tests, "").run("run").exits(3))
-        .says("`db_start` has FIXTURES_SETUP")
-        .says("`db_query` has DEPENDS and FIXTURES_REQUIRED")
-        .says("args: [-E, <regex>]");
+        .prints("`db_start` has FIXTURES_SETUP")
+        .prints("`db_query` has DEPENDS and FIXTURES_REQUIRED")
+        .prints("args: [-E, <regex>]");
     let report = tree(tests, "args: [-E, ^db_]").run("run --format json").exits(0);
     assert_eq!(report.statuses(), ["plain: passed"]);
 }

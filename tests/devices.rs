@@ -52,9 +52,9 @@ fn a_machine_that_is_not_the_runner_stops_before_any_test() {
         (&["gfx942"], "platform: amd_windows", "is a windows machine"),
     ] {
         let project = machine(gpus, runner, "", &FOUR);
-        project.run("run").exits(3).says(expected);
+        project.run("run").exits(3).prints(expected);
         assert!(!project.path("trace").exists());
-        project.run("doctor").exits(3).says(expected);
+        project.run("doctor").exits(3).prints(expected);
     }
     machine(&[], "", "", &FOUR).run("run --gpus 0").exits(0);
 }
@@ -66,11 +66,11 @@ fn each_gpu_gets_a_worker_inside_the_inherited_allocation() {
         .env("HIP_VISIBLE_DEVICES", "3,1")
         .run("run")
         .exits(0)
-        .says("2 workers")
-        .says("2 × Card (gfx942)");
+        .warns("2 workers")
+        .prints("2 × Card (gfx942)");
     assert_eq!(pins(&project, "pass"), ["1", "3"]);
-    machine(&["gfx942"; 2], "jobs-per-gpu: 2", "", &FOUR).run("run").says("4 workers");
-    machine(&["gfx942"; 2], "", "", &FOUR).run("run --jobs 1").says("1 worker,");
+    machine(&["gfx942"; 2], "jobs-per-gpu: 2", "", &FOUR).run("run").warns("4 workers");
+    machine(&["gfx942"; 2], "", "", &FOUR).run("run --jobs 1").warns("1 worker,");
 }
 
 #[test]
@@ -127,7 +127,7 @@ const HEALTH: &str = "health: [sh, -c, 'test ! -e bin/wedged-$WAVEGATE_DEVICE']"
 fn a_sick_device_is_retired_and_its_tests_move() {
     let project = machine(&["gfx942"; 2], HEALTH, "", &["wedge", "pass_1", "pass_2", "segv"]);
     let outcome =
-        project.run("run --format json").exits(1).says("GPU 0, Card (gfx942), was retired");
+        project.run("run --format json").exits(1).prints("GPU 0, Card (gfx942), was retired");
     assert_eq!(
         outcome.statuses(),
         ["pass_1: passed", "pass_2: passed", "segv: crashed", "wedge: passed"]
@@ -142,7 +142,7 @@ fn with_no_device_left_the_machine_is_blamed() {
         .env("HIP_VISIBLE_DEVICES", 0)
         .run("run --format json")
         .exits(3)
-        .says("machine is at fault");
+        .prints("machine is at fault");
     assert_eq!(outcome.statuses(), ["pass_1: passed", "pass_2: not-run", "wedge: not-run"]);
 }
 
@@ -150,7 +150,7 @@ fn with_no_device_left_the_machine_is_blamed() {
 fn by_default_a_device_is_sick_when_its_vendor_stops_listing_it() {
     let project = machine(&["gfx942"], "", "", &["segv", "pass"]);
     project.script("rocm/bin/rocminfo", "test -e trace || cat agents");
-    project.run("run").exits(3).says("no longer lists it");
+    project.run("run").exits(3).prints("no longer lists it");
 }
 
 #[test]
@@ -165,8 +165,8 @@ fn plain_failures_on_a_device_then_found_sick_do_not_count() {
     project
         .run("run --jobs 1")
         .exits(0)
-        .says("8 passed, 0 skipped, 0 absent, 0 flaky")
-        .says("was retired");
+        .prints("8 passed, 0 skipped, 0 absent, 0 flaky")
+        .prints("was retired");
 }
 
 #[test]
@@ -177,13 +177,13 @@ fn nvidia_devices_are_pinned_by_uuid_and_the_fitting_runner_is_chosen() {
         "wavegate.yml",
         format!("suites: {{ plain: {{ kind: command, tests: {{ a: {test}, b: {test} }} }} }}"),
     );
-    project.run("run").exits(3).says("no runner fits this machine");
+    project.run("run").exits(3).warns("no runner fits this machine");
     project.script(
         "tools/nvidia-smi",
         "echo 'index, uuid, name, compute_cap, mig.mode.current'
          echo '0, GPU-aaaa, NVIDIA Card, 9.0, [N/A]'; echo '1, GPU-bbbb, NVIDIA Card, 9.0, [N/A]'",
     );
-    project.run("run").exits(0).says("nvidia_linux: 2 × NVIDIA Card (sm_90)");
+    project.run("run").exits(0).prints("nvidia_linux: 2 × NVIDIA Card (sm_90)");
     assert_eq!(BTreeSet::from_iter(project.read("seen").lines()), ["GPU-aaaa", "GPU-bbbb"].into());
 }
 
@@ -193,9 +193,9 @@ fn doctor_names_binaries_libraries_and_profilers() {
     project
         .run("doctor")
         .exits(0)
-        .says("amd_linux: ready")
-        .says("GPU 0: healthy")
-        .says("faults has 4 tests");
+        .prints("amd_linux: ready")
+        .prints("GPU 0: healthy")
+        .prints("faults has 4 tests");
 
     let project = machine(&["gfx942"], "", "profile: { tool: rocprofv3 }", &FOUR);
     std::fs::remove_file(project.path("bin/faults")).unwrap();
@@ -209,12 +209,16 @@ fn doctor_names_binaries_libraries_and_profilers() {
         )
         .status();
     assert!(built.unwrap().success());
-    project.run("doctor").exits(3).says("libgone.so").says("the profiler rocprofv3 is not on PATH");
+    project
+        .run("doctor")
+        .exits(3)
+        .prints("libgone.so")
+        .prints("the profiler rocprofv3 is not on PATH");
 }
 
 #[test]
 fn a_skip_with_fewer_gpus_left_than_the_runner_declares_is_not_green() {
     let project =
         machine(&["gfx942"; 2], &format!("gpus: 2, {HEALTH}"), "", &["wedge", "pass", "twogpus"]);
-    project.run("run").exits(3).says("only 1 of the runner's 2 GPUs");
+    project.run("run").exits(3).prints("only 1 of the runner's 2 GPUs");
 }

@@ -71,7 +71,7 @@ fn each_kind_of_change_is_told_for_the_runners_that_it_touches() {
         ]
     );
     let text = project.run("diff --base base").exits(0);
-    text.says("turns off 1 test on amd_windows\n  - Off (hip, m/g.yaml:3): hangs");
+    text.prints("turns off 1 test on amd_windows\n  - Off (hip, m/g.yaml:3): hangs");
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn rewording_is_no_change() {
     let base = "g:\n  A: { level: 2, disabled: [amd_linux, amd_windows] }\n  B: *level_1\n";
     let head = "g:\n  B: { level: [1] }\n  A: { unsupported: { targets: [amd] } }\n";
     let project = versions(&[("wavegate.yml", CONFIG, CONFIG), ("m/g.yaml", base, head)]);
-    project.run("diff --base base").exits(0).says("coverage is the same on every runner");
+    project.run("diff --base base").exits(0).prints("coverage is the same on every runner");
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_shallow_clone_fetches_its_base_and_keeps_its_files() {
     }
     diff_in(&project, "clone/ci", "nowhere")
         .exits(2)
-        .says("no revision that git can find or fetch");
+        .warns("no revision that git can find or fetch");
 }
 
 #[test]
@@ -170,7 +170,7 @@ fn a_submodule_bump_is_followed_or_said_to_be_out_of_reach() {
     project.shell(clone).exits(0);
     assert_eq!(changes(diff_in(&project, "clone", &base)), TURNED_OFF);
     project.shell(&format!("{clone}; rm -rf tests")).exits(0);
-    diff_in(&project, "clone", &base).exits(2).says("cannot follow submodule m");
+    diff_in(&project, "clone", &base).exits(2).warns("cannot follow submodule m");
 }
 
 #[test]
@@ -179,5 +179,5 @@ fn the_comment_says_what_a_pull_request_turns_off() {
     let temporary = project.path("temp");
     project.env("RUNNER_TEMP", temporary.display()).env("WAVEGATE_INPUT_BASE", "base");
     project.write("step", "review").run("action step").exits(0);
-    project.run("publish temp --dry-run").says("turns off 1 test on amd_windows: `A`");
+    project.run("publish temp --dry-run").prints("turns off 1 test on amd_windows: `A`");
 }

@@ -15,8 +15,8 @@ fn the_example_passes_in_two_shards_and_shows_its_kernels() {
     project
         .run("report")
         .exits(0)
-        .says("kernels on cpu_linux")
-        .says("passed: 23 passed, 1 skipped, 0 absent, 0 flaky");
+        .prints("kernels on cpu_linux")
+        .prints("passed: 23 passed, 1 skipped, 0 absent, 0 flaky");
 
     let report = project.run("report --format json");
     for (name, status) in [
@@ -39,7 +39,7 @@ fn without_an_opencl_platform_the_example_is_not_green() {
     let mut project = Project::example();
     project.write("no-vendors/README", "");
     project.env("OCL_ICD_VENDORS", project.path("no-vendors").display().to_string());
-    project.run("run --runner cpu_linux").exits(1).says("clGetPlatformIDs failed");
+    project.run("run --runner cpu_linux").exits(1).prints("clGetPlatformIDs failed");
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn without_an_opencl_platform_the_example_is_not_green() {
 fn the_hip_tests_are_not_green_without_a_gpu() {
     built("examples/hip/RuntimeTest");
     let project = Project::example();
-    project.run("run --runner amd_linux --suite hip").exits(3).says("--gpus 0");
+    project.run("run --runner amd_linux --suite hip").exits(3).prints("--gpus 0");
     let outcome = project.run("run --runner amd_linux --suite hip --gpus 0 --format json").exits(1);
     assert_eq!(outcome.test("Unit_hipGetDeviceCount_Positive")["status"], "failed");
 }

@@ -8,9 +8,9 @@ use crate::support::Project;
 fn a_disabled_test_is_traced_to_its_line_and_the_comment_above() {
     let outcome = Project::example().run("explain Unit_Buffer_ZeroSizeIsRefused").exits(0);
     outcome
-        .says("(suite kernels, manifests/kernels/unit/memory.yaml:8)")
-        .says("nvidia_linux: runs in shard 1/1")
-        .says("amd_windows: does not run: disabled (manifests/kernels/unit/memory.yaml:11): An example of the flat form");
+        .prints("(suite kernels, manifests/kernels/unit/memory.yaml:8)")
+        .prints("nvidia_linux: runs in shard 1/1")
+        .prints("amd_windows: does not run: disabled (manifests/kernels/unit/memory.yaml:11): An example of the flat form");
 }
 
 #[test]
@@ -44,26 +44,27 @@ fn every_answer_agrees_with_the_plan() {
 fn a_rule_that_waits_for_the_card_names_only_the_cards_in_question() {
     let project = Project::example();
     let outcome = project.run("explain Unit_Relax_Converges").exits(0);
-    outcome.says("amd_windows: runs in shard 1/1; but on windows_gfx1100 it is disabled");
+    outcome.prints("amd_windows: runs in shard 1/1; but on windows_gfx1100 it is disabled");
 }
 
 #[test]
 fn subtests_and_categories_are_explained_without_a_manifest_entry() {
     let project = Project::example();
     let explain = |args| project.run(&format!("explain {args} --runner amd_windows")).exits(0);
-    explain("OCLPerfCopySpeed").says("but OCLPerfCopySpeed[2-] is excluded");
-    explain("OCLPerfCopySpeed[3]").says("excluded (manifests/oclperf.exclude:4): the large sizes");
+    explain("OCLPerfCopySpeed").prints("but OCLPerfCopySpeed[2-] is excluded");
+    explain("OCLPerfCopySpeed[3]")
+        .prints("excluded (manifests/oclperf.exclude:4): the large sizes");
     assert!(explain("OCLPerfCopySpeed[1]").stdout.ends_with("runs in shard 1/1\n"));
     explain("Full/Sizes.Sum/0 --tier standard")
-        .says("does not run: excluded (manifests/reduce/test_categories.yaml:12)")
-        .says("this holds if a binary lists it");
+        .prints("does not run: excluded (manifests/reduce/test_categories.yaml:12)")
+        .warns("this holds if a binary lists it");
 }
 
 #[test]
 fn a_near_miss_suggests_the_name() {
     let project = Project::example();
-    project.run("explain Unit_Bufer_Copy").exits(2).says("did you mean `Unit_Buffer_Copy`?");
-    project.run("explain 'Nothing*'").exits(2).says("no manifest or history knows");
+    project.run("explain Unit_Bufer_Copy").exits(2).warns("did you mean `Unit_Buffer_Copy`?");
+    project.run("explain 'Nothing*'").exits(2).warns("no manifest or history knows");
 }
 
 #[test]
@@ -74,7 +75,7 @@ fn an_entry_shows_the_history_of_its_instances() {
         project.run("run").exits(1);
         project.run("history record --history h.db").exits(0);
     }
-    project.run("explain fail --history h.db").exits(0).says("lately failed ×2; takes");
+    project.run("explain fail --history h.db").exits(0).prints("lately failed ×2; takes");
     let instance = project.run("explain pass --history h.db --format json").test("pass - int");
     assert_eq!(instance["history"], json!(["passed", "passed"]));
 }

@@ -67,13 +67,13 @@ fn a_failure_shows_how_to_reproduce_it(fixture: &str) {
     let report = project
         .run("run")
         .exits(1)
-        .says("tests/fixtures/")
-        .says("41")
-        .says("red")
-        .says("# first build it");
+        .prints("tests/fixtures/")
+        .prints("41")
+        .prints("red")
+        .prints("# first build it");
     assert!(!report.stdout.contains("##[") && !report.stdout.contains('\x1b'));
     let failure = &row(&project.run("report --format json"), fixture, "garbage")["failure"];
-    let by_hand = project.shell(failure["reproduce"].as_str().unwrap()).says("41");
+    let by_hand = project.shell(failure["reproduce"].as_str().unwrap()).prints("41");
     assert_ne!(by_hand.code, Some(0));
 
     let junit = project.run("report --format junit").exits(1).stdout;
@@ -97,7 +97,7 @@ fn an_order_dependent_test_names_the_one_that_breaks_it(fixture: &str) {
     assert_eq!([&victim["status"], &victim["cause"]], ["flaky", "order"]);
     assert!(victim["after"].as_str().unwrap().ends_with("poison"));
     assert_ne!(
-        project.shell(victim["failure"]["reproduce"].as_str().unwrap()).says("41").code,
+        project.shell(victim["failure"]["reproduce"].as_str().unwrap()).prints("41").code,
         Some(0)
     );
 
@@ -106,7 +106,7 @@ fn an_order_dependent_test_names_the_one_that_breaks_it(fixture: &str) {
     Project::with_faults(fixture, &tests, "flaky: fail")
         .run("run")
         .exits(1)
-        .says("`flaky: fail` is set");
+        .prints("`flaky: fail` is set");
 }
 
 fn retries_save_a_flake_and_never_a_bad_exit(fixture: &str) {
@@ -136,9 +136,14 @@ fn listing_survives_chatter_and_has_a_limit(fixture: &str) {
         project.env("FAULT_START_UP", "chatter").run("run --format json").exits(0).statuses().len(),
         2
     );
-    project.env("FAULT_START_UP", "crash").run("run").exits(3).says("cannot list").says("SIGABRT");
+    project
+        .env("FAULT_START_UP", "crash")
+        .run("run")
+        .exits(3)
+        .prints("cannot list")
+        .prints("SIGABRT");
     let mut project = Project::with_faults(fixture, &["pass"], "list-timeout: 300ms");
-    project.env("FAULT_START_UP", "hang").run("run").exits(3).says("no answer in 300ms");
+    project.env("FAULT_START_UP", "hang").run("run").exits(3).prints("no answer in 300ms");
 }
 
 fn any_name_survives_selection(fixture: &str) {
@@ -327,7 +332,7 @@ fn ocltst_subtests_get_their_statuses_though_it_exits_zero() {
 
 #[test]
 fn an_ocltst_module_that_does_not_load_is_not_green() {
-    ocltst("nosuch").run("run").exits(3).says("module not loaded");
+    ocltst("nosuch").run("run").exits(3).prints("module not loaded");
 }
 
 #[test]

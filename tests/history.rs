@@ -87,7 +87,10 @@ fn comments_follow_a_break_a_flake_a_fix_and_a_vanished_test() {
     let broken = &ranks["longest_broken"][0];
     assert_eq!(json!([broken["name"], broken["failing_runs"]]), json!(["copy", 3]));
     assert_eq!(ranks["flakiest"][0]["name"], "ipc");
-    project.run("history show --history h.db").says("3 runs, since bbbbbbb").says("1 of 4 runs");
+    project
+        .run("history show --history h.db")
+        .prints("3 runs, since bbbbbbb")
+        .prints("1 of 4 runs");
 
     ["copy", "ipc", "peer"].iter().for_each(|name| behave(&project, name, "pass"));
     assert_all_clear(&push(&project, "eeeeeee5", 0));
@@ -171,7 +174,7 @@ fn shards_balance_by_duration_and_the_plan_shows_estimates() {
     assert_eq!(estimates(&project, ""), json!([null, null, null, null]));
     assert_eq!(show(&project)["slowest"][0]["name"], "Faults.pass_8");
 
-    project.run("plan --history h.db --out plan.json").exits(0).says("estimate").says("1m 50s");
+    project.run("plan --history h.db --out plan.json").exits(0).prints("estimate").prints("1m 50s");
     project.run("run --plan plan.json --shard 1/4").exits(0);
     let mut ran = project.run("report --plan plan.json --format json").statuses();
     ran.retain(|it| it.ends_with("passed"));
@@ -210,7 +213,7 @@ fn recording_twice_changes_nothing() {
     let project = scripted(&["one"], "");
     push(&project, "a", 0);
     let before = std::fs::read(project.path("h.db")).unwrap();
-    project.run(RECORD).exits(0).says("already in the history");
+    project.run(RECORD).exits(0).warns("already in the history");
     assert!(std::fs::read(project.path("h.db")).unwrap() == before);
 }
 
@@ -222,10 +225,10 @@ fn a_recording_that_fails_halfway_leaves_no_trace() {
     let refusal = "WHEN new.name = 'second' BEGIN SELECT raise(ABORT, 'disk full'); END";
     edit(&project, &format!("CREATE TRIGGER refuse BEFORE UPDATE ON tests {refusal}"));
     project.run("run").exits(0);
-    project.run(RECORD).exits(3).says("disk full");
+    project.run(RECORD).exits(3).warns("disk full");
     assert_eq!(show(&project), before);
     edit(&project, "DROP TRIGGER refuse");
-    project.run(RECORD).exits(0).says("recorded 2 tests");
+    project.run(RECORD).exits(0).warns("recorded 2 tests");
 }
 
 #[test]
@@ -236,12 +239,12 @@ fn missing_or_damaged_history_costs_only_a_warning() {
     for content in [&b"not a database, though long enough"[..], &whole[..whole.len() / 2]] {
         project.write("h.db", content);
         for command in ["plan", "explain one", "run", "report"] {
-            project.run(&format!("{command} --history h.db")).exits(0).says("without history");
+            project.run(&format!("{command} --history h.db")).exits(0).warns("without history");
         }
-        project.run(RECORD).exits(0).says("h.db.damaged");
+        project.run(RECORD).exits(0).warns("h.db.damaged");
         assert_eq!(show(&project)["slowest"][0]["runs"], 1);
     }
-    project.run("report --history none.db").exits(0).says("without history");
+    project.run("report --history none.db").exits(0).warns("without history");
 }
 
 #[test]
@@ -249,8 +252,8 @@ fn a_newer_history_is_neither_read_nor_replaced() {
     let project = scripted(&["one"], "");
     push(&project, "a", 0);
     edit(&project, "PRAGMA user_version = 99");
-    project.run("run --history h.db").exits(0).says("without history");
-    project.run(RECORD).exits(2).says("format 99");
+    project.run("run --history h.db").exits(0).warns("without history");
+    project.run(RECORD).exits(2).warns("format 99");
 }
 
 #[test]
@@ -288,12 +291,12 @@ fn an_audit_runs_only_disabled_tests_and_names_those_that_always_pass() {
     let comment = project.run("report --format markdown").exits(0).stdout;
     let revived: Vec<_> = comment.lines().filter(|line| line.contains("; change")).collect();
     assert_eq!(revived, ["- `pass_fixed` passed 3 times on `cpu_linux`; change `g.yaml:3`"]);
-    project.run(RECORD).exits(2).says("an audit's results are not recorded");
+    project.run(RECORD).exits(2).warns("an audit's results are not recorded");
 }
 
 #[test]
 fn an_audit_with_nothing_disabled_passes() {
     let project = scripted(&["one"], "");
-    project.run("plan --audit --out plan.json").exits(0).says("0 jobs");
-    project.run("report --plan plan.json").exits(0).says("an audit of disabled tests");
+    project.run("plan --audit --out plan.json").exits(0).prints("0 jobs");
+    project.run("report --plan plan.json").exits(0).prints("an audit of disabled tests");
 }

@@ -137,7 +137,7 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
             .write(name, content)
             .run(&format!("plan --manifests {name}"))
             .exits(2)
-            .says(cause);
+            .warns(cause);
     }
 }
 
@@ -185,12 +185,12 @@ fn files_past_a_limit_are_refused_within_little_memory_and_time() {
         let project = Project::new();
         capped(project.write("g.yaml", &content), "--manifests g.yaml", 600, 20)
             .exits(2)
-            .says(limit);
+            .warns(limit);
     }
     for name in ["wavegate.yml", "g.yaml", "oclperf.exclude", "config_amd_linux.json"] {
         let project = configured("cpu_linux: ", &format!("kind: catch2, manifests: {name}"));
         std::fs::File::create(project.path(name)).unwrap().set_len(8 << 30).unwrap();
-        capped(&project, "", 600, 20).exits(2).says("over the limit of 64 MiB");
+        capped(&project, "", 600, 20).exits(2).warns("over the limit of 64 MiB");
     }
 }
 
@@ -201,5 +201,5 @@ fn a_manifest_larger_than_any_real_one_is_within_the_limits() {
     let project = configured("cpu_linux: ", "kind: catch2, manifests: g.yaml");
     // Past the YAML library's own defaults for merges, and for aliases to an anchor.
     project.write("g.yaml", format!("g:\n{}", String::from_iter((0..11_000).map(entry))));
-    capped(&project, "", 1000, 120).exits(0).says(" 11000 ");
+    capped(&project, "", 1000, 120).exits(0).prints(" 11000 ");
 }

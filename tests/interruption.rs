@@ -57,7 +57,7 @@ fn a_signal_ends_every_process_and_leaves_a_whole_journal() {
         let project = hanging("");
         let run = start(&project, "run --format json");
         wait_until("the test hangs", || project.path("pids").exists());
-        let outcome = signal(run, name).exits(3).says(&format!("cancelled by {name}"));
+        let outcome = signal(run, name).exits(3).prints(&format!("cancelled by {name}"));
         assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
         assert_eq!(survivors(&project), []);
         assert!(project.read(JOURNAL).lines().last().unwrap().starts_with("{\"finished\""));
@@ -67,7 +67,7 @@ fn a_signal_ends_every_process_and_leaves_a_whole_journal() {
 #[test]
 fn a_deadline_does_the_same() {
     let project = hanging("");
-    let outcome = project.run("run --deadline 3s --format json").exits(3).says("deadline of 3s");
+    let outcome = project.run("run --deadline 3s --format json").exits(3).prints("deadline of 3s");
     assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
     assert_eq!(survivors(&project), []);
 }
@@ -86,7 +86,7 @@ fn children_that_outlive_a_test_and_hold_its_pipe_neither_block_the_run_nor_surv
         "plain: { kind: command, tests: { quiet: [./leave, sleep, '300'], loud: [./leave, yes] } }",
     );
     project.script("leave", "\"$@\" & echo $! >> pids; setsid \"$@\" & echo $! >> pids; sleep 0.1");
-    project.run("run --jobs 2").exits(0).says("2 passed");
+    project.run("run --jobs 2").exits(0).prints("2 passed");
     assert_eq!(survivors(&project), []);
 }
 
@@ -99,7 +99,7 @@ fn a_process_that_cannot_be_killed_is_abandoned_and_its_device_retired() {
     ptrace::seize(survivors(&project)[0], ptrace::Options::PTRACE_O_TRACEEXIT).unwrap();
     let outcome = Outcome::from(run.wait_with_output().unwrap()).exits(3);
     assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
-    outcome.says("could not be killed").says("machine is at fault");
+    outcome.prints("could not be killed").prints("machine is at fault");
 }
 
 #[test]
@@ -110,11 +110,11 @@ fn after_a_kill_the_report_is_incomplete_and_resuming_runs_what_remains() {
     signal(run, Signal::SIGKILL);
     survivors(&project).into_iter().for_each(|pid| _ = kill(pid, Signal::SIGKILL));
     project.write(JOURNAL, project.read(JOURNAL) + "{\"attempt\":{\"sui");
-    let outcome = project.run("report --format json").exits(3).says("unfinished");
+    let outcome = project.run("report --format json").exits(3).prints("unfinished");
     assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
 
-    project.run("run --resume --filter third").exits(2).says("another plan");
-    project.write("go", "").run("run --resume").exits(0).says("3 passed");
+    project.run("run --resume --filter third").exits(2).warns("another plan");
+    project.write("go", "").run("run --resume").exits(0).prints("3 passed");
     assert_eq!(project.read("first-ran"), "\n");
 }
 
@@ -144,20 +144,22 @@ fn a_full_disk_is_incomplete_and_keeps_what_was_written() {
     // Past this size, which the listing fits in and the journal does not, every write fails.
     let limited =
         format!("trap '' XFSZ; exec prlimit --fsize=50000 {} run", env!("CARGO_BIN_EXE_wavegate"));
-    project.shell(&limited).exits(3).says("cannot write");
+    project.shell(&limited).exits(3).warns("cannot write");
     let counts = &project.run("report --format json").exits(3).json()["counts"];
     assert!(
         counts["passed"].as_u64() > Some(0) && counts["not-run"].as_u64() > Some(0),
         "{counts}"
     );
-    project.run("run --resume").exits(0).says("300 passed");
+    project.run("run --resume").exits(0).prints("300 passed");
 }
 
 #[test]
 fn max_failures_stops_early() {
     let project = Project::with_faults("gtest", &["fail_1", "fail_2", "fail_3", "pass"], "");
-    let outcome =
-        project.run("run --max-failures 2 --format json").exits(1).says("stopped after 2 failures");
+    let outcome = project
+        .run("run --max-failures 2 --format json")
+        .exits(1)
+        .prints("stopped after 2 failures");
     assert_eq!(
         outcome.statuses(),
         ["fail_1: failed", "fail_2: failed", "fail_3: not-run", "pass: not-run"]
@@ -170,7 +172,7 @@ fn results_of_another_build_are_not_resumed() {
     project.run("run --deadline 2s").exits(3);
     project.fixture("gtest", "bin/faults", &["pass"]);
     for _ in 0..2 {
-        project.run("run --resume").exits(3).says("has changed");
+        project.run("run --resume").exits(3).prints("has changed");
     }
 }
 
@@ -178,5 +180,6 @@ fn results_of_another_build_are_not_resumed() {
 fn a_child_that_was_inherited_is_no_stray() {
     let project = Project::with_suites("plain: { kind: command, tests: { one: [/bin/true] } }");
     let script = format!("exec {} run > >(cat)", env!("CARGO_BIN_EXE_wavegate"));
-    Outcome::from(project.command("bash").args(["-c", &script]).output().unwrap()).says("1 passed");
+    Outcome::from(project.command("bash").args(["-c", &script]).output().unwrap())
+        .prints("1 passed");
 }

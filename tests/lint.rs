@@ -49,7 +49,7 @@ fn each_error_has_its_line_and_its_likely_fix() {
         ("other:\n  A: *level_2", "group-name g.yaml:1", "rename it `g`"),
         ("g:\n  A:\n    requires: [image]", "undeclared-feature g.yaml:3", "`images`?"),
     ] {
-        let outcome = lint(&with_group(text), "--format json").exits(1).says(advice);
+        let outcome = lint(&with_group(text), "--format json").exits(1).prints(advice);
         assert_eq!(findings(&outcome), [finding]);
     }
 }
@@ -93,7 +93,7 @@ fn exclusion_files_are_held_to_what_ocltst_reads() {
 fn entries_without_a_reason_are_counted_and_listed_on_request() {
     let off = "    disabled: [amd_linux]\n";
     let project = with_group(&format!("g:\n  A:\n{off}  B:\n{off}  # Hangs.\n  C:\n{off}"));
-    lint(&project, "").exits(0).says("2 entries disabled without a reason").says("1 warning");
+    lint(&project, "").exits(0).prints("2 entries disabled without a reason").prints("1 warning");
     let listed = lint(&project, "--reasons --format json");
     assert_eq!(findings(&listed), ["no-reason g.yaml:3", "no-reason g.yaml:5"]);
 }
@@ -101,9 +101,12 @@ fn entries_without_a_reason_are_counted_and_listed_on_request() {
 #[test]
 fn findings_are_text_at_a_terminal_and_annotations_in_actions() {
     let mut project = with_group("g:\n  A:\n    levle: 2");
-    lint(&project, "").exits(1).says("error: m/g.yaml:3: unknown field").says("[misspelt-field]");
+    lint(&project, "")
+        .exits(1)
+        .prints("error: m/g.yaml:3: unknown field")
+        .prints("[misspelt-field]");
     project.env("GITHUB_ACTIONS", true);
-    lint(&project, "").exits(1).says("::error file=m/g.yaml,line=3");
+    lint(&project, "").exits(1).prints("::error file=m/g.yaml,line=3");
 }
 
 #[test]
@@ -111,11 +114,11 @@ fn binaries_at_hand_show_stale_entries_and_unlisted_tests() {
     let settings = "manifests: g.yaml, disabled: [{ tests: ['typo*'], reason: hangs }]";
     let project = Project::with_faults("catch2", &["pass_listed - int", "pass_new"], settings);
     project.write("g.yaml", "g:\n  pass_listed:\n  pass_gone:\n");
-    let outcome = project.run("lint --format json").exits(0).says("`pass_new` of faults");
+    let outcome = project.run("lint --format json").exits(0).prints("`pass_new` of faults");
     assert_eq!(findings(&outcome), ["no-match g.yaml:3", "no-match wavegate.yml:2", "unlisted"]);
 
     std::fs::remove_file(project.path("bin/faults")).unwrap();
-    let outcome = project.run("lint --format json").exits(0).says("not checked against its bin");
+    let outcome = project.run("lint --format json").exits(0).warns("not checked against its bin");
     assert_eq!(findings(&outcome), [""; 0]);
 }
 

@@ -28,33 +28,33 @@ fn a_missing_binary_is_never_green() {
     let project = two_groups("");
     project.shell("rm bin/GraphTest").exits(0);
     let outcome =
-        project.run("run --format json").exits(3).says("group graph (1 entry) is in no binary");
+        project.run("run --format json").exits(3).prints("group graph (1 entry) is in no binary");
     assert_eq!(outcome.test("launch")["status"], "absent");
 
     // An install's CTest files promise it, even if no manifest does.
     project
         .write("bin/script/GraphTest-1a2b3c4_include.cmake", "")
         .write("bin/script/MemoryTest-1a2b3c4_include.cmake", "");
-    let outcome = project.run("run --format json").exits(3).says("bin/GraphTest is missing");
+    let outcome = project.run("run --format json").exits(3).prints("bin/GraphTest is missing");
     assert_eq!(
         [&outcome.test("launch")["status"], &outcome.test("copy")["status"]],
         ["not-run", "passed"]
     );
-    project.run("report").exits(3).says("Running again will not help");
+    project.run("report").exits(3).prints("Running again will not help");
 }
 
 #[test]
 fn a_binary_that_lost_its_permissions_is_reported() {
     let project = two_groups("may-be-absent: graph");
     project.shell("cp bin/GraphTest copy; mv copy bin/GraphTest; chmod -x bin/GraphTest").exits(0);
-    project.run("run").exits(3).says("GraphTest cannot list its tests");
+    project.run("run").exits(3).prints("GraphTest cannot list its tests");
 }
 
 #[test]
 fn absences_are_tolerated_only_as_configured() {
     let excused = two_groups("may-be-absent: [graph]");
     excused.shell("rm bin/GraphTest").exits(0);
-    excused.run("run").exits(0).says("1 absent");
+    excused.run("run").exits(0).prints("1 absent");
     for (settings, code) in
         [("", 3), ("max-absent: 34%", 0), ("max-absent: 1", 0), ("max-absent: 0", 3)]
     {
@@ -81,7 +81,7 @@ fn unlisted_tests_run_are_ignored_or_fail() {
 fn a_suite_in_which_nothing_passed_is_incomplete() {
     for fixture in ["catch2", "gtest"] {
         let project = Project::with_faults(fixture, &["skip_1", "skip_2"], "");
-        project.run("run").exits(3).says("nothing passed: 2 skipped");
+        project.run("run").exits(3).prints("nothing passed: 2 skipped");
         // A shard cannot know that the others were no better.
         project.run("run --shard 1/1").exits(0);
         project.run("report").exits(3);
@@ -89,7 +89,7 @@ fn a_suite_in_which_nothing_passed_is_incomplete() {
             .fixture(fixture, "bin/faults", &["pass"])
             .run("run --filter nothing")
             .exits(3)
-            .says("matched no test");
+            .prints("matched no test");
         project.fixture(fixture, "bin/faults", &[]).run("run").exits(3);
     }
 }
@@ -100,12 +100,12 @@ fn a_missing_shard_is_named_with_its_tests() {
     project.run("plan --shards 2 --out plan.json").exits(0);
     let ran =
         project.run("run --plan plan.json --shard 1/2 --format json").exits(0).statuses().len();
-    project.run("report").exits(3).says("shard 2/2 is missing").says("Running again can help");
+    project.run("report").exits(3).prints("shard 2/2 is missing").prints("Running again can help");
     let counts = &project.run("report --format json").json()["counts"];
     assert_eq!([&counts["passed"], &counts["not-run"]], [ran, 6 - ran]);
     project.run("run --plan plan.json --shard 2/2").exits(0);
-    project.run("report").exits(0).says("6 passed");
-    project.run("run --plan plan.json --shard 1/3").exits(2).says("1/2 to 2/2");
+    project.run("report").exits(0).prints("6 passed");
+    project.run("run --plan plan.json --shard 1/3").exits(2).warns("1/2 to 2/2");
 }
 
 #[test]
@@ -113,16 +113,16 @@ fn shards_with_different_builds_are_incomplete() {
     let project = Project::with_faults("gtest", &["a", "b", "c"], "");
     project.run("run --shard 1/2").exits(0);
     project.fixture("gtest", "bin/faults", &["a", "b", "c", "d"]).run("run --shard 2/2").exits(0);
-    project.run("report").exits(3).says("listed different tests");
+    project.run("report").exits(3).prints("listed different tests");
 }
 
 #[test]
 fn only_the_newest_plan_counts() {
     let project = Project::with_faults("gtest", &["a", "fail"], "");
-    project.run("report").exits(3).says("no results");
+    project.run("report").exits(3).prints("no results");
     project.run("run --shards 2").exits(1);
     project.run("run --filter Faults.a").exits(0);
-    project.run("report").exits(0).says("ignored 2 journals of another plan");
+    project.run("report").exits(0).prints("ignored 2 journals of another plan");
     project.run("report --plan wavegate-results/cpu_linux-1of2/plan.json").exits(1);
 }
 
@@ -135,11 +135,11 @@ fn a_runner_that_is_not_required_is_reported_and_never_gates() {
 suites: { plain: { kind: command, tests: { one: [sh, -c, 'exit ${CODE:-0}'] } } }",
     );
     project.run("plan --out plan.json").exits(0);
-    project.run("run --plan plan.json").exits(2).says("several runners fit");
+    project.run("run --plan plan.json").exits(2).warns("several runners fit");
     project.run("run --plan plan.json --runner cpu_linux").exits(0);
-    project.run("report").exits(0).says("spare shard 1/1 is missing");
+    project.run("report").exits(0).prints("spare shard 1/1 is missing");
     project.run("run --plan plan.json --runner spare").exits(1);
-    project.run("report").exits(0).says("1 failed").says("not required");
+    project.run("report").exits(0).prints("1 failed").prints("not required");
 }
 
 #[test]
@@ -148,9 +148,9 @@ fn bad_input_costs_no_earlier_results_and_other_files_are_never_replaced() {
         Project::with_suites("plain: { kind: command, tests: { one: [test, '${WORD}'] } }");
     project.write("elsewhere/cpu_linux-1of1/notes.txt", "mine");
     project.wavegate("run").env("WORD", "set").output().unwrap();
-    project.run("run").exits(2).says("${WORD} is not set");
+    project.run("run").exits(2).warns("${WORD} is not set");
     project.run("report").exits(0);
-    project.env("WORD", "set").run("run --out elsewhere").exits(2).says("not results");
+    project.env("WORD", "set").run("run --out elsewhere").exits(2).warns("not results");
     assert_eq!(project.read("elsewhere/cpu_linux-1of1/notes.txt"), "mine");
 }
 
@@ -189,7 +189,7 @@ fn what_a_broken_download_leaves_of_a_binary_is_reported() {
         let project = two_groups("");
         project.write("bin/empty-marker", "").run("run").exits(0);
         project.shell(remnant).exits(0);
-        project.run("run").exits(3).says(&format!("Other {said}"));
+        project.run("run").exits(3).prints(&format!("Other {said}"));
     }
 }
 
@@ -202,8 +202,12 @@ fn a_selector_that_matches_nothing_in_the_binaries_is_not_green() {
     project.fixture("gtest", "faults", &["a", "b"]);
     project
         .write("categories.yaml", "test_categories: { quick: { test_patterns: ['Renamed.*'] } }");
-    project.run("run --tier quick").exits(3).says("patterns match no test").says("and 1 problem");
-    project.run("run --filter Faults.a --filter Faults.c").exits(3).says("the filter `Faults.c`");
+    project
+        .run("run --tier quick")
+        .exits(3)
+        .prints("patterns match no test")
+        .prints("and 1 problem");
+    project.run("run --filter Faults.a --filter Faults.c").exits(3).prints("the filter `Faults.c`");
     project.run("run --tier quick --allow-empty").exits(0);
 }
 
@@ -217,5 +221,5 @@ suites: { faults: { kind: gtest, binaries: faults } }",
     );
     project.run("plan --filter Faults.typo --out plan.json").exits(0);
     project.run("run --plan plan.json --runner cpu_linux --shard 1/1").exits(0);
-    project.run("report").exits(3).says("the filter `Faults.typo`");
+    project.run("report").exits(3).prints("the filter `Faults.typo`");
 }

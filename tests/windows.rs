@@ -81,8 +81,8 @@ fn a_plan_made_on_linux_runs_on_windows_and_is_reported_on_linux() {
         assert_eq!(there.statuses(), expected, "{fixture}");
         assert_eq!(here.statuses(), expected, "{fixture}");
         assert!(!here.stdout.contains("\\r\\n"), "{}", here.stdout);
-        let report = project.run("report").says("STATUS_ACCESS_VIOLATION (0xC0000005)");
-        report.says(r"cd 'bin'; & '.\faults.exe'");
+        let report = project.run("report").prints("STATUS_ACCESS_VIOLATION (0xC0000005)");
+        report.prints(r"cd 'bin'; & '.\faults.exe'");
     }
 }
 
@@ -109,7 +109,7 @@ fn a_manifest_with_crlf_is_read_on_windows() {
         run(&project, "run --format json").exits(0).statuses(),
         ["a: passed", "fail: excluded"]
     );
-    run(&project, "explain fail").says("manifests/unit/unit.yaml:");
+    run(&project, "explain fail").prints("manifests/unit/unit.yaml:");
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn an_ntstatus_is_a_crash_and_any_other_status_a_failure() {
         outcome.statuses(),
         ["dll: crashed", "minus: failed", "plain: failed", "rare: crashed"]
     );
-    outcome.says("STATUS_DLL_NOT_FOUND").says("NTSTATUS 0xC0000420").says("missing-library");
+    outcome.prints("STATUS_DLL_NOT_FOUND").prints("NTSTATUS 0xC0000420").prints("missing-library");
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn killing_wavegate_kills_its_tests() {
     process.kill().unwrap();
     process.wait().unwrap();
     eventually("the test is gone", || !fixture_runs(&project));
-    project.run("report").exits(3).says("unfinished");
+    project.run("report").exits(3).prints("unfinished");
 }
 
 fn has_hung(project: &Project) -> bool {
@@ -180,7 +180,7 @@ fn ctrl_c_leaves_a_whole_journal() {
     let mut process = wavegate(&project, "run --format json").spawn().unwrap();
     eventually("the test hangs", || has_hung(&project));
     project.shell(&format!("kill -INT {}", process.id())).exits(0);
-    let outcome = outcome(&project, process.wait().unwrap()).exits(3).says("cancelled by Ctrl-C");
+    let outcome = outcome(&project, process.wait().unwrap()).exits(3).prints("cancelled by Ctrl-C");
     assert_eq!(outcome.statuses(), ["a: passed", "hang: not-run", "z: not-run"]);
     eventually("the test is gone", || !fixture_runs(&project));
 }
@@ -228,5 +228,5 @@ fn a_profile_is_checked_and_kept() {
     project.write("app.cmd", "@copy trace.csv %WAVEGATE_PROFILE_DIR%\r\n");
     project.write("trace.csv", "Kernel_Name,Start_Timestamp,End_Timestamp\r\nfill,1,51\r\n");
     run(&project, "run").exits(0);
-    project.run("profile summary wavegate-results").says("1 dispatch of 1 kernel in 50 ns");
+    project.run("profile summary wavegate-results").prints("1 dispatch of 1 kernel in 50 ns");
 }

@@ -25,7 +25,7 @@ pub fn isolated(name: &str, test: impl FnOnce()) {
     let mut again = Command::new("sh");
     again.args(["-c", script, "-"]).arg(env::current_exe().unwrap()).env(INSIDE, "1");
     again.args(["--ignored", "--exact", &format!("act::{name}")]);
-    Outcome::from(again.output().unwrap()).exits(0).says("ok. 1 passed");
+    Outcome::from(again.output().unwrap()).exits(0).prints("ok. 1 passed");
 }
 
 pub struct Repository {

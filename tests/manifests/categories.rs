@@ -144,6 +144,6 @@ fn a_misspelt_field_draws_a_warning() {
         CATEGORIES.replace("exclude:", "exlude:").replace("patterns: [*", "pattern: [*"),
     );
     (project.run("plan").exits(0))
-        .says("c.yaml:12: unknown field `exlude` is ignored; did you mean `exclude`?")
-        .says("c.yaml:18: unknown field `test_pattern` is ignored");
+        .warns("c.yaml:12: unknown field `exlude` is ignored; did you mean `exclude`?")
+        .warns("c.yaml:18: unknown field `test_pattern` is ignored");
 }

@@ -155,7 +155,7 @@ fn each_layer_of_the_environment_sees_those_before_it() {
 fn an_unset_variable_stops_the_run_and_not_the_plan() {
     let project = Project::with_suites("s: { kind: gtest, binaries: '${SDK}/t' }");
     project.run("plan").exits(0);
-    project.run("run").exits(2).says("${SDK} is not set");
+    project.run("run").exits(2).warns("${SDK} is not set");
 }
 
 #[test]
@@ -188,8 +188,8 @@ fn flags_override_the_file() {
 fn a_runner_with_everything_off_gets_no_job() {
     let project = configured("amd_linux: , amd_windows: ", "kind: catch2, manifests: g.yaml");
     project.write("g.yaml", "g:\n  A: { disabled: windows }\n");
-    project.run("plan").exits(0).says("no job").says(": 1 job\n");
-    project.run("plan --runner amd_windows").exits(2).says("--allow-empty");
+    project.run("plan").exits(0).prints("no job").prints(": 1 job\n");
+    project.run("plan --runner amd_windows").exits(2).warns("--allow-empty");
     let empty = project.run("plan --runner amd_windows --allow-empty --format matrix").exits(0);
     assert_eq!(empty.json(), json!({ "include": [] }));
 }
@@ -214,6 +214,6 @@ fn without_a_config_each_kind_found_is_a_suite_on_the_default_runners() {
         ["A: passed", "B: excluded", "G.x: passed", "G.y: excluded"]
     );
     assert_eq!(run("--binaries bin/c").exits(0).statuses(), ["A: passed", "B: passed"]);
-    run("--binaries m").exits(2).says("found no Catch2, GoogleTest or ocltst binary");
-    run("--manifests m").exits(2).says("--binaries");
+    run("--binaries m").exits(2).warns("found no Catch2, GoogleTest or ocltst binary");
+    run("--manifests m").exits(2).warns("--binaries");
 }

@@ -81,7 +81,7 @@ fn a_suite_without_the_tier_borrows_its_levels_or_runs_whole_or_is_named() {
     project.write("wavegate.yml", project.read("wavegate.yml") + others);
     assert_eq!(listed(&project, "--tier quick"), ["Any", "Low", "Alias", "Aliases"]);
     assert_eq!(listed(&project, "--level 4 --suite low,high,any"), ["Any", "High"]);
-    project.run("plan --tier quick").says("suite own has no tier `quick`, so none of it runs");
+    project.run("plan --tier quick").warns("suite own has no tier `quick`, so none of it runs");
 }
 
 #[test]

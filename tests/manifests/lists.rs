@@ -23,7 +23,7 @@ fn legacy(names: &[&str]) -> Project {
 
 /// Runs the command that the error suggests, as it is printed.
 fn preprocess(project: &Project) {
-    let Outcome { stderr, .. } = project.run("plan").exits(2).says("needs the C preprocessor");
+    let Outcome { stderr, .. } = project.run("plan").exits(2).warns("needs the C preprocessor");
     project.shell(stderr.split('`').nth(1).unwrap()).exits(0);
 }
 
@@ -36,7 +36,7 @@ fn a_disabled_tests_list_holds_on_the_platform_in_its_name() {
     );
     assert_eq!(listed(&project, "--runner nvidia_linux"), ["B - int", "D"]);
     assert_eq!(listed(&project, "--runner amd_linux").len(), 6);
-    project.run("explain 'B - char'").exits(0).says("BUG-1 - hangs");
+    project.run("explain 'B - char'").exits(0).prints("BUG-1 - hangs");
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn refusals(file: &str, contents: &[&str]) -> String {
     let refusal = |content: &&str| {
         let project = project();
         project.write("wavegate.yml", CONFIG.replace("memory.yaml", file)).write(file, content);
-        let outcome = project.run("plan").exits(2).says(&format!("[{file}:"));
+        let outcome = project.run("plan").exits(2).warns(&format!("[{file}:"));
         assert_eq!(outcome.stdout, "");
         outcome.stderr
     };
@@ -94,8 +94,8 @@ fn on_the_command_line() {
 #[test]
 fn a_filter_that_only_the_binaries_can_check() {
     let project = Project::with_faults("gtest", &["pass"], "");
-    project.run("list --filter Nothing").exits(2).says("matches no test in any binary");
+    project.run("list --filter Nothing").exits(2).warns("matches no test in any binary");
     assert_eq!(project.run("list --filter Nothing --allow-empty").exits(0).stdout, "");
     project.shell("rm bin/faults").exits(0);
-    project.run("list").exits(0).says("only its binaries know the tests of suite faults");
+    project.run("list").exits(0).warns("only its binaries know the tests of suite faults");
 }

@@ -69,14 +69,14 @@ fn list_shows_a_shard_with_subtests_kept_together() {
 #[test]
 fn a_shard_with_nothing_to_run_gets_no_job() {
     let project = configured("cpu_linux: { shards: 5 }", "kind: command, tests: { a: x, b: x }");
-    project.run("plan").exits(0).says(": 2 jobs\n");
+    project.run("plan").exits(0).prints(": 2 jobs\n");
 }
 
 #[test]
 fn more_jobs_than_github_allows_are_refused() {
     let project = configured("amd_linux: , nvidia_linux: ", "kind: gtest, binaries: t");
-    project.run("plan --shards 128").exits(0).says(": 256 jobs\n");
-    project.run("plan --shards 129").exits(2).says("258 jobs, and GitHub allows 256");
+    project.run("plan --shards 128").exits(0).prints(": 256 jobs\n");
+    project.run("plan --shards 129").exits(2).warns("258 jobs, and GitHub allows 256");
 }
 
 #[test]

@@ -93,8 +93,8 @@ fn each_profiler_feeds_the_rules_and_the_report() {
         let project = project(&format!("tool: {tool}, rules: rules.json"), "./launch");
         let launches = |count| rules(&[query("SELECT count(*) FROM kernels", count)]);
         project.write("rules.json", launches(3));
-        project.run("run").exits(0).says("scale(float*, int)");
-        project.run("profile summary wavegate-results").says("3 dispatches of 2 kernels");
+        project.run("run").exits(0).prints("scale(float*, int)");
+        project.run("profile summary wavegate-results").prints("3 dispatches of 2 kernels");
         project.run("profile check wavegate-results --rules rules.json").exits(0);
 
         project.write("rules.json", launches(4));
@@ -110,8 +110,8 @@ fn the_comment_shows_broken_rules_top_kernels_and_the_machine() {
     project.run("run").exits(1);
     for format in ["text", "markdown"] {
         let report = project.run(&format!("report --format {format}")).exits(1);
-        let report = report.says("SELECT count(*) FROM kernels").says("expected: 4");
-        report.says("actual:   3").says("scale(float*, int)").says("Some GPU, gfx942");
+        let report = report.prints("SELECT count(*) FROM kernels").prints("expected: 4");
+        report.prints("actual:   3").prints("scale(float*, int)").prints("Some GPU, gfx942");
     }
 }
 
@@ -123,7 +123,7 @@ fn every_process_leaves_its_own_file() {
         let project = project(profile, "./launch & ./launch; wait");
         project.run("run").exits(0);
         assert_eq!(kept(&project, "/profiles/launch-").len(), 2, "{profile}");
-        project.run("profile summary wavegate-results").says("6 dispatches");
+        project.run("profile summary wavegate-results").prints("6 dispatches");
     }
 }
 
@@ -139,7 +139,11 @@ fn one_process_that_satisfies_the_rules_is_enough() {
 fn a_test_that_leaves_no_profile_is_incomplete() {
     for tool in TOOLS {
         let outcome = project(&format!("tool: {tool}"), "true").run("run --format json").exits(3);
-        assert_eq!(outcome.says("launch left no profile").statuses(), ["launch: passed"], "{tool}");
+        assert_eq!(
+            outcome.prints("launch left no profile").statuses(),
+            ["launch: passed"],
+            "{tool}"
+        );
     }
 }
 
@@ -156,7 +160,7 @@ fn a_failing_test_is_a_failure_and_keeps_its_profile() {
     for tool in TOOLS {
         let project = project(&format!("tool: {tool}"), "./launch; exit 1");
         assert_eq!(project.run("run --format json").exits(1).statuses(), ["launch: failed"]);
-        project.run("profile summary wavegate-results").says("3 dispatches");
+        project.run("profile summary wavegate-results").prints("3 dispatches");
     }
 }
 
@@ -164,8 +168,8 @@ fn a_failing_test_is_a_failure_and_keeps_its_profile() {
 fn a_damaged_profile_is_incomplete_and_the_rest_is_reported() {
     let project =
         project("tool: rocprofv3", "./launch; head -c 5000 rocpd.db >\"${OUTPUT%/*}/cut.db\"");
-    let outcome = project.run("run").exits(3).says("cut.db: it is damaged or cut short");
-    outcome.says("scale(float*, int)");
+    let outcome = project.run("run").exits(3).prints("cut.db: it is damaged or cut short");
+    outcome.prints("scale(float*, int)");
     assert_eq!(kept_names(&project).len(), 1, "what cannot be scrubbed is not kept");
 }
 
@@ -173,7 +177,7 @@ fn a_damaged_profile_is_incomplete_and_the_rest_is_reported() {
 fn a_missing_profiler_is_incomplete_and_the_test_still_runs() {
     let mut project = project("tool: rocprofv3", "./launch");
     project.env("PATH", project.path("nowhere").display().to_string());
-    let outcome = project.run("run --format json").exits(3).says("rocprofv3 is not on PATH");
+    let outcome = project.run("run --format json").exits(3).prints("rocprofv3 is not on PATH");
     assert_eq!(outcome.statuses(), ["launch: passed"]);
 
     project.script("app", "PATH=/usr/bin:/bin ./launch");

@@ -16,7 +16,7 @@ zero                new                                                         
 fill                vanished                                                            50 ns          -       -
 "
     );
-    project.run("profile compare head.csv csv").says("faster");
+    project.run("profile compare head.csv csv").prints("faster");
     assert!(
         !project
             .run("profile compare csv head.csv --threshold 90%")
@@ -45,11 +45,11 @@ fn times_are_compared_only_on_comparable_hardware() {
 
     project.write("head/sysinfo.csv", sysinfo(128, "7.0.0"));
     let outcome = project.run("profile compare csv head").exits(0);
-    outcome.says("Times are not compared").says("compute units 256 against 128");
+    outcome.prints("Times are not compared").prints("compute units 256 against 128");
     assert!(change().is_null());
 
     project.write("head/sysinfo.csv", sysinfo(256, "7.1.0").replace("MI350", "MI350X"));
-    let outcome = project.run("profile compare csv head").exits(0).says("differ a little");
-    outcome.says("ROCm 7.0.0 against 7.1.0").says("model MI350 against MI350X");
+    let outcome = project.run("profile compare csv head").exits(0).prints("differ a little");
+    outcome.prints("ROCm 7.0.0 against 7.1.0").prints("model MI350 against MI350X");
     assert_eq!(change(), 0.0);
 }

@@ -20,10 +20,14 @@ fn a_dropped_launch_breaks_the_examples_rules() {
     project
         .run("profile check short.csv --rules manifests/transpose-rules.json")
         .exits(1)
-        .says("actual:   19");
+        .prints("actual:   19");
 
     edit(&project, r#""256", "10""#, r#""256", "9""#);
-    project.run(RUN).exits(1).says("transpose was not launched twenty times").says("actual:   18");
+    project
+        .run(RUN)
+        .exits(1)
+        .prints("transpose was not launched twenty times")
+        .prints("actual:   18");
 }
 
 /// A thousand times the work, because a busy machine can stall the baseline's kernel for long.
@@ -40,5 +44,5 @@ fn a_kernel_that_is_really_slower_is_reported() {
     project
         .run(&format!("{RUN} --history history.db"))
         .exits(0)
-        .says("transpose (transpose) on cpu_linux");
+        .prints("transpose (transpose) on cpu_linux");
 }

@@ -49,7 +49,7 @@ Machine
 3 dispatches of 2 kernels in 450 ns
 "
     );
-    project.run("profile summary rocpd.db").says("Some GPU, gfx942, 304 compute units");
+    project.run("profile summary rocpd.db").prints("Some GPU, gfx942, 304 compute units");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_bad_file_is_named_with_its_cause_and_the_rest_survive() {
         ("missing.db", "No such file"),
     ] {
         let outcome = project.run(&format!("profile summary --format json {file} nsys.sqlite"));
-        let outcome = outcome.exits(2).says(&format!("cannot read {file}: {cause}"));
+        let outcome = outcome.exits(2).warns(&format!("cannot read {file}: {cause}"));
         assert_eq!(outcome.json()["total_ns"], 450, "{file}");
     }
 }
@@ -130,7 +130,7 @@ fn a_bad_file_is_named_with_its_cause_and_the_rest_survive() {
 fn a_folder_without_a_profile_is_an_error() {
     let project = Project::new();
     project.write("out/profile.nsys-rep", "packed");
-    project.run("profile summary out").exits(2).says("out holds no profile").says("nsys export");
+    project.run("profile summary out").exits(2).warns("out holds no profile").warns("nsys export");
 }
 
 #[test]

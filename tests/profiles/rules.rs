@@ -34,8 +34,8 @@ fn one_rule_file_serves_every_format() {
         ]))
     };
     for path in FORMATS {
-        check(&project, rules(2), path).exits(0).says("0 broken, 9 held, 0 skipped");
-        check(&project, rules(5), path).exits(1).says(
+        check(&project, rules(2), path).exits(0).prints("0 broken, 9 held, 0 skipped");
+        check(&project, rules(5), path).exits(1).prints(
             "broken: As expected: it is not
   query:    SELECT 0, count(*) AS count FROM kernels WHERE name LIKE 'scale%';
   expected: 5
@@ -76,11 +76,11 @@ fn queries_are_skipped_only_for_hardware_that_is_known() {
     needy["requires"] = json!("power");
     picky["gpu_category_to_skip"] = json!(["apu", "radeon"]);
     let rules = rules(&[needy, picky]);
-    check(&project, &rules, "csv").exits(1).says("2 broken, 2 held, 0 skipped");
+    check(&project, &rules, "csv").exits(1).prints("2 broken, 2 held, 0 skipped");
     let others = "csv --unavailable temp --gpu-category-to-skip instinct";
-    check(&project, &rules, others).exits(1).says("2 broken");
+    check(&project, &rules, others).exits(1).prints("2 broken");
     let these = "csv --unavailable temp,power --gpu-category-to-skip apu";
-    check(&project, &rules, these).exits(0).says("0 broken, 2 held, 2 skipped");
+    check(&project, &rules, these).exits(0).prints("0 broken, 2 held, 2 skipped");
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn queries_cannot_write_or_attach() {
     queries.push(query("SELECT count(*) FROM memory_copies", 1));
     for path in FORMATS {
         let outcome = check(&project, rules(&queries), path).exits(1);
-        outcome.says("refused, because a query may only read").says("7 broken, 3 held");
+        outcome.prints("refused, because a query may only read").prints("7 broken, 3 held");
     }
     assert!(!project.path("made.db").exists());
     assert!(files() == before);
@@ -116,7 +116,10 @@ fn an_endless_query_is_stopped_and_the_next_one_runs() {
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n";
     let rules = rules(&[query(endless, 1), query("SELECT nonsense", 1), query("SELECT 1", 1)]);
     let outcome = check(&project, rules, "rocpd.db --time-limit 200ms").exits(1);
-    outcome.says("no answer in 200ms").says("no such column: nonsense").says("2 broken, 3 held");
+    outcome
+        .prints("no answer in 200ms")
+        .prints("no such column: nonsense")
+        .prints("2 broken, 3 held");
 }
 
 #[test]
@@ -139,7 +142,7 @@ fn a_rule_file_that_checks_less_than_it_seems_to_is_an_error() {
         (with("comparison", "between_inclusive"), "needs `expected_result_max`"),
         ("{}".to_owned(), "missing field `required_tables`"),
     ] {
-        check(&project, rules, "csv").exits(2).says("rules.json").says(complaint);
+        check(&project, rules, "csv").exits(2).warns("rules.json").warns(complaint);
     }
     check(&project, with("_comment", "a remark"), "csv").exits(0);
 }
@@ -149,7 +152,7 @@ fn a_damaged_file_does_not_hide_the_others() {
     let project = samples::project();
     project.write("cut.db", &fs::read(project.path("rocpd.db")).unwrap()[..5000]);
     let outcome = check(&project, rules(&[]), "cut.db rocpd.db").exits(2);
-    outcome.says("cut.db: it is damaged or cut short").says("rocpd.db: 0 broken");
+    outcome.warns("cut.db: it is damaged or cut short").prints("rocpd.db: 0 broken");
 }
 
 #[test]
@@ -157,5 +160,5 @@ fn sysinfo_is_not_taken_for_an_empty_trace() {
     let project = samples::project();
     project.write("sysinfo.csv", sysinfo(256, "7.0.0"));
     check(&project, rules(&[]), "sysinfo.csv rocpd.db").exits(0);
-    check(&project, rules(&[]), "sysinfo.csv").exits(2).says("holds no trace");
+    check(&project, rules(&[]), "sysinfo.csv").exits(2).warns("holds no trace");
 }

@@ -54,8 +54,8 @@ fn a_kernel_twice_as_slow_is_measured_again_and_reported() {
     assert_eq!(slowdowns(&run(&project, &["1000 2000"]).exits(0)), ["k2 1.00"]);
     assert_eq!(runs(&project), 6);
     for format in ["text", "markdown"] {
-        let report = project.run(&format!("report --format {format}")).exits(0).says("Slowdowns");
-        report.says("100% slower: 2.00 µs against 1.00 µs over 2 runs");
+        let report = project.run(&format!("report --format {format}")).exits(0).prints("Slowdowns");
+        report.prints("100% slower: 2.00 µs against 1.00 µs over 2 runs");
     }
 }
 
@@ -83,11 +83,11 @@ fn the_policy_fail_waits_for_twenty_runs() {
     let project = with_baseline("slowdown: fail", &["1000"; 19]);
     run(&project, &["2000"])
         .exits(0)
-        .says("only warns until the baseline has 20 runs, and it has 19");
+        .prints("only warns until the baseline has 20 runs, and it has 19");
 
     run(&project, &["1000"]).exits(0);
     record(&project);
-    run(&project, &["2000"]).exits(1).says("launch is 100% slower on cpu_linux");
+    run(&project, &["2000"]).exits(1).prints("launch is 100% slower on cpu_linux");
 
     configure(&project, "profile: { tool: self }");
     assert_eq!(slowdowns(&run(&project, &["2000"]).exits(0)), ["k1 1.00"]);
@@ -97,20 +97,23 @@ fn the_policy_fail_waits_for_twenty_runs() {
 fn other_hardware_is_not_compared_and_gets_its_own_baseline() {
     let project = with_baseline("", &["1000"]);
     project.write("sysinfo.csv", sysinfo(128, "7.0.0"));
-    let outcome = run(&project, &["2000"]).exits(0).says("timings were not compared");
-    assert!(slowdowns(&outcome.says("compute units 256 against 128")).is_empty());
+    let outcome = run(&project, &["2000"]).exits(0).prints("timings were not compared");
+    assert!(slowdowns(&outcome.prints("compute units 256 against 128")).is_empty());
     record(&project);
     assert_eq!(slowdowns(&run(&project, &["3000"])), ["k1 0.50"]);
 
     project.write("sysinfo.csv", sysinfo(256, "7.1.0"));
-    assert_eq!(slowdowns(&run(&project, &["3000"]).says("ROCm 7.0.0 against 7.1.0")), ["k1 2.00"]);
+    assert_eq!(
+        slowdowns(&run(&project, &["3000"]).prints("ROCm 7.0.0 against 7.1.0")),
+        ["k1 2.00"]
+    );
 }
 
 #[test]
 fn drift_is_the_machines_and_hides_no_slowdown() {
     let project = with_baseline("", &[&"1000 ".repeat(10)]);
     let outcome =
-        run(&project, &[&"1300 ".repeat(10)]).says("the machine was 30% slower than usual");
+        run(&project, &[&"1300 ".repeat(10)]).prints("the machine was 30% slower than usual");
     assert!(slowdowns(&outcome).is_empty());
     assert_eq!(slowdowns(&run(&project, &[&format!("2600 {}", "1300 ".repeat(9))])), ["k1 1.00"]);
 }
@@ -125,7 +128,7 @@ fn a_benchmark_that_errors_when_measured_again_fails() {
 fn a_suspect_that_cannot_be_measured_again_is_not_passed_over() {
     let project = with_baseline("", &["1000 1000"]);
     run(&project, &["1000 2000", "1000"])
-        .says("launch (k2) looked slow, and could not be measured again");
+        .prints("launch (k2) looked slow, and could not be measured again");
 }
 
 #[test]
@@ -147,6 +150,6 @@ fn ocltst_metrics_know_which_way_is_better() {
         record(&project);
         assert!(measure(unit, better).is_empty(), "{unit}");
         assert_eq!(measure(unit, worse), ["result 1.00"], "{unit}");
-        project.run("report").says(&format!("{worse}.000 {unit} against 8.000 {unit}"));
+        project.run("report").prints(&format!("{worse}.000 {unit} against 8.000 {unit}"));
     }
 }

@@ -47,13 +47,13 @@ fn find(machine: &Workflow) -> Outcome {
 fn a_release_is_used_only_if_its_checksum_holds() {
     let machine = machine();
     release(&machine, "wavegate-linux-x64", "#!/bin/sh\n: > tampered\n");
-    find(&machine).exits(1).says("It was not run");
+    find(&machine).exits(1).prints("It was not run");
     assert!(!machine.project.path("tampered").exists());
     assert_eq!(machine.project.read("temp/path"), "");
 
     release(&machine, "wavegate-linux-x64", BINARY);
     find(&machine).exits(0);
-    machine.project.shell("$(cat temp/path)/wavegate").says("the released wavegate");
+    machine.project.shell("$(cat temp/path)/wavegate").prints("the released wavegate");
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn a_pinned_commit_takes_only_the_release_built_from_it() {
     for (commit, says) in [(HEAD, "the released wavegate"), (OTHER_COMMIT, "a build from source")] {
         let workflow = format!("acme/wavegate/.github/workflows/wavegate.yml@{commit}");
         machine.project.env("WAVEGATE_INPUT_RELEASE", workflow);
-        find(&machine).exits(0).says(says);
+        find(&machine).exits(0).prints(says);
     }
 }
 
@@ -71,20 +71,20 @@ fn a_pinned_commit_takes_only_the_release_built_from_it() {
 fn a_given_binary_comes_first_and_then_one_on_path() {
     let mut machine = machine();
     machine.project.write("bin/wavegate", "").shell("chmod +x bin/wavegate").exits(0);
-    find(&machine).exits(0).says("from PATH");
+    find(&machine).exits(0).prints("from PATH");
     machine.project.env("WAVEGATE_INPUT_BINARY", "given");
-    find(&machine).exits(1).says("which is not a file");
+    find(&machine).exits(1).prints("which is not a file");
     machine.project.write("given", "#!/bin/sh\necho the given wavegate\n");
-    find(&machine).exits(0).says("the given wavegate");
+    find(&machine).exits(0).prints("the given wavegate");
     assert!(machine.github.requests().is_empty());
 }
 
 #[test]
 fn a_cached_build_needs_no_rust() {
     let mut machine = machine();
-    machine.project.shell(&format!("{SH} build")).exits(1).says("no cargo to build it");
+    machine.project.shell(&format!("{SH} build")).exits(1).prints("no cargo to build it");
     machine.project.env("WAVEGATE_BUILD_CACHED", true).write(".wavegate-build/wavegate", BINARY);
-    machine.project.shell(&format!("{SH} build")).exits(0).says("Using the cached build");
+    machine.project.shell(&format!("{SH} build")).exits(0).prints("Using the cached build");
 }
 
 #[track_caller]
@@ -117,5 +117,5 @@ fn the_windows_script_does_likewise() {
     machine.project.env("POWERSHELL_TELEMETRY_OPTOUT", 1).env("POWERSHELL_UPDATECHECK", "Off");
     assert_key_covers_the_source(&machine, &script);
     release(&machine, "wavegate-windows-x64.exe", "tampered");
-    machine.project.shell(&format!("{script} find")).exits(1).says("It was not run");
+    machine.project.shell(&format!("{script} find")).exits(1).prints("It was not run");
 }

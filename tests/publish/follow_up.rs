@@ -76,7 +76,7 @@ fn it_posts_on_the_pull_request_whose_head_was_tested() {
 fn a_pull_request_that_has_moved_on_gets_no_comment() {
     let workflow = uploaded(0);
     workflow.github.state().pulls[0].head_sha = OTHER_COMMIT.into();
-    workflow.publish("--follow-up").exits(0).says("no open pull request has this commit");
+    workflow.publish("--follow-up").exits(0).warns("no open pull request has this commit");
     assert!(workflow.comments().is_empty());
 }
 
@@ -102,7 +102,7 @@ fn artifacts_of_another_commit_or_run_never_count() {
         workflow.project.env("GITHUB_ACTIONS", in_actions);
         workflow.github.state().artifacts.iter_mut().for_each(|it| it.run_id = run);
         ended(&workflow, commit, run, "success");
-        workflow.publish("--follow-up").exits(3).says("of another commit or run");
+        workflow.publish("--follow-up").exits(3).prints("of another commit or run");
         assert_eq!(workflow.check().conclusion.unwrap(), "failure");
     }
 }
@@ -150,8 +150,8 @@ fn green_results_of_a_red_run_say_so() {
 
 #[test]
 fn it_needs_its_event_and_permission() {
-    Workflow::planned().publish("--follow-up").exits(2).says("not a workflow_run event");
+    Workflow::planned().publish("--follow-up").exits(2).warns("not a workflow_run event");
     let workflow = uploaded(0);
     workflow.github.state().actions_forbidden = true;
-    workflow.publish("--follow-up").exits(3).says("cannot list the run's artifacts");
+    workflow.publish("--follow-up").exits(3).warns("cannot list the run's artifacts");
 }

@@ -66,11 +66,11 @@ fn the_follow_up_takes_only_artifacts_of_its_name() {
 #[test]
 fn a_wrong_input_is_named() {
     let workflow = Workflow::planned();
-    finish(&workflow, "prepare", &[("COMMAND", "pubish")]).exits(2).says("did you mean `publish`");
-    finish(&workflow, "plan", &[("AUDIT", "yes")]).exits(2).says("input `audit` is `yes`");
-    finish(&workflow, "plan", &[("NAME", "../x")]).exits(2).says("cannot be used as a name");
-    finish(&workflow, "publish", &[("COMMENT", "often")]).exits(2).says("often");
-    finish(&workflow, "run", &[("SHARD", "1/1")]).exits(3).says("this run has no plan");
+    finish(&workflow, "prepare", &[("COMMAND", "pubish")]).exits(2).warns("did you mean `publish`");
+    finish(&workflow, "plan", &[("AUDIT", "yes")]).exits(2).warns("input `audit` is `yes`");
+    finish(&workflow, "plan", &[("NAME", "../x")]).exits(2).warns("cannot be used as a name");
+    finish(&workflow, "publish", &[("COMMENT", "often")]).exits(2).warns("often");
+    finish(&workflow, "run", &[("SHARD", "1/1")]).exits(3).warns("this run has no plan");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn more_than_256_jobs_are_refused_at_plan_time() {
     );
     let workflow = Workflow::of(project);
     finish(&workflow, "plan", &[("SHARDS", "128")]).exits(0);
-    finish(&workflow, "plan", &[("SHARDS", "129")]).exits(2).says("256");
+    finish(&workflow, "plan", &[("SHARDS", "129")]).exits(2).warns("256");
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn a_lost_answer_duplicates_no_check_or_annotation() {
     workflow.github.inject("POST", "check-runs", 1, Fault::After(502));
     workflow.github.inject("PATCH", "check-runs", 1, Fault::After(500));
     workflow.github.inject("PATCH", "check-runs", 1, Fault::RetryAfter { status: 503, seconds: 0 });
-    workflow.publish("").exits(1).says("posted the check run");
+    workflow.publish("").exits(1).warns("posted the check run");
     let annotations = workflow.check().annotations;
     let lines = annotations.iter().map(|it| it["start_line"].as_u64().unwrap());
     assert_eq!(Vec::from_iter(lines), Vec::from_iter(1..=170));
@@ -49,7 +49,7 @@ fn a_long_rate_limit_ends_all_requests() {
     workflow
         .publish("")
         .exits(0)
-        .says("::warning::no comment: GitHub's rate limit asks for a wait of 1h");
+        .prints("::warning::no comment: GitHub's rate limit asks for a wait of 1h");
     assert_eq!(workflow.github.requests().len(), 1);
 }
 
@@ -61,8 +61,8 @@ fn if_github_stays_down_the_verdict_stands() {
         workflow
             .publish("")
             .exits(code)
-            .says("::warning::no check run: GitHub answered 503")
-            .says("::warning::no comment: GitHub answered 503");
+            .prints("::warning::no check run: GitHub answered 503")
+            .prints("::warning::no comment: GitHub answered 503");
         assert_has(&workflow.summary(), "1 passed");
         assert!(workflow.github.requests().len() <= 12);
     }
@@ -74,7 +74,7 @@ fn a_server_that_hangs_up_is_reported() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     workflow.project.env("GITHUB_API_URL", format!("http://{}", listener.local_addr().unwrap()));
     thread::spawn(move || listener.incoming().for_each(drop));
-    workflow.publish("--no-check").exits(0).says("no comment: GitHub could not be reached");
+    workflow.publish("--no-check").exits(0).prints("no comment: GitHub could not be reached");
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_read_only_token_leaves_the_summary_a_notice_and_the_verdict() {
         let workflow = Workflow::with_failures(failures);
         workflow.github.state().read_only = true;
         let outcome =
-            workflow.publish("").exits(code).says("::notice::no comment, as the token may not");
+            workflow.publish("").exits(code).prints("::notice::no comment, as the token may not");
         assert_eq!(
             outcome.stdout.matches("::error file=tests/unit.cpp").count(),
             failures as usize
@@ -97,7 +97,7 @@ fn a_read_only_token_leaves_the_summary_a_notice_and_the_verdict() {
 fn without_a_token_the_summary_is_still_written() {
     let mut workflow = Workflow::with_failures(1);
     workflow.project.env("GITHUB_TOKEN", "");
-    workflow.publish("").exits(1).says("GITHUB_TOKEN is not set");
+    workflow.publish("").exits(1).prints("GITHUB_TOKEN is not set");
     assert_has(&workflow.summary(), "1 failed");
 }
 
@@ -142,10 +142,10 @@ fn a_proxy_is_used_unless_no_proxy_says_otherwise() {
     let mut workflow = Workflow::with_failures(0);
     let (url, first_lines) = proxy(&workflow.github);
     workflow.project.env("http_proxy", url).env("no_proxy", "127.0.0.1");
-    workflow.publish("--comment never").exits(0).says("posted the check run");
+    workflow.publish("--comment never").exits(0).warns("posted the check run");
     assert!(first_lines.try_recv().is_err());
 
     workflow.project.env("no_proxy", "");
-    workflow.publish("").exits(0).says("posted the comment");
+    workflow.publish("").exits(0).warns("posted the comment");
     assert_has(&first_lines.try_recv().unwrap(), &format!("GET {}/", workflow.github.api_url()));
 }

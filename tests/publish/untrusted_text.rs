@@ -134,7 +134,11 @@ fn a_secret_is_in_no_log_journal_or_comment() {
     let publish = workflow.publish("").exits(1);
 
     assert_has(&workflow.comment(), "token is ***");
-    workflow.project.shell("grep -rlF 'token is ***' wavegate-results").says(".log").says(".jsonl");
+    workflow
+        .project
+        .shell("grep -rlF 'token is ***' wavegate-results")
+        .prints(".log")
+        .prints(".jsonl");
     workflow
         .project
         .shell(&format!("grep -rF {SECRET} wavegate-results summary.md outputs"))

@@ -189,14 +189,19 @@ impl Outcome {
         self
     }
 
-    /// Asserts that either stream holds `text`.
+    /// Asserts that stdout holds `text`.
     #[track_caller]
-    pub fn says(self, text: &str) -> Self {
+    pub fn prints(self, text: &str) -> Self {
         let Self { stdout, stderr, .. } = &self;
-        assert!(
-            stdout.contains(text) || stderr.contains(text),
-            "no `{text}` in:\n{stdout}\n{stderr}"
-        );
+        assert!(stdout.contains(text), "no `{text}` in stdout:\n{stdout}\nstderr:\n{stderr}");
+        self
+    }
+
+    /// Asserts that stderr, where progress, warnings and errors go, holds `text`.
+    #[track_caller]
+    pub fn warns(self, text: &str) -> Self {
+        let Self { stdout, stderr, .. } = &self;
+        assert!(stderr.contains(text), "no `{text}` in stderr:\n{stderr}\nstdout:\n{stdout}");
         self
     }
 
