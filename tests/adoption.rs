@@ -91,8 +91,8 @@ fn init_overwrites_and_shadows_nothing() {
         let project = Project::new();
         project.write(config, "mine").write(WORKFLOW, "mine too");
         project.run("init").exits(0).warns(&format!("{config} exists"));
-        assert_eq!([config, WORKFLOW].map(|it| project.read(it)), ["mine", "mine too"]);
-        assert_eq!(project.shell("ls").stdout.trim(), config);
+        assert_eq!([config, WORKFLOW].map(|file| project.read(file)), ["mine", "mine too"]);
+        assert_eq!(project.shell("ls").exits(0).stdout.trim(), config);
     }
 }
 
@@ -111,8 +111,9 @@ fn completions_complete() {
 #[test]
 fn colour_needs_a_terminal_and_yields_to_no_color() {
     let coloured = |project: &Project| {
-        let streams = [project.run("plan").stdout, project.run("plan --group x").stderr];
-        streams.map(|text| text.contains('\x1b'))
+        let table = project.run("plan").exits(0).stdout;
+        let error = project.run("plan --group x").exits(2).stderr;
+        [table, error].map(|text| text.contains('\x1b'))
     };
     let mut project = Project::example();
     assert_eq!(coloured(&project), [false; 2]);

@@ -54,12 +54,15 @@ fn a_history_of_format_1_opens_whole_and_takes_more() {
     let project = stored();
     let shown = project.run("history show --history history.db --format json").exits(0).json();
     let broken = shown["longest_broken"].as_array().unwrap().iter();
-    let broken: Vec<_> = broken.map(|it| json!([it["name"], it["failing_since"]])).collect();
+    let broken: Vec<_> = broken.map(|test| json!([test["name"], test["failing_since"]])).collect();
     assert_eq!(broken, [json!(["atexit", "0123abc"]), json!(["fail", "0123abc"])]);
     assert_eq!(shown["flakiest"][0]["name"], "victim");
-    project.run("history record results --history history.db").exits(0).warns("already");
+    project
+        .run("history record results --history history.db")
+        .exits(0)
+        .warns("these results are already in the history");
     project.run("run --plan plan.json").exits(3);
-    project.run("history record --history history.db").exits(0).warns("recorded 1 test");
+    project.run("history record --history history.db").exits(0).warns("recorded 1 test of 1 shard");
 }
 
 #[test]
@@ -67,14 +70,14 @@ fn a_newer_format_is_refused_by_name() {
     let project = stored();
     let newer =
         |name| project.write(name, project.read(name).replacen("\"format\":1", "\"format\":2", 1));
-    newer("plan.json").run("run --plan plan.json").exits(2).warns("it has format 2");
+    newer("plan.json").run("run --plan plan.json").exits(2).warns("plan.json: it has format 2,");
     newer("results/cpu_linux-1of1/events.jsonl")
         .run("report results")
         .exits(2)
-        .warns("it has format 2");
+        .warns("events.jsonl: it has format 2,");
     rusqlite::Connection::open(project.path("history.db"))
         .unwrap()
         .pragma_update(None, "user_version", 2)
         .unwrap();
-    project.run("history show --history history.db").exits(2).warns("it has format 2");
+    project.run("history show --history history.db").exits(2).warns("history.db: it has format 2,");
 }

@@ -120,7 +120,9 @@ sh_test(db_start true FIXTURES_SETUP db)
 sh_test(db_query true FIXTURES_REQUIRED db DEPENDS plain)
 sh_test(plain true)
 "#;
-    (tree(tests, "").run("run").exits(3))
+    tree(tests, "")
+        .run("run")
+        .exits(3)
         .prints("`db_start` has FIXTURES_SETUP")
         .prints("`db_query` has DEPENDS and FIXTURES_REQUIRED")
         .prints("args: [-E, <regex>]");
@@ -131,5 +133,5 @@ sh_test(plain true)
 #[test]
 fn a_folder_that_is_no_build_tree_is_not_green() {
     let project = Project::with_suites("s: { kind: ctest, binaries: src }");
-    project.write("src/main.c", "").run("run").exits(3);
+    project.write("src/main.c", "").run("run").exits(3).prints("src lists no test");
 }

@@ -48,7 +48,7 @@ fn a_machine_that_is_not_the_runner_stops_before_any_test() {
             "expects 1 gfx942 GPU, and this machine has 1 × Card (gfx90a)",
         ),
         (&["gfx942"], "gpus: 2", "expects 2 GPUs, and this machine has 1 × Card"),
-        (&[], "", "--gpus 0"),
+        (&[], "", "has no GPU; to run without one, pass --gpus 0"),
         (&["gfx942"], "platform: amd_windows", "is a windows machine"),
     ] {
         let project = machine(gpus, runner, "", &FOUR);
@@ -66,11 +66,11 @@ fn each_gpu_gets_a_worker_inside_the_inherited_allocation() {
         .env("HIP_VISIBLE_DEVICES", "3,1")
         .run("run")
         .exits(0)
-        .warns("2 workers")
-        .prints("2 × Card (gfx942)");
+        .warns(", 2 workers,")
+        .prints("amd_linux: 2 × Card (gfx942)");
     assert_eq!(pins(&project, "pass"), ["1", "3"]);
-    machine(&["gfx942"; 2], "jobs-per-gpu: 2", "", &FOUR).run("run").warns("4 workers");
-    machine(&["gfx942"; 2], "", "", &FOUR).run("run --jobs 1").warns("1 worker,");
+    machine(&["gfx942"; 2], "jobs-per-gpu: 2", "", &FOUR).run("run").exits(0).warns(", 4 workers,");
+    machine(&["gfx942"; 2], "", "", &FOUR).run("run --jobs 1").exits(0).warns(", 1 worker,");
 }
 
 #[test]
@@ -165,8 +165,8 @@ fn plain_failures_on_a_device_then_found_sick_do_not_count() {
     project
         .run("run --jobs 1")
         .exits(0)
-        .prints("8 passed, 0 skipped, 0 absent, 0 flaky")
-        .prints("was retired");
+        .prints("passed: 8 passed, 0 skipped, 0 absent, 0 flaky")
+        .prints("GPU 0, Card (gfx942), was retired");
 }
 
 #[test]
@@ -212,7 +212,7 @@ fn doctor_names_binaries_libraries_and_profilers() {
     project
         .run("doctor")
         .exits(3)
-        .prints("libgone.so")
+        .prints("libgone.so: cannot open shared object file")
         .prints("the profiler rocprofv3 is not on PATH");
 }
 

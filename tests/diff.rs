@@ -10,9 +10,12 @@ const TURNED_OFF: [&str; 1] = ["amd_windows disabled A"];
 
 /// Each change as `runner change name`, with any detail in brackets.
 fn changes(outcome: Outcome) -> Vec<String> {
-    let line = |it: &serde_json::Value| {
-        let words = ["runner", "change", "name"].map(|key| it[key].as_str().unwrap()).join(" ");
-        it["detail"].as_str().map_or(words.clone(), |detail| format!("{words} ({detail})"))
+    let line = |change: &serde_json::Value| {
+        let words = ["runner", "change", "name"].map(|key| change[key].as_str().unwrap()).join(" ");
+        match change["detail"].as_str() {
+            Some(detail) => format!("{words} ({detail})"),
+            None => words,
+        }
     };
     outcome.exits(0).json()["changes"].as_array().unwrap().iter().map(line).collect()
 }
@@ -28,7 +31,7 @@ fn versions(files: &[(&str, &str, &str)]) -> Project {
 
 fn on_amd_linux(files: &[(&str, &str, &str)]) -> Vec<String> {
     let all = changes(versions(files).run("diff --manifests m --base base --format json"));
-    all.iter().filter_map(|it| it.strip_prefix("amd_linux ")).map(str::to_owned).collect()
+    all.iter().filter_map(|change| change.strip_prefix("amd_linux ")).map(str::to_owned).collect()
 }
 
 fn with_git() -> Project {
@@ -179,5 +182,5 @@ fn the_comment_says_what_a_pull_request_turns_off() {
     let temporary = project.path("temp");
     project.env("RUNNER_TEMP", temporary.display()).env("WAVEGATE_INPUT_BASE", "base");
     project.write("step", "review").run("action step").exits(0);
-    project.run("publish temp --dry-run").prints("turns off 1 test on amd_windows: `A`");
+    project.run("publish temp --dry-run").exits(3).prints("turns off 1 test on amd_windows: `A`");
 }

@@ -18,7 +18,7 @@ fn the_example_passes_in_two_shards_and_shows_its_kernels() {
         .prints("kernels on cpu_linux")
         .prints("passed: 23 passed, 1 skipped, 0 absent, 0 flaky");
 
-    let report = project.run("report --format json");
+    let report = project.run("report --format json").exits(0);
     for (name, status) in [
         ("Unit_Buffer_Fill - float", "passed"),
         ("Unit_Device_SecondIsListed", "skipped"),
@@ -47,7 +47,10 @@ fn without_an_opencl_platform_the_example_is_not_green() {
 fn the_hip_tests_are_not_green_without_a_gpu() {
     built("examples/hip/RuntimeTest");
     let project = Project::example();
-    project.run("run --runner amd_linux --suite hip").exits(3).prints("--gpus 0");
+    project
+        .run("run --runner amd_linux --suite hip")
+        .exits(3)
+        .prints("to run without one, pass --gpus 0");
     let outcome = project.run("run --runner amd_linux --suite hip --gpus 0 --format json").exits(1);
     assert_eq!(outcome.test("Unit_hipGetDeviceCount_Positive")["status"], "failed");
 }

@@ -17,11 +17,14 @@ fn a_disabled_test_is_traced_to_its_line_and_the_comment_above() {
 fn every_answer_agrees_with_the_plan() {
     let project = Project::example();
     let plan = project.run("plan --suite kernels --tier standard --format json").exits(0).json();
-    let answers = project.run("explain '*' --suite kernels --tier standard --format json").json();
+    let answers =
+        project.run("explain '*' --suite kernels --tier standard --format json").exits(0).json();
     let answer = |runner: &serde_json::Value, name: &serde_json::Value| {
         let mut all = answers["tests"].as_array().unwrap().iter();
-        all.find(|it| it["runner"] == *runner && it["name"] == *name).unwrap()
+        all.find(|answer| answer["runner"] == *runner && answer["name"] == *name).unwrap()
     };
+    assert_ne!(plan["shards"][0]["tests"][0], json!(null));
+    assert_ne!(plan["excluded"][0], json!(null));
     let mut checked = 0;
     for shard in plan["shards"].as_array().unwrap() {
         for test in shard["tests"].as_array().unwrap() {
@@ -76,6 +79,7 @@ fn an_entry_shows_the_history_of_its_instances() {
         project.run("history record --history h.db").exits(0);
     }
     project.run("explain fail --history h.db").exits(0).prints("lately failed ×2; takes");
-    let instance = project.run("explain pass --history h.db --format json").test("pass - int");
+    let instance =
+        project.run("explain pass --history h.db --format json").exits(0).test("pass - int");
     assert_eq!(instance["history"], json!(["passed", "passed"]));
 }

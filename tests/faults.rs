@@ -13,8 +13,18 @@ fn among_neighbours(fixture: &str, tests: &[&str], settings: &str, code: i32) ->
     outcome
 }
 
+/// The name under which the fixture's framework lists a test.
+fn full_name(fixture: &str, name: &str) -> String {
+    if fixture == "gtest" { format!("Faults.{name}") } else { name.to_owned() }
+}
+
 fn row(outcome: &Outcome, fixture: &str, name: &str) -> serde_json::Value {
-    outcome.test(&format!("{}{name}", if fixture == "gtest" { "Faults." } else { "" }))
+    outcome.test(&full_name(fixture, name))
+}
+
+/// How the fixture's framework words the wrong answer of a test that fails.
+fn wrong_answer(fixture: &str) -> &'static str {
+    if fixture == "gtest" { "Which is: 41" } else { "41 == 42" }
 }
 
 /// For each test that ran, the number of its process, from the fixture's own trace.
@@ -31,9 +41,10 @@ fn traced(fixture: &str, tests: &[&str], settings: &str) -> Project {
 }
 
 fn each_fault_gets_its_status(fixture: &str) {
+    let fourth_failure = if fixture == "gtest" { "actual: 3 vs 0" } else { "3 < 0" };
     for (name, status, reason) in [
-        ("fail", "failed", "42"),
-        ("four", "failed", "0"),
+        ("fail", "failed", wrong_answer(fixture)),
+        ("four", "failed", fourth_failure),
         ("segv", "crashed", "SIGSEGV"),
         ("exit", "crashed", "exited with status 0 before the test ended"),
         ("atexit", "crashed", "SIGABRT after the test passed"),
@@ -67,14 +78,15 @@ fn a_failure_shows_how_to_reproduce_it(fixture: &str) {
     let report = project
         .run("run")
         .exits(1)
-        .prints("tests/fixtures/")
-        .prints("41")
-        .prints("red")
-        .prints("# first build it");
+        .prints(&format!("at │ tests/fixtures/{}.cpp:", fixture.trim_end_matches("-3")))
+        .prints(wrong_answer(fixture))
+        .prints("output │ red ")
+        .prints("reproduce │ # first build it\n");
     assert!(!report.stdout.contains("##[") && !report.stdout.contains('\x1b'));
-    let failure = &row(&project.run("report --format json"), fixture, "garbage")["failure"];
-    let by_hand = project.shell(failure["reproduce"].as_str().unwrap()).prints("41");
-    assert_ne!(by_hand.code, Some(0));
+    let failure =
+        &row(&project.run("report --format json").exits(1), fixture, "garbage")["failure"];
+    let by_hand = project.shell(failure["reproduce"].as_str().unwrap());
+    assert_ne!(by_hand.prints(wrong_answer(fixture)).code, Some(0));
 
     let junit = project.run("report --format junit").exits(1).stdout;
     let parsed = quick_junit::Report::deserialize_from_str(&junit).unwrap();
@@ -95,11 +107,9 @@ fn an_order_dependent_test_names_the_one_that_breaks_it(fixture: &str) {
     let project = Project::with_faults(fixture, &tests, "");
     let victim = row(&project.run("run --format json").exits(0), fixture, "victim");
     assert_eq!([&victim["status"], &victim["cause"]], ["flaky", "order"]);
-    assert!(victim["after"].as_str().unwrap().ends_with("poison"));
-    assert_ne!(
-        project.shell(victim["failure"]["reproduce"].as_str().unwrap()).prints("41").code,
-        Some(0)
-    );
+    assert_eq!(victim["after"], full_name(fixture, "poison"));
+    let by_hand = project.shell(victim["failure"]["reproduce"].as_str().unwrap());
+    assert_ne!(by_hand.prints(wrong_answer(fixture)).code, Some(0));
 
     let victim = row(&project.run("run --format json --blame-time 0s").exits(0), fixture, "victim");
     assert_eq!(victim["cause"], "unknown");
@@ -126,22 +136,20 @@ fn a_flake_hides_no_bad_exit_of_its_process(fixture: &str) {
 
 fn a_run_stopped_while_a_process_hangs_at_exit_is_not_green(fixture: &str) {
     let project = Project::with_faults(fixture, &["hangatexit", "pass"], "");
-    project.run("run --deadline 2s").exits(3);
+    project.run("run --deadline 2s").exits(3).prints("out of time at the deadline of 2s");
     project.run("run --deadline 2s --resume").exits(3);
 }
 
 fn listing_survives_chatter_and_has_a_limit(fixture: &str) {
     let mut project = Project::with_faults(fixture, &["pass_1", "pass_2"], "");
-    assert_eq!(
-        project.env("FAULT_START_UP", "chatter").run("run --format json").exits(0).statuses().len(),
-        2
-    );
+    let outcome = project.env("FAULT_START_UP", "chatter").run("run --format json").exits(0);
+    assert_eq!(outcome.statuses(), ["pass_1: passed", "pass_2: passed"]);
     project
         .env("FAULT_START_UP", "crash")
         .run("run")
         .exits(3)
-        .prints("cannot list")
-        .prints("SIGABRT");
+        .prints("faults cannot list its tests")
+        .prints("crashed with SIGABRT");
     let mut project = Project::with_faults(fixture, &["pass"], "list-timeout: 300ms");
     project.env("FAULT_START_UP", "hang").run("run").exits(3).prints("no answer in 300ms");
 }
@@ -316,7 +324,7 @@ fn ocltst(module: &str) -> Project {
 fn ocltst_subtests_get_their_statuses_though_it_exits_zero() {
     let outcome = ocltst("oclfaults").run("run --format json").exits(1);
     let (first, second): (Vec<_>, Vec<_>) =
-        outcome.statuses().into_iter().partition(|it| it.contains("[0]"));
+        outcome.statuses().into_iter().partition(|line| line.contains("[0]"));
     assert_eq!(first.iter().filter(|line| line.ends_with("passed")).count(), 7);
     let expected = [
         "Exit[1]: crashed",

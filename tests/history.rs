@@ -16,7 +16,9 @@ fn scripted(names: &[&str], settings: &str) -> Project {
     let project = Project::with_suites(&format!(
         "s: {{ kind: command, skip-code: 77, tests: {{ {tests} }}, {settings} }}"
     ));
-    names.iter().for_each(|name| behave(&project, name, "pass"));
+    for name in names {
+        behave(&project, name, "pass");
+    }
     project
 }
 
@@ -50,14 +52,19 @@ fn show(project: &Project) -> Value {
 
 #[track_caller]
 fn assert_in_order(text: &str, parts: &[&str]) {
-    parts.iter().fold(text, |rest, part| {
-        rest.split_once(part).unwrap_or_else(|| panic!("no `{part}` in its place in:\n{text}")).1
-    });
+    let mut rest = text;
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else {
+            panic!("no `{part}` in its place in:\n{text}")
+        };
+        rest = after;
+    }
 }
 
 #[track_caller]
 fn assert_all_clear(comment: &str) {
-    let troubled = ["Failures", "Flaky tests", "base branch"].iter().any(|it| comment.contains(it));
+    let troubled =
+        ["Failures", "Flaky tests", "base branch"].iter().any(|sign| comment.contains(sign));
     assert!(comment.contains("✅") && !troubled, "{comment}");
 }
 
@@ -89,10 +96,13 @@ fn comments_follow_a_break_a_flake_a_fix_and_a_vanished_test() {
     assert_eq!(ranks["flakiest"][0]["name"], "ipc");
     project
         .run("history show --history h.db")
-        .prints("3 runs, since bbbbbbb")
-        .prints("1 of 4 runs");
+        .exits(0)
+        .prints(" 3 runs, since bbbbbbb")
+        .prints(" 1 of 4 runs");
 
-    ["copy", "ipc", "peer"].iter().for_each(|name| behave(&project, name, "pass"));
+    for name in ["copy", "ipc", "peer"] {
+        behave(&project, name, "pass");
+    }
     assert_all_clear(&push(&project, "eeeeeee5", 0));
     assert_eq!(show(&project)["longest_broken"], json!([]));
 
@@ -102,7 +112,8 @@ fn comments_follow_a_break_a_flake_a_fix_and_a_vanished_test() {
     let comment = push(&project, "fffffff6", 0);
     let gone = "Ran on the base branch, and not here";
     assert_in_order(&comment, &["✅", gone, "`fill` is absent", "`peer` is skipped"]);
-    assert!(!show(&project)["slowest"].to_string().contains("fill"));
+    let slowest = show(&project)["slowest"].to_string();
+    assert!(slowest.contains("\"copy\"") && !slowest.contains("fill"), "{slowest}");
 
     behave(&project, "copy", "fail");
     let comment = push(&project, "ggggggg7", 1);
@@ -115,7 +126,7 @@ fn a_narrower_selection_makes_nothing_vanish() {
     push(&project, "a", 0);
     let vanished = |args: &str| {
         project.run(&format!("run {args}")).exits(0);
-        project.run("report --history h.db --format json").json()["vanished"].take()
+        project.run("report --history h.db --format json").exits(0).json()["vanished"].take()
     };
     assert_eq!(vanished("--filter '*one'"), json!([]));
     project.fixture("gtest", "bin/faults", &["pass_one"]);
@@ -129,7 +140,7 @@ fn fail_new_fails_only_a_flake_that_history_has_not_seen() {
     assert!(push(&project, "a", 0).contains("no history to tell new flakes from old"));
     assert!(push(&project, "b", 0).contains("known flake"));
     behave(&project, "fresh", "flake");
-    assert!(push(&project, "c", 1).contains("1 newly flaky test"));
+    assert!(push(&project, "c", 1).contains(": 1 newly flaky test,"));
 }
 
 #[test]
@@ -140,19 +151,21 @@ fn an_order_dependent_test_runs_alone_and_is_still_known_when_it_is_tried_again(
     assert!(push(&project, "a", 0).contains("broken by an earlier test"));
 
     project.write("trace", "");
-    assert!(push(&project, "b", 0).contains("0 flaky"));
+    assert!(push(&project, "b", 0).contains(", 0 flaky"));
     let trace = project.read("trace");
     let processes: HashSet<_> = trace.lines().map(|line| line.split('\t').next()).collect();
     assert_eq!((trace.lines().count(), processes.len()), (2, 2));
 
-    let retried = (0..30).map(|_| push(&project, "c", 0)).find(|it| it.contains("1 flaky"));
+    let retried =
+        (0..30).map(|_| push(&project, "c", 0)).find(|comment| comment.contains(", 1 flaky"));
     assert!(retried.unwrap().contains("known flake"));
 }
 
 /// Eight tests of 80, 70, … 10 seconds, in a process that takes 20 to start.
 fn measured(runner: &str) -> Project {
-    let names: Vec<_> = (1..=8).map(|it| format!("pass_{it}")).collect();
-    let project = Project::with_faults("gtest", &Vec::from_iter(names.iter().map(|it| &**it)), "");
+    let names: Vec<_> = (1..=8).map(|number| format!("pass_{number}")).collect();
+    let project =
+        Project::with_faults("gtest", &Vec::from_iter(names.iter().map(String::as_str)), "");
     push(&project, "a", 0);
     let durations = "UPDATE tests SET duration_s = 10 * substr(name, -1)";
     edit(&project, &format!("{durations}; UPDATE suites SET startup_s = 20"));
@@ -174,10 +187,14 @@ fn shards_balance_by_duration_and_the_plan_shows_estimates() {
     assert_eq!(estimates(&project, ""), json!([null, null, null, null]));
     assert_eq!(show(&project)["slowest"][0]["name"], "Faults.pass_8");
 
-    project.run("plan --history h.db --out plan.json").exits(0).prints("estimate").prints("1m 50s");
+    project
+        .run("plan --history h.db --out plan.json")
+        .exits(0)
+        .prints(" estimate\n")
+        .prints(" 1m 50s\n");
     project.run("run --plan plan.json --shard 1/4").exits(0);
-    let mut ran = project.run("report --plan plan.json --format json").statuses();
-    ran.retain(|it| it.ends_with("passed"));
+    let mut ran = project.run("report --plan plan.json --format json").exits(3).statuses();
+    ran.retain(|line| line.ends_with("passed"));
     assert_eq!(ran, ["pass_1: passed", "pass_8: passed"]);
 }
 
@@ -239,12 +256,15 @@ fn missing_or_damaged_history_costs_only_a_warning() {
     for content in [&b"not a database, though long enough"[..], &whole[..whole.len() / 2]] {
         project.write("h.db", content);
         for command in ["plan", "explain one", "run", "report"] {
-            project.run(&format!("{command} --history h.db")).exits(0).warns("without history");
+            project
+                .run(&format!("{command} --history h.db"))
+                .exits(0)
+                .warns("without history: cannot read h.db");
         }
-        project.run(RECORD).exits(0).warns("h.db.damaged");
+        project.run(RECORD).exits(0).warns("the history was damaged; it is now h.db.damaged");
         assert_eq!(show(&project)["slowest"][0]["runs"], 1);
     }
-    project.run("report --history none.db").exits(0).warns("without history");
+    project.run("report --history none.db").exits(0).warns("without history: cannot read none.db");
 }
 
 #[test]
@@ -252,8 +272,11 @@ fn a_newer_history_is_neither_read_nor_replaced() {
     let project = scripted(&["one"], "");
     push(&project, "a", 0);
     edit(&project, "PRAGMA user_version = 99");
-    project.run("run --history h.db").exits(0).warns("without history");
-    project.run(RECORD).exits(2).warns("format 99");
+    project
+        .run("run --history h.db")
+        .exits(0)
+        .warns("without history: cannot read h.db: it has format 99,");
+    project.run(RECORD).exits(2).warns("h.db: it has format 99,");
 }
 
 #[test]
@@ -287,6 +310,7 @@ fn an_audit_runs_only_disabled_tests_and_names_those_that_always_pass() {
     let trace = project.read("trace");
     let processes: HashSet<_> = trace.lines().map(|line| line.split('\t').next()).collect();
     assert_eq!(processes.len(), trace.lines().count(), "{trace}");
+    assert_eq!(trace.matches("pass_fixed").count(), 3, "{trace}");
     assert!(!trace.contains("pass_on") && !trace.contains("pass_never"), "{trace}");
     let comment = project.run("report --format markdown").exits(0).stdout;
     let revived: Vec<_> = comment.lines().filter(|line| line.contains("; change")).collect();
@@ -297,6 +321,6 @@ fn an_audit_runs_only_disabled_tests_and_names_those_that_always_pass() {
 #[test]
 fn an_audit_with_nothing_disabled_passes() {
     let project = scripted(&["one"], "");
-    project.run("plan --audit --out plan.json").exits(0).prints("0 jobs");
+    project.run("plan --audit --out plan.json").exits(0).prints(": 0 jobs\n");
     project.run("report --plan plan.json").exits(0).prints("an audit of disabled tests");
 }

@@ -25,7 +25,7 @@ fn open(project: &Project, args: &str, code: i32) -> Browser {
 #[test]
 fn test_text_can_neither_end_the_data_nor_command_the_runner() {
     let page = ran(&[HOSTILE, "garbage"]).run("report --format html").exits(1).stdout;
-    assert!(page.contains("onerror") && page.contains("::error::x"));
+    assert!(page.contains("onerror=document.title=1") && page.contains("::error::x"));
     assert_eq!(page.matches("</script").count(), 2);
     assert!(!page.contains("<img") && !page.contains("<!--") && !page.contains("##["));
     assert!(page.lines().all(|line| !line.trim_start().starts_with("::")));
@@ -46,7 +46,12 @@ fn the_actions_publish_step_leaves_the_page_for_upload() {
 fn hostile_text_is_shown_as_text_and_the_policy_stops_other_scripts() {
     let mut browser = open(&ran(&[HOSTILE, "garbage", "pass"]), "", 1);
     assert!(browser.texts(NAMES).contains(&HOSTILE.to_owned()));
-    assert!(browser.texts("#tests pre").iter().any(|it| it.contains("red") && it.contains("<b>")));
+    assert!(
+        browser
+            .texts("#tests pre")
+            .iter()
+            .any(|text| text.starts_with("red ") && text.contains("<b>"))
+    );
     assert_eq!(browser.eval("document.querySelectorAll('img, b').length"), 0);
     assert_eq!(browser.eval("document.title"), "wavegate: failed");
     assert!(browser.complaints().is_empty(), "{:#?}", browser.complaints());
@@ -83,7 +88,7 @@ fn the_example_shows_its_lost_shard_grid_timeline_and_kernels_in_light_and_dark(
     project.run("plan --runner cpu_linux --suite samples,kernels --out plan.json").exits(0);
     let plan: serde_json::Value = serde_json::from_str(&project.read("plan.json")).unwrap();
     let mut shards = plan["shards"].as_array().unwrap().iter();
-    let profiled = shards.find(|it| it["tests"].to_string().contains("transpose")).unwrap();
+    let profiled = shards.find(|shard| shard["tests"].to_string().contains("transpose")).unwrap();
     project.run(&format!("run --plan plan.json --shard {}", profiled["shard"])).exits(0);
 
     let mut browser = open(&project, "", 3);
@@ -109,10 +114,10 @@ fn the_example_shows_its_lost_shard_grid_timeline_and_kernels_in_light_and_dark(
 #[ignore = "needs chromium"]
 fn a_hundred_thousand_tests_make_a_small_file_and_a_small_document() {
     let project = Project::new();
-    let runners = (0..10).map(|it| format!("  runner{it}: {{ platform: cpu_linux }}\n"));
+    let runners = (0..10).map(|number| format!("  runner{number}: {{ platform: cpu_linux }}\n"));
     let suites = "suites: { big: { kind: catch2, manifests: big.yaml, binaries: bin } }";
     project.write("wavegate.yml", format!("runners:\n{}{suites}", String::from_iter(runners)));
-    let entries = (0..10_000).map(|it| format!("  Unit_{it:04}:\n"));
+    let entries = (0..10_000).map(|number| format!("  Unit_{number:04}:\n"));
     project.write("big.yaml", format!("big:\n{}", String::from_iter(entries)));
     project.run("plan --out plan.json").exits(0);
 

@@ -201,5 +201,5 @@ fn a_manifest_larger_than_any_real_one_is_within_the_limits() {
     let project = configured("cpu_linux: ", "kind: catch2, manifests: g.yaml");
     // Past the YAML library's own defaults for merges, and for aliases to an anchor.
     project.write("g.yaml", format!("g:\n{}", String::from_iter((0..11_000).map(entry))));
-    capped(&project, "", 1000, 120).exits(0).prints(" 11000 ");
+    capped(&project, "", 1000, 120).exits(0).prints(" 1/1       11000 ");
 }

@@ -31,9 +31,13 @@ fn hanging(settings: &str) -> Project {
 }
 
 fn wait_until(what: &str, condition: impl Fn() -> bool) {
-    let mut pauses =
-        std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(20))).take(3000);
-    assert!(pauses.any(|()| condition()), "gave up waiting until {what}");
+    for _ in 0..3000 {
+        std::thread::sleep(Duration::from_millis(20));
+        if condition() {
+            return;
+        }
+    }
+    panic!("gave up waiting until {what}");
 }
 
 fn start(project: &Project, args: &str) -> Child {
@@ -47,6 +51,7 @@ fn signal(run: Child, signal: Signal) -> Outcome {
 
 fn survivors(project: &Project) -> Vec<Pid> {
     let pids = project.read("pids");
+    assert_ne!(pids.trim(), "", "no process was recorded");
     let alive = pids.split_whitespace().filter(|pid| Path::new("/proc").join(pid).exists());
     alive.map(|pid| Pid::from_raw(pid.parse().unwrap())).collect()
 }
@@ -86,7 +91,7 @@ fn children_that_outlive_a_test_and_hold_its_pipe_neither_block_the_run_nor_surv
         "plain: { kind: command, tests: { quiet: [./leave, sleep, '300'], loud: [./leave, yes] } }",
     );
     project.script("leave", "\"$@\" & echo $! >> pids; setsid \"$@\" & echo $! >> pids; sleep 0.1");
-    project.run("run --jobs 2").exits(0).prints("2 passed");
+    project.run("run --jobs 2").exits(0).prints("passed: 2 passed");
     assert_eq!(survivors(&project), []);
 }
 
@@ -108,13 +113,18 @@ fn after_a_kill_the_report_is_incomplete_and_resuming_runs_what_remains() {
     let run = start(&project, "run");
     wait_until("the test hangs", || project.path("pids").exists());
     signal(run, Signal::SIGKILL);
-    survivors(&project).into_iter().for_each(|pid| _ = kill(pid, Signal::SIGKILL));
+    for pid in survivors(&project) {
+        _ = kill(pid, Signal::SIGKILL);
+    }
     project.write(JOURNAL, project.read(JOURNAL) + "{\"attempt\":{\"sui");
-    let outcome = project.run("report --format json").exits(3).prints("unfinished");
+    let outcome = project
+        .run("report --format json")
+        .exits(3)
+        .prints("shard 1/1 is unfinished: its job was killed");
     assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
 
-    project.run("run --resume --filter third").exits(2).warns("another plan");
-    project.write("go", "").run("run --resume").exits(0).prints("3 passed");
+    project.run("run --resume --filter third").exits(2).warns("holds another plan's results");
+    project.write("go", "").run("run --resume").exits(0).prints("passed: 3 passed");
     assert_eq!(project.read("first-ran"), "\n");
 }
 
@@ -144,13 +154,13 @@ fn a_full_disk_is_incomplete_and_keeps_what_was_written() {
     // Past this size, which the listing fits in and the journal does not, every write fails.
     let limited =
         format!("trap '' XFSZ; exec prlimit --fsize=50000 {} run", env!("CARGO_BIN_EXE_wavegate"));
-    project.shell(&limited).exits(3).warns("cannot write");
+    project.shell(&limited).exits(3).warns(&format!("cannot write {JOURNAL}"));
     let counts = &project.run("report --format json").exits(3).json()["counts"];
     assert!(
         counts["passed"].as_u64() > Some(0) && counts["not-run"].as_u64() > Some(0),
         "{counts}"
     );
-    project.run("run --resume").exits(0).prints("300 passed");
+    project.run("run --resume").exits(0).prints("passed: 300 passed");
 }
 
 #[test]
@@ -172,7 +182,7 @@ fn results_of_another_build_are_not_resumed() {
     project.run("run --deadline 2s").exits(3);
     project.fixture("gtest", "bin/faults", &["pass"]);
     for _ in 0..2 {
-        project.run("run --resume").exits(3).prints("has changed");
+        project.run("run --resume").exits(3).prints("faults has changed since the results");
     }
 }
 
@@ -180,6 +190,6 @@ fn results_of_another_build_are_not_resumed() {
 fn a_child_that_was_inherited_is_no_stray() {
     let project = Project::with_suites("plain: { kind: command, tests: { one: [/bin/true] } }");
     let script = format!("exec {} run > >(cat)", env!("CARGO_BIN_EXE_wavegate"));
-    Outcome::from(project.command("bash").args(["-c", &script]).output().unwrap())
-        .prints("1 passed");
+    let output = project.command("bash").args(["-c", &script]).output().unwrap();
+    Outcome::from(output).exits(0).prints("passed: 1 passed");
 }

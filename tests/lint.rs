@@ -4,9 +4,14 @@ use crate::support::{Outcome, Project, corpus};
 
 /// Each finding as `code file:line`, sorted.
 fn findings(outcome: &Outcome) -> Vec<String> {
-    let line = |it: &serde_json::Value| match (it["code"].as_str().unwrap(), it["file"].as_str()) {
-        (code, Some(file)) => format!("{code} {}:{}", file.rsplit('/').next().unwrap(), it["line"]),
-        (code, None) => code.to_owned(),
+    let line = |finding: &serde_json::Value| {
+        let code = finding["code"].as_str().unwrap();
+        match finding["file"].as_str() {
+            Some(file) => {
+                format!("{code} {}:{}", file.rsplit('/').next().unwrap(), finding["line"])
+            }
+            None => code.to_owned(),
+        }
     };
     let mut all: Vec<_> = outcome.json()["findings"].as_array().unwrap().iter().map(line).collect();
     all.sort();
@@ -93,8 +98,11 @@ fn exclusion_files_are_held_to_what_ocltst_reads() {
 fn entries_without_a_reason_are_counted_and_listed_on_request() {
     let off = "    disabled: [amd_linux]\n";
     let project = with_group(&format!("g:\n  A:\n{off}  B:\n{off}  # Hangs.\n  C:\n{off}"));
-    lint(&project, "").exits(0).prints("2 entries disabled without a reason").prints("1 warning");
-    let listed = lint(&project, "--reasons --format json");
+    lint(&project, "")
+        .exits(0)
+        .prints("warning: 2 entries disabled without a reason")
+        .prints("\n0 errors, 1 warning\n");
+    let listed = lint(&project, "--reasons --format json").exits(0);
     assert_eq!(findings(&listed), ["no-reason g.yaml:3", "no-reason g.yaml:5"]);
 }
 
@@ -106,7 +114,7 @@ fn findings_are_text_at_a_terminal_and_annotations_in_actions() {
         .prints("error: m/g.yaml:3: unknown field")
         .prints("[misspelt-field]");
     project.env("GITHUB_ACTIONS", true);
-    lint(&project, "").exits(1).prints("::error file=m/g.yaml,line=3");
+    lint(&project, "").exits(1).prints("::error file=m/g.yaml,line=3::unknown field `levle`");
 }
 
 #[test]
@@ -118,7 +126,10 @@ fn binaries_at_hand_show_stale_entries_and_unlisted_tests() {
     assert_eq!(findings(&outcome), ["no-match g.yaml:3", "no-match wavegate.yml:2", "unlisted"]);
 
     std::fs::remove_file(project.path("bin/faults")).unwrap();
-    let outcome = project.run("lint --format json").exits(0).warns("not checked against its bin");
+    let outcome = project
+        .run("lint --format json")
+        .exits(0)
+        .warns("suite faults is not checked against its binaries");
     assert_eq!(findings(&outcome), [""; 0]);
 }
 
@@ -129,7 +140,7 @@ fn binaries_at_hand_show_stale_patterns_and_subtest_ranges() {
     project.write("manifests/reduce/test_categories.yaml", categories);
     project.write("manifests/oclperf.exclude", "OCLPerfCopySpeed[1]\nOCLPerfCopySpeed[99]\n");
     let mut found = findings(&project.run("lint --format json").exits(0));
-    found.retain(|it| it.starts_with("no-match"));
+    found.retain(|finding| finding.starts_with("no-match"));
     assert_eq!(found, ["no-match oclperf.exclude:2", "no-match test_categories.yaml:3"]);
 }
 
@@ -138,11 +149,12 @@ fn binaries_at_hand_show_stale_patterns_and_subtest_ranges() {
 fn the_corpus_has_duplicate_keys_that_erase_disabled_lists_and_no_other_error() {
     let manifests = corpus("manifests/hip");
     let outcome = Project::new().run(&format!("lint --manifests {manifests}")).exits(1);
-    let errors: Vec<_> = outcome.stdout.lines().filter(|it| it.starts_with("error")).collect();
+    let errors: Vec<_> = outcome.stdout.lines().filter(|line| line.starts_with("error")).collect();
     assert_eq!(errors.len(), 3, "{errors:#?}");
-    assert!(errors.iter().all(|it| it.ends_with("[duplicate-key]")), "{errors:#?}");
+    assert!(errors.iter().all(|error| error.ends_with("[duplicate-key]")), "{errors:#?}");
     for file in ["gl_interop.yaml", "memory.yaml"] {
-        let erases = |it: &&str| it.contains(file) && it.contains("erases its `disabled` list");
+        let erases =
+            |error: &&str| error.contains(file) && error.contains("erases its `disabled` list");
         assert!(errors.iter().any(erases), "{errors:#?}");
     }
 }

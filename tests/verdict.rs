@@ -1,6 +1,6 @@
 //! Green means that everything planned ran, and nothing failed.
 
-use crate::support::Project;
+use crate::support::{Outcome, Project};
 
 /// Two binaries in a folder, with a manifest group each.
 fn two_groups(settings: &str) -> Project {
@@ -18,8 +18,12 @@ fn two_groups(settings: &str) -> Project {
 #[test]
 fn helpers_in_a_folder_are_not_run() {
     let project = two_groups("");
-    project.script("bin/helper", "touch ../ran").shell("cp /usr/bin/yes bin/yes").exits(0);
-    assert_eq!(project.run("run --format json").exits(0).statuses().len(), 4);
+    project.script("bin/helper", &format!("touch {:?}", project.path("ran")));
+    project.shell("cp /usr/bin/yes bin/yes").exits(0);
+    assert_eq!(
+        project.run("run --format json").exits(0).statuses(),
+        ["copy: passed", "fill - char: passed", "fill - int: passed", "launch: passed"]
+    );
     assert!(!project.path("ran").exists());
 }
 
@@ -54,7 +58,7 @@ fn a_binary_that_lost_its_permissions_is_reported() {
 fn absences_are_tolerated_only_as_configured() {
     let excused = two_groups("may-be-absent: [graph]");
     excused.shell("rm bin/GraphTest").exits(0);
-    excused.run("run").exits(0).prints("1 absent");
+    excused.run("run").exits(0).prints("passed: 3 passed, 0 skipped, 1 absent");
     for (settings, code) in
         [("", 3), ("max-absent: 34%", 0), ("max-absent: 1", 0), ("max-absent: 0", 3)]
     {
@@ -89,7 +93,7 @@ fn a_suite_in_which_nothing_passed_is_incomplete() {
             .fixture(fixture, "bin/faults", &["pass"])
             .run("run --filter nothing")
             .exits(3)
-            .prints("matched no test");
+            .prints("the filter `nothing` matched no test");
         project.fixture(fixture, "bin/faults", &[]).run("run").exits(3);
     }
 }
@@ -100,11 +104,12 @@ fn a_missing_shard_is_named_with_its_tests() {
     project.run("plan --shards 2 --out plan.json").exits(0);
     let ran =
         project.run("run --plan plan.json --shard 1/2 --format json").exits(0).statuses().len();
+    assert!((1..6).contains(&ran), "each shard needs a test, and the first has {ran} of 6");
     project.run("report").exits(3).prints("shard 2/2 is missing").prints("Running again can help");
-    let counts = &project.run("report --format json").json()["counts"];
+    let counts = &project.run("report --format json").exits(3).json()["counts"];
     assert_eq!([&counts["passed"], &counts["not-run"]], [ran, 6 - ran]);
     project.run("run --plan plan.json --shard 2/2").exits(0);
-    project.run("report").exits(0).prints("6 passed");
+    project.run("report").exits(0).prints("passed: 6 passed");
     project.run("run --plan plan.json --shard 1/3").exits(2).warns("1/2 to 2/2");
 }
 
@@ -119,7 +124,7 @@ fn shards_with_different_builds_are_incomplete() {
 #[test]
 fn only_the_newest_plan_counts() {
     let project = Project::with_faults("gtest", &["a", "fail"], "");
-    project.run("report").exits(3).prints("no results");
+    project.run("report").exits(3).prints("there are no results in wavegate-results");
     project.run("run --shards 2").exits(1);
     project.run("run --filter Faults.a").exits(0);
     project.run("report").exits(0).prints("ignored 2 journals of another plan");
@@ -139,7 +144,11 @@ suites: { plain: { kind: command, tests: { one: [sh, -c, 'exit ${CODE:-0}'] } } 
     project.run("run --plan plan.json --runner cpu_linux").exits(0);
     project.run("report").exits(0).prints("spare shard 1/1 is missing");
     project.run("run --plan plan.json --runner spare").exits(1);
-    project.run("report").exits(0).prints("1 failed").prints("not required");
+    project
+        .run("report")
+        .exits(0)
+        .prints("passed: 1 failed, 1 passed")
+        .prints("note │ not required");
 }
 
 #[test]
@@ -147,10 +156,14 @@ fn bad_input_costs_no_earlier_results_and_other_files_are_never_replaced() {
     let mut project =
         Project::with_suites("plain: { kind: command, tests: { one: [test, '${WORD}'] } }");
     project.write("elsewhere/cpu_linux-1of1/notes.txt", "mine");
-    project.wavegate("run").env("WORD", "set").output().unwrap();
+    Outcome::from(project.wavegate("run").env("WORD", "set").output().unwrap()).exits(0);
     project.run("run").exits(2).warns("${WORD} is not set");
     project.run("report").exits(0);
-    project.env("WORD", "set").run("run --out elsewhere").exits(2).warns("not results");
+    project
+        .env("WORD", "set")
+        .run("run --out elsewhere")
+        .exits(2)
+        .warns("holds files that are not results");
     assert_eq!(project.read("elsewhere/cpu_linux-1of1/notes.txt"), "mine");
 }
 

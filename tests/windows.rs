@@ -46,8 +46,13 @@ fn run(project: &Project, args: &str) -> Outcome {
 }
 
 fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let holds_soon = |_| holds() || (sleep(Duration::from_millis(50)), false).1;
-    assert!((0..1200).any(holds_soon), "never: {what}");
+    for _ in 0..1200 {
+        if holds() {
+            return;
+        }
+        sleep(Duration::from_millis(50));
+    }
+    panic!("never: {what}");
 }
 
 /// Whether any process of the project's fixture is alive.
@@ -81,7 +86,7 @@ fn a_plan_made_on_linux_runs_on_windows_and_is_reported_on_linux() {
         assert_eq!(there.statuses(), expected, "{fixture}");
         assert_eq!(here.statuses(), expected, "{fixture}");
         assert!(!here.stdout.contains("\\r\\n"), "{}", here.stdout);
-        let report = project.run("report").prints("STATUS_ACCESS_VIOLATION (0xC0000005)");
+        let report = project.run("report").exits(1).prints("STATUS_ACCESS_VIOLATION (0xC0000005)");
         report.prints(r"cd 'bin'; & '.\faults.exe'");
     }
 }
@@ -109,7 +114,7 @@ fn a_manifest_with_crlf_is_read_on_windows() {
         run(&project, "run --format json").exits(0).statuses(),
         ["a: passed", "fail: excluded"]
     );
-    run(&project, "explain fail").prints("manifests/unit/unit.yaml:");
+    run(&project, "explain fail").exits(0).prints("disabled (manifests/unit/unit.yaml:6)");
 }
 
 #[test]
@@ -152,7 +157,9 @@ fn an_ntstatus_is_a_crash_and_any_other_status_a_failure() {
         outcome.statuses(),
         ["dll: crashed", "minus: failed", "plain: failed", "rare: crashed"]
     );
-    outcome.prints("STATUS_DLL_NOT_FOUND").prints("NTSTATUS 0xC0000420").prints("missing-library");
+    assert_eq!(outcome.test("dll")["reason"], "crashed with STATUS_DLL_NOT_FOUND (0xC0000135)");
+    assert_eq!(outcome.test("dll")["cause"], "missing-library");
+    assert_eq!(outcome.test("rare")["reason"], "crashed with NTSTATUS 0xC0000420");
 }
 
 #[test]
@@ -165,7 +172,7 @@ fn killing_wavegate_kills_its_tests() {
     process.kill().unwrap();
     process.wait().unwrap();
     eventually("the test is gone", || !fixture_runs(&project));
-    project.run("report").exits(3).prints("unfinished");
+    project.run("report").exits(3).prints("shard 1/1 is unfinished: its job was killed");
 }
 
 fn has_hung(project: &Project) -> bool {
@@ -228,5 +235,8 @@ fn a_profile_is_checked_and_kept() {
     project.write("app.cmd", "@copy trace.csv %WAVEGATE_PROFILE_DIR%\r\n");
     project.write("trace.csv", "Kernel_Name,Start_Timestamp,End_Timestamp\r\nfill,1,51\r\n");
     run(&project, "run").exits(0);
-    project.run("profile summary wavegate-results").prints("1 dispatch of 1 kernel in 50 ns");
+    project
+        .run("profile summary wavegate-results")
+        .exits(0)
+        .prints("\n1 dispatch of 1 kernel in 50 ns");
 }

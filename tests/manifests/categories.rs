@@ -143,7 +143,9 @@ fn a_misspelt_field_draws_a_warning() {
         "c.yaml",
         CATEGORIES.replace("exclude:", "exlude:").replace("patterns: [*", "pattern: [*"),
     );
-    (project.run("plan").exits(0))
+    project
+        .run("plan")
+        .exits(0)
         .warns("c.yaml:12: unknown field `exlude` is ignored; did you mean `exclude`?")
         .warns("c.yaml:18: unknown field `test_pattern` is ignored");
 }

@@ -188,8 +188,8 @@ fn flags_override_the_file() {
 fn a_runner_with_everything_off_gets_no_job() {
     let project = configured("amd_linux: , amd_windows: ", "kind: catch2, manifests: g.yaml");
     project.write("g.yaml", "g:\n  A: { disabled: windows }\n");
-    project.run("plan").exits(0).prints("no job").prints(": 1 job\n");
-    project.run("plan --runner amd_windows").exits(2).warns("--allow-empty");
+    project.run("plan").exits(0).prints("amd_windows  no job").prints(": 1 job\n");
+    project.run("plan --runner amd_windows").exits(2).warns("or pass --allow-empty");
     let empty = project.run("plan --runner amd_windows --allow-empty --format matrix").exits(0);
     assert_eq!(empty.json(), json!({ "include": [] }));
 }
@@ -215,5 +215,5 @@ fn without_a_config_each_kind_found_is_a_suite_on_the_default_runners() {
     );
     assert_eq!(run("--binaries bin/c").exits(0).statuses(), ["A: passed", "B: passed"]);
     run("--binaries m").exits(2).warns("found no Catch2, GoogleTest or ocltst binary");
-    run("--manifests m").exits(2).warns("--binaries");
+    run("--manifests m").exits(2).warns("add `binaries:` to the suite, or pass --binaries");
 }

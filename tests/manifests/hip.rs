@@ -81,7 +81,10 @@ fn a_suite_without_the_tier_borrows_its_levels_or_runs_whole_or_is_named() {
     project.write("wavegate.yml", project.read("wavegate.yml") + others);
     assert_eq!(listed(&project, "--tier quick"), ["Any", "Low", "Alias", "Aliases"]);
     assert_eq!(listed(&project, "--level 4 --suite low,high,any"), ["Any", "High"]);
-    project.run("plan --tier quick").warns("suite own has no tier `quick`, so none of it runs");
+    project
+        .run("plan --tier quick")
+        .exits(0)
+        .warns("suite own has no tier `quick`, so none of it runs");
 }
 
 #[test]
@@ -128,7 +131,8 @@ fn the_plan_gives_each_exclusion_its_rule_line_and_reason() {
     );
     let plan = project.run("plan --level 2 --format json").exits(0).json();
     let rows = plan["excluded"].as_array().unwrap().iter();
-    let rows = rows.map(|it| json!([it["name"], it["rule"], it["file"], it["line"], it["reason"]]));
+    let rows =
+        rows.map(|row| json!([row["name"], row["rule"], row["file"], row["line"], row["reason"]]));
     let expected = json!([
         ["Flat", "disabled", "g.yaml", 4, "Hangs."],
         ["Mapped", "unsupported", "g.yaml", 6, "No images"],
@@ -196,7 +200,9 @@ fn instances_follow_their_entry_and_unlisted_tests_follow_the_policy() {
         ] {
             assert_eq!(report.test(name)["status"], status, "{name}");
         }
-        assert!(!report.statuses().contains(&"Off - int: passed".into()));
+        let mut off = report.statuses();
+        off.retain(|line| line.starts_with("Off"));
+        assert_eq!(off, ["Off: excluded"]);
     }
 }
 
@@ -217,9 +223,9 @@ fn corpus_selections_are_the_expected_ones() {
         let plan =
             project.run(&format!("plan --format json --allow-empty {level}")).exits(0).json();
         let count = |list: &serde_json::Value| list.as_array().map_or(0, Vec::len);
-        let found = count(&plan["shards"][0]["tests"]);
-        let found = [found + count(&plan["excluded"]), found].map(|it| it.to_string());
-        assert_eq!(found, [entries, selected], "{row:?}");
+        let planned = count(&plan["shards"][0]["tests"]);
+        let known = planned + count(&plan["excluded"]);
+        assert_eq!([known.to_string(), planned.to_string()], [entries, selected], "{row:?}");
     }
 }
 
@@ -235,5 +241,5 @@ fn any_manifest_may_be_written_in_braces() {
         )
         .write("m/b.yaml", "--- { b: { three: *level_1 } }");
     assert_eq!(listed(&project, "--tier quick"), ["one", "three"]);
-    assert_eq!(project.run("explain two --format json").json()["tests"][0]["line"], 5);
+    assert_eq!(project.run("explain two --format json").exits(0).json()["tests"][0]["line"], 5);
 }

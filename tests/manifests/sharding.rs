@@ -76,7 +76,7 @@ fn a_shard_with_nothing_to_run_gets_no_job() {
 fn more_jobs_than_github_allows_are_refused() {
     let project = configured("amd_linux: , nvidia_linux: ", "kind: gtest, binaries: t");
     project.run("plan --shards 128").exits(0).prints(": 256 jobs\n");
-    project.run("plan --shards 129").exits(2).warns("258 jobs, and GitHub allows 256");
+    project.run("plan --shards 129").exits(2).warns("the plan has 258 jobs, and GitHub allows 256");
 }
 
 #[test]

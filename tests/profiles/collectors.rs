@@ -94,7 +94,10 @@ fn each_profiler_feeds_the_rules_and_the_report() {
         let launches = |count| rules(&[query("SELECT count(*) FROM kernels", count)]);
         project.write("rules.json", launches(3));
         project.run("run").exits(0).prints("scale(float*, int)");
-        project.run("profile summary wavegate-results").prints("3 dispatches of 2 kernels");
+        project
+            .run("profile summary wavegate-results")
+            .exits(0)
+            .prints("\n3 dispatches of 2 kernels");
         project.run("profile check wavegate-results --rules rules.json").exits(0);
 
         project.write("rules.json", launches(4));
@@ -110,8 +113,8 @@ fn the_comment_shows_broken_rules_top_kernels_and_the_machine() {
     project.run("run").exits(1);
     for format in ["text", "markdown"] {
         let report = project.run(&format!("report --format {format}")).exits(1);
-        let report = report.prints("SELECT count(*) FROM kernels").prints("expected: 4");
-        report.prints("actual:   3").prints("scale(float*, int)").prints("Some GPU, gfx942");
+        let report = report.prints("SELECT count(*) FROM kernels").prints("expected: 4\n");
+        report.prints("actual:   3\n").prints("scale(float*, int)").prints("Some GPU, gfx942");
     }
 }
 
@@ -123,7 +126,10 @@ fn every_process_leaves_its_own_file() {
         let project = project(profile, "./launch & ./launch; wait");
         project.run("run").exits(0);
         assert_eq!(kept(&project, "/profiles/launch-").len(), 2, "{profile}");
-        project.run("profile summary wavegate-results").prints("6 dispatches");
+        project
+            .run("profile summary wavegate-results")
+            .exits(0)
+            .prints("\n6 dispatches of 2 kernels");
     }
 }
 
@@ -160,7 +166,10 @@ fn a_failing_test_is_a_failure_and_keeps_its_profile() {
     for tool in TOOLS {
         let project = project(&format!("tool: {tool}"), "./launch; exit 1");
         assert_eq!(project.run("run --format json").exits(1).statuses(), ["launch: failed"]);
-        project.run("profile summary wavegate-results").prints("3 dispatches");
+        project
+            .run("profile summary wavegate-results")
+            .exits(0)
+            .prints("\n3 dispatches of 2 kernels");
     }
 }
 
@@ -224,7 +233,7 @@ fn only_matching_tests_are_profiled_and_each_runs_alone() {
 
     let trace = project.read("trace");
     let processes: std::collections::HashSet<_> =
-        trace.lines().map(|it| it.split('\t').next()).collect();
+        trace.lines().map(|line| line.split('\t').next()).collect();
     assert_eq!(processes.len(), 3, "{trace}");
     let profiles = ["/profiles/", "/profiles/Faults_perf_1-", "/profiles/Faults_perf_2-"];
     assert_eq!(profiles.map(|folder| kept(&project, folder).len()), [2, 1, 1]);
@@ -234,8 +243,10 @@ fn only_matching_tests_are_profiled_and_each_runs_alone() {
 fn the_card_that_is_found_decides_which_queries_are_skipped() {
     let project = project("tool: rocprofv3, rules: rules.json, unavailable: [power]", "./launch");
     project.write("wavegate.yml", project.read("wavegate.yml").replace("cpu_linux", "amd_linux"));
-    let [mut needy, mut picky] = [(); 2].map(|()| query("SELECT 1", 2));
-    (needy["requires"], picky["gpu_category_to_skip"]) = ("power".into(), ["radeon"].into());
+    let mut needy = query("SELECT 1", 2);
+    let mut picky = query("SELECT 1", 2);
+    needy["requires"] = "power".into();
+    picky["gpu_category_to_skip"] = ["radeon"].into();
     project.write("rules.json", rules(&[needy, picky]));
     for (card, status) in [("Radeon PRO W7800", 0), ("Instinct MI300X", 1)] {
         let agent =

@@ -16,14 +16,9 @@ zero                new                                                         
 fill                vanished                                                            50 ns          -       -
 "
     );
-    project.run("profile compare head.csv csv").prints("faster");
-    assert!(
-        !project
-            .run("profile compare csv head.csv --threshold 90%")
-            .exits(0)
-            .stdout
-            .contains("slower")
-    );
+    project.run("profile compare head.csv csv").exits(0).prints("scale(float*, int)  faster,");
+    let tolerant = project.run("profile compare csv head.csv --threshold 90%").exits(0);
+    assert!(!tolerant.prints("+83.3%").stdout.contains("slower"));
 }
 
 #[test]
@@ -40,7 +35,10 @@ fn times_are_compared_only_on_comparable_hardware() {
     project.write("csv/sysinfo.csv", sysinfo(256, "7.0.0"));
     project.write("head/kernel_trace.csv", KERNEL_TRACE);
     let change = || {
-        project.run("profile compare csv head --format json").json()["kernels"][0]["change"].take()
+        let comparison = project.run("profile compare csv head --format json").exits(0).json();
+        let kernel = &comparison["kernels"][0];
+        assert_eq!(kernel["name"], "scale(float*, int)");
+        kernel["change"].clone()
     };
 
     project.write("head/sysinfo.csv", sysinfo(128, "7.0.0"));

@@ -18,11 +18,16 @@ fn every_profile_has_the_expected_totals() {
     let (project, folder) = (Project::new(), corpus("profiles"));
     for row in expected("kernels") {
         let command = format!("profile summary --format json '{folder}/{}'", row[0]);
-        let it = project.run(&command).exits(0).json();
-        let names = it["kernels"].as_array().unwrap().len().into();
-        let copies = &it["copies"];
-        let found =
-            [&it["dispatches"], &it["total_ns"], &names, &copies["count"], &copies["total_ns"]];
+        let summary = project.run(&command).exits(0).json();
+        let names = summary["kernels"].as_array().unwrap().len().into();
+        let copies = &summary["copies"];
+        let found = [
+            &summary["dispatches"],
+            &summary["total_ns"],
+            &names,
+            &copies["count"],
+            &copies["total_ns"],
+        ];
         let wanted: Vec<_> = row[1..].iter().map(|cell| cell.replace('-', "0")).collect();
         assert_eq!(wanted, found.map(ToString::to_string), "{}", row[0]);
     }
@@ -47,7 +52,7 @@ fn every_sysinfo_file_gives_its_machine() {
     let command = format!("profile summary --format json '{}'", corpus("profiles/sysinfo"));
     let summary = Project::new().run(&command).exits(0).json();
     let machines = summary["machines"].as_array().unwrap();
-    let units: Vec<_> = machines.iter().map(|it| &it["compute_units"]).collect();
+    let units: Vec<_> = machines.iter().map(|machine| &machine["compute_units"]).collect();
     assert_eq!(units, ["120", "120", "228", "304", "128", "256"]);
 }
 

@@ -20,14 +20,14 @@ fn a_dropped_launch_breaks_the_examples_rules() {
     project
         .run("profile check short.csv --rules manifests/transpose-rules.json")
         .exits(1)
-        .prints("actual:   19");
+        .prints("actual:   19\n");
 
     edit(&project, r#""256", "10""#, r#""256", "9""#);
     project
         .run(RUN)
         .exits(1)
         .prints("transpose was not launched twenty times")
-        .prints("actual:   18");
+        .prints("actual:   18\n");
 }
 
 /// A thousand times the work, because a busy machine can stall the baseline's kernel for long.
@@ -44,5 +44,5 @@ fn a_kernel_that_is_really_slower_is_reported() {
     project
         .run(&format!("{RUN} --history history.db"))
         .exits(0)
-        .prints("transpose (transpose) on cpu_linux");
+        .prints("Slowdowns\n  - transpose (transpose) on cpu_linux: ");
 }

@@ -49,7 +49,7 @@ Machine
 3 dispatches of 2 kernels in 450 ns
 "
     );
-    project.run("profile summary rocpd.db").prints("Some GPU, gfx942, 304 compute units");
+    project.run("profile summary rocpd.db").exits(0).prints("Some GPU, gfx942, 304 compute units");
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn one_rule_file_serves_every_format() {
         ]))
     };
     for path in FORMATS {
-        check(&project, rules(2), path).exits(0).prints("0 broken, 9 held, 0 skipped");
+        check(&project, rules(2), path).exits(0).prints(": 0 broken, 9 held, 0 skipped");
         check(&project, rules(5), path).exits(1).prints(
             "broken: As expected: it is not
   query:    SELECT 0, count(*) AS count FROM kernels WHERE name LIKE 'scale%';
@@ -55,7 +55,9 @@ fn a_wrong_shape_is_one_failure_and_spares_the_queries() {
         { "name_prefix": "nowhere" },
     ]));
     let report = check(&project, rules, "rocpd.db --format json").exits(1).json();
-    let line = |it: &Value| format!("{} {}", it["description"], it["actual"]).replace('"', "");
+    let line = |failure: &Value| {
+        format!("{} {}", failure["description"], failure["actual"]).replace('"', "")
+    };
     let failures: Vec<_> =
         report["files"][0]["failures"].as_array().unwrap().iter().map(line).collect();
     assert_eq!(
@@ -72,15 +74,16 @@ fn a_wrong_shape_is_one_failure_and_spares_the_queries() {
 #[test]
 fn queries_are_skipped_only_for_hardware_that_is_known() {
     let project = samples::project();
-    let [mut needy, mut picky] = [(); 2].map(|()| query("SELECT 1", 2));
+    let mut needy = query("SELECT 1", 2);
+    let mut picky = query("SELECT 1", 2);
     needy["requires"] = json!("power");
     picky["gpu_category_to_skip"] = json!(["apu", "radeon"]);
     let rules = rules(&[needy, picky]);
-    check(&project, &rules, "csv").exits(1).prints("2 broken, 2 held, 0 skipped");
+    check(&project, &rules, "csv").exits(1).prints(": 2 broken, 2 held, 0 skipped");
     let others = "csv --unavailable temp --gpu-category-to-skip instinct";
-    check(&project, &rules, others).exits(1).prints("2 broken");
+    check(&project, &rules, others).exits(1).prints(": 2 broken, 2 held, 0 skipped");
     let these = "csv --unavailable temp,power --gpu-category-to-skip apu";
-    check(&project, &rules, these).exits(0).prints("0 broken, 2 held, 2 skipped");
+    check(&project, &rules, these).exits(0).prints(": 0 broken, 2 held, 2 skipped");
 }
 
 #[test]
@@ -103,7 +106,7 @@ fn queries_cannot_write_or_attach() {
     queries.push(query("SELECT count(*) FROM memory_copies", 1));
     for path in FORMATS {
         let outcome = check(&project, rules(&queries), path).exits(1);
-        outcome.prints("refused, because a query may only read").prints("7 broken, 3 held");
+        outcome.prints("refused, because a query may only read").prints(": 7 broken, 3 held");
     }
     assert!(!project.path("made.db").exists());
     assert!(files() == before);
@@ -119,7 +122,7 @@ fn an_endless_query_is_stopped_and_the_next_one_runs() {
     outcome
         .prints("no answer in 200ms")
         .prints("no such column: nonsense")
-        .prints("2 broken, 3 held");
+        .prints(": 2 broken, 3 held");
 }
 
 #[test]
@@ -152,7 +155,7 @@ fn a_damaged_file_does_not_hide_the_others() {
     let project = samples::project();
     project.write("cut.db", &fs::read(project.path("rocpd.db")).unwrap()[..5000]);
     let outcome = check(&project, rules(&[]), "cut.db rocpd.db").exits(2);
-    outcome.warns("cut.db: it is damaged or cut short").prints("rocpd.db: 0 broken");
+    outcome.warns("cut.db: it is damaged or cut short").prints("rocpd.db: 0 broken, 2 held");
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn the_environment_goes_whole_whatever_its_variables_are_called() {
     project.write("profile.nsys-rep", "DEPLOY=swordfish");
     let bytes = results(&project, "rocpd.db nsys.sqlite profile.nsys-rep");
     assert!(!holds(&bytes, "swordfish") && holds(&bytes, "harmless"));
-    project.run("profile summary wavegate-results").exits(0).prints("6 dispatches");
+    project.run("profile summary wavegate-results").exits(0).prints("\n6 dispatches of 2 kernels");
 }
 
 #[test]
@@ -55,7 +55,9 @@ fn a_secret_is_gone_from_every_cell_free_page_and_file() {
     let bytes = results(&project, "rocpd.db nsys.sqlite log.txt packed.csv.gz");
     assert!(!holds(&bytes, "hunter2") && holds(&bytes, "token=*** end"));
     assert_eq!(kept(&project, "packed.csv").len(), 1);
-    project.run("profile summary wavegate-results").exits(0).prints("9 dispatches");
+    // The summary reads a packed file, in which a search of the bytes would find nothing.
+    let summary = project.run("profile summary wavegate-results").exits(0);
+    assert!(!summary.prints("\n9 dispatches of 3 kernels").stdout.contains("hunter2"));
 }
 
 #[test]

@@ -38,8 +38,9 @@ fn with_baseline(settings: &str, baseline: &[&str]) -> Project {
 
 /// Each as `metric change`.
 fn slowdowns(outcome: &Outcome) -> Vec<String> {
-    let line = |it: &Value| {
-        format!("{} {:.2}", it["metric"].as_str().unwrap(), it["change"].as_f64().unwrap())
+    let line = |slowdown: &Value| {
+        let metric = slowdown["metric"].as_str().unwrap();
+        format!("{metric} {:.2}", slowdown["change"].as_f64().unwrap())
     };
     outcome.json()["slowdowns"].as_array().unwrap().iter().map(line).collect()
 }
@@ -53,29 +54,31 @@ fn a_kernel_twice_as_slow_is_measured_again_and_reported() {
     let project = with_baseline("", &["1000 1000"; 2]);
     assert_eq!(slowdowns(&run(&project, &["1000 2000"]).exits(0)), ["k2 1.00"]);
     assert_eq!(runs(&project), 6);
-    for format in ["text", "markdown"] {
+    for (format, subject) in
+        [("text", "launch (k2) on cpu_linux: "), ("markdown", "`k2`, on `cpu_linux`: `")]
+    {
         let report = project.run(&format!("report --format {format}")).exits(0).prints("Slowdowns");
-        report.prints("100% slower: 2.00 µs against 1.00 µs over 2 runs");
+        report.prints(&format!("{subject}100% slower: 2.00 µs against 1.00 µs over 2 runs"));
     }
 }
 
 #[test]
 fn a_slowdown_must_repeat() {
     let project = with_baseline("", &["1000"]);
-    assert!(slowdowns(&run(&project, &["3000", "3000", "1000"])).is_empty());
+    assert!(slowdowns(&run(&project, &["3000", "3000", "1000"]).exits(0)).is_empty());
     assert_eq!(runs(&project), 5, "three fast runs settle it");
-    assert_eq!(slowdowns(&run(&project, &["1500", "1000", "1000", "1500"])), ["k1 0.50"]);
+    assert_eq!(slowdowns(&run(&project, &["1500", "1000", "1000", "1500"]).exits(0)), ["k1 0.50"]);
 }
 
 #[test]
 fn a_slowdown_must_pass_the_threshold_and_the_noise() {
     let project = with_baseline("", &["1000 800", "1000 1000", "1000 1200"]);
-    assert!(slowdowns(&run(&project, &["1090 500"])).is_empty());
+    assert!(slowdowns(&run(&project, &["1090 500"]).exits(0)).is_empty());
     assert_eq!(runs(&project), 1);
-    assert_eq!(slowdowns(&run(&project, &["1300 1300"])), ["k1 0.30"]);
+    assert_eq!(slowdowns(&run(&project, &["1300 1300"]).exits(0)), ["k1 0.30"]);
 
     configure(&project, "profile: { tool: self }, slowdown-threshold: 50%");
-    assert!(slowdowns(&run(&project, &["1300 1300"])).is_empty());
+    assert!(slowdowns(&run(&project, &["1300 1300"]).exits(0)).is_empty());
 }
 
 #[test]
@@ -100,11 +103,11 @@ fn other_hardware_is_not_compared_and_gets_its_own_baseline() {
     let outcome = run(&project, &["2000"]).exits(0).prints("timings were not compared");
     assert!(slowdowns(&outcome.prints("compute units 256 against 128")).is_empty());
     record(&project);
-    assert_eq!(slowdowns(&run(&project, &["3000"])), ["k1 0.50"]);
+    assert_eq!(slowdowns(&run(&project, &["3000"]).exits(0)), ["k1 0.50"]);
 
     project.write("sysinfo.csv", sysinfo(256, "7.1.0"));
     assert_eq!(
-        slowdowns(&run(&project, &["3000"]).prints("ROCm 7.0.0 against 7.1.0")),
+        slowdowns(&run(&project, &["3000"]).exits(0).prints("ROCm 7.0.0 against 7.1.0")),
         ["k1 2.00"]
     );
 }
@@ -112,10 +115,14 @@ fn other_hardware_is_not_compared_and_gets_its_own_baseline() {
 #[test]
 fn drift_is_the_machines_and_hides_no_slowdown() {
     let project = with_baseline("", &[&"1000 ".repeat(10)]);
-    let outcome =
-        run(&project, &[&"1300 ".repeat(10)]).prints("the machine was 30% slower than usual");
+    let outcome = run(&project, &[&"1300 ".repeat(10)])
+        .exits(0)
+        .prints("the machine was 30% slower than usual");
     assert!(slowdowns(&outcome).is_empty());
-    assert_eq!(slowdowns(&run(&project, &[&format!("2600 {}", "1300 ".repeat(9))])), ["k1 1.00"]);
+    assert_eq!(
+        slowdowns(&run(&project, &[&format!("2600 {}", "1300 ".repeat(9))]).exits(0)),
+        ["k1 1.00"]
+    );
 }
 
 #[test]
@@ -128,6 +135,7 @@ fn a_benchmark_that_errors_when_measured_again_fails() {
 fn a_suspect_that_cannot_be_measured_again_is_not_passed_over() {
     let project = with_baseline("", &["1000 1000"]);
     run(&project, &["1000 2000", "1000"])
+        .exits(0)
         .prints("launch (k2) looked slow, and could not be measured again");
 }
 
@@ -150,6 +158,9 @@ fn ocltst_metrics_know_which_way_is_better() {
         record(&project);
         assert!(measure(unit, better).is_empty(), "{unit}");
         assert_eq!(measure(unit, worse), ["result 1.00"], "{unit}");
-        project.run("report").prints(&format!("{worse}.000 {unit} against 8.000 {unit}"));
+        project
+            .run("report")
+            .exits(0)
+            .prints(&format!("slower: {worse}.000 {unit} against 8.000 {unit}"));
     }
 }

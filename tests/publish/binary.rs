@@ -53,17 +53,19 @@ fn a_release_is_used_only_if_its_checksum_holds() {
 
     release(&machine, "wavegate-linux-x64", BINARY);
     find(&machine).exits(0);
-    machine.project.shell("$(cat temp/path)/wavegate").prints("the released wavegate");
+    machine.project.shell("$(cat temp/path)/wavegate").exits(0).prints("the released wavegate");
 }
 
 #[test]
 fn a_pinned_commit_takes_only_the_release_built_from_it() {
     let mut machine = machine();
     release(&machine, "wavegate-linux-x64", BINARY);
-    for (commit, says) in [(HEAD, "the released wavegate"), (OTHER_COMMIT, "a build from source")] {
+    for (commit, expected) in
+        [(HEAD, "the released wavegate"), (OTHER_COMMIT, "a build from source")]
+    {
         let workflow = format!("acme/wavegate/.github/workflows/wavegate.yml@{commit}");
         machine.project.env("WAVEGATE_INPUT_RELEASE", workflow);
-        find(&machine).exits(0).prints(says);
+        find(&machine).exits(0).prints(expected);
     }
 }
 
@@ -98,7 +100,9 @@ fn assert_key_covers_the_source(machine: &Workflow, script: &str) {
     assert_eq!(key(), last);
     for file in ["src/main.rs", "workflows/nightly.yml"] {
         machine.project.write(&format!("action/{file}"), "changed");
-        assert_ne!(std::mem::replace(&mut last, key()), last, "{file}");
+        let changed = key();
+        assert_ne!(changed, last, "{file}");
+        last = changed;
     }
 }
 

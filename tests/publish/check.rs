@@ -8,8 +8,9 @@ use crate::support::github::Job;
 
 fn places(workflow: &Workflow) -> Vec<String> {
     let annotations = workflow.check().annotations;
-    let place =
-        |it: &serde_json::Value| format!("{}:{}", it["path"].as_str().unwrap(), it["start_line"]);
+    let place = |annotation: &serde_json::Value| {
+        format!("{}:{}", annotation["path"].as_str().unwrap(), annotation["start_line"])
+    };
     annotations.iter().map(place).collect()
 }
 
@@ -107,7 +108,7 @@ fn without_a_check_the_log_carries_the_annotations() {
     let outcome = workflow.publish("--no-check").exits(1);
     assert_eq!(outcome.stdout.matches("\n::error file=tests/unit.cpp,line=").count(), 10);
     assert!(workflow.github.requests_to("*", "check-runs").is_empty());
-    assert_has(&workflow.comment(), "12 failed");
+    assert_has(&workflow.comment(), "failed: 12 failed");
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn it_is_edited_in_place_even_past_the_first_page() {
     let mut workflow = Workflow::planned();
     workflow.github.state().comments = vec![Comment::new(PULL, "reviewer", "Thanks"); 230];
     finish(&workflow, false, "");
-    assert_has(&workflow.comments()[230], "1 failed");
+    assert_has(&workflow.comments()[230], "failed: 1 failed");
 
     workflow.github.state().pulls[0].head_sha = OTHER_COMMIT.into();
     finish(workflow.switch_to(OTHER_COMMIT, RUN + 1, 1), true, "");
@@ -54,7 +54,7 @@ fn a_personal_token_keeps_its_own() {
         Vec::from_iter(comments.iter().map(|it| &it.author)),
         [ACTIONS_LOGIN, PERSONAL_LOGIN]
     );
-    assert_has(&comments[0].body, "1 failed");
+    assert_has(&comments[0].body, "failed: 1 failed");
     assert_has(&comments[1].body, "passed: 1 passed");
 }
 
@@ -97,7 +97,7 @@ fn on_failure_only_it_still_turns_green() {
     finish(&workflow, false, "--comment never");
     assert!(workflow.comments().is_empty());
     finish(&workflow, false, "--comment failure");
-    assert_has(&workflow.comment(), "1 failed");
+    assert_has(&workflow.comment(), "failed: 1 failed");
     finish(&workflow, true, "--comment failure");
     assert_has(&workflow.comment(), "passed: 1 passed");
 }

@@ -90,7 +90,7 @@ fn no_path_in_an_archive_is_used() {
     let files = names.into_iter().chain(absolute.to_str()).map(|name| (name, &*journal));
     workflow.github.state().artifacts[1].zip = zip(&Vec::from_iter(files));
     workflow.publish("--follow-up").exits(0);
-    assert_eq!(workflow.project.shell("find deep ! -type d").stdout, "deep/tmp/keep\n");
+    assert_eq!(workflow.project.shell("find deep ! -type d").exits(0).stdout, "deep/tmp/keep\n");
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn an_artifact_cannot_choose_the_checks_name() {
         workflow.project.read(PLAN).replace("\"name\":\"wavegate\"", "\"name\":\"security\"");
     assert_has(&plan, "security");
     workflow.github.state().artifacts[0].zip = zip(&[("plan.json", &plan)]);
-    workflow.publish("--follow-up");
+    workflow.publish("--follow-up").exits(0);
     assert_eq!(workflow.check().name, "wavegate");
 }
 

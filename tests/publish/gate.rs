@@ -22,7 +22,9 @@ fn assert_red(workflow: &Workflow, args: &str, complaints: &[&str]) {
     for text in [check.summary.unwrap(), workflow.comment(), workflow.summary()] {
         assert_has(&text, "### Infrastructure trouble");
         assert!(!text.contains("### Failures"), "{text}");
-        complaints.iter().for_each(|complaint| assert_has(&text, complaint));
+        for complaint in complaints {
+            assert_has(&text, complaint);
+        }
     }
 }
 
@@ -51,7 +53,7 @@ fn a_failed_plan_job() {
 fn an_unreadable_plan() {
     let workflow = sharded("['true']");
     workflow.project.write("wavegate-results/plan.json", "{");
-    assert_red(&workflow, "", &["plan.json"]);
+    assert_red(&workflow, "", &["cannot read wavegate-results/plan.json"]);
 }
 
 #[test]
@@ -60,7 +62,11 @@ fn a_job_that_failed_beside_passing_results() {
     workflow.run("").exits(0);
     workflow.publish("--jobs-result 'success skipped'").exits(0);
     for results in ["success failure", "success\nfailure", "success,failure"] {
-        assert_red(&workflow, &format!("--jobs-result '{results}'"), &["a required job ended in"]);
+        assert_red(
+            &workflow,
+            &format!("--jobs-result '{results}'"),
+            &["a required job ended in `failure`"],
+        );
     }
 }
 
@@ -73,7 +79,7 @@ fn results_of_another_commit_or_run() {
         workflow.switch_to(HEAD, RUN, 1);
         assert_red(&workflow, "", &["the plan of this run is missing", "another commit or run"]);
         workflow.plan("--shards 2");
-        assert_red(&workflow, "", &["shard 1/2 is missing", "2 journals of another plan"]);
+        assert_red(&workflow, "", &["shard 1/2 is missing", "ignored 2 journals of another plan"]);
     }
 }
 

@@ -58,7 +58,9 @@ fn long_output_keeps_its_end() {
     let output = format!("{}the last word", format!("{}\n", "x".repeat(300)).repeat(30));
     let workflow = Workflow::with_results(&[attempt("a", "failed", json!({ "output": output }))]);
     workflow.publish("").exits(1);
-    assert_has(&workflow.comment(), "the last word\n```");
+    let comment = workflow.comment();
+    assert_has(&comment, "the last word\n```");
+    assert!(comment.len() < output.len(), "nothing was cut:\n{comment}");
 }
 
 #[test]

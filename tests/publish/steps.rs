@@ -50,7 +50,9 @@ fn inputs_are_data_and_every_declared_output_is_set() {
     assert_has(&workflow.comment(), "passed: 1 passed");
     assert!(workflow.github.state().check_runs.is_empty());
     let action: Value = serde_saphyr::from_str(ACTION).unwrap();
-    for name in action["outputs"].as_object().unwrap().keys() {
+    let declared = action["outputs"].as_object().unwrap();
+    assert!(!declared.is_empty());
+    for name in declared.keys() {
         assert_ne!(workflow.output(name), "");
     }
 }
@@ -69,7 +71,9 @@ fn a_wrong_input_is_named() {
     finish(&workflow, "prepare", &[("COMMAND", "pubish")]).exits(2).warns("did you mean `publish`");
     finish(&workflow, "plan", &[("AUDIT", "yes")]).exits(2).warns("input `audit` is `yes`");
     finish(&workflow, "plan", &[("NAME", "../x")]).exits(2).warns("cannot be used as a name");
-    finish(&workflow, "publish", &[("COMMENT", "often")]).exits(2).warns("often");
+    finish(&workflow, "publish", &[("COMMENT", "often")])
+        .exits(2)
+        .warns("invalid value 'often' for '--comment");
     finish(&workflow, "run", &[("SHARD", "1/1")]).exits(3).warns("this run has no plan");
 }
 
@@ -82,7 +86,9 @@ fn more_than_256_jobs_are_refused_at_plan_time() {
     );
     let workflow = Workflow::of(project);
     finish(&workflow, "plan", &[("SHARDS", "128")]).exits(0);
-    finish(&workflow, "plan", &[("SHARDS", "129")]).exits(2).warns("256");
+    finish(&workflow, "plan", &[("SHARDS", "129")])
+        .exits(2)
+        .warns("the plan has 258 jobs, and GitHub allows 256");
 }
 
 #[test]

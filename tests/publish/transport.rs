@@ -16,8 +16,9 @@ fn a_lost_answer_duplicates_no_check_or_annotation() {
     workflow.github.inject("PATCH", "check-runs", 1, Fault::After(500));
     workflow.github.inject("PATCH", "check-runs", 1, Fault::RetryAfter { status: 503, seconds: 0 });
     workflow.publish("").exits(1).warns("posted the check run");
+    workflow.github.assert_every_fault_struck();
     let annotations = workflow.check().annotations;
-    let lines = annotations.iter().map(|it| it["start_line"].as_u64().unwrap());
+    let lines = annotations.iter().map(|annotation| annotation["start_line"].as_u64().unwrap());
     assert_eq!(Vec::from_iter(lines), Vec::from_iter(1..=170));
 }
 
@@ -27,7 +28,8 @@ fn a_lost_answer_duplicates_no_comment() {
     workflow.github.inject("POST", "comments", 1, Fault::Before(503));
     workflow.github.inject("POST", "comments", 1, Fault::After(502));
     workflow.publish("").exits(1);
-    assert_has(&workflow.comment(), "1 failed");
+    workflow.github.assert_every_fault_struck();
+    assert_has(&workflow.comment(), "failed: 1 failed");
 }
 
 #[test]
@@ -37,9 +39,10 @@ fn rate_limits_are_waited_out() {
     workflow.github.inject("POST", "check-runs", 1, Fault::RetryAfter { status: 403, seconds: 1 });
     workflow.github.inject("POST", "comments", 1, Fault::Exhausted { seconds: 2 });
     workflow.publish("").exits(1);
+    workflow.github.assert_every_fault_struck();
     assert_eq!(workflow.github.state().impatient, 0);
     assert_eq!(workflow.check().annotations.len(), 1);
-    assert_has(&workflow.comment(), "1 failed");
+    assert_has(&workflow.comment(), "failed: 1 failed");
 }
 
 #[test]
@@ -63,7 +66,7 @@ fn if_github_stays_down_the_verdict_stands() {
             .exits(code)
             .prints("::warning::no check run: GitHub answered 503")
             .prints("::warning::no comment: GitHub answered 503");
-        assert_has(&workflow.summary(), "1 passed");
+        assert_has(&workflow.summary(), " 1 passed,");
         assert!(workflow.github.requests().len() <= 12);
     }
 }
@@ -88,7 +91,7 @@ fn a_read_only_token_leaves_the_summary_a_notice_and_the_verdict() {
             outcome.stdout.matches("::error file=tests/unit.cpp").count(),
             failures as usize
         );
-        assert_has(&workflow.summary(), "1 passed");
+        assert_has(&workflow.summary(), " 1 passed,");
         assert_eq!(workflow.github.requests_to("POST", "").len(), 2, "a refusal is not retried");
     }
 }
@@ -98,7 +101,7 @@ fn without_a_token_the_summary_is_still_written() {
     let mut workflow = Workflow::with_failures(1);
     workflow.project.env("GITHUB_TOKEN", "");
     workflow.publish("").exits(1).prints("GITHUB_TOKEN is not set");
-    assert_has(&workflow.summary(), "1 failed");
+    assert_has(&workflow.summary(), "failed: 1 failed");
 }
 
 #[test]
@@ -110,7 +113,7 @@ fn an_enterprise_servers_prefix_is_kept() {
     workflow.record("cpu_linux", &[passed("a")]);
     workflow.publish("").exits(0);
     assert_eq!(workflow.check().conclusion.unwrap(), "success");
-    assert_has(&workflow.comment(), "1 passed");
+    assert_has(&workflow.comment(), " 1 passed,");
 }
 
 /// Passes every connection on to `github`, and reports the first line of each.

@@ -137,8 +137,9 @@ fn a_secret_is_in_no_log_journal_or_comment() {
     workflow
         .project
         .shell("grep -rlF 'token is ***' wavegate-results")
-        .prints(".log")
-        .prints(".jsonl");
+        .exits(0)
+        .prints(".log\n")
+        .prints("/events.jsonl\n");
     workflow
         .project
         .shell(&format!("grep -rF {SECRET} wavegate-results summary.md outputs"))

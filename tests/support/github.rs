@@ -83,4 +83,11 @@ impl GitHub {
         let (method, path_part) = (method.to_owned(), path_part.to_owned());
         self.state().faults.push(state::Injection { method, path_part, times, fault });
     }
+
+    /// A fault that no request met would leave its test with nothing to survive.
+    #[track_caller]
+    pub fn assert_every_fault_struck(&self) {
+        let unused = self.state().faults.iter().filter(|injection| injection.times > 0).count();
+        assert_eq!(unused, 0, "a fault met none of {:#?}", self.requests());
+    }
 }

@@ -63,15 +63,8 @@ impl Project {
     pub fn example() -> Self {
         let project = Self::new();
         let sources = [repository().join("wavegate.yml"), repository().join("manifests")];
-        assert!(
-            Command::new("cp")
-                .arg("-r")
-                .args(sources)
-                .arg(project.root())
-                .status()
-                .unwrap()
-                .success()
-        );
+        let copied = Command::new("cp").arg("-r").args(sources).arg(project.root()).status();
+        assert!(copied.unwrap().success());
         std::os::unix::fs::symlink(built("examples"), project.parent_of("build/examples")).unwrap();
         project
     }
@@ -104,14 +97,9 @@ impl Project {
     pub fn script(&self, name: &str, body: &str) -> &Self {
         let source = tempfile::NamedTempFile::new().unwrap();
         fs::write(&source, format!("#!/bin/sh\n{body}\n")).unwrap();
-        assert!(
-            Command::new("install")
-                .arg(source.path())
-                .arg(self.parent_of(name))
-                .status()
-                .unwrap()
-                .success()
-        );
+        let installed =
+            Command::new("install").arg(source.path()).arg(self.parent_of(name)).status();
+        assert!(installed.unwrap().success());
         self
     }
 
@@ -121,10 +109,8 @@ impl Project {
             std::os::unix::fs::symlink(built(&format!("fixtures/{fixture}")), self.parent_of(name))
                 .unwrap();
         }
-        self.write(
-            &format!("{name}.cases"),
-            tests.iter().flat_map(|it| [it, "\n"]).collect::<String>(),
-        )
+        let cases: String = tests.iter().flat_map(|test| [test, "\n"]).collect();
+        self.write(&format!("{name}.cases"), cases)
     }
 
     /// Sets a variable for every later command.
