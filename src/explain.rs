@@ -8,12 +8,12 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::error::{Error, Result, nearest};
-use crate::journal::Listing;
 use crate::model::{
-    Applies, Glob, History, Kind, Listed, Location, Names, Off, Reason, Rule, Runner, Shard,
-    Status, entry_names, subtest,
+    Applies, Glob, History, Listed, Listing, Location, Names, Reason, Rule, Runner, Shard, Status,
+    entry_names,
 };
-use crate::plan::{Decision, Plan, Roster, RunnerPlan, Standing, SuitePlan};
+use crate::plan::{Plan, Roster};
+use crate::select::{Caveat, Decision};
 
 #[derive(Serialize)]
 pub struct Explanation<'a> {
@@ -41,8 +41,11 @@ pub struct Answer<'a> {
     pub duration_s: Option<f64>,
 }
 
-/// Each a suite and a name.
-type Subjects<'a> = BTreeSet<(&'a str, String)>;
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Named<'a> {
+    suite: &'a str,
+    name: String,
+}
 
 /// `listings` are those of the binaries at hand.
 pub fn explain<'a>(
@@ -51,31 +54,37 @@ pub fn explain<'a>(
     listings: &'a [Arc<Listing>],
     asked: &str,
 ) -> Result<Explanation<'a>> {
-    let listed = listings
-        .iter()
-        .flat_map(|it| it.tests.iter().map(|test| ((&*it.suite, &*test.name), test)));
-    let listed: HashMap<_, _> = listed.collect();
     let mut names = known_names(plan, history);
-    names.extend(listed.keys().map(|&(suite, name)| (suite, name.to_owned())));
+    let mut listed = HashMap::<Named, &Listed>::new();
+    for listing in listings {
+        for test in &listing.tests {
+            let named = || Named { suite: &listing.suite, name: test.name.clone() };
+            names.insert(named());
+            // Of namesakes, one that can run answers for the name.
+            if !test.hidden || !listed.contains_key(&named()) {
+                listed.insert(named(), test);
+            }
+        }
+    }
     let found = matching(&names, asked);
     let known = !found.is_empty();
     let subjects = if known { found } else { supposed(plan, &names, asked)? };
 
     let mut rosters = HashMap::new();
-    for RunnerPlan { runner, suites, .. } in &plan.runners {
-        for suite in suites {
-            rosters
-                .insert((&*runner.name, &*suite.name), (suite, Roster::new(plan, runner, suite)));
+    for planned in &plan.runners {
+        for suite in &planned.suites {
+            let roster = Roster::new(plan, &planned.runner, suite);
+            rosters.insert((&*planned.runner.name, &*suite.name), roster);
         }
     }
     let mut tests = Vec::new();
-    for (suite, name) in subjects {
-        let test =
-            listed.get(&(suite, &*name)).map_or_else(|| Listed::named(&name), |&it| it.clone());
+    for named in subjects {
+        let unlisted = Listed::named(&named.name);
+        let test = listed.get(&named).copied().unwrap_or(&unlisted);
         for planned in &plan.runners {
-            let answer = Answer::new(&planned.runner.name, suite, &name, history);
-            tests.push(match rosters.get(&(answer.runner, suite)) {
-                Some((suite, roster)) => answer.decide(&test, planned, suite, roster),
+            let answer = Answer::new(&planned.runner.name, &named, history);
+            tests.push(match rosters.get(&(answer.runner, named.suite)) {
+                Some(roster) => answer.decide(test, roster, planned.shard_count),
                 None => answer.outside(plan),
             });
         }
@@ -84,23 +93,30 @@ pub fn explain<'a>(
 }
 
 /// Whatever an entry, an exclusion or history mentions.
-fn known_names<'a>(plan: &'a Plan, history: &'a History) -> Subjects<'a> {
-    let selected = plan.shards.iter().flat_map(|it| &it.tests).map(|it| (&it.suite, &it.name));
-    let excluded = plan.excluded.iter().map(|it| (&it.suite, &it.name));
-    let mut names: Subjects =
-        selected.chain(excluded).map(|(suite, name)| (&**suite, name.clone())).collect();
-    let mut suites: BTreeSet<&str> = plan.excluded.iter().map(|it| &*it.suite).collect();
+fn known_names<'a>(plan: &'a Plan, history: &'a History) -> BTreeSet<Named<'a>> {
+    let (mut names, mut suites) = (BTreeSet::new(), BTreeSet::<&str>::new());
+    for entry in plan.shards.iter().flat_map(|shard| &shard.tests) {
+        names.insert(Named { suite: &entry.suite, name: entry.name.clone() });
+    }
+    for entry in &plan.excluded {
+        suites.insert(&entry.suite);
+        names.insert(Named { suite: &entry.suite, name: entry.name.clone() });
+    }
     for suite in plan.runners.iter().flat_map(|runner| &runner.suites) {
         suites.insert(&suite.name);
-        let of_categories = suite.categories.iter().flat_map(|it| &it.exclusions);
-        names.extend(suite.exclusions.iter().chain(of_categories).map(|it| match &it.names {
-            Names::Subtests { test, .. } => (&*suite.name, test.clone()),
-            Names::Glob(glob) => (&*suite.name, glob.to_string()),
-        }));
+        let of_categories = suite.rules.categories.iter().flat_map(|category| &category.exclusions);
+        for exclusion in suite.rules.exclusions.iter().chain(of_categories) {
+            let name = match &exclusion.names {
+                Names::Subtests { test, .. } => test.clone(),
+                Names::Glob(glob) => glob.to_string(),
+            };
+            names.insert(Named { suite: &suite.name, name });
+        }
     }
-    let past = history.tests().filter(|(_, suite, ..)| suites.contains(suite));
-    names.extend(past.map(|(_, suite, name, _)| (suite, name.to_owned())));
-    names.retain(|(_, name)| !is_glob(name));
+    for test in history.tests().into_iter().filter(|test| suites.contains(test.suite)) {
+        names.insert(Named { suite: test.suite, name: test.name.to_owned() });
+    }
+    names.retain(|named| !is_glob(&named.name));
     names
 }
 
@@ -109,48 +125,48 @@ fn is_glob(name: &str) -> bool {
 }
 
 /// An entry brings its known instances along, since history is kept by instance.
-fn matching<'a>(names: &Subjects<'a>, asked: &str) -> Subjects<'a> {
+fn matching<'a>(names: &BTreeSet<Named<'a>>, asked: &str) -> BTreeSet<Named<'a>> {
     let glob = Glob::new(asked);
     let is_instance = |of: &str| !is_glob(asked) && entry_names(asked).any(|entry| entry == of);
-    let mut found = Subjects::new();
-    for (suite, name) in names {
+    let mut found = BTreeSet::new();
+    for Named { suite, name } in names {
         if glob.covers(name) {
-            found.insert((suite, name.clone()));
+            found.insert(Named { suite, name: name.clone() });
         } else if is_instance(name) {
-            found.insert((suite, asked.to_owned()));
+            found.insert(Named { suite, name: asked.to_owned() });
         }
     }
     found
 }
 
 /// The suites whose binaries could list an unknown name, unless it looks like a typing mistake.
-fn supposed<'a>(plan: &'a Plan, names: &Subjects, asked: &str) -> Result<Subjects<'a>> {
-    let near = nearest(asked, names.iter().map(|(_, name)| name.as_str()));
-    let could_list = |suite: &&SuitePlan| match suite.kind {
-        _ if !suite.discover || is_glob(asked) || near.is_some() => false,
-        Kind::Gtest => asked.contains('.'),
-        Kind::Ocltst => asked.starts_with("OCL") || subtest(asked).is_some(),
-        _ => true,
-    };
-    let suites = plan.runners.iter().flat_map(|runner| &runner.suites).filter(could_list);
-    let subjects: Subjects = suites.map(|suite| (&*suite.name, asked.to_owned())).collect();
-    if subjects.is_empty() {
-        let help = near.map_or("a glob matches whole names, so try '*part*'".into(), |it| {
-            format!("did you mean `{it}`?")
-        });
-        return Err(
-            Error::input(format!("no manifest or history knows a test `{asked}`")).help(help)
-        );
+fn supposed<'a>(
+    plan: &'a Plan,
+    names: &BTreeSet<Named>,
+    asked: &str,
+) -> Result<BTreeSet<Named<'a>>> {
+    let unknown = Error::input(format!("no manifest or history knows a test `{asked}`"));
+    if let Some(near) = nearest(asked, names.iter().map(|named| &*named.name)) {
+        return Err(unknown.help(format!("did you mean `{near}`?")));
+    }
+    let mut subjects = BTreeSet::new();
+    for suite in plan.runners.iter().flat_map(|runner| &runner.suites) {
+        if suite.rules.discover && (suite.kind.could_list)(asked) {
+            subjects.insert(Named { suite: &suite.name, name: asked.to_owned() });
+        }
+    }
+    if subjects.is_empty() || is_glob(asked) {
+        return Err(unknown.help("a glob matches whole names, so try '*part*'"));
     }
     Ok(subjects)
 }
 
 impl<'a> Answer<'a> {
-    fn new(runner: &'a str, suite: &'a str, name: &str, history: &History) -> Self {
-        let past = history.test(runner, suite, name).cloned().unwrap_or_default();
+    fn new(runner: &'a str, named: &Named<'a>, history: &History) -> Self {
+        let past = history.test(runner, named.suite, &named.name).cloned().unwrap_or_default();
         Self {
-            name: name.to_owned(),
-            suite,
+            name: named.name.clone(),
+            suite: named.suite,
             runner,
             runs: false,
             shard: None,
@@ -169,64 +185,41 @@ impl<'a> Answer<'a> {
 
     /// On a runner that runs nothing of the suite.
     fn outside(self, plan: &Plan) -> Self {
-        let mut own =
-            plan.excluded.iter().filter(|it| it.runner == self.runner && it.suite == self.suite);
-        let entry = own.find(|it| it.name == "*" || entry_names(&self.name).any(|n| n == it.name));
-        self.stopped(entry.map_or(Reason::new(Rule::Unlisted, None), |it| it.reason.clone()))
+        let entry = plan.excluded.iter().find(|entry| {
+            entry.runner == self.runner
+                && entry.suite == self.suite
+                && (entry.name == "*" || entry_names(&self.name).any(|name| name == entry.name))
+        });
+        match entry {
+            Some(entry) => self.stopped(entry.reason.clone()),
+            None => self.stopped(Reason::new(Rule::Unlisted, None)),
+        }
     }
 
-    fn decide(
-        self,
-        test: &Listed,
-        planned: &RunnerPlan,
-        suite: &SuitePlan,
-        roster: &Roster,
-    ) -> Self {
-        let name = &*self.name;
-        match roster.decide(test, &[]) {
+    fn decide(self, test: &Listed, roster: &Roster, shard_count: u32) -> Self {
+        let selector = roster.selector(&[]);
+        let pick = match roster.decide(&selector, test) {
             Decision::Exclude(reason) => return self.stopped(reason),
             Decision::Refuse => return self.stopped(Reason::new(Rule::Unlisted, None)),
-            Decision::Run(_) => {}
-        }
-        let entry = match roster.standing(name) {
-            Some(Standing::Selected(entry, _)) => Some(entry),
-            _ => None,
+            Decision::Run(pick) => pick,
         };
-        let tier = suite.sieve.selection.tier.as_ref();
-        let categories = suite.categories.iter().filter(|category| {
-            category.includes(name) && tier.is_none_or(|tier| category.labels.contains(tier))
-        });
-        // It runs, so a category's exclusion that is sure to hold has been outvoted by another.
-        let of_categories = (categories.flat_map(|category| &category.exclusions))
-            .filter(|it| it.off.applies(&planned.runner) == Applies::DependsOnCard);
-        let by_name = suite.exclusions.iter().chain(of_categories).filter_map(|it| {
-            if it.names.covers(name) {
-                Some(("it".to_owned(), &it.off))
-            } else {
-                it.names.reaches_into(name).then(|| (it.names.to_string(), &it.off))
-            }
-        });
-        let own = entry.iter().flat_map(|entry| &entry.off).map(|off| ("it".to_owned(), off));
-        let unless = own.chain(by_name).map(|(what, off)| caveat(&what, off, &planned.runner));
+        let caveats = selector.caveats(roster.subject(test), &pick);
         Self {
             runs: true,
-            shard: Some(Shard { index: roster.shard(name), count: planned.shard_count }),
-            location: entry.and_then(|entry| entry.location.clone()),
-            unless: unless.collect(),
+            shard: Some(Shard { index: roster.shard(&test.name), count: shard_count }),
+            location: roster.entry(&test.name).and_then(|entry| entry.location.clone()),
+            unless: caveats.iter().map(|caveat| describe(caveat, roster.runner)).collect(),
             ..self
         }
     }
 }
 
 /// Such as `on gfx1100 it is disabled (math.yaml:10)`.
-fn caveat(what: &str, off: &Off, runner: &Runner) -> String {
-    let targets = off.targets.iter().flatten();
-    let cards = targets.filter(|target| target.applies(runner) == Applies::DependsOnCard);
-    match off.applies(runner) {
-        Applies::DependsOnCard => {
-            let cards: Vec<_> = cards.map(ToString::to_string).collect();
-            format!("on {} {what} is {}", cards.join(", "), off.reason)
-        }
-        _ => format!("{what} is {}", off.reason),
+fn describe(Caveat { part, off }: &Caveat, runner: &Runner) -> String {
+    let what = part.map_or("it".to_owned(), Names::to_string);
+    if off.applies(runner) != Applies::DependsOnCard {
+        return format!("{what} is {}", off.reason);
     }
+    let cards: Vec<_> = off.cards(runner).iter().map(ToString::to_string).collect();
+    format!("on {} {what} is {}", cards.join(", "), off.reason)
 }

@@ -69,12 +69,12 @@ fn a_history_of_format_1_opens_whole_and_takes_more() {
 fn a_newer_format_is_refused_by_name() {
     let project = stored();
     let newer =
-        |name| project.write(name, project.read(name).replacen("\"format\":1", "\"format\":2", 1));
-    newer("plan.json").run("run --plan plan.json").exits(2).warns("plan.json: it has format 2,");
+        |name| project.write(name, project.read(name).replacen("\"format\":1", "\"format\":3", 1));
+    newer("plan.json").run("run --plan plan.json").exits(2).warns("plan.json: it has format 3,");
     newer("results/cpu_linux-1of1/events.jsonl")
         .run("report results")
         .exits(2)
-        .warns("events.jsonl: it has format 2,");
+        .warns("events.jsonl: it has format 3,");
     rusqlite::Connection::open(project.path("history.db"))
         .unwrap()
         .pragma_update(None, "user_version", 2)

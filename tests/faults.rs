@@ -1,5 +1,9 @@
 //! Every way a test can misbehave, with binaries built from the real frameworks.
 
+mod gtest_mains;
+mod outside_tests;
+mod sharing;
+
 use crate::support::{Outcome, Project, built};
 
 /// Runs `tests` between two passing neighbours, which must be unharmed.
@@ -25,19 +29,6 @@ fn row(outcome: &Outcome, fixture: &str, name: &str) -> serde_json::Value {
 /// How the fixture's framework words the wrong answer of a test that fails.
 fn wrong_answer(fixture: &str) -> &'static str {
     if fixture == "gtest" { "Which is: 41" } else { "41 == 42" }
-}
-
-/// For each test that ran, the number of its process, from the fixture's own trace.
-fn processes(project: &Project) -> Vec<usize> {
-    let trace = project.read("trace");
-    let mut seen = indexmap::IndexSet::new();
-    trace.lines().map(|line| seen.insert_full(line.split('\t').next()).0).collect()
-}
-
-fn traced(fixture: &str, tests: &[&str], settings: &str) -> Project {
-    let mut project = Project::with_faults(fixture, tests, settings);
-    project.env("FAULT_TRACE", project.path("trace").display().to_string());
-    project
 }
 
 fn each_fault_gets_its_status(fixture: &str) {
@@ -97,9 +88,15 @@ fn a_failure_shows_how_to_reproduce_it(fixture: &str) {
 }
 
 fn tests_share_a_process_until_one_fails(fixture: &str) {
-    let project = traced(fixture, &["pass_1", "pass_2", "pass_3", "segv", "pass_4", "pass_5"], "");
+    let tests = ["pass_1", "pass_2", "pass_3", "segv", "pass_4", "pass_5"];
+    let project = Project::with_faults(fixture, &tests, "").traced();
     project.run("run").exits(1);
-    assert_eq!(processes(&project), [0, 0, 0, 0, 1, 2, 2]);
+    if fixture == "gtest" {
+        assert_eq!(project.processes(), [0, 0, 0, 0, 1, 2, 2]);
+    } else {
+        // The crash may have taken a skip marker with it, so the passes before it run again.
+        assert_eq!(project.processes(), [0, 0, 0, 0, 1, 2, 2, 3, 3, 3]);
+    }
 }
 
 fn an_order_dependent_test_names_the_one_that_breaks_it(fixture: &str) {
@@ -199,19 +196,12 @@ fn only_the_exact_marker_skips(fixture: &str) {
     );
 }
 
-fn a_test_that_only_the_reporter_breaks_never_counts(fixture: &str) {
-    let fork = among_neighbours(fixture, &["fork"], "flaky: fail", 0).test("fork");
-    // Not every build of Catch2 has the fault, so ask this one.
-    let by_hand = Project::with_faults(fixture, &["fork"], "").shell("bin/faults -r xml -o report");
-    match by_hand.code {
-        Some(0) => assert_eq!(fork["status"], "passed"),
-        _ => assert_eq!([&fork["status"], &fork["cause"]], ["flaky", "reporter"]),
-    }
-}
-
 fn the_manifest_decides_over_compiled_tags(fixture: &str) {
-    let project =
-        Project::with_faults(fixture, &["pass", "hidden", "tagged"], "manifests: group.yaml");
+    let project = Project::with_faults(
+        fixture,
+        &["pass", "hidden\t[.]", "tagged\t[disabled]"],
+        "manifests: group.yaml",
+    );
     let statuses = |manifest| {
         project.write("group.yaml", manifest).run("run --format json").exits(0).statuses()
     };
@@ -255,60 +245,14 @@ for_fixture!(
     catch2,
     "catch2",
     cfg(test),
-    [
-        only_the_exact_marker_skips,
-        a_test_that_only_the_reporter_breaks_never_counts,
-        the_manifest_decides_over_compiled_tags
-    ]
+    [only_the_exact_marker_skips, the_manifest_decides_over_compiled_tags]
 );
 for_fixture!(
     catch2_3,
     "catch2-3",
     ignore = "needs Catch2 3 from conda-forge",
-    [
-        only_the_exact_marker_skips,
-        a_test_that_only_the_reporter_breaks_never_counts,
-        the_manifest_decides_over_compiled_tags
-    ]
+    [only_the_exact_marker_skips, the_manifest_decides_over_compiled_tags]
 );
-
-#[test]
-fn a_failed_gtest_set_up_is_no_skip_even_when_a_later_failure_hides_its_exit_status() {
-    let tests = ["BadSetUp.a", "poison", "victim", "DISABLED_b"];
-    let outcome = Project::with_faults("gtest", &tests, "").run("run --format json").exits(1);
-    assert_eq!(
-        outcome.statuses(),
-        ["BadSetUp.a: failed", "DISABLED_b: excluded", "poison: passed", "victim: flaky"]
-    );
-}
-
-#[test]
-fn gtest_tests_that_never_start_are_not_run_whatever_its_summary_says() {
-    let mut project = Project::with_faults("gtest", &["a", "b"], "");
-    let outcome = project.env("FAULT_START_UP", "skip").run("run --format json").exits(3);
-    assert_eq!(outcome.statuses(), ["a: not-run", "b: not-run"]);
-}
-
-#[test]
-fn inherited_gtest_settings_drop_no_test() {
-    let mut project = Project::with_faults("gtest", &["a", "b", "c"], "");
-    project
-        .env("GTEST_TOTAL_SHARDS", 2)
-        .env("GTEST_SHARD_INDEX", 0)
-        .env("GTEST_BRIEF", 1)
-        .env("GTEST_FILTER", "x");
-    assert_eq!(
-        project.run("run --format json").exits(0).statuses(),
-        ["a: passed", "b: passed", "c: passed"]
-    );
-}
-
-#[test]
-fn a_gtest_filter_among_the_arguments_holds_when_tests_run() {
-    let project =
-        Project::with_faults("gtest", &["a", "segv", "b"], "args: ['--gtest_filter=-*segv']");
-    assert_eq!(project.run("run --format json").exits(0).statuses(), ["a: passed", "b: passed"]);
-}
 
 fn ocltst(module: &str) -> Project {
     let program = built("fixtures/ocltst");

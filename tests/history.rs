@@ -319,8 +319,9 @@ fn an_audit_runs_only_disabled_tests_and_names_those_that_always_pass() {
 }
 
 #[test]
-fn an_audit_with_nothing_disabled_passes() {
+fn an_audit_with_nothing_disabled_passes_only_if_that_is_allowed() {
     let project = scripted(&["one"], "");
-    project.run("plan --audit --out plan.json").exits(0).prints(": 0 jobs\n");
+    project.run("plan --audit").exits(2).warns("1 not disabled, so not audited");
+    project.run("plan --audit --allow-empty --out plan.json").exits(0).prints(": 0 jobs\n");
     project.run("report --plan plan.json").exits(0).prints("an audit of disabled tests");
 }

@@ -1,14 +1,12 @@
 //! However a run is cut short, nothing is lost and no process is left.
 
 use std::path::Path;
-use std::process::{Child, Stdio};
-use std::time::Duration;
 
 use nix::sys::ptrace;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::support::{Outcome, Project};
+use crate::support::{Outcome, Project, wait_until};
 
 const JOURNAL: &str = "wavegate-results/cpu_linux-1of1/events.jsonl";
 
@@ -30,25 +28,6 @@ fn hanging(settings: &str) -> Project {
     project
 }
 
-fn wait_until(what: &str, condition: impl Fn() -> bool) {
-    for _ in 0..3000 {
-        std::thread::sleep(Duration::from_millis(20));
-        if condition() {
-            return;
-        }
-    }
-    panic!("gave up waiting until {what}");
-}
-
-fn start(project: &Project, args: &str) -> Child {
-    project.wavegate(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-fn signal(run: Child, signal: Signal) -> Outcome {
-    kill(Pid::from_raw(run.id().cast_signed()), signal).unwrap();
-    run.wait_with_output().unwrap().into()
-}
-
 fn survivors(project: &Project) -> Vec<Pid> {
     let pids = project.read("pids");
     assert_ne!(pids.trim(), "", "no process was recorded");
@@ -60,10 +39,14 @@ fn survivors(project: &Project) -> Vec<Pid> {
 fn a_signal_ends_every_process_and_leaves_a_whole_journal() {
     for name in [Signal::SIGINT, Signal::SIGTERM] {
         let project = hanging("");
-        let run = start(&project, "run --format json");
+        let run = project.start("run --format json");
         wait_until("the test hangs", || project.path("pids").exists());
-        let outcome = signal(run, name).exits(3).prints(&format!("cancelled by {name}"));
+        let outcome = run.signal(name).exits(3).prints(&format!("cancelled by {name}"));
         assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
+        let cut_off = format!("it was still running when the run was cancelled by {name}");
+        assert_eq!(outcome.test("second")["reason"], cut_off);
+        assert_eq!(outcome.test("third")["reason"], format!("cancelled by {name}"));
+        assert!(outcome.problems().contains("which cut off second\n"), "{outcome:#?}");
         assert_eq!(survivors(&project), []);
         assert!(project.read(JOURNAL).lines().last().unwrap().starts_with("{\"finished\""));
     }
@@ -98,11 +81,13 @@ fn children_that_outlive_a_test_and_hold_its_pipe_neither_block_the_run_nor_surv
 #[test]
 fn a_process_that_cannot_be_killed_is_abandoned_and_its_device_retired() {
     let project = hanging("timeout: 3s");
-    let run = start(&project, "run --format json");
+    let config = project.read("wavegate.yml");
+    project.write("wavegate.yml", config.replace("cpu_linux:", "cpu_linux: { recovery-time: 1s }"));
+    let run = project.start("run --format json");
     wait_until("the test hangs", || project.path("pids").exists());
     // A tracer can hold a process on its way out, much as a GPU driver does.
     ptrace::seize(survivors(&project)[0], ptrace::Options::PTRACE_O_TRACEEXIT).unwrap();
-    let outcome = Outcome::from(run.wait_with_output().unwrap()).exits(3);
+    let outcome = run.finish().exits(3);
     assert_eq!(outcome.statuses(), ["first: passed", "second: not-run", "third: not-run"]);
     outcome.prints("could not be killed").prints("machine is at fault");
 }
@@ -110,9 +95,9 @@ fn a_process_that_cannot_be_killed_is_abandoned_and_its_device_retired() {
 #[test]
 fn after_a_kill_the_report_is_incomplete_and_resuming_runs_what_remains() {
     let project = hanging("");
-    let run = start(&project, "run");
+    let run = project.start("run");
     wait_until("the test hangs", || project.path("pids").exists());
-    signal(run, Signal::SIGKILL);
+    run.signal(Signal::SIGKILL);
     for pid in survivors(&project) {
         _ = kill(pid, Signal::SIGKILL);
     }
@@ -132,12 +117,12 @@ fn after_a_kill_the_report_is_incomplete_and_resuming_runs_what_remains() {
 fn passes_in_a_shared_process_are_on_disk_before_it_ends() {
     for fixture in ["catch2", "gtest"] {
         let project = Project::with_faults(fixture, &["pass", "hang"], "");
-        let run = start(&project, "run --format json");
+        let run = project.start("run --format json");
         wait_until("the pass is journalled", || {
             project.path(JOURNAL).exists() && project.read(JOURNAL).contains("\"passed\"")
         });
         assert_eq!(
-            signal(run, Signal::SIGTERM).exits(3).statuses(),
+            run.signal(Signal::SIGTERM).exits(3).statuses(),
             ["hang: not-run", "pass: passed"]
         );
     }
@@ -192,4 +177,92 @@ fn a_child_that_was_inherited_is_no_stray() {
     let script = format!("exec {} run > >(cat)", env!("CARGO_BIN_EXE_wavegate"));
     let output = project.command("bash").args(["-c", &script]).output().unwrap();
     Outcome::from(output).exits(0).prints("passed: 1 passed");
+}
+
+/// Runs until the `turn`th start of a test, and stops there.
+fn stop_at(project: &mut Project, turn: usize, signal: Signal) {
+    let run = project.env("FAULT_PAUSE_AT", turn).start("run --jobs 1");
+    wait_until("the run pauses", || project.path("bin/paused").exists());
+    run.signal(signal);
+    std::fs::remove_file(project.path("bin/paused")).unwrap();
+}
+
+#[test]
+fn passes_whose_process_never_ended_run_again_when_resumed() {
+    for (fixture, signal) in [("catch2", Signal::SIGINT), ("gtest", Signal::SIGKILL)] {
+        let mut project = Project::with_faults(fixture, &["atexit", "a", "b", "c"], "").traced();
+        stop_at(&mut project, 3, signal);
+        let outcome = project.run("run --resume --format json").exits(1);
+        assert_eq!(outcome.statuses(), ["a: passed", "atexit: crashed", "b: passed", "c: passed"]);
+    }
+}
+
+#[test]
+fn a_skip_still_gets_every_gpu_when_resumed() {
+    for signal in [Signal::SIGINT, Signal::SIGKILL] {
+        let suite = "faults: { kind: gtest, binaries: bin/faults, isolate: true }";
+        let mut project = Project::with_gpus(&["gfx942"; 2], "", suite);
+        project.env("HIP_VISIBLE_DEVICES", "0,1").fixture(
+            "gtest",
+            "bin/faults",
+            &["peerfail", "a", "b"],
+        );
+        stop_at(&mut project, 3, signal);
+        let outcome = project.run("run --resume --format json").exits(1);
+        assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "peerfail: failed"]);
+    }
+}
+
+#[test]
+fn a_second_run_in_the_same_folder_is_refused_and_harms_nothing() {
+    let mut project = Project::with_faults("gtest", &["fail", "pass"], "isolate: true").traced();
+    let first = project.env("FAULT_PAUSE_AT", 2).start("run --format json");
+    wait_until("the run pauses", || project.path("bin/paused").exists());
+    for second in ["run", "run --resume"] {
+        project.run(second).exits(2).warns("another run is using wavegate-results/cpu_linux-1of1");
+    }
+    project.run("run --out elsewhere").exits(1);
+    assert_eq!(first.signal(Signal::SIGINT).exits(1).statuses(), ["fail: failed", "pass: not-run"]);
+}
+
+#[test]
+fn running_out_of_file_descriptors_is_the_machines_fault() {
+    let tests: Vec<_> = (0..40).map(|number| format!("t{number}: [sleep, '0.5']")).collect();
+    let project = Project::with_suites(&format!(
+        "plain: {{ kind: command, tests: {{ {} }} }}",
+        tests.join(", ")
+    ));
+    let limited = format!(
+        "prlimit --nofile=40:40 {} run --jobs 40 --format json",
+        env!("CARGO_BIN_EXE_wavegate")
+    );
+    let outcome = project.shell(&limited).exits(3).prints("it is at fault, not the tests");
+    assert_eq!(outcome.json()["problems"][0]["kind"], "machine");
+    assert_eq!(outcome.json()["counts"]["failed"], 0);
+    project.run("report").exits(3).prints("Too many open files").prints("Running again can help");
+    project.run("run --resume --jobs 40").exits(0).prints("passed: 40 passed");
+}
+
+#[test]
+fn running_out_of_temporary_space_is_the_machines_fault() {
+    for fixture in ["catch2", "gtest"] {
+        let project = Project::with_faults(fixture, &["a", "b"], "");
+        // A disk cannot be filled here, so once it has listed, this makes the run's next file one.
+        project.script(
+            "bin/wrapped",
+            r#"case "$*" in *list*|*identify*) exec ./faults "$@";; esac
+               ln -s /dev/full "$(echo "$TMPDIR"/wavegate-*)/1.spare"; exit 1"#,
+        );
+        project.write(
+            "wavegate.yml",
+            project.read("wavegate.yml").replace("bin/faults", "bin/wrapped"),
+        );
+        let run = format!(
+            "mkdir tmp; TMPDIR=$PWD/tmp {} run --format json",
+            env!("CARGO_BIN_EXE_wavegate")
+        );
+        let outcome = project.shell(&run).exits(3).prints("No space left on device");
+        assert_eq!(outcome.statuses(), ["a: not-run", "b: not-run"]);
+        assert_eq!(outcome.json()["problems"][0]["kind"], "machine");
+    }
 }

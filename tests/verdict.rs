@@ -48,6 +48,31 @@ fn a_missing_binary_is_never_green() {
 }
 
 #[test]
+fn an_install_of_2024_names_its_binaries_in_its_own_way() {
+    let project = two_groups("");
+    for name in ["MemoryTest_include-1a2b3c4", "GraphTest_include-1a2b3c4", "script/catch_include"]
+    {
+        project.write(&format!("bin/{name}.cmake"), "");
+    }
+    project.run("run").exits(0).prints("passed: 4 passed");
+    project.shell("rm bin/GraphTest").exits(0);
+    project.run("run").exits(3).prints("bin/GraphTest is missing");
+}
+
+#[test]
+fn too_many_absences_are_told_with_the_lines_that_would_accept_them() {
+    let without_two = |settings| {
+        let project = two_groups(settings);
+        project.fixture("catch2", "bin/MemoryTest", &["copy"]).shell("rm bin/GraphTest").exits(0);
+        project.run("run --format json")
+    };
+    let problems = without_two("").exits(3).problems();
+    let lines = "overrides: { cpu_linux: { may-be-absent: [graph], max-absent: 50% } }";
+    assert!(problems.contains(&format!("add this to the suite: `{lines}`")), "{problems}");
+    without_two(lines).exits(0);
+}
+
+#[test]
 fn a_binary_that_lost_its_permissions_is_reported() {
     let project = two_groups("may-be-absent: graph");
     project.shell("cp bin/GraphTest copy; mv copy bin/GraphTest; chmod -x bin/GraphTest").exits(0);
@@ -204,35 +229,4 @@ fn what_a_broken_download_leaves_of_a_binary_is_reported() {
         project.shell(remnant).exits(0);
         project.run("run").exits(3).prints(&format!("Other {said}"));
     }
-}
-
-#[test]
-fn a_selector_that_matches_nothing_in_the_binaries_is_not_green() {
-    let project = Project::with_suites(
-        "faults: { kind: gtest, binaries: faults, manifests: categories.yaml },
-         plain: { kind: command, tests: { one: [/bin/true] } }",
-    );
-    project.fixture("gtest", "faults", &["a", "b"]);
-    project
-        .write("categories.yaml", "test_categories: { quick: { test_patterns: ['Renamed.*'] } }");
-    project
-        .run("run --tier quick")
-        .exits(3)
-        .prints("patterns match no test")
-        .prints("and 1 problem");
-    project.run("run --filter Faults.a --filter Faults.c").exits(3).prints("the filter `Faults.c`");
-    project.run("run --tier quick --allow-empty").exits(0);
-}
-
-#[test]
-fn trouble_on_an_optional_runner_does_not_excuse_a_filter_that_matches_nothing() {
-    let project = Project::new();
-    project.fixture("gtest", "faults", &["a"]).write(
-        "wavegate.yml",
-        "runners: { cpu_linux:, spare: { platform: cpu_linux, required: false } }
-suites: { faults: { kind: gtest, binaries: faults } }",
-    );
-    project.run("plan --filter Faults.typo --out plan.json").exits(0);
-    project.run("run --plan plan.json --runner cpu_linux --shard 1/1").exits(0);
-    project.run("report").exits(3).prints("the filter `Faults.typo`");
 }

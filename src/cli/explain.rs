@@ -1,16 +1,13 @@
-use std::collections::HashSet;
-
-use super::history::HistoryFile;
+use super::evidence::HistoryFile;
 use super::selection::Selectors;
-use super::source::Source;
-use super::{Format, terminal};
+use super::source::SourceFlags;
+use super::terminal::{self, Format};
 use crate::error::Result;
 use crate::explain::{Answer, explain};
-use crate::input::Variables;
 use crate::model::Reason;
-use crate::plan;
-use crate::report::{plain, seconds, text};
-use crate::run::Suite;
+use crate::report::figures::seconds;
+use crate::report::{plain, text};
+use crate::{inventory, plan};
 
 /// Say where a test runs, or which line stops it
 #[derive(clap::Args)]
@@ -26,23 +23,19 @@ pub struct Args {
     #[command(flatten)]
     selectors: Selectors,
     #[command(flatten)]
-    source: Source,
+    source: SourceFlags,
 }
 
 impl Args {
     pub async fn execute(self) -> Result<()> {
-        let (inputs, history) = (self.source.inputs()?, self.history.load());
+        let (project, history) = (self.source.project()?, self.history.load());
         let options = self.selectors.options();
-        options.check(&inputs)?;
-        let plan = plan::draft(&inputs, &options, &history);
-        let (mut listings, mut asked) = (Vec::new(), HashSet::new());
-        for planned in &plan.runners {
-            for suite in planned.suites.iter().filter(|it| it.discover && asked.insert(&it.name)) {
-                // Where its binaries are not at hand, the manifests and history still answer.
-                let listed =
-                    Suite::look(suite, &planned.runner, Variables::new(&inputs.config.dir));
-                listings.extend(listed.await.unwrap_or_default());
-            }
+        options.check(&project)?;
+        let plan = plan::draft(&project, &options, &history);
+        let mut listings = Vec::new();
+        for holdings in inventory::look(&plan, &plan.runners, |suite| suite.rules.discover).await {
+            // Where its binaries are not at hand, the manifests and history still answer.
+            listings.extend(holdings.listings.unwrap_or_default());
         }
         let explanation = explain(&plan, &history, &listings, &self.test)?;
         if !explanation.known {
@@ -58,28 +51,36 @@ impl Args {
 }
 
 fn describe(answers: &[Answer]) -> String {
-    let tests = answers.chunk_by(|a, b| (&a.name, a.suite) == (&b.name, b.suite));
-    let lists = tests.filter_map(|test| {
-        let listed = test.iter().filter(|it| it.runs).find_map(|it| it.location.as_ref());
-        let listed = listed.map(|location| format!(", {location}")).unwrap_or_default();
-        let title = format!("{} (suite {}{listed})", test[0].name, test[0].suite);
-        text::list(&plain::line(&title, 500), test.iter().map(line))
-    });
-    lists.collect::<Vec<_>>().join("\n\n") + "\n"
+    let mut lists = Vec::new();
+    for by_runner in answers.chunk_by(|a, b| a.name == b.name && a.suite == b.suite) {
+        let Answer { name, suite, .. } = &by_runner[0];
+        let mut running = by_runner.iter().filter(|answer| answer.runs);
+        let title = match running.find_map(|answer| answer.location.as_ref()) {
+            Some(entry) => format!("{name} (suite {suite}, {entry})"),
+            None => format!("{name} (suite {suite})"),
+        };
+        lists.extend(text::list(&plain::line(&title, 500), by_runner.iter().map(line)));
+    }
+    lists.join("\n\n") + "\n"
 }
 
 fn line(answer: &Answer) -> String {
-    let runs = answer.shard.map(|shard| format!("runs in shard {shard}"));
-    let stopped = answer.rule.map(|rule| {
+    let mut parts = Vec::new();
+    if let Some(shard) = answer.shard {
+        parts.push(format!("runs in shard {shard}"));
+    }
+    if let Some(rule) = answer.rule {
         let (location, remark) = (answer.location.clone(), answer.reason.clone());
-        format!("does not run: {}", Reason { rule, location, remark })
-    });
-    let unless = answer.unless.iter().map(|rule| format!("but {rule}"));
-    let streaks = answer.history.chunk_by(PartialEq::eq);
-    let streaks: Vec<_> = streaks.map(|runs| format!("{} ×{}", runs[0], runs.len())).collect();
-    let lately = (!streaks.is_empty()).then(|| format!("lately {}", streaks.join(", then ")));
-    let takes = answer.duration_s.map(|duration| format!("takes {}", seconds(duration)));
-    let parts: Vec<_> =
-        runs.into_iter().chain(stopped).chain(unless).chain(lately).chain(takes).collect();
+        parts.push(format!("does not run: {}", Reason { rule, location, remark }));
+    }
+    parts.extend(answer.unless.iter().map(|rule| format!("but {rule}")));
+    if !answer.history.is_empty() {
+        let streaks = answer.history.chunk_by(|a, b| a == b);
+        let streaks: Vec<_> = streaks.map(|runs| format!("{} ×{}", runs[0], runs.len())).collect();
+        parts.push(format!("lately {}", streaks.join(", then ")));
+    }
+    if let Some(duration) = answer.duration_s {
+        parts.push(format!("takes {}", seconds(duration)));
+    }
     format!("{}: {}", answer.runner, parts.join("; "))
 }

@@ -1,14 +1,10 @@
-use super::source::Source;
+use super::source::SourceFlags;
 use super::terminal;
-use crate::device::host_os;
 use crate::error::Result;
 use crate::github::{in_actions, runner};
-use crate::input::Variables;
-use crate::lint;
-use crate::model::{Finding, History, Kind, Severity, Verdict, counted};
-use crate::plan::{self, Inputs, Options};
+use crate::lint::Lint;
+use crate::model::{Finding, Severity, Verdict, counted};
 use crate::report::plain;
-use crate::run::Suite;
 
 /// Find mistakes in the manifests
 #[derive(clap::Args)]
@@ -21,7 +17,7 @@ pub struct Args {
     #[arg(long)]
     reasons: bool,
     #[command(flatten)]
-    source: Source,
+    source: SourceFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -34,70 +30,34 @@ pub enum Format {
 
 impl Args {
     pub async fn execute(self) -> Result<Verdict> {
-        let findings = findings(&Inputs::load(self.source.config()?)?, self.reasons).await;
-        print(
-            &findings,
-            self.format.unwrap_or(if in_actions() { Format::Github } else { Format::Text }),
-        )
+        let lint = Lint::of(&self.source.source().project()?, self.reasons).await;
+        let default_format = if in_actions() { Format::Github } else { Format::Text };
+        print(&lint, self.format.unwrap_or(default_format))?;
+        Ok(lint.verdict())
     }
 }
 
-/// Everything, including what the binaries show of each suite that is built on this machine.
-pub async fn findings(inputs: &Inputs, each_unexplained: bool) -> Vec<Finding> {
-    let mut findings = lint::lint(inputs, each_unexplained);
-    let plan = plan::draft(inputs, &Options::default(), &History::default());
-    for suite in inputs.config.suites.iter().filter(|suite| suite.kind != Kind::Command) {
-        let local = plan.runners.iter().filter(|it| host_os().counts_as(it.runner.platform.os));
-        let mut plans = local.filter_map(|it| {
-            Some((&it.runner, it.suites.iter().find(|it| it.name == suite.name)?))
-        });
-        let Some((runner, planned)) = plans.next().filter(|(_, it)| it.settings.binaries.is_some())
-        else {
-            continue;
-        };
-        match Suite::look(planned, runner, Variables::new(&inputs.config.dir)).await {
-            Ok(listings) => {
-                let listings: Vec<_> = listings.iter().map(AsRef::as_ref).collect();
-                findings.extend(lint::against_listing(
-                    inputs.catalog(suite, runner),
-                    &suite.on(runner),
-                    &listings,
-                ));
-            }
-            Err(why) => {
-                let line =
-                    format!("suite {} is not checked against its binaries: {why}", suite.name);
-                terminal::say(&plain::line(&line, 500));
-            }
-        }
+pub fn print(lint: &Lint, format: Format) -> Result<()> {
+    for line in &lint.unchecked {
+        terminal::say(&plain::line(line, 500));
     }
-    findings.sort();
-    findings.dedup();
-    findings
-}
-
-pub fn print(findings: &[Finding], format: Format) -> Result<Verdict> {
-    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
-    let level =
-        |finding: &Finding| if finding.severity == Severity::Error { "error" } else { "warning" };
-    let total =
-        format!("{}, {}\n", counted(errors, "error"), counted(findings.len() - errors, "warning"));
+    let errors = counted(lint.count(Severity::Error), "error");
+    let total = format!("{errors}, {}\n", counted(lint.count(Severity::Warning), "warning"));
+    let lines =
+        |line: fn(&Finding) -> String| String::from_iter(lint.findings.iter().map(line)) + &total;
     match format {
-        Format::Json => terminal::print_object(serde_json::json!({ "findings": findings })),
-        Format::Text => {
-            let lines = findings.iter().map(|it| {
-                let code = serde_json::json!(it.code);
-                let (code, text) = (code.as_str().unwrap_or_default(), it.to_string());
-                format!("{}: {} [{code}]\n", level(it), plain::line(&text, 2000))
-            });
-            terminal::print(&String::from_iter(lines.chain([total])))
-        }
-        Format::Github => {
-            let lines = findings
-                .iter()
-                .map(|it| runner::annotation(level(it), it.location.as_ref(), &it.message));
-            terminal::print_verbatim(&String::from_iter(lines.chain([total])))
-        }
-    }?;
-    Ok(if errors == 0 { Verdict::Passed } else { Verdict::Failed })
+        Format::Json => terminal::print_object(serde_json::json!({ "findings": lint.findings })),
+        Format::Text => terminal::print(&lines(text_line)),
+        Format::Github => terminal::print_verbatim(&lines(annotation)),
+    }
+}
+
+fn text_line(finding: &Finding) -> String {
+    let (severity, text) = (finding.severity.word(), plain::line(&finding.to_string(), 2000));
+    let code = serde_json::json!(finding.code);
+    format!("{severity}: {text} [{}]\n", code.as_str().unwrap_or_default())
+}
+
+fn annotation(finding: &Finding) -> String {
+    runner::annotation(finding.severity.word(), finding.location.as_ref(), &finding.text())
 }

@@ -1,14 +1,12 @@
 use serde_json::json;
 
 use super::selection::Selectors;
-use super::source::Source;
-use super::{Format, terminal};
+use super::source::SourceFlags;
+use super::terminal::{self, Format};
 use crate::error::{Error, Result};
 use crate::github::in_actions;
-use crate::input::Variables;
+use crate::list::List;
 use crate::model::{History, Shard};
-use crate::plan::{Decision, Roster};
-use crate::run::Suite;
 
 /// Print the names selected for a runner, one to a line
 #[derive(clap::Args)]
@@ -22,59 +20,38 @@ pub struct Args {
     #[command(flatten)]
     selectors: Selectors,
     #[command(flatten)]
-    source: Source,
+    source: SourceFlags,
 }
 
 impl Args {
     pub async fn execute(mut self) -> Result<()> {
         self.selectors.shards = self.shard.map(|shard| shard.count).or(self.selectors.shards);
-        let inputs = self.source.inputs()?;
-        let plan = self.selectors.plan(&inputs, &History::default())?;
+        let plan = self.selectors.plan(&self.source.project()?, &History::default())?;
         let [planned] = &plan.runners[..] else {
-            let names: Vec<_> = plan.runners.iter().map(|it| &*it.runner.name).collect();
+            let names: Vec<_> = plan.runners.iter().map(|planned| &*planned.runner.name).collect();
             return Err(Error::input("a list is of one runner")
                 .help(format!("pass --runner with one of {}", names.join(", "))));
         };
-        let wanted = |index| self.shard.is_none_or(|shard| shard.index == index);
-        let shards = plan.shards.iter().filter(|it| wanted(it.shard.index));
-        let mut tests: Vec<_> =
-            shards.flat_map(|it| &it.tests).map(|it| (&it.suite, it.name.clone())).collect();
-
-        let mut is_whole = self.shard.is_none();
-        for suite in planned.suites.iter().filter(|suite| suite.discover) {
-            let roster = Roster::new(&plan, &planned.runner, suite);
-            match Suite::look(suite, &planned.runner, Variables::new(&inputs.config.dir)).await {
-                Ok(listings) => {
-                    let listed = listings
-                        .iter()
-                        .flat_map(|it| &it.tests)
-                        .filter(|it| wanted(roster.shard(&it.name)));
-                    let selected =
-                        listed.filter(|test| matches!(roster.decide(test, &[]), Decision::Run(_)));
-                    tests.extend(selected.map(|test| (&suite.name, test.name.clone())));
-                }
-                Err(why) => {
-                    is_whole = false;
-                    let name = &suite.name;
-                    terminal::warn(format!(
-                        "only its binaries know the tests of suite {name}: {why}"
-                    ));
+        let list = List::of(&plan, planned, self.shard.map(|shard| shard.index)).await;
+        list.unasked.iter().for_each(terminal::warn);
+        match self.format {
+            Format::Json => {
+                terminal::print_object(
+                    json!({ "runner": planned.runner.name, "tests": list.tests }),
+                )?;
+            }
+            Format::Text => {
+                let lines: String = list.tests.iter().map(|test| test.title() + "\n").collect();
+                if in_actions() {
+                    terminal::print(&lines)?
+                } else {
+                    terminal::print_verbatim(&lines)?
                 }
             }
         }
-        if tests.is_empty() && is_whole && !plan.allow_empty {
-            return Err(Error::input("the selection matches no test in any binary")
-                .help("widen the selection, or pass --allow-empty if that is intended"));
+        match list.gaps.first() {
+            Some(gap) => Err(Error::input(gap.to_string())),
+            None => Ok(()),
         }
-        tests.sort();
-        if self.format == Format::Json {
-            let tests: Vec<_> =
-                tests.iter().map(|(suite, name)| json!({ "suite": suite, "name": name })).collect();
-            return terminal::print_object(
-                json!({ "runner": planned.runner.name, "tests": tests }),
-            );
-        }
-        let lines: String = tests.into_iter().map(|(_, name)| name + "\n").collect();
-        if in_actions() { terminal::print(&lines) } else { terminal::print_verbatim(&lines) }
     }
 }

@@ -1,14 +1,19 @@
 use std::path::PathBuf;
 
-use super::history::HistoryFile;
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::evidence::HistoryFile;
 use super::selection::Selectors;
-use super::source::Source;
+use super::source::SourceFlags;
 use super::terminal;
 use crate::error::Result;
-use crate::github::runner;
-use crate::model::{Rule, counted};
-use crate::plan::{self, Plan, RunnerPlan, ShardPlan};
-use crate::report::{seconds, text};
+use crate::github::{Context, check_checkout, runner};
+use crate::input::stored;
+use crate::model::{Rule, Runner, counted};
+use crate::plan::{self, Plan, ShardPlan};
+use crate::report::figures::seconds;
+use crate::report::text;
 
 /// Show what would run on each runner, without running it
 #[derive(clap::Args)]
@@ -24,7 +29,7 @@ pub struct Args {
     #[command(flatten)]
     selectors: Selectors,
     #[command(flatten)]
-    source: Source,
+    source: SourceFlags,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -38,8 +43,12 @@ enum Format {
 
 impl Args {
     pub fn execute(self) -> Result<()> {
-        let plan = self.selectors.plan(&self.source.inputs()?, &self.history.load())?;
-        self.out.iter().try_for_each(|out| plan.write(out))?;
+        let project = self.source.project()?;
+        check_checkout(&Context::from_env()?, &project.config.dir)?;
+        let plan = self.selectors.plan(&project, &self.history.load())?;
+        if let Some(out) = &self.out {
+            stored::write(out, &plan)?;
+        }
         let (matrix, has_jobs) = (plan::matrix(&plan), !plan.shards.is_empty());
         runner::set_outputs([("matrix", matrix.to_string()), ("has-jobs", has_jobs.to_string())])?;
         match self.format {
@@ -50,81 +59,114 @@ impl Args {
     }
 }
 
-/// A line for each runner, and beneath it one for each of its shards where it has several.
-fn table(plan: &Plan) -> String {
-    let mut header =
-        vec!["runner", "runs on", "shard", "selected", "disabled", "out of level", "left out"];
-    let estimated = plan.shards.iter().any(|shard| shard.estimate_s.is_some());
-    header.extend(estimated.then_some("estimate"));
-    let rows = plan.runners.iter().flat_map(|runner| rows(plan, runner));
-    let table = text::table(&header, 3, rows.map(|row| row[..header.len()].to_vec()));
-
-    let suites =
-        plan.runners.iter().flat_map(|runner| &runner.suites).filter(|suite| suite.discover);
-    let suites = Vec::from_iter(indexmap::IndexSet::<&str>::from_iter(suites.map(|it| &*it.name)));
-    let discovered = match suites.is_empty() {
-        true => String::new(),
-        false => {
-            format!("+ means more tests, which only the binaries can list: {}\n", suites.join(", "))
-        }
-    };
-    format!("{table}\n\n{discovered}plan {}: {}\n", plan.id, counted(plan.shards.len(), "job"))
+/// A line of the table: a runner, or beneath it one of its shards.
+#[derive(Default)]
+struct Line {
+    runner: String,
+    runs_on: String,
+    shard: String,
+    selected: String,
+    disabled: String,
+    out_of_level: String,
+    left_out: String,
+    estimate: String,
 }
 
-fn rows(plan: &Plan, planned: &RunnerPlan) -> Vec<[String; 8]> {
-    let runner = &planned.runner;
-    let shards: Vec<&ShardPlan> = plan.shards_of(&runner.name).collect();
-    let selected = |shards: &[&ShardPlan]| {
+impl Line {
+    const HEADER: [&str; 8] = [
+        "runner",
+        "runs on",
+        "shard",
+        "selected",
+        "disabled",
+        "out of level",
+        "left out",
+        "estimate",
+    ];
+
+    fn cells(self) -> Vec<String> {
+        let Self { runner, runs_on, shard, selected, disabled, out_of_level, left_out, estimate } =
+            self;
+        vec![runner, runs_on, shard, selected, disabled, out_of_level, left_out, estimate]
+    }
+
+    fn of_shards(shards: &[&ShardPlan]) -> Self {
+        let entries: usize = shards.iter().map(|shard| shard.tests.len()).sum();
         let more = if shards.iter().any(|shard| shard.discover) { "+" } else { "" };
-        format!("{}{more}", shards.iter().map(|shard| shard.tests.len()).sum::<usize>())
-    };
-    let longest = |shards: &[&ShardPlan]| {
-        shards
-            .iter()
-            .filter_map(|it| it.estimate_s)
-            .reduce(f64::max)
-            .map(seconds)
-            .unwrap_or_default()
-    };
-    let (mut disabled, mut out_of_level, mut left_out) = (0, 0, 0);
-    for excluded in plan.excluded.iter().filter(|excluded| excluded.runner == runner.name) {
-        *match excluded.reason.rule {
-            Rule::Level | Rule::Tier => &mut out_of_level,
-            Rule::Platform => &mut left_out,
-            rule if rule.turns_off() => &mut disabled,
-            _ => &mut left_out,
-        } += 1;
-    }
-    let labels = match &runner.runs_on {
-        serde_json::Value::Array(all) => {
-            all.iter().filter_map(|it| it.as_str()).collect::<Vec<_>>().join(", ")
+        let longest = shards.iter().filter_map(|shard| shard.estimate_s).reduce(f64::max);
+        Self {
+            shard: match shards {
+                [] => "no job".to_owned(),
+                [only] => only.job.shard.to_string(),
+                _ => "all".to_owned(),
+            },
+            selected: format!("{entries}{more}"),
+            estimate: longest.map(seconds).unwrap_or_default(),
+            ..Self::default()
         }
-        other => other.as_str().map_or_else(|| other.to_string(), str::to_owned),
-    };
-    let traits = runner
-        .arch
-        .iter()
-        .map(ToString::to_string)
-        .chain((!runner.required).then(|| "optional".into()));
-    let traits = Some(traits.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
-    let mut rows = vec![[
-        traits.map_or(runner.name.clone(), |traits| format!("{} ({traits})", runner.name)),
-        labels,
-        match shards[..] {
-            [] => "no job".to_owned(),
-            [only] => only.shard.to_string(),
-            _ => "all".to_owned(),
-        },
-        selected(&shards),
-        disabled.to_string(),
-        out_of_level.to_string(),
-        left_out.to_string(),
-        longest(&shards),
-    ]];
-    for &shard in shards.iter().filter(|_| shards.len() > 1) {
-        let mut row: [String; 8] = Default::default();
-        (row[2], row[3], row[7]) = (shard.shard.to_string(), selected(&[shard]), longest(&[shard]));
-        rows.push(row);
     }
-    rows
+
+    fn of_runner(plan: &Plan, runner: &Runner, shards: &[&ShardPlan]) -> Self {
+        let (mut disabled, mut out_of_level, mut left_out) = (0, 0, 0);
+        for excluded in plan.excluded.iter().filter(|excluded| excluded.runner == runner.name) {
+            match excluded.reason.rule {
+                Rule::Level | Rule::Tier => out_of_level += 1,
+                Rule::Disabled | Rule::Unsupported | Rule::Exclude => disabled += 1,
+                _ => left_out += 1,
+            }
+        }
+        Self {
+            runner: name_with_traits(runner),
+            runs_on: labels(&runner.runs_on),
+            disabled: disabled.to_string(),
+            out_of_level: out_of_level.to_string(),
+            left_out: left_out.to_string(),
+            ..Self::of_shards(shards)
+        }
+    }
+}
+
+fn table(plan: &Plan) -> String {
+    let mut lines = Vec::new();
+    for runner in plan.runners.iter().map(|planned| &planned.runner) {
+        let shards: Vec<&ShardPlan> = plan.shards_of(&runner.name).collect();
+        lines.push(Line::of_runner(plan, runner, &shards));
+        if shards.len() > 1 {
+            lines.extend(shards.iter().map(|&shard| Line::of_shards(&[shard])));
+        }
+    }
+    let has_estimates = lines.iter().any(|line| !line.estimate.is_empty());
+    let width = if has_estimates { Line::HEADER.len() } else { Line::HEADER.len() - 1 };
+    let rows = lines.into_iter().map(|line| line.cells()[..width].to_vec());
+    let mut text = text::table(&Line::HEADER[..width], 3, rows) + "\n\n";
+
+    let suites = plan.runners.iter().flat_map(|runner| &runner.suites);
+    let discovered: IndexSet<&str> =
+        suites.filter(|suite| suite.rules.discover).map(|suite| &*suite.name).collect();
+    if !discovered.is_empty() {
+        let names = Vec::from_iter(discovered).join(", ");
+        text += &format!("+ means more tests, which only the binaries can list: {names}\n");
+    }
+    text + &format!("plan {}: {}\n", plan.id, counted(plan.shards.len(), "job"))
+}
+
+fn name_with_traits(runner: &Runner) -> String {
+    let mut traits: Vec<String> = runner.arch.iter().map(ToString::to_string).collect();
+    if !runner.required {
+        traits.push("optional".to_owned());
+    }
+    if traits.is_empty() {
+        return runner.name.clone();
+    }
+    format!("{} ({})", runner.name, traits.join(", "))
+}
+
+fn labels(runs_on: &Value) -> String {
+    match runs_on {
+        Value::String(label) => label.clone(),
+        Value::Array(labels) => {
+            labels.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ")
+        }
+        group => group.to_string(),
+    }
 }

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
-use super::{Format, terminal};
+use super::terminal::{self, Format};
 use crate::error::{Error, Result};
 use crate::model::{Percent, Time, Verdict, counted, portable};
 use crate::profile::{self, Checker, Comparison, GpuCategory, Kernel, Rules, Summary};
+use crate::report::figures::nanoseconds;
+use crate::report::plain;
 use crate::report::text::{self, table};
-use crate::report::{nanoseconds, plain};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

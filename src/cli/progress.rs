@@ -1,5 +1,7 @@
 //! A shard's events as they happen: a bar on a terminal, and plain lines anywhere else.
 
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::io::IsTerminal;
 use std::time::Duration;
 
@@ -7,8 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::terminal;
 use crate::journal::{Attempt, Event};
-use crate::model::{Device, Outcome, Status, counted};
-use crate::plan::ShardPlan;
+use crate::model::{Device, JobId, Outcome, Status, counted};
 use crate::report::plain;
 use crate::report::text::{BOLD, style};
 
@@ -16,14 +17,20 @@ pub struct Progress {
     label: String,
     bar: Option<ProgressBar>,
     devices: String,
-    done: usize,
+    /// Hashes of the tests that have a result, so that one which runs again is counted once.
+    done: HashSet<u64>,
     total: usize,
 }
 
 impl Progress {
-    pub fn new(shard: &ShardPlan) -> Self {
-        let label = format!("{} shard {}", shard.runner, shard.shard);
-        Self { label, bar: None, devices: String::new(), done: 0, total: 0 }
+    pub fn new(job: &JobId) -> Self {
+        Self {
+            label: job.to_string(),
+            bar: None,
+            devices: String::new(),
+            done: HashSet::new(),
+            total: 0,
+        }
     }
 
     pub fn show(&mut self, event: &Event) {
@@ -33,9 +40,12 @@ impl Progress {
             }
             &Event::Scheduled { tests, workers } => self.begin(tests, workers),
             Event::Attempt(attempt) => self.attempt(attempt),
-            Event::Trouble(trouble) => self.aside(|| terminal::warn(&trouble.message)),
-            Event::Retired(it) => {
-                self.aside(|| terminal::warn(format!("{} is retired: {}", it.device, it.reason)))
+            Event::Trouble(trouble) => self.warn(&trouble.message),
+            Event::Retired(sick) => {
+                self.warn(&format!("{} is retired: {}", sick.device, sick.reason))
+            }
+            Event::Recovered(sick) => {
+                self.warn(&format!("{} was sick and recovered: {}", sick.device, sick.reason));
             }
             _ => {}
         }
@@ -57,11 +67,12 @@ impl Progress {
 
     fn attempt(&mut self, attempt: &Attempt) {
         let unconfirmed = attempt.outcome.is_failure() && !attempt.alone;
-        // Retries would otherwise carry the count past its total.
-        self.done = self.total.min(self.done + usize::from(!unconfirmed));
-        let name = plain::line(&attempt.name, 300);
+        if !unconfirmed {
+            self.done.insert(self.done.hasher().hash_one(attempt.key()));
+        }
+        let (done, name) = (self.done.len(), plain::line(&attempt.key().title(), 300));
         if let Some(bar) = &self.bar {
-            bar.set_position(self.done as u64);
+            bar.set_position(done as u64);
             bar.set_message(name.clone());
             if matches!(attempt.outcome, Outcome::Passed | Outcome::Skipped) {
                 return;
@@ -71,12 +82,17 @@ impl Progress {
         let (style, width) = (style(status), self.total.to_string().len());
         let next = if unconfirmed { " (in a shared process; trying it alone)" } else { "" };
         let line = format!(
-            "[{:width$}/{}] {style}{status:9}{style:#} {:8.3}s  {} {name}{next}",
-            self.done, self.total, attempt.duration_s, attempt.suite
+            "[{done:width$}/{}] {style}{status:9}{style:#} {:8.3}s  {} {name}{next}",
+            self.total, attempt.duration_s, attempt.suite
         );
         self.aside(|| terminal::say(&line));
     }
 
+    fn warn(&self, message: &str) {
+        self.aside(|| terminal::warn(message));
+    }
+
+    /// Prints above the bar.
     fn aside(&self, print: impl FnOnce()) {
         match &self.bar {
             Some(bar) => bar.suspend(print),
@@ -87,6 +103,8 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
 }

@@ -2,19 +2,19 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::history::HistoryFile;
+use super::conclusion::{ReportFormat, conclude};
+use super::evidence::{DEFAULT_RESULTS, HistoryFile};
 use super::progress::Progress;
-use super::report::{self, DEFAULT_RESULTS};
 use super::selection::Selectors;
-use super::source::Source;
+use super::source::SourceFlags;
 use super::terminal;
-use crate::device::Machine;
+use crate::device::choose_runner;
 use crate::error::{Error, Result};
-use crate::github::{Context, in_actions};
+use crate::github::{Context, check_checkout, in_actions};
 use crate::input::Variables;
-use crate::journal::Journal;
-use crate::ledger::{Ledger, Scope};
-use crate::model::{History, Runner, Shard, Time, Verdict};
+use crate::journal::{self, Event, Results};
+use crate::ledger::{Evidence, Ledger, Scope, Workflow};
+use crate::model::{History, JobId, Shard, Time, Verdict};
 use crate::plan::{Plan, RunnerPlan};
 use crate::process;
 use crate::run::{Options, Run, Stop};
@@ -72,13 +72,13 @@ pub struct Args {
     #[arg(long)]
     resume: bool,
     #[arg(long, value_enum, default_value_t)]
-    format: report::Format,
+    format: ReportFormat,
     #[command(flatten)]
     history: HistoryFile,
     #[command(flatten)]
     selectors: Selectors,
     #[command(flatten)]
-    source: Source,
+    source: SourceFlags,
 }
 
 impl Args {
@@ -91,9 +91,10 @@ impl Args {
     async fn run(&self, stop: &Stop) -> Result<Verdict> {
         let (context, history) = (Context::from_env()?, self.history.load());
         let (plan, planned) = match &self.plan {
-            Some(path) => self.stored_plan(Plan::read(path)?, &context).await?,
+            Some(path) => self.stored_plan(journal::read_plan(path)?, &context).await?,
             None => self.fresh_plan(&history).await?,
         };
+        check_checkout(&context, &self.config_dir(&plan))?;
         let name = &planned.runner.name;
         if let Some(shard) = self.shard.filter(|shard| shard.count != planned.shard_count) {
             return Err(Error::input(format!("the plan has no shard {shard} of runner {name}"))
@@ -110,20 +111,25 @@ impl Args {
             blame_time: self.blame_time.min(Time::LONGEST),
             resume: self.resume,
         };
-        let run = Run { plan: &plan, runner: &planned, history: &history, options: &options, stop };
-        let mut journals = Vec::new();
-        for shard in
-            plan.shards_of(name).filter(|it| self.shard.is_none_or(|only| only == it.shard))
-        {
-            let mut progress = Progress::new(shard);
-            let path = run.shard(shard, &mut |event| progress.show(event)).await?;
-            journals.extend(Journal::read(&path)?);
-        }
-        if journals.is_empty() {
+        let only = self.shard.map(|shard| JobId { runner: name.clone(), shard });
+        let mut jobs: Vec<&JobId> = plan.shards_of(name).map(|shard| &shard.job).collect();
+        jobs.retain(|&job| only.as_ref().is_none_or(|only| only == job));
+        if jobs.is_empty() {
             terminal::say(&format!("the plan has nothing for {name} to run here"));
         }
-        let scope = self.shard.map_or(Scope::Runner(name), |shard| Scope::Shard(name, shard));
-        report::conclude(&Ledger::new(&plan, &journals, &history, scope), self.format)
+        let run =
+            Run { plan: &plan, planned: &planned, history: &history, options: &options, stop };
+        let observer = |job: &JobId| {
+            let mut progress = Progress::new(job);
+            move |event: &Event| progress.show(event)
+        };
+        let journals = run.shards(&jobs, observer).await?;
+
+        let results = &Results::new(Ok(plan), journals);
+        let scope = only.as_ref().map_or(Scope::Runner(name), Scope::Shard);
+        let evidence =
+            Evidence { results, history: &history, scope, workflow: Workflow::default() };
+        conclude(&Ledger::new(&evidence), self.format)
     }
 
     /// With a stored plan, `--config` says where its paths start on this machine.
@@ -145,7 +151,7 @@ impl Args {
         }
         let runners: Vec<_> = candidates.iter().map(|planned| &planned.runner).collect();
         let variables = Variables::new(&self.config_dir(&plan));
-        let chosen = choose(&runners, &self.selectors.runner, &variables).await?;
+        let chosen = choose_runner(&runners, &self.selectors.runner, &variables).await?;
         Ok((plan, candidates.swap_remove(chosen)))
     }
 
@@ -154,47 +160,18 @@ impl Args {
             return Err(Error::input("in Actions, --shard needs --plan")
                 .help("plan once, so that every shard splits the tests in the same way"));
         }
-        let inputs = self.source.inputs()?;
-        let runners: Vec<_> = inputs.config.runners.iter().collect();
+        let project = self.source.project()?;
+        let runners: Vec<_> = project.config.runners.iter().collect();
         let chosen =
-            choose(&runners, &self.selectors.runner, &Variables::new(&inputs.config.dir)).await?;
+            choose_runner(&runners, &self.selectors.runner, &Variables::new(&project.config.dir))
+                .await?;
         let selectors = Selectors {
             runner: vec![runners[chosen].name.clone()],
             shards: self.shard.map(|shard| shard.count.min(Shard::MOST)).or(self.selectors.shards),
             ..self.selectors.clone()
         };
-        let plan = selectors.plan(&inputs, history)?;
+        let plan = selectors.plan(&project, history)?;
         let planned = plan.runners[0].clone();
         Ok((plan, planned))
-    }
-}
-
-/// The position of the runner asked for, or of the only one that fits this machine.
-async fn choose(runners: &[&Runner], asked: &[String], variables: &Variables) -> Result<usize> {
-    let names = || runners.iter().map(|runner| &*runner.name);
-    match asked {
-        [name] => {
-            return names()
-                .position(|it| it == name)
-                .ok_or_else(|| Error::unknown("runner", name, names()));
-        }
-        [] if runners.len() == 1 => return Ok(0),
-        [] => {}
-        _ => return Err(Error::input("a run is on one runner").help("pass --runner once")),
-    }
-    let (mut fitting, mut shortfalls) = (Vec::new(), Vec::new());
-    for (index, runner) in runners.iter().enumerate() {
-        match Machine::inspect(runner, variables).await.map(|machine| machine.shortfall()) {
-            Ok(None) => fitting.push(index),
-            Ok(Some(shortfall)) => shortfalls.push(shortfall),
-            Err(error) => shortfalls.push(format!("runner {}: {error}", runner.name)),
-        }
-    }
-    let fits: Vec<_> = fitting.iter().map(|&index| &*runners[index].name).collect();
-    match fitting[..] {
-        [only] => Ok(only),
-        [] => Err(Error::infrastructure("no runner fits this machine").help(shortfalls.join("\n"))),
-        _ => Err(Error::input("several runners fit this machine")
-            .help(format!("pass --runner with one of {}", fits.join(", ")))),
     }
 }

@@ -2,10 +2,14 @@
 
 use std::time::SystemTime;
 
+use super::terminal;
 use crate::error::Result;
 use crate::github::Context;
+use crate::input::stored;
 use crate::model::{Glob, History, Levels, Shard};
-use crate::plan::{self, Inputs, Options, Plan, Selection};
+use crate::plan::{self, Options, Plan};
+use crate::project::Project;
+use crate::select::Selection;
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Selection")]
@@ -61,15 +65,17 @@ impl Selectors {
             suites: self.suite.clone(),
             shards: self.shards,
             allow_empty: self.allow_empty,
-            audit: self.audit,
+            purpose: self.audit.into(),
             origin: None,
         }
     }
 
-    pub fn plan(&self, inputs: &Inputs, history: &History) -> Result<Plan> {
+    pub fn plan(&self, project: &Project, history: &History) -> Result<Plan> {
         let options = Options { origin: Context::from_env()?.origin(), ..self.options() };
-        let plan = plan::build(inputs, &options, history, SystemTime::now())?;
-        plan::tier_warnings(inputs, &options).into_iter().for_each(super::terminal::warn);
+        let plan = plan::build(project, &options, history, stored::timestamp(SystemTime::now()))?;
+        for warning in plan::warnings(project, &options, &plan) {
+            terminal::warn(warning);
+        }
         Ok(plan)
     }
 }

@@ -8,9 +8,18 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::input::text;
-use crate::model::{FORMAT, Location};
+use crate::model::{Location, OUTPUT_FORMAT};
 use crate::report::plain;
 use crate::report::text::YELLOW;
+
+/// For commands whose output is for people or else for programs.
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Json,
+}
 
 /// Prints text for people. Its colours are dropped for a pipe or under `NO_COLOR`.
 pub fn print(text: &str) -> Result<()> {
@@ -24,14 +33,13 @@ pub fn print_verbatim(text: &str) -> Result<()> {
 
 /// Prints a value that says its own format.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let written = value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert));
-    finish(
-        written
-            .map_err(io::Error::from)
-            .and_then(|()| out.write_all(b"\n"))
-            .and_then(|()| out.flush()),
-    )
+    let write = || {
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert))?;
+        out.write_all(b"\n")?;
+        out.flush()
+    };
+    finish(write())
 }
 
 /// Prints the fields of a value as an object with `"format"`.
@@ -42,7 +50,7 @@ pub fn print_object(fields: impl Serialize) -> Result<()> {
         #[serde(flatten)]
         fields: T,
     }
-    print_json(&Versioned { format: FORMAT, fields })
+    print_json(&Versioned { format: OUTPUT_FORMAT, fields })
 }
 
 /// JSON in which no string spells a workflow command.
@@ -54,9 +62,11 @@ impl serde_json::ser::Formatter for Inert {
         out: &mut W,
         text: &str,
     ) -> io::Result<()> {
-        match text.contains('#') {
-            true => out.write_all(text.replace("##[", "\\u0023#[").as_bytes()),
-            false => out.write_all(text.as_bytes()),
+        // Looking first saves a copy of each of millions of strings.
+        if text.contains('#') {
+            out.write_all(text.replace("##[", "\\u0023#[").as_bytes())
+        } else {
+            out.write_all(text.as_bytes())
         }
     }
 }
@@ -86,8 +96,10 @@ pub fn warn(message: impl std::fmt::Display) {
 
 pub fn error(error: &Error) {
     let excerpt = error.location.as_ref().and_then(excerpt);
-    let place = error.location.as_ref().filter(|_| excerpt.is_none()).map(|it| format!("{it}: "));
-    let message = place.unwrap_or_default() + &error.message;
+    let message = match &error.location {
+        Some(location) if excerpt.is_none() => format!("{location}: {}", error.message),
+        _ => error.message.clone(),
+    };
     let mut diagnostic = MietteDiagnostic::new(plain::line(&message, 2000));
     diagnostic.help = error.help.as_deref().map(plain::block);
     let report = match excerpt {
@@ -106,11 +118,12 @@ pub fn error(error: &Error) {
 /// The file as far as just past the line, with long lines cut, and the line's place in that.
 fn excerpt(location: &Location) -> Option<(NamedSource<String>, LabeledSpan)> {
     let text = text::read(Path::new(&*location.file)).ok()?;
-    let lines = text.lines().take(location.line as usize + 1).map(|it| plain::line(it, 200) + "\n");
+    let number = location.line as usize;
+    let lines = text.lines().take(number + 1).map(|line| plain::line(line, 200) + "\n");
     let lines: Vec<String> = lines.collect();
-    let (line, before) = lines[..lines.len().min(location.line as usize)].split_last()?;
-    let start =
-        before.iter().map(String::len).sum::<usize>() + line.len() - line.trim_start().len();
+    let (line, before) = lines[..lines.len().min(number)].split_last()?;
+    let indent = line.len() - line.trim_start().len();
+    let start = before.concat().len() + indent;
     let span = LabeledSpan::underline(start..start + line.trim().len());
     Some((NamedSource::new(&*location.file, lines.concat()), span))
 }

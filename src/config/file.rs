@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::shapes::{ByTarget, Named, Word, Words};
+use crate::framework::Kind;
 use crate::input::yaml::Lined;
-use crate::model::{FlakyPolicy, Kind, SlowdownPolicy, Unlisted};
+use crate::model::{FlakyPolicy, SlowdownPolicy, Unlisted};
 
 pub fn schema() -> schemars::Schema {
     schemars::schema_for!(ConfigFile)
@@ -46,6 +47,8 @@ pub struct RunnerFile {
     pub jobs_per_gpu: Option<Lined<Word>>,
     /// A command that exits 0 while a device works. Default: the vendor's listing.
     pub health: Option<Lined<Words>>,
+    /// How long a device may take to come back from a reset before it is retired. Default: 1m.
+    pub recovery_time: Option<Lined<Word>>,
     /// With false, its results are reported and never gate.
     #[schemars(with = "Option<bool>")]
     pub required: Option<Lined<Word>>,

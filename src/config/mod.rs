@@ -1,6 +1,7 @@
 //! `wavegate.yml`: as typed (`file`), and as resolved (`Config`). Validation happens between them.
 
 mod file;
+mod overrides;
 mod resolve;
 mod shapes;
 mod suite;
@@ -10,8 +11,9 @@ use std::path::{Path, PathBuf};
 use serde_saphyr::DuplicateKeyPolicy;
 
 pub use file::schema;
+pub use overrides::Overrides;
 pub use resolve::check_name;
-pub use suite::{Layer, Suite};
+pub use suite::{Layer, Platforms, Suite};
 
 use crate::error::Result;
 use crate::input::yaml;

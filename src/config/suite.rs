@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Applies, Exclusion, Kind, Levels, Location, Runner, Settings, Target, Tier};
+use crate::framework::Kind;
+use crate::model::{Applies, Exclusion, Levels, Location, Runner, Settings, Target, Tier};
 
 #[derive(Debug)]
 pub struct Suite {
@@ -10,9 +11,16 @@ pub struct Suite {
     pub kind: Kind,
     pub location: Option<Location>,
     /// `None` is every runner.
-    pub platforms: Option<(Vec<Target>, Location)>,
+    pub platforms: Option<Platforms>,
     pub base: Layer,
     pub overrides: Vec<(Target, Layer)>,
+}
+
+/// The targets on which a suite runs.
+#[derive(Debug)]
+pub struct Platforms {
+    pub targets: Vec<Target>,
+    pub location: Location,
 }
 
 /// What a suite, or one of its overrides, says.
@@ -56,8 +64,8 @@ impl Suite {
     }
 
     pub fn runs_on(&self, runner: &Runner) -> bool {
-        self.platforms.as_ref().is_none_or(|(targets, _)| {
-            targets.iter().any(|target| target.applies(runner) != Applies::No)
+        self.platforms.as_ref().is_none_or(|platforms| {
+            platforms.targets.iter().any(|target| target.applies(runner) != Applies::No)
         })
     }
 

@@ -3,86 +3,161 @@
 //! Overwriting a visibility variable escapes the allocation that it held, so a test is only ever
 //! given one of that variable's own entries.
 
-use super::listing::Card;
+use super::card::{Allotted, Card, numbered_in_order};
 use crate::model::Device;
 use crate::process::Command;
 
-const HIP: &str = "HIP_VISIBLE_DEVICES";
+pub const HIP: &str = "HIP_VISIBLE_DEVICES";
 const CUDA: &str = "CUDA_VISIBLE_DEVICES";
 const OPENCL: &str = "GPU_DEVICE_ORDINAL";
-pub const ROCR: &str = "ROCR_VISIBLE_DEVICES";
+const ROCR: &str = "ROCR_VISIBLE_DEVICES";
 
+/// The variables that choose among what ROCR leaves, in the order that they count.
+pub const ABOVE_ROCR: [&str; 3] = [HIP, CUDA, OPENCL];
+
+/// What some layer of the environment says about GPUs.
 #[derive(Debug)]
 pub struct Allocation {
     nvidia: bool,
-    /// The layer beneath HIP's, which we never change.
     rocr: Option<String>,
     visible: Option<String>,
 }
 
-impl Allocation {
-    /// The variables that would hide cards from a tool, and so upset their numbering.
-    pub const ABOVE_ROCR: [&str; 3] = [HIP, CUDA, OPENCL];
+/// The devices that a suite's own variables ask for.
+#[derive(Debug)]
+pub struct Claim {
+    /// Positions among the machine's devices.
+    pub devices: Vec<usize>,
+    env: Command,
+}
 
-    pub fn inherited(vendor: &str, variable: impl Fn(&str) -> Option<String>) -> Self {
-        let nvidia = vendor == "nvidia";
-        let rocr = variable(ROCR).filter(|_| !nvidia && !cfg!(windows));
+impl Claim {
+    pub fn apply(&self, mut command: Command) -> Command {
+        command.env.extend(self.env.env.iter().cloned());
+        command
+    }
+}
+
+impl Allocation {
+    pub fn read(vendor: &str, variable: impl Fn(&str) -> Option<String>) -> Self {
+        if vendor == "nvidia" {
+            return Self { nvidia: true, rocr: None, visible: variable(CUDA) };
+        }
+        let rocr = if cfg!(windows) { None } else { variable(ROCR) };
+        let mut visible = variable(HIP).or_else(|| variable(CUDA));
         // Runners that set ROCR repeat it in the OpenCL variable, in numbers that ROCR outdates.
-        let opencl = || variable(OPENCL).filter(|_| rocr.is_none());
-        let visible = match nvidia {
-            true => variable(CUDA),
-            false => variable(HIP).or_else(|| variable(CUDA)).or_else(opencl),
-        };
-        Self { nvidia, rocr, visible }
+        if rocr.is_none() {
+            visible = visible.or_else(|| variable(OPENCL));
+        }
+        Self { nvidia: false, rocr, visible }
     }
 
     /// Applies ROCR's layer, for a tool that does not obey it.
     pub fn beneath_hip(&self, cards: Vec<Card>) -> Vec<Card> {
         let Some(rocr) = &self.rocr else { return cards };
-        select(rocr, &cards).map(|(_, card)| card.clone()).collect()
+        numbered_in_order(select(rocr, &cards).into_iter().map(|chosen| chosen.card).collect())
     }
 
-    /// The cards that the job may use, each with the word that pins a process to it.
-    pub fn devices(&self, cards: Vec<Card>) -> Vec<(Device, Card)> {
-        let device = |id: String, card: &Card| {
-            let Card { name, arch, compute_units, .. } = card.clone();
-            (Device { id, name, arch, compute_units }, card.clone())
-        };
-        match &self.visible {
-            Some(list) => select(list, &cards).map(|(id, card)| device(id.into(), card)).collect(),
-            // CUDA numbers cards in an order of its own, so only a UUID is safe there.
-            None => (cards.iter().enumerate())
-                .map(|(index, card)| match &card.uuid {
-                    Some(uuid) if self.nvidia => device(uuid.clone(), card),
-                    _ => device(index.to_string(), card),
-                })
-                .collect(),
+    /// The cards that the job may use.
+    pub fn allot(&self, cards: &[Card]) -> Vec<Allotted> {
+        if let Some(list) = &self.visible {
+            return select(list, cards);
         }
+        let allot = |card: &Card| match &card.uuid {
+            // CUDA numbers cards in an order of its own, so only a UUID is safe there.
+            Some(uuid) if self.nvidia => Allotted::new(uuid.clone(), card),
+            _ => Allotted::new(card.number.to_string(), card),
+        };
+        cards.iter().map(allot).collect()
     }
 
     pub fn pin(&self, command: Command, devices: &[&Device]) -> Command {
-        let ids = devices.iter().map(|device| &*device.id).collect::<Vec<_>>().join(",");
+        let ids: Vec<&str> = devices.iter().map(|device| &*device.id).collect();
+        let ids = ids.join(",");
         if self.nvidia {
             return command.env(CUDA, ids);
         }
         // OpenCL reads only its own variable, and the profiler objects when the two disagree.
-        command.env(HIP, &ids).env(OPENCL, &ids).unset(CUDA)
+        command.env(HIP, &ids).env(OPENCL, &ids).unset(&[CUDA])
+    }
+
+    /// Lets a command see all that was inherited, through OpenCL as through HIP.
+    pub fn leave_unpinned(&self, command: Command) -> Command {
+        match &self.visible {
+            _ if self.nvidia => command,
+            Some(list) => command.env(OPENCL, list),
+            None => command.unset(&[OPENCL]),
+        }
+    }
+
+    /// What a suite's `own` variables come to among the job's `usable` cards. `None` if it has none.
+    pub fn claim(&self, own: &Self, usable: &[&Allotted]) -> Result<Option<Claim>, String> {
+        if let Some(list) = &own.rocr {
+            return self.claim_through_rocr(list, own, usable).map(Some);
+        }
+        let Some(list) = &own.visible else { return Ok(None) };
+        let ids: Vec<String> = usable.iter().map(|allotted| allotted.device.id.clone()).collect();
+        let devices = find(list, &ids, usable)?;
+        let chosen: Vec<&Device> = devices.iter().map(|&index| &usable[index].device).collect();
+        Ok(Some(Claim { env: self.pin(Command::default(), &chosen), devices }))
+    }
+
+    fn claim_through_rocr(
+        &self,
+        list: &str,
+        own: &Self,
+        usable: &[&Allotted],
+    ) -> Result<Claim, String> {
+        let rocr_id = |allotted: &&Allotted| {
+            let number = allotted.card.number;
+            let inherited = self.rocr.as_deref().and_then(|list| entries(list).nth(number));
+            inherited.map_or(number.to_string(), str::to_owned)
+        };
+        let ids: Vec<String> = usable.iter().map(rocr_id).collect();
+        let devices = find(list, &ids, usable)?;
+        let chosen: Vec<&str> = devices.iter().map(|&index| &*ids[index]).collect();
+        // The inherited lists number what ROCR left before; the suite's own, what it leaves now.
+        let mut env = Command::default().env(ROCR, chosen.join(",")).unset(&ABOVE_ROCR);
+        if let Some(visible) = &own.visible {
+            env = env.env(HIP, visible).env(OPENCL, visible);
+        }
+        Ok(Claim { devices, env })
     }
 }
 
+fn entries(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim)
+}
+
 /// As the runtimes read a list: an invalid or repeated entry ends it.
-fn select<'a>(list: &'a str, cards: &'a [Card]) -> impl Iterator<Item = (&'a str, &'a Card)> {
-    let mut taken = Vec::new();
-    list.split(',').map(str::trim).map_while(move |entry| {
-        let by_uuid = |card: &Card| card.uuid.as_ref().is_some_and(|it| it.starts_with(entry));
-        let index = match entry.parse::<usize>() {
-            Ok(index) => index,
-            Err(_) if entry.is_empty() => return None,
-            Err(_) => cards.iter().position(by_uuid)?,
-        };
-        let fresh = !taken.contains(&index);
-        taken.push(index);
-        cards.get(index).filter(|_| fresh).map(|card| (entry, card))
+fn select(list: &str, cards: &[Card]) -> Vec<Allotted> {
+    let mut chosen: Vec<Allotted> = Vec::new();
+    for entry in entries(list) {
+        let number = entry.parse::<usize>().ok();
+        match cards.iter().find(|card| Some(card.number) == number || card.has_uuid(entry)) {
+            Some(card) if chosen.iter().any(|taken| taken.card.number == card.number) => break,
+            Some(card) => chosen.push(Allotted::new(entry.to_owned(), card)),
+            // An adapter that Windows numbers and cannot use is no invalid entry.
+            None if number.is_some_and(|gap| cards.iter().any(|card| card.number > gap)) => {}
+            None => break,
+        }
+    }
+    chosen
+}
+
+/// The positions that a suite's list stands for. Its entries are the job's own `ids` if they all
+/// can be, and otherwise count the job's devices from 0.
+fn find(list: &str, ids: &[String], usable: &[&Allotted]) -> Result<Vec<usize>, String> {
+    if matches!(list.trim(), "" | "-1") {
+        return Ok(Vec::new());
+    }
+    let by_id = |entry: &str| {
+        (0..ids.len()).find(|&index| ids[index] == entry || usable[index].card.has_uuid(entry))
+    };
+    let by_position = |entry: &str| entry.parse().ok().filter(|&index| index < ids.len());
+    let found: Option<Vec<usize>> = entries(list).map(by_id).collect();
+    found.or_else(|| entries(list).map(by_position).collect()).ok_or_else(|| {
+        format!("its `env` asks for GPUs {list}, and this job has only {}", ids.join(","))
     })
 }
 
@@ -90,12 +165,22 @@ fn select<'a>(list: &'a str, cards: &'a [Card]) -> impl Iterator<Item = (&'a str
 mod tests {
     use super::*;
 
+    fn allocation(vendor: &str, variables: &[(&str, &str)]) -> Allocation {
+        Allocation::read(vendor, |wanted| {
+            let (_, value) = variables.iter().find(|(name, _)| *name == wanted)?;
+            Some(value.to_string())
+        })
+    }
+
+    fn allotted(allocation: &Allocation) -> Vec<Allotted> {
+        let card =
+            |number| Card { number, uuid: Some(format!("GPU-{number}abc")), ..Card::default() };
+        allocation.allot(&allocation.beneath_hip((0..4).map(card).collect()))
+    }
+
     fn ids(vendor: &str, variables: &[(&str, &str)]) -> Vec<String> {
-        let get = |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
-        let allocation = Allocation::inherited(vendor, get);
-        let card = |index| Card { uuid: Some(format!("GPU-{index}abc")), ..Card::default() };
-        let cards = allocation.beneath_hip((0..4).map(card).collect());
-        allocation.devices(cards).into_iter().map(|(device, _)| device.id).collect()
+        let allotted = allotted(&allocation(vendor, variables));
+        allotted.into_iter().map(|allotted| allotted.device.id).collect()
     }
 
     #[test]
@@ -109,5 +194,28 @@ mod tests {
         assert!(ids("amd", &[(HIP, "")]).is_empty());
         assert_eq!(ids("nvidia", &[(CUDA, "2"), (HIP, "0")]), ["2"]);
         assert_eq!(ids("nvidia", &[])[0], "GPU-0abc");
+    }
+
+    #[test]
+    fn a_suite_claims_by_id_or_else_by_position_and_never_outside_the_job() {
+        for (vendor, variable, inherited, own, expected) in [
+            ("amd", HIP, "2,3", "3", Some("3")),
+            ("amd", HIP, "2,3", "1,0", Some("3,2")),
+            ("amd", HIP, "2,3", "GPU-3", Some("3")),
+            ("amd", HIP, "2,3", "-1", Some("")),
+            ("amd", HIP, "0,1", "2", None),
+            ("amd", ROCR, "2,3", "3", Some("3")),
+            ("amd", ROCR, "2,3", "0", Some("2")),
+            ("amd", ROCR, "2", "3", None),
+            ("nvidia", CUDA, "GPU-1,GPU-2", "1", Some("GPU-2")),
+        ] {
+            let job = allocation(vendor, &[(variable, inherited)]);
+            let usable = allotted(&job);
+            let claim =
+                job.claim(&allocation(vendor, &[(variable, own)]), &Vec::from_iter(&usable));
+            let value = claim.ok().map(|claim| claim.unwrap().env.env.remove(0));
+            let expected = expected.map(|value| (variable.to_owned(), Some(value.into())));
+            assert_eq!(value, expected, "{variable}={own} within {inherited}");
+        }
     }
 }

@@ -1,20 +1,17 @@
 //! What the vendors' tools print.
 
-use super::allocation::Allocation;
-use super::{TOOL_LIMIT, command, find_tool};
+use std::time::Duration;
+
+use super::allocation::{ABOVE_ROCR, Allocation, HIP};
+use super::card::{Card, numbered_in_order};
 use crate::input::Variables;
-use crate::model::Arch;
-use crate::process::Answer;
+use crate::process::{Command, find_tool};
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Card {
-    pub name: String,
-    pub arch: Option<Arch>,
-    pub uuid: Option<String>,
-    pub compute_units: Option<u32>,
-}
+/// A sick GPU makes its vendor's tool hang as well.
+pub const TOOL_LIMIT: Duration = Duration::from_mins(1);
+const MOST_UNUSABLE_ADAPTERS: usize = 4;
 
-/// The cards in the order that HIP or CUDA would number them with no variable of their own set.
+/// The cards that HIP or CUDA would see with no variable of their own set.
 pub async fn list(
     vendor: &str,
     variables: &Variables,
@@ -25,26 +22,52 @@ pub async fn list(
         "nvidia" => &["nvidia-smi"],
         _ => return Ok(Vec::new()),
     };
-    let found = tools.iter().find_map(|&tool| Some((tool, find_tool(tool, variables)?)));
-    let (tool, program) = found
-        .ok_or_else(|| format!("found no {} on PATH or under ROCM_PATH", tools.join(" or ")))?;
-    let ask = async |args: &[&str]| {
-        let query = command(program.clone(), variables).args(args);
-        let query = Allocation::ABOVE_ROCR.iter().fold(query, |query, name| query.unset(name));
-        let answer = query.ask(TOOL_LIMIT).await.and_then(Answer::success);
-        answer.map(|answer| answer.stdout).map_err(|why| format!("{tool} {why}"))
-    };
-    Ok(match tool {
-        "rocminfo" => rocminfo(&ask(&[]).await?),
-        "hipInfo" => hip_info(&ask(&[]).await?),
-        "rocm_agent_enumerator" => allocation.beneath_hip(enumerator(&ask(&[]).await?)),
-        _ => {
-            let fields = "--query-gpu=index,uuid,name,compute_cap,mig.mode.current";
-            let table = ask(&[fields, "--format=csv"]).await?;
-            let instances = if table.contains("Enabled") { ask(&["-L"]).await? } else { "".into() };
-            with_instances(nvidia_smi(&table), &instances)
+    for &tool in tools {
+        if let Some(program) = find_tool(tool, variables) {
+            let command = Command::new(program).variables(variables).unset(&ABOVE_ROCR);
+            return ask(tool, command, allocation).await.map_err(|why| format!("{tool} {why}"));
         }
+    }
+    Err(format!("found no {} on PATH or under ROCM_PATH", tools.join(" or ")))
+}
+
+async fn ask(tool: &str, command: Command, allocation: &Allocation) -> Result<Vec<Card>, String> {
+    if tool == "nvidia-smi" {
+        return ask_nvidia_smi(command).await.map(numbered_in_order);
+    }
+    let text = command.output(TOOL_LIMIT).await?;
+    Ok(match tool {
+        "rocminfo" => numbered_in_order(rocminfo(&text)),
+        "hipInfo" => numbered_as_adapters(hip_info(&text), &command).await,
+        _ => allocation.beneath_hip(numbered_in_order(enumerator(&text))),
     })
+}
+
+async fn ask_nvidia_smi(command: Command) -> Result<Vec<Card>, String> {
+    let fields = "--query-gpu=index,uuid,name,compute_cap,mig.mode.current";
+    let table = command.clone().args([fields, "--format=csv"]).output(TOOL_LIMIT).await?;
+    let cards = nvidia_smi(&table);
+    if !table.contains("Enabled") {
+        return Ok(cards);
+    }
+    Ok(with_instances(cards, &command.arg("-L").output(TOOL_LIMIT).await?))
+}
+
+/// On Windows the runtime numbers every adapter, also one that it cannot use, and hipInfo shows
+/// only the others. So each number is tried, to see whether it selects a card.
+async fn numbered_as_adapters(mut cards: Vec<Card>, command: &Command) -> Vec<Card> {
+    let mut numbered = 0;
+    for number in 0..cards.len() + MOST_UNUSABLE_ADAPTERS {
+        if numbered == cards.len() {
+            break;
+        }
+        let pinned = command.clone().env(HIP, number.to_string()).output(TOOL_LIMIT).await;
+        if hip_info(&pinned.unwrap_or_default()).len() == 1 {
+            cards[numbered].number = number;
+            numbered += 1;
+        }
+    }
+    if numbered == cards.len() { cards } else { numbered_in_order(cards) }
 }
 
 /// The first `key: value` in a block of lines. Later ones describe parts of the device.
@@ -53,12 +76,13 @@ fn field<'a>(block: &'a str, key: &str) -> Option<&'a str> {
 }
 
 fn rocminfo(text: &str) -> Vec<Card> {
-    let agents = text.split("\nAgent ").filter(|it| field(it, "Device Type") == Some("GPU"));
+    let agents = text.split("\nAgent ").filter(|agent| field(agent, "Device Type") == Some("GPU"));
     let card = |agent| Card {
         name: field(agent, "Marketing Name").unwrap_or_default().to_owned(),
         arch: field(agent, "Name").and_then(|name| name.parse().ok()),
         uuid: field(agent, "Uuid").filter(|&uuid| uuid != "GPU-XX").map(str::to_owned),
         compute_units: field(agent, "Compute Unit").and_then(|count| count.parse().ok()),
+        ..Card::default()
     };
     agents.map(card).collect()
 }
@@ -67,14 +91,15 @@ fn hip_info(text: &str) -> Vec<Card> {
     let card = |block| Card {
         name: field(block, "Name").unwrap_or_default().to_owned(),
         arch: field(block, "gcnArchName").and_then(|name| name.parse().ok()),
-        uuid: None,
         compute_units: field(block, "multiProcessorCount").and_then(|count| count.parse().ok()),
+        ..Card::default()
     };
     format!("\n{text}").split("\ndevice#").skip(1).map(card).collect()
 }
 
 fn enumerator(text: &str) -> Vec<Card> {
-    let archs = text.lines().filter(|it| it.trim() != "gfx000").filter_map(|it| it.parse().ok());
+    let gpus = text.lines().filter(|line| line.trim() != "gfx000");
+    let archs = gpus.filter_map(|line| line.parse().ok());
     archs.map(|arch| Card { arch: Some(arch), ..Card::default() }).collect()
 }
 
@@ -82,13 +107,13 @@ fn nvidia_smi(text: &str) -> Vec<Card> {
     let mut rows = text.lines().map(|line| line.trim().split(", ").collect::<Vec<_>>());
     let Some(header) = rows.find(|row| row.contains(&"uuid")) else { return Vec::new() };
     let card = |row: Vec<&str>| {
-        let cell = |name| row.get(header.iter().position(|it| *it == name)?).copied();
+        let cell = |name| row.get(header.iter().position(|&column| column == name)?).copied();
         let arch = cell("compute_cap").map(|version| format!("sm_{}", version.replace('.', "")));
         Some(Card {
             name: cell("name")?.to_owned(),
             arch: arch.and_then(|arch| arch.parse().ok()),
             uuid: Some(cell("uuid").filter(|uuid| uuid.starts_with("GPU-"))?.to_owned()),
-            compute_units: None,
+            ..Card::default()
         })
     };
     rows.filter_map(card).collect()
@@ -96,22 +121,28 @@ fn nvidia_smi(text: &str) -> Vec<Card> {
 
 /// Replaces each card that `nvidia-smi -L` shows as split by its MIG instances.
 fn with_instances(cards: Vec<Card>, listing: &str) -> Vec<Card> {
-    let split = |card: Card| {
-        let is_card = |line: &&str| card.uuid.as_ref().is_some_and(|uuid| line.contains(uuid));
+    let mut devices = Vec::new();
+    for card in cards {
+        let is_card = |line: &str| card.uuid.as_ref().is_some_and(|uuid| line.contains(uuid));
         let beneath = listing.lines().skip_while(|line| !is_card(line)).skip(1);
-        let instances: Vec<Card> = (beneath.map_while(|line| {
-            let (profile, rest) = line.trim().strip_prefix("MIG ")?.split_once(' ')?;
-            let uuid = rest.split_once("UUID: ")?.1.trim_end_matches(')').to_owned();
-            Some(Card {
-                name: format!("{} {profile}", card.name),
-                uuid: Some(uuid),
-                ..card.clone()
-            })
-        }))
-        .collect();
-        if instances.is_empty() { vec![card] } else { instances }
-    };
-    cards.into_iter().flat_map(split).collect()
+        let instances: Vec<Card> = beneath.map_while(|line| instance(&card, line)).collect();
+        if instances.is_empty() {
+            devices.push(card);
+        }
+        devices.extend(instances);
+    }
+    devices
+}
+
+/// Reads `MIG 3g.40gb Device 0: (UUID: MIG-…)`.
+fn instance(card: &Card, line: &str) -> Option<Card> {
+    let (profile, rest) = line.trim().strip_prefix("MIG ")?.split_once(' ')?;
+    let (_, uuid) = rest.split_once("UUID: ")?;
+    Some(Card {
+        name: format!("{} {profile}", card.name),
+        uuid: Some(uuid.trim_end_matches(')').to_owned()),
+        ..card.clone()
+    })
 }
 
 #[cfg(test)]
@@ -123,7 +154,7 @@ mod tests {
     fn corpus_real_listings() {
         let read = |name| crate::testing::corpus(&format!("devices/{name}"));
         let summary = |cards: Vec<Card>| -> Vec<String> {
-            cards.into_iter().map(|it| format!("{} {}", it.arch.unwrap(), it.name)).collect()
+            cards.into_iter().map(|card| format!("{} {}", card.arch.unwrap(), card.name)).collect()
         };
         let mi300x = rocminfo(&read("rocminfo-mi300x-docs.txt"));
         assert_eq!(mi300x[0].uuid.as_deref(), Some("GPU-a8673551b40c6374"));

@@ -2,19 +2,31 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::model::{Applies, Glob, History, Levels, Location, Names, Off, Runner};
-use crate::plan::{self, Inputs, Options, Selection, SuitePlan};
+use crate::model::{Applies, Catalog, Glob, History, Levels, Location, Names, Off, Runner};
+use crate::plan::{self, Options, Plan, SuitePlan};
+use crate::project::Project;
+use crate::select::{self, Rules, Selection};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct SuiteOnRunner {
+    pub runner: String,
+    pub suite: String,
+}
 
 #[derive(Default)]
 pub struct Coverage {
     /// Entries, or where there are none, category patterns or `*`.
-    pub tests: BTreeMap<String, (State, Option<Location>)>,
+    pub tests: BTreeMap<String, Test>,
     /// What turns off less than a whole entry, or names that only binaries know.
     pub holes: Vec<Hole>,
     /// Every tier that the suite defines.
     pub tiers: BTreeSet<String>,
-    /// Each category's patterns, with the tiers that select it.
-    patterns: Vec<(Glob, BTreeSet<String>)>,
+    patterns: Vec<Pattern>,
+}
+
+pub struct Test {
+    state: State,
+    pub location: Option<Location>,
 }
 
 #[derive(Clone)]
@@ -25,12 +37,6 @@ pub enum State {
     Off(Option<String>),
 }
 
-impl State {
-    fn on(levels: Option<Levels>) -> Self {
-        Self::On { levels, tiers: BTreeSet::new() }
-    }
-}
-
 pub struct Hole {
     pub names: Names,
     /// The tier or cards that it is limited to, or nothing.
@@ -38,51 +44,43 @@ pub struct Hole {
     pub location: Option<Location>,
 }
 
-impl Hole {
-    /// Whether it holds wherever `other` does.
-    pub fn spans(&self, other: &Self) -> bool {
-        let narrowing = other.scope.strip_prefix(&self.scope);
-        self.scope.is_empty() || narrowing.is_some_and(|it| it.is_empty() || it.starts_with(" on "))
+/// One of a category's patterns, with the tiers that select it.
+struct Pattern {
+    glob: Glob,
+    tiers: BTreeSet<String>,
+}
+
+impl Test {
+    fn on(levels: Option<Levels>, location: Option<Location>) -> Self {
+        Self { state: State::On { levels, tiers: BTreeSet::new() }, location }
+    }
+
+    pub fn runs(&self) -> bool {
+        matches!(self.state, State::On { .. })
     }
 }
 
 impl Coverage {
-    /// By runner and suite.
-    pub fn of(inputs: &Inputs) -> BTreeMap<(String, String), Self> {
-        let plan = plan::draft(inputs, &Options::default(), &History::default());
-        let mut all = BTreeMap::<_, Self>::new();
-        for it in &plan.excluded {
-            let state = (State::Off(it.reason.remark.clone()), it.reason.location.clone());
-            all.entry((it.runner.clone(), it.suite.clone()))
-                .or_default()
-                .tests
-                .insert(it.name.clone(), state);
+    pub fn of(project: &Project) -> BTreeMap<SuiteOnRunner, Self> {
+        let plan = plan::draft(project, &Options::default(), &History::default());
+        let mut all = BTreeMap::<SuiteOnRunner, Self>::new();
+        for entry in &plan.excluded {
+            let key = SuiteOnRunner { runner: entry.runner.clone(), suite: entry.suite.clone() };
+            let state = State::Off(entry.reason.remark.clone());
+            let test = Test { state, location: entry.reason.location.clone() };
+            all.entry(key).or_default().tests.insert(entry.name.clone(), test);
         }
         for planned in &plan.runners {
             let runner = &planned.runner;
-            for suite in &inputs.config.suites {
-                let Some(own) = planned.suites.iter().find(|it| it.name == suite.name) else {
-                    continue;
-                };
-                let coverage = all.entry((runner.name.clone(), suite.name.clone())).or_default();
-                let entries = &inputs.catalog(suite, runner).entries;
-                let levels: HashMap<_, _> =
-                    entries.iter().map(|it| (&it.name, it.levels)).collect();
-                let tests = plan.shards_of(&runner.name).flat_map(|shard| &shard.tests);
-                for test in tests.filter(|test| test.suite == suite.name) {
-                    let levels = levels.get(&test.name).copied().flatten().or(own.default_levels);
-                    coverage
-                        .tests
-                        .insert(test.name.clone(), (State::on(levels), test.location.clone()));
-                    for off in &test.off {
-                        coverage.add_holes(&Names::Glob(Glob::new(&test.name)), off, runner, "");
-                    }
-                }
-                coverage.add_patterns(own, runner);
-                for tier in
-                    plan::tiers(&suite.on(runner), inputs.catalog(suite, runner)).into_keys()
-                {
-                    coverage.add_tier(inputs, runner, own, tier);
+            for suite in &project.config.suites {
+                let Some(own) = planned.suite(&suite.name) else { continue };
+                let catalog = project.catalog(suite, runner);
+                let key = SuiteOnRunner { runner: runner.name.clone(), suite: suite.name.clone() };
+                let coverage = all.entry(key).or_default();
+                coverage.add_entries(&plan, runner, own, catalog);
+                coverage.add_patterns(&own.rules, runner);
+                for tier in select::tiers(&suite.on(runner), catalog).into_keys() {
+                    coverage.add_tier(project, runner, own, tier);
                 }
             }
         }
@@ -90,77 +88,91 @@ impl Coverage {
     }
 
     pub fn runs(&self) -> bool {
-        self.tests.values().any(|(state, _)| matches!(state, State::On { .. }))
+        self.tests.values().any(Test::runs)
     }
 
     /// A pattern has the tiers of every pattern that includes it, whether or not it is written.
     pub fn state(&self, name: &str) -> Option<State> {
-        let including = self.patterns.iter().filter(|(pattern, _)| pattern.matches(name));
-        let tiers: BTreeSet<_> = including.flat_map(|(_, tiers)| tiers).cloned().collect();
-        match self.tests.get(name) {
-            Some((State::On { levels, tiers: own }, _)) => {
+        let including = self.patterns.iter().filter(|pattern| pattern.glob.matches(name));
+        let tiers: BTreeSet<_> = including.flat_map(|pattern| &pattern.tiers).cloned().collect();
+        match self.tests.get(name).map(|test| &test.state) {
+            Some(State::On { levels, tiers: own }) => {
                 Some(State::On { levels: *levels, tiers: own | &tiers })
             }
-            Some((off, _)) => Some(off.clone()),
-            None => (!tiers.is_empty()).then_some(State::On { levels: None, tiers }),
+            Some(off) => Some(off.clone()),
+            None if tiers.is_empty() => None,
+            None => Some(State::On { levels: None, tiers }),
         }
     }
 
-    fn add_tier(&mut self, inputs: &Inputs, runner: &Runner, suite: &SuitePlan, tier: &str) {
+    fn add_entries(&mut self, plan: &Plan, runner: &Runner, suite: &SuitePlan, catalog: &Catalog) {
+        let levels: HashMap<&String, Option<Levels>> =
+            catalog.entries.iter().map(|entry| (&entry.name, entry.levels)).collect();
+        let entries = plan.shards_of(&runner.name).flat_map(|shard| &shard.tests);
+        for entry in entries.filter(|entry| entry.suite == suite.name) {
+            let levels = levels.get(&entry.name).copied().flatten().or(suite.rules.default_levels);
+            self.tests.insert(entry.name.clone(), Test::on(levels, entry.location.clone()));
+            for off in &entry.off {
+                self.add_holes(&Names::Glob(Glob::new(&entry.name)), off, runner, "");
+            }
+        }
+    }
+
+    fn add_tier(&mut self, project: &Project, runner: &Runner, suite: &SuitePlan, tier: &str) {
         let options = Options {
-            selection: Selection { tier: Some(tier.to_owned()), ..Selection::default() },
+            selection: Selection::of_tier(tier),
             runners: vec![runner.name.clone()],
             suites: vec![suite.name.clone()],
             ..Options::default()
         };
         self.tiers.insert(tier.to_owned());
-        for shard in plan::draft(inputs, &options, &History::default()).shards {
-            let names = shard.tests.iter().map(|test| &*test.name);
+        for shard in plan::draft(project, &options, &History::default()).shards {
+            let names = shard.tests.iter().map(|entry| &*entry.name);
             for name in names.chain(shard.discover.then_some("*")) {
-                if let Some((State::On { tiers, .. }, _)) = self.tests.get_mut(name) {
+                if let Some(Test { state: State::On { tiers, .. }, .. }) = self.tests.get_mut(name)
+                {
                     tiers.insert(tier.to_owned());
                 }
             }
         }
     }
 
-    fn add_patterns(&mut self, suite: &SuitePlan, runner: &Runner) {
-        for exclusion in &suite.exclusions {
+    fn add_patterns(&mut self, rules: &Rules, runner: &Runner) {
+        for exclusion in &rules.exclusions {
             let takes_entries = exclusion.off.applies(runner) == Applies::Yes
                 && self.tests.keys().any(|name| exclusion.names.covers(name));
             if !takes_entries {
                 self.add_holes(&exclusion.names, &exclusion.off, runner, "");
             }
         }
-        for category in &suite.categories {
+        for category in &rules.categories {
             self.tiers.extend(category.labels.iter().cloned());
-            for (pattern, location) in &category.patterns {
-                self.patterns.push((pattern.clone(), category.labels.clone()));
-                let state = (State::on(None), Some(location.clone()));
-                self.tests.entry(pattern.to_string()).or_insert(state);
+            for (glob, location) in &category.patterns {
+                self.patterns.push(Pattern { glob: glob.clone(), tiers: category.labels.clone() });
+                self.tests
+                    .entry(glob.to_string())
+                    .or_insert(Test::on(None, Some(location.clone())));
             }
-            for (it, label) in category
-                .exclusions
-                .iter()
-                .flat_map(|it| category.labels.iter().map(move |label| (it, label)))
-            {
-                self.add_holes(&it.names, &it.off, runner, &format!("in {label}"));
+            for exclusion in &category.exclusions {
+                for tier in &category.labels {
+                    self.add_holes(&exclusion.names, &exclusion.off, runner, &format!("in {tier}"));
+                }
             }
         }
-        if suite.discover && self.patterns.is_empty() {
-            self.tests.insert("*".to_owned(), (State::on(suite.default_levels), None));
+        if rules.discover && self.patterns.is_empty() {
+            self.tests.insert("*".to_owned(), Test::on(rules.default_levels, None));
         }
     }
 
     fn add_holes(&mut self, names: &Names, off: &Off, runner: &Runner, tier: &str) {
-        let by_card =
-            off.targets.iter().flatten().filter(|it| it.applies(runner) == Applies::DependsOnCard);
-        let scopes = match off.applies(runner) {
-            Applies::Yes => vec![tier.to_owned()],
-            _ => by_card.map(|card| format!("{tier} on {card}").trim_start().to_owned()).collect(),
-        };
-        let hole =
-            |scope| Hole { names: names.clone(), scope, location: off.reason.location.clone() };
-        self.holes.extend(scopes.into_iter().map(hole));
+        let mut scopes = vec![tier.to_owned()];
+        if off.applies(runner) != Applies::Yes {
+            let on_card = |card| format!("{tier} on {card}").trim_start().to_owned();
+            scopes = off.cards(runner).into_iter().map(on_card).collect();
+        }
+        for scope in scopes {
+            let location = off.reason.location.clone();
+            self.holes.push(Hole { names: names.clone(), scope, location });
+        }
     }
 }

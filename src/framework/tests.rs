@@ -3,13 +3,16 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::input::Variables;
+use crate::model::{Listed, Outcome};
+use crate::process::{Command, Exit, Scratch};
 use crate::testing::corpus;
 
 fn events(parser: &mut dyn Parser, chunks: &[&[u8]], exit: &Exit) -> Vec<Event> {
     let mut events = Vec::new();
     chunks.iter().for_each(|chunk| parser.output(chunk, &mut events));
     chunks.iter().for_each(|chunk| parser.report(chunk, &mut events));
-    parser.finish(exit, &mut events);
+    parser.finish(Some(exit), &mut events);
     events
 }
 
@@ -79,15 +82,16 @@ fn corpus_ocltst_recordings_get_their_classification() {
 #[test]
 #[ignore = "needs WAVEGATE_CORPUS"]
 fn corpus_ocltst_listings_and_the_perf_exclusions() {
-    let count = |name| ocltst::test_names(&corpus(name)).unwrap().len();
+    let count = |name| ocltst::words::test_names(&corpus(name)).unwrap().len();
     assert_eq!((count("ocltst/list-runtime.stdout"), count("ocltst/list-perf.stdout")), (40, 77));
-    let subtests = ocltst::subtest_names(&corpus("ocltst/list-subtests-runtime.stdout")).unwrap();
-    assert_eq!((subtests.len(), &*subtests[3].name), (117, "OCLKernelBinary[1]"));
+    let subtests =
+        ocltst::words::subtest_names(&corpus("ocltst/list-subtests-runtime.stdout")).unwrap();
+    assert_eq!((subtests.len(), &*subtests[3]), (117, "OCLKernelBinary[1]"));
 
     let path = crate::testing::corpus_path("ocltst/oclperf.exclude");
     let catalog = crate::manifest::read(&[path], crate::manifest::Format::Exclude).unwrap();
     let listing = corpus("ocltst/list-perf.stdout");
-    let mut remaining = ocltst::test_names(&listing).unwrap();
+    let mut remaining = ocltst::words::test_names(&listing).unwrap();
     remaining.retain(|name| !catalog.exclusions.iter().any(|it| it.names.covers(name)));
     assert_eq!(remaining.len(), 50);
 }
@@ -105,29 +109,27 @@ fn corpus_ocltst_perf_values_come_with_their_units() {
     assert_eq!(metrics, [&expected[..], &["17.402 GB/s"]].concat());
 }
 
+/// Every kind's parser, for one test in company and alone.
 fn parsers() -> Vec<Box<dyn Parser>> {
-    let base = || Command::new("program");
-    let (listing, scratch) = ([Listed::named("A.b[0]")], Scratch("scratch".into()));
-    let parser =
-        |framework: &dyn Framework, mode| framework.invoke(&listing, &[0], mode, &scratch).1;
-    vec![
-        parser(&Catch2::new(base()), Mode::Shared),
-        parser(&Catch2::new(base()), Mode::Alone),
-        parser(&Gtest::new(base()), Mode::Shared),
-        parser(&Ocltst::new(base(), "module"), Mode::Shared),
-    ]
-}
-
-#[test]
-fn a_catch2_skip_excuses_only_the_exit_status_that_it_causes() {
-    let report =
-        br#"<TestCase name="a"><OverallResult success="true" skips="1"/></TestCase></Catch>"#;
-    // LeakSanitizer exits with 23.
-    for (code, clean) in [(0, true), (4, true), (1, false), (23, false)] {
-        let mut parser = parsers().remove(0);
-        parser.report(report, &mut Vec::new());
-        assert_eq!(parser.finish(&Exit::Code(code), &mut Vec::new()), clean, "{code}");
+    let variables = Variables::new("".as_ref());
+    let (listing, scratch) = ([Listed::named("A.b")], Scratch::new("scratch".into()));
+    let mut parsers = Vec::new();
+    for kind in Kind::all().filter(|kind| matches!(kind.source, Source::Programs { .. })) {
+        let setup = Setup {
+            base: Command::new("program"),
+            variables: &variables,
+            module: "module",
+            commands: Default::default(),
+            skip_code: None,
+            seed: 0,
+        };
+        let adapter = (kind.adapter)(setup).unwrap();
+        for mode in [Mode::Shared, Mode::Alone] {
+            let (_, parser) = adapter.invoke(&listing, &[0], mode, &scratch);
+            parsers.push(parser);
+        }
     }
+    parsers
 }
 
 const FRAGMENTS: [&str; 24] = [

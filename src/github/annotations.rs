@@ -6,7 +6,7 @@ use super::{RepositoryLinks, runner};
 use crate::ledger::Ledger;
 use crate::model::{Location, counted};
 use crate::process::Secrets;
-use crate::report::{Group, plain};
+use crate::report::{Group, plain, whereabouts};
 
 /// Each fifty cost a request, and nobody reads further.
 const MOST_ANNOTATIONS: usize = 500;
@@ -38,7 +38,7 @@ impl Annotation {
         let in_repository = |place: &Option<Location>| links.in_repository(place.as_ref()?);
         let location = in_repository(&detail.location).or_else(|| in_repository(&row.manifest))?;
 
-        let mut title = format!("{} {} on {}", row.name, row.status, row.runner);
+        let mut title = format!("{} {} on {}", row.title(), row.status, whereabouts(row));
         if group.rows.len() > 1 {
             title += &format!(", and {}", counted(group.rows.len() - 1, "other"));
         }

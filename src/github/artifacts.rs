@@ -8,7 +8,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{Client, Context, Failure};
-use crate::{journal, plan, review};
+use crate::error::{self, Error};
+use crate::{journal, review};
 
 // Each limit is of all artifacts together.
 const MOST_DOWNLOADED: u64 = 4 << 30;
@@ -17,15 +18,13 @@ const MOST_FILES: usize = 10_000;
 
 /// Unpacks the plans, journals and reviews of `name` into `folder`, and returns a note for each
 /// artifact that could not be used.
-pub async fn fetch(
-    client: &Client,
-    context: &Context,
-    name: &str,
-    folder: &Path,
-) -> Result<Vec<String>, Failure> {
+pub async fn fetch(context: &Context, name: &str, folder: &Path) -> error::Result<Vec<String>> {
+    let client = &Client::new(context)?;
     let run = context.run.as_deref().unwrap_or_default();
     let route = format!("{}/actions/runs/{run}/artifacts", client.repository);
-    let artifacts = client.persist(async || client.list(&route, &[], "artifacts").await).await?;
+    let artifacts = client.persist(async || client.list(&route, &[], "artifacts").await).await;
+    let artifacts = artifacts
+        .map_err(|why| Error::infrastructure(format!("cannot list the run's artifacts: {why}")))?;
     let downloader = Downloader { client, bytes_left: Cell::new(MOST_DOWNLOADED) };
     let mut unpacker = Unpacker { folder, files: 0, bytes_left: MOST_UNPACKED };
     let mut notes = Vec::new();
@@ -123,5 +122,7 @@ impl Unpacker<'_> {
 /// The name that a path in an archive ends in, if it is one of our files'.
 fn known_file_name(path: &[u8]) -> Option<&'static str> {
     let file_name = path.rsplit(|byte| b"/\\".contains(byte)).next()?;
-    [plan::FILE, journal::FILE, review::FILE].into_iter().find(|name| name.as_bytes() == file_name)
+    [journal::PLAN_FILE, journal::FILE, review::FILE]
+        .into_iter()
+        .find(|name| name.as_bytes() == file_name)
 }

@@ -15,6 +15,10 @@ pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+fn url(name: &str, default: &str) -> String {
+    variable(name).as_deref().unwrap_or(default).trim_end_matches('/').to_owned()
+}
+
 #[derive(Debug)]
 pub struct Context {
     pub api_url: String,
@@ -27,8 +31,8 @@ pub struct Context {
     pub run: Option<String>,
     pub attempt: u32,
     pub event: Value,
-    /// Whether only results of this commit and run count.
-    scoped: bool,
+    /// Whether it speaks for the run that triggered this one.
+    is_following_up: bool,
 }
 
 impl Context {
@@ -41,11 +45,9 @@ impl Context {
                 serde_json::from_slice(&bytes).map_err(|cause| Error::reading(path, cause))?
             }
         };
-        let url = |name, default: &str| {
-            variable(name).unwrap_or(default.into()).trim_end_matches('/').into()
-        };
-        let head = ["/pull_request/head/sha", "/workflow_run/head_sha"];
-        let head = head.iter().find_map(|pointer| event.pointer(pointer)?.as_str());
+        let head_pointers = ["/pull_request/head/sha", "/workflow_run/head_sha"];
+        let head = head_pointers.iter().find_map(|pointer| event.pointer(pointer)?.as_str());
+        let attempt = variable("GITHUB_RUN_ATTEMPT").and_then(|number| number.parse().ok());
         Ok(Self {
             api_url: url("GITHUB_API_URL", "https://api.github.com"),
             server_url: url("GITHUB_SERVER_URL", "https://github.com"),
@@ -54,9 +56,9 @@ impl Context {
             workspace: variable("GITHUB_WORKSPACE").unwrap_or(".".into()).into(),
             commit: head.map(str::to_owned).or_else(|| variable("GITHUB_SHA")),
             run: variable("GITHUB_RUN_ID"),
-            attempt: variable("GITHUB_RUN_ATTEMPT").and_then(|it| it.parse().ok()).unwrap_or(1),
+            attempt: attempt.unwrap_or(1),
             event,
-            scoped: in_actions(),
+            is_following_up: false,
         })
     }
 
@@ -69,14 +71,26 @@ impl Context {
         })?;
         self.attempt = run["run_attempt"].as_u64().unwrap_or(1) as u32;
         self.run = Some(id.to_string());
-        self.scoped = true;
+        self.is_following_up = true;
         Ok(self)
     }
 
     /// `None` outside Actions.
     pub fn origin(&self) -> Option<RunOrigin> {
-        let origin = RunOrigin { commit: self.commit.clone()?, run: self.run.clone()? };
-        self.scoped.then_some(origin)
+        if !in_actions() && !self.is_following_up {
+            return None;
+        }
+        Some(RunOrigin { commit: self.commit.clone()?, run: self.run.clone()? })
+    }
+
+    /// How the run that is being followed up ended.
+    pub fn conclusion(&self) -> Option<&str> {
+        if self.is_following_up { self.text("/workflow_run/conclusion") } else { None }
+    }
+
+    /// A follow-up's event does not name a fork's pull request, which has to be searched for.
+    pub fn may_have_pull_request(&self) -> bool {
+        self.pull_request().is_some() || self.is_following_up
     }
 
     pub fn text(&self, pointer: &str) -> Option<&str> {
@@ -89,7 +103,8 @@ impl Context {
 
     /// Whether this run tests the default branch itself, and so may write history.
     pub fn is_default_branch(&self) -> bool {
-        let default = self.text("/repository/default_branch").map(|it| format!("refs/heads/{it}"));
+        let default =
+            self.text("/repository/default_branch").map(|name| format!("refs/heads/{name}"));
         match variable("GITHUB_EVENT_NAME").as_deref() {
             // Schedules run nowhere else, and their payload does not name the branch.
             Some("schedule") => true,
@@ -101,11 +116,7 @@ impl Context {
     }
 
     pub fn run_url(&self) -> Option<String> {
-        Some(format!(
-            "{}/{}/actions/runs/{}",
-            self.server_url,
-            self.repository.as_ref()?,
-            self.run.as_ref()?
-        ))
+        let (repository, run) = (self.repository.as_ref()?, self.run.as_ref()?);
+        Some(format!("{}/{repository}/actions/runs/{run}", self.server_url))
     }
 }

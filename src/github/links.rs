@@ -4,8 +4,9 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Client, Context};
-use crate::model::{Location, Shard};
+use super::client::Client;
+use super::context::Context;
+use crate::model::{JobId, Location};
 use crate::report::markdown::Links;
 
 const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
@@ -89,9 +90,9 @@ impl Links for RepositoryLinks<'_> {
         self.context.commit.as_deref().zip(self.context.run_url())
     }
 
-    fn job(&self, runner: &str, shard: Shard) -> Option<String> {
+    fn job(&self, job: &JobId) -> Option<String> {
         let run_url = self.context.run_url()?;
-        let shard_id = shard.id(runner);
+        let shard_id = job.slug();
         let jobs: Vec<&Job> = self.jobs.iter().filter(|job| job.runs_shard(&shard_id)).collect();
         // Two calls of the workflow can have shards of one id; then the run's page is right.
         match jobs[..] {

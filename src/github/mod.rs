@@ -2,17 +2,18 @@
 
 mod annotations;
 pub mod artifacts;
-pub mod check;
+mod check;
+mod checkout;
 mod client;
-pub mod comment;
+mod comment;
 mod context;
 mod links;
+mod publication;
 pub mod runner;
 
-pub use annotations::Annotation;
-pub use client::{Client, Failure};
+use annotations::Annotation;
+pub use checkout::check_checkout;
+use client::{Client, Failure};
 pub use context::{Context, in_actions};
-pub use links::RepositoryLinks;
-
-/// The most bytes in a check's summary, and a safe most for a comment.
-pub const BODY_LIMIT: usize = 65_535;
+use links::RepositoryLinks;
+pub use publication::{Commenting, News, Publication};

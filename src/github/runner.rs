@@ -27,12 +27,11 @@ pub fn set_outputs<'a>(outputs: impl IntoIterator<Item = (&'a str, String)>) -> 
     append(Path::new(&path), &lines)
 }
 
-/// `render` is given the bytes that are left. Says whether there is a summary to write to.
-pub fn write_summary(render: impl FnOnce(usize) -> String) -> Result<bool> {
-    let Some(path) = variable("GITHUB_STEP_SUMMARY") else { return Ok(false) };
+/// `render` is given the bytes that are left. Outside Actions nothing is written.
+pub fn write_summary(render: impl FnOnce(usize) -> String) -> Result<()> {
+    let Some(path) = variable("GITHUB_STEP_SUMMARY") else { return Ok(()) };
     let used = std::fs::metadata(&path).map_or(0, |metadata| metadata.len() as usize);
-    append(Path::new(&path), &render(SUMMARY_LIMIT.saturating_sub(used)))?;
-    Ok(true)
+    append(Path::new(&path), &render(SUMMARY_LIMIT.saturating_sub(used)))
 }
 
 /// A line that makes the runner show an `error`, `warning` or `notice`.

@@ -3,6 +3,7 @@
 //! It holds a fixed-size summary of each test rather than every run, which is what bounds it.
 
 mod load;
+mod ranking;
 mod record;
 
 use std::path::Path;
@@ -10,7 +11,8 @@ use std::path::Path;
 use rusqlite::Connection;
 
 pub use load::load;
-pub use record::record;
+pub use ranking::{Ranked, Rankings};
+pub use record::{Recorded, record};
 
 use crate::error::{Error, Result};
 use crate::input::stored;
@@ -18,6 +20,9 @@ use crate::model::Status;
 
 /// "wave", which tells our files from other SQLite files.
 const APPLICATION_ID: u32 = 0x7761_7665;
+
+/// The tables have not changed since the first release, which can therefore still read them.
+const FORMAT: u32 = 1;
 
 const SCHEMA: &str = "
     CREATE TABLE journals (id TEXT PRIMARY KEY, run INTEGER NOT NULL) WITHOUT ROWID;
@@ -44,6 +49,14 @@ const LETTERS: [(char, Status); 7] = [
     ('a', Status::Absent),
 ];
 
+fn letter_of(status: Status) -> Option<char> {
+    LETTERS.into_iter().find_map(|(letter, spelt)| (spelt == status).then_some(letter))
+}
+
+fn status_of(letter: char) -> Option<Status> {
+    LETTERS.into_iter().find_map(|(spelling, status)| (spelling == letter).then_some(status))
+}
+
 /// Refuses another program's database, and a newer format.
 fn check_identity(database: &Connection, path: &Path) -> Result<()> {
     let pragma = |name| {
@@ -53,5 +66,5 @@ fn check_identity(database: &Connection, path: &Path) -> Result<()> {
     if pragma("application_id")? != APPLICATION_ID {
         return Err(Error::reading(path, "it is not a wavegate history"));
     }
-    stored::check_format(path, pragma("user_version")?)
+    stored::check_format(path, pragma("user_version")?, FORMAT)
 }

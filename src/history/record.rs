@@ -1,14 +1,14 @@
 //! Adds a ledger to history, in one transaction and at most once.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, named_params, params};
 
-use super::{APPLICATION_ID, LETTERS, SCHEMA, check_identity};
+use super::{APPLICATION_ID, FORMAT, SCHEMA, check_identity, letter_of};
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, Row};
-use crate::model::{Cause, FORMAT, Status};
+use crate::model::{Cause, JobId, Status};
 
 /// How many statuses a test keeps, and how many values a baseline.
 const WINDOW: u32 = 30;
@@ -32,11 +32,13 @@ const ADD_TEST: &str = "
         run = :run";
 
 const ADD_SAMPLE: &str = "
-    INSERT INTO baselines VALUES (?1, ?2, ?3, ?4, ?5, ?6, json_array(?7), ?8)
+    INSERT INTO baselines VALUES (
+        :runner, :suite, :name, :metric, :unit, :hardware, json_array(:value), :run)
     ON CONFLICT DO UPDATE SET
         samples = json_insert(
-            iif(json_array_length(samples) < ?9, samples, json_remove(samples, '$[0]')), '$[#]', ?7),
-        run = ?8";
+            iif(json_array_length(samples) < :window, samples, json_remove(samples, '$[0]')),
+            '$[#]', :value),
+        run = :run";
 
 #[derive(Debug, Default)]
 pub struct Recorded {
@@ -47,7 +49,24 @@ pub struct Recorded {
     pub set_aside: Option<PathBuf>,
 }
 
+/// What history goes by. A test keeps its past when it moves to another binary.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key<'a> {
+    runner: &'a str,
+    suite: &'a str,
+    name: &'a str,
+}
+
+/// `commit` is the one that was tested, if not the plan's.
 pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<Recorded> {
+    let refusal = |why| Error::input(why).help("pass the folder of an ordinary run");
+    if !ledger.policy.uses_history {
+        return Err(refusal("an audit's results are not recorded"));
+    }
+    if ledger.shards.iter().all(|shard| shard.started.is_none()) {
+        return Err(refusal("there are no results to record"));
+    }
+    let commit = commit.or(ledger.origin.as_ref().map(|origin| &*origin.commit));
     let unwritable = |cause| Error::writing(path, cause);
     let mut set_aside = None;
     if let Some(folder) = path.parent() {
@@ -72,17 +91,16 @@ pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<Reco
 }
 
 fn is_damaged(path: &Path) -> bool {
-    let check = Connection::open(path)
-        .and_then(|it| it.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0)));
-    check.map_or_else(
-        |it| {
-            matches!(
-                it.sqlite_error_code(),
-                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
-            )
-        },
-        |answer| answer != "ok",
-    )
+    let check = |database: Connection| {
+        database.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))
+    };
+    match Connection::open(path).and_then(check) {
+        Ok(answer) => answer != "ok",
+        Err(error) => matches!(
+            error.sqlite_error_code(),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+        ),
+    }
 }
 
 fn initialize(database: &Transaction) -> rusqlite::Result<()> {
@@ -99,59 +117,113 @@ fn add(
     ledger: &Ledger,
     commit: Option<&str>,
 ) -> rusqlite::Result<Recorded> {
-    let run: i64 =
-        database.query_one("SELECT coalesce(max(run), 0) + 1 FROM journals", [], |it| it.get(0))?;
-    // Journal by journal, so that after "re-run failed jobs" only the repeated shards are added.
-    let mut fresh = HashSet::new();
-    for shard in &ledger.shards {
-        let (Some(plan), Some(started)) = (&ledger.plan, shard.started) else { continue };
-        let id = format!("{plan}/{}/{started}", shard.shard.id(&shard.runner));
-        if database.execute("INSERT OR IGNORE INTO journals VALUES (?, ?)", params![id, run])? == 1
-        {
-            fresh.insert((&*shard.runner, Some(shard.shard)));
-            for (suite, startup) in &shard.startup_s {
-                let insert = "INSERT OR REPLACE INTO suites VALUES (?, ?, ?, ?)";
-                database.execute(insert, params![shard.runner, suite, startup, run])?;
+    let next_run = "SELECT coalesce(max(run), 0) + 1 FROM journals";
+    let run = database.query_one(next_run, [], |row| row.get(0))?;
+    let recording = Recording { database, run, commit };
+    let fresh = recording.add_shards(ledger)?;
+    let mut recorded = Recorded { shards: fresh.len(), ..Recorded::default() };
+    if fresh.is_empty() {
+        return Ok(recorded);
+    }
+    let rows = telling_rows(ledger, &fresh);
+    for gone in ledger.vanished.iter().filter(|test| test.status == Status::Absent) {
+        let key = Key { runner: &gone.runner, suite: &gone.suite, name: &gone.name };
+        if !rows.contains_key(&key) {
+            recorded.tests += recording.add_test(&key, Status::Absent, None)?;
+        }
+    }
+    for (key, row) in rows {
+        recorded.tests += recording.add_test(&key, row.status, Some(row))?;
+        recording.add_measurements(row)?;
+    }
+    forget(database, run)?;
+    Ok(recorded)
+}
+
+impl<'a> Key<'a> {
+    fn of(row: &'a Row) -> Self {
+        Self { runner: &row.runner, suite: &row.suite, name: &row.name }
+    }
+}
+
+/// For each name, the row that is remembered: a failure, or else one that ran.
+fn telling_rows<'a>(ledger: &'a Ledger, jobs: &[&JobId]) -> BTreeMap<Key<'a>, &'a Row> {
+    let mut rows = BTreeMap::<Key, &Row>::new();
+    for row in ledger.rows.iter().filter(|row| letter_of(row.status).is_some()) {
+        if jobs.iter().any(|job| Some(job.shard) == row.shard && job.runner == *row.runner) {
+            let kept = rows.entry(Key::of(row)).or_insert(row);
+            if row.status.is_failure() {
+                *kept = row;
             }
         }
     }
+    rows
+}
 
-    if fresh.is_empty() {
-        return Ok(Recorded::default());
-    }
+struct Recording<'a> {
+    database: &'a Transaction<'a>,
+    /// Its number among all recordings.
+    run: i64,
+    commit: Option<&'a str>,
+}
 
-    let mut tests = BTreeMap::<(&str, &str, &str), (Status, Option<&Row>)>::new();
-    let gone = ledger.vanished.iter().filter(|it| it.status == Status::Absent);
-    tests.extend(gone.map(|it| ((&*it.runner, &*it.suite, &*it.name), (it.status, None))));
-    for row in ledger.rows.iter().filter(|row| fresh.contains(&(&*row.runner, row.shard))) {
-        // Of two binaries with a test of one name, a failure is what must be remembered.
-        let kept =
-            tests.entry((&row.runner, &row.suite, &row.name)).or_insert((row.status, Some(row)));
-        if row.status.is_failure() {
-            *kept = (row.status, Some(row));
+impl Recording<'_> {
+    /// Returns those that are new. After "re-run failed jobs", only the repeated shards are.
+    fn add_shards<'l>(&self, ledger: &'l Ledger) -> rusqlite::Result<Vec<&'l JobId>> {
+        let mut fresh = Vec::new();
+        for shard in &ledger.shards {
+            let (Some(plan), Some(started)) = (&ledger.plan, shard.started) else { continue };
+            let id = format!("{plan}/{}/{started}", shard.job.slug());
+            let insert = "INSERT OR IGNORE INTO journals VALUES (?, ?)";
+            if self.database.execute(insert, params![id, self.run])? == 0 {
+                continue;
+            }
+            fresh.push(&shard.job);
+            for (suite, startup) in &shard.startup_s {
+                let insert = "INSERT OR REPLACE INTO suites VALUES (?, ?, ?, ?)";
+                self.database
+                    .execute(insert, params![shard.job.runner, suite, startup, self.run])?;
+            }
         }
+        Ok(fresh)
     }
-    let mut recorded = Recorded { shards: fresh.len(), ..Recorded::default() };
-    for ((runner, suite, name), (status, row)) in tests {
-        let cause = row.and_then(|row| row.cause).filter(|_| status == Status::Flaky);
-        let status = if cause == Some(Cause::Reporter) { Status::Passed } else { status };
-        let Some((letter, _)) = LETTERS.iter().find(|it| it.1 == status) else { continue };
-        recorded.tests += database.prepare_cached(ADD_TEST)?.execute(named_params! {
-            ":runner": runner, ":suite": suite, ":name": name, ":letter": letter.to_string(),
-            ":duration": row.and_then(|row| row.duration_s), ":failed": status.is_failure(),
-            ":alone_for": if matches!(cause, Some(Cause::Order | Cause::Reporter)) { ALONE_FOR } else { 0 },
-            ":commit": commit, ":run": run, ":window": WINDOW,
-        })?;
-        let Some(measured) = row.and_then(|row| row.measured.as_ref()) else { continue };
+
+    /// Returns how many rows changed.
+    fn add_test(&self, key: &Key, status: Status, row: Option<&Row>) -> rusqlite::Result<usize> {
+        let cause = row.and_then(|row| row.cause);
+        let must_run_alone = matches!(cause, Some(Cause::Order | Cause::Reporter));
+        self.database.prepare_cached(ADD_TEST)?.execute(named_params! {
+            ":runner": key.runner,
+            ":suite": key.suite,
+            ":name": key.name,
+            ":letter": letter_of(status).map(String::from),
+            ":duration": row.and_then(|row| row.duration_s),
+            ":failed": status.is_failure(),
+            ":alone_for": if must_run_alone { ALONE_FOR } else { 0 },
+            ":commit": self.commit,
+            ":run": self.run,
+            ":window": WINDOW,
+        })
+    }
+
+    fn add_measurements(&self, row: &Row) -> rusqlite::Result<()> {
+        let Some(measured) = &row.measured else { return Ok(()) };
         let hardware = serde_json::json!(measured.hardware).to_string();
-        for it in &measured.metrics {
-            let values =
-                params![runner, suite, name, it.name, it.unit, hardware, it.value, run, WINDOW];
-            database.prepare_cached(ADD_SAMPLE)?.execute(values)?;
+        for metric in &measured.metrics {
+            self.database.prepare_cached(ADD_SAMPLE)?.execute(named_params! {
+                ":runner": row.runner,
+                ":suite": row.suite,
+                ":name": row.name,
+                ":metric": metric.name,
+                ":unit": metric.unit,
+                ":hardware": hardware,
+                ":value": metric.value,
+                ":run": self.run,
+                ":window": WINDOW,
+            })?;
         }
+        Ok(())
     }
-
-    forget(database, run).map(|()| recorded)
 }
 
 fn forget(database: &Transaction, run: i64) -> rusqlite::Result<()> {

@@ -15,11 +15,12 @@ pub fn timestamp(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
 }
 
-pub fn check_format(path: &Path, format: u32) -> Result<()> {
-    if format <= FORMAT {
+/// `newest` is the newest format of such a file that can be read.
+pub fn check_format(path: &Path, format: u32, newest: u32) -> Result<()> {
+    if format <= newest {
         return Ok(());
     }
-    Err(Error::reading(path, format!("it has format {format}, and this wavegate reads {FORMAT}"))
+    Err(Error::reading(path, format!("it has format {format}, and this wavegate reads {newest}"))
         .help("use the wavegate that wrote it, or a newer one"))
 }
 
@@ -39,7 +40,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
     let text = super::text::open(path).and_then(std::io::read_to_string).map_err(unreadable)?;
     let foreign =
         |cause| Error::reading(path, format!("it is not a whole wavegate {what}: {cause}"));
-    check_format(path, serde_json::from_str::<Versioned>(&text).map_err(foreign)?.format)?;
+    check_format(path, serde_json::from_str::<Versioned>(&text).map_err(foreign)?.format, FORMAT)?;
     serde_json::from_str(&text).map_err(foreign)
 }
 
@@ -49,7 +50,8 @@ pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
         let folder = std::path::absolute(path)?.with_file_name("");
         std::fs::create_dir_all(&folder)?;
         // Created the usual way, because a temporary file's permissions would hide it from others.
-        let file = tempfile::Builder::new().make_in(folder, |it| std::fs::File::create_new(it))?;
+        let file =
+            tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
         let mut writer = BufWriter::new(file);
         serde_json::to_writer(&mut writer, value)?;
         writer.write_all(b"\n")?;

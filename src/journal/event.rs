@@ -1,9 +1,10 @@
+use std::ops::Not;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{Cause, Detail, Device, Listed, Outcome, Shard};
+use crate::model::{Cause, Detail, Device, JobId, Listing, Outcome, TestKey};
 use crate::profile::Summary;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -21,10 +22,19 @@ pub enum Event {
         workers: usize,
     },
     Attempt(Attempt),
+    Ended(ProcessEnd),
     BadExit(BadExit),
     Blame(Blame),
-    Retired(Retirement),
+    /// A device was healthy after these processes had ended.
+    Probed {
+        device: Option<String>,
+        processes: Vec<u32>,
+    },
+    /// A device failed a probe, and passed a later one.
+    Recovered(Sickness),
+    Retired(Sickness),
     Slowdown(Slowdown),
+    Unmeasured(Unmeasured),
     Trouble(Trouble),
     /// Worth telling, and of no weight in the verdict.
     Note(String),
@@ -39,27 +49,22 @@ pub struct Header {
     pub format: u32,
     /// The plan's id.
     pub plan: String,
-    pub runner: String,
-    pub shard: Shard,
+    #[serde(flatten)]
+    pub job: JobId,
     /// The workflow run's attempt, or 1.
     pub attempt: u32,
     /// Milliseconds since 1970.
     pub time: u64,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Listing {
-    pub suite: String,
-    pub binary: String,
-    pub tests: Vec<Listed>,
-}
-
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
+    // A `TestKey`, spelt out because flattening doubles the time that a million take to read.
     pub suite: String,
     pub binary: String,
     pub name: String,
+    pub variant: Option<Box<str>>,
     pub outcome: Outcome,
     /// When it began, from the journal's start.
     pub at_s: f64,
@@ -68,36 +73,107 @@ pub struct Attempt {
     pub startup_s: Option<f64>,
     pub process: u32,
     pub worker: u32,
+    /// The ids of its GPUs.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub devices: Box<[String]>,
+    /// It had a process to itself, and this attempt tells how that ended too.
     pub alone: bool,
+    /// Another process used its GPU meanwhile.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub crowded: bool,
     pub detail: Option<Box<Detail>>,
     pub profile: Option<Box<Summary>>,
 }
 
-/// A shared process ended badly while no test was running.
+impl Attempt {
+    pub fn key(&self) -> TestKey<&str> {
+        let Self { suite, binary, name, variant, .. } = self;
+        TestKey { suite, binary, name, variant: variant.as_deref() }
+    }
+}
+
+/// How a shared process ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProcessEnd {
+    pub process: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub devices: Vec<String>,
+    pub ending: Ending,
+    /// It printed a skip marker that belongs to one of its passes, and which is not known.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub hid_a_skip: bool,
+    /// It ended with output unflushed, in which there may have been such a marker.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub may_have_lost_a_skip: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    Well,
+    /// Something went wrong outside its tests.
+    Badly,
+    /// A test's failure ended it, so how it would have ended is not known.
+    Early,
+    /// The run was stopped.
+    Cancelled,
+}
+
+/// A process went wrong while no test was running.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BadExit {
     pub suite: String,
     pub binary: String,
+    #[serde(default)]
+    pub process: u32,
+    /// Every process of the binary does, so its tests are not to blame.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub always: bool,
     pub detail: Detail,
 }
 
 /// Why a test that failed in a shared process passed alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Blame {
-    pub suite: String,
-    pub binary: String,
-    pub name: String,
+    #[serde(flatten)]
+    pub test: TestKey,
     pub cause: Cause,
     pub after: Option<String>,
     pub reproduce: Option<String>,
 }
 
+/// A device that failed a probe.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Retirement {
+pub struct Sickness {
+    /// For people.
     pub device: String,
+    /// `None` for a machine without GPUs.
+    pub id: Option<String>,
     pub reason: String,
-    /// The processes whose failures were the device's doing.
+    /// The processes whose skips and failures may be the device's doing.
     pub void: Vec<u32>,
+    /// The test that came before it, and that test's log.
+    pub after: Option<TestKey>,
+    pub log: Option<String>,
+    /// Whether that test has shown itself to be the cause. Its failures then count.
+    #[serde(default)]
+    pub is_at_fault: bool,
+}
+
+impl Sickness {
+    pub fn culprit(&self) -> Option<TestKey<&str>> {
+        if self.is_at_fault { self.after.as_ref().map(TestKey::borrowed) } else { None }
+    }
+}
+
+/// A metric that history has and this run lacks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unmeasured {
+    pub suite: String,
+    pub name: String,
+    pub metric: String,
+    pub baseline_runs: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,19 +1,39 @@
 //! A shard's append-only record of what happened: one JSON event a line.
 //!
-//! The terminal, the ledger and history all read these events, so they cannot disagree. A journal
-//! that is cut at any byte still reads, as an unfinished one.
+//! The terminal, the scheduler and the ledger all read these events, so they cannot disagree. A
+//! journal that is cut at any byte still reads, as an unfinished one. Nothing is judged here.
 
 mod event;
 mod read;
 mod results;
+mod sorted;
 mod write;
 
+use std::path::Path;
+
 pub use event::{
-    Attempt, BadExit, Blame, Event, Header, Listing, Retirement, Slowdown, Trouble, TroubleKind,
+    Attempt, BadExit, Blame, Ending, Event, Header, ProcessEnd, Sickness, Slowdown, Trouble,
+    TroubleKind, Unmeasured,
 };
-pub use read::Journal;
+pub use read::Reader;
 pub use results::Results;
+pub use sorted::Journal;
 pub use write::Writer;
+
+use crate::error::Result;
+use crate::input::stored;
+use crate::plan::Plan;
 
 /// The journal's name in a shard's folder.
 pub const FILE: &str = "events.jsonl";
+/// The name of the plan's copy beside it.
+pub const PLAN_FILE: &str = "plan.json";
+
+/// A process's output, from the shard's folder.
+pub fn log_of(process: u32) -> String {
+    format!("logs/{process}.log")
+}
+
+pub fn read_plan(path: &Path) -> Result<Plan> {
+    stored::read(path, "plan")
+}

@@ -1,6 +1,7 @@
 use serde::Serialize;
 
 use crate::model::Verdict;
+use crate::plan::Gap;
 
 /// Something other than a test's own status that keeps a run from being green.
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +29,7 @@ pub enum ProblemKind {
     NotRun,
     ListingsDiffer,
     Absent,
+    /// A selector matched nothing, or nothing that was selected passed.
     NothingPassed,
     BadExit,
     Flaky,
@@ -41,28 +43,26 @@ impl ProblemKind {
             _ => Verdict::Incomplete,
         }
     }
+
+    fn retry_can_help(self) -> bool {
+        use ProblemKind::{Job, ListingsDiffer, Machine, MissingShard, NoPlan, Unfinished};
+        matches!(self, NoPlan | Job | MissingShard | Unfinished | Machine | ListingsDiffer)
+    }
 }
 
 impl Problem {
-    pub fn planned_apart(runner: &str) -> Self {
-        let message = format!(
-            "{runner} is in another plan of this run, so its results do not count; \
-             plan once for all runners, or give each its own name"
-        );
-        Self { retry_can_help: false, ..Self::new(ProblemKind::NoPlan, message) }
-    }
-
-    pub fn new(kind: ProblemKind, message: impl Into<String>) -> Self {
-        use ProblemKind::{Job, ListingsDiffer, Machine, MissingShard, NoPlan, Unfinished};
-        let retry_can_help =
-            matches!(kind, NoPlan | Job | MissingShard | Unfinished | Machine | ListingsDiffer);
+    pub(super) fn new(kind: ProblemKind, message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
             kind,
             runner: None,
             gating: true,
-            retry_can_help,
+            retry_can_help: kind.retry_can_help(),
             output: None,
         }
+    }
+
+    pub(super) fn of_gap(gap: &Gap) -> Self {
+        Self::new(ProblemKind::NothingPassed, gap.to_string())
     }
 }

@@ -1,15 +1,15 @@
-//! One test on one runner, and how its attempts come to a status.
+//! One test on one runner.
 
-use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::attempts::{Decided, Tried, decide};
+use super::history::Precedent;
 use crate::journal::{Attempt, Blame};
 use crate::model::{
-    Cause, Detail, Hardware, Location, Metric, Outcome, Past, Reason, Rule, Shard, Status,
+    Cause, Detail, Hardware, Location, Metric, Outcome, Reason, Rule, Shard, Status, counted, title,
 };
-use crate::plan::Excluded;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {
@@ -18,6 +18,8 @@ pub struct Row {
     /// Unknown for a test that no binary listed.
     pub binary: Option<Arc<str>>,
     pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<Box<str>>,
     pub status: Status,
     pub duration_s: Option<f64>,
     /// One line on why it has this status.
@@ -27,6 +29,9 @@ pub struct Row {
     pub after: Option<String>,
     pub group: Arc<str>,
     pub shard: Option<Shard>,
+    /// The ids of the GPUs of the attempt that explains its status.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub devices: Box<[String]>,
     pub unlisted: bool,
     /// Whether its status weighs in the verdict.
     pub gating: bool,
@@ -52,57 +57,21 @@ pub struct Measurements {
     pub metrics: Vec<Metric>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Precedent {
-    New,
-    KnownFlake { flakes: usize, runs: usize },
-    FailingOnBase { since: Option<String>, runs: u32 },
-}
-
-impl Precedent {
-    /// New failures are shown first.
-    pub fn rank(&self) -> u8 {
-        match self {
-            Self::New => 0,
-            Self::KnownFlake { .. } => 1,
-            Self::FailingOnBase { .. } => 2,
-        }
-    }
-
-    pub(super) fn of(past: Option<&Past>) -> Self {
-        match past {
-            Some(past) if past.latest().is_some_and(Status::is_failure) => {
-                Self::FailingOnBase { since: past.failing_since.clone(), runs: past.failing_runs }
-            }
-            Some(past) if past.flakes() > 0 => {
-                Self::KnownFlake { flakes: past.flakes(), runs: past.recent.len() }
-            }
-            _ => Self::New,
-        }
-    }
-}
-
-impl fmt::Display for Precedent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::New => f.write_str("new"),
-            Self::KnownFlake { flakes, runs } => {
-                write!(f, "known flake, {flakes} of the last {runs} runs")
-            }
-            Self::FailingOnBase { since, .. } => {
-                f.write_str("also failing on the base branch")?;
-                // Only a commit's own characters, since this is shown unescaped.
-                let short = |commit: &str| {
-                    String::from_iter(commit.chars().filter(char::is_ascii_alphanumeric).take(7))
-                };
-                since.iter().try_for_each(|commit| write!(f, " since {}", short(commit)))
-            }
-        }
-    }
+/// What a journal holds about one test.
+pub(super) struct Record<'a> {
+    /// Those that count, in order.
+    pub attempts: &'a [&'a Attempt],
+    pub blame: Option<&'a Blame>,
+    /// Its binary ends badly whatever it runs, so that is not held against the test.
+    pub binary_is_to_blame: bool,
 }
 
 impl Row {
+    /// Its name, with its variant if it has one.
+    pub fn title(&self) -> String {
+        title(&self.name, self.variant.as_deref())
+    }
+
     /// A test with no result yet.
     pub(super) fn new(runner: Arc<str>, suite: Arc<str>, group: Arc<str>, name: &str) -> Self {
         Self {
@@ -110,6 +79,7 @@ impl Row {
             suite,
             binary: None,
             name: name.to_owned(),
+            variant: None,
             status: Status::NotRun,
             duration_s: None,
             reason: None,
@@ -117,6 +87,7 @@ impl Row {
             after: None,
             group,
             shard: None,
+            devices: Box::default(),
             unlisted: false,
             gating: true,
             manifest: None,
@@ -126,12 +97,6 @@ impl Row {
             measured: None,
             precedent: None,
         }
-    }
-
-    pub(super) fn excluded(it: &Excluded) -> Self {
-        let [runner, suite, group] =
-            [&it.runner, &it.suite, &it.group].map(|it| it.as_str().into());
-        Self::new(runner, suite, group, &it.name).exclude(&it.reason)
     }
 
     pub(super) fn exclude(self, reason: &Reason) -> Self {
@@ -146,50 +111,71 @@ impl Row {
         Self { status, reason: Some(reason.into()), ..self }
     }
 
-    /// `attempts` must not be empty.
-    pub(super) fn judge(mut self, attempts: &[&Attempt], blame: Option<&Blame>) -> Self {
-        let (status, telling) = decide(attempts);
-        let last_pass = attempts.iter().rposition(|it| it.outcome == Outcome::Passed);
-        let timed =
-            last_pass.filter(|_| status == Status::Flaky).map_or(telling, |at| attempts[at]);
-        let detail = telling.detail.as_ref();
+    pub(super) fn judge(mut self, record: &Record) -> Self {
+        let tried: Vec<Tried> =
+            record.attempts.iter().map(|attempt| record.tried(attempt)).collect();
+        let Some(Decided { status, telling }) = decide(&tried) else { return self };
+        let attempt = record.attempts[telling];
         self.status = status;
-        self.duration_s = Some(timed.duration_s).filter(|_| status != Status::NotRun);
-        self.attempts = attempts.iter().map(|attempt| attempt.outcome).collect();
-        self.reason = detail.and_then(|detail| detail.message.as_deref()).map(one_line);
-        self.cause = detail.and_then(|detail| detail.cause);
-        self.failure =
-            detail.filter(|_| !matches!(status, Status::Passed | Status::Skipped)).cloned();
+        self.cause = tried[telling].cause;
+        self.attempts = tried.iter().map(|tried| tried.outcome).collect();
+        self.devices = attempt.devices.clone();
+        if status != Status::NotRun {
+            self.duration_s = Some(attempt.duration_s);
+        }
+        let detail = attempt.detail.as_deref();
+        if matches!(status, Status::Passed | Status::Skipped) {
+            let own = detail.filter(|detail| detail.before_exit.is_none());
+            self.reason = own.and_then(|detail| detail.message.as_deref()).map(one_line);
+        } else if let Some(detail) = detail {
+            let failure = with_broken_rules(detail.clone());
+            self.reason = failure.message.as_deref().map(one_line);
+            self.failure = Some(failure.into());
+        }
         if status == Status::Flaky {
-            self.cause = Some(blame.map_or(Cause::Unknown, |blame| blame.cause));
-            self.after = blame.and_then(|blame| blame.after.clone());
-            if let Some((failure, command)) =
-                self.failure.as_mut().zip(blame.and_then(|it| it.reproduce.clone()))
-            {
-                failure.reproduce = Some(command);
-            }
+            let last_pass = tried.iter().rposition(|tried| tried.outcome == Outcome::Passed);
+            self.duration_s = last_pass.map(|pass| record.attempts[pass].duration_s);
+            self.explain_flake(record.blame);
         }
         self
     }
+
+    fn explain_flake(&mut self, blame: Option<&Blame>) {
+        let Some(blame) = blame else {
+            self.cause = Some(Cause::Unknown);
+            return;
+        };
+        self.cause = Some(blame.cause);
+        self.after = blame.after.clone();
+        if let (Some(failure), Some(command)) = (&mut self.failure, &blame.reproduce) {
+            failure.reproduce = Some(command.clone());
+        }
+        // The failure was our own doing.
+        if blame.cause == Cause::Reporter {
+            self.status = Status::Passed;
+            self.reason = None;
+            self.failure = None;
+        }
+    }
 }
 
-/// The status, and the attempt that explains it.
-fn decide<'a>(attempts: &[&'a Attempt]) -> (Status, &'a Attempt) {
-    let as_it_ended = |attempt: &'a Attempt| (attempt.outcome.into(), attempt);
-    let at_exit = |it: &Attempt| it.detail.as_ref().is_some_and(|it| it.cause == Some(Cause::Exit));
-    // No later pass makes up for a bad exit.
-    if let Some(attempt) = attempts.iter().find(|attempt| at_exit(attempt)) {
-        return as_it_ended(attempt);
+impl Record<'_> {
+    fn tried(&self, attempt: &Attempt) -> Tried {
+        match attempt.detail.as_ref().and_then(|detail| detail.before_exit) {
+            Some(outcome) if self.binary_is_to_blame => Tried { outcome, cause: None },
+            _ => Tried::of(attempt),
+        }
     }
-    let Some(failure) = attempts.iter().rposition(|it| it.outcome.is_failure()) else {
-        let ran = attempts.iter().rfind(|it| it.outcome != Outcome::NotRun);
-        return as_it_ended(ran.unwrap_or(&attempts[attempts.len() - 1]));
-    };
-    if attempts[failure..].iter().any(|it| it.outcome == Outcome::Passed) {
-        (Status::Flaky, attempts[failure])
-    } else {
-        as_it_ended(attempts[failure])
+}
+
+fn with_broken_rules(mut detail: Detail) -> Detail {
+    let rules = std::mem::take(&mut detail.broken_rules);
+    if !rules.is_empty() {
+        let count = counted(rules.len(), "profile rule");
+        detail.message = Some(format!("{count} broken\n{}", rules.join("\n")));
+        detail.cause = Some(Cause::ProfileRule);
     }
+    detail
 }
 
 fn one_line(message: &str) -> String {
@@ -199,38 +185,4 @@ fn one_line(message: &str) -> String {
         line.replace_range(line.floor_char_boundary(LONGEST).., "…");
     }
     line
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn attempts_come_to_one_status() {
-        use Outcome::*;
-        for (outcomes, expected) in [
-            (&[Passed][..], Status::Passed),
-            (&[Failed, Passed], Status::Flaky),
-            (&[Failed, Crashed], Status::Crashed),
-            (&[Failed, Skipped], Status::Failed),
-            (&[TimedOut, NotRun], Status::TimedOut),
-            (&[Passed, Skipped], Status::Skipped),
-            (&[Skipped, Passed], Status::Passed),
-            (&[Passed, Failed], Status::Failed),
-            (&[NotRun], Status::NotRun),
-        ] {
-            let attempt = |outcome| -> Attempt {
-                let json = serde_json::json!({ "suite": "", "binary": "", "name": "", "outcome": outcome,
-                    "at_s": 0, "duration_s": 0, "process": 1, "worker": 0, "alone": true });
-                serde_json::from_value(json).unwrap()
-            };
-            let attempts: Vec<_> = outcomes.iter().map(attempt).collect();
-            let row = Row::new("".into(), "".into(), "".into(), "");
-            assert_eq!(
-                row.judge(&Vec::from_iter(&attempts), None).status,
-                expected,
-                "{outcomes:?}"
-            );
-        }
-    }
 }

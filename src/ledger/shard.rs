@@ -1,229 +1,225 @@
-//! What one shard's journal says of the shard itself.
+//! What one shard's journal is evidence of.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use serde::Serialize;
+use indexmap::IndexSet;
 
-use super::{Context, Ledger, Problem, ProblemKind, RunnerProfile, RunnerSlowdown};
-use crate::journal::{Attempt, Journal, TroubleKind};
-use crate::model::{Arch, Device, Outcome, Shard, SlowdownPolicy, counted, portable};
+use super::account::Account;
+use super::attempts::{Doubts, Tried, decide};
+use super::context::Context;
+use super::problem::{Problem, ProblemKind};
+use super::row::Record;
+use crate::journal::{Attempt, BadExit, Blame, Journal, Sickness, Trouble, TroubleKind};
+use crate::model::{Arch, Cause, Device, Listing, TestKey, counted};
 use crate::plan::ShardPlan;
-use crate::profile::Summary;
-use crate::profile::slowdown::TRUSTED_RUNS;
 
-#[derive(Debug, Serialize)]
-pub struct ShardRun {
-    pub runner: String,
-    pub shard: Shard,
-    /// The rest is known only where there is a journal.
-    pub folder: Option<String>,
-    pub attempt: Option<u32>,
-    /// Milliseconds since 1970.
-    pub started: Option<u64>,
-    pub duration_s: f64,
-    pub devices: Vec<Device>,
-    /// By suite, the time that one shared process of each binary took to start.
-    pub startup_s: BTreeMap<String, f64>,
-    /// Each process, for a timeline.
-    #[serde(skip)]
-    pub spans: Vec<Span>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Span {
-    pub worker: u32,
-    pub at_s: f64,
-    pub end_s: f64,
-    /// The test if it ran alone, or else the binary.
-    pub label: String,
-    pub tests: usize,
-    pub failed: bool,
-}
+const MOST_NAMED: usize = 5;
 
 /// A planned shard, with the journal that counts for it.
-pub(super) struct Source<'a> {
+pub struct ShardEvidence<'a> {
     pub plan: &'a ShardPlan,
     pub journal: Option<&'a Journal>,
     superseded: Vec<&'a Journal>,
     pub cards: Vec<Arch>,
-    pub attempts: HashMap<(&'a str, &'a str, &'a str), Vec<&'a Attempt>>,
+    pub counted: Counted<'a>,
 }
 
-impl<'a> Source<'a> {
-    pub fn new(plan: &'a ShardPlan, journals: &'a [Journal]) -> Self {
-        let own = |it: &&Journal| it.header.runner == plan.runner && it.header.shard == plan.shard;
-        let mut superseded: Vec<_> = journals.iter().filter(own).collect();
-        let journal = superseded.pop();
-        Self {
-            plan,
-            journal,
-            superseded,
-            cards: journal.map(|it| Device::cards(&it.session.devices)).unwrap_or_default(),
-            attempts: journal.map(Journal::attempts_by_test).unwrap_or_default(),
+/// What is left of a journal once all that is in doubt has been struck out.
+#[derive(Default)]
+pub struct Counted<'a> {
+    pub attempts: HashMap<TestKey<&'a str>, Vec<&'a Attempt>>,
+    bad_exits: Vec<&'a BadExit>,
+    blames: HashMap<TestKey<&'a str>, &'a Blame>,
+    /// The exits of binaries that always end badly.
+    always_bad: Vec<&'a BadExit>,
+}
+
+impl<'a> Counted<'a> {
+    fn of(journal: &'a Journal) -> Self {
+        let facts = &journal.facts;
+        let mut doubts = HashMap::<u32, Doubts>::new();
+        for sickness in facts.retirements.iter().chain(&facts.recoveries) {
+            for &process in &sickness.void {
+                doubts.entry(process).or_default().device_was_sick = true;
+            }
         }
+        for end in facts.ends.iter().filter(|end| end.hid_a_skip) {
+            doubts.entry(end.process).or_default().hid_a_skip = true;
+        }
+        let doubts_of = |process| doubts.get(&process).copied().unwrap_or_default();
+        let culprits: HashSet<_> = facts.retirements.iter().filter_map(Sickness::culprit).collect();
+
+        let mut attempts = HashMap::<_, Vec<_>>::with_capacity(facts.attempts.len());
+        for attempt in &facts.attempts {
+            let is_culprit = culprits.contains(&attempt.key());
+            if !doubts_of(attempt.process).strike(Tried::of(attempt).outcome, is_culprit) {
+                attempts
+                    .entry(attempt.key())
+                    .or_insert_with(|| Vec::with_capacity(1))
+                    .push(attempt);
+            }
+        }
+        let bad_exits =
+            facts.bad_exits.iter().filter(|exit| !doubts_of(exit.process).device_was_sick);
+        let (always_bad, bad_exits) = bad_exits.partition(|exit| exit.always);
+        let blames = facts.blames.iter().map(|blame| (blame.test.borrowed(), blame)).collect();
+        Self { attempts, bad_exits, blames, always_bad }
+    }
+
+    fn always_ends_badly(&self, suite: &str, binary: &str) -> bool {
+        self.always_bad.iter().any(|exit| exit.suite == suite && exit.binary == binary)
+    }
+
+    /// `None` for a test with no attempt that counts.
+    pub fn record<'s>(&'s self, key: TestKey<&'s str>) -> Option<Record<'s>> {
+        Some(Record {
+            attempts: self.attempts.get(&key)?,
+            blame: self.blames.get(&key).copied(),
+            binary_is_to_blame: self.always_ends_badly(key.suite, key.binary),
+        })
+    }
+
+    /// Each once. What is said of a whole binary stands for what is said of its processes.
+    fn bad_exits(&self) -> Vec<&'a BadExit> {
+        let single = self.bad_exits.iter();
+        let single = single.filter(|exit| !self.always_ends_badly(&exit.suite, &exit.binary));
+        let mut seen = HashSet::new();
+        let all = self.always_bad.iter().chain(single).copied();
+        all.filter(|exit| seen.insert((&exit.suite, &exit.detail.message))).collect()
+    }
+}
+
+impl<'a> ShardEvidence<'a> {
+    pub fn new(plan: &'a ShardPlan, journals: &'a [Journal]) -> Self {
+        let mut superseded: Vec<_> =
+            journals.iter().filter(|journal| journal.header.job == plan.job).collect();
+        let journal = superseded.pop();
+        let cards = journal.map(|journal| Device::cards(&journal.session.devices));
+        let counted = journal.map(Counted::of).unwrap_or_default();
+        Self { plan, journal, superseded, cards: cards.unwrap_or_default(), counted }
+    }
+
+    /// A test whose profile was lost is not run again, so that trouble outlasts a resume.
+    fn troubles(&self) -> Vec<&'a Trouble> {
+        let Some(journal) = self.journal else { return Vec::new() };
+        let lasting = journal.past_troubles.iter().filter(|past| past.kind == TroubleKind::Profile);
+        lasting.chain(&journal.session.troubles).collect()
+    }
+
+    pub fn listings(&self, suite: &str) -> impl Iterator<Item = &'a Arc<Listing>> {
+        let all = self.journal.into_iter().flat_map(|journal| &journal.session.listings);
+        all.filter(move |listing| listing.suite == suite)
     }
 
     /// Whether it listed every binary of a suite, so that a test it lacks is truly absent.
     pub fn listed_all(&self, suite: &str) -> bool {
-        self.journal.map(|journal| &journal.session).is_some_and(|session| {
-            let mut troubles = session.troubles.iter().filter(|it| it.kind == TroubleKind::Binary);
-            session.scheduled && !troubles.any(|it| it.suite.as_deref() == Some(suite))
-        })
+        let kept_from_listing = |trouble: &&Trouble| {
+            trouble.kind != TroubleKind::Profile && trouble.suite.as_deref() == Some(suite)
+        };
+        self.journal.is_some_and(|journal| journal.session.scheduled)
+            && !self.troubles().iter().any(kept_from_listing)
     }
 
-    /// Why a test of this shard could have no result.
-    pub fn excuse(&self) -> String {
-        let Some(session) = self.journal.map(|journal| &journal.session) else {
-            return "its shard left no results".to_owned();
-        };
-        let troubled = |kind| session.troubles.iter().any(|trouble| trouble.kind == kind);
-        match &session.stopped {
-            Some(reason) => reason.clone(),
-            None if !session.finished => "its shard did not finish".to_owned(),
-            None if troubled(TroubleKind::Machine) => "the machine could not run it".to_owned(),
-            None if troubled(TroubleKind::Binary) => {
-                "a binary is missing or cannot list".to_owned()
-            }
-            None => "its shard has no result for it".to_owned(),
+    /// What kept tests of this shard from having a result, if anything is known to have.
+    pub fn obstacle(&self) -> Option<&str> {
+        let Some(journal) = self.journal else { return Some("its shard left no results") };
+        let had = |kind| journal.session.troubles.iter().any(|trouble| trouble.kind == kind);
+        if let Some(reason) = &journal.session.stopped {
+            Some(reason)
+        } else if !journal.session.finished {
+            Some("its shard did not finish")
+        } else if had(TroubleKind::Machine) {
+            Some("the machine could not run it")
+        } else if had(TroubleKind::Binary) {
+            Some("a binary is missing or cannot list")
+        } else {
+            None
         }
     }
 
-    pub fn account(&self, context: &Context, ledger: &mut Ledger) {
-        let (runner, shard) = (&self.plan.runner, self.plan.shard);
-        let label = format!("{runner} shard {shard}");
-        ledger.shards.push(self.summary());
-        let mut problem = |kind, message: String| ledger.problems.push(Problem::new(kind, message));
+    pub fn why_no_result(&self) -> &str {
+        self.obstacle().unwrap_or("its shard has no result for it")
+    }
+
+    /// What is wrong with the shard itself, and what is worth telling of it.
+    pub fn account(&self, context: &Context) -> Account {
+        let job = &self.plan.job;
+        let mut account = Account::default();
         let Some(journal) = self.journal else {
-            return problem(
-                ProblemKind::MissingShard,
-                format!("{label} is missing: it left no results"),
-            );
+            let message = format!("{job} is missing: it left no results");
+            account.problems.push(context.problem(ProblemKind::MissingShard, message));
+            return account;
         };
-        let session = &journal.session;
-        if !session.finished {
-            let how = "its job was killed, or its disk filled";
-            problem(ProblemKind::Unfinished, format!("{label} is unfinished: {how}"));
+        if let Some(how) = self.how_unfinished(journal) {
+            let message = format!("{job} is unfinished: {how}");
+            account.problems.push(context.problem(ProblemKind::Unfinished, message));
         }
-        if let Some(reason) = &session.stopped {
-            problem(ProblemKind::Unfinished, format!("{label} is unfinished: {reason}"));
+        for trouble in self.troubles() {
+            account.problems.push(self.problem_of_trouble(trouble, context));
         }
-        for trouble in &session.troubles {
-            let kind = match trouble.kind {
-                TroubleKind::Machine => ProblemKind::Machine,
-                TroubleKind::Binary => ProblemKind::Binary,
-                TroubleKind::Profile => ProblemKind::Profile,
-            };
-            let suite = trouble.suite.as_ref().map(|suite| format!(", suite {suite}"));
-            problem(kind, format!("{label}{}: {}", suite.unwrap_or_default(), trouble.message));
+        for BadExit { detail, .. } in self.counted.bad_exits() {
+            let message = format!("{job}: {}", detail.message.as_deref().unwrap_or_default());
+            let problem = context.problem(ProblemKind::BadExit, message);
+            account.problems.push(Problem { output: detail.output.clone(), ..problem });
         }
-        for exit in &journal.bad_exits {
-            let message =
-                format!("{label}: {}", exit.detail.message.as_deref().unwrap_or_default());
-            let output = exit.detail.output.clone();
-            ledger.problems.push(Problem { output, ..Problem::new(ProblemKind::BadExit, message) });
-        }
-
-        let retired = journal
-            .retirements
-            .iter()
-            .map(|it| format!("{} was retired: {}", it.device, it.reason));
-        let notes = retired.chain(session.notes.iter().cloned());
-        let notes = notes.chain(self.superseded.iter().filter_map(|it| earlier_failures(it)));
-        ledger.notes.extend(notes.map(|note| format!("{label}: {note}")));
-        self.account_for_speed(journal, context, ledger);
+        let mut notes: IndexSet<String> = journal.session.notes.iter().cloned().collect();
+        notes.extend(self.superseded.iter().filter_map(|earlier| earlier_failures(earlier)));
+        account.notes = notes.iter().map(|note| format!("{job}: {note}")).collect();
+        account
     }
 
-    fn account_for_speed(&self, journal: &Journal, context: &Context, ledger: &mut Ledger) {
-        let runner = &self.plan.runner;
-        // Of a test that ran more than once, only the last profile counts.
-        let last = |all: &Vec<&'a Attempt>| all.iter().rev().find_map(|it| it.profile.as_deref());
-        for profile in self.attempts.values().filter_map(last) {
-            if ledger.profiles.last().is_none_or(|last| last.runner != *runner) {
-                ledger
-                    .profiles
-                    .push(RunnerProfile { runner: runner.clone(), summary: Summary::default() });
-            }
-            if let Some(own) = ledger.profiles.last_mut() {
-                own.summary.absorb(profile);
-            }
+    fn how_unfinished(&self, journal: &Journal) -> Option<String> {
+        if !journal.session.finished {
+            return Some("its job was killed, or its disk filled".to_owned());
         }
-        for slowdown in &journal.slowdowns {
-            let suite = context.runner.suites.iter().find(|suite| suite.name == slowdown.suite);
-            let settings = suite.map(|it| it.settings_for(&context.runner.runner, &self.cards));
-            if settings.and_then(|settings| settings.slowdown) == Some(SlowdownPolicy::Fail) {
-                let (name, percent) = (&slowdown.name, slowdown.change * 100.0);
-                let what = format!("{name} is {percent:.0}% slower on {runner}");
-                match slowdown.baseline_runs {
-                    TRUSTED_RUNS.. => ledger.problems.push(Problem::new(ProblemKind::Slowdown, what)),
-                    runs => ledger.notes.push(format!(
-                        "{what}; `slowdown: fail` only warns until the baseline has {TRUSTED_RUNS} runs, and it has {runs}"
-                    )),
-                }
-            }
-            ledger
-                .slowdowns
-                .push(RunnerSlowdown { runner: runner.clone(), slowdown: slowdown.clone() });
+        let reason = journal.session.stopped.as_ref()?;
+        let last_attempts = self.counted.attempts.values().filter_map(|attempts| attempts.last());
+        let cut_off = last_attempts.filter(|last| Tried::of(last).cause == Some(Cause::Stopped));
+        let cut_off: Vec<String> = cut_off.map(|attempt| attempt.key().title()).collect();
+        if cut_off.is_empty() {
+            return Some(reason.clone());
         }
+        Some(format!("{reason}, which cut off {}", some_of(cut_off)))
     }
 
-    fn summary(&self) -> ShardRun {
-        let attempts = || self.journal.into_iter().flat_map(|journal| &journal.attempts);
-        let mut spans = BTreeMap::<u32, Span>::new();
-        let mut startups = BTreeMap::new();
-        for attempt in attempts() {
-            let span = spans.entry(attempt.process).or_insert_with(|| Span {
-                worker: attempt.worker,
-                at_s: attempt.at_s - attempt.startup_s.unwrap_or_default(),
-                end_s: 0.0,
-                label: if attempt.alone { &attempt.name } else { &attempt.binary }.clone(),
-                tests: 0,
-                failed: false,
-            });
-            span.end_s = span.end_s.max(attempt.at_s + attempt.duration_s);
-            span.tests += 1;
-            span.failed |= attempt.outcome.is_failure();
-            if let Some(startup) = attempt.startup_s {
-                startups.entry((&attempt.suite, &attempt.binary)).or_insert(startup);
-            }
-        }
-        let mut startup_s = BTreeMap::<String, f64>::new();
-        for ((suite, _), startup) in startups {
-            *startup_s.entry(suite.clone()).or_default() += startup;
-        }
-        ShardRun {
-            runner: self.plan.runner.clone(),
-            shard: self.plan.shard,
-            folder: self.journal.map(|journal| portable(&journal.folder)),
-            attempt: self.journal.map(|journal| journal.header.attempt),
-            started: self.journal.map(|journal| journal.header.time),
-            duration_s: spans.values().map(|span| span.end_s).fold(0.0, f64::max),
-            devices: self
-                .journal
-                .map(|journal| journal.session.devices.clone())
-                .unwrap_or_default(),
-            startup_s,
-            spans: spans.into_values().collect(),
+    fn problem_of_trouble(&self, trouble: &Trouble, context: &Context) -> Problem {
+        let kind = match trouble.kind {
+            TroubleKind::Machine => ProblemKind::Machine,
+            TroubleKind::Binary => ProblemKind::Binary,
+            TroubleKind::Profile => ProblemKind::Profile,
+        };
+        let (job, message) = (&self.plan.job, &trouble.message);
+        match &trouble.suite {
+            Some(suite) => context.problem(kind, format!("{job}, suite {suite}: {message}")),
+            None => context.problem(kind, format!("{job}: {message}")),
         }
     }
 }
 
 /// A re-run must not make a failure vanish without trace.
 fn earlier_failures(journal: &Journal) -> Option<String> {
-    const NAMED: usize = 5;
-    let failed = |all: &Vec<&Attempt>| {
-        let decisive =
-            all.iter().rfind(|it| it.outcome.is_failure() || it.outcome == Outcome::Passed);
-        decisive.is_some_and(|attempt| attempt.outcome.is_failure())
-    };
-    let by_test = journal.attempts_by_test();
-    let tests = by_test.iter().filter(|(_, all)| failed(all)).map(|(&(_, _, name), _)| name);
-    let mut names: Vec<&str> =
-        tests.chain(journal.bad_exits.iter().map(|it| &*it.binary)).collect();
+    let earlier = Counted::of(journal);
+    let mut names: Vec<String> =
+        earlier.bad_exits().iter().map(|exit| exit.binary.clone()).collect();
+    for (key, attempts) in &earlier.attempts {
+        let tried: Vec<Tried> = attempts.iter().map(|attempt| Tried::of(attempt)).collect();
+        if decide(&tried).is_some_and(|decided| decided.status.is_failure()) {
+            names.push(key.title());
+        }
+    }
+    if names.is_empty() {
+        return None;
+    }
+    let failures = counted(names.len(), "failure");
+    Some(format!("attempt {} had {failures}: {}", journal.header.attempt, some_of(names)))
+}
+
+fn some_of(mut names: Vec<String>) -> String {
     names.sort_unstable();
-    let (count, more) = (names.len(), if names.len() > NAMED { ", …" } else { "" });
-    names.truncate(NAMED);
-    let attempt = journal.header.attempt;
-    (count > 0).then(|| {
-        format!("attempt {attempt} had {}: {}{more}", counted(count, "failure"), names.join(", "))
-    })
+    if names.len() > MOST_NAMED {
+        names.truncate(MOST_NAMED);
+        names.push("…".to_owned());
+    }
+    names.join(", ")
 }

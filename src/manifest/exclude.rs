@@ -28,11 +28,10 @@ pub fn read(path: &Path, text: &str, catalog: &mut Catalog) {
         }
         let location = file.with_line(number);
         let Some(names) = parse(written) else {
-            let message = format!(
-                "`{written}` is not an exclusion; write one to a line, \
-                 as Name, Name[2], Name[1-3], Name[2-] or Name[-1]"
-            );
-            catalog.findings.push(Finding::new(Code::MalformedExclusion, location, message));
+            let message = format!("`{written}` is not an exclusion");
+            let help = "write one to a line, as Name, Name[2], Name[1-3], Name[2-] or Name[-1]";
+            let finding = Finding::new(Code::MalformedExclusion, location, message);
+            catalog.findings.push(finding.with_help(help));
             continue;
         };
         if before_range(line) != before_range(written).trim() {

@@ -4,6 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Env, Exclusion, Finding, Glob, Levels, Location, Off};
 
+/// The kinds of manifest that belong with a framework.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ManifestKind {
+    HipGroups,
+    Categories,
+    /// A file for each module.
+    Exclusions,
+}
+
 /// Everything that a suite's manifests say, whatever their formats.
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -55,6 +64,7 @@ pub struct Category {
     pub name: String,
     /// The tiers that select it.
     pub labels: BTreeSet<String>,
+    /// Each with its line.
     pub patterns: Vec<(Glob, Location)>,
     /// Its own, its per-OS ones, and those of the GPU blocks that name it.
     pub exclusions: Vec<Exclusion>,

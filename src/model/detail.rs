@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Cause, Location, Metric};
+use super::{Cause, Location, Metric, Outcome};
 
 /// What is known of an attempt besides its outcome. A plain pass has none of it.
 #[skip_serializing_none]
@@ -15,6 +15,11 @@ pub struct Detail {
     /// The end of its output.
     pub output: Option<String>,
     pub cause: Option<Cause>,
+    /// With the cause `exit`: how the test itself had ended, if it ran.
+    pub before_exit: Option<Outcome>,
+    /// The rules that its profile breaks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broken_rules: Vec<String>,
     pub reproduce: Option<String>,
     /// The process's log, from the shard's folder.
     pub log: Option<String>,

@@ -19,14 +19,25 @@ impl History {
         self.suite(runner, suite)?.tests.get(name)
     }
 
-    /// Every test as (runner, suite, name, past).
-    pub fn tests(&self) -> impl Iterator<Item = (&str, &str, &str, &Past)> {
-        self.runners.iter().flat_map(|(runner, suites)| {
-            suites.iter().flat_map(move |(suite, history)| {
-                history.tests.iter().map(move |(name, past)| (&**runner, &**suite, &**name, past))
-            })
-        })
+    pub fn tests(&self) -> Vec<PastTest<'_>> {
+        let mut tests = Vec::new();
+        for (runner, suites) in &self.runners {
+            for (suite, history) in suites {
+                for (name, past) in &history.tests {
+                    tests.push(PastTest { runner, suite, name, past });
+                }
+            }
+        }
+        tests
     }
+}
+
+/// History goes by name alone, so that a test keeps its past when it moves to another binary.
+pub struct PastTest<'a> {
+    pub runner: &'a str,
+    pub suite: &'a str,
+    pub name: &'a str,
+    pub past: &'a Past,
 }
 
 #[derive(Debug, Default)]
@@ -58,13 +69,13 @@ impl Past {
     /// Runs in which it failed and then passed. One failure between two passes counts too,
     /// because without `--retries` that is all that a flake leaves behind.
     pub fn flakes(&self) -> usize {
-        let blip = |runs: &&[Status]| {
-            runs[0].ended_in_a_pass() && runs[1].is_failure() && runs[2].ended_in_a_pass()
+        let is_blip = |[before, run, after]: &[Status; 3]| {
+            before.ended_in_a_pass() && run.is_failure() && after.ended_in_a_pass()
         };
-        let blips = self.recent.windows(3).filter(blip).count();
+        let blips = self.recent.array_windows().filter(|runs| is_blip(runs)).count();
         let flaky = self.recent.iter().filter(|&&status| status == Status::Flaky).count();
         // A single blip is as likely a break that the next commit fixed.
-        flaky + if flaky + blips > 1 { blips } else { 0 }
+        if flaky == 0 && blips == 1 { 0 } else { flaky + blips }
     }
 }
 
@@ -75,4 +86,6 @@ pub struct Baseline {
     pub unit: String,
     pub hardware: Hardware,
     pub values: Vec<f64>,
+    /// Whether the test still gave this metric when it last had the chance.
+    pub is_current: bool,
 }

@@ -14,6 +14,9 @@ pub struct Metric {
 }
 
 impl Metric {
+    /// The name of a value that a benchmark printed. The others are kernels' names.
+    pub const PRINTED: &str = "result";
+
     const TIMES: [&str; 5] = ["ns", "us", "ms", "s", "us/disp"];
     const RATES: [&str; 4] = ["GB/s", "GFLOPS", "MH/s", "Mdisp/s"];
 

@@ -7,11 +7,13 @@ mod device;
 mod finding;
 mod glob;
 mod history;
+mod key;
 mod level;
 mod listed;
 mod location;
 mod metric;
 mod platform;
+mod purpose;
 mod quantity;
 mod rule;
 mod runner;
@@ -21,26 +23,29 @@ mod suite;
 mod target;
 
 pub use arch::Arch;
-pub use catalog::{Catalog, Category, Entry, Tier};
+pub use catalog::{Catalog, Category, Entry, ManifestKind, Tier};
 pub use detail::Detail;
 pub use device::Device;
 pub use finding::{Code, Finding, Severity};
 pub use glob::Glob;
-pub use history::{Baseline, History, Past, SuiteHistory};
+pub use history::{Baseline, History, Past, PastTest, SuiteHistory};
+pub use key::{TestKey, family, says_multi_gpu, says_multi_process, title};
 pub use level::Levels;
-pub use listed::Listed;
+pub use listed::{Listed, Listing};
 pub use location::{Location, portable};
 pub use metric::{Hardware, Metric};
 pub use platform::{Os, Platform};
+pub use purpose::{Policy, Purpose};
 pub use quantity::{Allowance, Percent, Time, counted};
 pub use rule::{Exclusion, Names, Off, Reason, Rule, entry_names, subtest};
 pub use runner::{Runner, Sharding};
-pub use shard::Shard;
+pub use shard::{JobId, Shard};
 pub use status::{Cause, Outcome, Status, Verdict};
-pub use suite::{
-    Env, FlakyPolicy, Kind, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted,
-};
+pub use suite::{Env, FlakyPolicy, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted};
 pub use target::{Applies, Target};
 
-/// The version of every stored file and JSON output.
-pub const FORMAT: u32 = 1;
+/// The version of plans and journals, and the newest of any stored file that can be read.
+pub const FORMAT: u32 = 2;
+
+/// The version of the other JSON outputs, which have only ever gained fields.
+pub const OUTPUT_FORMAT: u32 = 1;

@@ -74,8 +74,13 @@ impl Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.rule.fmt(f)?;
-        self.location.iter().try_for_each(|location| write!(f, " ({location})"))?;
-        self.remark.iter().try_for_each(|remark| write!(f, ": {remark}"))
+        if let Some(location) = &self.location {
+            write!(f, " ({location})")?;
+        }
+        if let Some(remark) = &self.remark {
+            write!(f, ": {remark}")?;
+        }
+        Ok(())
     }
 }
 
@@ -92,6 +97,12 @@ impl Off {
     pub fn applies(&self, runner: &Runner) -> Applies {
         let Some(targets) = &self.targets else { return Applies::Yes };
         targets.iter().map(|target| target.applies(runner)).max().unwrap_or(Applies::No)
+    }
+
+    /// The targets that hold on `runner` only if it turns out to have that card.
+    pub fn cards(&self, runner: &Runner) -> Vec<&Target> {
+        let targets = self.targets.iter().flatten();
+        targets.filter(|target| target.applies(runner) == Applies::DependsOnCard).collect()
     }
 
     pub fn holds(&self, runner: &Runner, cards: &[Arch]) -> bool {

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Arch, Env, Platform, Target, Time};
@@ -17,6 +19,8 @@ pub struct Runner {
     pub jobs_per_gpu: u32,
     /// A command that exits 0 while the device it is pinned to works.
     pub health: Option<Vec<String>>,
+    /// How long a device may take to let go of a killed process, or to answer a probe again.
+    pub recovery_time: Option<Time>,
     pub required: bool,
     pub sharding: Sharding,
     pub env: Env,
@@ -43,11 +47,17 @@ impl Runner {
             gpus: platform.has_gpus().into(),
             jobs_per_gpu: 1,
             health: None,
+            recovery_time: None,
             required: true,
             sharding: Sharding::Count(1),
             env: Env::new(),
             matrix: serde_json::Map::new(),
             platform,
         }
+    }
+
+    /// After a hang, amdgpu waits 9 s before it even begins a reset.
+    pub fn recovery_time(&self) -> Duration {
+        self.recovery_time.map_or(Duration::from_mins(1), |time| time.0)
     }
 }

@@ -1,9 +1,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-/// One matrix job of a runner: `index` of `count`, from 1.
+/// One part of a runner's work: `index` of `count`, from 1.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]
@@ -15,11 +16,6 @@ pub struct Shard {
 impl Shard {
     /// GitHub's limit on the jobs of one matrix.
     pub const MOST: u32 = 256;
-
-    /// Names the shard's job, folder and artifact: `amd_linux-1of4`.
-    pub fn id(self, runner: &str) -> String {
-        format!("{runner}-{}of{}", self.index, self.count)
-    }
 }
 
 impl FromStr for Shard {
@@ -38,5 +34,25 @@ impl FromStr for Shard {
 impl fmt::Display for Shard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+/// One row of the Actions matrix: a shard of a runner.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct JobId {
+    pub runner: String,
+    pub shard: Shard,
+}
+
+impl JobId {
+    /// Names its job, folder and artifact: `amd_linux-1of4`.
+    pub fn slug(&self) -> String {
+        format!("{}-{}of{}", self.runner, self.shard.index, self.shard.count)
+    }
+}
+
+impl fmt::Display for JobId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} shard {}", self.runner, self.shard)
     }
 }

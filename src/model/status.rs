@@ -100,8 +100,12 @@ pub enum Cause {
     /// Only the streaming reporter breaks it.
     Reporter,
     Unknown,
-    /// It ends well and then brings its process down.
+    /// Its process went wrong around it: in a set-up or tear-down, or on the way out.
     Exit,
+    /// It was running when the run was stopped.
+    Stopped,
+    /// Its binary listed it, and then ran to its end without it.
+    PassedOver,
     ProfileRule,
     MemoryAccessFault,
     GpuHang,
@@ -123,7 +127,9 @@ impl Cause {
             Self::Order => "broken by an earlier test",
             Self::Reporter => "broken only by the streaming reporter",
             Self::Unknown => "cause unknown",
-            Self::Exit => "bad process exit",
+            Self::Exit => "bad set-up, tear-down or exit",
+            Self::Stopped => "cut off by a stop",
+            Self::PassedOver => "passed over by its binary",
             Self::ProfileRule => "broken profile rule",
             Self::MemoryAccessFault => "GPU memory access fault",
             Self::GpuHang => "GPU hang",

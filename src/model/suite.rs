@@ -1,6 +1,5 @@
 //! How a suite's tests are run and judged.
 
-use std::fmt;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -12,25 +11,6 @@ use super::{Allowance, Glob, Percent, Time};
 
 /// One layer of the environment. Values may refer to the layers before it.
 pub type Env = IndexMap<String, String>;
-
-/// The test framework.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    Catch2,
-    Gtest,
-    Ocltst,
-    Command,
-    Ctest,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
 
 /// What to do with a test that a binary has and no manifest lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -163,6 +143,11 @@ impl Settings {
 
     pub fn isolates(&self, test: &str) -> bool {
         self.isolate.iter().flatten().any(|glob| glob.covers(test))
+    }
+
+    /// Whether `isolate: false` turns off even the isolation that is the default.
+    pub fn refuses_isolation(&self) -> bool {
+        self.isolate.as_ref().is_some_and(Vec::is_empty)
     }
 
     pub fn serializes(&self, test: &str) -> bool {

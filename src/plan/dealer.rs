@@ -2,93 +2,140 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Decision, Options, PlannedTest, Roster, ShardPlan, SuitePlan, balance};
-use crate::model::{History, Listed, Runner, Shard, Sharding, entry_names, subtest};
+use super::balance;
+use super::stored::{PlannedTest, ShardPlan, SuitePlan};
+use crate::model::{
+    History, JobId, Listed, Policy, Runner, Shard, Sharding, SuiteHistory, entry_names, family,
+};
+use crate::select::{Decision, Subject};
 
 const MICROSECONDS: f64 = 1e6;
 
 pub struct Dealer<'a> {
     pub runner: &'a Runner,
-    pub options: &'a Options,
+    /// Overrides the runner's number of shards.
+    pub shards: Option<u32>,
+    pub policy: Policy,
     pub history: &'a History,
-    pub tests: Vec<PlannedTest>,
+}
+
+pub struct Deal {
+    pub count: u32,
+    /// Those with something to run.
+    pub shards: Vec<ShardPlan>,
+}
+
+/// What is dealt to one shard as a whole.
+struct Item {
+    what: What,
+    seconds: Option<f64>,
+}
+
+enum What {
+    Entry(PlannedTest),
+    /// A family that history knows, of the suite at this position.
+    Family {
+        suite: usize,
+        name: String,
+    },
 }
 
 impl Dealer<'_> {
-    /// Returns the number of shards, and those of them that have something to run.
-    pub fn deal(self, suites: &mut [SuitePlan]) -> (u32, Vec<ShardPlan>) {
-        let (seconds, discovered) = self.durations(suites);
-        let known: Vec<f64> = seconds.iter().flatten().copied().collect();
-        let mean = (!known.is_empty()).then(|| known.iter().sum::<f64>() / known.len() as f64);
-        let seconds: Vec<f64> = seconds.iter().map(|it| it.or(mean).unwrap_or(1.0)).collect();
-        let past = suites.iter().filter_map(|it| self.history.suite(&self.runner.name, &it.name));
-        let startup: f64 = past.map(|suite| suite.startup_s).sum();
+    /// Also notes in each suite where its discovered families go.
+    pub fn deal(&self, tests: Vec<PlannedTest>, suites: &mut [SuitePlan]) -> Deal {
+        let items = self.items(tests, suites);
+        let measured: Vec<f64> = items.iter().filter_map(|item| item.seconds).collect();
+        let is_measured = !measured.is_empty();
+        let mean =
+            if is_measured { measured.iter().sum::<f64>() / measured.len() as f64 } else { 1.0 };
+        let seconds: Vec<f64> = items.iter().map(|item| item.seconds.unwrap_or(mean)).collect();
+        let startup: f64 =
+            suites.iter().filter_map(|suite| self.past(suite)).map(|past| past.startup_s).sum();
 
-        let count = match (self.options.shards, self.runner.sharding) {
+        let count = match (self.shards, self.runner.sharding) {
             (Some(count), _) | (None, Sharding::Count(count)) => count,
-            (None, Sharding::Time(_)) if mean.is_none() => 1,
-            (None, Sharding::Time(time)) => {
-                let target = time.0.as_secs_f64();
-                let room = (target - startup).max(target / 2.0);
-                let needed = (seconds.iter().sum::<f64>() / room).ceil() as u32;
-                needed.clamp(1, Shard::MOST.min(seconds.len() as u32))
-            }
+            (None, Sharding::Time(_)) if !is_measured => 1,
+            (None, Sharding::Time(time)) => shards_needed(time.0.as_secs_f64(), startup, &seconds),
         };
-        let discover = suites.iter().any(|suite| suite.discover);
-        let mut shards: Vec<ShardPlan> = (1..=count)
-            .map(|index| ShardPlan {
-                runner: self.runner.name.clone(),
-                shard: Shard { index, count },
-                discover,
-                estimate_s: mean.map(|_| startup),
-                tests: Vec::new(),
-            })
-            .collect();
-        let weights: Vec<u64> = seconds.iter().map(|it| (it * MICROSECONDS) as u64).collect();
-        let bins = balance::pack(&weights, count);
-        for (&bin, seconds) in bins.iter().zip(seconds) {
-            shards[bin as usize].estimate_s.iter_mut().for_each(|total| *total += seconds);
-        }
-        let mut bins = bins.into_iter();
-        for (test, bin) in self.tests.into_iter().zip(&mut bins) {
-            shards[bin as usize].tests.push(test);
-        }
-        for ((suite, name), bin) in discovered.into_iter().zip(bins) {
-            suites[suite].placed.insert(name, bin + 1);
+        let empty_shard = |index| ShardPlan {
+            job: JobId { runner: self.runner.name.clone(), shard: Shard { index, count } },
+            discover: suites.iter().any(|suite| suite.rules.discover),
+            estimate_s: is_measured.then_some(startup),
+            tests: Vec::new(),
+        };
+        let mut shards: Vec<ShardPlan> = (1..=count).map(empty_shard).collect();
+
+        let weights: Vec<u64> = seconds.iter().map(|time| (time * MICROSECONDS) as u64).collect();
+        for (item, bin) in items.into_iter().zip(balance::pack(&weights, count)) {
+            let shard = &mut shards[bin as usize];
+            if let Some(estimate) = &mut shard.estimate_s {
+                *estimate += item.seconds.unwrap_or(mean);
+            }
+            match item.what {
+                What::Entry(test) => shard.tests.push(test),
+                What::Family { suite, name } => {
+                    suites[suite].placed.insert(name, shard.job.shard.index);
+                }
+            }
         }
         shards.retain(|shard| shard.discover || !shard.tests.is_empty());
-        (count, shards)
+        Deal { count, shards }
     }
 
-    /// The measured seconds of each selected entry, then of each discovered name that history
-    /// knows, along with those names and the index of their suite.
-    fn durations(&self, suites: &[SuitePlan]) -> (Vec<Option<f64>>, Vec<(usize, String)>) {
-        let mut seconds = vec![None; self.tests.len()];
-        let mut discovered = Vec::new();
-        for (index, suite) in suites.iter().enumerate() {
-            let Some(past) = self.history.suite(&self.runner.name, &suite.name) else { continue };
-            let timed = past.tests.iter().filter_map(|(name, it)| Some((name, it.duration_s?)));
-            if suite.discover {
-                let roster = Roster::without_entries(self.runner, suite, self.options.audit);
-                let mut totals = BTreeMap::<&str, f64>::new();
-                for (name, duration) in timed {
-                    if let Decision::Run(_) = roster.decide(&Listed::named(name), &[]) {
-                        *totals.entry(subtest(name).map_or(name, |it| it.0)).or_default() +=
-                            duration;
-                    }
+    fn past(&self, suite: &SuitePlan) -> Option<&SuiteHistory> {
+        self.history.suite(&self.runner.name, &suite.name)
+    }
+
+    fn items(&self, tests: Vec<PlannedTest>, suites: &[SuitePlan]) -> Vec<Item> {
+        let mut seconds = vec![None; tests.len()];
+        let mut families = Vec::new();
+        for (position, suite) in suites.iter().enumerate() {
+            let Some(past) = self.past(suite) else { continue };
+            if suite.rules.discover {
+                for (name, total) in self.family_times(suite, past) {
+                    let what = What::Family { suite: position, name: name.to_owned() };
+                    families.push(Item { what, seconds: Some(total) });
                 }
-                seconds.extend(totals.values().copied().map(Some));
-                discovered.extend(totals.into_keys().map(|name| (index, name.to_owned())));
-            } else {
-                let own = self.tests.iter().zip(0..).filter(|(test, _)| test.suite == suite.name);
-                let own: HashMap<&str, usize> = own.map(|(test, at)| (&*test.name, at)).collect();
-                for (name, duration) in timed {
-                    if let Some(&at) = entry_names(name).find_map(|name| own.get(name)) {
-                        *seconds[at].get_or_insert(0.0) += duration;
-                    }
+                continue;
+            }
+            let own = tests.iter().enumerate().filter(|(_, test)| test.suite == suite.name);
+            let own: HashMap<&str, usize> = own.map(|(at, test)| (&*test.name, at)).collect();
+            for (name, duration) in durations(past) {
+                if let Some(&at) = entry_names(name).find_map(|entry| own.get(entry)) {
+                    *seconds[at].get_or_insert(0.0) += duration;
                 }
             }
         }
-        (seconds, discovered)
+        let entries = tests.into_iter().zip(seconds);
+        entries
+            .map(|(test, seconds)| Item { what: What::Entry(test), seconds })
+            .chain(families)
+            .collect()
     }
+
+    fn family_times<'h>(
+        &self,
+        suite: &SuitePlan,
+        past: &'h SuiteHistory,
+    ) -> BTreeMap<&'h str, f64> {
+        let selector = suite.selector(self.runner, &[], self.policy);
+        let mut totals = BTreeMap::new();
+        for (name, duration) in durations(past) {
+            if let Decision::Run(_) = selector.decide(Subject::Test(&Listed::named(name))) {
+                *totals.entry(family(name)).or_default() += duration;
+            }
+        }
+        totals
+    }
+}
+
+fn durations(history: &SuiteHistory) -> impl Iterator<Item = (&str, f64)> {
+    history.tests.iter().filter_map(|(name, past)| Some((&**name, past.duration_s?)))
+}
+
+/// As many as it takes for each to last about `target` seconds.
+fn shards_needed(target: f64, startup: f64, seconds: &[f64]) -> u32 {
+    let room = (target - startup).max(target / 2.0);
+    let needed = (seconds.iter().sum::<f64>() / room).ceil() as u32;
+    needed.clamp(1, Shard::MOST.min(seconds.len() as u32))
 }

@@ -2,27 +2,32 @@
 
 use serde_json::{Value, json};
 
-use super::Plan;
+use super::stored::Plan;
+use crate::model::{JobId, Runner};
 
 pub fn matrix(plan: &Plan) -> Value {
-    let rows = plan.runners.iter().map(|plan| &plan.runner).flat_map(|runner| {
-        plan.shards_of(&runner.name).map(move |shard| {
-            let mut row = json!({
-                "id": shard.id(),
-                "runner": runner.name,
-                "platform": runner.platform,
-                "runs-on": runner.runs_on,
-                "shard": shard.shard,
-                "required": runner.required,
-            });
-            if let Some(container) = &runner.container {
-                row["container"] = container.clone();
-            }
-            for (key, value) in &runner.matrix {
-                row[key] = value.clone();
-            }
-            row
-        })
+    let mut rows = Vec::new();
+    for planned in &plan.runners {
+        let runner = &planned.runner;
+        rows.extend(plan.shards_of(&runner.name).map(|shard| row(runner, &shard.job)));
+    }
+    json!({ "include": rows })
+}
+
+fn row(runner: &Runner, job: &JobId) -> Value {
+    let mut row = json!({
+        "id": job.slug(),
+        "runner": runner.name,
+        "platform": runner.platform,
+        "runs-on": runner.runs_on,
+        "shard": job.shard,
+        "required": runner.required,
     });
-    json!({ "include": rows.collect::<Vec<_>>() })
+    if let Some(container) = &runner.container {
+        row["container"] = container.clone();
+    }
+    for (key, value) in &runner.matrix {
+        row[key] = value.clone();
+    }
+    row
 }

@@ -1,5 +1,6 @@
 //! Process groups and signals, on Linux.
 
+use std::ffi::OsString;
 use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
@@ -9,12 +10,20 @@ use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill, killpg};
-use nix::sys::wait::{Id, WaitPidFlag, waitid, waitpid};
+use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid, waitpid};
 use nix::unistd::Pid;
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::signal::unix::{self as signals, SignalKind};
 
 use super::Exit;
+
+/// Looks for a child that has ended, without waiting for one and without reaping it.
+const PEEK: WaitPidFlag =
+    WaitPidFlag::WEXITED.union(WaitPidFlag::WNOHANG).union(WaitPidFlag::WNOWAIT);
+
+/// Columns of `/proc/PID/stat`, counted from the one after the name.
+const PARENT: usize = 1;
+const FAULTS_OF_CHILDREN: usize = 8;
 
 /// Children that `kill_strays` leaves alone: those we inherited, such as the `tee` in
 /// `> >(tee log)`, and those that would not die, which are waited for only once.
@@ -30,25 +39,48 @@ pub struct Tree {
     child: Child,
     /// Taken by the first kill, since the number may be reused afterwards.
     group: Option<Pid>,
+    /// Set by `watch_children`.
+    child_signals: Option<signals::Signal>,
+    /// `child_activity` as it was when the process ended.
+    last_activity: u64,
 }
 
 impl Tree {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         let child = command.process_group(0).spawn()?;
-        let group = child.id().map(|id| Pid::from_raw(id.cast_signed()));
-        Ok(Self { child, group })
+        Ok(Self { group: pid_of(&child), child, child_signals: None, last_activity: 0 })
+    }
+
+    pub fn watch_children(&mut self) -> io::Result<()> {
+        self.child_signals = Some(signals::signal(SignalKind::child())?);
+        Ok(())
+    }
+
+    pub fn child_activity(&self) -> u64 {
+        pid_of(&self.child).map_or(self.last_activity, faults_of_children)
     }
 
     /// Waits for the first process only.
     pub async fn wait(&mut self) -> Exit {
-        match self.child.wait().await {
-            Ok(status) => status.code().map(Exit::Code).unwrap_or_else(|| {
-                let number = status.signal().unwrap_or_default();
-                let name = Signal::try_from(number).map(|signal| signal.to_string());
-                Exit::Crash(name.unwrap_or_else(|_| format!("signal {number}")))
-            }),
-            Err(error) => Exit::Crash(error.to_string()),
+        // The system forgets a process's counts when it is reaped, so they are read just before.
+        if let (Some(child_signals), Some(pid)) = (&mut self.child_signals, pid_of(&self.child)) {
+            while waitid(Id::Pid(pid), PEEK) == Ok(WaitStatus::StillAlive) {
+                child_signals.recv().await;
+            }
+            self.last_activity = faults_of_children(pid);
         }
+        let status = match self.child.wait().await {
+            Ok(status) => status,
+            Err(error) => return Exit::Crash(error.to_string()),
+        };
+        if let Some(code) = status.code() {
+            return Exit::Code(code);
+        }
+        let number = status.signal().unwrap_or_default();
+        Exit::Crash(match Signal::try_from(number) {
+            Ok(signal) => signal.to_string(),
+            Err(_) => format!("signal {number}"),
+        })
     }
 
     pub fn kill(&mut self) {
@@ -74,10 +106,9 @@ pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
 pub fn kill_strays() {
     let mut spared = SPARED.lock().unwrap_or_else(PoisonError::into_inner);
     let until = Instant::now() + Duration::from_millis(500);
-    let peek = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
     // Reading /proc costs as much as a short test, so first ask whether there is any child.
-    while waitid(Id::All, peek) != Err(Errno::ECHILD) {
-        let strays: Vec<Pid> = children().filter(|it| !spared.contains(it)).collect();
+    while waitid(Id::All, PEEK) != Err(Errno::ECHILD) {
+        let strays: Vec<Pid> = children().filter(|child| !spared.contains(child)).collect();
         for &stray in &strays {
             _ = kill(stray, Signal::SIGKILL);
             _ = waitpid(stray, Some(WaitPidFlag::WNOHANG));
@@ -91,33 +122,65 @@ pub fn kill_strays() {
 }
 
 fn children() -> impl Iterator<Item = Pid> {
-    let parent = std::process::id().to_string();
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // The name, in parentheses, can hold anything. State and parent follow it.
-        let fields = stat.rsplit(|&byte| byte == b')').next()?;
-        (fields.split(|&byte| byte == b' ').nth(2)? == parent.as_bytes())
-            .then(|| Pid::from_raw(pid))
-    })
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.map(Pid::from_raw).filter(|&pid| stat(pid, PARENT) == Some(std::process::id().into()))
 }
 
-pub struct Interrupts([signals::Signal; 3]);
+fn pid_of(child: &Child) -> Option<Pid> {
+    child.id().map(|id| Pid::from_raw(id.cast_signed()))
+}
+
+/// The page faults of the children that a process and its descendants have waited for. Every
+/// forked child has some, and no other record of it outlives it.
+fn faults_of_children(pid: Pid) -> u64 {
+    let living = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
+    let living = living.unwrap_or_default();
+    let living = living.split(' ').filter_map(|child| child.parse().ok()).map(Pid::from_raw);
+    stat(pid, FAULTS_OF_CHILDREN).unwrap_or_default() + living.map(faults_of_children).sum::<u64>()
+}
+
+fn stat(pid: Pid, column: usize) -> Option<u64> {
+    let line = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // The name, in parentheses, can hold anything.
+    let after_name = line.rsplit(|&byte| byte == b')').next()?;
+    str::from_utf8(after_name).ok()?.split_whitespace().nth(column)?.parse().ok()
+}
+
+/// How many bytes one more argument may have. Linux limits each to 128 KiB.
+pub fn argument_room(_program: &Path, _args: &[OsString]) -> usize {
+    127 << 10
+}
+
+/// Whether an error means that the machine has run out of something.
+pub fn is_exhaustion(error: &io::Error) -> bool {
+    use Errno::{EAGAIN, EDQUOT, EMFILE, ENFILE, ENOMEM, ENOSPC};
+    let errno = error.raw_os_error().map(Errno::from_raw);
+    matches!(errno, Some(EMFILE | ENFILE | ENOSPC | EDQUOT | ENOMEM | EAGAIN))
+        || error.kind() == io::ErrorKind::StorageFull
+}
+
+pub struct Interrupts {
+    interrupt: signals::Signal,
+    terminate: signals::Signal,
+    hangup: signals::Signal,
+}
 
 impl Interrupts {
     pub fn listen() -> io::Result<Self> {
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-        let [interrupt, terminate, hangup] = kinds.map(signals::signal);
-        Ok(Self([interrupt?, terminate?, hangup?]))
+        Ok(Self {
+            interrupt: signals::signal(SignalKind::interrupt())?,
+            terminate: signals::signal(SignalKind::terminate())?,
+            hangup: signals::signal(SignalKind::hangup())?,
+        })
     }
 
     /// The name of the next request to stop.
     pub async fn next(&mut self) -> &'static str {
-        let [interrupt, terminate, hangup] = &mut self.0;
         tokio::select! {
-            _ = interrupt.recv() => "SIGINT",
-            _ = terminate.recv() => "SIGTERM",
-            _ = hangup.recv() => "SIGHUP",
+            _ = self.interrupt.recv() => "SIGINT",
+            _ = self.terminate.recv() => "SIGTERM",
+            _ = self.hangup.recv() => "SIGHUP",
         }
     }
 }
@@ -129,15 +192,18 @@ pub fn is_wsl() -> bool {
 
 /// A line for a POSIX shell that leaves the shell as it was.
 pub fn shell_line(dir: Option<&Path>, env: &[(&str, &str)], words: &[String]) -> String {
-    let quote = |word: &str| match word.chars().all(|c| c.is_alphanumeric() || "-_./=:".contains(c))
-    {
-        true if !word.is_empty() => word.to_owned(),
-        _ => shlex::try_quote(word).unwrap_or_default().into_owned(),
-    };
     let env = env.iter().map(|(name, value)| format!("{name}={}", quote(value)));
     let line = env.chain(words.iter().map(|word| quote(word))).collect::<Vec<_>>().join(" ");
     match dir {
         Some(dir) => format!("(cd {} && {line})", quote(&dir.to_string_lossy())),
         None => line,
     }
+}
+
+fn quote(word: &str) -> String {
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_./=:".contains(c));
+    if is_plain && !word.is_empty() {
+        return word.to_owned();
+    }
+    shlex::try_quote(word).unwrap_or_default().into_owned()
 }

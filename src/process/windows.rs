@@ -1,5 +1,6 @@
 //! Job objects and console events, on Windows.
 
+use std::ffi::OsString;
 use std::io::{self, PipeReader};
 use std::os::windows::io::OwnedHandle;
 use std::path::Path;
@@ -56,6 +57,15 @@ impl Tree {
         CommandWrap::from(command).wrap(group).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)
     }
 
+    /// Nothing forks here, so no child shares a test's reporter.
+    pub fn watch_children(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn child_activity(&self) -> u64 {
+        0
+    }
+
     /// Waits for the first process only.
     pub async fn wait(&mut self) -> Exit {
         let code = match self.0.inner_mut().wait().await {
@@ -91,18 +101,40 @@ pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
 /// No process can leave its job object, so there are none.
 pub fn kill_strays() {}
 
-pub struct Interrupts(CtrlC, CtrlBreak);
+/// How many bytes one more argument may have. The limit is on the whole line, and is lower for
+/// a batch file.
+pub fn argument_room(program: &Path, args: &[OsString]) -> usize {
+    const FOR_QUOTES_AND_OUR_FLAGS: usize = 2000;
+    let extension = program.extension().unwrap_or_default().to_ascii_lowercase();
+    let limit: usize = if extension == "cmd" || extension == "bat" { 8191 } else { 32_767 };
+    let taken = program.as_os_str().len() + args.iter().map(|arg| arg.len() + 3).sum::<usize>();
+    limit.saturating_sub(taken + FOR_QUOTES_AND_OUR_FLAGS)
+}
+
+/// Whether an error means that the machine has run out of something.
+pub fn is_exhaustion(error: &io::Error) -> bool {
+    use io::ErrorKind::{OutOfMemory, QuotaExceeded, StorageFull};
+    const TOO_MANY_OPEN_FILES: i32 = 4;
+    const NO_SYSTEM_RESOURCES: i32 = 1450;
+    matches!(error.kind(), StorageFull | QuotaExceeded | OutOfMemory)
+        || matches!(error.raw_os_error(), Some(TOO_MANY_OPEN_FILES | NO_SYSTEM_RESOURCES))
+}
+
+pub struct Interrupts {
+    ctrl_c: CtrlC,
+    ctrl_break: CtrlBreak,
+}
 
 impl Interrupts {
     pub fn listen() -> io::Result<Self> {
-        Ok(Self(ctrl_c()?, ctrl_break()?))
+        Ok(Self { ctrl_c: ctrl_c()?, ctrl_break: ctrl_break()? })
     }
 
     /// The name of the next request to stop.
     pub async fn next(&mut self) -> &'static str {
         tokio::select! {
-            _ = self.0.recv() => "Ctrl-C",
-            _ = self.1.recv() => "Ctrl-Break",
+            _ = self.ctrl_c.recv() => "Ctrl-C",
+            _ = self.ctrl_break.recv() => "Ctrl-Break",
         }
     }
 }
@@ -113,13 +145,25 @@ pub fn is_wsl() -> bool {
 
 /// A line for PowerShell.
 pub fn shell_line(dir: Option<&Path>, env: &[(&str, &str)], words: &[String]) -> String {
-    // PowerShell takes typographic quotes for plain ones; each is escaped by doubling.
-    let quote = |word: &str| {
-        let doubled = word.chars().flat_map(|c| [Some(c), "'‘’‚‛".contains(c).then_some(c)]);
-        format!("'{}'", doubled.flatten().collect::<String>())
-    };
-    let dir = dir.map(|dir| format!("cd {}; ", quote(&dir.to_string_lossy())));
-    let env = env.iter().map(|(name, value)| format!("$env:{name}={}; ", quote(value)));
+    let mut line = String::new();
+    if let Some(dir) = dir {
+        line += &format!("cd {}; ", quote(&dir.to_string_lossy()));
+    }
+    for (name, value) in env {
+        line += &format!("$env:{name}={}; ", quote(value));
+    }
     let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
-    format!("{}& {}", String::from_iter(dir.into_iter().chain(env)), words.join(" "))
+    format!("{line}& {}", words.join(" "))
+}
+
+/// PowerShell takes typographic quotes for plain ones; each is escaped by doubling.
+fn quote(word: &str) -> String {
+    let mut quoted = String::from("'");
+    for c in word.chars() {
+        if "'‘’‚‛".contains(c) {
+            quoted.push(c);
+        }
+        quoted.push(c);
+    }
+    quoted + "'"
 }

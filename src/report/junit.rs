@@ -5,7 +5,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
-use super::plain;
+use super::{plain, whereabouts};
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, Row};
 use crate::model::Status;
@@ -23,7 +23,10 @@ pub fn render(ledger: &Ledger) -> Result<String> {
         problems.add_test_case(TestCase::new(xml(&problem.message), status));
     }
     let mut report = Report::new(xml(&ledger.name));
-    report.add_test_suites(suites.into_values().chain((problems.tests > 0).then_some(problems)));
+    report.add_test_suites(suites.into_values());
+    if problems.tests > 0 {
+        report.add_test_suite(problems);
+    }
     let text = report.to_string().map_err(|cause| Error::infrastructure(cause.to_string()))?;
     Ok(plain::defuse(&text))
 }
@@ -49,15 +52,20 @@ fn case(row: &Row) -> TestCase {
     }
     status.set_type(row.status.word()).set_message(reason);
     if let Some(failure) = &row.failure {
-        let location = failure.location.as_ref().map(ToString::to_string);
-        let parts = [&location, &failure.message, &failure.reproduce].map(Option::as_deref);
-        status.set_description(xml(&parts.into_iter().flatten().collect::<Vec<_>>().join("\n")));
+        let mut lines = Vec::from_iter(failure.location.as_ref().map(ToString::to_string));
+        lines.extend(failure.message.clone());
+        if !row.devices.is_empty() {
+            lines.push(format!("on {}", whereabouts(row)));
+        }
+        lines.extend(failure.reproduce.clone());
+        status.set_description(xml(&lines.join("\n")));
     }
-    let mut case = TestCase::new(xml(&row.name), status);
+    let mut case = TestCase::new(xml(&row.title()), status);
     case.set_classname(xml(&format!("{}.{}", row.runner, row.suite)));
     case.time = row.duration_s.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    case.system_out =
-        row.failure.as_ref().and_then(|it| it.output.as_deref()).map(|it| xml(it).into());
+    if let Some(output) = row.failure.as_ref().and_then(|failure| failure.output.as_ref()) {
+        case.set_system_out(xml(output));
+    }
     case
 }
 

@@ -3,10 +3,12 @@
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
-use super::{Group, nanoseconds, plain};
+use super::group::Group;
+use super::plain;
+use super::sections::{Grid, Kernels, List, Sections, remarks, whereabouts};
+use super::sentence::Sentence;
 use crate::ledger::{Ledger, Row};
 use crate::model::{Status, Verdict, counted};
-use crate::profile::Summary;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -16,7 +18,6 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 const FULL_FAILURES: usize = 50;
 const OUTPUT_LINES: usize = 15;
-const KERNELS: usize = 10;
 const LISTED: usize = 20;
 
 pub fn style(status: Status) -> Style {
@@ -52,136 +53,117 @@ pub fn table(
 }
 
 pub fn render(ledger: &Ledger) -> String {
+    let sections = Sections::of(ledger);
     let mut parts = Vec::new();
-    for groups in [Group::flakes(ledger), Group::failures(ledger)] {
+    for groups in [&sections.flakes, &sections.failures] {
         parts.extend(groups.iter().take(FULL_FAILURES).map(failure));
         let rest = groups.iter().skip(FULL_FAILURES).flat_map(|group| &group.rows);
         parts.extend(list("More (--format json has every detail)", rest.map(|row| heading(row))));
     }
-    for profile in &ledger.profiles {
-        parts.push(kernels(&format!("kernels on {}", profile.runner), &profile.summary));
-    }
-    parts.extend(
-        callouts(ledger).into_iter().filter_map(|(title, items)| list(title, items.into_iter())),
-    );
-    parts.extend(counts(ledger));
-    let devices =
-        super::devices(ledger).into_iter().map(|(runner, found)| format!("{runner}: {found}"));
-    parts.extend(list("Devices", devices));
-    parts.extend(list("Notes", ledger.notes.iter().cloned()));
-    parts.extend(problems(ledger));
+    parts.extend(sections.kernels.iter().map(kernels));
+    parts.extend(sections.callouts.iter().filter_map(sentences));
+    parts.extend(counts(&sections.grid));
+    parts.extend(sentences(&sections.devices));
+    parts.extend(sentences(&sections.notes));
+    parts.extend(problems(&sections));
 
     let style = match ledger.verdict {
         Verdict::Passed => GREEN,
         Verdict::Failed => RED,
         Verdict::Incomplete => YELLOW,
     };
-    parts.push(format!("{style}{}{style:#}\n", super::verdict_line(ledger)));
+    parts.push(format!("{style}{}{style:#}\n", sections.verdict_line));
     parts.join("\n\n")
 }
 
-/// Titled lists of what deserves a look though no test failed.
-pub(super) fn callouts(ledger: &Ledger) -> [(&'static str, Vec<String>); 3] {
-    let slowdowns = ledger.slowdowns.iter().map(|it| {
-        let (name, metric) = (&it.slowdown.name, &it.slowdown.metric);
-        format!("{name} ({metric}) on {}: {}", it.runner, super::slowdown_figures(it))
-    });
-    let revived = super::revived(ledger).map(|(row, line)| {
-        let line = line.map(|line| format!("; change {line}")).unwrap_or_default();
-        format!(
-            "{} passed {} on {}{line}",
-            row.name,
-            counted(row.attempts.len(), "time"),
-            row.runner
-        )
-    });
-    let vanished =
-        ledger.vanished.iter().map(|it| format!("{} is {} on {}", it.name, it.status, it.runner));
-    [
-        ("Slowdowns", slowdowns.collect()),
-        ("Disabled tests that now always pass", revived.collect()),
-        ("Ran on the base branch, and not here", vanished.collect()),
-    ]
-}
-
 fn heading(row: &Row) -> String {
-    format!("{} {} ({}, {})", row.status, row.name, row.suite, row.runner)
+    format!("{} {} ({}, {})", row.status, row.title(), row.suite, whereabouts(row))
 }
 
 fn failure(group: &Group) -> String {
     let (row, detail) = (group.lead(), group.detail());
     let style = style(row.status);
     let mut lines = vec![format!("{style}{}{style:#}", plain::line(&heading(row), 500))];
-    let mut add = |label: &str, text: Option<String>| {
-        let text = plain::block(&text.unwrap_or_default());
-        let labels = std::iter::once(label).chain(std::iter::repeat(""));
-        lines.extend(
-            labels
-                .zip(text.lines())
-                .map(|(label, line)| format!("  {DIM}{label:>9} │{DIM:#} {line}")),
-        );
+    let mut add = |mut label: &str, text: Option<String>| {
+        for line in plain::block(&text.unwrap_or_default()).lines() {
+            lines.push(format!("  {DIM}{label:>9} │{DIM:#} {line}"));
+            label = "";
+        }
     };
-    add("note", Some(super::remarks(row).join("; ")));
+    add("note", Some(remarks(row).join("; ")));
     add("after", row.after.clone());
     add("at", detail.location.map(|location| location.to_string()));
-    add("message", detail.message.clone());
+    add("message", detail.message);
     add("output", detail.output.map(|output| plain::last_lines(&output, OUTPUT_LINES)));
     add("log", detail.log);
     add("reproduce", detail.reproduce);
     let others = &group.rows[1..];
-    let named = others.iter().take(LISTED).map(|row| heading(row));
-    let more = others.len().checked_sub(LISTED + 1).map(|more| format!("and {} more", more + 1));
-    add("likewise", Some(named.chain(more).collect::<Vec<_>>().join("\n")));
+    let mut likewise: Vec<String> = others.iter().take(LISTED).map(|row| heading(row)).collect();
+    if others.len() > LISTED {
+        likewise.push(format!("and {} more", others.len() - LISTED));
+    }
+    add("likewise", Some(likewise.join("\n")));
     lines.join("\n")
 }
 
-fn counts(ledger: &Ledger) -> Option<String> {
-    let (columns, cells) = super::grid(ledger);
-    let header: Vec<&str> =
-        ["runner", "suite"].into_iter().chain(columns.iter().map(|it| it.word())).collect();
-    let rows = cells.iter().map(|(runner, suite, counts)| {
-        let counts = columns.iter().map(|&status| counts.get(status).to_string());
-        [runner.to_string(), suite.to_string()].into_iter().chain(counts).collect()
+fn counts(grid: &Grid) -> Option<String> {
+    if grid.lines.is_empty() {
+        return None;
+    }
+    let mut header = vec!["runner", "suite"];
+    header.extend(grid.columns.iter().map(|status| status.word()));
+    let rows = grid.lines.iter().map(|line| {
+        let mut cells = vec![line.runner.to_owned(), line.suite.to_owned()];
+        cells.extend(grid.columns.iter().map(|&status| line.counts.get(status).to_string()));
+        cells
     });
-    (!cells.is_empty()).then(|| table(&header, 2, rows))
+    Some(table(&header, 2, rows))
 }
 
-fn kernels(title: &str, summary: &Summary) -> String {
-    let rows = summary.kernels.iter().take(KERNELS).map(|it| {
-        let (total, mean) = (nanoseconds(it.total_ns as f64), nanoseconds(it.mean_ns));
-        vec![
-            it.name.clone(),
-            it.calls.to_string(),
-            total,
-            mean,
-            format!("{:.1}%", it.share * 100.0),
-        ]
+fn kernels(kernels: &Kernels) -> String {
+    let title = plain::line(&format!("kernels on {}", kernels.runner), 80);
+    let rows = kernels.top.iter().map(|line| {
+        [line.name, &line.calls, &line.total, &line.mean, &line.share].map(str::to_owned).into()
     });
-    let mut text = table(&[&plain::line(title, 80), "calls", "total", "mean", "share"], 1, rows);
-    if summary.kernels.len() > KERNELS {
-        text += &format!("\nand {}", counted(summary.kernels.len() - KERNELS, "more kernel"));
+    let mut text = table(&[&title, "calls", "total", "mean", "share"], 1, rows);
+    if kernels.rest > 0 {
+        text += &format!("\nand {}", counted(kernels.rest, "more kernel"));
     }
-    text.extend(
-        summary.machines.iter().map(|it| format!("\non {}", plain::line(&it.to_string(), 200))),
-    );
+    for machine in &kernels.machines {
+        text += &format!("\non {}", plain::line(machine, 200));
+    }
     text
 }
 
-fn problems(ledger: &Ledger) -> Option<String> {
-    let problems = ledger.problems.iter().map(|problem| {
-        let optional = if problem.gating { "" } else { " (not required)" };
-        let output = plain::last_lines(problem.output.as_deref().unwrap_or_default(), OUTPUT_LINES);
-        let output: String =
-            output.lines().map(|line| format!("\n    {DIM}│{DIM:#} {line}")).collect();
-        format!("\n  - {}{optional}{output}", plain::line(&problem.message, 2000))
-    });
-    let advice = super::retry_advice(ledger).map(|advice| format!("\n  {advice}"));
-    let body: String = problems.chain(advice).collect();
-    (!body.is_empty()).then(|| format!("{BOLD}Problems{BOLD:#}{body}"))
+/// A terminal has them under one heading, next to the verdict.
+fn problems(sections: &Sections) -> Option<String> {
+    let mut body = String::new();
+    for problem in sections.problems.iter().flat_map(|topic| &topic.items) {
+        body += &format!("\n  - {}", plain::line(&problem.message, 2000));
+        if !problem.gating {
+            body += " (not required)";
+        }
+        let output = problem.output.as_deref().unwrap_or_default();
+        for line in plain::last_lines(output, OUTPUT_LINES).lines() {
+            body += &format!("\n    {DIM}│{DIM:#} {line}");
+        }
+    }
+    if let Some(advice) = sections.advice {
+        body += &format!("\n  {advice}");
+    }
+    titled("Problems", &body)
+}
+
+fn sentences(sentences: &List<Sentence>) -> Option<String> {
+    list(sentences.title, sentences.items.iter().map(Sentence::to_string))
 }
 
 /// Nothing when there are no items.
 pub fn list(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
     let body: String = items.map(|item| format!("\n  - {}", plain::line(&item, 2000))).collect();
-    (!body.is_empty()).then(|| format!("{BOLD}{title}{BOLD:#}{body}"))
+    titled(title, &body)
+}
+
+fn titled(title: &str, body: &str) -> Option<String> {
+    if body.is_empty() { None } else { Some(format!("{BOLD}{title}{BOLD:#}{body}")) }
 }

@@ -1,160 +1,173 @@
-//! Finds what broke a test that passes alone, and which test brought a process down at its exit.
-//!
-//! These experiments are not attempts, and only what they prove goes into the journal.
+//! Finds what broke a test that passes alone, and what makes a process end badly.
 
 use std::time::Duration;
 
-use super::executor::Executor;
-use super::record::Recorder;
-use super::schedule::{Mystery, Schedule, TestId};
-use super::watch::End;
+use super::dispatch::Dispatcher;
+use super::experiment::Experiment;
+use super::schedule::{BadExits, Flake, TestId};
 use crate::error::Result;
 use crate::framework::Mode;
-use crate::journal::{Blame, Event, TroubleKind};
+use crate::journal::{BadExit, Blame, Ending, Event};
 use crate::model::{Cause, Outcome};
 
-pub async fn run(
-    executor: &Executor<'_>,
-    schedule: &Schedule,
-    recorder: &mut Recorder<'_>,
-    budget: Duration,
-) -> Result<()> {
-    let lab = Lab { executor, schedule };
-    // This can change the verdict, so it is no part of the budget.
-    for mystery in &schedule.mysteries {
-        if let Mystery::Flake { before, .. } = mystery {
-            lab.see_out(before, recorder).await?;
+/// How many tests must each end badly alone before their binary is blamed in their place.
+const WITNESSES: usize = 3;
+/// How often a test must fail in company and pass alone. One that fails at random will not.
+const CONFIRMATIONS: usize = 3;
+
+pub async fn run(dispatcher: &mut Dispatcher<'_, '_>, budget: Duration) -> Result<()> {
+    let mut investigation = Investigation { dispatcher };
+    let mut bad_processes = Vec::new();
+    // This takes a few processes and decides many statuses, so it is no part of the budget.
+    for exits in investigation.dispatcher.schedule.bad_exits() {
+        if !investigation.blame_binary(&exits).await? {
+            bad_processes.extend(exits.shared);
         }
     }
     if budget.is_zero() {
         return Ok(());
     }
-    let mut left = schedule.mysteries.len();
+    let flakes = investigation.dispatcher.schedule.flakes();
+    let mut left = flakes.len() + bad_processes.len();
     let all = async {
-        for mystery in &schedule.mysteries {
-            match mystery {
-                Mystery::Flake { test, before } => lab.flake(*test, before, recorder).await?,
-                Mystery::Exit(tests) => lab.exit(tests, recorder).await?,
-            }
+        for flake in &flakes {
+            investigation.explain_flake(flake).await?;
+            left -= 1;
+        }
+        for tests in &bad_processes {
+            investigation.blame_tests(tests).await?;
             left -= 1;
         }
         Ok(())
     };
-    tokio::time::timeout(budget, all).await.unwrap_or(Ok(()))?;
-    if left > 0 {
-        let note =
-            format!("the time for finding causes ran out with {left} to go; see --blame-time");
-        recorder.record(Event::Note(note))?;
+    if let Ok(finished) = tokio::time::timeout(budget, all).await {
+        return finished;
     }
-    Ok(())
+    let note = format!("the time for finding causes ran out with {left} to go; see --blame-time");
+    dispatcher.recorder.note(&note)
 }
 
-struct Lab<'a> {
-    executor: &'a Executor<'a>,
-    schedule: &'a Schedule,
+struct Investigation<'d, 'a, 'r> {
+    dispatcher: &'d mut Dispatcher<'a, 'r>,
 }
 
-impl Lab<'_> {
-    async fn experiment(&self, tests: &[TestId], mode: Mode) -> End {
-        let mut tests = tests.to_vec();
+impl Investigation<'_, '_, '_> {
+    /// Records that a binary ends badly whatever it runs, if it does. Says whether so.
+    async fn blame_binary(&mut self, exits: &BadExits) -> Result<bool> {
+        let mut tests = [exits.alone.clone(), exits.shared.concat()].concat();
         tests.sort_unstable();
         tests.dedup();
-        let job = self.schedule.probe(tests, mode);
-        let report = self.executor.stop.unless_requested(self.executor.run(&job, drop)).await;
-        report.map_or(End::Cancelled, |report| report.end)
-    }
-
-    async fn fails_after(&self, before: &[TestId], test: TestId) -> bool {
-        let end = self.experiment(&[before, &[test]].concat(), Mode::Shared).await;
-        matches!(end, End::Result(result) if result.test == test)
-    }
-
-    async fn passes_alone(&self, test: TestId) -> bool {
-        let end = self.experiment(&[test], Mode::Alone).await;
-        matches!(end, End::Result(result) if result.outcome == Outcome::Passed)
-    }
-
-    /// Whether it goes on failing after `before` and passing alone. A test that fails at random
-    /// is unlikely to keep that up.
-    async fn is_broken_by(&self, before: &[TestId], test: TestId) -> bool {
-        for _ in 0..3 {
-            if !self.fails_after(before, test).await || !self.passes_alone(test).await {
-                return false;
+        let Some(&first) = tests.first() else { return Ok(false) };
+        let workload = self.dispatcher.executor.workload;
+        // With one test, only the listing can show that it is not that test's doing.
+        if exits.some_ended_well || tests.len() == 1 && !workload.binary(first).crashes_at_exit {
+            return Ok(false);
+        }
+        let mut seen = None;
+        for &test in tests.iter().step_by(tests.len().div_ceil(WITNESSES)) {
+            let experiment = self.ends_badly_alone(test).await?;
+            let last = experiment.and_then(|experiment| experiment.report.last);
+            // A test whose set-up fails has not run, and must not be let off.
+            seen = last.filter(|last| last.detail.before_exit.is_some());
+            if seen.is_none() {
+                return Ok(false);
             }
         }
-        true
+        let (key, mut detail) =
+            (workload.key(first), seen.map(|last| last.detail).unwrap_or_default());
+        let how = detail.message.take().unwrap_or_default();
+        detail.message = Some(format!("{} ends badly whichever test it runs: {how}", key.binary));
+        let (suite, binary) = (key.suite.to_owned(), key.binary.to_owned());
+        let bad_exit = BadExit { suite, binary, process: 0, always: true, detail };
+        self.dispatcher.record(&Event::BadExit(bad_exit))?;
+        Ok(true)
     }
 
-    async fn flake(
-        &self,
-        test: TestId,
-        before: &[TestId],
-        recorder: &mut Recorder<'_>,
-    ) -> Result<()> {
-        let workload = self.executor.workload;
-        let binary = workload.binary(test);
-        let (cause, after) =
-            if binary.framework.reporter_intrudes() && self.is_broken_by(&[], test).await {
-                (Cause::Reporter, None)
-            } else {
-                match bisect(before, async |half| self.fails_after(half, test).await).await {
-                    Some(culprit) if self.is_broken_by(&[culprit], test).await => {
-                        (Cause::Order, Some(culprit))
-                    }
-                    _ => return Ok(()),
+    async fn ends_badly_alone(&mut self, test: TestId) -> Result<Option<Experiment>> {
+        let experiment = self.dispatcher.experiment(&[test], Mode::Alone).await?;
+        Ok(experiment.filter(|experiment| experiment.report.ending == Ending::Badly))
+    }
+
+    /// Finds each of a process's tests that makes it end badly, by halves.
+    async fn blame_tests(&mut self, tests: &[TestId]) -> Result<()> {
+        let mut suspects = vec![tests];
+        while let Some(group) = suspects.pop() {
+            if let &[test] = group {
+                if self.dispatcher.schedule.status(test).is_some_and(|status| !status.is_failure())
+                    && let Some(proof) = self.ends_badly_alone(test).await?
+                {
+                    self.dispatcher.adopt(proof)?;
                 }
-            };
-        let reproduce = after.map(|culprit| workload.reproduce(&[culprit, test]));
-        recorder.record(Event::Blame(Blame {
-            suite: binary.listing.suite.clone(),
-            binary: binary.listing.binary.clone(),
-            name: workload.name(test).to_owned(),
-            cause,
-            after: after.map(|culprit| workload.name(culprit).to_owned()),
-            reproduce: reproduce.map(|command| self.executor.site.secrets.mask(&command)),
-        }))
-    }
-
-    /// Their process was stopped for a failure that turned out not to count, so nobody has seen
-    /// how it ends: a failed tear-down, or a crash at exit, would be lost.
-    async fn see_out(&self, tests: &[TestId], recorder: &mut Recorder<'_>) -> Result<()> {
-        let Some(&last) = tests.last() else { return Ok(()) };
-        match self.experiment(tests, Mode::Shared).await {
-            End::Broke(detail) => {
-                recorder.bad_exit(self.executor.workload, last, *detail)?;
-                self.exit(tests, recorder).await
+            } else if group.len() == tests.len() || self.end_badly_together(group).await? {
+                let (early, late) = group.split_at(group.len() / 2);
+                suspects.extend([late, early].into_iter().filter(|half| !half.is_empty()));
             }
-            End::Cancelled => {
-                let message = "the run was stopped before it saw how a flaky test's process ends";
-                recorder.trouble(TroubleKind::Machine, None, message.to_owned())
-            }
-            End::Clean | End::Result(_) => Ok(()),
         }
+        Ok(())
     }
 
-    async fn exit(&self, tests: &[TestId], recorder: &mut Recorder<'_>) -> Result<()> {
-        let breaks = async |half: &[TestId]| {
-            matches!(self.experiment(half, Mode::Shared).await, End::Broke(_))
+    async fn end_badly_together(&mut self, tests: &[TestId]) -> Result<bool> {
+        let experiment = self.dispatcher.experiment(tests, Mode::Shared).await?;
+        Ok(experiment.is_some_and(|experiment| experiment.report.ending == Ending::Badly))
+    }
+
+    async fn explain_flake(&mut self, &Flake { test, ref before }: &Flake) -> Result<()> {
+        let executor = self.dispatcher.executor;
+        let workload = executor.workload;
+        let mut blame = Blame {
+            test: workload.key(test).owned(),
+            cause: Cause::Reporter,
+            after: None,
+            reproduce: None,
         };
-        let Some(culprit) = bisect(tests, breaks).await else { return Ok(()) };
-        match self.experiment(&[culprit], Mode::Alone).await {
-            End::Result(result) if result.detail.cause == Some(Cause::Exit) => {
-                recorder.attempt(self.executor.workload, 0, *result)?;
-                recorder.flush()
+        let is_reporter = workload.binary(test).framework.reporter_intrudes()
+            && self.is_broken_by(&[], test).await?;
+        if !is_reporter {
+            let Some(culprit) = self.likeliest_culprit(before, test).await? else { return Ok(()) };
+            if !self.is_broken_by(&[culprit], test).await? {
+                return Ok(());
             }
-            _ => Ok(()),
+            blame.cause = Cause::Order;
+            blame.after = Some(workload.key(culprit).title());
+            blame.reproduce =
+                Some(executor.site.secrets.mask(&workload.reproduce(&[culprit, test])));
         }
+        self.dispatcher.record(&Event::Blame(blame))?;
+        self.dispatcher.recorder.flush()
     }
-}
 
-/// The one test to blame, if there is just one. The caller must confirm it.
-async fn bisect(
-    mut suspects: &[TestId],
-    guilty: impl AsyncFn(&[TestId]) -> bool,
-) -> Option<TestId> {
-    while suspects.len() > 1 {
-        let (early, late) = suspects.split_at(suspects.len() / 2);
-        suspects = if guilty(late).await { late } else { early };
+    /// The one test to blame, if there is just one. The caller must confirm it.
+    async fn likeliest_culprit(
+        &mut self,
+        mut suspects: &[TestId],
+        test: TestId,
+    ) -> Result<Option<TestId>> {
+        while suspects.len() > 1 {
+            let (early, late) = suspects.split_at(suspects.len() / 2);
+            suspects = if self.fails_after(late, test).await? { late } else { early };
+        }
+        Ok(suspects.first().copied())
     }
-    suspects.first().copied()
+
+    async fn is_broken_by(&mut self, before: &[TestId], test: TestId) -> Result<bool> {
+        for _ in 0..CONFIRMATIONS {
+            if !self.fails_after(before, test).await? || !self.passes_alone(test).await? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    async fn fails_after(&mut self, before: &[TestId], test: TestId) -> Result<bool> {
+        let experiment =
+            self.dispatcher.experiment(&[before, &[test]].concat(), Mode::Shared).await?;
+        let last = experiment.as_ref().and_then(Experiment::last);
+        Ok(last.is_some_and(|last| last.test == test && last.outcome.is_failure()))
+    }
+
+    async fn passes_alone(&mut self, test: TestId) -> Result<bool> {
+        let experiment = self.dispatcher.experiment(&[test], Mode::Alone).await?;
+        Ok(experiment
+            .is_some_and(|experiment| experiment.report.outcome() == Some(Outcome::Passed)))
+    }
 }

@@ -1,141 +1,277 @@
 //! The loop that owns the schedule and the journal. Executors only run processes and send word.
 
+use std::time::Duration;
+
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::executor::Executor;
+use super::probe;
 use super::record::Recorder;
-use super::schedule::{Health, Job, Record, Schedule, TestId};
-use super::watch::{End, Observed, Report};
+use super::report::{self, Mishap, Observed, Report};
+use super::schedule::{Batch, Probe, Schedule, Task};
+use super::timings::Timings;
+use crate::device::Condition;
 use crate::error::Result;
-use crate::journal::{Event, Retirement};
-use crate::model::{Hardware, Metric, Outcome, counted};
+use crate::framework::Mode;
+use crate::journal::{Attempt, BadExit, Ending, Event, ProcessEnd, TroubleKind};
+use crate::model::{Detail, counted};
 use crate::process;
 
-/// What a passing test measured, and on what.
-pub struct Measured {
-    pub test: TestId,
-    pub metrics: Vec<Metric>,
-    pub hardware: Hardware,
+pub struct Dispatcher<'a, 'r> {
+    pub executor: Executor<'a>,
+    pub schedule: Schedule<'a>,
+    pub timings: Timings,
+    pub recorder: &'a mut Recorder<'r>,
+    /// The machine has run out of something, so nothing more is started.
+    pub is_exhausted: bool,
+}
+
+/// Where and how an attempt was made.
+#[derive(Clone)]
+pub struct Setting {
+    process: u32,
+    worker: usize,
+    devices: Box<[String]>,
+    alone: bool,
+    crowded: bool,
 }
 
 enum Message {
-    Passes(usize, Vec<Observed>),
-    Finished(Job, Report, Health),
+    Results(Setting, Vec<Observed>),
+    Finished(Batch, Box<Report>),
+    /// Without a condition if the run was stopped first.
+    Probed(Probe, Option<Condition>),
 }
 
-pub async fn run(
-    executor: &Executor<'_>,
-    schedule: &mut Schedule,
-    recorder: &mut Recorder<'_>,
-    max_failures: Option<usize>,
-) -> Result<Vec<Measured>> {
-    let (sender, mut messages) = unbounded_channel();
-    let mut running = FuturesUnordered::new();
-    let mut scribe = Scribe { executor, recorder, measured: Vec::new() };
-    loop {
-        if schedule.is_idle() {
-            process::kill_strays();
+impl<'a, 'r> Dispatcher<'a, 'r> {
+    /// Brings the schedule up to date with the journal.
+    pub fn new(
+        executor: Executor<'a>,
+        schedule: Schedule<'a>,
+        recorder: &'a mut Recorder<'r>,
+    ) -> Self {
+        let backlog = recorder.take_backlog();
+        let mut dispatcher =
+            Self { executor, schedule, timings: Timings::default(), recorder, is_exhausted: false };
+        for event in &backlog {
+            dispatcher.learn(event);
         }
-        if let Some(most) = max_failures.filter(|&most| schedule.failures >= most) {
-            executor.stop.request(format!("stopped after {}", counted(most, "failure")));
-        }
-        if executor.stop.reason().is_none() {
-            running.extend(
-                std::iter::from_fn(|| schedule.next()).map(|it| work(executor, it, &sender)),
-            );
-        }
-        if schedule.is_idle() {
-            return Ok(scribe.measured);
-        }
-        let message = loop {
-            tokio::select! {
-                biased;
-                Some(message) = messages.recv() => break message,
-                Some(()) = running.next() => {}
+        dispatcher
+    }
+
+    /// Until nothing is running, and nothing more can or may start.
+    pub async fn run(&mut self, max_failures: Option<usize>) -> Result<()> {
+        let (executor, stop) = (self.executor, self.executor.stop);
+        let (sender, mut messages) = unbounded_channel();
+        let mut running = FuturesUnordered::new();
+        let mut unfinished = 0;
+        loop {
+            if unfinished == 0 {
+                process::kill_strays();
             }
-        };
+            if let Some(most) = max_failures.filter(|&most| self.schedule.failures() >= most) {
+                stop.request(format!("stopped after {}", counted(most, "failure")));
+            }
+            while stop.reason().is_none()
+                && !self.is_exhausted
+                && let Some(task) = self.schedule.next()
+            {
+                running.push(work(executor, task, &sender));
+                unfinished += 1;
+            }
+            if unfinished == 0 {
+                return Ok(());
+            }
+            let message = loop {
+                tokio::select! {
+                    biased;
+                    Some(message) = messages.recv() => break message,
+                    Some(()) = running.next() => {}
+                }
+            };
+            if !matches!(message, Message::Results(..)) {
+                unfinished -= 1;
+            }
+            self.receive(message)?;
+            self.recorder.flush()?;
+        }
+    }
+
+    /// Whatever goes into the journal goes into the schedule, and nothing else does.
+    pub fn record(&mut self, event: &Event) -> Result<()> {
+        self.learn(event);
+        self.recorder.buffer(event)
+    }
+
+    pub fn record_attempt(&mut self, setting: &Setting, observed: Observed) -> Result<()> {
+        let seconds = |duration: Duration| duration.as_micros() as f64 / 1e6;
+        let key = self.executor.workload.key(observed.test);
+        let has_detail = observed.detail != Detail::default();
+        self.record(&Event::Attempt(Attempt {
+            suite: key.suite.to_owned(),
+            binary: key.binary.to_owned(),
+            name: key.name.to_owned(),
+            variant: key.variant.map(Into::into),
+            outcome: observed.outcome,
+            at_s: seconds(self.recorder.time_of(observed.began)),
+            duration_s: seconds(observed.duration),
+            startup_s: observed.startup.map(seconds),
+            process: setting.process,
+            worker: setting.worker as u32,
+            devices: setting.devices.clone(),
+            alone: setting.alone,
+            crowded: setting.crowded,
+            detail: has_detail.then(|| observed.detail.into()),
+            profile: observed.profile,
+        }))
+    }
+
+    fn learn(&mut self, event: &Event) {
+        self.schedule.learn(event);
+        self.timings.learn(event, &self.schedule, self.executor.site.devices);
+    }
+
+    fn receive(&mut self, message: Message) -> Result<()> {
         match message {
-            Message::Passes(worker, passes) => {
-                passes.into_iter().try_for_each(|pass| scribe.attempt(worker, pass))?;
-            }
-            Message::Finished(job, report, health) => {
-                for record in schedule.finish(&job, report, health) {
-                    scribe.record(job.worker, record)?;
+            Message::Results(setting, results) => {
+                for observed in results {
+                    self.record_attempt(&setting, observed)?;
                 }
             }
-        }
-        scribe.recorder.flush()?;
-    }
-}
-
-async fn work(executor: &Executor<'_>, job: Job, sender: &UnboundedSender<Message>) {
-    let tell = |passes: Vec<_>| {
-        if !passes.is_empty() {
-            _ = sender.send(Message::Passes(job.worker, passes));
-        }
-    };
-    let report = executor.run(&job, tell).await;
-    let health = executor.stop.unless_requested(examine(executor, &job, &report)).await;
-    _ = sender.send(Message::Finished(job, report, health.unwrap_or(Health::Unprobed)));
-}
-
-async fn examine(executor: &Executor<'_>, job: &Job, report: &Report) -> Health {
-    if report.stuck {
-        let reason = "a process on it could not be killed";
-        return Health::Probed(job.devices.iter().map(|&it| (it, reason.to_owned())).collect());
-    }
-    let worrying = match &report.end {
-        End::Result(result) if result.outcome == Outcome::Failed => job.wary,
-        End::Result(result) => result.outcome.is_failure(),
-        End::Broke(_) => true,
-        End::Clean | End::Cancelled => false,
-    };
-    let site = executor.site;
-    if !worrying || !site.machine.can_probe() {
-        return Health::Unprobed;
-    }
-    let mut sick = Vec::new();
-    for &device in &job.devices {
-        sick.extend(
-            site.machine.probe(site.devices.get(device)).await.err().map(|it| (device, it)),
-        );
-    }
-    Health::Probed(sick)
-}
-
-/// Turns the schedule's records into events.
-struct Scribe<'a, 'b, 'c> {
-    executor: &'a Executor<'b>,
-    recorder: &'a mut Recorder<'c>,
-    measured: Vec<Measured>,
-}
-
-impl Scribe<'_, '_, '_> {
-    fn attempt(&mut self, worker: usize, observed: Observed) -> Result<()> {
-        if observed.outcome == Outcome::Passed && !observed.detail.metrics.is_empty() {
-            let profiled = observed.profile.as_ref().map_or(&[][..], |profile| &profile.machines);
-            self.measured.push(Measured {
-                test: observed.test,
-                metrics: observed.detail.metrics.clone(),
-                hardware: Hardware::of(profiled, self.executor.site.devices),
-            });
-        }
-        self.recorder.attempt(self.executor.workload, worker, observed)
-    }
-
-    fn record(&mut self, worker: usize, record: Record) -> Result<()> {
-        let (workload, site) = (self.executor.workload, self.executor.site);
-        match record {
-            Record::Attempt(observed) => self.attempt(worker, *observed),
-            Record::BadExit(last, detail) => self.recorder.bad_exit(workload, last, *detail),
-            Record::Retired { device, reason, void } => {
-                let device = site.devices.get(device).map(|it| format!("GPU {}, {it},", it.id));
-                let device = device.unwrap_or_else(|| "the machine".to_owned());
-                let reason = site.secrets.mask(&reason);
-                self.recorder.record(Event::Retired(Retirement { device, reason, void }))
+            Message::Finished(batch, report) => self.finish(&batch, *report)?,
+            Message::Probed(probe, Some(condition)) => {
+                let (health, site) = (self.schedule.health(), self.executor.site);
+                // A process that would not die may have had it retired meanwhile.
+                if health.working().any(|device| device == probe.device) {
+                    let running = self.schedule.processes_on(probe.device);
+                    for event in probe::events(probe, condition, health, &running, site) {
+                        self.record(&event)?;
+                    }
+                }
             }
+            Message::Probed(_, None) => {}
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, batch: &Batch, report: Report) -> Result<()> {
+        let Report { last, ending, bad_exit, hid_a_skip, unclear, mishap } = report;
+        let setting = Setting {
+            crowded: self.schedule.is_crowded(batch),
+            ..Setting::of(batch, self.executor)
+        };
+        // First, so that a journal that is cut here cannot have the end without what went wrong.
+        if let Some(bad_exit) = bad_exit {
+            self.record_bad_exit(batch, bad_exit)?;
+        }
+        if let Some(Mishap::Profile(gap)) = &mishap {
+            let suite = self.executor.workload.key(batch.tests[0]).suite;
+            self.recorder.trouble(TroubleKind::Profile, Some(suite), gap)?;
+        }
+        if let Some(last) = last {
+            self.record_attempt(&setting, last)?;
+        }
+        if batch.mode == Mode::Shared {
+            let framework = &self.executor.workload.binary(batch.tests[0]).framework;
+            self.record(&Event::Ended(ProcessEnd {
+                process: batch.process,
+                devices: setting.devices.into(),
+                ending,
+                hid_a_skip,
+                may_have_lost_a_skip: ending == Ending::Early && framework.may_skip_by_printing(),
+            }))?;
+        }
+        if let Some(mishap) = mishap {
+            self.record_mishap(batch, mishap)?;
+        }
+        self.schedule.finish(batch, &unclear);
+        Ok(())
+    }
+
+    fn record_bad_exit(&mut self, batch: &Batch, bad_exit: report::BadExit) -> Result<()> {
+        let workload = self.executor.workload;
+        let (key, mut detail) = (workload.key(batch.tests[0]), bad_exit.detail);
+        let (binary, how) = (key.binary, detail.message.take().unwrap_or_default());
+        detail.message = Some(match bad_exit.after {
+            Some(test) => format!("{binary} {how} after {} ended", workload.key(test).title()),
+            None => format!("in {binary}, {how}"),
+        });
+        let (suite, binary) = (key.suite.to_owned(), binary.to_owned());
+        self.record(&Event::BadExit(BadExit {
+            suite,
+            binary,
+            process: batch.process,
+            always: false,
+            detail,
+        }))
+    }
+
+    pub fn record_mishap(&mut self, batch: &Batch, mishap: Mishap) -> Result<()> {
+        match mishap {
+            Mishap::Stuck => {
+                for &device in &batch.devices {
+                    let (health, running) =
+                        (self.schedule.health(), self.schedule.processes_on(device));
+                    if health.working().any(|working| working == device) {
+                        let reason = "a process on it could not be killed".to_owned();
+                        self.record(&probe::retirement(
+                            device,
+                            reason,
+                            health,
+                            &running,
+                            self.executor.site,
+                        ))?;
+                    }
+                }
+            }
+            Mishap::Exhaustion(cause) if !self.is_exhausted => {
+                self.is_exhausted = true;
+                let message = format!(
+                    "the machine ran short ({cause}); it is at fault, not the tests. \
+                     Free some temporary space, raise its limits, or use fewer --jobs"
+                );
+                self.recorder.trouble(TroubleKind::Machine, None, &message)?;
+            }
+            Mishap::NoResults(how) => {
+                let binary = self.executor.workload.key(batch.tests[0]).binary;
+                self.recorder.note(&format!(
+                    "{binary} {how} before it reported on any test, and ran again in smaller batches"
+                ))?;
+            }
+            Mishap::Exhaustion(_) | Mishap::Profile(_) => {}
+        }
+        Ok(())
+    }
+}
+
+impl Setting {
+    pub fn of(batch: &Batch, executor: Executor) -> Self {
+        Self {
+            process: batch.process,
+            worker: batch.worker,
+            devices: executor.site.ids_at(&batch.devices).into(),
+            alone: batch.mode == Mode::Alone,
+            crowded: false,
         }
     }
+}
+
+async fn work(executor: Executor<'_>, task: Task, sender: &UnboundedSender<Message>) {
+    let last_word = match task {
+        Task::Batch(batch) => {
+            let setting = Setting::of(&batch, executor);
+            let tell = |results| _ = sender.send(Message::Results(setting.clone(), results));
+            let report = executor.run(&batch, tell).await;
+            Message::Finished(batch, report.into())
+        }
+        Task::Probe(probe) => {
+            let site = executor.site;
+            let examination = site.machine.examine(site.devices.get(probe.device));
+            let condition = executor.stop.unless_requested(examination).await;
+            Message::Probed(probe, condition)
+        }
+    };
+    _ = sender.send(last_word);
 }

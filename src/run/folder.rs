@@ -1,84 +1,102 @@
 //! A shard's own folder among the results.
 
-use std::fs;
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
 
-use super::Options;
 use crate::error::{Error, Result};
 use crate::input::stored;
-use crate::journal::{self, Header, Journal, Listing};
-use crate::model::FORMAT;
-use crate::plan::{self, Plan, ShardPlan};
+use crate::journal::{self, Event, PLAN_FILE, Reader};
+use crate::model::JobId;
+use crate::plan::Plan;
+
+/// Held for as long as a run uses the folder. The system lets go of it however that run ends.
+const LOCK_FILE: &str = ".lock";
 
 pub struct Folder {
     pub path: PathBuf,
-    pub header: Header,
-    /// The journal that is being resumed.
-    pub earlier: Option<Journal>,
+    _lock: File,
+}
+
+/// The journal that is being resumed.
+#[derive(Default)]
+pub struct Earlier {
+    pub events: Vec<Event>,
+    /// How many bytes hold whole events.
+    pub length: u64,
 }
 
 impl Folder {
-    pub fn prepare(plan: &Plan, shard: &ShardPlan, options: &Options) -> Result<Self> {
-        let attempt = options.attempt.map(|attempt| format!("-attempt-{attempt}"));
-        let mut folder = Self {
-            path: options.out.join(shard.id() + &attempt.unwrap_or_default()),
-            header: Header {
-                format: FORMAT,
-                plan: plan.id.clone(),
-                runner: shard.runner.clone(),
-                shard: shard.shard,
-                attempt: options.attempt.unwrap_or(1),
-                time: stored::timestamp(SystemTime::now()),
-            },
-            earlier: None,
+    /// Takes the folder for this run, and changes no results yet. `attempt` is the workflow run's.
+    pub fn lock(out: &Path, job: &JobId, attempt: Option<u32>) -> Result<Self> {
+        let path = match attempt {
+            Some(attempt) => out.join(format!("{}-attempt-{attempt}", job.slug())),
+            None => out.join(job.slug()),
         };
-        let path = folder.path.clone();
-        if options.resume && folder.journal().is_file() {
-            folder.earlier = Journal::read(&folder.journal())?;
+        let names = names_in(&path);
+        let ours = [PLAN_FILE, LOCK_FILE, "logs", "profiles"].map(OsString::from);
+        if !path.join(journal::FILE).exists() && names.iter().any(|name| !ours.contains(name)) {
+            return Err(Error::input(format!(
+                "{} holds files that are not results",
+                path.display()
+            ))
+            .help("move them, or choose another folder with --out"));
         }
-        match &folder.earlier {
-            Some(earlier) if earlier.header.plan != plan.id => {
-                return Err(Error::input(format!(
-                    "{} holds another plan's results",
-                    path.display()
-                ))
-                .help(format!(
-                    "pass --plan {} to resume that plan, or drop --resume to start over",
-                    path.join(plan::FILE).display()
-                )));
-            }
-            Some(_) => {}
-            None => folder.clear()?,
+        let lock = fs::create_dir_all(&path).and_then(|()| File::create(path.join(LOCK_FILE)));
+        let lock = lock.map_err(|cause| Error::writing(&path, cause))?;
+        // Where the file system has no locks, running unguarded beats not running.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::input(format!("another run is using {}", path.display()))
+                .help("wait for it to end, or choose another folder with --out"));
         }
-        fs::create_dir_all(path.join("logs")).map_err(|cause| Error::writing(&path, cause))?;
-        plan.write(&path.join(plan::FILE))?;
-        Ok(folder)
-    }
-
-    /// Whether the journal being resumed has other tests for this binary, and so is of another build.
-    pub fn was_listed_otherwise(&self, now: &Listing) -> bool {
-        let earlier =
-            self.earlier.iter().flat_map(|it| it.past_listings.iter().chain(&it.session.listings));
-        let mut own = earlier.filter(|it| it.suite == now.suite && it.binary == now.binary);
-        own.any(|listing| **listing != *now)
+        Ok(Self { path, _lock: lock })
     }
 
     pub fn journal(&self) -> PathBuf {
         self.path.join(journal::FILE)
     }
 
-    fn clear(&self) -> Result<()> {
-        let Ok(entries) = fs::read_dir(&self.path) else { return Ok(()) };
-        let ours = [journal::FILE, plan::FILE, "logs", "profiles"];
-        let names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
-        if !self.journal().exists() && names.iter().any(|name| !ours.iter().any(|it| name == it)) {
-            return Err(Error::input(format!(
-                "{} holds files that are not results",
-                self.path.display()
-            ))
-            .help("move them, or choose another folder with --out"));
+    /// Readies the folder for a run of `plan`. Without `resume`, what it held is gone.
+    pub fn prepare(&self, plan: &Plan, resume: bool) -> Result<Earlier> {
+        let earlier = if resume { self.earlier(plan)? } else { Earlier::default() };
+        let unwritable = |cause| Error::writing(&self.path, cause);
+        if earlier.events.is_empty() {
+            self.clear().map_err(unwritable)?;
         }
-        fs::remove_dir_all(&self.path).map_err(|cause| Error::writing(&self.path, cause))
+        fs::create_dir_all(self.path.join("logs")).map_err(unwritable)?;
+        stored::write(&self.path.join(PLAN_FILE), plan)?;
+        Ok(earlier)
     }
+
+    fn earlier(&self, plan: &Plan) -> Result<Earlier> {
+        let journal = self.journal();
+        let header = if journal.is_file() { Reader::header(&journal)? } else { None };
+        let Some(header) = header else { return Ok(Earlier::default()) };
+        if header.plan != plan.id {
+            let (folder, plan) = (self.path.display(), self.path.join(PLAN_FILE));
+            return Err(Error::input(format!("{folder} holds another plan's results")).help(
+                format!(
+                    "pass --plan {} to resume that plan, or drop --resume to start over",
+                    plan.display()
+                ),
+            ));
+        }
+        let (mut reader, mut events) = (Reader::open(&journal)?, Vec::new());
+        while let Some(event) = reader.next_event()? {
+            events.push(event);
+        }
+        Ok(Earlier { events, length: reader.length })
+    }
+
+    fn clear(&self) -> std::io::Result<()> {
+        for name in names_in(&self.path).into_iter().filter(|name| name != LOCK_FILE) {
+            let path = self.path.join(name);
+            if path.is_dir() { fs::remove_dir_all(path)? } else { fs::remove_file(path)? }
+        }
+        Ok(())
+    }
+}
+
+fn names_in(folder: &Path) -> Vec<OsString> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
 }

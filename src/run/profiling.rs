@@ -1,15 +1,17 @@
-//! Running a test under its suite's profiler, and judging what that leaves.
+//! Running a test under its suite's profiler, and reading what that leaves.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Site;
-use super::watch::Observed;
-use crate::device::find_tool;
+use super::report::Observed;
+use super::site::Site;
 use crate::error::Result;
 use crate::input::Variables;
-use crate::model::{Cause, Detail, Device, Outcome, ProfileSettings, Profiler, counted};
-use crate::process::Command;
+use crate::model::{Device, ProfileSettings, Profiler};
+use crate::process::{Command, Secrets, find_tool};
 use crate::profile::{self, Checked, Checker, GpuCategory, Rules, Summary};
+
+const LONGEST_FOLDER_NAME: usize = 80;
 
 pub struct Profiling {
     profiler: Profiler,
@@ -19,7 +21,7 @@ pub struct Profiling {
     checker: Checker,
 }
 
-struct Harvest {
+pub struct Harvest {
     summary: Summary,
     errors: Vec<String>,
     /// The check that came closest to passing.
@@ -33,11 +35,14 @@ impl Profiling {
         devices: &[Device],
     ) -> Result<Option<Self>> {
         let Some(profiler) = settings.tool else { return Ok(None) };
-        let find = |name| find_tool(name, variables).ok_or(name);
+        let tool = match profile::program(profiler) {
+            Some(name) => find_tool(name, variables).ok_or(name),
+            None => Ok(PathBuf::new()),
+        };
         let rules = settings.rules.iter().flatten().map(|path| variables.path(path));
         Ok(Some(Self {
             profiler,
-            tool: profile::program(profiler).map_or(Ok(PathBuf::new()), find),
+            tool,
             args: variables.expand_all(settings.args.iter().flatten())?,
             checker: Checker {
                 rules: Rules::read(&rules.collect::<Result<Vec<_>>>()?)?,
@@ -54,74 +59,93 @@ impl Profiling {
     }
 
     /// Without its profiler a test still runs, since its result is worth having.
-    pub fn wrap(&self, test: Command, folder: &Path) -> Command {
-        let Ok(tool) = &self.tool else { return test };
-        // If this fails, the profile is reported as missing.
-        profile::wrap(self.profiler, tool, &self.args, test.clone(), folder).unwrap_or(test)
+    pub(super) fn wrap(&self, test: Command, folder: &Path) -> io::Result<Command> {
+        let Ok(tool) = &self.tool else { return Ok(test) };
+        profile::wrap(self.profiler, tool, &self.args, test, folder)
     }
 
-    /// Keeps what the profiler wrote to `raw`, and adds what it shows to a passing `result`.
-    pub async fn harvest(&self, result: &mut Observed, name: &str, raw: PathBuf, site: Site<'_>) {
-        if self.tool.is_err() {
-            return;
-        }
+    /// Reads what the profiler wrote to `raw`, and keeps it with the results. `None` without one.
+    pub(super) async fn harvest(
+        &self,
+        test: &str,
+        process: u32,
+        raw: &Path,
+        site: Site<'_>,
+    ) -> Option<Harvest> {
+        self.tool.as_ref().ok()?;
         let safe = |c: char| if c.is_ascii_alphanumeric() || "-_".contains(c) { c } else { '_' };
-        let folder =
-            format!("{}-{}", String::from_iter(name.chars().take(80).map(safe)), result.process);
-        let kept = site.folder.path.join("profiles").join(folder);
-        let (checker, secrets) = (self.checker.clone(), site.secrets.clone());
+        let name: String = test.chars().take(LONGEST_FOLDER_NAME).map(safe).collect();
+        let kept = site.folder.join("profiles").join(format!("{name}-{process}"));
+        let (raw, checker, secrets) = (raw.to_owned(), self.checker.clone(), site.secrets.clone());
         // Reading gigabytes must not hold up the other workers' time limits.
         let harvest = tokio::task::spawn_blocking(move || {
-            let mut harvest = read(&raw, &checker);
-            harvest.summary.kernels.iter_mut().for_each(|it| it.name = secrets.mask(&it.name));
-            let lost = profile::keep(&raw, &kept, &secrets);
-            // A damaged file cannot be kept either, and once is enough to say so.
-            if harvest.errors.is_empty() {
-                harvest.errors = lost;
-            }
-            let prefix = raw.join("").display().to_string();
-            harvest.errors.iter_mut().for_each(|error| *error = error.replace(&prefix, ""));
-            _ = std::fs::remove_dir_all(raw);
+            let mut harvest = Harvest::read(&raw, &checker);
+            harvest.keep(&raw, &kept, &secrets);
             harvest
         });
-        let Harvest { summary, errors, checked } = harvest.await.expect("reading does not panic");
-        if result.outcome != Outcome::Passed {
-            return;
-        }
-        // nsys and rocprof-compute write files even so. Rules may ask for just that.
-        let blank = summary.dispatches + summary.copies.total.count == 0;
-        if blank && checked.is_none() && errors.is_empty() {
-            result.trouble = Some(format!("{name} left no profile; did it launch any kernel?"));
-            return;
-        }
-        if !errors.is_empty() {
-            result.trouble =
-                Some(format!("the profile of {name} is not whole: {}", errors.join("; ")));
-        }
-        if let Some(failures) = checked.map(|it| it.failures).filter(|it| !it.is_empty()) {
-            let broken = format!("{} broken", counted(failures.len(), "profile rule"));
-            let lines: Vec<_> =
-                [broken].into_iter().chain(failures.iter().map(ToString::to_string)).collect();
-            result.outcome = Outcome::Failed;
-            result.detail =
-                Detail { cause: Some(Cause::ProfileRule), ..Detail::saying(lines.join("\n")) };
-        }
-        result.detail.metrics.extend(summary.metrics());
-        result.profile = Some(summary.into());
+        Some(harvest.await.expect("reading does not panic"))
     }
 }
 
-fn read(folder: &Path, checker: &Checker) -> Harvest {
-    let files = profile::files(&[folder.to_owned()]);
-    let (summary, mut errors) = profile::summarize(&files);
-    let mut checks = Vec::new();
-    if !checker.rules.is_empty() && errors.is_empty() {
-        for result in checker.check(&files) {
-            result.map_or_else(|error| errors.push(error), |checked| checks.push(checked));
+impl Harvest {
+    fn read(folder: &Path, checker: &Checker) -> Self {
+        let files = profile::files(&[folder.to_owned()]);
+        let (summary, mut errors) = profile::summarize(&files);
+        let mut checks = Vec::new();
+        if !checker.rules.is_empty() && errors.is_empty() {
+            for result in checker.check(&files) {
+                match result {
+                    Ok(checked) => checks.push(checked),
+                    Err(error) => errors.push(error),
+                }
+            }
+        }
+        // As upstream has it, a test of several processes passes when any one of their files does.
+        let checked = checks.into_iter().min_by_key(|checked| checked.failures.len());
+        Self { summary, errors: errors.iter().map(ToString::to_string).collect(), checked }
+    }
+
+    fn keep(&mut self, raw: &Path, kept: &Path, secrets: &Secrets) {
+        for kernel in &mut self.summary.kernels {
+            kernel.name = secrets.mask(&kernel.name);
+        }
+        let lost = profile::keep(raw, kept, secrets);
+        // A damaged file cannot be kept either, and once is enough to say so.
+        if self.errors.is_empty() {
+            self.errors = lost;
+        }
+        let prefix = raw.join("").display().to_string();
+        for error in &mut self.errors {
+            *error = error.replace(&prefix, "");
+        }
+        _ = std::fs::remove_dir_all(raw);
+    }
+
+    /// nsys and rocprof-compute write files even so. Rules may ask for just that.
+    fn is_blank(&self) -> bool {
+        let records = self.summary.dispatches + self.summary.copies.total.count;
+        records == 0 && self.checked.is_none() && self.errors.is_empty()
+    }
+
+    /// Why the profile is not whole.
+    pub fn gap(&self, test: &str) -> Option<String> {
+        if self.is_blank() {
+            Some(format!("{test} left no profile; did it launch any kernel?"))
+        } else if self.errors.is_empty() {
+            None
+        } else {
+            Some(format!("the profile of {test} is not whole: {}", self.errors.join("; ")))
         }
     }
-    // As upstream has it, a test of several processes passes when any one of their files does.
-    let checked = checks.into_iter().min_by_key(|checked| checked.failures.len());
-    let errors = errors.iter().map(ToString::to_string).collect();
-    Harvest { summary, errors, checked }
+
+    pub fn add_to(self, pass: &mut Observed) {
+        if self.is_blank() {
+            return;
+        }
+        if let Some(checked) = &self.checked {
+            pass.detail.broken_rules = checked.failures.iter().map(ToString::to_string).collect();
+        }
+        pass.detail.metrics.extend(self.summary.metrics());
+        pass.profile = Some(self.summary.into());
+    }
 }

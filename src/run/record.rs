@@ -2,13 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::folder::Folder;
-use super::schedule::TestId;
-use super::watch::Observed;
-use super::workload::Workload;
+use super::folder::{Earlier, Folder};
 use crate::error::Result;
-use crate::journal::{Attempt, BadExit, Event, Trouble, TroubleKind, Writer};
-use crate::model::Detail;
+use crate::journal::{Event, Header, Trouble, TroubleKind, Writer};
 use crate::process::Secrets;
 
 pub struct Recorder<'a> {
@@ -18,84 +14,72 @@ pub struct Recorder<'a> {
     began: Instant,
     /// How long before this session the journal was first started.
     resumed_after: Duration,
+    /// All events up to the schedule's making, those of earlier sessions first, for it to learn.
+    backlog: Option<Vec<Event>>,
 }
 
 impl<'a> Recorder<'a> {
     pub fn begin(
         folder: &Folder,
+        header: Header,
+        earlier: Earlier,
         secrets: &'a Secrets,
         observer: &'a mut dyn FnMut(&Event),
     ) -> Result<Self> {
-        let earlier = folder.earlier.as_ref();
-        let writer = Writer::open(&folder.journal(), earlier.map_or(0, |journal| journal.length))?;
-        let gap = earlier.map_or(0, |it| folder.header.time.saturating_sub(it.header.time));
-        let resumed_after = Duration::from_millis(gap);
-        let mut recorder = Self { writer, observer, secrets, began: Instant::now(), resumed_after };
-        recorder.record(Event::Started(folder.header.clone()))?;
+        let first_started = match earlier.events.first() {
+            Some(Event::Started(first)) => first.time,
+            _ => header.time,
+        };
+        let mut recorder = Self {
+            writer: Writer::open(&folder.journal(), earlier.length)?,
+            observer,
+            secrets,
+            began: Instant::now(),
+            resumed_after: Duration::from_millis(header.time.saturating_sub(first_started)),
+            backlog: Some(earlier.events),
+        };
+        recorder.record(Event::Started(header))?;
         Ok(recorder)
+    }
+
+    pub fn backlog(&self) -> &[Event] {
+        self.backlog.as_deref().unwrap_or_default()
+    }
+
+    /// From now on, whoever records an event also tells the schedule.
+    pub fn take_backlog(&mut self) -> Vec<Event> {
+        self.backlog.take().unwrap_or_default()
     }
 
     pub fn record(&mut self, event: Event) -> Result<()> {
         self.buffer(&event)?;
+        if let Some(backlog) = &mut self.backlog {
+            backlog.push(event);
+        }
         self.flush()
+    }
+
+    /// Attempts come in floods, so the caller flushes after each batch of them.
+    pub fn buffer(&mut self, event: &Event) -> Result<()> {
+        (self.observer)(event);
+        self.writer.write(event)
     }
 
     pub fn flush(&mut self) -> Result<()> {
         self.writer.flush()
     }
 
-    pub fn trouble(
-        &mut self,
-        kind: TroubleKind,
-        suite: Option<&str>,
-        message: String,
-    ) -> Result<()> {
-        let (suite, message) = (suite.map(str::to_owned), self.secrets.mask(&message));
+    pub fn trouble(&mut self, kind: TroubleKind, suite: Option<&str>, message: &str) -> Result<()> {
+        let (suite, message) = (suite.map(str::to_owned), self.secrets.mask(message));
         self.record(Event::Trouble(Trouble { kind, suite, message }))
     }
 
-    /// Attempts come in floods, so the caller flushes after each batch of them.
-    pub fn attempt(
-        &mut self,
-        workload: &Workload,
-        worker: usize,
-        observed: Observed,
-    ) -> Result<()> {
-        let seconds = |duration: Duration| duration.as_micros() as f64 / 1e6;
-        let listing = &workload.binary(observed.test).listing;
-        self.buffer(&Event::Attempt(Attempt {
-            suite: listing.suite.clone(),
-            binary: listing.binary.clone(),
-            name: workload.name(observed.test).to_owned(),
-            outcome: observed.outcome,
-            at_s: seconds(self.resumed_after + observed.began.duration_since(self.began)),
-            duration_s: seconds(observed.duration),
-            startup_s: observed.startup.map(seconds),
-            process: observed.process,
-            worker: worker as u32,
-            alone: observed.alone,
-            detail: (observed.detail != Detail::default()).then(|| observed.detail.into()),
-            profile: observed.profile,
-        }))?;
-        let suite = Some(listing.suite.as_str());
-        observed.trouble.map_or(Ok(()), |it| self.trouble(TroubleKind::Profile, suite, it))
+    pub fn note(&mut self, note: &str) -> Result<()> {
+        self.record(Event::Note(self.secrets.mask(note)))
     }
 
-    pub fn bad_exit(
-        &mut self,
-        workload: &Workload,
-        last: TestId,
-        mut detail: Detail,
-    ) -> Result<()> {
-        let listing = &workload.binary(last).listing;
-        let (suite, binary) = (listing.suite.clone(), listing.binary.clone());
-        let how = detail.message.take().unwrap_or_default();
-        detail.message = Some(format!("{binary} {how} after {} ended", workload.name(last)));
-        self.record(Event::BadExit(BadExit { suite, binary, detail }))
-    }
-
-    fn buffer(&mut self, event: &Event) -> Result<()> {
-        (self.observer)(event);
-        self.writer.write(event)
+    /// From the journal's start.
+    pub fn time_of(&self, instant: Instant) -> Duration {
+        self.resumed_after + instant.duration_since(self.began)
     }
 }

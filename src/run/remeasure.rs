@@ -2,146 +2,180 @@
 
 use std::collections::BTreeSet;
 
-use super::Run;
-use super::dispatch::Measured;
-use super::executor::Executor;
-use super::record::Recorder;
-use super::schedule::{Schedule, TestId};
-use super::watch::End;
+use super::dispatch::Dispatcher;
+use super::schedule::TestId;
 use crate::error::Result;
 use crate::framework::Mode;
 use crate::journal::{Event, Slowdown};
-use crate::model::{Baseline, Metric, subtest};
+use crate::model::{Baseline, Hardware, History, Metric, subtest};
 use crate::profile::slowdown::{self, Norm, REMEASUREMENTS};
 
-struct Candidate<'a> {
+/// A metric that has a baseline from comparable hardware.
+struct Candidate {
     test: TestId,
-    metric: &'a Metric,
+    metric: Metric,
     norm: Norm,
     baseline_runs: usize,
+    /// The costs of further measurements.
     again: Vec<f64>,
 }
 
-impl Candidate<'_> {
+impl Candidate {
     fn cost(&self) -> f64 {
         Metric::cost(&self.metric.unit, self.metric.value)
     }
 }
 
-pub async fn run(
-    executor: &Executor<'_>,
-    schedule: &Schedule,
-    recorder: &mut Recorder<'_>,
-    run: &Run<'_>,
-    measured: &[Measured],
-) -> Result<()> {
-    let workload = executor.workload;
+#[derive(PartialEq)]
+pub enum Progress {
+    Finished,
+    /// Some suspect is undecided, because the run was stopped or its devices are gone.
+    CutShort,
+}
+
+pub async fn run(dispatcher: &mut Dispatcher<'_, '_>, history: &History) -> Result<Progress> {
+    let workload = dispatcher.executor.workload;
     let mut notes = BTreeSet::new();
-    let mut candidates = candidates(executor, run, measured, &mut notes);
-    let ratios = candidates.iter().map(|it| {
-        let benchmark = subtest(workload.name(it.test)).map(|(test, _)| test);
-        (benchmark.unwrap_or(&it.metric.name), it.cost() / it.norm.usual)
+    let mut candidates = candidates(dispatcher, history, &mut notes);
+    let ratios = candidates.iter().map(|candidate| {
+        let benchmark = subtest(workload.key(candidate.test).name).map(|(test, _)| test);
+        (benchmark.unwrap_or(&candidate.metric.name), candidate.cost() / candidate.norm.usual)
     });
     if let Some(drift) = slowdown::drift(ratios) {
-        candidates.iter_mut().for_each(|it| it.norm = it.norm.drifted(drift));
+        for candidate in &mut candidates {
+            candidate.norm = candidate.norm.drifted(drift);
+        }
         notes.insert(format!(
             "the machine was {:.0}% slower than usual throughout; slowdowns are counted beyond that",
             (drift - 1.0) * 100.0
         ));
     }
-    notes.into_iter().try_for_each(|note| recorder.record(Event::Note(note)))?;
+    for note in notes {
+        dispatcher.recorder.note(&note)?;
+    }
 
-    candidates.retain(|it| it.norm.suspects(it.cost()));
-    'tests: for suspects in candidates.chunk_by_mut(|a, b| a.test == b.test) {
-        let test = suspects[0].test;
-        for _ in 0..REMEASUREMENTS {
-            if !suspects.iter().any(|it| it.norm.needs_more(&it.again)) {
-                break;
-            }
-            let job = schedule.probe(vec![test], Mode::Alone);
-            let End::Result(result) = executor.run(&job, drop).await.end else {
-                let note = "the run was stopped before every suspected slowdown was measured again";
-                return recorder.record(Event::Note(note.to_owned()));
-            };
-            if result.outcome.is_failure() {
-                // A benchmark that errors is a failure, not a blank.
-                recorder.attempt(workload, job.worker, *result)?;
-                continue 'tests;
-            }
-            for suspect in &mut *suspects {
-                let metric = result.detail.metrics.iter().find(|it| it.name == suspect.metric.name);
-                suspect.again.extend(metric.map(|it| Metric::cost(&it.unit, it.value)));
-            }
-        }
-        let undecided =
-            |it: &&Candidate| it.norm.needs_more(&it.again) && !it.norm.confirms(&it.again);
-        for it in suspects.iter().filter(undecided) {
-            let (name, metric) = (workload.name(test), &it.metric.name);
-            let note = format!("{name} ({metric}) looked slow, and could not be measured again");
-            recorder.record(Event::Note(note))?;
-        }
-        for it in suspects.iter().filter(|it| it.norm.confirms(&it.again)) {
-            let (unit, cost) = (&it.metric.unit, slowdown::median(it.again.iter().copied()));
-            recorder.record(Event::Slowdown(Slowdown {
-                suite: workload.suite(test).plan.name.clone(),
-                name: workload.name(test).to_owned(),
-                metric: it.metric.name.clone(),
-                unit: unit.clone(),
-                baseline: Metric::cost(unit, it.norm.usual),
-                baseline_runs: it.baseline_runs,
-                value: Metric::cost(unit, cost),
-                change: cost / it.norm.usual - 1.0,
-            }))?;
+    candidates.retain(|candidate| {
+        let key = workload.key(candidate.test);
+        candidate.norm.suspects(candidate.cost())
+            && !dispatcher.timings.is_reported(key.suite, key.name, &candidate.metric.name)
+    });
+    for suspects in candidates.chunk_by_mut(|a, b| a.test == b.test) {
+        if measure_again(dispatcher, suspects).await? == Progress::CutShort {
+            return Ok(Progress::CutShort);
         }
     }
-    Ok(())
+    Ok(Progress::Finished)
 }
 
-/// The metrics that have a baseline from comparable hardware. `notes` says why others do not.
-fn candidates<'a>(
-    executor: &Executor,
-    run: &Run,
-    measured: &'a [Measured],
+/// `suspects` are metrics of one test.
+async fn measure_again(
+    dispatcher: &mut Dispatcher<'_, '_>,
+    suspects: &mut [Candidate],
+) -> Result<Progress> {
+    let test = suspects[0].test;
+    for _ in 0..REMEASUREMENTS {
+        if !suspects.iter().any(|suspect| suspect.norm.needs_more(&suspect.again)) {
+            break;
+        }
+        let Some(experiment) = dispatcher.experiment(&[test], Mode::Alone).await? else {
+            return Ok(Progress::CutShort);
+        };
+        let Some(result) = experiment.last() else { continue };
+        // A benchmark that errors is a failure, not a blank.
+        if result.outcome.is_failure() || !result.detail.broken_rules.is_empty() {
+            dispatcher.adopt(experiment)?;
+            return Ok(Progress::Finished);
+        }
+        for suspect in &mut *suspects {
+            let same =
+                result.detail.metrics.iter().find(|metric| metric.name == suspect.metric.name);
+            suspect.again.extend(same.map(|metric| Metric::cost(&metric.unit, metric.value)));
+        }
+    }
+    for suspect in suspects {
+        record_finding(dispatcher, suspect)?;
+    }
+    Ok(Progress::Finished)
+}
+
+fn record_finding(dispatcher: &mut Dispatcher, suspect: &Candidate) -> Result<()> {
+    let Candidate { test, metric, norm, baseline_runs, again } = suspect;
+    let key = dispatcher.executor.workload.key(*test);
+    if norm.confirms(again) {
+        let cost = slowdown::median(again.iter().copied());
+        dispatcher.record(&Event::Slowdown(Slowdown {
+            suite: key.suite.to_owned(),
+            name: key.name.to_owned(),
+            metric: metric.name.clone(),
+            unit: metric.unit.clone(),
+            baseline: Metric::cost(&metric.unit, norm.usual),
+            baseline_runs: *baseline_runs,
+            value: Metric::cost(&metric.unit, cost),
+            change: cost / norm.usual - 1.0,
+        }))?;
+    } else if norm.needs_more(again) {
+        let (name, metric) = (key.name, &metric.name);
+        dispatcher
+            .recorder
+            .note(&format!("{name} ({metric}) looked slow, and could not be measured again"))?;
+    }
+    dispatcher.recorder.flush()
+}
+
+/// `notes` says why other metrics are not among them.
+fn candidates(
+    dispatcher: &Dispatcher,
+    history: &History,
     notes: &mut BTreeSet<String>,
-) -> Vec<Candidate<'a>> {
+) -> Vec<Candidate> {
+    let (workload, runner) = (dispatcher.executor.workload, dispatcher.executor.site.runner);
     let mut candidates = Vec::new();
-    for &Measured { test, ref metrics, ref hardware } in measured {
-        let suite = executor.workload.suite(test);
-        let past = run.history.suite(&run.runner.runner.name, &suite.plan.name);
-        let baselines = past.and_then(|past| past.baselines.get(executor.workload.name(test)));
-        for metric in metrics {
-            let all = baselines.into_iter().flatten();
-            let all = all.filter(|it| it.metric == metric.name && it.unit == metric.unit);
-            let distance = |it: &&Baseline| {
-                (it.hardware.obstacles(hardware).len(), it.hardware.caveats(hardware).len())
-            };
-            let Some(baseline) = all.min_by_key(distance) else { continue };
-            let (obstacles, caveats) =
-                (baseline.hardware.obstacles(hardware), baseline.hardware.caveats(hardware));
-            if !obstacles.is_empty() {
-                let why = obstacles.join(", ");
-                notes.insert(format!(
-                    "timings were not compared, as the baseline's hardware differs: {why}"
-                ));
+    for (&test, measured) in &dispatcher.timings.measured {
+        let key = workload.key(test);
+        let baselines =
+            history.suite(&runner.name, key.suite).and_then(|past| past.baselines.get(key.name));
+        let threshold = workload.suite(test).resolved.settings.slowdown_threshold().fraction();
+        for metric in &measured.metrics {
+            let all = baselines.map_or(&[][..], Vec::as_slice);
+            let Some(baseline) = comparable(all, metric, &measured.hardware, notes) else {
                 continue;
-            }
-            if !caveats.is_empty() {
-                notes.insert(format!(
-                    "the baseline's machine differs a little: {}",
-                    caveats.join(", ")
-                ));
-            }
+            };
             let costs: Vec<f64> =
-                baseline.values.iter().map(|&it| Metric::cost(&metric.unit, it)).collect();
-            let norm = Norm::new(&costs, suite.settings.slowdown_threshold().fraction());
+                baseline.values.iter().map(|&value| Metric::cost(&metric.unit, value)).collect();
             candidates.push(Candidate {
                 test,
-                metric,
-                norm,
+                metric: metric.clone(),
+                norm: Norm::new(&costs, threshold),
                 baseline_runs: costs.len(),
                 again: Vec::new(),
             });
         }
     }
     candidates
+}
+
+/// The metric's baseline from the most similar hardware, unless even that is too unlike.
+fn comparable<'a>(
+    baselines: &'a [Baseline],
+    metric: &Metric,
+    hardware: &Hardware,
+    notes: &mut BTreeSet<String>,
+) -> Option<&'a Baseline> {
+    let own =
+        baselines.iter().filter(|each| each.metric == metric.name && each.unit == metric.unit);
+    let closest = own.min_by_key(|baseline| {
+        (baseline.hardware.obstacles(hardware).len(), baseline.hardware.caveats(hardware).len())
+    })?;
+    let obstacles = closest.hardware.obstacles(hardware).join(", ");
+    if !obstacles.is_empty() {
+        notes.insert(format!(
+            "timings were not compared, as the baseline's hardware differs: {obstacles}"
+        ));
+        return None;
+    }
+    let caveats = closest.hardware.caveats(hardware).join(", ");
+    if !caveats.is_empty() {
+        notes.insert(format!("the baseline's machine differs a little: {caveats}"));
+    }
+    Some(closest)
 }

@@ -24,8 +24,10 @@ impl Stop {
         self.reason.get().cloned()
     }
 
-    pub async fn requested(&self) {
+    /// Waits for a request, and returns its reason.
+    pub async fn requested(&self) -> String {
         self.token.cancelled().await;
+        self.reason().unwrap_or_default()
     }
 
     /// `None`, with the future dropped, if a stop is requested first.

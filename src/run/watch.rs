@@ -1,125 +1,119 @@
-//! Follows one process's events and says what they amount to. Pure, but for reading the clock.
+//! Follows one process's events and says what they amount to, and whether the process ended well.
+//! Pure, but for reading the clock.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use super::schedule::TestId;
-use crate::framework::{Ended, Event};
+use super::report::{BadExit, Mishap, Observed, Report};
+use super::schedule::{TestId, Unclear};
+use crate::framework::{Ended, Event, GoodExit, Mode};
+use crate::journal::Ending;
 use crate::model::{Cause, Detail, Outcome};
 use crate::process::Exit;
-use crate::profile::Summary;
 
-/// One attempt at one test.
-#[derive(Debug)]
-pub struct Observed {
-    pub test: TestId,
-    pub outcome: Outcome,
-    pub process: u32,
-    pub alone: bool,
-    pub began: Instant,
-    pub duration: Duration,
-    pub startup: Option<Duration>,
-    pub detail: Detail,
-    pub profile: Option<Box<Summary>>,
-    /// Why its profile is not whole.
-    pub trouble: Option<String>,
-}
-
-impl Observed {
-    pub fn new(test: TestId, outcome: Outcome, process: u32, alone: bool) -> Self {
-        Self {
-            test,
-            outcome,
-            process,
-            alone,
-            began: Instant::now(),
-            duration: Duration::ZERO,
-            startup: None,
-            detail: Detail::default(),
-            profile: None,
-            trouble: None,
-        }
-    }
-}
-
-/// What a process came to.
-#[derive(Debug)]
-pub struct Report {
-    pub process: u32,
-    /// The tests that passed or skipped in a shared process, in order. The passes are already told.
-    pub ended: Vec<TestId>,
-    /// Held back, because a failed set-up also looks like a skip until the process exits.
-    pub skips: Vec<Observed>,
-    pub end: End,
-    /// One of its passes was really a skip.
-    pub stray_skip: bool,
-    /// It would not die.
-    pub stuck: bool,
-}
-
-#[derive(Debug)]
-pub enum End {
-    Clean,
-    /// A shared process's first failure, or any result of a test that ran alone.
-    Result(Box<Observed>),
-    /// A shared process ended badly while none of its tests was running.
-    Broke(Box<Detail>),
-    Cancelled,
-}
+/// Tests may be repeated on purpose, but must not hold the time limit off for ever.
+const MOST_STARTS_EACH: usize = 64;
+/// Tests shorter than this pass by too quickly to tell which of them had a child.
+const DISTINCT: Duration = Duration::from_millis(10);
 
 /// How the process itself came to an end.
 pub enum Death {
-    /// `clean` is the framework's word that its run was whole.
-    Exited {
-        exit: Exit,
-        clean: bool,
-    },
+    Exited(Exit),
     TimedOut(Duration),
     Unstarted(String),
-    Cancelled,
+    /// It was killed at its first failure.
+    Spoilt,
+    /// With the reason for the stop.
+    Cancelled(String),
 }
 
 pub struct Watch<'a> {
     wanted: HashMap<&'a str, TestId>,
-    process: u32,
-    alone: bool,
+    mode: Mode,
     spawned: Instant,
     /// When a test last started or ended. The time limit counts from here.
     pub progressed: Instant,
+    starts: usize,
     current: Option<Observed>,
-    seen: HashSet<TestId>,
-    ended: Vec<TestId>,
-    /// Passes in a shared process that have not been told yet.
-    pub passes: Vec<Observed>,
-    skips: Vec<Observed>,
+    /// The running test has had a child, which the reporter may have broken.
+    current_is_doubted: bool,
+    ended: HashSet<TestId>,
+    last_ended: Option<TestId>,
+    /// Passes and skips of a shared process, until they are taken.
+    untold: Vec<Observed>,
+    told_passes: Vec<TestId>,
+    unclear: Unclear,
+    /// The first failure, or any result of a test that runs alone.
     result: Option<Observed>,
+    outside: Option<FailureOutside>,
     refusal: Option<&'static str>,
     stray_skip: bool,
+    closed: Option<GoodExit>,
+    /// These two count every test that it ran, wanted or not.
+    some_test_failed: bool,
+    some_test_passed: bool,
+}
+
+struct FailureOutside {
+    detail: Detail,
+    is_set_up: bool,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(wanted: HashMap<&'a str, TestId>, process: u32, alone: bool) -> Self {
+    pub fn new(wanted: HashMap<&'a str, TestId>, mode: Mode) -> Self {
         let now = Instant::now();
         Self {
             wanted,
-            process,
-            alone,
+            mode,
             spawned: now,
             progressed: now,
+            starts: 0,
             current: None,
-            seen: HashSet::new(),
-            ended: Vec::new(),
-            passes: Vec::new(),
-            skips: Vec::new(),
+            current_is_doubted: false,
+            ended: HashSet::new(),
+            last_ended: None,
+            untold: Vec::new(),
+            told_passes: Vec::new(),
+            unclear: Unclear::default(),
             result: None,
+            outside: None,
             refusal: None,
             stray_skip: false,
+            closed: None,
+            some_test_failed: false,
+            some_test_passed: false,
         }
     }
 
     /// Whether nothing more that a shared process says may count.
     pub fn is_spoilt(&self) -> bool {
-        !self.alone && self.result.is_some()
+        self.mode == Mode::Shared && self.result.is_some()
+    }
+
+    pub fn has_started_a_test(&self) -> bool {
+        self.starts > 0
+    }
+
+    pub fn take_untold(&mut self) -> Vec<Observed> {
+        let passes = self.untold.iter().filter(|observed| observed.outcome == Outcome::Passed);
+        self.told_passes.extend(passes.map(|pass| pass.test));
+        std::mem::take(&mut self.untold)
+    }
+
+    /// Some test has had a child since `take_untold`, so what they seemed to do does not count.
+    pub fn doubt_recent(&mut self) {
+        for observed in std::mem::take(&mut self.untold) {
+            self.set_aside(&observed);
+        }
+        self.current_is_doubted = self.current.is_some();
+    }
+
+    fn set_aside(&mut self, doubted: &Observed) {
+        if doubted.duration >= DISTINCT {
+            self.unclear.for_a_process_each.push(doubted.test);
+        } else {
+            self.unclear.for_smaller_batches.push(doubted.test);
+        }
     }
 
     pub fn take(&mut self, event: Event) {
@@ -127,103 +121,288 @@ impl<'a> Watch<'a> {
             Event::StraySkip => self.stray_skip = true,
             _ if self.is_spoilt() || self.refusal.is_some() => {}
             Event::Refused(reason) => self.refusal = Some(reason),
-            Event::Started(name) => {
-                let test = self.wanted.get(&*name).copied();
-                // A test that is started over and over must not hold the time limit off for ever.
-                if test.is_some_and(|test| !self.seen.contains(&test)) && !self.alone {
-                    self.progressed = Instant::now();
-                }
-                let startup = (self.seen.is_empty() && !self.alone).then(|| self.spawned.elapsed());
-                let observed =
-                    |test| Observed::new(test, Outcome::Crashed, self.process, self.alone);
-                self.current = test.map(|test| Observed { startup, ..observed(test) });
-            }
+            Event::Closed(good_exit) => self.closed = Some(good_exit),
+            Event::Started(name) => self.start(&name),
             Event::Unfinished(detail) => {
                 if let Some(current) = &mut self.current {
                     current.detail = detail;
                 }
             }
-            Event::Ended(ended) => self.end(ended),
+            Event::Ended(ended) => {
+                let current = self.current.take();
+                self.end(current, ended);
+            }
+            Event::Reported(name, ended) => {
+                let test = self.wanted.get(&*name).copied();
+                self.current.take_if(|current| Some(current.test) == test);
+                self.end(test.map(|test| Observed::new(test, ended.outcome)), ended);
+            }
+            Event::FailedOutside(detail) => {
+                self.outside
+                    .get_or_insert(FailureOutside { detail, is_set_up: self.ended.is_empty() });
+            }
         }
     }
 
-    fn end(&mut self, Ended { outcome, seconds, detail }: Ended) {
-        let Some(current) = self.current.take() else { return };
-        let measured = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        let duration = measured.unwrap_or(current.began.elapsed());
-        let observed = Observed { outcome, duration, detail, ..current };
-        // A forked child, or a profiler's second pass, repeats tests. Only a failure is news then.
-        let first = self.seen.insert(observed.test);
-        if outcome.is_failure() || first && self.alone {
-            self.result = Some(observed);
-        } else if first {
+    fn start(&mut self, name: &str) {
+        self.current_is_doubted = false;
+        self.current = self.wanted.get(name).map(|&test| Observed::new(test, Outcome::Crashed));
+        let Some(current) = &mut self.current else { return };
+        if self.mode == Mode::Shared && self.starts == 0 {
+            current.startup = Some(self.spawned.elapsed());
+        }
+        self.starts += 1;
+        self.note_progress();
+    }
+
+    fn note_progress(&mut self) {
+        if self.mode == Mode::Shared && self.starts <= MOST_STARTS_EACH * self.wanted.len() {
             self.progressed = Instant::now();
-            self.ended.push(observed.test);
-            if outcome == Outcome::Passed { &mut self.passes } else { &mut self.skips }
-                .push(observed);
         }
     }
 
-    pub fn conclude(mut self, death: Death, stuck: bool) -> Report {
-        let (outcome, how) = match &death {
-            Death::Exited { exit: exit @ Exit::Crash(_), .. } => {
-                (Outcome::Crashed, exit.to_string())
-            }
-            Death::Exited { exit, .. } => (Outcome::Failed, exit.to_string()),
-            Death::TimedOut(limit) => (
-                Outcome::TimedOut,
-                format!("timed out after {}", humantime::format_duration(*limit)),
-            ),
-            Death::Unstarted(why) => (Outcome::NotRun, why.clone()),
-            Death::Cancelled => (Outcome::NotRun, String::new()),
-        };
-        let clean = matches!(death, Death::Exited { clean: true, .. });
-        let mut end = match (self.result.take(), self.current.take()) {
-            (Some(failure), _) if failure.outcome.is_failure() => End::Result(failure.into()),
-            _ if matches!(death, Death::Cancelled) => End::Cancelled,
-            (_, Some(mut cut_short)) => {
-                let early = if outcome == Outcome::Failed { " before the test ended" } else { "" };
-                cut_short.detail.lead_with(&format!("{how}{early}"));
-                cut_short.outcome =
-                    if outcome == Outcome::TimedOut { outcome } else { Outcome::Crashed };
-                cut_short.duration = cut_short.began.elapsed();
-                End::Result(cut_short.into())
-            }
-            (Some(mut result), None) => {
-                if !clean {
-                    let ending =
-                        if result.outcome == Outcome::Skipped { "was skipped" } else { "passed" };
-                    let detail =
-                        Detail::saying(format!("the process {how} after the test {ending}"));
-                    (result.outcome, result.detail) =
-                        (outcome, Detail { cause: Some(Cause::Exit), ..detail });
-                } else if self.stray_skip {
-                    result.outcome = Outcome::Skipped;
-                }
-                End::Result(result.into())
-            }
-            (None, None) if self.alone => End::Result(self.never_started(outcome, &how).into()),
-            (None, None) if clean => End::Clean,
-            (None, None) => End::Broke(Detail::saying(how).into()),
-        };
-        if let (End::Result(result), true) = (&mut end, self.alone) {
-            (result.began, result.duration) = (self.spawned, self.spawned.elapsed());
+    /// `started` is `None` for a test that was not wanted.
+    fn end(&mut self, started: Option<Observed>, Ended { outcome, seconds, detail }: Ended) {
+        self.some_test_failed |= outcome.is_failure();
+        self.some_test_passed |= outcome == Outcome::Passed;
+        let Some(started) = started else { return };
+        let measured = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        let duration = measured.unwrap_or(started.began.elapsed());
+        let observed = Observed { outcome, duration, detail, ..started };
+        self.note_progress();
+        self.last_ended = Some(observed.test);
+        // A forked child, or a profiler's second pass, repeats tests. Only a failure is news then.
+        let is_repeat = !self.ended.insert(observed.test);
+        if is_repeat && !outcome.is_failure() {
+            return;
         }
-        let Self { process, ended, skips, stray_skip, .. } = self;
-        Report { process, ended, skips, end, stray_skip, stuck }
+        if outcome.is_failure() || self.mode == Mode::Alone {
+            self.result = Some(observed);
+        } else if self.current_is_doubted {
+            self.set_aside(&observed);
+        } else {
+            self.untold.push(observed);
+        }
     }
 
-    fn never_started(&self, outcome: Outcome, how: &str) -> Observed {
-        let test = *self.wanted.values().next().expect("a job has a test");
-        let message = match self.refusal {
-            Some(refusal) => format!("the binary did not run it: {refusal}"),
-            None if outcome == Outcome::NotRun => how.to_owned(),
-            None => format!("the process {how} without starting the test"),
+    /// Whether the framework closed its run, and the exit status is one that the run explains.
+    fn ended_well(&self, death: &Death) -> bool {
+        let (Some(good_exit), Death::Exited(Exit::Code(code))) = (self.closed, death) else {
+            return false;
         };
-        let outcome = if outcome == Outcome::Failed { Outcome::NotRun } else { outcome };
-        Observed {
-            detail: Detail::saying(message),
-            ..Observed::new(test, outcome, self.process, true)
+        let is_explained = match good_exit {
+            GoodExit::AnyStatus => true,
+            GoodExit::ZeroOrAllSkipped(status) if status == *code && !self.some_test_passed => true,
+            GoodExit::Zero | GoodExit::ZeroOrAllSkipped(_) => *code == 0 || self.some_test_failed,
+        };
+        is_explained && self.outside.is_none()
+    }
+
+    pub fn conclude(self, death: &Death) -> Report {
+        match self.mode {
+            Mode::Alone => self.conclude_alone(death),
+            Mode::Shared => self.conclude_shared(death),
         }
+    }
+
+    fn conclude_alone(mut self, death: &Death) -> Report {
+        let test = *self.wanted.values().next().expect("a batch has a test");
+        let ended_well = self.ended_well(death);
+        let mut last = match (self.result.take(), self.current.take(), death) {
+            (Some(failure), ..) if failure.outcome.is_failure() => self.with_set_up(failure),
+            (_, _, Death::Cancelled(reason)) => cut_off(test, reason),
+            (_, Some(current), _) => cut_short(current, death),
+            (Some(result), None, _) if !ended_well => self.with_bad_exit(result, death),
+            (Some(result), None, _) if self.stray_skip => {
+                Observed { outcome: Outcome::Skipped, ..result }
+            }
+            (Some(result), None, _) => result,
+            (None, None, _) => self.never_started(test, death, ended_well),
+        };
+        last.began = self.spawned;
+        last.duration = self.spawned.elapsed();
+        let ending = match death {
+            Death::Cancelled(_) => Ending::Cancelled,
+            _ if last.detail.cause == Some(Cause::Exit) => Ending::Badly,
+            _ if ended_well => Ending::Well,
+            _ => Ending::Early,
+        };
+        Report { last: Some(last), ..Report::new(ending) }
+    }
+
+    /// No retry may make up for a set-up that failed before it.
+    fn with_set_up(&self, mut failure: Observed) -> Observed {
+        if let Some(outside) = self.outside.as_ref().filter(|outside| outside.is_set_up) {
+            failure.detail.lead_with(&outside.describe());
+            failure.detail.cause = Some(Cause::Exit);
+        }
+        failure
+    }
+
+    fn with_bad_exit(&self, result: Observed, death: &Death) -> Observed {
+        let was_skipped = result.outcome == Outcome::Skipped;
+        let mut detail = Detail {
+            cause: Some(Cause::Exit),
+            before_exit: Some(result.outcome),
+            ..Detail::default()
+        };
+        let Some(outside) = &self.outside else {
+            let ending = if was_skipped { "was skipped" } else { "passed" };
+            detail.message =
+                Some(format!("the process {} after the test {ending}", death.describe()));
+            return Observed { outcome: death.outcome(), detail, ..result };
+        };
+        detail.message = Some(outside.describe());
+        detail.location = outside.detail.location.clone();
+        // GoogleTest reports the tests of a failed set-up as skipped. They never ran.
+        if was_skipped && outside.is_set_up {
+            detail.before_exit = None;
+        }
+        Observed { outcome: Outcome::Failed, detail, ..result }
+    }
+
+    fn never_started(&self, test: TestId, death: &Death, ended_well: bool) -> Observed {
+        let outcome = match death {
+            Death::Exited(Exit::Code(_)) => Outcome::NotRun,
+            _ => death.outcome(),
+        };
+        let mut observed = Observed::new(test, outcome);
+        if self.outside.is_some() {
+            return self.with_set_up(Observed { outcome: Outcome::Failed, ..observed });
+        }
+        observed.detail = Detail::saying(match (self.refusal, death) {
+            (Some(refusal), _) => format!("the binary did not run it: {refusal}"),
+            (None, Death::Unstarted(why)) => why.clone(),
+            (None, _) => format!("the process {} without starting the test", death.describe()),
+        });
+        if ended_well {
+            observed.detail.cause = Some(Cause::PassedOver);
+        }
+        observed
+    }
+
+    fn conclude_shared(mut self, death: &Death) -> Report {
+        let mut report = Report::new(Ending::Early);
+        let ended_well = self.ended_well(death);
+        match (self.result.take(), self.current.take(), death) {
+            (Some(failure), ..) => report.last = Some(failure),
+            (None, current, Death::Cancelled(reason)) => {
+                report.ending = Ending::Cancelled;
+                report.last = current.map(|current| cut_off(current.test, reason));
+            }
+            (None, Some(current), _) => report.last = Some(cut_short(current, death)),
+            (None, None, _) if ended_well => {
+                report.ending = Ending::Well;
+                self.set_aside_unended();
+            }
+            (None, None, _) if self.ended.is_empty() => {
+                self.set_aside_unended();
+                report.mishap = Some(Mishap::NoResults(death.describe()));
+            }
+            (None, None, _) => {
+                let detail = Detail::saying(death.describe());
+                report.bad_exit = Some(BadExit { detail, after: self.last_ended });
+            }
+        }
+        if let Some(outside) = &self.outside {
+            let detail = Detail { message: Some(outside.describe()), ..outside.detail.clone() };
+            report.bad_exit = Some(BadExit { detail, after: None });
+        }
+        if report.bad_exit.is_some() {
+            report.ending = Ending::Badly;
+        }
+        if self.stray_skip {
+            report.hid_a_skip = true;
+            self.unclear.for_smaller_batches.append(&mut self.told_passes);
+        }
+        Report { unclear: self.unclear, ..report }
+    }
+
+    fn set_aside_unended(&mut self) {
+        let unended = self.wanted.values().filter(|test| !self.ended.contains(test));
+        self.unclear.for_smaller_batches.extend(unended);
+    }
+}
+
+impl FailureOutside {
+    fn describe(&self) -> String {
+        let mut text = "a set-up or tear-down failed outside any test".to_owned();
+        if let Some(location) = &self.detail.location {
+            text += &format!(", at {location}");
+        }
+        if let Some(message) = &self.detail.message {
+            text += &format!(":\n{message}");
+        }
+        text
+    }
+}
+
+impl Death {
+    fn describe(&self) -> String {
+        match self {
+            Self::Exited(exit) => exit.to_string(),
+            Self::TimedOut(limit) => {
+                format!("timed out after {}", humantime::format_duration(*limit))
+            }
+            Self::Unstarted(why) => format!("did not start: {why}"),
+            Self::Spoilt | Self::Cancelled(_) => "was killed".to_owned(),
+        }
+    }
+
+    /// For a test that it is held against.
+    fn outcome(&self) -> Outcome {
+        match self {
+            Self::Exited(Exit::Code(_)) => Outcome::Failed,
+            Self::Exited(Exit::Crash(_)) => Outcome::Crashed,
+            Self::TimedOut(_) => Outcome::TimedOut,
+            Self::Unstarted(_) | Self::Spoilt | Self::Cancelled(_) => Outcome::NotRun,
+        }
+    }
+}
+
+fn cut_off(test: TestId, reason: &str) -> Observed {
+    let message = format!("it was still running when the run was {reason}");
+    let detail = Detail { cause: Some(Cause::Stopped), ..Detail::saying(message) };
+    Observed { detail, ..Observed::new(test, Outcome::NotRun) }
+}
+
+/// The process ended while the test was running.
+fn cut_short(mut current: Observed, death: &Death) -> Observed {
+    current.duration = current.began.elapsed();
+    if let Death::Exited(exit @ Exit::Code(_)) = death {
+        current.detail.lead_with(&format!("{exit} before the test ended"));
+        current.outcome = Outcome::Crashed;
+    } else {
+        current.detail.lead_with(&death.describe());
+        current.outcome = death.outcome();
+    }
+    current
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How a process ends that runs tests with these outcomes, and exits with `status`.
+    fn ending(outcomes: &[Outcome], good_exit: GoodExit, status: i32) -> Ending {
+        let names = ["a", "b"];
+        let mut watch = Watch::new(names.into_iter().zip(0..).collect(), Mode::Shared);
+        for (name, &outcome) in names.into_iter().zip(outcomes) {
+            watch.take(Event::Started(name.to_owned()));
+            watch.take(Event::Ended(Ended { outcome, seconds: None, detail: Detail::default() }));
+        }
+        watch.take(Event::Closed(good_exit));
+        watch.conclude(&Death::Exited(Exit::Code(status))).ending
+    }
+
+    #[test]
+    fn skips_excuse_only_their_own_exit_status_and_only_if_nothing_passed() {
+        use Outcome::{Passed, Skipped};
+        let catch2 = GoodExit::ZeroOrAllSkipped(4);
+        assert_eq!(ending(&[Skipped, Skipped], catch2, 4), Ending::Well);
+        assert_eq!(ending(&[Skipped, Passed], catch2, 0), Ending::Well);
+        assert_eq!(ending(&[Skipped, Passed], catch2, 4), Ending::Badly);
+        assert_eq!(ending(&[Skipped, Skipped], catch2, 23), Ending::Badly);
+        assert_eq!(ending(&[Skipped, Skipped], GoodExit::Zero, 4), Ending::Badly);
     }
 }

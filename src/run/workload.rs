@@ -1,119 +1,226 @@
 //! The tests that this shard is to run, numbered, with what each needs.
 
 use std::path::{MAIN_SEPARATOR, Path};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::Run;
-use super::schedule::{Access, Test, TestId};
-use super::suite::{Binary, Suite};
-use crate::journal::Journal;
-use crate::model::{Arch, Outcome};
-use crate::plan::{Decision, Roster};
+use super::profiling::Profiling;
+use super::schedule::{Access, Pool, Test, TestId};
+use super::suite::PreparedSuite;
+use crate::inventory::Binary;
+use crate::model::{Arch, History, Listing, TestKey, says_multi_gpu, says_multi_process};
+use crate::plan::{Case, PlannedTest, Roster};
 use crate::process::shell_line;
+use crate::select::{Decision, Pick};
 
 #[derive(Default)]
 pub struct Workload<'a> {
     /// Within a pool they are in the order that their binary runs them.
-    pub tests: Vec<Test>,
-    binaries: Vec<(&'a Suite<'a>, Binary)>,
-    /// Tests that may share a process: those of one binary with the same extra arguments.
-    pools: Vec<(usize, &'a [String])>,
+    tests: Vec<Numbered>,
+    pools: Vec<PoolOf<'a>>,
+}
+
+struct Numbered {
+    pool: usize,
+    /// In its binary's listing.
+    position: usize,
+    variant: Option<String>,
+    access: Access,
+    alone: bool,
+}
+
+struct PoolOf<'a> {
+    suite: &'a PreparedSuite<'a>,
+    binary: Binary,
+}
+
+/// Which of a suite's tests this shard runs, and what is known about them beforehand.
+pub struct Share<'a> {
+    pub roster: &'a Roster<'a>,
+    pub shard: u32,
+    pub cards: &'a [Arch],
+    pub history: &'a History,
+    /// Every test gets a process of its own.
+    pub isolate: bool,
 }
 
 impl<'a> Workload<'a> {
-    pub fn add(
-        &mut self,
-        suite: &'a Suite,
-        binary: Binary,
-        roster: &Roster<'a>,
-        shard: u32,
-        cards: &[Arch],
-    ) {
-        let settings = &suite.settings;
-        for (position, listed) in binary.listing.tests.iter().enumerate() {
-            let name = &listed.name;
-            let decision = (roster.shard(name) == shard).then(|| roster.decide(listed, cards));
-            let Some(Decision::Run(pick)) = decision else { continue };
-            let key = (self.binaries.len(), pick.args);
-            let pool = self.pools.iter().rposition(|pool| *pool == key).unwrap_or_else(|| {
-                self.pools.push(key);
-                self.pools.len() - 1
-            });
-            let mut tags = pick.entry.iter().flat_map(|entry| &entry.tags).chain(&listed.tags);
-            let access = if tags.any(|tag| tag == "multigpu") {
-                Access::AllDevices
-            } else if settings.serializes(name) || binary.framework.demands(name).serial {
-                Access::Serial
-            } else {
-                Access::Pinned
-            };
-            let alone = !binary.framework.shares_processes()
-                || settings.isolates(name)
-                || settings.profiles(name)
-                || suite.plan.alone.contains(name);
-            self.tests.push(Test { pool, position, access, alone });
+    /// `binaries` are those of one suite, as `inventory` gives them.
+    pub fn add(&mut self, suite: &'a PreparedSuite, binaries: Vec<Binary>, share: &Share) {
+        let selector = share.roster.selector(share.cards);
+        let mut first_pool = self.pools.len();
+        for same in binaries.chunk_by(|a, b| a.listing.binary == b.listing.binary) {
+            let listings: Vec<Arc<Listing>> =
+                same.iter().map(|each| each.listing.clone()).collect();
+            let places = share.roster.places(&listings).remove(&share.shard).unwrap_or_default();
+            for case in share.roster.cases(&selector, &listings, &places) {
+                let Decision::Run(pick) = &case.decision else { continue };
+                let entry = share.roster.entry(&case.test.name);
+                let needs =
+                    Needs { suite, binary: &same[case.place.listing], case: &case, pick, entry };
+                self.tests.push(Numbered {
+                    pool: first_pool + case.place.listing,
+                    position: case.place.position,
+                    variant: case.variant.clone(),
+                    access: needs.access(),
+                    alone: share.isolate || needs.own_process(share),
+                });
+            }
+            first_pool += same.len();
         }
-        self.binaries.push((suite, binary));
+        self.pools.extend(binaries.into_iter().map(|binary| PoolOf { suite, binary }));
     }
 
-    /// Applies what concerns the whole run: isolation, history, and results that are being resumed.
-    pub fn adjust(&mut self, run: &Run, earlier: Option<&Journal>) {
-        let attempts = earlier.map(Journal::attempts_by_test).unwrap_or_default();
-        self.tests.retain_mut(|test| {
-            let listing = &self.binaries[self.pools[test.pool].0].1.listing;
-            let name = &*listing.tests[test.position].name;
-            let past = run.history.test(&run.runner.runner.name, &listing.suite, name);
-            let last =
-                attempts.get(&(&*listing.suite, &*listing.binary, name)).and_then(|it| it.last());
-            let unconfirmed = last.is_some_and(|last| last.outcome.is_failure() && !last.alone);
-            test.alone |= run.options.isolate
-                || run.plan.audit.is_some()
-                || unconfirmed
-                || past.is_some_and(|past| past.order_dependent);
-            unconfirmed || last.is_none_or(|last| last.outcome == Outcome::NotRun)
-        });
+    pub fn tests(&self) -> Vec<Test<'_>> {
+        let test = |(id, numbered): (TestId, &Numbered)| {
+            let &Numbered { pool, access, alone, .. } = numbered;
+            Test { key: self.key(id), pool, access, alone }
+        };
+        self.tests.iter().enumerate().map(test).collect()
     }
 
-    pub fn suite(&self, test: TestId) -> &'a Suite<'a> {
-        self.binaries[self.pools[self.tests[test].pool].0].0
+    pub fn pools(&self) -> Vec<Pool> {
+        let pool = |pool: &PoolOf| Pool {
+            room_for_names: pool.binary.framework.room_for_names(),
+            own_devices: pool.suite.own_devices(),
+        };
+        self.pools.iter().map(pool).collect()
+    }
+
+    pub fn count(&self) -> usize {
+        self.tests.len()
+    }
+
+    pub fn listings(&self) -> impl Iterator<Item = &Listing> {
+        self.pools.iter().map(|pool| &*pool.binary.listing)
+    }
+
+    fn pool(&self, test: TestId) -> &PoolOf<'a> {
+        &self.pools[self.tests[test].pool]
+    }
+
+    pub fn suite(&self, test: TestId) -> &'a PreparedSuite<'a> {
+        self.pool(test).suite
     }
 
     pub fn binary(&self, test: TestId) -> &Binary {
-        &self.binaries[self.pools[self.tests[test].pool].0].1
+        &self.pool(test).binary
     }
 
-    pub fn args(&self, test: TestId) -> &[String] {
-        self.pools[self.tests[test].pool].1
+    pub fn key(&self, test: TestId) -> TestKey<&str> {
+        let (numbered, listing) = (&self.tests[test], &self.binary(test).listing);
+        TestKey {
+            suite: &listing.suite,
+            binary: &listing.binary,
+            name: &listing.tests[numbered.position].name,
+            variant: numbered.variant.as_deref(),
+        }
     }
 
-    pub fn name(&self, test: TestId) -> &str {
-        &self.binary(test).listing.tests[self.tests[test].position].name
+    pub fn positions(&self, tests: &[TestId]) -> Vec<usize> {
+        tests.iter().map(|&test| self.tests[test].position).collect()
     }
 
     pub fn timeout(&self, test: TestId) -> Duration {
-        let own = self.binary(test).framework.demands(self.name(test)).timeout;
-        own.unwrap_or(self.suite(test).settings.timeout())
+        let own = self.binary(test).framework.demands(self.key(test).name).timeout;
+        own.unwrap_or(self.suite(test).resolved.settings.timeout())
+    }
+
+    /// `None` for a test that is not profiled.
+    pub fn profiling(&self, test: TestId) -> Option<&'a Profiling> {
+        let suite = self.suite(test);
+        if suite.resolved.settings.profiles(self.key(test).name) {
+            suite.profiling.as_ref()
+        } else {
+            None
+        }
     }
 
     /// What to type, where the run was started, to run these tests in one process.
     pub fn reproduce(&self, tests: &[TestId]) -> String {
-        let names: Vec<&str> = tests.iter().map(|&test| self.name(test)).collect();
-        let command = self.binary(tests[0]).framework.by_hand(&names).args(self.args(tests[0]));
+        let binary = self.binary(tests[0]);
+        let command = binary.framework.by_hand(&binary.listing.tests, &self.positions(tests));
         let here = std::env::current_dir().unwrap_or_default();
         let dir = command.dir.as_deref().unwrap_or(&here);
-        let words = std::iter::once(command.program.as_os_str())
-            .chain(command.args.iter().map(AsRef::as_ref));
-        let words = words.map(|word| match Path::new(word).strip_prefix(dir) {
-            Ok(inside) => format!(".{MAIN_SEPARATOR}{}", inside.display()),
-            Err(_) => word.to_string_lossy().into_owned(),
-        });
-        let env = command
-            .env
-            .iter()
-            .filter_map(|(name, value)| Some((&**name, value.as_ref()?.to_str()?)));
-        let dir = Some(dir.strip_prefix(&here).unwrap_or(dir)).filter(|dir| *dir != Path::new(""));
-        let line = shell_line(dir, &Vec::from_iter(env), &Vec::from_iter(words));
-        let before = self.suite(tests[0]).settings.reproduce.iter().flatten();
-        before.cloned().chain([line]).collect::<Vec<_>>().join("\n")
+
+        let mut words = vec![spelt_from(dir, &command.program)];
+        words.extend(command.args.iter().map(|arg| spelt_from(dir, arg.as_ref())));
+        let mut env = Vec::new();
+        for (name, value) in &command.env {
+            if let Some(value) = value.as_ref().and_then(|value| value.to_str()) {
+                env.push((name.as_str(), value));
+            }
+        }
+        let elsewhere =
+            if dir == here { None } else { Some(dir.strip_prefix(&here).unwrap_or(dir)) };
+        let mut lines =
+            self.suite(tests[0]).resolved.settings.reproduce.clone().unwrap_or_default();
+        lines.push(shell_line(elsewhere, &env, &words));
+        lines.join("\n")
+    }
+}
+
+fn spelt_from(dir: &Path, word: &Path) -> String {
+    match word.strip_prefix(dir) {
+        Ok(inside) => format!(".{MAIN_SEPARATOR}{}", inside.display()),
+        Err(_) => word.to_string_lossy().into_owned(),
+    }
+}
+
+/// All that can say what one test needs.
+struct Needs<'a> {
+    suite: &'a PreparedSuite<'a>,
+    binary: &'a Binary,
+    case: &'a Case<'a>,
+    pick: &'a Pick<'a>,
+    entry: Option<&'a PlannedTest>,
+}
+
+impl Needs<'_> {
+    fn access(&self) -> Access {
+        let name = &self.case.test.name;
+        if self.is_multi_gpu() {
+            Access::AllDevices
+        } else if self.suite.resolved.settings.serializes(name)
+            || self.binary.framework.demands(name).serial
+        {
+            Access::Serial
+        } else {
+            Access::OneDevice
+        }
+    }
+
+    /// Such a test often just returns when it sees one GPU, and so would pass untested.
+    fn is_multi_gpu(&self) -> bool {
+        let test = self.case.test;
+        let mut words = vec![&test.name];
+        words.extend(&test.tags);
+        if let Some(entry) = self.entry {
+            words.extend(&entry.tags);
+        }
+        for category in &self.pick.categories {
+            words.push(&category.name);
+            words.extend(&category.labels);
+        }
+        test.multi_gpu || words.into_iter().any(|word| says_multi_gpu(word))
+    }
+
+    fn own_process(&self, share: &Share) -> bool {
+        let (test, suite) = (self.case.test, &self.suite.resolved);
+        let past = share.history.test(&share.roster.runner.name, &suite.plan.name, &test.name);
+        let is_order_dependent =
+            suite.plan.alone.contains(&test.name) || past.is_some_and(|past| past.order_dependent);
+        test.ordinal.is_some()
+            || is_order_dependent
+            || self.binary.framework.room_for_names() == 0
+            || suite.settings.isolates(&test.name)
+            || suite.settings.profiles(&test.name)
+            || self.is_multi_process() && !suite.settings.refuses_isolation()
+    }
+
+    fn is_multi_process(&self) -> bool {
+        self.case.test.multi_process
+            || says_multi_process(&self.case.listing.binary)
+            || self.entry.is_some_and(|entry| says_multi_process(&entry.group))
     }
 }

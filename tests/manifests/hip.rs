@@ -188,7 +188,7 @@ fn instances_follow_their_entry_and_unlisted_tests_follow_the_policy() {
         let settings = format!(
             "manifests: g.yaml, unlisted: {unlisted}, disabled: [{{ tests: 'Key - char' }}]"
         );
-        let tests = ["Key - int", "Key - char", "Off - int", "Extra", "hidden"];
+        let tests = ["Key - int", "Key - char", "Off - int", "Extra", "hidden\t[.]"];
         let project = Project::with_faults("catch2", &tests, &settings);
         project.write("g.yaml", "g:\n  Key:\n  Off: { disabled: linux }\n");
         let report = project.run("run --format json").exits(code);

@@ -94,7 +94,10 @@ fn on_the_command_line() {
 #[test]
 fn a_filter_that_only_the_binaries_can_check() {
     let project = Project::with_faults("gtest", &["pass"], "");
-    project.run("list --filter Nothing").exits(2).warns("matches no test in any binary");
+    project
+        .run("list --filter Nothing")
+        .exits(2)
+        .warns("the filter `Nothing` matched no test in any binary");
     assert_eq!(project.run("list --filter Nothing --allow-empty").exits(0).stdout, "");
     project.shell("rm bin/faults").exits(0);
     project.run("list").exits(0).warns("only its binaries know the tests of suite faults");

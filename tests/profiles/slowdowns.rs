@@ -55,10 +55,15 @@ fn a_kernel_twice_as_slow_is_measured_again_and_reported() {
     assert_eq!(slowdowns(&run(&project, &["1000 2000"]).exits(0)), ["k2 1.00"]);
     assert_eq!(runs(&project), 6);
     for (format, subject) in
-        [("text", "launch (k2) on cpu_linux: "), ("markdown", "`k2`, on `cpu_linux`: `")]
+        [("text", "launch (k2) on cpu_linux: "), ("markdown", "`launch` (`k2`) on `cpu_linux`: ")]
     {
         let report = project.run(&format!("report --format {format}")).exits(0).prints("Slowdowns");
-        report.prints(&format!("{subject}100% slower: 2.00 µs against 1.00 µs over 2 runs"));
+        let figures = if format == "text" {
+            "2.00 µs against 1.00 µs"
+        } else {
+            "`2.00 µs` against `1.00 µs`"
+        };
+        report.prints(&format!("{subject}100% slower: {figures} over 2 runs"));
     }
 }
 
@@ -163,4 +168,20 @@ fn ocltst_metrics_know_which_way_is_better() {
             .exits(0)
             .prints(&format!("slower: {worse}.000 {unit} against 8.000 {unit}"));
     }
+}
+
+#[test]
+fn a_kernel_that_history_has_and_the_run_lacks_is_named_and_weighs_as_a_slowdown() {
+    let project = with_baseline("slowdown: fail", &["1000 1000"; 2]);
+    let outcome = run(&project, &["1000"]).exits(0).prints("only warns until the baseline has");
+    assert_eq!(outcome.json()["unmeasured"][0]["metric"], "k2");
+    project
+        .run("report")
+        .prints("Measured on the base branch, and not here\n  - launch (k2) on cpu_linux");
+
+    let project = with_baseline("slowdown: fail", &["1000 1000"; 20]);
+    run(&project, &["1000"]).exits(1).prints("launch gave no time for k2 on cpu_linux");
+    // Once the base branch has lost it too, it is no longer expected.
+    record(&project);
+    run(&project, &["1000"]).exits(0);
 }

@@ -2,6 +2,7 @@
 
 mod binary;
 mod check;
+mod checkout;
 mod comment;
 mod follow_up;
 mod gate;

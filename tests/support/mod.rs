@@ -1,6 +1,11 @@
-//! A scratch project to run the binary in, and the stand-in for GitHub.
+//! A scratch project to run the binary in, and the stand-ins for GPUs and GitHub.
 
 pub mod github;
+mod machine;
 mod project;
+mod running;
+mod trace;
 
+pub use machine::HEALTH;
 pub use project::{Outcome, Project, built, corpus, repository, tools};
+pub use running::wait_until;

@@ -204,12 +204,24 @@ impl Outcome {
         row.unwrap_or_else(|| panic!("no `{name}` in {report:#}")).clone()
     }
 
-    /// A JSON report's rows as `name: status`, sorted, without GoogleTest's `Faults.`.
+    /// A JSON report's messages under `problems`, on a line each.
+    #[track_caller]
+    pub fn problems(&self) -> String {
+        let line = |problem: &Value| format!("{}\n", problem["message"].as_str().unwrap());
+        self.json()["problems"].as_array().unwrap().iter().map(line).collect()
+    }
+
+    /// A JSON report's rows as `name: status` or `name (variant): status`, sorted, without
+    /// GoogleTest's `Faults.`.
     #[track_caller]
     pub fn statuses(&self) -> Vec<String> {
         let line = |row: &Value| {
             let [name, status] = ["name", "status"].map(|key| row[key].as_str().unwrap());
-            format!("{}: {status}", name.trim_start_matches("Faults."))
+            let name = name.trim_start_matches("Faults.");
+            match row["variant"].as_str() {
+                Some(variant) => format!("{name} ({variant}): {status}"),
+                None => format!("{name}: {status}"),
+            }
         };
         let mut lines: Vec<_> = self.json()["tests"].as_array().unwrap().iter().map(line).collect();
         lines.sort();

@@ -39,6 +39,7 @@ impl Resolver<'_> {
             gpus: self.number(file.gpus)?.unwrap_or(default.gpus),
             jobs_per_gpu: file.jobs_per_gpu.map_or(Ok(1), |jobs| self.count(&jobs))?,
             health: file.health.map(|words| self.command(words.line, words.value)).transpose()?,
+            recovery_time: self.parse(file.recovery_time)?,
             required: file.required.map_or(Ok(true), |word| self.flag(word))?,
             sharding: self.sharding(file.shards, file.shard_time)?,
             env: self.env(file.env)?,

@@ -3,23 +3,26 @@
 use super::value::{globs, switch, targets};
 use super::{Resolver, whole};
 use crate::config::file::{DisabledFile, SuiteFile, TierFile};
-use crate::config::shapes::{ByTarget, Words};
-use crate::config::{Layer, Suite};
+use crate::config::shapes::{ByTarget, Word, Words};
+use crate::config::{Layer, Platforms, Suite};
 use crate::error::{Error, Result};
+use crate::framework::Kind;
 use crate::input::text;
 use crate::input::yaml::Lined;
 use crate::model::{
-    Code, Exclusion, Finding, Kind, Location, Names, Off, ProfileSettings, Profiler, Reason, Rule,
-    Settings, Target, Tier,
+    Code, Exclusion, Finding, Names, Off, ProfileSettings, Profiler, Reason, Rule, Settings,
+    Target, Tier,
 };
 
 impl Resolver<'_> {
     pub(super) fn suite(&mut self, name: Lined<String>, mut file: SuiteFile) -> Result<Suite> {
         let line = name.line;
-        let kind = file.kind.ok_or_else(|| {
-            self.error(line, format!("suite `{}` has no kind", name.value))
-                .help("add `kind:` with catch2, gtest, ocltst, command or ctest")
-        })?;
+        let Some(kind) = file.kind else {
+            let (last, others) = Kind::names().split_last().expect("there are kinds");
+            return Err(self
+                .error(line, format!("suite `{}` has no kind", name.value))
+                .help(format!("add `kind:` with {} or {last}", others.join(", "))));
+        };
         let platforms = file.platforms.take().map(|list| self.platforms(list)).transpose()?;
         let written = file.overrides.take().unwrap_or_default().0;
         let mut overrides = Vec::new();
@@ -45,21 +48,7 @@ impl Resolver<'_> {
         file: SuiteFile,
         overrides: &mut Vec<(Target, Layer)>,
     ) -> Result<Layer> {
-        let first_test = file.tests.as_ref().and_then(|tests| tests.0.first());
-        let directory = file.working_directory.as_ref().map(|it| it.line);
-        for (key, line, fits) in [
-            ("tests", first_test.map(|(name, _)| name.line), kind == Kind::Command),
-            ("binaries", file.binaries.as_ref().map(|it| it.line), kind != Kind::Command),
-            ("module", file.module.as_ref().map(|it| it.line), kind == Kind::Ocltst),
-            ("skip-code", file.skip_code.as_ref().map(|it| it.line), kind == Kind::Command),
-            ("working-directory", directory, kind != Kind::Ctest),
-        ] {
-            if let (Some(line), false) = (line, fits) {
-                let message = format!("`{key}` has no meaning for kind {kind}");
-                return Err(self.error(line, message).help("remove it, or change the kind"));
-            }
-        }
-
+        self.check_keys(kind, &file)?;
         let mut layer = Layer {
             manifests: self.templates(file.manifests)?,
             levels: self.levels(file.levels)?,
@@ -107,6 +96,26 @@ impl Resolver<'_> {
         Ok(layer)
     }
 
+    /// Refuses a key that only other kinds have.
+    fn check_keys(&self, kind: Kind, file: &SuiteFile) -> Result<()> {
+        let first_test = file.tests.as_ref().and_then(|tests| tests.0.first());
+        for (key, line) in [
+            ("tests", first_test.map(|(name, _)| name.line)),
+            ("binaries", file.binaries.as_ref().map(|value| value.line)),
+            ("module", file.module.as_ref().map(|value| value.line)),
+            ("skip-code", file.skip_code.as_ref().map(|value| value.line)),
+            ("working-directory", file.working_directory.as_ref().map(|value| value.line)),
+        ] {
+            if let Some(line) = line
+                && !kind.keys.contains(&key)
+            {
+                let message = format!("`{key}` has no meaning for kind {kind}");
+                return Err(self.error(line, message).help("remove it, or change the kind"));
+            }
+        }
+        Ok(())
+    }
+
     fn tool(
         &mut self,
         Lined { line, value }: Lined<ByTarget>,
@@ -142,20 +151,21 @@ impl Resolver<'_> {
     }
 
     fn disabled(&mut self, Lined { line, value }: Lined<DisabledFile>) -> Vec<Exclusion> {
-        let remark = value.reason.map(|it| it.0).or_else(|| text::comment_for(&self.lines, line));
-        let location = Some(self.file.with_line(line));
-        let off = Off {
-            targets: value
-                .targets
-                .map(|all| all.0.iter().map(|it| self.target(it, line)).collect()),
-            reason: Reason { rule: Rule::Disabled, location, remark },
+        let remark = match value.reason {
+            Some(Word(reason)) => Some(reason),
+            None => text::comment_for(&self.lines, line),
         };
+        let targets = value
+            .targets
+            .map(|Words(words)| words.iter().map(|word| self.target(word, line)).collect());
+        let location = Some(self.file.with_line(line));
+        let off = Off { targets, reason: Reason { rule: Rule::Disabled, location, remark } };
         let exclusion = |glob| Exclusion { names: Names::Glob(glob), off: off.clone() };
         globs(value.tests).into_iter().map(exclusion).collect()
     }
 
     /// A misspelling here would silently drop a whole suite, so it is an error.
-    fn platforms(&self, list: Lined<Words>) -> Result<(Vec<Target>, Location)> {
+    fn platforms(&self, list: Lined<Words>) -> Result<Platforms> {
         let location = self.file.with_line(list.line);
         let (targets, vocabulary) = (targets(list.value), Target::vocabulary(&self.runners));
         match targets.iter().find(|target| !target.is_known(&vocabulary)) {
@@ -163,7 +173,7 @@ impl Resolver<'_> {
                 let known = vocabulary.iter().map(String::as_str);
                 Err(Error::unknown("platform", unknown.as_str(), known).at(location))
             }
-            None => Ok((targets, location)),
+            None => Ok(Platforms { targets, location }),
         }
     }
 

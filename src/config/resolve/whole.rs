@@ -2,20 +2,20 @@
 
 use crate::config::{Layer, Suite};
 use crate::error::{Error, Result};
-use crate::model::{Kind, Runner};
+use crate::model::Runner;
 
 pub fn check(suite: &Suite, runners: &[Runner]) -> Result<()> {
     let name = &suite.name;
     for runner in runners.iter().filter(|runner| suite.runs_on(runner)) {
         let Layer { settings, manifests, .. } = suite.on(runner);
         let lacks = |what| Error::input(format!("suite `{name}` has no {what}"));
-        if suite.kind == Kind::Command && settings.tests.is_empty() {
+        if !suite.kind.has_binaries() && settings.tests.is_empty() {
             return Err(lacks("tests").help("add `tests: { name: [program, argument] }`"));
         }
-        if suite.kind != Kind::Command && settings.binaries.is_none() && manifests.is_none() {
+        if suite.kind.has_binaries() && settings.binaries.is_none() && manifests.is_none() {
             return Err(lacks("binaries").help("add `binaries:` with a file, folder or glob"));
         }
-        if suite.kind == Kind::Ocltst && settings.module.is_none() {
+        if suite.kind.modules.is_some() && settings.module.is_none() {
             return Err(lacks("module").help("add `module: oclruntime` or `module: oclperf`"));
         }
         if let Some((target, _)) = suite.by_card(runner).find(|(_, on)| on.shapes_the_plan()) {

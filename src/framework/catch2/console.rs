@@ -1,9 +1,10 @@
 //! Reads Catch2's console report of one test. Its closing totals are the word that the test ended.
 
-use super::ALL_SKIPPED;
+use super::GOOD_EXIT;
 use super::marker::{self, Marker};
 use crate::framework::lines::Lines;
-use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append};
+use crate::framework::parser::{TEXT_LIMIT, append};
+use crate::framework::{Ended, Event, Parser};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::{Exit, Tail};
 
@@ -44,25 +45,16 @@ impl Parser for Console {
         self.lines.feed(chunk, |line| self.report.line(line));
     }
 
-    fn finish(&mut self, exit: &Exit, events: &mut Vec<Event>) -> bool {
+    fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
         let Report { mut detail, fatal, totals, .. } = std::mem::take(&mut self.report);
         if totals == Some(Outcome::NotRun) {
-            return true;
+            return events.push(Event::Closed(GOOD_EXIT));
         }
         events.push(Event::Started(self.name.clone()));
-        let Some(mut outcome) = totals else {
-            events.push(Event::Unfinished(detail));
-            return false;
-        };
-        let agrees = matches!(
-            (outcome, exit),
-            (Outcome::Failed, Exit::Code(_))
-                | (Outcome::Skipped, Exit::Code(ALL_SKIPPED))
-                | (_, Exit::Code(0))
-        );
+        let Some(mut outcome) = totals else { return events.push(Event::Unfinished(detail)) };
         match outcome {
             Outcome::Failed if fatal => outcome = Outcome::Crashed,
-            Outcome::Passed if std::mem::take(&mut self.marker).finish() => {
+            Outcome::Passed if std::mem::take(&mut self.marker).was_seen() => {
                 outcome = Outcome::Skipped;
                 detail = Detail::saying(marker::reason(&self.output.text().unwrap_or_default()));
             }
@@ -70,7 +62,7 @@ impl Parser for Console {
             _ => {}
         }
         events.push(Event::Ended(Ended { outcome, seconds: None, detail }));
-        agrees
+        events.push(Event::Closed(GOOD_EXIT));
     }
 }
 

@@ -4,15 +4,17 @@ use memchr::memmem;
 
 pub const MARKER: &str = "HIP_SKIP_THIS_TEST";
 
-/// Finds the marker as a whole word, wherever the chunks fall.
+/// Finds the marker wherever the chunks fall, and whatever an unfinished line has left before it.
 pub struct Marker {
+    /// Enough of the stream's end to hold the marker and the byte before it.
     recent: Vec<u8>,
     seen: bool,
+    seen_beside_underscore: bool,
 }
 
 impl Default for Marker {
     fn default() -> Self {
-        Self { recent: vec![b'\n'], seen: false }
+        Self { recent: vec![b'\n'], seen: false, seen_beside_underscore: false }
     }
 }
 
@@ -23,16 +25,29 @@ impl Marker {
         if recent.len() <= MARKER.len() {
             return;
         }
-        let parts =
-            |at: usize| recent.get(at).is_some_and(|&b| !b.is_ascii_alphanumeric() && b != b'_');
-        self.seen |= memmem::find_iter(recent, MARKER)
-            .any(|at| at > 0 && parts(at - 1) && parts(at + MARKER.len()));
+        for at in memmem::find_iter(recent, MARKER).filter(|&at| at > 0) {
+            match (recent[at - 1], recent.get(at + MARKER.len())) {
+                (_, None) => {}
+                // It is part of a longer name.
+                (b'_', Some(b'_')) => {}
+                (b'_', _) | (_, Some(b'_')) => self.seen_beside_underscore = true,
+                _ => self.seen = true,
+            }
+        }
         self.recent.drain(..self.recent.len() - MARKER.len() - 1);
     }
 
-    pub fn finish(mut self) -> bool {
+    /// Ends the stream.
+    pub fn was_seen(mut self) -> bool {
         self.feed(b"\n");
         self.seen
+    }
+
+    /// Ends a stream in which tests' output runs together, so that an underscore on one side of
+    /// the marker may be another test's.
+    pub fn may_have_been_seen(mut self) -> bool {
+        self.feed(b"\n");
+        self.seen || self.seen_beside_underscore
     }
 }
 

@@ -7,54 +7,74 @@
 mod console;
 mod listing;
 mod marker;
+mod spec;
 mod tags;
 mod xml;
 
-use std::collections::HashSet;
+use std::cell::OnceCell;
 
-use super::{Framework, Inquiry, Invocation, Mode, Parser, Reply, Scratch, others};
-use crate::model::Listed;
-use crate::process::Command;
+use self::listing::Version;
+use self::spec::Specs;
+use super::adapter::{Namesake, names};
+use super::{
+    Descriptor, Framework, GoodExit, Inquiry, Invocation, Mode, Parser, Reply, Source, program,
+};
+use crate::model::{Listed, ManifestKind};
+use crate::process::{Command, Scratch};
 
-/// Version 3's exit status when every test skipped.
-const ALL_SKIPPED: i32 = 4;
+pub const DESCRIPTOR: Descriptor = Descriptor {
+    name: "catch2",
+    keys: &["binaries", "working-directory"],
+    source: Source::Programs { signatures: &["--libidentify", "libCatch2", "Catch2.dll"] },
+    manifests: Some(ManifestKind::HipGroups),
+    modules: None,
+    lists_tags: false,
+    could_list: |_| true,
+    adapter: |setup| Ok(Box::new(Catch2::new(setup.base))),
+};
 
-pub struct Catch2 {
+const GOOD_EXIT: GoodExit = GoodExit::ZeroOrAllSkipped(4);
+
+/// Version 3 obeys these, which would drop tests or redirect the report.
+const BAZEL: [&str; 3] = ["BAZEL_TEST", "TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS"];
+
+struct Catch2 {
     base: Command,
-    /// Names, in lower case, that no test spec can tell from another test's.
-    ambiguous: HashSet<String>,
+    version: Option<Version>,
+    specs: Specs,
+    holds_marker: OnceCell<bool>,
 }
 
 impl Catch2 {
-    pub fn new(base: Command) -> Self {
-        Self { base, ambiguous: HashSet::new() }
+    fn new(base: Command) -> Self {
+        Self { base, version: None, specs: Specs::default(), holds_marker: OnceCell::new() }
     }
 
-    fn is_exact(&self, name: &str) -> bool {
-        !name.starts_with('*') && !name.ends_with('*') && !self.is_ambiguous(name)
-    }
-
-    fn is_ambiguous(&self, name: &str) -> bool {
-        !self.ambiguous.is_empty() && self.ambiguous.contains(&name.to_lowercase())
-    }
-
-    /// The content of an `-f` file. Matching costs names × tests, so the shorter list is used.
-    fn spec(&self, listing: &[Listed], wanted: &[usize]) -> String {
-        if wanted.len() * 2 > listing.len() && others(listing, wanted).all(|it| self.is_exact(it)) {
-            let unwanted = others(listing, wanted).map(|name| format!("~\"{}\"", escape(name)));
-            return format!("\"*\"{}\n", String::from_iter(unwanted));
+    /// The arguments that tell a test from its namesakes. Version 2 allows none.
+    fn apart_from_namesakes(&self, listing: &[Listed], wanted: &[usize]) -> Option<Vec<String>> {
+        if self.version != Some(Version::Three) {
+            return None;
         }
-        wanted.iter().map(|&index| escape(&listing[index].name) + "\n").collect()
+        let Namesake { index, count } = Namesake::find(listing, wanted, spec::selects)?;
+        let (index, count) = (index.to_string(), count.to_string());
+        let args = ["--order", "decl", "--shard-count", &count, "--shard-index", &index];
+        Some(args.map(String::from).into())
     }
 }
 
 impl Framework for Catch2 {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
-        let inquiry = listing::inquire(&self.base, replies, scratch)?;
+        let bare = Command { args: Vec::new(), ..self.base.clone() }.unset(&BAZEL);
+        let Some((identity, replies)) = replies.split_first() else {
+            return Ok(Inquiry::Ask(bare.arg("--libidentify").into()));
+        };
+        let version = *self.version.insert(Version::of(&identity.answer)?);
+        let inquiry = match version {
+            Version::Two => listing::of_version_2(&bare, replies)?,
+            Version::Three => listing::of_version_3(bare, replies, scratch)?,
+        };
         if let Inquiry::Done(tests) = &inquiry {
-            let mut seen = HashSet::new();
-            let names = tests.iter().map(|test| test.name.to_lowercase());
-            self.ambiguous = names.filter(|name| !seen.insert(name.clone())).collect();
+            self.specs = Specs::new(tests);
         }
         Ok(inquiry)
     }
@@ -67,53 +87,35 @@ impl Framework for Catch2 {
         scratch: &Scratch,
     ) -> (Invocation, Box<dyn Parser>) {
         let report = scratch.file("report");
-        let command = unsharded(self.base.clone()).arg("-o").arg(&report);
-        let (name, report) = (&listing[wanted[0]].name, Some(report));
-        if mode == Mode::Alone && self.is_exact(name) {
-            let command = command.arg(argument(name));
-            return (Invocation { command, input: None, report }, console::parser(name));
+        let command = self.base.clone().unset(&BAZEL).arg("-o").arg(&report);
+        let name = &listing[wanted[0]].name;
+        let apart = self.apart_from_namesakes(listing, wanted);
+        if mode == Mode::Alone && (apart.is_some() || self.specs.is_exact(name)) {
+            let command = command.args(apart.unwrap_or_default()).arg(spec::argument(name));
+            return (Invocation::from(command).reporting_to(report), console::parser(name));
         }
-        let spec = scratch.file("spec");
-        let command = command.args(["-r", "xml", "-d", "yes", "--order", "decl", "-f"]).arg(&spec);
-        let input = Some((spec, self.spec(listing, wanted)));
-        (Invocation { command, input, report }, xml::parser())
+        let file = scratch.file("spec");
+        let command = command.args(["-r", "xml", "-d", "yes", "--order", "decl", "-f"]).arg(&file);
+        let invocation = Invocation::from(command).reading(file, self.specs.file(listing, wanted));
+        (invocation.reporting_to(report), xml::parser())
     }
 
-    fn by_hand(&self, names: &[&str]) -> Command {
-        let order: &[&str] = if names.len() > 1 { &["--order", "decl"] } else { &[] };
-        let spec: Vec<_> = names.iter().map(|name| argument(name)).collect();
-        self.base.clone().args(order).arg(spec.join(","))
+    fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
+        let mut command = self.base.clone();
+        if wanted.len() > 1 {
+            command = command.args(["--order", "decl"]);
+        }
+        let specs: Vec<String> = names(listing, wanted).map(spec::argument).collect();
+        command
+            .args(self.apart_from_namesakes(listing, wanted).unwrap_or_default())
+            .arg(specs.join(","))
     }
 
     fn reporter_intrudes(&self) -> bool {
         true
     }
-}
 
-/// Catch2 3 obeys Bazel's variables, which would drop tests or redirect the report.
-fn unsharded(command: Command) -> Command {
-    ["BAZEL_TEST", "TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS"]
-        .iter()
-        .fold(command, |command, name| command.unset(name))
-}
-
-/// After a leading escape the parser is not yet inside a name, and would drop a space.
-fn argument(name: &str) -> String {
-    let spec = escape(name);
-    if spec.starts_with('\\') { format!("\"{spec}\"") } else { spec }
-}
-
-fn escape(name: &str) -> String {
-    let mut spec = String::with_capacity(name.len());
-    for (at, c) in name.char_indices() {
-        if "\\,[]\"~".contains(c) || at == 0 && "-#/".contains(c) {
-            spec.push('\\');
-        }
-        spec.push(c);
+    fn may_skip_by_printing(&self) -> bool {
+        *self.holds_marker.get_or_init(|| program::may_hold(&self.base.program, marker::MARKER))
     }
-    // This prefix negates a spec, but only in lower case, and names match in any case.
-    if spec.starts_with("exclude:") {
-        spec[..1].make_ascii_uppercase();
-    }
-    spec
 }

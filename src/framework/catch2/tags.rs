@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use quick_xml::events::attributes::Attributes;
 
 use super::marker::Marker;
-use crate::framework::TEXT_LIMIT;
+use crate::framework::parser::TEXT_LIMIT;
 use crate::process::Tail;
 
 pub enum Token<'a> {
@@ -69,7 +69,9 @@ impl Tags {
                 (Some(b'>'), Some(_)) if !self.quoted => self.emit(&mut each),
                 (Some(byte), Some(tag)) => {
                     self.quoted ^= byte == b'"';
-                    tag.extend((tag.len() < TEXT_LIMIT).then_some(byte));
+                    if tag.len() < TEXT_LIMIT {
+                        tag.push(byte);
+                    }
                 }
                 _ => {}
             }
@@ -78,7 +80,7 @@ impl Tags {
 
     fn emit(&mut self, each: &mut impl FnMut(Token)) {
         let Self { text, marker, tag, .. } = std::mem::take(self);
-        if marker.finish() {
+        if marker.was_seen() {
             each(Token::SkipMarker);
         }
         let tag = String::from_utf8_lossy(tag.as_deref().unwrap_or_default());

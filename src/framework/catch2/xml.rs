@@ -1,9 +1,10 @@
 //! Follows Catch2's XML report.
 
-use super::ALL_SKIPPED;
+use super::GOOD_EXIT;
 use super::marker::{self, Marker};
 use super::tags::{Element, Tags, Token};
-use crate::framework::{Ended, Event, Parser, append, explains};
+use crate::framework::parser::append;
+use crate::framework::{Ended, Event, Parser};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::Exit;
 
@@ -14,24 +15,18 @@ pub fn parser() -> Box<dyn Parser> {
 #[derive(Default)]
 struct Xml {
     tags: Tags,
-    run: Run,
+    case: Option<Case>,
     /// `printf` bypasses the reporter, and is flushed who knows when.
     raw_marker: Marker,
 }
 
 #[derive(Default)]
-struct Run {
-    case: Option<Case>,
-    closed: bool,
-    failed: bool,
-    /// Whether some test did other than skip.
-    ran: bool,
-}
-
-#[derive(Default)]
 struct Case {
-    result: Option<(bool, Option<f64>)>,
-    skipped: bool,
+    success: bool,
+    seconds: Option<f64>,
+    has_skip: bool,
+    has_marker: bool,
+    has_failed_assertion: bool,
     fatal: bool,
     /// Inside a failed expression: its macro.
     failing: Option<String>,
@@ -44,60 +39,58 @@ impl Parser for Xml {
     }
 
     fn report(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
-        self.tags.feed(chunk, |token| self.run.token(token, events));
-    }
-
-    fn finish(&mut self, exit: &Exit, events: &mut Vec<Event>) -> bool {
-        events.extend(self.run.case.take().map(|case| Event::Unfinished(case.detail)));
-        if std::mem::take(&mut self.raw_marker).finish() {
-            events.push(Event::StraySkip);
-        }
-        let all_skipped = *exit == Exit::Code(ALL_SKIPPED) && !self.run.ran;
-        self.run.closed && (all_skipped || explains(exit, self.run.failed))
-    }
-}
-
-impl Run {
-    fn token(&mut self, token: Token, events: &mut Vec<Event>) {
-        match token {
+        let case = &mut self.case;
+        self.tags.feed(chunk, |token| match token {
             Token::Open("TestCase", element) => {
-                self.case = Some(Case::default());
+                *case = Some(Case::default());
                 let name = element.get("name").unwrap_or_default();
                 events.push(Event::Started(name.trim().to_owned()));
             }
             Token::Close("TestCase", _) => {
-                let Some(ended) = self.case.take().map(Case::end) else { return };
-                self.failed |= ended.outcome.is_failure();
-                self.ran |= ended.outcome != Outcome::Skipped;
-                events.push(Event::Ended(ended));
+                events.extend(case.take().map(|case| Event::Ended(case.end())));
             }
-            Token::Close("Catch" | "Catch2TestRun", _) => self.closed = true,
-            token => self.case.iter_mut().for_each(|case| case.token(&token)),
+            Token::Close("Catch" | "Catch2TestRun", _) => events.push(Event::Closed(GOOD_EXIT)),
+            token => {
+                if let Some(case) = case {
+                    case.token(token);
+                }
+            }
+        });
+    }
+
+    fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
+        events.extend(self.case.take().map(|case| Event::Unfinished(case.detail)));
+        if std::mem::take(&mut self.raw_marker).may_have_been_seen() {
+            events.push(Event::StraySkip);
         }
     }
 }
 
 impl Case {
-    fn token(&mut self, token: &Token) {
+    fn token(&mut self, token: Token) {
         let message = &mut self.detail.message;
-        match *token {
-            Token::SkipMarker => self.skipped = true,
-            Token::Open("Expression", ref it) if it.get("success").as_deref() == Some("false") => {
-                self.failing = it.get("type");
-                self.locate(it);
+        match token {
+            Token::SkipMarker => self.has_marker = true,
+            Token::Open("Expression", element)
+                if element.get("success").as_deref() == Some("false") =>
+            {
+                self.failing = element.get("type");
+                self.fail_at(&element);
             }
-            Token::Open(name @ ("Exception" | "Failure" | "FatalErrorCondition"), ref it) => {
+            Token::Open(name @ ("Exception" | "Failure" | "FatalErrorCondition"), element) => {
                 self.fatal |= name == "FatalErrorCondition";
-                self.locate(it);
+                self.fail_at(&element);
             }
-            Token::Open("OverallResult", ref it) => {
-                self.skipped |= it.get("skips").is_some_and(|count| count != "0");
-                let seconds = it.get("durationInSeconds").and_then(|it| it.parse().ok());
-                self.result = Some((it.get("success").as_deref() == Some("true"), seconds));
+            Token::Open("OverallResult", element) => {
+                self.success = element.get("success").as_deref() == Some("true");
+                self.has_skip = element.get("skips").is_some_and(|count| count != "0");
+                self.seconds = element.get("durationInSeconds").and_then(|text| text.parse().ok());
             }
             Token::Close("Expression", _) => self.failing = None,
             Token::Close("Original", text) => {
-                self.failing.iter().for_each(|kind| append(message, &format!("{kind}( {text} )")));
+                if let Some(assertion) = &self.failing {
+                    append(message, &format!("{assertion}( {text} )"));
+                }
             }
             Token::Close("Expanded", text) if self.failing.is_some() => {
                 append(message, &format!("with expansion:\n  {text}"));
@@ -110,20 +103,29 @@ impl Case {
         }
     }
 
-    fn locate(&mut self, element: &Element) {
-        let location =
-            || Some(Location::new(element.get("filename")?, element.get("line")?.parse().ok()?));
-        self.detail.location = self.detail.location.take().or_else(location);
+    fn fail_at(&mut self, element: &Element) {
+        // These may fail without the test having done so.
+        let is_tolerated = self.failing.as_deref().is_some_and(|assertion| {
+            ["CHECK_NOFAIL", "CHECKED_IF", "CHECKED_ELSE"].contains(&assertion)
+        });
+        self.has_failed_assertion |= !is_tolerated;
+        if self.detail.location.is_none()
+            && let Some(file) = element.get("filename")
+            && let Some(Ok(line)) = element.get("line").map(|line| line.parse())
+        {
+            self.detail.location = Some(Location::new(file, line));
+        }
     }
 
     fn end(self) -> Ended {
-        let Self { mut detail, .. } = self;
-        let (success, seconds) = self.result.unwrap_or_default();
+        let mut detail = self.detail;
+        // In Catch2's own totals, a failure that was expected outweighs a skip.
+        let skipped = self.has_marker || self.has_skip && !self.has_failed_assertion;
         let outcome = if self.fatal {
             Outcome::Crashed
-        } else if !success {
+        } else if !self.success {
             Outcome::Failed
-        } else if self.skipped {
+        } else if skipped {
             let output = detail.output.take().unwrap_or_default();
             detail.message.get_or_insert_with(|| marker::reason(&output));
             Outcome::Skipped
@@ -131,6 +133,6 @@ impl Case {
             detail = Detail::default();
             Outcome::Passed
         };
-        Ended { outcome, seconds, detail }
+        Ended { outcome, seconds: self.seconds, detail }
     }
 }

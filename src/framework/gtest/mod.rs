@@ -1,13 +1,36 @@
-//! GoogleTest: listing its tests and selecting them.
+//! GoogleTest, whatever its `main` has made of it.
+//!
+//! A `main` may replace the printer, or overrule any filter that is not on its command line. So
+//! results are read from the report file as well as from the output, and a flag file is used only
+//! for a long selection, and only if the listing has shown that it is obeyed.
 
+mod filter;
+mod listing;
 mod output;
+mod printed;
+mod report;
 
-use serde::Deserialize;
+use std::ffi::OsString;
+use std::path::Path;
 
 use self::output::Output;
-use super::{Framework, Inquiry, Invocation, Mode, Parser, Reply, Scratch, prefixed};
-use crate::model::Listed;
-use crate::process::Command;
+use super::adapter::{Namesake, names};
+use super::{
+    Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Setup, Source, program,
+};
+use crate::model::{Glob, Listed, ManifestKind};
+use crate::process::{Command, Scratch, argument_room};
+
+pub const DESCRIPTOR: Descriptor = Descriptor {
+    name: "gtest",
+    keys: &["binaries", "working-directory"],
+    source: Source::Programs { signatures: &["gtest_list_tests", "libgtest", "gtest.dll"] },
+    manifests: Some(ManifestKind::Categories),
+    modules: None,
+    lists_tags: false,
+    could_list: |name| name.contains('.'),
+    adapter: |setup| Ok(Box::new(Gtest::new(setup))),
+};
 
 /// Inherited settings that would drop, repeat, reorder or hide tests.
 const MEDDLING: [&str; 12] = [
@@ -25,46 +48,88 @@ const MEDDLING: [&str; 12] = [
     "TESTBRIDGE_TEST_RUNNER_FAIL_FAST",
 ];
 
-pub struct Gtest {
+const FILTER: &str = "--gtest_filter=";
+/// On the command line, for a flag file to replace. No test's name lacks a dot.
+const NO_TEST: &str = "none";
+/// rocBLAS and hipBLAS announce their tests only under this.
+const LISTENER: (&str, &str) = ("GTEST_LISTENER", "PASS_LINE_IN_LOG");
+/// With these, rocFFT lists a sample of its tests, by default a new one each time.
+const SAMPLING_FLAGS: [&str; 2] = ["--test_prob", "--smoketest"];
+
+struct Gtest {
+    /// Without any filter.
     base: Command,
+    /// The filter among the suite's arguments. It narrows the listing.
+    own_filter: Option<String>,
+    obeys_flag_file: bool,
+    seed: Option<u32>,
 }
 
 impl Gtest {
-    pub fn new(base: Command) -> Self {
-        Self { base }
+    fn new(setup: Setup) -> Self {
+        let mut base = setup.base;
+        let filter_in = |arg: &OsString| Some(arg.to_str()?.strip_prefix(FILTER)?.to_owned());
+        let own_filter = base.args.iter().rev().find_map(filter_in);
+        base.args.retain(|arg| filter_in(arg).is_none());
+
+        let needs_seed = SAMPLING_FLAGS.iter().any(|flag| base.has_flag(flag))
+            && !base.has_flag("--seed")
+            && program::may_hold(&base.program, "--seed");
+        let seed = needs_seed.then_some(setup.seed);
+        if let Some(seed) = seed {
+            base = base.arg("--seed").arg(seed.to_string());
+        }
+        Self { base, own_filter, obeys_flag_file: false, seed }
     }
 
     fn command(&self) -> Command {
-        MEDDLING.iter().fold(self.base.clone(), |command, name| command.unset(name))
+        let command = self.base.clone().unset(&MEDDLING);
+        let (variable, value) = LISTENER;
+        if command.env.iter().any(|(name, _)| name == variable) {
+            return command;
+        }
+        command.env(variable, value)
+    }
+
+    fn has_own_flag_file(&self) -> bool {
+        self.base.has_flag("--gtest_flagfile")
+    }
+
+    fn argument_room(&self) -> usize {
+        argument_room(&self.base.program, &self.base.args)
+    }
+
+    /// Whether the listing lacks tests that a wildcard would let in.
+    fn is_narrowed(&self) -> bool {
+        self.own_filter.is_some() || self.has_own_flag_file()
     }
 }
 
 impl Framework for Gtest {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
-        #[derive(Deserialize)]
-        struct Level {
-            name: String,
-            #[serde(default, alias = "testsuites", alias = "testsuite")]
-            children: Vec<Level>,
+        let tries_flag_file = !self.has_own_flag_file();
+        if let Some(reply) = replies.last() {
+            let tests = listing::parse(reply);
+            let used_flag_file = tries_flag_file && replies.len() == 1;
+            // A `main` that ignores the file is left with the filter that selects nothing.
+            let ignored_it = used_flag_file && !tests.as_ref().is_ok_and(|tests| !tests.is_empty());
+            if !ignored_it {
+                self.obeys_flag_file = used_flag_file;
+                return tests.map(Inquiry::Done);
+            }
         }
-
-        let [reply] = replies else {
-            let report = scratch.file("json");
-            let flags = ["--gtest_list_tests".into(), prefixed("--gtest_output=json:", &report)];
-            let command = self.command().args(flags);
-            return Ok(Inquiry::Ask(Invocation { command, input: None, report: Some(report) }));
+        let report = scratch.file("json");
+        let command = self.command().arg("--gtest_list_tests");
+        let command = command.arg(prefixed("--gtest_output=json:", &report));
+        let filter = self.own_filter.as_deref().unwrap_or("*");
+        let invocation = if tries_flag_file && replies.is_empty() {
+            filtered_by_file(command, filter, scratch)
+        } else if tries_flag_file || self.own_filter.is_some() {
+            filtered(command, filter).into()
+        } else {
+            command.into()
         };
-        let all: Level = serde_json::from_str(&reply.report).map_err(|_| {
-            format!("it did not answer as GoogleTest does, and {}", reply.answer.complaint())
-        })?;
-        let tests = all.children.iter().flat_map(|suite| {
-            suite.children.iter().map(|test| {
-                let name = mend(format!("{}.{}", suite.name, test.name));
-                let hidden = name.split(['.', '/']).any(|part| part.starts_with("DISABLED_"));
-                Listed { name, hidden, tags: Vec::new() }
-            })
-        });
-        Ok(Inquiry::Done(tests.collect()))
+        Ok(Inquiry::Ask(invocation.reporting_to(report)))
     }
 
     fn invoke(
@@ -74,82 +139,64 @@ impl Framework for Gtest {
         _: Mode,
         scratch: &Scratch,
     ) -> (Invocation, Box<dyn Parser>) {
-        let command = self.command().args(["--gtest_also_run_disabled_tests", "--gtest_color=no"]);
-        let invocation = match wanted {
-            &[only] => command.arg(flag(&pattern(&listing[only].name))).into(),
-            _ => {
-                let file = scratch.file("flags");
-                let command = command.arg(prefixed("--gtest_flagfile=", &file));
-                // A filter among the suite's arguments hid tests that a wildcard would let in.
-                let narrowed =
-                    self.base.args.iter().any(|it| it.to_string_lossy().starts_with(&flag("")));
-                let names = wanted.iter().map(|&index| &*listing[index].name);
-                let filter = if narrowed { exactly(names) } else { filter(listing, wanted) };
-                let input = Some((file, flag(&filter)));
-                Invocation { command, input, report: None }
-            }
-        };
-        (invocation, Box::<Output>::default())
-    }
-
-    fn by_hand(&self, names: &[&str]) -> Command {
-        self.base.clone().arg(flag(&exactly(names.iter().copied())))
-    }
-}
-
-/// The JSON listing escapes each byte of a non-ASCII letter as if it were a character.
-fn mend(name: String) -> String {
-    let bytes: Option<Vec<u8>> = name.chars().map(|c| u8::try_from(c).ok()).collect();
-    bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or(name)
-}
-
-fn flag(filter: &str) -> String {
-    format!("--gtest_filter={filter}")
-}
-
-/// A filter has no escapes, so its separators are matched by a wildcard.
-fn pattern(name: &str) -> String {
-    name.replace(['-', ':', '*'], "?")
-}
-
-fn exactly<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    names.map(pattern).collect::<Vec<_>>().join(":")
-}
-
-/// The shorter of the positive and the negative list, with whole suites as one pattern.
-fn filter(listing: &[Listed], wanted: &[usize]) -> String {
-    fn suite(test: &Listed) -> &str {
-        test.name.split('.').next().unwrap_or_default()
-    }
-    let (mut positive, mut negative) = (Vec::new(), Vec::new());
-    let mut is_wanted = (0..).map(|index| wanted.binary_search(&index).is_ok());
-    for tests in listing.chunk_by(|a, b| suite(a) == suite(b)) {
-        let (yes, no): (Vec<_>, Vec<_>) =
-            tests.iter().partition(|_| is_wanted.next() == Some(true));
-        for (these, those, list) in [(&yes, &no, &mut positive), (&no, &yes, &mut negative)] {
-            match those.is_empty() {
-                true => list.push(pattern(suite(&tests[0])) + ".*"),
-                false => list.extend(these.iter().map(|test| pattern(&test.name))),
-            }
+        let mut command = apart_from_namesakes(self.command(), listing, wanted)
+            .args(["--gtest_also_run_disabled_tests", "--gtest_color=no"]);
+        // There can be only one report, and a suite that asks for it keeps it.
+        let mut report = None;
+        if !self.base.has_flag("--gtest_output") {
+            let file = report.insert(scratch.file("xml"));
+            command = command.arg(prefixed("--gtest_output=xml:", file));
         }
+        let filter = if wanted.len() == 1 || self.is_narrowed() {
+            filter::exactly(names(listing, wanted))
+        } else {
+            filter::shortest(listing, wanted)
+        };
+        let invocation = if self.obeys_flag_file && filter.len() > self.argument_room() {
+            filtered_by_file(command, &filter, scratch)
+        } else {
+            filtered(command, &filter).into()
+        };
+        (invocation, Box::new(Output::new(names(listing, wanted), report)))
     }
-    // A wildcard in the negative list could take a wanted test with it.
-    match negative.len() < positive.len() && !negative.iter().any(|it| it.contains('?')) {
-        true if negative.is_empty() => "*".to_owned(),
-        true => format!("*-{}", negative.join(":")),
-        false => positive.join(":"),
+
+    fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
+        let command = apart_from_namesakes(self.base.clone(), listing, wanted);
+        filtered(command, &filter::exactly(names(listing, wanted)))
+    }
+
+    fn room_for_names(&self) -> usize {
+        if self.obeys_flag_file { usize::MAX } else { self.argument_room() }
+    }
+
+    fn seed(&self) -> Option<u32> {
+        self.seed
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn filtered(command: Command, filter: &str) -> Command {
+    command.arg(format!("{FILTER}{filter}"))
+}
 
-    #[test]
-    fn filters_use_the_shorter_list() {
-        let listing = ["A.a", "A.b", "A.c", "B.a", "C.x-y"].map(Listed::named);
-        assert_eq!(filter(&listing, &[0, 1, 2, 3, 4]), "*");
-        assert_eq!(filter(&listing, &[0, 1, 3, 4]), "*-A.c");
-        assert_eq!(filter(&listing, &[0, 1, 2]), "A.*");
+/// rocBLAS forces a filter of its own unless its command line has one, however useless.
+fn filtered_by_file(command: Command, filter: &str, scratch: &Scratch) -> Invocation {
+    let file = scratch.file("flags");
+    let command = filtered(command, NO_TEST).arg(prefixed("--gtest_flagfile=", &file));
+    Invocation::from(command).reading(file, format!("{FILTER}{filter}"))
+}
+
+fn apart_from_namesakes(command: Command, listing: &[Listed], wanted: &[usize]) -> Command {
+    let selects = |name: &str, other: &str| Glob::new(&filter::pattern(name)).matches(other);
+    match Namesake::find(listing, wanted, selects) {
+        Some(Namesake { index, count }) => command
+            .env("GTEST_TOTAL_SHARDS", count.to_string())
+            .env("GTEST_SHARD_INDEX", index.to_string()),
+        None => command,
     }
+}
+
+fn prefixed(prefix: &str, path: &Path) -> OsString {
+    let mut argument = OsString::from(prefix);
+    argument.push(path);
+    argument
 }

@@ -1,30 +1,56 @@
-//! GoogleTest writes its report file only at the end, so results are read from what it prints.
+//! Follows a GoogleTest process. What it prints is read as it comes, so that a crash can be traced
+//! to a test; the report at the end settles whatever its listeners left unsaid.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::printed::{Banner, BannerLine, Messages};
+use super::report::{self, Case};
 use crate::framework::lines::Lines;
-use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append, explains};
-use crate::model::{Detail, Location, Outcome};
+use crate::framework::parser::TEXT_LIMIT;
+use crate::framework::{Ended, Event, GoodExit, Parser};
+use crate::model::{Detail, Outcome};
 use crate::process::{Exit, Tail};
 
-#[derive(Default)]
 pub struct Output {
     lines: Lines,
     run: Run,
+    report: Option<PathBuf>,
 }
 
 #[derive(Default)]
 struct Run {
+    /// The wanted tests, with the verdicts that have been printed for them.
+    verdicts: HashMap<String, Option<Outcome>>,
     test: Option<Test>,
+    /// What has been printed outside any test, since the last banner.
+    outside: Messages,
+    /// Whether the printer announces tests. If not, any failure seems to be outside them.
+    announces: bool,
+    /// A failure that was printed before any test was announced.
+    unplaced_failure: Option<Detail>,
+    has_failed_outside: bool,
+    /// The reason of a skip outside any test.
+    skipped_outside: Option<String>,
     closed: bool,
-    failed: bool,
 }
 
 struct Test {
     name: String,
     /// A test can print anything, so a verdict stands only once the framework has moved on.
-    verdict: Option<(Outcome, Option<f64>)>,
-    detail: Detail,
-    in_message: bool,
+    verdict: Option<Outcome>,
+    seconds: Option<f64>,
+    messages: Messages,
+    /// What follows the verdict, which may be its suite's tear-down.
+    afterwards: Messages,
     output: Tail,
+}
+
+impl Output {
+    pub fn new<'a>(wanted: impl Iterator<Item = &'a str>, report: Option<PathBuf>) -> Self {
+        let verdicts = wanted.map(|name| (name.to_owned(), None)).collect();
+        Self { lines: Lines::default(), run: Run { verdicts, ..Run::default() }, report }
+    }
 }
 
 impl Parser for Output {
@@ -32,109 +58,185 @@ impl Parser for Output {
         self.lines.feed(chunk, |line| self.run.line(line, events));
     }
 
-    fn finish(&mut self, exit: &Exit, events: &mut Vec<Event>) -> bool {
-        self.lines.finish(|line| self.run.line(line, events));
-        self.run.end_test(events);
-        self.run.closed && explains(exit, self.run.failed)
+    fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
+        let run = &mut self.run;
+        self.lines.finish(|line| run.line(line, events));
+        run.end_test(events);
+        run.end_stretch_outside(events);
+        // A process that hangs on its way out has written its report too.
+        match self.report.as_deref().and_then(report::read) {
+            Some(cases) => run.settle(cases, events),
+            None if run.closed && exit.is_some() => run.place_failure_outside(events),
+            None => {}
+        }
+        if run.closed {
+            events.push(Event::Closed(GoodExit::Zero));
+        }
     }
 }
 
 impl Run {
-    fn line(&mut self, line: &str, events: &mut Vec<Event>) {
-        let (before, banner, rest) = split_banner(line);
-        match (&mut self.test, banner) {
-            (Some(test), "RUN" | "-" | "=") if test.verdict.is_none() => test.text(line),
-            (_, "RUN" | "-" | "=") => {
-                self.end_test(events);
-                self.closed |= banner == "=" && rest.contains(" ran.");
-                if banner == "RUN" {
-                    events.push(Event::Started(rest.to_owned()));
-                    self.test = Some(Test::new(rest));
-                }
+    fn line(&mut self, text: &str, events: &mut Vec<Event>) {
+        let Some(line) = BannerLine::parse(text) else { return self.text(text) };
+        let running = self.test.as_mut().filter(|test| test.verdict.is_none());
+        match (line.banner, running) {
+            (Banner::Verdict(outcome), _) => self.verdict(outcome, &line, text),
+            // Some listeners announce each test and print no verdict.
+            (Banner::Run, Some(test))
+                if test.name != line.rest && self.verdicts.get(line.rest) == Some(&None) =>
+            {
+                self.start_test(line.rest, events);
             }
-            (Some(test), _) => match test.verdict_in(banner, rest) {
-                Some(verdict) => {
-                    test.output.push(before.as_bytes());
-                    test.verdict = Some(verdict);
-                }
-                None => test.text(line),
-            },
-            (None, _) => {}
+            (_, Some(test)) => test.text(text),
+            (Banner::Run, None) => {
+                self.end_test(events);
+                self.start_test(line.rest, events);
+            }
+            (Banner::Divider | Banner::Frame, None) => {
+                self.end_test(events);
+                self.end_stretch_outside(events);
+                self.closed |= line.banner == Banner::Frame && line.rest.contains(" ran.");
+            }
         }
     }
 
-    fn end_test(&mut self, events: &mut Vec<Event>) {
-        let Some(Test { verdict, mut detail, output, .. }) = self.test.take() else { return };
-        detail.message = detail.message.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
-        let with_output = |detail| Detail { output: output.text(), ..detail };
-        self.failed |= matches!(verdict, Some((Outcome::Failed, _)));
-        events.push(match verdict {
-            None => Event::Unfinished(with_output(detail)),
-            Some((outcome, seconds)) => Event::Ended(Ended {
-                detail: match outcome {
-                    Outcome::Passed => Detail::default(),
-                    Outcome::Skipped => detail,
-                    _ => with_output(detail),
-                },
-                outcome,
-                seconds,
-            }),
+    fn text(&mut self, text: &str) {
+        match &mut self.test {
+            Some(test) => test.text(text),
+            None => self.outside.line(text),
+        }
+    }
+
+    fn verdict(&mut self, outcome: Outcome, line: &BannerLine, text: &str) {
+        match &mut self.test {
+            Some(test) if line.is_about(&test.name) => {
+                test.output.push(line.before.as_bytes());
+                (test.verdict, test.seconds) = (Some(outcome), line.seconds());
+                test.afterwards = Messages::default();
+            }
+            // A listener that keeps failures' messages to itself may still print this summary.
+            None if line.rest.ends_with("SetUpTestSuite or TearDownTestSuite")
+                && !self.has_failed_outside
+                && self.unplaced_failure.is_none() =>
+            {
+                self.unplaced_failure = Some(Detail::saying(format!("{} failed", line.rest)));
+            }
+            _ => self.text(text),
+        }
+    }
+
+    fn start_test(&mut self, name: &str, events: &mut Vec<Event>) {
+        self.announces = true;
+        self.place_failure_outside(events);
+        self.end_stretch_outside(events);
+        events.push(Event::Started(name.to_owned()));
+        self.test = Some(Test {
+            name: name.to_owned(),
+            verdict: None,
+            seconds: None,
+            messages: Messages::default(),
+            afterwards: Messages::default(),
+            output: Tail::new(TEXT_LIMIT),
         });
+    }
+
+    fn end_test(&mut self, events: &mut Vec<Event>) {
+        let Some(test) = self.test.take() else { return };
+        let mut detail = test.messages.into_detail();
+        let Some(outcome) = test.verdict else {
+            detail.output = test.output.text();
+            return events.push(Event::Unfinished(detail));
+        };
+        if outcome == Outcome::Failed {
+            detail.output = test.output.text();
+        }
+        if let Some(verdict) = self.verdicts.get_mut(&test.name) {
+            *verdict = Some(outcome);
+        }
+        events.push(Event::Ended(ended(outcome, test.seconds, detail)));
+        self.outside = test.afterwards;
+    }
+
+    fn end_stretch_outside(&mut self, events: &mut Vec<Event>) {
+        let messages = std::mem::take(&mut self.outside);
+        if messages.has_failure {
+            self.unplaced_failure.get_or_insert(messages.into_detail());
+        } else if self.skipped_outside.is_none() {
+            self.skipped_outside = messages.into_detail().message;
+        }
+        if self.announces {
+            self.place_failure_outside(events);
+        }
+    }
+
+    fn place_failure_outside(&mut self, events: &mut Vec<Event>) {
+        if let Some(failure) = self.unplaced_failure.take() {
+            events.push(Event::FailedOutside(failure));
+            self.has_failed_outside = true;
+        }
+    }
+
+    /// Tells what the report knows and the output did not. Failures come last, because nothing
+    /// that follows one is listened to.
+    fn settle(&mut self, cases: Vec<Case>, events: &mut Vec<Event>) {
+        self.closed = true;
+        let some_test_failed = cases.iter().any(|case| case.failed && case.name.is_some());
+        if some_test_failed {
+            self.unplaced_failure = None;
+        }
+        if !self.has_failed_outside {
+            if let Some(case) = cases.iter().find(|case| case.failed && case.name.is_none()) {
+                self.unplaced_failure = Some(case.detail.clone());
+            }
+            self.place_failure_outside(events);
+        }
+        let mut failures = Vec::new();
+        for case in cases {
+            let Some(name) = case.name.clone() else { continue };
+            let printed = self.verdicts.get(&name).copied().flatten();
+            let is_news = printed.is_none() || case.failed && printed != Some(Outcome::Failed);
+            // It may be a failed set-up that kept it from starting, and that cannot be told here.
+            let is_unclear = !case.started && some_test_failed;
+            if !is_news || is_unclear {
+                continue;
+            }
+            let result = self.result_of(case);
+            if result.outcome.is_failure() {
+                failures.push(Event::Reported(name, result));
+            } else {
+                events.push(Event::Reported(name, result));
+            }
+        }
+        events.extend(failures);
+    }
+
+    fn result_of(&self, case: Case) -> Ended {
+        if case.failed {
+            return ended(Outcome::Failed, case.seconds, case.detail);
+        }
+        if case.started {
+            let outcome = if case.skipped { Outcome::Skipped } else { Outcome::Passed };
+            return ended(outcome, case.seconds, case.detail);
+        }
+        // GoogleTest prints an environment's reason twice.
+        let reason = self.skipped_outside.as_deref().and_then(|said| said.lines().next());
+        let detail = Detail::saying(reason.unwrap_or("its environment skipped it"));
+        ended(Outcome::Skipped, case.seconds, detail)
     }
 }
 
-/// Finds the last `[  BANNER  ]`, which follows a test's output if that lacks its newline.
-fn split_banner(line: &str) -> (&str, &'static str, &str) {
-    const BANNERS: [(&str, &str); 6] = [
-        ("[ RUN      ] ", "RUN"),
-        ("[       OK ] ", "OK"),
-        ("[  FAILED  ] ", "FAILED"),
-        ("[  SKIPPED ] ", "SKIPPED"),
-        ("[----------] ", "-"),
-        ("[==========] ", "="),
-    ];
-    let banner_at = |(at, _)| {
-        let (before, text) = line.split_at(at);
-        BANNERS.iter().find_map(|(banner, word)| Some((before, *word, text.strip_prefix(banner)?)))
-    };
-    line.rmatch_indices('[').find_map(banner_at).unwrap_or((line, "", ""))
+fn ended(outcome: Outcome, seconds: Option<f64>, detail: Detail) -> Ended {
+    let detail = if outcome == Outcome::Passed { Detail::default() } else { detail };
+    Ended { outcome, seconds, detail }
 }
 
 impl Test {
-    fn new(name: &str) -> Self {
-        let (detail, output) = (Detail::default(), Tail::new(TEXT_LIMIT));
-        Self { name: name.to_owned(), verdict: None, detail, in_message: false, output }
-    }
-
-    fn verdict_in(&self, banner: &str, rest: &str) -> Option<(Outcome, Option<f64>)> {
-        let outcome = match banner {
-            "OK" => Outcome::Passed,
-            "FAILED" => Outcome::Failed,
-            "SKIPPED" => Outcome::Skipped,
-            _ => return None,
-        };
-        let after = rest.strip_prefix(&self.name)?;
-        let milliseconds = || after.strip_suffix(" ms)")?.rsplit_once('(')?.1.parse::<f64>().ok();
-        (after.is_empty() || after.starts_with([' ', ',']))
-            .then(|| (outcome, milliseconds().map(|milliseconds| milliseconds / 1000.0)))
-    }
-
     fn text(&mut self, line: &str) {
         self.output.push(line.as_bytes());
         self.output.push(b"\n");
-        let heading = [": Failure", ": Skipped", ": error: "]
-            .iter()
-            .find_map(|kind| line.split_once(kind))
-            .map(|(place, rest)| (Location::parse(place), place, rest))
-            .filter(|(location, place, _)| location.is_some() || *place == "unknown file");
-        match heading {
-            Some((location, _, rest)) => {
-                self.detail.location = self.detail.location.take().or(location);
-                self.in_message = true;
-                append(&mut self.detail.message, rest);
-            }
-            None if self.in_message => append(&mut self.detail.message, line),
-            None => {}
+        self.messages.line(line);
+        if self.verdict.is_some() {
+            self.afterwards.line(line);
         }
     }
 }

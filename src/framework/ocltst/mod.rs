@@ -1,62 +1,78 @@
 //! ocltst, ROCm's OpenCL test program. Each subtest, `Name[3]`, is a test of ours.
 
 mod output;
+pub mod words;
 
-pub(super) use self::output::Output;
-use super::{Framework, Inquiry, Invocation, Mode, Parser, Reply, Scratch, others};
-use crate::model::{Listed, subtest};
-use crate::process::Command;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
-/// What it prints, outside any test, when it cannot do as asked.
-const REFUSALS: [(&str, &str); 5] = [
-    ("Could not load module", "module not loaded"),
-    ("clGetPlatformIDs failed", "no platform"),
-    ("clGetDeviceIDs failed", "no device"),
-    ("User specified deviceId", "wrong device"),
-    (": enable Jenkins service messages", "usage"),
-];
+pub use self::output::Output;
+use super::adapter::{names, unwanted};
+use super::descriptor::Modules;
+use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Setup, Source};
+use crate::model::{Listed, ManifestKind, subtest};
+use crate::process::{Answer, Command, Scratch};
 
-/// The file for `module: oclperf` on this system.
-pub fn module_file(module: &str) -> String {
-    use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-    if module.contains(['/', '\\']) {
-        return module.to_owned();
-    }
-    let linux = module.strip_suffix(".so").map(|name| name.strip_prefix("lib").unwrap_or(name));
-    format!("{DLL_PREFIX}{}{DLL_SUFFIX}", linux.or(module.strip_suffix(".dll")).unwrap_or(module))
+pub const DESCRIPTOR: Descriptor = Descriptor {
+    name: "ocltst",
+    keys: &["binaries", "module", "working-directory"],
+    source: Source::Programs { signatures: &["The OpenCL Testing Module"] },
+    manifests: Some(ManifestKind::Exclusions),
+    modules: Some(Modules { usual: &["oclruntime", "oclperf"], file: module_file }),
+    lists_tags: false,
+    could_list: |name| name.starts_with("OCL") || subtest(name).is_some(),
+    adapter: |setup| Ok(Box::new(Ocltst::new(setup))),
+};
+
+/// The file for `module: oclperf` on this system, whichever system it is spelt for.
+fn module_file(module: &str) -> String {
+    let name = match module.strip_suffix(".so") {
+        Some(library) => library.strip_prefix("lib").unwrap_or(library),
+        None => module.strip_suffix(".dll").unwrap_or(module),
+    };
+    format!("{DLL_PREFIX}{name}{DLL_SUFFIX}")
 }
 
-pub struct Ocltst {
+fn module_path(setup: &Setup) -> PathBuf {
+    if setup.module.contains(['/', '\\']) {
+        let path = setup.variables.config_dir().join(setup.module);
+        return std::path::absolute(&path).unwrap_or(path);
+    }
+    // A bare name goes through the library search path, which may lack the program's folder.
+    let file = module_file(setup.module);
+    let beside = setup.base.program.with_file_name(&file);
+    if beside.is_file() { beside } else { file.into() }
+}
+
+struct Ocltst {
     /// Includes `-m`.
     base: Command,
 }
 
 impl Ocltst {
-    pub fn new(base: Command, module: &str) -> Self {
-        // A bare name goes through the library search path, which may lack the program's folder.
-        let file = module_file(module);
-        let beside = base.program.with_file_name(&file);
-        Self { base: base.arg("-m").arg(if beside.is_file() { beside } else { file.into() }) }
+    fn new(setup: Setup) -> Self {
+        let module = module_path(&setup);
+        Self { base: setup.base.arg("-m").arg(module) }
     }
 }
 
 impl Framework for Ocltst {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
-        let base = self.base.clone();
-        let Some(last) = replies.last() else { return Ok(Inquiry::Ask(base.arg("-l").into())) };
-        let (stdout, stderr) = (&last.answer.stdout, &last.answer.stderr);
-        let unlisted = || match refusal(stdout).or(refusal(stderr)) {
-            Some(refusal) => format!("{refusal}: it {}", last.answer.complaint()),
-            None => format!("its listing is not whole, and it {}", last.answer.complaint()),
-        };
-        if replies.len() == 1 {
+        match replies {
+            [] => Ok(Inquiry::Ask(self.base.clone().arg("-l").into())),
             // Subtests are named only as they are passed over, so exclude every test.
-            let (file, names) = (scratch.file("exclude"), test_names(stdout).ok_or_else(unlisted)?);
-            let command = base.args(["-J", "-A"]).arg(&file);
-            let input = Some((file, names.join("\n") + "\n"));
-            return Ok(Inquiry::Ask(Invocation { command, input, report: None }));
+            [Reply { answer, .. }] => {
+                let tests = words::test_names(&answer.stdout).ok_or_else(|| unlisted(answer))?;
+                let file = scratch.file("exclude");
+                let command = self.base.clone().args(["-J", "-A"]).arg(&file);
+                Ok(Inquiry::Ask(Invocation::from(command).reading(file, tests.join("\n") + "\n")))
+            }
+            [.., Reply { answer, .. }] => {
+                let names = words::subtest_names(&answer.stdout).ok_or_else(|| unlisted(answer))?;
+                Ok(Inquiry::Done(names.iter().map(|name| Listed::named(name)).collect()))
+            }
         }
-        subtest_names(stdout).map(Inquiry::Done).ok_or_else(unlisted)
     }
 
     fn invoke(
@@ -66,71 +82,61 @@ impl Framework for Ocltst {
         _: Mode,
         scratch: &Scratch,
     ) -> (Invocation, Box<dyn Parser>) {
-        let ranges = ranges(wanted.iter().map(|&index| &*listing[index].name));
-        let holes = others(listing, wanted).filter(|name| {
-            let inside = |(test, index), &(name, first, last): &(&str, u32, u32)| {
-                test == name && (first..=last).contains(&index)
-            };
-            subtest(name).is_some_and(|it| ranges.iter().any(|range| inside(it, range)))
-        });
-        let holes: String = holes.flat_map(|name| [name, "\n"]).collect();
-        let mut invocation = Invocation::from(self.base.clone().arg("-J").args(selection(&ranges)));
-        if !holes.is_empty() {
+        let ranges = ranges(names(listing, wanted));
+        let command = select(self.base.clone().arg("-J"), &ranges);
+        let is_hole = |name: &&str| ranges.iter().any(|range| range.contains(name));
+        let holes: Vec<&str> = unwanted(listing, wanted).filter(is_hole).collect();
+        let invocation = if holes.is_empty() {
+            command.into()
+        } else {
             let file = scratch.file("exclude");
-            invocation.command = invocation.command.arg("-A").arg(&file);
-            invocation.input = Some((file, holes));
-        }
+            Invocation::from(command.arg("-A").arg(&file)).reading(file, holes.join("\n") + "\n")
+        };
         (invocation, Box::<Output>::default())
     }
 
-    fn by_hand(&self, names: &[&str]) -> Command {
-        self.base.clone().args(selection(&ranges(names.iter().copied())))
+    fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
+        select(self.base.clone(), &ranges(names(listing, wanted)))
     }
 }
 
-/// Each test once, with its first and last wanted subtest: naming one twice makes ocltst run
-/// another.
-fn ranges<'a>(names: impl Iterator<Item = &'a str>) -> Vec<(&'a str, u32, u32)> {
-    let subtests: Vec<_> = names.filter_map(subtest).collect();
-    let range = |all: &[(&'a str, u32)]| (all[0].0, all[0].1, all[all.len() - 1].1);
-    subtests.chunk_by(|a, b| a.0 == b.0).map(range).collect()
+fn unlisted(answer: &Answer) -> String {
+    match words::refusal(&answer.stdout).or(words::refusal(&answer.stderr)) {
+        Some(refusal) => format!("{refusal}: it {}", answer.complaint()),
+        None => format!("its listing is not whole, and it {}", answer.complaint()),
+    }
 }
 
-fn selection(ranges: &[(&str, u32, u32)]) -> impl Iterator<Item = String> {
-    ranges.iter().flat_map(|&(test, first, last)| {
-        let end = if first == last { String::new() } else { format!("-{last}") };
-        ["-t".to_owned(), format!("{test}[{first}{end}]")]
-    })
+/// A test, from its first wanted subtest to its last.
+struct Range<'a> {
+    test: &'a str,
+    subtests: RangeInclusive<u32>,
 }
 
-fn refusal(text: &str) -> Option<&'static str> {
-    REFUSALS.iter().find(|(phrase, _)| text.contains(phrase)).map(|(_, reason)| *reason)
+impl Range<'_> {
+    fn contains(&self, name: &str) -> bool {
+        subtest(name)
+            .is_some_and(|(test, index)| test == self.test && self.subtests.contains(&index))
+    }
 }
 
-/// The names beneath `Module: PATH (N tests)`, if all are there.
-pub(super) fn test_names(stdout: &str) -> Option<Vec<&str>> {
-    let mut lines = stdout.lines().map(str::trim).skip_while(|line| !line.starts_with("Module: "));
-    let count = lines.next()?.rsplit_once('(')?.1.split(' ').next()?.parse().ok()?;
-    let is_name = |it: &&str| !it.is_empty() && it.chars().all(|c| c.is_alphanumeric() || c == '_');
-    Some(lines.filter(is_name).take(count).collect::<Vec<_>>()).filter(|it| it.len() == count)
+/// Each test once: naming one twice makes ocltst run another.
+fn ranges<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Range<'a>> {
+    let mut ranges: Vec<Range> = Vec::new();
+    for (test, index) in names.filter_map(subtest) {
+        match ranges.last_mut() {
+            Some(range) if range.test == test => range.subtests = *range.subtests.start()..=index,
+            _ => ranges.push(Range { test, subtests: index..=index }),
+        }
+    }
+    ranges
 }
 
-pub(super) fn subtest_names(stdout: &str) -> Option<Vec<Listed>> {
-    let ignored = stdout.lines().filter_map(message).filter(|(_, kind, _)| *kind == "testIgnored");
-    let tests = ignored.filter_map(|(_, _, id)| Some(Listed::named(&name(id)?)));
-    stdout.contains("[testSuiteFinished").then(|| tests.collect())
-}
-
-/// Splits `text##jenkins[kind name='id' …]`.
-fn message(line: &str) -> Option<(&str, &str, &str)> {
-    let (before, rest) = line.split_once("##jenkins[")?;
-    let (kind, rest) = rest.split_once(" name='")?;
-    Some((before, kind, rest.split_once('\'')?.0))
-}
-
-/// `module.Name.3` as `Name[3]`.
-fn name(id: &str) -> Option<String> {
-    let mut parts = id.rsplit('.');
-    let (index, test) = (parts.next()?, parts.next()?);
-    Some(format!("{test}[{index}]"))
+fn select(mut command: Command, ranges: &[Range]) -> Command {
+    for Range { test, subtests } in ranges {
+        let (first, last) = (subtests.start(), subtests.end());
+        let indices = if first == last { first.to_string() } else { format!("{first}-{last}") };
+        command = command.arg("-t").arg(format!("{test}[{indices}]"));
+    }
+    command
 }

@@ -1,9 +1,10 @@
 //! ocltst exits 0 after failures and prints PASSED after skips, so all is read from the `-J` messages
 //! and from the text between one subtest's start and finish.
 
-use super::{message, name, refusal};
+use super::words::{Message, refusal};
 use crate::framework::lines::Lines;
-use crate::framework::{Ended, Event, Parser, TEXT_LIMIT, append, explains};
+use crate::framework::parser::{TEXT_LIMIT, append};
+use crate::framework::{Ended, Event, GoodExit, Parser};
 use crate::model::{Detail, Location, Metric, Outcome};
 use crate::process::{Exit, Tail};
 
@@ -29,10 +30,9 @@ pub struct Output {
 struct Run {
     span: Option<Span>,
     started: bool,
-    closed: bool,
-    failed: bool,
 }
 
+/// One subtest, between its start and its finish.
 struct Span {
     failed: bool,
     skip: Option<String>,
@@ -45,45 +45,50 @@ impl Parser for Output {
         self.lines.feed(chunk, |line| self.run.line(line, events));
     }
 
-    fn finish(&mut self, exit: &Exit, events: &mut Vec<Event>) -> bool {
+    fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
         self.lines.finish(|line| self.run.line(line, events));
         if let Some(Span { detail, output, .. }) = self.run.span.take() {
             events.push(Event::Unfinished(Detail { output: output.text(), ..detail }));
         }
-        // Newer builds exit with some other status after a failure.
-        self.run.closed && explains(exit, self.run.failed)
     }
 }
 
 impl Run {
     fn line(&mut self, line: &str, events: &mut Vec<Event>) {
-        let (text, kind, id) = message(line).unwrap_or((line, "", ""));
-        match &mut self.span {
-            Some(span) if kind.is_empty() || !text.is_empty() => span.text(text),
-            None if !self.started => {
-                let none_ran = text.strip_prefix("Total Run Tests:");
-                let none_ran = none_ran.filter(|count| count.trim_start().starts_with("0 "));
-                events.extend(
-                    refusal(text).or(none_ran.and(Some("nothing ran"))).map(Event::Refused),
-                );
-            }
-            _ => {}
+        let Some(message) = Message::parse(line) else { return self.text(line, events) };
+        if !message.before.is_empty() {
+            self.text(message.before, events);
         }
-        match kind {
+        match message.kind {
             "testStarted" => {
                 let (detail, output) = (Detail::default(), Tail::new(TEXT_LIMIT));
                 self.span = Some(Span { failed: false, skip: None, detail, output });
                 self.started = true;
-                events.push(Event::Started(name(id).unwrap_or_default()));
+                events.push(Event::Started(message.subtest().unwrap_or_default()));
             }
-            "testFailed" => self.span.iter_mut().for_each(|span| span.failed = true),
-            "testFinished" => {
-                let Some(span) = self.span.take() else { return };
-                self.failed |= span.failed;
-                events.push(Event::Ended(span.end()));
+            "testFailed" => {
+                if let Some(span) = &mut self.span {
+                    span.failed = true;
+                }
             }
-            "testSuiteFinished" => self.closed = true,
+            "testFinished" => events.extend(self.span.take().map(|span| Event::Ended(span.end()))),
+            "testSuiteFinished" => events.push(Event::Closed(GoodExit::Zero)),
             _ => {}
+        }
+    }
+
+    fn text(&mut self, text: &str, events: &mut Vec<Event>) {
+        if let Some(span) = &mut self.span {
+            return span.text(text);
+        }
+        if self.started {
+            return;
+        }
+        let total = text.strip_prefix("Total Run Tests:").map(str::trim_start);
+        if let Some(reason) = refusal(text) {
+            events.push(Event::Refused(reason));
+        } else if total.is_some_and(|total| total.starts_with("0 ")) {
+            events.push(Event::Refused("nothing ran"));
         }
     }
 }
@@ -92,26 +97,17 @@ impl Span {
     fn text(&mut self, line: &str) {
         self.output.push(line.as_bytes());
         self.output.push(b"\n");
-        // A line may begin with the subtest's own label, `Name[  3]`.
-        let label = line.split_once(']').filter(|(label, _)| {
-            label.split_once('[').is_some_and(|(test, index)| {
-                !test.contains(' ') && index.trim().parse::<u32>().is_ok()
-            })
-        });
-        let line = label.map_or(line, |(_, rest)| rest).trim();
-        let verdict = |word| {
-            let (description, rest) = line.split_once(word)?;
-            Some((description, rest.split_once("],")?.1.trim_start()))
-        };
-
+        let line = without_label(line).trim();
         let mut prose = line;
-        if let Some((description, value)) = verdict("PASSED: ") {
+        if let Some((description, value)) = split_at_verdict(line, "PASSED: ") {
             prose = description.trim();
             self.detail.metrics.extend(metric(description, value));
-        } else if let Some((_, rest)) = verdict("FAILED: ") {
+        } else if let Some((_, rest)) = split_at_verdict(line, "FAILED: ") {
             let message = rest.split_once(' ').map_or("FAILED", |(_, message)| message);
             append(&mut self.detail.message, message.split(" (chksum").next().unwrap_or(message));
-        } else if let Some(location) = line.split_once(" - ").and_then(|it| Location::parse(it.0)) {
+        } else if let Some((place, _)) = line.split_once(" - ")
+            && let Some(location) = Location::parse(place)
+        {
             self.detail.location.get_or_insert(location);
         }
         // Eleven perf tests print this and still say PASSED.
@@ -124,24 +120,44 @@ impl Span {
     }
 
     fn end(self) -> Ended {
-        let Self { detail, .. } = self;
-        let (outcome, detail) = match self.skip {
-            _ if self.failed => (
-                Outcome::Failed,
-                Detail { output: self.output.text(), metrics: Vec::new(), ..detail },
-            ),
-            Some(reason) => (Outcome::Skipped, Detail::saying(reason)),
-            None => (Outcome::Passed, Detail { metrics: detail.metrics, ..Detail::default() }),
+        let (outcome, detail) = if self.failed {
+            let output = self.output.text();
+            (Outcome::Failed, Detail { output, metrics: Vec::new(), ..self.detail })
+        } else if let Some(reason) = self.skip {
+            (Outcome::Skipped, Detail::saying(reason))
+        } else {
+            (Outcome::Passed, Detail { metrics: self.detail.metrics, ..Detail::default() })
         };
         Ended { outcome, seconds: None, detail }
     }
 }
 
+/// A line may begin with the subtest's own label, `Name[  3]`.
+fn without_label(line: &str) -> &str {
+    if let Some((label, rest)) = line.split_once(']')
+        && let Some((test, index)) = label.split_once('[')
+        && !test.contains(' ')
+        && index.trim().parse::<u32>().is_ok()
+    {
+        return rest;
+    }
+    line
+}
+
+/// What stands before and after `PASSED: GPU[0] T[0] [  0],`.
+fn split_at_verdict<'a>(line: &'a str, word: &str) -> Option<(&'a str, &'a str)> {
+    let (description, rest) = line.split_once(word)?;
+    let (_, value) = rest.split_once("],")?;
+    Some((description, value.trim_start()))
+}
+
 /// The unit is one of the parenthesised words. Zero means unset, and `inf` an elapsed time of 0.
 fn metric(description: &str, value: &str) -> Option<Metric> {
-    let unit =
-        description.split(['(', ')']).skip(1).map(str::trim).find(|it| Metric::is_unit(it))?;
-    let value =
-        value.split(' ').next()?.parse().ok().filter(|it: &f64| it.is_normal() && *it > 0.0)?;
-    Some(Metric { name: "result".to_owned(), unit: unit.to_owned(), value })
+    let mut words = description.split(['(', ')']).skip(1).map(str::trim);
+    let unit = words.find(|word| Metric::is_unit(word))?.to_owned();
+    let value: f64 = value.split(' ').next()?.parse().ok()?;
+    if !value.is_normal() || value < 0.0 {
+        return None;
+    }
+    Some(Metric { name: Metric::PRINTED.to_owned(), unit, value })
 }

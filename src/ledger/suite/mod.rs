@@ -1,222 +1,141 @@
-//! One suite on one runner: a row for every listed test and planned entry.
+//! One suite on one runner: its rows, and what is judged of it as a whole.
 
-mod rules;
+mod rows;
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use self::rows::Rows;
+use super::absences::Absences;
+use super::account::Account;
+use super::context::Context;
+use super::counts::Counts;
+use super::history;
+use super::listings::{BinaryListings, SEED_HINT};
+use super::problem::{Problem, ProblemKind};
+use super::row::Row;
+use super::shard::ShardEvidence;
+use crate::model::{Arch, Cause, Status, counted};
+use crate::plan::{Roster, SuiteListings, gap_in_suite};
 
-use indexmap::IndexMap;
-
-use super::row::Measurements;
-use super::shard::Source;
-use super::{Context, Ledger, Problem, ProblemKind, Row};
-use crate::journal::Listing;
-use crate::model::{Hardware, Listed, Outcome, Settings, Status};
-use crate::plan::{Decision, PlannedTest, Roster, Standing, SuitePlan};
-
-pub fn account(context: &Context, suite: &SuitePlan, ledger: &mut Ledger) {
-    let runner = &context.runner.runner;
-    let cards = context.sources.iter().map(|it| &*it.cards).find(|cards| !cards.is_empty());
-    let mut account = Account {
-        context,
-        suite,
-        settings: suite.settings_for(runner, cards.unwrap_or_default()),
-        roster: Roster::new(context.plan, runner, suite),
-        label: format!("suite {} on {}", suite.name, runner.name),
-        listed_all: context.sources.iter().any(|source| source.listed_all(&suite.name)),
-        names: HashMap::new(),
-        found_entries: HashSet::new(),
-        found_groups: HashSet::new(),
-        first_row: ledger.rows.len(),
-        ledger,
-    };
-    let listings = account.listings();
-    account.listed_tests(&listings);
-    account.unfound_entries();
-    account.unstarted();
-    account.precedents();
-    if context.whole && account.listed_all {
-        account.vanished(&listings);
-        if context.plan.audit.is_none() {
-            account.absences();
-            account.nothing_passed();
-        }
-    }
-}
-
-struct Account<'a> {
+pub struct SuiteEvidence<'a> {
     context: &'a Context<'a>,
-    suite: &'a SuitePlan,
-    settings: Settings,
-    roster: Roster<'a>,
-    label: String,
-    listed_all: bool,
-    /// A million rows share these few strings.
-    names: HashMap<&'a str, Arc<str>>,
-    found_entries: HashSet<&'a str>,
-    found_groups: HashSet<&'a str>,
-    first_row: usize,
-    ledger: &'a mut Ledger,
+    roster: &'a Roster<'a>,
+    shards: &'a [ShardEvidence<'a>],
+    binaries: Vec<BinaryListings<'a>>,
 }
 
-/// By binary, each shard's listing of it.
-type Listings<'a> = IndexMap<&'a str, Vec<Option<&'a Arc<Listing>>>>;
-
-impl<'a> Account<'a> {
-    fn problem(&mut self, kind: ProblemKind, message: &str) {
-        self.ledger.problems.push(Problem::new(kind, format!("{}: {message}", self.label)));
-    }
-
-    fn rows(&self) -> &[Row] {
-        &self.ledger.rows[self.first_row..]
-    }
-
-    fn intern(&mut self, name: &'a str) -> Arc<str> {
-        self.names.entry(name).or_insert_with(|| name.into()).clone()
-    }
-
-    fn row(
-        &mut self,
-        source: &Source,
-        name: &str,
-        group: &'a str,
-        entry: Option<&PlannedTest>,
-    ) -> Row {
-        let runner = self.intern(&self.context.runner.runner.name);
-        let row = Row::new(runner, self.intern(&self.suite.name), self.intern(group), name);
-        Row {
-            shard: Some(source.plan.shard),
-            manifest: entry.and_then(|it| it.location.clone()),
-            ..row
+impl<'a> SuiteEvidence<'a> {
+    pub fn new(
+        context: &'a Context<'a>,
+        roster: &'a Roster<'a>,
+        shards: &'a [ShardEvidence<'a>],
+    ) -> Self {
+        Self {
+            context,
+            roster,
+            shards,
+            binaries: BinaryListings::of_suite(&roster.suite.name, shards),
         }
     }
 
-    fn listings(&mut self) -> Listings<'a> {
-        let sources = &self.context.sources;
-        let mut listings = Listings::new();
-        for (at, source) in sources.iter().enumerate() {
-            let own = source.journal.iter().flat_map(|journal| &journal.session.listings);
-            for listing in own.filter(|listing| listing.suite == self.suite.name) {
-                listings.entry(&listing.binary).or_insert(vec![None; sources.len()])[at] =
-                    Some(listing);
-            }
-        }
-        for (binary, by_shard) in &listings {
-            // A shard that could not list has its own problem already.
-            let told = |(at, it): &(usize, &Option<_>)| {
-                it.is_some() || sources[*at].listed_all(&self.suite.name)
-            };
-            let names = |it: Option<&'a Arc<Listing>>| {
-                it.map(|it| it.tests.iter().map(|it| &it.name).collect::<HashSet<_>>())
-            };
-            let mut told = by_shard.iter().enumerate().filter(told).map(|(_, it)| *it);
-            let first = told.next().flatten();
-            if told.any(|it| {
-                it.map(Arc::as_ptr) != first.map(Arc::as_ptr) && names(it) != names(first)
-            }) {
-                let message = format!(
-                    "its shards listed different tests in {binary}; do they have one build?"
-                );
-                self.problem(ProblemKind::ListingsDiffer, &message);
-            }
-        }
-        listings
+    fn name(&self) -> &'a str {
+        &self.roster.suite.name
     }
 
-    fn listed_tests(&mut self, listings: &Listings<'a>) {
-        for (&binary, by_shard) in listings {
-            // Another shard's listing shows what a lost one would have run.
-            let stand_in = by_shard.iter().flatten().next().copied();
-            let mut partitions = HashMap::new();
-            for (source, listing) in self.context.sources.iter().zip(by_shard) {
-                let Some(listing) = listing.or(stand_in) else { continue };
-                let partition = partitions.entry(Arc::as_ptr(listing)).or_insert_with(|| {
-                    let mut shards = HashMap::<u32, Vec<&Listed>>::new();
-                    for test in &listing.tests {
-                        shards.entry(self.roster.shard(&test.name)).or_default().push(test);
-                    }
-                    shards
-                });
-                for test in partition.get(&source.plan.shard.index).into_iter().flatten() {
-                    let row = self.listed_test(source, binary, test);
-                    self.ledger.rows.extend(row);
-                }
-            }
-        }
+    /// Those of the first shard that found any.
+    fn cards(&self) -> &'a [Arch] {
+        let mut found = self.shards.iter().map(|shard| &*shard.cards);
+        found.find(|cards| !cards.is_empty()).unwrap_or_default()
     }
 
-    fn listed_test(&mut self, source: &Source, binary: &'a str, test: &Listed) -> Option<Row> {
-        let entry = match self.roster.standing(&test.name) {
-            Some(Standing::Excluded(entry)) => {
-                // Its entry has a row of its own.
-                self.found_groups.insert(&entry.group);
-                return None;
+    /// `None` unless some shard listed every binary.
+    pub fn listed(&self) -> Option<SuiteListings<'a>> {
+        if !self.shards.iter().any(|shard| shard.listed_all(self.name())) {
+            return None;
+        }
+        let listings = self.binaries.iter().flat_map(BinaryListings::first).cloned().collect();
+        Some(SuiteListings { roster: self.roster, cards: self.cards(), listings })
+    }
+
+    pub fn account(&self) -> Account {
+        let (context, suite, listed) = (self.context, self.name(), self.listed());
+        let mut made = Rows::new(context, self.roster);
+        for binary in &self.binaries {
+            made.add_listed(binary, self.shards);
+        }
+        for shard in self.shards {
+            made.add_unfound(shard, listed.is_some());
+        }
+        let Rows { rows, found_groups, .. } = made;
+
+        let settings = self.roster.suite.settings_for(context.runner(), self.cards());
+        let policy = context.plan.policy();
+        let mut account = Account { problems: self.differing_listings(), ..Account::default() };
+        account.problems.extend(self.unstarted(&rows));
+        if policy.judges_suites {
+            account.add(history::flakes(context, suite, settings.flaky.unwrap_or_default(), &rows));
+        }
+        if let Some(listed) = listed
+            && context.is_whole
+        {
+            account.vanished = history::vanished(context, &listed, &rows);
+            if policy.judges_suites {
+                let (settings, rows, found_groups) = (&settings, &*rows, &found_groups);
+                account
+                    .problems
+                    .extend(Absences { context, suite, settings, rows, found_groups }.problems());
+                account.problems.extend(self.nothing_passed(&listed, rows));
             }
-            Some(Standing::Selected(entry, _)) => {
-                self.found_groups.insert(&entry.group);
-                self.found_entries.insert(&entry.name);
-                Some(entry)
-            }
-            None => None,
+        }
+        Account { rows, ..account }
+    }
+
+    fn problem(&self, kind: ProblemKind, message: &str) -> Problem {
+        self.context.problem(kind, format!("{}: {message}", self.context.label(self.name())))
+    }
+
+    fn differing_listings(&self) -> Vec<Problem> {
+        let differing = self.binaries.iter().filter(|each| each.differ(self.name(), self.shards));
+        let problem = |BinaryListings { binary, .. }: &BinaryListings| {
+            let message = format!(
+                "its shards listed different tests in {binary}; they need one build, and {SEED_HINT}"
+            );
+            self.problem(ProblemKind::ListingsDiffer, &message)
         };
-        let mut row = self.row(source, &test.name, entry.map_or(binary, |it| &it.group), entry);
-        row.binary = Some(self.intern(binary));
-        let pick = match self.roster.decide(test, &source.cards) {
-            Decision::Run(pick) => pick,
-            Decision::Exclude(reason) => return Some(row.exclude(&reason)),
-            Decision::Refuse => {
-                let reason = "it is in no manifest, and the suite says `unlisted: fail`";
-                return Some(Row { unlisted: true, ..row.with(Status::Failed, reason) });
-            }
-        };
-        row.unlisted = pick.unlisted;
-        row.manifest = pick.audited.and_then(|reason| reason.location.clone()).or(row.manifest);
-        let (suite, name) = (&*self.suite.name, &*test.name);
-        let Some((journal, attempts)) =
-            source.journal.zip(source.attempts.get(&(suite, binary, name)))
-        else {
-            return Some(row.with(Status::NotRun, source.excuse()));
-        };
-        let mut blames = journal.blames.iter().filter(|_| attempts.len() > 1);
-        let mut row = row.judge(
-            attempts,
-            blames.find(|it| it.suite == suite && it.binary == binary && it.name == name),
-        );
-        if let Some(log) = row.failure.as_mut().and_then(|failure| failure.log.as_mut()) {
-            *log = crate::model::portable(&journal.folder.join(&*log));
-        }
-        row.measured = attempts.iter().find(|it| it.outcome == Outcome::Passed).and_then(|pass| {
-            let metrics =
-                Some(pass.detail.as_ref()?.metrics.clone()).filter(|it| !it.is_empty())?;
-            let profiled = pass.profile.as_ref().map_or(&[][..], |profile| &profile.machines);
-            Some(
-                Measurements {
-                    hardware: Hardware::of(profiled, &journal.session.devices),
-                    metrics,
-                }
-                .into(),
-            )
-        });
-        Some(row)
+        differing.map(problem).collect()
     }
 
-    fn unfound_entries(&mut self) {
-        for source in &self.context.sources {
-            for entry in source.plan.tests.iter().filter(|entry| entry.suite == self.suite.name) {
-                if self.found_entries.contains(&*entry.name) {
-                    continue;
-                }
-                let row = self.row(source, &entry.name, &entry.group, Some(entry));
-                self.ledger.rows.push(
-                    match self.roster.decide(&Listed::named(&entry.name), &source.cards) {
-                        Decision::Exclude(reason) if reason.rule.turns_off() => {
-                            row.exclude(&reason)
-                        }
-                        _ if self.listed_all => row.with(Status::Absent, "it is in no binary"),
-                        _ => row.with(Status::NotRun, source.excuse()),
-                    },
-                );
-            }
+    /// Tests that were not run though their shard had no trouble need a problem to explain them.
+    fn unstarted(&self, rows: &[Row]) -> Option<Problem> {
+        let had_no_obstacle = |row: &Row| {
+            let own = self.shards.iter().find(|shard| Some(shard.plan.job.shard) == row.shard);
+            own.is_some_and(|shard| shard.obstacle().is_none())
+        };
+        let was_tried = |row: &Row| !row.attempts.is_empty() && row.cause != Some(Cause::Stopped);
+        let not_run = rows.iter().filter(|row| row.status == Status::NotRun);
+        let mut unexplained = not_run.filter(|row| was_tried(row) || had_no_obstacle(row));
+        let first = unexplained.next()?;
+        let (name, why) = (first.title(), first.reason.as_deref().unwrap_or_default());
+        let mut message = match unexplained.count() {
+            0 => format!("{name} did not run: {why}"),
+            more => format!("{name} and {} did not run: {why}", counted(more, "other test")),
+        };
+        if first.cause == Some(Cause::PassedOver) {
+            message += &format!("; {SEED_HINT}");
         }
+        let output = first.failure.as_ref().and_then(|failure| failure.output.clone());
+        Some(Problem { output, ..self.problem(ProblemKind::NotRun, &message) })
+    }
+
+    fn nothing_passed(&self, listed: &SuiteListings, rows: &[Row]) -> Option<Problem> {
+        if let Some(gap) = gap_in_suite(self.context.plan, listed) {
+            return Some(self.context.problem(ProblemKind::NothingPassed, gap.to_string()));
+        }
+        let counts = Counts::of(rows);
+        let (skipped, absent) = (counts.get(Status::Skipped), counts.get(Status::Absent));
+        let selected = rows.len() - counts.get(Status::Excluded);
+        if selected == 0 || skipped + absent < selected {
+            return None;
+        }
+        let message = format!("nothing passed: {skipped} skipped, {absent} absent");
+        Some(self.problem(ProblemKind::NothingPassed, &message))
     }
 }

@@ -1,15 +1,18 @@
 //! What the page is given. `page/data.js` describes the same shapes from the other side.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::ledger::{Ledger, Precedent, Problem, Row, RunnerProfile, ShardRun};
+use crate::ledger::{Ledger, Problem, Row, RunnerProfile, ShardRun};
 use crate::model::{Device, Outcome, Status, Verdict};
-use crate::report::{self, plain};
+use crate::report::group::urgency;
+use crate::report::plain;
+use crate::report::sections::{Sections, remarks, whereabouts};
+use crate::report::sentence::Sentence;
 
 /// Bytes of tests' output, so that a run in which everything fails still opens.
 const MOST_OUTPUT: usize = 16 << 20;
@@ -36,12 +39,18 @@ pub struct Data<'a> {
     plan: Option<&'a str>,
     problems: Vec<Problem>,
     advice: Option<&'static str>,
-    lists: [(&'static str, Vec<String>); 4],
-    shards: Vec<Timeline<'a>>,
+    lists: Vec<Lines>,
+    shards: Vec<Timeline>,
     profiles: &'a [RunnerProfile],
     statuses: [Status; 9],
     tests: Vec<Test<'a>>,
     strings: IndexSet<Cow<'a, str>>,
+}
+
+#[derive(Serialize)]
+struct Lines {
+    title: &'static str,
+    items: Vec<String>,
 }
 
 /// Indices into the strings, then seconds, the manifest's line, and whatever else is known.
@@ -49,7 +58,7 @@ pub struct Data<'a> {
 struct Test<'a>([usize; 9], Option<f32>, u32, Option<More<'a>>);
 
 #[skip_serializing_none]
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct More<'a> {
     remarks: Vec<String>,
     attempts: &'a [Outcome],
@@ -62,12 +71,29 @@ struct More<'a> {
 }
 
 #[derive(Serialize)]
-struct Timeline<'a> {
+struct Timeline {
     name: String,
     /// `None` if it left no results.
     machine: Option<String>,
-    devices: Vec<&'a str>,
-    spans: Vec<(u32, f32, f32, usize, usize, bool)>,
+    lanes: Vec<Lane>,
+}
+
+/// A GPU, or on a machine that has none, a worker.
+#[derive(Serialize)]
+struct Lane {
+    label: String,
+    spans: Vec<Span>,
+}
+
+/// One process.
+#[derive(Clone, Copy, Serialize)]
+struct Span {
+    start: f32,
+    end: f32,
+    /// An index into the strings.
+    label: usize,
+    tests: usize,
+    failed: bool,
 }
 
 /// Names repeat on every runner and the rest on every row, so each is stored once.
@@ -79,28 +105,29 @@ struct Packer<'a> {
 
 impl<'a> Data<'a> {
     pub fn of(ledger: &'a Ledger) -> Self {
+        let sections = Sections::of(ledger);
         let mut rows = Vec::from_iter(&ledger.rows);
-        rows.sort_by_key(|row| {
-            let failure = row.status.is_failure().then(|| {
-                Reverse((Reverse(row.gating), row.precedent.as_deref().map(Precedent::rank)))
-            });
-            (Reverse(failure), STATUSES.iter().position(|&status| status == row.status))
+        rows.sort_by_key(|row| STATUSES.iter().position(|&status| status == row.status));
+        let failures = rows.partition_point(|row| row.status.is_failure());
+        rows[..failures].sort_by_key(|row| urgency(row));
+
+        let problems = sections.problems.iter().flat_map(|topic| &topic.items).map(|&problem| {
+            Problem { output: problem.output.as_deref().map(plain::block), ..problem.clone() }
+        });
+        let lists = sections.callouts.iter().chain([&sections.notes]).map(|list| Lines {
+            title: list.title,
+            items: list.items.iter().map(Sentence::to_string).collect(),
         });
         let mut packer = Packer::default();
-        let problem =
-            |it: &Problem| Problem { output: it.output.as_deref().map(plain::block), ..it.clone() };
         Self {
             name: &ledger.name,
             verdict: ledger.verdict,
-            summary: report::verdict_line(ledger),
+            summary: sections.verdict_line.clone(),
             commit: ledger.origin.as_ref().map(|origin| &*origin.commit),
             plan: ledger.plan.as_deref(),
-            problems: ledger.problems.iter().map(problem).collect(),
-            advice: report::retry_advice(ledger),
-            lists: {
-                let [slowdowns, revived, vanished] = report::text::callouts(ledger);
-                [slowdowns, revived, vanished, ("Notes", ledger.notes.clone())]
-            },
+            problems: problems.collect(),
+            advice: sections.advice,
+            lists: lists.collect(),
             shards: ledger.shards.iter().map(|shard| packer.timeline(shard)).collect(),
             profiles: &ledger.profiles,
             statuses: STATUSES,
@@ -117,7 +144,7 @@ impl<'a> Packer<'a> {
 
     fn test(&mut self, row: &'a Row) -> Test<'a> {
         let texts: [Cow<str>; 9] = [
-            row.name.as_str().into(),
+            if row.variant.is_some() { row.title().into() } else { row.name.as_str().into() },
             row.status.word().into(),
             (*row.runner).into(),
             (*row.suite).into(),
@@ -125,52 +152,74 @@ impl<'a> Packer<'a> {
             row.binary.as_deref().unwrap_or_default().into(),
             row.shard.map(|shard| shard.to_string()).unwrap_or_default().into(),
             row.reason.as_deref().map(plain::block).unwrap_or_default().into(),
-            row.manifest.as_ref().map_or("", |it| &it.file).into(),
+            row.manifest.as_ref().map_or("", |location| &location.file).into(),
         ];
-        let line = row.manifest.as_ref().map_or(0, |it| it.line);
-        Test(texts.map(|it| self.index(it)), row.duration_s.map(rounded), line, self.more(row))
+        let line = row.manifest.as_ref().map_or(0, |location| location.line);
+        Test(texts.map(|text| self.index(text)), row.duration_s.map(rounded), line, self.more(row))
     }
 
     fn more(&mut self, row: &'a Row) -> Option<More<'a>> {
-        let (failure, troubled) =
-            (row.failure.as_deref(), row.status.is_failure() || row.status == Status::Flaky);
-        if !troubled && failure.is_none() && row.measured.is_none() && row.attempts.len() < 2 {
+        let is_troubled = row.status.is_failure() || row.status == Status::Flaky;
+        if !is_troubled && row.failure.is_none() && row.measured.is_none() && row.attempts.len() < 2
+        {
             return None;
         }
-        let after = row.after.as_ref().map(|test| format!("after {test}"));
-        let metrics = row.measured.iter().flat_map(|measured| &measured.metrics);
-        Some(More {
-            remarks: report::remarks(row).into_iter().chain(after).collect(),
-            attempts: &row.attempts,
-            metrics: metrics
-                .map(|it| format!("{}: {:.3} {}", it.name, it.value, it.unit))
-                .collect(),
-            location: failure.and_then(|it| Some(it.location.as_ref()?.to_string())),
-            message: failure.and_then(|it| it.message.as_deref()).map(plain::block),
-            output: failure.and_then(|it| it.output.as_deref()).map(|it| self.output(it)),
-            log: failure.and_then(|it| it.log.as_deref()),
-            reproduce: failure.and_then(|it| it.reproduce.as_deref()),
-        })
+        let mut more = More { remarks: remarks(row), attempts: &row.attempts, ..More::default() };
+        if let Some(earlier) = &row.after {
+            more.remarks.push(format!("after {earlier}"));
+        }
+        if !row.devices.is_empty() {
+            more.remarks.push(format!("on {}", whereabouts(row)));
+        }
+        for metric in row.measured.iter().flat_map(|measured| &measured.metrics) {
+            more.metrics.push(format!("{}: {:.3} {}", metric.name, metric.value, metric.unit));
+        }
+        if let Some(failure) = &row.failure {
+            more.location = failure.location.as_ref().map(ToString::to_string);
+            more.message = failure.message.as_deref().map(plain::block);
+            more.output = failure.output.as_deref().map(|output| self.output(output));
+            more.log = failure.log.as_deref();
+            more.reproduce = failure.reproduce.as_deref();
+        }
+        Some(more)
     }
 
     fn output(&mut self, text: &str) -> String {
         self.output_bytes += text.len();
-        match self.output_bytes {
-            ..=MOST_OUTPUT => plain::block(text),
-            _ => "This page has no room for more output; see the log.".to_owned(),
+        if self.output_bytes > MOST_OUTPUT {
+            return "This page has no room for more output; see the log.".to_owned();
         }
+        plain::block(text)
     }
 
-    fn timeline(&mut self, shard: &'a ShardRun) -> Timeline<'a> {
-        let spans = shard.spans.iter().map(|it| {
-            let label = self.index(&it.label);
-            (it.worker, rounded(it.at_s), rounded(it.end_s), label, it.tests, it.failed)
-        });
+    fn timeline(&mut self, shard: &'a ShardRun) -> Timeline {
+        let mut by_worker = BTreeMap::<u32, Vec<Span>>::new();
+        let mut by_device: IndexMap<&str, Vec<Span>> =
+            shard.devices.iter().map(|device| (&*device.id, Vec::new())).collect();
+        for process in &shard.spans {
+            let span = Span {
+                start: rounded(process.at_s),
+                end: rounded(process.end_s),
+                label: self.index(&process.label),
+                tests: process.tests,
+                failed: process.failed,
+            };
+            if process.devices.is_empty() {
+                by_worker.entry(process.worker).or_default().push(span);
+            }
+            for device in &process.devices {
+                by_device.entry(device).or_default().push(span);
+            }
+        }
+        let gpus =
+            by_device.into_iter().map(|(id, spans)| Lane { label: format!("GPU {id}"), spans });
+        let workers = by_worker
+            .into_iter()
+            .map(|(worker, spans)| Lane { label: format!("worker {worker}"), spans });
         Timeline {
-            name: format!("{} {}", shard.runner, shard.shard),
+            name: format!("{} {}", shard.job.runner, shard.job.shard),
             machine: shard.started.map(|_| Device::describe_all(&shard.devices)),
-            devices: shard.devices.iter().map(|device| &*device.id).collect(),
-            spans: spans.collect(),
+            lanes: gpus.chain(workers).filter(|lane| !lane.spans.is_empty()).collect(),
         }
     }
 }

@@ -1,29 +1,38 @@
 //! A part of the Markdown that is cut at a whole item, with a count of the rest.
 
-/// A heading and its items. Each item says how many things it stands for.
+/// A heading and its items.
 pub struct Section<'a> {
     head: String,
-    items: Box<dyn Iterator<Item = (String, usize)> + 'a>,
+    items: Box<dyn Iterator<Item = Item> + 'a>,
+    /// How many things the items stand for together.
     total: usize,
     foot: &'a str,
 }
 
+pub struct Item {
+    pub text: String,
+    pub stands_for: usize,
+}
+
+impl Item {
+    pub fn line(line: String) -> Self {
+        Self { text: line + "\n", stands_for: 1 }
+    }
+}
+
 impl<'a> Section<'a> {
     pub fn new(head: &str, lines: Vec<String>) -> Self {
-        Self::lazy(head, lines.len(), lines.into_iter().map(|it| (it + "\n", 1)))
+        Self::lazy(head, lines.len(), lines.into_iter().map(Item::line))
     }
 
     /// Items are made only as far as they fit.
-    pub fn lazy(
-        head: &str,
-        total: usize,
-        items: impl Iterator<Item = (String, usize)> + 'a,
-    ) -> Self {
+    pub fn lazy(head: &str, total: usize, items: impl Iterator<Item = Item> + 'a) -> Self {
         Self { head: head.to_owned(), items: Box::new(items), total, foot: "" }
     }
 
-    pub fn list(title: &str, items: impl Iterator<Item = String>) -> Self {
-        Self::new(&format!("### {title}\n\n"), items.map(|item| format!("- {item}")).collect())
+    pub fn list(title: &str, items: impl IntoIterator<Item = String>) -> Self {
+        let lines = items.into_iter().map(|item| format!("- {item}"));
+        Self::new(&format!("### {title}\n\n"), lines.collect())
     }
 
     pub fn folded(self, summary: &str) -> Self {
@@ -37,13 +46,13 @@ impl<'a> Section<'a> {
             return String::new();
         }
         let (mut text, mut left) = (self.head, self.total);
-        for (item, count) in self.items {
-            if text.len() + item.len() + self.foot.len() + ROOM_FOR_COUNT > limit {
+        for item in self.items {
+            if text.len() + item.text.len() + self.foot.len() + ROOM_FOR_COUNT > limit {
                 text += &format!("\n… and {left} more.\n");
                 break;
             }
-            text += &item;
-            left -= count;
+            text += &item.text;
+            left -= item.stands_for;
         }
         text + self.foot + "\n"
     }

@@ -1,325 +1,309 @@
-//! What runs next, and what a finished process means for its tests. Pure.
+//! What runs next. Pure.
 //!
-//! Every test is at all times queued, running or settled, and a finished job returns each of its
-//! tests to the queue or settles it. That is why none can be lost.
+//! The schedule learns only from the journal's events, so `--resume` is nothing but the old events
+//! fed to a new schedule. Each test is at all times running, or else in the state that `owed` works
+//! out from what is known of it. That is why none can be lost.
 
-mod job;
+mod facts;
+mod health;
+mod owed;
 mod pace;
+mod puzzles;
+mod queue;
+mod task;
 #[cfg(test)]
 mod tests;
+mod workers;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-pub use self::job::{Access, Health, Job, Mystery, Record, Test, TestId};
+use self::facts::Facts;
+pub use self::health::Health;
+use self::owed::{Case, Owed};
 use self::pace::Pace;
-use super::watch::{End, Observed, Report};
+pub use self::puzzles::{BadExits, Flake};
+use self::queue::{Lane, Queue};
+pub use self::task::{Access, Batch, Limits, Pool, Probe, Task, Test, TestId, Unclear};
+use self::workers::{Workers, fixed_devices};
 use crate::framework::Mode;
-use crate::model::{Cause, Outcome};
+use crate::journal::{Attempt, Ending, Event};
+use crate::ledger::attempts::Tried;
+use crate::model::{Status, TestKey};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Lane {
-    access: Access,
-    shared: bool,
-    pool: usize,
+/// Into how many batches the tests of an unclear one are divided.
+const SPLIT: usize = 8;
+
+pub struct Schedule<'a> {
+    facts: Facts<'a>,
+    health: Health,
+    pools: Vec<Pool>,
+    paces: Vec<Pace>,
+    limits: Limits,
+    /// By test. `None` while it is running.
+    states: Vec<Option<Owed>>,
+    /// By test, the size that its batches have been cut down to.
+    company: Vec<usize>,
+    queue: Queue,
+    workers: Workers,
+    /// The tests that are owed a proof or a second look.
+    unproven: BTreeSet<TestId>,
+    failures: usize,
 }
 
-#[derive(Debug)]
-struct State {
-    test: Test,
-    retries: u32,
-    repeats: u32,
-    settled: Option<Outcome>,
-}
-
-#[derive(Clone, Debug, Default)]
-struct DeviceState {
-    retired: bool,
-    /// Failures, as (process, test), since it last passed a test or a probe.
-    suspects: Vec<(u32, TestId)>,
-    failures_in_a_row: usize,
-}
-
-#[derive(Debug)]
-pub struct Schedule {
-    states: Vec<State>,
-    lanes: BTreeMap<Lane, BTreeSet<TestId>>,
-    paces: HashMap<usize, Pace>,
-    /// Failures in a shared process that await their attempt alone, with the tests before them.
-    unconfirmed: HashMap<TestId, Vec<TestId>>,
-    /// For each worker, the access of the job that it is running.
-    workers: Vec<Option<Access>>,
-    devices: Vec<DeviceState>,
-    pub mysteries: Vec<Mystery>,
-    pub failures: usize,
-}
-
-impl Schedule {
-    /// A test that fails alone gets `retries` more attempts; one that passes runs `repeats` times.
-    pub fn new(tests: &[Test], gpus: usize, workers: usize, retries: u32, repeats: u32) -> Self {
-        let state = |&test: &Test| {
-            let test = match test.access {
-                // With one worker and one device, every test already has the machine to itself.
-                _ if workers == 1 && gpus <= 1 => Test { access: Access::Pinned, ..test },
-                Access::AllDevices => Test { alone: true, ..test },
-                _ => test,
-            };
-            State { test, retries, repeats, settled: None }
-        };
-        let mut schedule = Self {
-            states: tests.iter().map(state).collect(),
-            lanes: BTreeMap::new(),
-            paces: HashMap::new(),
-            unconfirmed: HashMap::new(),
-            workers: vec![None; workers],
-            devices: vec![DeviceState::default(); gpus.max(1)],
-            mysteries: Vec::new(),
+impl<'a> Schedule<'a> {
+    /// `health` has yet to learn anything, as the schedule has.
+    pub fn new(tests: &[Test<'a>], pools: Vec<Pool>, health: Health, limits: Limits) -> Self {
+        let mut facts = Facts::new(tests);
+        // With one worker and one device, every test already has the machine to itself.
+        if limits.workers == 1 && health.count() == 1 {
+            for known in &mut facts.tests {
+                known.test.access = Access::OneDevice;
+            }
+        }
+        Self {
+            facts,
+            paces: vec![Pace::default(); pools.len()],
+            pools,
+            limits,
+            states: vec![Some(Owed::Nothing(Status::NotRun)); tests.len()],
+            company: vec![usize::MAX; tests.len()],
+            queue: Queue::default(),
+            workers: Workers::new(limits.workers, health.count()),
+            health,
+            unproven: BTreeSet::new(),
             failures: 0,
-        };
-        (0..tests.len()).for_each(|test| schedule.queue(test));
-        schedule
+        }
     }
 
-    pub fn is_done(&self) -> bool {
-        self.lanes.is_empty() && self.is_idle()
+    /// The first event is `Started`, which queues the tests.
+    pub fn learn(&mut self, event: &Event) {
+        if let Event::Attempt(attempt) = event {
+            self.keep_pace(attempt);
+        }
+        self.health.learn(event);
+        for test in self.facts.learn(event) {
+            if self.states[test].is_some() {
+                self.review(test);
+            }
+        }
+    }
+
+    /// The next thing to do, if anything can start now.
+    pub fn next(&mut self) -> Option<Task> {
+        if let Some(task) = self.next_now() {
+            return Some(task);
+        }
+        if !self.is_idle() {
+            return None;
+        }
+        // Only the last probes can show whether the failures stand, and so whether proof is needed.
+        for device in 0..self.health.count() {
+            self.health.probe_if_used(device);
+        }
+        if let Some(probe) = self.next_probe() {
+            return Some(probe);
+        }
+        for (test, lane) in self.proofs_needed() {
+            self.set_state(test, Some(Owed::Attempt(lane)));
+        }
+        self.next_now()
+    }
+
+    /// Takes back the tests of a batch, once all its events have been learnt.
+    pub fn finish(&mut self, batch: &Batch, unclear: &Unclear) {
+        self.workers.finish(batch.worker);
+        for &test in &unclear.for_smaller_batches {
+            self.company[test] = unclear.for_smaller_batches.len().div_ceil(SPLIT);
+        }
+        for &test in &unclear.for_a_process_each {
+            self.company[test] = 1;
+        }
+        for &test in &batch.tests {
+            self.review(test);
+        }
+    }
+
+    /// A batch outside the queue, for looking into a result once the machine is idle. `None` if the
+    /// devices for it are gone.
+    pub fn experiment(&mut self, tests: &[TestId], mode: Mode) -> Option<Batch> {
+        let tests = Vec::from_iter(BTreeSet::from_iter(tests.iter().copied()));
+        let lanes: Vec<Lane> = tests.iter().map(|&test| self.case(test).usual_lane()).collect();
+        let access = lanes.iter().map(|lane| lane.access).max()?;
+        let devices = fixed_devices(access, &self.pools[lanes[0].pool], &self.health)?;
+        if !devices.iter().all(|&device| self.health.is_ready(device)) {
+            return None;
+        }
+        Some(Batch { process: self.new_process(), tests, mode, worker: 0, devices })
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.health
+    }
+
+    pub fn id(&self, key: TestKey<&str>) -> Option<TestId> {
+        self.facts.id(key)
     }
 
     pub fn is_idle(&self) -> bool {
-        self.workers.iter().all(Option::is_none)
+        self.workers.are_idle() && !self.health.is_probing()
     }
 
-    pub fn has_devices(&self) -> bool {
-        self.healthy().next().is_some()
+    /// How many tests are still owed something.
+    pub fn unsettled(&self) -> usize {
+        let waiting =
+            |state: &&Option<Owed>| matches!(state, None | Some(Owed::Attempt(_) | Owed::Withheld));
+        self.states.iter().filter(waiting).count() + self.proofs_needed().len()
     }
 
-    pub fn has_skips(&self) -> bool {
-        self.states.iter().any(|state| state.settled == Some(Outcome::Skipped))
+    /// Whether every test has a result that counts.
+    pub fn is_done(&self) -> bool {
+        self.unsettled() == 0 && !self.health.has_unvouched_results()
     }
 
-    pub fn healthy(&self) -> impl Iterator<Item = usize> {
-        (0..self.devices.len()).filter(|&device| !self.devices[device].retired)
-    }
-
-    /// A worker keeps to its own device. Fewer workers than devices leave spares to move to.
-    fn device_of(&self, worker: usize) -> Option<usize> {
-        match self.workers.len() < self.devices.len() {
-            true => self.healthy().nth(worker),
-            false => Some(worker % self.devices.len()).filter(|&it| !self.devices[it].retired),
+    /// `None` unless it is owed nothing more.
+    pub fn status(&self, test: TestId) -> Option<Status> {
+        match self.states[test] {
+            Some(Owed::Nothing(status)) => Some(status),
+            _ => None,
         }
     }
 
-    /// The next job, if one can start now.
-    pub fn next(&mut self) -> Option<Job> {
-        let lane = *self.lanes.keys().next()?;
-        let exclusive = |access: &Access| *access != Access::Pinned;
-        if self.workers.iter().flatten().any(|it| exclusive(it) || exclusive(&lane.access)) {
+    /// The tests that are kept from running for the devices' sake.
+    pub fn withheld(&self) -> impl Iterator<Item = TestId> {
+        (0..self.states.len()).filter(|&test| self.states[test] == Some(Owed::Withheld))
+    }
+
+    /// How many tests have failed for good. None has while a probe may yet strike its failure out.
+    pub fn failures(&self) -> usize {
+        let is_in_question = self.health.working().any(|device| !self.health.is_ready(device));
+        if is_in_question { 0 } else { self.failures }
+    }
+
+    /// Whether another process has used one of the batch's GPUs.
+    pub fn is_crowded(&self, batch: &Batch) -> bool {
+        self.health.has_gpus() && self.workers.is_crowded(batch.worker)
+    }
+
+    pub fn processes_on(&self, device: usize) -> Vec<u32> {
+        self.workers.processes_on(device)
+    }
+
+    fn next_now(&mut self) -> Option<Task> {
+        // Choosing a batch can call for a probe instead.
+        self.next_probe().or_else(|| self.next_batch()).or_else(|| self.next_probe())
+    }
+
+    fn next_probe(&mut self) -> Option<Task> {
+        self.health.next_probe(|process| self.workers.is_running(process)).map(Task::Probe)
+    }
+
+    fn next_batch(&mut self) -> Option<Task> {
+        if !self.workers.have_room() {
             return None;
         }
-        let idle = (0..self.workers.len()).filter(|&worker| self.workers[worker].is_none());
-        let (worker, device) = idle.filter_map(|it| Some((it, self.device_of(it)?))).next()?;
-        let size = if lane.shared { self.batch(lane) } else { 1 };
-        let queue = self.lanes.get_mut(&lane)?;
-        let tests: Vec<TestId> = std::iter::from_fn(|| queue.pop_first()).take(size).collect();
-        if queue.is_empty() {
-            self.lanes.remove(&lane);
+        let (lane, devices) = self.queue.lanes().find_map(|lane| {
+            Some((lane, self.workers.place(lane, &self.pools[lane.pool], &self.health)?))
+        })?;
+        if lane.after_a_probe && devices.iter().any(|&device| self.health.probe_if_used(device)) {
+            return None;
         }
-        self.workers[worker] = Some(lane.access);
+        let tests = self.batch_from(lane);
+        for &test in &tests {
+            self.set_state(test, None);
+        }
+        let process = self.new_process();
+        let worker = self.workers.start(process, lane.access, &devices);
         let mode = if tests.len() == 1 { Mode::Alone } else { Mode::Shared };
-        let in_a_row = self.devices[device].failures_in_a_row + 1;
-        let wary = in_a_row >= 4 && in_a_row.is_power_of_two();
-        Some(Job { tests, mode, worker, devices: self.devices_for(lane.access, device), wary })
+        Some(Task::Batch(Batch { process, tests, mode, worker, devices }))
     }
 
-    /// A job outside the queue, for looking into a result once the machine is idle.
-    pub fn probe(&self, tests: Vec<TestId>, mode: Mode) -> Job {
-        let access = tests.iter().map(|&test| self.states[test].test.access).max();
-        let device = self.healthy().next().unwrap_or_default();
-        let devices = self.devices_for(access.unwrap_or(Access::Pinned), device);
-        Job { tests, mode, worker: 0, devices, wary: false }
+    fn batch_from(&self, lane: Lane) -> Vec<TestId> {
+        let mut most = lane.most.min(self.paces[lane.pool].batch());
+        // With several workers, batches shrink as the queue does, so that they finish together.
+        let workers = self.limits.workers;
+        if workers > 1 && !lane.access.takes_the_machine() {
+            let least = self.states.len() / (8 * workers);
+            most = most.min(self.queue.len().div_ceil(2 * workers).max(least));
+        }
+        let (mut tests, mut bytes) = (Vec::new(), 0);
+        for test in self.queue.tests(lane).take(most) {
+            bytes += self.facts.tests[test].test.key.name.len() + 1;
+            if bytes > self.pools[lane.pool].room_for_names && !tests.is_empty() {
+                break;
+            }
+            tests.push(test);
+        }
+        tests
     }
 
-    fn devices_for(&self, access: Access, own: usize) -> Vec<usize> {
-        if access == Access::AllDevices { self.healthy().collect() } else { vec![own] }
+    fn new_process(&mut self) -> u32 {
+        self.facts.last_process += 1;
+        self.facts.last_process
     }
 
-    /// With several workers, batches shrink as the queue does, so that they finish together.
-    fn batch(&self, lane: Lane) -> usize {
-        let workers = if lane.access == Access::Pinned { self.workers.len() } else { 1 };
-        let queued: usize = self.lanes.values().map(BTreeSet::len).sum();
-        let share = match workers {
-            1 => queued,
-            _ => queued.div_ceil(2 * workers).max(self.states.len() / (8 * workers)),
+    fn is_red(&self) -> bool {
+        let ended_badly = self.facts.processes.values().any(|process| {
+            process.ending == Some(Ending::Badly) && !process.doubts.device_was_sick
+        });
+        self.failures > 0 || ended_badly
+    }
+
+    fn proofs_needed(&self) -> Vec<(TestId, Lane)> {
+        let is_red = self.is_red();
+        let needed = |&test: &TestId| match self.states[test] {
+            Some(Owed::SecondLook(lane)) => Some((test, lane)),
+            Some(Owed::Proof(lane)) if !is_red => Some((test, lane)),
+            _ => None,
         };
-        self.paces.get(&lane.pool).map_or(usize::MAX, Pace::batch).min(share)
+        self.unproven.iter().filter_map(needed).collect()
     }
 
-    fn queue(&mut self, test: TestId) {
-        let state = &mut self.states[test];
-        self.failures -= usize::from(state.settled.take().is_some_and(Outcome::is_failure));
-        let Test { access, alone, pool, .. } = state.test;
-        self.lanes.entry(Lane { access, shared: !alone, pool }).or_default().insert(test);
+    fn case(&self, test: TestId) -> Case<'_> {
+        Case {
+            test,
+            counted: self.facts.counted(test),
+            facts: &self.facts,
+            health: &self.health,
+            pool: &self.pools[self.facts.tests[test].test.pool],
+            limits: self.limits,
+            company: self.company[test],
+        }
     }
 
-    fn queue_alone(&mut self, test: TestId) {
-        self.isolate([test]);
-        self.queue(test);
+    fn review(&mut self, test: TestId) {
+        let owed = self.case(test).owed();
+        self.set_state(test, Some(owed));
     }
 
-    fn pace(&mut self, test: TestId) -> &mut Pace {
-        self.paces.entry(self.states[test].test.pool).or_default()
+    /// The one place that keeps the queue and the counts in step with the states.
+    fn set_state(&mut self, test: TestId, state: Option<Owed>) {
+        match std::mem::replace(&mut self.states[test], state) {
+            Some(Owed::Attempt(lane)) => self.queue.remove(lane, test),
+            Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.remove(&test),
+            Some(Owed::Nothing(status)) => self.failures -= usize::from(status.is_failure()),
+            Some(Owed::Withheld) | None => {}
+        }
+        match state {
+            Some(Owed::Attempt(lane)) => self.queue.insert(lane, test),
+            Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.insert(test),
+            Some(Owed::Nothing(status)) => self.failures += usize::from(status.is_failure()),
+            Some(Owed::Withheld) | None => {}
+        }
     }
 
-    /// Settles or requeues every test of a job, and says what to record.
-    pub fn finish(&mut self, job: &Job, mut report: Report, health: Health) -> Vec<Record> {
-        self.workers[job.worker] = None;
-        let probed = matches!(health, Health::Probed(_));
-        let mut records = self.weigh_health(job, &mut report, health);
-        let Report { process, ended, skips, end, stray_skip, .. } = report;
-
-        let skipped: BTreeSet<TestId> = skips.iter().map(|skip| skip.test).collect();
-        let passes: Vec<TestId> =
-            ended.iter().copied().filter(|it| !skipped.contains(it)).collect();
-        let mut unsettled: BTreeSet<TestId> = job.tests.iter().copied().collect();
-        self.pace(job.tests[0]).passed(ended.len());
-        if stray_skip {
-            // Only a process each can show which of them it was.
-            self.isolate(passes.iter().copied());
-        } else if matches!(end, End::Cancelled) && ended.len() == job.tests.len() {
-            // It was cut short on its way out, so whether it would have ended well is still open.
-            let open = |&test| Observed::new(test, Outcome::NotRun, process, false);
-            records.extend(passes.iter().map(|test| Record::Attempt(open(test).into())));
+    fn keep_pace(&mut self, attempt: &Attempt) {
+        let Some(test) = self.facts.id(attempt.key()) else { return };
+        let has_failed =
+            self.facts.counted(test).iter().any(|past| past.tried.outcome.is_failure());
+        // A confirmation or retry says nothing new about how dense failures are.
+        if has_failed {
+            return;
+        }
+        let pace = &mut self.paces[self.facts.tests[test].test.pool];
+        if Tried::of(attempt).outcome.is_failure() {
+            pace.failed();
         } else {
-            for &test in &passes {
-                unsettled.remove(&test);
-                self.states[test].settled = Some(Outcome::Passed);
-            }
+            pace.passed();
         }
-
-        match end {
-            End::Cancelled => {}
-            End::Result(result) => {
-                unsettled.remove(&result.test);
-                self.suspect(job, &result, probed);
-                match job.mode {
-                    Mode::Alone => self.judge(&result),
-                    Mode::Shared => {
-                        self.pace(result.test).failed();
-                        self.unconfirmed.insert(result.test, ended);
-                        self.queue_alone(result.test);
-                    }
-                }
-                records.push(Record::Attempt(result));
-            }
-            // It started nothing, so the first test runs alone to show why.
-            End::Clean | End::Broke(_) if ended.is_empty() => {
-                self.pace(job.tests[0]).failed();
-                self.isolate([job.tests[0]]);
-            }
-            End::Clean => {
-                for skip in skips {
-                    unsettled.remove(&skip.test);
-                    self.judge_skip(skip.test);
-                    records.push(Record::Attempt(skip.into()));
-                }
-                // It passed over these, and would again.
-                self.isolate(unsettled.iter().copied());
-            }
-            End::Broke(detail) => {
-                self.isolate(skipped);
-                records.extend(ended.last().map(|&last| Record::BadExit(last, detail)));
-                self.mysteries.push(Mystery::Exit(passes));
-            }
-        }
-        for test in unsettled {
-            self.queue(test);
-        }
-        records
-    }
-
-    /// Retires the devices found sick, and strikes from `report` whatever went wrong on one.
-    fn weigh_health(&mut self, job: &Job, report: &mut Report, health: Health) -> Vec<Record> {
-        let passed_alone = matches!(&report.end, End::Result(it) if it.outcome == Outcome::Passed);
-        if passed_alone || report.ended.len() > report.skips.len() {
-            for &device in &job.devices {
-                let state = &mut self.devices[device];
-                *state = DeviceState { retired: state.retired, ..DeviceState::default() };
-            }
-        }
-        let mut records = Vec::new();
-        if let Health::Probed(sick) = health {
-            records.extend(sick.into_iter().filter_map(|(device, why)| self.retire(device, why)));
-        }
-        if !passed_alone && job.devices.iter().any(|&device| self.devices[device].retired) {
-            report.end = End::Cancelled;
-        }
-        records
-    }
-
-    fn isolate(&mut self, tests: impl IntoIterator<Item = TestId>) {
-        for test in tests {
-            self.states[test].test.alone = true;
-        }
-    }
-
-    /// Decides on the result of a test that ran alone.
-    fn judge(&mut self, result: &Observed) {
-        let (test, outcome) = (result.test, result.outcome);
-        match (self.unconfirmed.remove(&test), outcome) {
-            (Some(before), Outcome::Passed) => self.mysteries.push(Mystery::Flake { test, before }),
-            // A retry may yet pass.
-            (Some(before), _) => _ = self.unconfirmed.insert(test, before),
-            (None, Outcome::Passed | Outcome::Skipped) => self.pace(test).passed(1),
-            (None, _) => self.pace(test).failed(),
-        }
-        let state = &mut self.states[test];
-        if outcome == Outcome::Skipped {
-            self.judge_skip(test);
-        } else if outcome == Outcome::Passed && state.repeats > 1 {
-            state.repeats -= 1;
-            self.queue_alone(test);
-        } else if outcome.is_failure()
-            && state.retries > 0
-            && result.detail.cause != Some(Cause::Exit)
-        {
-            state.retries -= 1;
-            self.queue_alone(test);
-        } else {
-            state.settled = Some(outcome);
-            self.failures += usize::from(outcome.is_failure());
-        }
-    }
-
-    /// Not every test that needs several GPUs is tagged so, so a skip is tried once with all.
-    fn judge_skip(&mut self, test: TestId) {
-        if self.states[test].test.access != Access::AllDevices && self.healthy().count() > 1 {
-            self.states[test].test.access = Access::AllDevices;
-            self.queue(test);
-        } else {
-            self.states[test].settled = Some(Outcome::Skipped);
-        }
-    }
-
-    /// Remembers a failure, in case its device is found sick later.
-    fn suspect(&mut self, job: &Job, result: &Observed, cleared: bool) {
-        for &device in job.devices.iter().filter(|_| result.outcome.is_failure()) {
-            let device = &mut self.devices[device];
-            device.failures_in_a_row += 1;
-            match cleared {
-                true => device.suspects.clear(),
-                false => device.suspects.push((result.process, result.test)),
-            }
-        }
-    }
-
-    fn retire(&mut self, device: usize, reason: String) -> Option<Record> {
-        let retired = DeviceState { retired: true, ..DeviceState::default() };
-        let before = std::mem::replace(&mut self.devices[device], retired);
-        for &(_, test) in &before.suspects {
-            self.unconfirmed.remove(&test);
-            if self.states[test].settled.is_some_and(Outcome::is_failure) {
-                self.queue_alone(test);
-            }
-        }
-        let void = before.suspects.into_iter().map(|(process, _)| process).collect();
-        (!before.retired).then_some(Record::Retired { device, reason, void })
     }
 }

@@ -16,8 +16,8 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn passed(&mut self, tests: usize) {
-        self.streak += tests;
+    pub fn passed(&mut self) {
+        self.streak += 1;
     }
 
     pub fn failed(&mut self) {

@@ -3,12 +3,15 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::journal::{Header, ProcessEnd};
+use crate::model::{Cause, Detail, Device, JobId, Outcome, Shard};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fault {
     None,
     Skips,
-    SkipsUnheard,
+    /// It skips on one GPU, and fails on several.
+    NeedsPeers,
     Fails,
     Crashes,
     FailsInCompany,
@@ -17,150 +20,295 @@ enum Fault {
     WedgesDeviceZero,
 }
 
-#[derive(Default)]
 struct World {
-    wedged: bool,
-    processes: u32,
-    /// For each test, its recorded attempts as (process, outcome).
-    attempts: HashMap<TestId, Vec<(u32, Outcome)>>,
+    faults: Vec<Fault>,
+    accesses: Vec<Access>,
+    names: Vec<String>,
+    devices: Vec<Device>,
+    limits: Limits,
+}
+
+/// One run of a shard, or its resumption.
+struct Session<'a> {
+    world: &'a World,
+    schedule: Schedule<'a>,
+    journal: Vec<Event>,
+    running: Vec<Task>,
+    is_wedged: bool,
+    processes: usize,
 }
 
 impl World {
-    fn execute(&mut self, job: &Job, faults: &[Fault]) -> (Report, Health) {
-        self.processes += 1;
-        let (alone, process) = (job.mode == Mode::Alone, self.processes);
-        let observed = |test, outcome| Observed::new(test, outcome, process, alone);
-        let (ended, skips) = (Vec::new(), Vec::new());
-        let mut report =
-            Report { process, ended, skips, end: End::Clean, stray_skip: false, stuck: false };
-        let mut crashed = false;
-        for &test in &job.tests {
-            self.wedged |= faults[test] == Fault::WedgesDeviceZero && job.devices.contains(&0);
-            let outcome = match faults[test] {
-                _ if self.wedged && job.devices.contains(&0) => Outcome::Crashed,
-                Fault::Skips => Outcome::Skipped,
-                Fault::SkipsUnheard if alone => Outcome::Skipped,
-                Fault::Fails => Outcome::Failed,
-                Fault::Crashes => Outcome::Crashed,
-                Fault::FailsInCompany if !alone => Outcome::Failed,
-                Fault::BreaksAtExit if alone => Outcome::Crashed,
-                Fault::NeverStarts if alone => Outcome::NotRun,
-                Fault::NeverStarts => continue,
-                _ => Outcome::Passed,
-            };
-            if alone || outcome.is_failure() {
-                crashed = outcome == Outcome::Crashed;
-                report.end = End::Result(observed(test, outcome).into());
-                break;
-            }
-            report.ended.push(test);
-            report.stray_skip |= faults[test] == Fault::SkipsUnheard;
-            if faults[test] == Fault::BreaksAtExit {
-                report.end = End::Broke(Box::default());
-            }
-            match outcome {
-                Outcome::Skipped => report.skips.push(observed(test, outcome)),
-                _ => self.attempts.entry(test).or_default().push((process, outcome)),
-            }
+    fn new(tests: &[(Fault, Access)], gpus: usize, workers: usize, retries: u32) -> Self {
+        let device = |id: usize| Device {
+            id: id.to_string(),
+            name: String::new(),
+            arch: None,
+            compute_units: None,
+        };
+        let (faults, accesses) = tests.iter().copied().unzip();
+        Self {
+            faults,
+            accesses,
+            names: (0..tests.len()).map(|test| test.to_string()).collect(),
+            devices: (0..gpus).map(device).collect(),
+            limits: Limits { workers, retries, passes_needed: 1 },
         }
-        let sick = (self.wedged && job.devices.contains(&0)).then(|| (0, "wedged".to_owned()));
-        (report, if crashed { Health::Probed(Vec::from_iter(sick)) } else { Health::Unprobed })
     }
 
-    /// Jobs finish in a random order.
-    fn run(&mut self, schedule: &mut Schedule, faults: &[Fault], seed: u64) {
+    fn key(&self, test: TestId) -> TestKey<&str> {
+        TestKey { suite: "suite", binary: "binary", name: &self.names[test], variant: None }
+    }
+
+    fn begin(&self, earlier: Vec<Event>) -> Session<'_> {
+        let test = |(test, &access)| Test { key: self.key(test), pool: 0, access, alone: false };
+        let tests: Vec<Test> = self.accesses.iter().enumerate().map(test).collect();
+        let pool = Pool { room_for_names: usize::MAX, own_devices: None };
+        let schedule =
+            Schedule::new(&tests, vec![pool], Health::new(&self.devices, true), self.limits);
+        let mut session = Session {
+            world: self,
+            schedule,
+            journal: Vec::new(),
+            running: Vec::new(),
+            is_wedged: false,
+            processes: 0,
+        };
+        let job = JobId { runner: String::new(), shard: Shard { index: 1, count: 1 } };
+        let header = Header { format: 2, plan: String::new(), job, attempt: 1, time: 0 };
+        for event in earlier.into_iter().chain([Event::Started(header)]) {
+            session.record(event);
+        }
+        session
+    }
+
+    /// Where no device falls sick.
+    fn allowed_statuses(&self, test: TestId) -> &[Status] {
+        match self.faults[test] {
+            Fault::None | Fault::WedgesDeviceZero => &[Status::Passed],
+            Fault::NeedsPeers if self.devices.len() > 1 => &[Status::Failed],
+            Fault::Skips | Fault::NeedsPeers => &[Status::Skipped],
+            Fault::Fails => &[Status::Failed],
+            Fault::Crashes => &[Status::Crashed],
+            Fault::FailsInCompany => &[Status::Passed, Status::Flaky],
+            // Finding it among others is not the schedule's job.
+            Fault::BreaksAtExit => &[Status::Passed, Status::Crashed],
+            Fault::NeverStarts => &[Status::NotRun],
+        }
+    }
+}
+
+impl Session<'_> {
+    fn record(&mut self, event: Event) {
+        self.schedule.learn(&event);
+        self.journal.push(event);
+    }
+
+    /// Tasks end in an order that `seed` decides.
+    fn run(&mut self, seed: u64) {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut running = Vec::new();
-        loop {
-            running.extend(std::iter::from_fn(|| schedule.next()));
-            if running.is_empty() {
+        for _ in 0..100_000 {
+            while let Some(task) = self.schedule.next() {
+                self.check_room_for(&task);
+                self.running.push(task);
+            }
+            if self.running.is_empty() {
                 return;
             }
-            assert!(running.len() == 1 || running.iter().all(|job: &Job| job.devices.len() == 1));
-            let job = running.swap_remove(random.usize(..running.len()));
-            let (report, health) = self.execute(&job, faults);
-            assert!(self.processes as usize <= 20 * faults.len(), "the schedule does not end");
-            for record in schedule.finish(&job, report, health) {
-                match record {
-                    Record::Attempt(it) => {
-                        self.attempts.entry(it.test).or_default().push((it.process, it.outcome));
-                    }
-                    Record::Retired { void, .. } => self.attempts.values_mut().for_each(|all| {
-                        all.retain(|(process, it)| !it.is_failure() || !void.contains(process));
-                    }),
-                    Record::BadExit(..) => {}
-                }
+            match self.running.swap_remove(random.usize(..self.running.len())) {
+                Task::Batch(batch) => self.execute(&batch),
+                Task::Probe(probe) => self.probe(probe),
             }
         }
+        panic!("the schedule never ends");
+    }
+
+    fn check_room_for(&self, task: &Task) {
+        let Task::Batch(new) = task else { return };
+        let takes_the_machine =
+            |batch: &Batch| self.world.accesses[batch.tests[0]].takes_the_machine();
+        for other in &self.running {
+            let Task::Batch(other) = other else { continue };
+            assert!(!takes_the_machine(new) && !takes_the_machine(other));
+            assert!(
+                new.worker != other.worker
+                    && !new.tests.iter().any(|test| other.tests.contains(test))
+            );
+        }
+        assert!(new.devices.iter().all(|&device| self.schedule.health().is_ready(device)));
+    }
+
+    fn probe(&mut self, Probe { device, processes }: Probe) {
+        if self.is_wedged && device == 0 {
+            let running = self.schedule.processes_on(device);
+            self.record(Event::Retired(self.schedule.health().retirement(
+                device,
+                String::new(),
+                &running,
+            )));
+        } else {
+            self.record(Event::Probed { device: Some(device.to_string()), processes });
+        }
+    }
+
+    fn execute(&mut self, batch: &Batch) {
+        self.processes += 1;
+        let alone = batch.mode == Mode::Alone;
+        let (mut ending, mut unclear) = (Ending::Well, Unclear::default());
+        for &test in &batch.tests {
+            let (fault, outcome) = (self.world.faults[test], self.outcome(test, batch));
+            if outcome == Outcome::NotRun && !alone {
+                unclear.for_smaller_batches.push(test);
+                continue;
+            }
+            self.record(Event::Attempt(self.attempt(test, batch, outcome)));
+            if outcome.is_failure() {
+                ending = Ending::Early;
+                break;
+            }
+            if fault == Fault::BreaksAtExit {
+                ending = Ending::Badly;
+            }
+        }
+        if !alone {
+            let devices = batch.devices.iter().map(usize::to_string).collect();
+            let (process, hid_a_skip, may_have_lost_a_skip) = (batch.process, false, false);
+            self.record(Event::Ended(ProcessEnd {
+                process,
+                devices,
+                ending,
+                hid_a_skip,
+                may_have_lost_a_skip,
+            }));
+        }
+        self.schedule.finish(batch, &unclear);
+    }
+
+    fn outcome(&mut self, test: TestId, batch: &Batch) -> Outcome {
+        let (fault, alone) = (self.world.faults[test], batch.mode == Mode::Alone);
+        if batch.devices.contains(&0) && (self.is_wedged || fault == Fault::WedgesDeviceZero) {
+            self.is_wedged = true;
+            return Outcome::Crashed;
+        }
+        match fault {
+            Fault::NeedsPeers if batch.devices.len() > 1 => Outcome::Failed,
+            Fault::Skips | Fault::NeedsPeers => Outcome::Skipped,
+            Fault::Fails => Outcome::Failed,
+            Fault::Crashes => Outcome::Crashed,
+            Fault::FailsInCompany if !alone => Outcome::Failed,
+            Fault::BreaksAtExit if alone => Outcome::Crashed,
+            Fault::NeverStarts => Outcome::NotRun,
+            _ => Outcome::Passed,
+        }
+    }
+
+    fn attempt(&self, test: TestId, batch: &Batch, outcome: Outcome) -> Attempt {
+        let TestKey { suite, binary, name, .. } = self.world.key(test).owned();
+        let is_at_exit = self.world.faults[test] == Fault::BreaksAtExit && outcome.is_failure();
+        Attempt {
+            suite,
+            binary,
+            name,
+            variant: None,
+            outcome,
+            at_s: 0.0,
+            duration_s: 0.0,
+            startup_s: None,
+            process: batch.process,
+            worker: batch.worker as u32,
+            devices: batch.devices.iter().map(usize::to_string).collect(),
+            alone: batch.mode == Mode::Alone,
+            crowded: self.schedule.is_crowded(batch),
+            detail: is_at_exit
+                .then(|| Detail { cause: Some(Cause::Exit), ..Detail::default() }.into()),
+            profile: None,
+        }
+    }
+
+    fn check_the_end(&self) {
+        assert!(self.schedule.is_done());
+        for test in 0..self.world.faults.len() {
+            let is_unproven = matches!(self.schedule.states[test], Some(Owed::Proof(_)));
+            let status = if is_unproven {
+                assert!(self.schedule.is_red());
+                self.schedule.facts.counted(test).last().unwrap().tried.outcome.into()
+            } else {
+                self.schedule.status(test).unwrap()
+            };
+            assert!(self.world.allowed_statuses(test).contains(&status), "{test} is {status}");
+        }
+        let hides_a_bad_exit =
+            self.world.faults.contains(&Fault::BreaksAtExit) && !self.schedule.is_red();
+        assert!(!hides_a_bad_exit);
     }
 }
 
-fn plain(count: usize) -> Vec<Test> {
-    (0..count)
-        .map(|position| Test { pool: 0, position, access: Access::Pinned, alone: false })
-        .collect()
+/// Mostly good tests, with these faults and needs among them.
+fn tests(
+    faults: &'static [Fault],
+    accesses: &'static [Access],
+) -> impl Strategy<Value = Vec<(Fault, Access)>> {
+    let fault = prop_oneof![3 => Just(Fault::None), 1 => prop::sample::select(faults)];
+    let access = prop_oneof![5 => Just(Access::OneDevice), 1 => prop::sample::select(accesses)];
+    prop::collection::vec((fault, access), 1..40)
 }
 
-fn processes(faults: &[Fault]) -> u32 {
-    let mut world = World::default();
-    world.run(&mut Schedule::new(&plain(faults.len()), 0, 1, 0, 1), faults, 0);
-    world.processes
-}
-
-#[test]
-fn processes_stay_few_when_failures_are_rare_and_one_each_when_they_are_dense() {
-    let every = |n: usize| {
-        Vec::from_iter((1..=200).map(|i| if i % n == 0 { Fault::Fails } else { Fault::None }))
-    };
-    assert_eq!(processes(&[Fault::None; 200]), 1);
-    assert_eq!(processes(&every(20)), 20);
-    assert_eq!(processes(&every(2)), 200);
-    assert_eq!(processes(&every(1)), 201);
-}
+const OF_TESTS: &[Fault] = &[
+    Fault::Skips,
+    Fault::NeedsPeers,
+    Fault::Fails,
+    Fault::Crashes,
+    Fault::FailsInCompany,
+    Fault::BreaksAtExit,
+    Fault::NeverStarts,
+];
 
 proptest! {
     #![proptest_config(crate::testing::seeded(500))]
 
     #[test]
-    fn every_test_ends_with_the_one_outcome_that_its_fault_calls_for(
-        cases in prop::collection::vec((
-            prop_oneof![3 => Just(Fault::None), 2 => prop::sample::select(vec![
-                Fault::Skips, Fault::SkipsUnheard, Fault::Fails, Fault::Crashes, Fault::FailsInCompany,
-                Fault::BreaksAtExit, Fault::NeverStarts, Fault::WedgesDeviceZero,
-            ])],
-            0..3_usize,
-            prop_oneof![8 => Just(Access::Pinned), 1 => Just(Access::Serial), 1 => Just(Access::AllDevices)],
-        ), 1..60),
-        gpus in 0..4_usize,
-        workers in 1..5_usize,
-        retries in 0..3_u32,
-        seed in any::<u64>(),
+    fn every_test_gets_its_status_wherever_the_journal_is_cut(
+        tests in tests(OF_TESTS, &[Access::Serial, Access::AllDevices]),
+        gpus in 1..4usize,
+        workers in 1..6usize,
+        retries in 0..3u32,
+        seed: u64,
+        cut: prop::sample::Index,
     ) {
-        let faults: Vec<Fault> = cases.iter().map(|case| case.0).collect();
-        let tests: Vec<Test> = (cases.iter().enumerate())
-            .map(|(position, &(_, pool, access))| Test { pool, position, access, alone: false })
-            .collect();
-        let mut schedule = Schedule::new(&tests, gpus, workers, retries, 1);
-        let mut world = World::default();
-        world.run(&mut schedule, &faults, seed);
+        let world = World::new(&tests, gpus, workers, retries);
+        let mut whole = world.begin(Vec::new());
+        whole.run(seed);
+        whole.check_the_end();
 
-        prop_assert!(schedule.is_done() || !schedule.has_devices());
-        for (test, fault) in faults.iter().enumerate() {
-            let queued = schedule.lanes.values().filter(|lane| lane.contains(&test)).count();
-            let settled = schedule.states[test].settled;
-            prop_assert_eq!(queued + usize::from(settled.is_some()), 1);
-            let Some(settled) = settled else { continue };
-            prop_assert_eq!(world.attempts[&test].last().unwrap().1, settled);
-            let expected: &[Outcome] = match fault {
-                Fault::None | Fault::FailsInCompany | Fault::WedgesDeviceZero => &[Outcome::Passed],
-                Fault::Skips | Fault::SkipsUnheard => &[Outcome::Skipped],
-                Fault::Fails => &[Outcome::Failed],
-                Fault::Crashes => &[Outcome::Crashed],
-                // In company it passes, and the process's bad exit is recorded instead.
-                Fault::BreaksAtExit => &[Outcome::Crashed, Outcome::Passed],
-                Fault::NeverStarts => &[Outcome::NotRun],
-            };
-            prop_assert!(expected.contains(&settled), "{fault:?} ended {settled:?}");
-        }
+        whole.journal.truncate(cut.index(whole.journal.len() + 1));
+        let mut resumed = world.begin(whole.journal);
+        resumed.run(seed);
+        resumed.check_the_end();
+    }
+
+    #[test]
+    fn a_sick_device_costs_no_test_its_status_while_another_works(
+        tests in tests(&[Fault::WedgesDeviceZero, Fault::Skips, Fault::Fails, Fault::BreaksAtExit], &[Access::Serial]),
+        gpus in 2..4usize,
+        workers in 1..6usize,
+        seed: u64,
+    ) {
+        let world = World::new(&tests, gpus, workers, 0);
+        let mut session = world.begin(Vec::new());
+        session.run(seed);
+        session.check_the_end();
+    }
+}
+
+#[test]
+fn processes_are_shared_as_far_as_failures_allow() {
+    for (fails_every, processes) in [(1000, 1), (20, 20), (2, 200), (1, 201)] {
+        let fault = |number| if number % fails_every == 0 { Fault::Fails } else { Fault::None };
+        let tests: Vec<_> = (1..=200).map(|number| (fault(number), Access::OneDevice)).collect();
+        let world = World::new(&tests, 1, 1, 0);
+        let mut session = world.begin(Vec::new());
+        session.run(0);
+        session.check_the_end();
+        assert_eq!(session.processes, processes, "with a failure every {fails_every}");
     }
 }

@@ -5,15 +5,13 @@ const SLOTS = 200;
 const MOST_KERNELS = 25;
 
 function showTimeline() {
-  const spans = report.shards.flatMap((shard) => shard.spans);
-  const longest = spans.reduce((most, [, , end]) => Math.max(most, end), 0.001);
-  for (const { name, machine, devices, spans } of report.shards) {
+  const spans = report.shards.flatMap((shard) => shard.lanes).flatMap((lane) => lane.spans);
+  const longest = spans.reduce((most, span) => Math.max(most, span.end), 0.001);
+  for (const { name, machine, lanes } of report.shards) {
     const found = element("span", "quiet", ` · ${machine ?? "no results"}`);
     const shard = element("div", "shard", element("div", "", name, found));
-    const workers = [...groupBy(spans, ([worker]) => worker)].sort(([a], [b]) => a - b);
-    for (const [worker, own] of workers) {
-      const label = devices.length ? `GPU ${devices[worker % devices.length]}` : `worker ${worker}`;
-      shard.append(element("div", "lane", element("span", "clip", label), track(own, longest)));
+    for (const { label, spans } of lanes) {
+      shard.append(element("div", "lane", element("span", "clip", label), track(spans, longest)));
     }
     byId("timeline").append(shard);
   }
@@ -30,13 +28,14 @@ function showTimeline() {
 function track(spans, longest) {
   const slot = longest / SLOTS;
   const together = groupBy(spans, (span) =>
-    span[2] - span[1] < slot ? Math.floor(span[1] / slot) : span,
+    span.end - span.start < slot ? Math.floor(span.start / slot) : span,
   );
   const bars = [...together.values()].map((some) => {
-    const failed = some.find((span) => span[5]);
-    const [start, end] = [some[0][1], some[some.length - 1][2]];
-    const count = some.reduce((sum, span) => sum + span[4], 0);
-    const label = report.strings[(failed ?? some[0])[3]] + (some.length > 1 ? " and others" : "");
+    const failed = some.find((span) => span.failed);
+    const [start, end] = [some[0].start, some[some.length - 1].end];
+    const count = some.reduce((sum, span) => sum + span.tests, 0);
+    const others = some.length > 1 ? " and others" : "";
+    const label = report.strings[(failed ?? some[0]).label] + others;
     const bar = element("div", failed ? "span failed" : "span passed");
     bar.title = `${label}: ${count} ${count === 1 ? "test" : "tests"}, ${duration(end - start)}`;
     bar.style.left = `${(100 * start) / longest}%`;

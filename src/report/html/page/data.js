@@ -9,7 +9,7 @@
  * @property {?string} plan
  * @property {{message: string, gating: boolean, output: ?string}[]} problems
  * @property {?string} advice
- * @property {[title: string, items: string[]][]} lists
+ * @property {{title: string, items: string[]}[]} lists
  * @property {Shard[]} shards
  * @property {Profile[]} profiles
  * @property {string[]} statuses What needs attention comes first.
@@ -18,9 +18,8 @@
  */
 
 /**
- * @typedef {[worker: number, start: number, end: number, label: number, tests: number,
- *   failed: boolean]} Span One process.
- * @typedef {{name: string, machine: ?string, devices: string[], spans: Span[]}} Shard
+ * @typedef {{start: number, end: number, label: number, tests: number, failed: boolean}} Span
+ * @typedef {{name: string, machine: ?string, lanes: {label: string, spans: Span[]}[]}} Shard
  * @typedef {{name: string, calls: number, total_ns: number, mean_ns: number, min_ns: number,
  *   max_ns: number, share: number}} Kernel
  * @typedef {{runner: string, dispatches: number, total_ns: number, kernels: Kernel[],

@@ -26,7 +26,7 @@ function showProblems() {
 
 function showLists() {
   const MOST = 1000;
-  for (const [title, items] of report.lists.filter(([, items]) => items.length > 0)) {
+  for (const { title, items } of report.lists.filter((list) => list.items.length > 0)) {
     const list = element("ul", "", ...items.slice(0, MOST).map((it) => element("li", "", it)));
     if (items.length > MOST) list.append(element("li", "", `and ${items.length - MOST} more`));
     byId("lists").append(element("section", "", element("h2", "", title), list));

@@ -1,0 +1,61 @@
+//! Which runner this machine is.
+
+use std::path::Path;
+
+use super::machine::Machine;
+use crate::error::{Error, Result};
+use crate::input::Variables;
+use crate::model::Runner;
+use crate::process::find_tool;
+
+/// The position of the runner asked for, or of the only one that fits this machine.
+pub async fn choose_runner(
+    runners: &[&Runner],
+    asked: &[String],
+    variables: &Variables,
+) -> Result<usize> {
+    let names: Vec<&str> = runners.iter().map(|runner| &*runner.name).collect();
+    match asked {
+        [] if runners.len() == 1 => Ok(0),
+        [] => only_fitting(runners, variables).await,
+        [asked] => {
+            let position = names.iter().position(|name| name == asked);
+            position.ok_or_else(|| Error::unknown("runner", asked, names))
+        }
+        _ => Err(Error::input("a run is on one runner").help("pass --runner once")),
+    }
+}
+
+async fn only_fitting(runners: &[&Runner], variables: &Variables) -> Result<usize> {
+    let (mut fitting, mut shortfalls) = (Vec::new(), Vec::new());
+    for (index, runner) in runners.iter().enumerate() {
+        match Machine::inspect(runner, variables).await.map(|machine| machine.shortfall()) {
+            Ok(None) => fitting.push(index),
+            Ok(Some(shortfall)) => shortfalls.push(shortfall),
+            Err(error) => shortfalls.push(format!("runner {}: {error}", runner.name)),
+        }
+    }
+    match fitting[..] {
+        [only] => Ok(only),
+        [] => Err(Error::infrastructure("no runner fits this machine").help(shortfalls.join("\n"))),
+        _ => {
+            let names: Vec<&str> = fitting.iter().map(|&index| &*runners[index].name).collect();
+            Err(Error::input("several runners fit this machine")
+                .help(format!("pass --runner with one of {}", names.join(", "))))
+        }
+    }
+}
+
+/// Such as `amd_linux`, going by the tools that are installed. It runs none of them.
+pub fn local_platform() -> String {
+    let has = |tool| find_tool(tool, &Variables::new(Path::new(""))).is_some();
+    let vendor = if has("hipInfo") || has("rocminfo") && Path::new("/dev/kfd").exists() {
+        "amd"
+    } else if has("nvidia-smi") {
+        "nvidia"
+    } else {
+        "cpu"
+    };
+    let os = if cfg!(windows) { "windows" } else { "linux" };
+    format!("{vendor}_{os}")
+}

@@ -1,0 +1,130 @@
+//! Whether this machine is ready to be a runner: its GPUs, binaries, libraries and profilers.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::device::Machine;
+use crate::error::Result;
+use crate::input::Variables;
+use crate::model::{Device, Runner, counted};
+use crate::plan::{Plan, RunnerPlan, SuitePlan};
+use crate::process::scratch_folder;
+use crate::profile;
+use crate::run::PreparedSuite;
+
+#[derive(Serialize)]
+pub struct Examination {
+    pub runner: String,
+    pub ready: bool,
+    devices: Vec<Device>,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Serialize)]
+pub struct Check {
+    pub subject: String,
+    pub ok: bool,
+    pub message: String,
+}
+
+pub struct Doctor<'a> {
+    pub plan: &'a Plan,
+    /// Whether to go on to the suites on a machine that does not fit the runner.
+    pub is_thorough: bool,
+}
+
+impl Check {
+    fn good(subject: &str, message: String) -> Self {
+        Self { subject: subject.to_owned(), ok: true, message }
+    }
+
+    fn bad(subject: &str, message: String) -> Self {
+        Self { subject: subject.to_owned(), ok: false, message }
+    }
+}
+
+impl Doctor<'_> {
+    pub async fn examine(&self, planned: &RunnerPlan) -> Result<Examination> {
+        let runner = &planned.runner;
+        let (mut devices, mut checks) = (Vec::new(), Vec::new());
+        match Machine::inspect(runner, &self.variables()).await {
+            Err(error) => checks.push(Check::bad("machine", error.to_string())),
+            Ok(machine) => {
+                devices = machine.devices();
+                checks = check_machine(&machine).await;
+                if machine.shortfall().is_none() || self.is_thorough {
+                    for suite in &planned.suites {
+                        checks.extend(self.check_suite(suite, runner, &machine).await?);
+                    }
+                }
+            }
+        }
+        let ready = checks.iter().all(|check| check.ok);
+        Ok(Examination { runner: runner.name.clone(), ready, devices, checks })
+    }
+
+    fn variables(&self) -> Variables {
+        Variables::new(Path::new(&self.plan.config_dir))
+    }
+
+    async fn check_suite(
+        &self,
+        suite: &SuitePlan,
+        runner: &Runner,
+        machine: &Machine,
+    ) -> Result<Vec<Check>> {
+        let subject = &format!("suite {}", suite.name);
+        let prepared = match PreparedSuite::new(suite, runner, machine, self.variables()) {
+            Ok(prepared) => prepared,
+            Err(error) => return Ok(vec![Check::bad(subject, error.to_string())]),
+        };
+        let mut checks = Vec::new();
+        if let Err(why) = &prepared.claim {
+            checks.push(Check::bad(subject, why.clone()));
+        }
+        // Listing loads a binary's libraries, so a missing one is named here.
+        let (suite, scratch) = (&prepared.resolved, scratch_folder()?);
+        for answer in suite.list(scratch.path(), self.plan.seed(), |command| command).await {
+            checks.push(match answer {
+                Ok(binary) => {
+                    let tests = counted(binary.listing.tests.len(), "test");
+                    Check::good(subject, format!("{} has {tests}", binary.listing.binary))
+                }
+                Err(unlistable) => Check::bad(subject, unlistable.message),
+            });
+        }
+        for missing in suite.missing_programs() {
+            checks.push(Check::bad(subject, missing));
+        }
+        if let Some(profiler) = suite.settings.profile.tool.and_then(profile::program) {
+            checks.push(match prepared.missing_profiler() {
+                Some(missing) => Check::bad(subject, missing),
+                None => Check::good(subject, format!("{profiler} is installed")),
+            });
+        }
+        Ok(checks)
+    }
+}
+
+async fn check_machine(machine: &Machine) -> Vec<Check> {
+    if let Some(shortfall) = machine.shortfall() {
+        return vec![Check::bad("machine", shortfall)];
+    }
+    let devices = machine.devices();
+    let mut checks = vec![Check::good("machine", Device::describe_all(&devices))];
+    if devices.is_empty() && machine.can_probe() {
+        checks.push(check_health("health", machine, None).await);
+    }
+    for device in &devices {
+        checks.push(check_health(&format!("GPU {}", device.id), machine, Some(device)).await);
+    }
+    checks
+}
+
+async fn check_health(subject: &str, machine: &Machine, device: Option<&Device>) -> Check {
+    match machine.probe(device).await {
+        Ok(()) => Check::good(subject, "healthy".to_owned()),
+        Err(why) => Check::bad(subject, why),
+    }
+}

@@ -1,0 +1,161 @@
+//! What an adapter does for one binary: ask it for its tests, and build commands that run some.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::parser::Parser;
+use crate::input::Variables;
+use crate::model::Listed;
+use crate::process::{Answer, Command, Scratch};
+
+/// What an adapter is made from.
+pub struct Setup<'a> {
+    /// The binary or tree, with the suite's arguments, environment and working directory.
+    pub base: Command,
+    pub variables: &'a Variables,
+    pub module: &'a str,
+    /// The suite's `tests`.
+    pub commands: IndexMap<String, Command>,
+    pub skip_code: Option<i32>,
+    /// The same on every shard of a plan.
+    pub seed: u32,
+}
+
+/// In each method, `wanted` holds ascending positions in `listing`.
+pub trait Framework {
+    /// Given the replies so far, asks the next question or gives the tests in the order they run.
+    fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String>;
+
+    /// A process that runs the wanted tests. One that has a namesake is only ever wanted alone.
+    fn invoke(
+        &self,
+        listing: &[Listed],
+        wanted: &[usize],
+        mode: Mode,
+        scratch: &Scratch,
+    ) -> (Invocation, Box<dyn Parser>);
+
+    /// What a person would type to run the wanted tests in one process.
+    fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command;
+
+    /// How many bytes of names one process can be given. With 0, each test has its own.
+    fn room_for_names(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Whether `Mode::Shared` uses a reporter that changes what a forked child does.
+    fn reporter_intrudes(&self) -> bool {
+        false
+    }
+
+    /// Whether a test may skip by printing, so that a skip is lost with unflushed output.
+    fn may_skip_by_printing(&self) -> bool {
+        false
+    }
+
+    /// The setup's seed, if the binary samples its tests and has been given that.
+    fn seed(&self) -> Option<u32> {
+        None
+    }
+
+    /// What the framework itself says about scheduling a test.
+    fn demands(&self, _name: &str) -> Demands {
+        Demands::default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Results stream, so that a crash can be traced to one test.
+    Shared,
+    /// One test, as CTest would run it.
+    Alone,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Demands {
+    pub timeout: Option<Duration>,
+    pub serial: bool,
+}
+
+pub struct Invocation {
+    pub command: Command,
+    /// A file to write before it starts, such as a long selection.
+    pub input: Option<Input>,
+    /// A file that it reports into as it goes, where a test's own output cannot pose as a result.
+    pub report: Option<PathBuf>,
+}
+
+pub struct Input {
+    pub path: PathBuf,
+    pub content: String,
+}
+
+impl Invocation {
+    pub fn reading(self, path: PathBuf, content: String) -> Self {
+        Self { input: Some(Input { path, content }), ..self }
+    }
+
+    pub fn reporting_to(self, path: PathBuf) -> Self {
+        Self { report: Some(path), ..self }
+    }
+
+    pub fn write_input(&self) -> std::io::Result<()> {
+        match &self.input {
+            Some(input) => std::fs::write(&input.path, &input.content),
+            None => Ok(()),
+        }
+    }
+}
+
+impl From<Command> for Invocation {
+    fn from(command: Command) -> Self {
+        Self { command, input: None, report: None }
+    }
+}
+
+pub enum Inquiry {
+    Ask(Invocation),
+    Done(Vec<Listed>),
+}
+
+pub struct Reply {
+    pub answer: Answer,
+    /// The report file, or nothing.
+    pub report: String,
+}
+
+/// The names of the listed tests that are not `wanted`.
+pub fn unwanted<'a>(listing: &'a [Listed], wanted: &[usize]) -> impl Iterator<Item = &'a str> {
+    let positions = (0..listing.len()).filter(|position| wanted.binary_search(position).is_err());
+    positions.map(|position| &*listing[position].name)
+}
+
+pub fn names<'a>(listing: &'a [Listed], wanted: &[usize]) -> impl Iterator<Item = &'a str> {
+    wanted.iter().map(|&position| &*listing[position].name)
+}
+
+/// Which one a test is of the several that its name selects. A framework that splits its selection
+/// into as many shards as that runs it by itself.
+pub struct Namesake {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Namesake {
+    /// `None` unless one test is wanted and it has a namesake.
+    pub fn find(
+        listing: &[Listed],
+        wanted: &[usize],
+        selects: impl Fn(&str, &str) -> bool,
+    ) -> Option<Self> {
+        let &[position] = wanted else { return None };
+        let own = &listing[position];
+        own.ordinal?;
+        let selected =
+            |tests: &[Listed]| tests.iter().filter(|test| selects(&own.name, &test.name)).count();
+        Some(Self { index: selected(&listing[..position]), count: selected(listing) })
+    }
+}

@@ -1,0 +1,110 @@
+//! The lines of GoogleTest's own printer.
+
+use crate::framework::parser::append;
+use crate::model::{Detail, Location, Outcome};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Banner {
+    Run,
+    Verdict(Outcome),
+    /// Before and after each suite, and the global environments.
+    Divider,
+    /// Before and after the whole run.
+    Frame,
+}
+
+const BANNERS: [(&str, Banner); 6] = [
+    ("[ RUN      ] ", Banner::Run),
+    ("[       OK ] ", Banner::Verdict(Outcome::Passed)),
+    ("[  FAILED  ] ", Banner::Verdict(Outcome::Failed)),
+    ("[  SKIPPED ] ", Banner::Verdict(Outcome::Skipped)),
+    ("[----------] ", Banner::Divider),
+    ("[==========] ", Banner::Frame),
+];
+
+pub struct BannerLine<'a> {
+    /// A test's output, if that lacked its newline.
+    pub before: &'a str,
+    pub banner: Banner,
+    pub rest: &'a str,
+}
+
+impl<'a> BannerLine<'a> {
+    /// Finds the last banner on a line.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        for (at, _) in line.rmatch_indices('[') {
+            let (before, text) = line.split_at(at);
+            for (spelling, banner) in BANNERS {
+                if let Some(rest) = text.strip_prefix(spelling) {
+                    return Some(Self { before, banner, rest });
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether it goes on with this test's name, and then perhaps its parameters or time.
+    pub fn is_about(&self, test: &str) -> bool {
+        let after = self.rest.strip_prefix(test);
+        after.is_some_and(|after| after.is_empty() || after.starts_with([' ', ',']))
+    }
+
+    pub fn seconds(&self) -> Option<f64> {
+        let (_, milliseconds) = self.rest.strip_suffix(" ms)")?.rsplit_once('(')?;
+        Some(milliseconds.parse::<f64>().ok()? / 1000.0)
+    }
+}
+
+/// Collects the failures and skips that are printed in one stretch of output.
+#[derive(Default)]
+pub struct Messages {
+    detail: Detail,
+    has_begun: bool,
+    pub has_failure: bool,
+}
+
+impl Messages {
+    pub fn line(&mut self, line: &str) {
+        if let Some(heading) = Heading::parse(line) {
+            self.has_begun = true;
+            self.has_failure |= heading.is_failure;
+            if self.detail.location.is_none() {
+                self.detail.location = heading.location;
+            }
+            append(&mut self.detail.message, heading.rest);
+        } else if self.has_begun {
+            append(&mut self.detail.message, line);
+        }
+    }
+
+    pub fn into_detail(self) -> Detail {
+        let message = self.detail.message.as_deref().map(str::trim).filter(|text| !text.is_empty());
+        Detail { message: message.map(str::to_owned), ..self.detail }
+    }
+}
+
+/// `file.cpp:12: Failure`, or from MSVC `file.cpp(12): error: …`.
+struct Heading<'a> {
+    location: Option<Location>,
+    is_failure: bool,
+    rest: &'a str,
+}
+
+impl<'a> Heading<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (place, is_failure, rest) = if let Some(place) = line.strip_suffix(": Failure") {
+            (place, true, "")
+        } else if let Some((place, rest)) = line.split_once(": Skipped") {
+            (place, false, rest)
+        } else {
+            // A kernel compiler's errors look the same, but have a column.
+            let (place, rest) = line.split_once(": error: ")?;
+            (place, place.ends_with(')') || place == "unknown file", rest)
+        };
+        let location = Location::parse(place);
+        if location.is_none() && !place.ends_with("unknown file") {
+            return None;
+        }
+        Some(Self { location, is_failure, rest })
+    }
+}

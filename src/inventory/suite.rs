@@ -1,0 +1,205 @@
+//! A planned suite on this machine: its variables expanded and its binaries found.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::inquiry::{Binary, Inquirer, Unlistable};
+use crate::error::{Error, Result};
+use crate::framework::{self, Setup};
+use crate::input::Variables;
+use crate::model::{Device, Listing, Runner, Settings, portable};
+use crate::plan::SuitePlan;
+use crate::process::{Command, find_tool};
+
+pub struct Suite<'a> {
+    pub plan: &'a SuitePlan,
+    pub settings: Settings,
+    pub variables: Variables,
+    /// What `binaries` names, before folders and globs are looked into.
+    sources: Vec<PathBuf>,
+    commands: IndexMap<String, Vec<String>>,
+    args: Vec<String>,
+    module: String,
+    dir: Option<PathBuf>,
+}
+
+/// A binary, or a tree, that has yet to be asked for its tests.
+struct Found {
+    name: String,
+    path: PathBuf,
+}
+
+impl<'a> Suite<'a> {
+    /// Fails on bad input only. What this machine lacks is found by `list`.
+    pub fn resolve(
+        plan: &'a SuitePlan,
+        runner: &Runner,
+        devices: &[Device],
+        variables: Variables,
+    ) -> Result<Self> {
+        let settings = plan.settings_for(runner, &Device::cards(devices));
+        Self::expand(plan, settings, variables).map_err(|error| in_suite(&plan.name, error))
+    }
+
+    fn expand(plan: &'a SuitePlan, settings: Settings, variables: Variables) -> Result<Self> {
+        let variables = variables.with_layers(&settings.env)?;
+        if settings.binaries.is_none() && plan.kind.has_binaries() {
+            return Err(Error::input("no binaries are given")
+                .help("add `binaries:` to the suite, or pass --binaries"));
+        }
+        let sources = settings.binaries.iter().flatten().map(|path| variables.path(path));
+        let mut commands = IndexMap::new();
+        for (name, words) in &settings.tests {
+            commands.insert(name.clone(), variables.expand_all(words)?);
+        }
+        let dir = settings.working_directory.as_ref().map(|dir| variables.path(dir)).transpose()?;
+        Ok(Self {
+            plan,
+            sources: sources.collect::<Result<_>>()?,
+            commands,
+            args: variables.expand_all(settings.args.iter().flatten())?,
+            module: variables.expand(settings.module.as_deref().unwrap_or_default())?,
+            dir: dir.as_deref().map(absolute),
+            variables,
+            settings,
+        })
+    }
+
+    /// Says in an error about its settings which suite is meant.
+    pub fn locate_error(&self, error: Error) -> Error {
+        in_suite(&self.plan.name, error)
+    }
+
+    /// A variable's value, if the suite or its manifests set it and not just the runner.
+    pub fn own_variable(&self, name: &str, runner: &Runner) -> Option<String> {
+        let layers = self.settings.env.iter().filter(|layer| layer.contains_key(name)).count();
+        let runner_layers = usize::from(runner.env.contains_key(name));
+        if layers > runner_layers { self.variables.get(name) } else { None }
+    }
+
+    /// What is wrong with the programs of the suite's `tests`.
+    pub fn missing_programs(&self) -> Vec<String> {
+        let mut programs: IndexSet<&String> =
+            self.commands.values().map(|words| &words[0]).collect();
+        programs.retain(|program| find_tool(program, &self.variables).is_none());
+        programs
+            .iter()
+            .map(|program| format!("{program} is missing, or is not executable"))
+            .collect()
+    }
+
+    /// Each binary under each set of arguments, or what is wrong with it. A binary's listings are
+    /// neighbours. `pin` sets which devices it sees.
+    pub async fn list(
+        &self,
+        scratch: &Path,
+        seed: u32,
+        pin: impl Fn(Command) -> Command,
+    ) -> Vec<Result<Binary, Unlistable>> {
+        let inquirer = Inquirer { scratch, limit: self.settings.list_timeout(), pin };
+        let argument_sets = self.plan.rules.argument_sets();
+        let has_arguments = argument_sets.iter().any(|args| !args.is_empty());
+        let mut binaries = Vec::new();
+        for found in self.find() {
+            let found = match found {
+                Ok(found) => found,
+                Err(message) => {
+                    binaries.push(Err(message.into()));
+                    continue;
+                }
+            };
+            for &args in &argument_sets {
+                let listing = Listing {
+                    suite: self.plan.name.clone(),
+                    binary: found.name.clone(),
+                    category_args: has_arguments.then(|| args.to_vec()),
+                    seed: None,
+                    tests: Vec::new(),
+                };
+                binaries.push(
+                    match (self.plan.kind.adapter)(self.setup(&found.path, args, seed)) {
+                        Ok(framework) => inquirer.ask(framework, listing).await,
+                        Err(message) => Err(message.into()),
+                    },
+                );
+            }
+        }
+        binaries
+    }
+
+    fn find(&self) -> Vec<Result<Found, String>> {
+        let kind = self.plan.kind;
+        if !kind.has_binaries() {
+            return vec![Ok(Found { name: self.plan.name.clone(), path: PathBuf::new() })];
+        }
+        let (mut found, mut paths) = (Vec::new(), IndexSet::new());
+        for source in &self.sources {
+            let located = framework::locate(source, kind);
+            if located.is_empty() {
+                found.push(Err(format!("{} holds no {kind} binary", portable(source))));
+            }
+            paths.extend(located);
+        }
+        let mut uses = HashMap::<String, usize>::new();
+        for path in &paths {
+            *uses.entry(file_name(path)).or_default() += 1;
+        }
+        for path in paths {
+            if !path.exists() {
+                found.push(Err(format!("{} is missing", portable(&path))));
+                continue;
+            }
+            // A file's name is the same on every runner, so it serves wherever it is unique.
+            let name =
+                if uses[&file_name(&path)] == 1 { file_name(&path) } else { portable(&path) };
+            found.push(Ok(Found { name, path: absolute(&path) }));
+        }
+        found
+    }
+
+    fn setup(&self, binary: &Path, category_args: &[String], seed: u32) -> Setup<'_> {
+        let base = self.command(binary, &[], binary.parent().unwrap_or(binary));
+        Setup {
+            base: base.args(category_args),
+            variables: &self.variables,
+            module: &self.module,
+            commands: self.plain_commands(category_args),
+            skip_code: self.settings.skip_code,
+            seed,
+        }
+    }
+
+    fn plain_commands(&self, category_args: &[String]) -> IndexMap<String, Command> {
+        let here = absolute(self.variables.config_dir());
+        let (mut commands, mut programs) = (IndexMap::new(), HashMap::new());
+        for (name, words) in &self.commands {
+            let (program, args) = (&words[0], &words[1..]);
+            let program = programs.entry(program).or_insert_with(|| {
+                find_tool(program, &self.variables).unwrap_or_else(|| here.join(program))
+            });
+            commands.insert(name.clone(), self.command(program, args, &here).args(category_args));
+        }
+        commands
+    }
+
+    fn command(&self, program: &Path, args: &[String], default_dir: &Path) -> Command {
+        let command = Command::new(program).variables(&self.variables).args(args).args(&self.args);
+        Command { dir: Some(self.dir.as_deref().unwrap_or(default_dir).to_owned()), ..command }
+    }
+}
+
+fn in_suite(suite: &str, error: Error) -> Error {
+    Error { message: format!("suite {suite}: {}", error.message), ..error }
+}
+
+fn file_name(path: &Path) -> String {
+    let path = absolute(path);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.strip_suffix(".exe").unwrap_or(&name).to_owned()
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
+}

@@ -1,0 +1,99 @@
+//! A journal's events, sorted by kind.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::event::{
+    Attempt, BadExit, Blame, Event, Header, ProcessEnd, Sickness, Slowdown, Trouble, Unmeasured,
+};
+use super::read::{Reader, SharedListings};
+use crate::error::Result;
+use crate::model::{Device, Listing};
+
+#[derive(Debug)]
+pub struct Journal {
+    pub folder: PathBuf,
+    pub header: Header,
+    /// How many bytes hold whole events.
+    pub length: u64,
+    pub facts: Facts,
+    pub session: Session,
+    /// Those of the sessions before this one.
+    pub past_troubles: Vec<Trouble>,
+}
+
+/// What holds across every time that the shard was resumed.
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub attempts: Vec<Attempt>,
+    pub ends: Vec<ProcessEnd>,
+    pub bad_exits: Vec<BadExit>,
+    pub blames: Vec<Blame>,
+    pub recoveries: Vec<Sickness>,
+    pub retirements: Vec<Sickness>,
+    pub slowdowns: Vec<Slowdown>,
+    pub unmeasured: Vec<Unmeasured>,
+}
+
+/// What holds only since the shard was last started or resumed.
+#[derive(Debug, Default)]
+pub struct Session {
+    pub devices: Vec<Device>,
+    pub listings: Vec<Arc<Listing>>,
+    pub scheduled: bool,
+    pub troubles: Vec<Trouble>,
+    pub notes: Vec<String>,
+    pub finished: bool,
+    pub stopped: Option<String>,
+}
+
+impl Journal {
+    /// `None` when not even its first line is whole.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        Self::read_sharing(path, &mut SharedListings::default())
+    }
+
+    pub(super) fn read_sharing(path: &Path, listings: &mut SharedListings) -> Result<Option<Self>> {
+        let Some(header) = Reader::header(path)? else { return Ok(None) };
+        let mut journal = Self {
+            folder: path.parent().unwrap_or(path).to_owned(),
+            header,
+            length: 0,
+            facts: Facts::default(),
+            session: Session::default(),
+            past_troubles: Vec::new(),
+        };
+        let mut reader = Reader::open(path)?;
+        while let Some(event) = reader.next_sharing(listings)? {
+            journal.add(event);
+        }
+        journal.length = reader.length;
+        journal.session.finished &= !reader.is_damaged;
+        Ok(Some(journal))
+    }
+
+    fn add(&mut self, event: Event) {
+        let (facts, session) = (&mut self.facts, &mut self.session);
+        match event {
+            Event::Started(_) => self.past_troubles.extend(std::mem::take(session).troubles),
+            Event::Machine { devices } => session.devices = devices,
+            Event::Listed(listing) => session.listings.push(listing),
+            Event::Scheduled { .. } => session.scheduled = true,
+            Event::Attempt(attempt) => facts.attempts.push(attempt),
+            Event::Ended(end) => facts.ends.push(end),
+            Event::BadExit(exit) => facts.bad_exits.push(exit),
+            Event::Blame(blame) => facts.blames.push(blame),
+            Event::Probed { .. } => {}
+            Event::Recovered(sickness) => facts.recoveries.push(sickness),
+            Event::Retired(sickness) => facts.retirements.push(sickness),
+            Event::Slowdown(slowdown) => facts.slowdowns.push(slowdown),
+            Event::Unmeasured(unmeasured) => facts.unmeasured.push(unmeasured),
+            Event::Trouble(trouble) => session.troubles.push(trouble),
+            Event::Note(note) => session.notes.push(note),
+            Event::Finished { stopped } => {
+                session.finished = true;
+                session.stopped = stopped;
+            }
+        }
+    }
+}

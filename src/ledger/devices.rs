@@ -1,0 +1,73 @@
+//! What a shard's results say about its GPUs. None of it weighs in the verdict.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::attempts::Tried;
+use super::shard::ShardEvidence;
+use crate::journal::{Journal, Sickness};
+use crate::model::{Outcome, portable};
+
+/// Failures keep to a device if it has at least this many of them, and this share.
+const LEAST_FAILURES: usize = 2;
+const LEAST_SHARE: f64 = 0.8;
+
+pub fn notes(shard: &ShardEvidence) -> Vec<String> {
+    let Some(journal) = shard.journal else { return Vec::new() };
+    let mut notes = Vec::new();
+    for retired in &journal.facts.retirements {
+        let mut note = format!("{} was retired: {}", retired.device, story(retired, journal));
+        if retired.is_at_fault {
+            note += "; that test has brought down two GPUs, so its failure stands";
+        }
+        notes.push(note);
+    }
+    for recovered in &journal.facts.recoveries {
+        notes.push(format!(
+            "{} was sick and recovered: {}",
+            recovered.device,
+            story(recovered, journal)
+        ));
+    }
+    notes.extend(failures_keep_to_one(shard));
+    notes.iter().map(|note| format!("{}: {note}", shard.plan.job)).collect()
+}
+
+fn story(sickness: &Sickness, journal: &Journal) -> String {
+    let mut story = sickness.reason.clone();
+    if let Some(test) = &sickness.after {
+        story += &format!(", after {}", test.borrowed().title());
+    }
+    if let Some(log) = &sickness.log {
+        story += &format!(" ({})", portable(&journal.folder.join(log)));
+    }
+    story
+}
+
+fn failures_keep_to_one(shard: &ShardEvidence) -> Option<String> {
+    let mut failed_only_on = BTreeMap::<&str, usize>::new();
+    let mut passed_on = BTreeSet::new();
+    for attempts in shard.counted.attempts.values() {
+        let mut failed_on = BTreeSet::new();
+        for attempt in attempts {
+            match Tried::of(attempt).outcome {
+                Outcome::Passed => passed_on.extend(attempt.devices.iter().map(String::as_str)),
+                outcome if outcome.is_failure() => failed_on.extend(&attempt.devices),
+                _ => {}
+            }
+        }
+        // A test that failed on two devices says nothing against either.
+        if let [device] = Vec::from_iter(failed_on)[..] {
+            *failed_only_on.entry(device).or_default() += 1;
+        }
+    }
+    let total: usize = failed_only_on.values().sum();
+    let (device, count) = failed_only_on.into_iter().max_by_key(|&(_, count)| count)?;
+    let others_work = passed_on.iter().any(|&other| other != device);
+    if count < LEAST_FAILURES || (count as f64) < LEAST_SHARE * total as f64 || !others_work {
+        return None;
+    }
+    Some(format!(
+        "{count} of the {total} tests that failed on just one GPU did so on GPU {device}, \
+         while others passed their tests; that device may be faulty"
+    ))
+}

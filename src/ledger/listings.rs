@@ -1,0 +1,62 @@
+//! One binary's listings on each shard of a runner.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::shard::ShardEvidence;
+use crate::model::Listing;
+
+/// What to tell someone whose binary does not list the same tests twice.
+pub const SEED_HINT: &str = "if it samples its tests at random, fix its seed in the suite, as rocFFT's is by `args: [--seed, 1]`";
+
+pub struct BinaryListings<'a> {
+    pub binary: &'a str,
+    /// Empty for a shard that did not list it.
+    by_shard: Vec<Vec<Arc<Listing>>>,
+}
+
+impl<'a> BinaryListings<'a> {
+    pub fn of_suite(suite: &str, shards: &[ShardEvidence<'a>]) -> Vec<Self> {
+        let mut binaries = IndexMap::<&str, Vec<Vec<Arc<Listing>>>>::new();
+        for (index, shard) in shards.iter().enumerate() {
+            for listing in shard.listings(suite) {
+                let by_shard = binaries.entry(&listing.binary);
+                by_shard.or_insert_with(|| vec![Vec::new(); shards.len()])[index]
+                    .push(listing.clone());
+            }
+        }
+        binaries.into_iter().map(|(binary, by_shard)| Self { binary, by_shard }).collect()
+    }
+
+    pub fn first(&self) -> &[Arc<Listing>] {
+        self.by_shard.iter().find(|listings| !listings.is_empty()).map_or(&[], Vec::as_slice)
+    }
+
+    /// For a shard that has none, another's listings show what it would have run.
+    pub fn on_shard(&self, index: usize) -> &[Arc<Listing>] {
+        if self.by_shard[index].is_empty() { self.first() } else { &self.by_shard[index] }
+    }
+
+    /// A shard that could not list has its own problem already, and is not compared.
+    pub fn differ(&self, suite: &str, shards: &[ShardEvidence]) -> bool {
+        let was_asked =
+            |&index: &usize| !self.by_shard[index].is_empty() || shards[index].listed_all(suite);
+        let mut asked = (0..shards.len()).filter(was_asked).map(|index| &self.by_shard[index]);
+        asked.any(|own| !are_identical(own, self.first()) && names(own) != names(self.first()))
+    }
+}
+
+/// Equal lines of journals are read into one value, so this is the usual case, and cheap.
+pub fn are_identical(a: &[Arc<Listing>], b: &[Arc<Listing>]) -> bool {
+    a.iter().map(Arc::as_ptr).eq(b.iter().map(Arc::as_ptr))
+}
+
+fn names(listings: &[Arc<Listing>]) -> Vec<HashSet<(&str, Option<u32>)>> {
+    let mut all = Vec::new();
+    for listing in listings {
+        all.push(listing.tests.iter().map(|test| (&*test.name, test.ordinal)).collect());
+    }
+    all
+}

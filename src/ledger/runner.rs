@@ -1,0 +1,76 @@
+//! One runner's part of a ledger.
+
+use super::account::Account;
+use super::context::Context;
+use super::problem::ProblemKind;
+use super::row::Row;
+use super::shard::ShardEvidence;
+use super::suite::SuiteEvidence;
+use super::timeline::ShardRun;
+use super::{devices, speed};
+use crate::journal::Journal;
+use crate::model::{Shard, Status};
+use crate::plan::{Excluded, Roster, SuiteListings, gaps_in_manifests};
+
+pub struct RunnerEvidence<'a> {
+    context: Context<'a>,
+    shards: Vec<ShardEvidence<'a>>,
+    rosters: Vec<Roster<'a>>,
+}
+
+impl<'a> RunnerEvidence<'a> {
+    /// Of every shard, or `only` of one.
+    pub fn new(context: Context<'a>, journals: &'a [Journal], only: Option<Shard>) -> Self {
+        let (plan, runner) = (context.plan, context.runner());
+        let in_scope = plan.shards_of(&runner.name);
+        let in_scope = in_scope.filter(|shard| only.is_none_or(|only| only == shard.job.shard));
+        Self {
+            context,
+            shards: in_scope.map(|shard| ShardEvidence::new(shard, journals)).collect(),
+            rosters: context
+                .planned
+                .suites
+                .iter()
+                .map(|suite| Roster::new(plan, runner, suite))
+                .collect(),
+        }
+    }
+
+    fn suites(&self) -> impl Iterator<Item = SuiteEvidence<'_>> {
+        self.rosters.iter().map(|roster| SuiteEvidence::new(&self.context, roster, &self.shards))
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = SuiteListings<'_>> {
+        self.suites().filter_map(|suite| suite.listed())
+    }
+
+    pub fn account(&self) -> Account {
+        let context = &self.context;
+        let mut account = Account::default();
+        for shard in &self.shards {
+            account.shards.push(ShardRun::of(shard));
+            account.notes.extend(devices::notes(shard));
+            account.add(shard.account(context));
+        }
+        account.add(speed::account(context, &self.shards));
+        for suite in self.suites() {
+            account.add(suite.account());
+        }
+        if context.is_whole {
+            let runner = &context.runner().name;
+            let excluded = context.plan.excluded.iter().filter(|entry| entry.runner == *runner);
+            account.rows.extend(excluded.map(|entry| self.excluded_row(entry)));
+            for gap in gaps_in_manifests(context.plan, context.planned) {
+                account.problems.push(context.problem(ProblemKind::NothingPassed, gap.to_string()));
+            }
+        }
+        account
+    }
+
+    fn excluded_row(&self, entry: &Excluded) -> Row {
+        let Excluded { runner, suite, name, group, reason } = entry;
+        let row =
+            Row::new(runner.as_str().into(), suite.as_str().into(), group.as_str().into(), name);
+        Row { gating: self.context.gates(Status::Excluded), ..row.exclude(reason) }
+    }
+}

@@ -1,0 +1,84 @@
+//! Profiles, slowdowns and measurements that have gone missing, and the `slowdown` policy.
+
+use serde::Serialize;
+
+use super::account::Account;
+use super::context::Context;
+use super::problem::ProblemKind;
+use super::shard::ShardEvidence;
+use crate::journal::{Slowdown, Unmeasured};
+use crate::model::{Metric, SlowdownPolicy};
+use crate::profile::Summary;
+use crate::profile::slowdown::TRUSTED_RUNS;
+
+#[derive(Debug, Serialize)]
+pub struct OnRunner<T> {
+    pub runner: String,
+    #[serde(flatten)]
+    pub found: T,
+}
+
+pub type RunnerProfile = OnRunner<Summary>;
+pub type RunnerSlowdown = OnRunner<Slowdown>;
+
+pub fn account(context: &Context, shards: &[ShardEvidence]) -> Account {
+    let runner = &context.runner().name;
+    let mut account = Account::default();
+    if let Some(found) = profile(shards) {
+        account.profiles.push(OnRunner { runner: runner.clone(), found });
+    }
+    for shard in shards {
+        let Some(journal) = shard.journal else { continue };
+        for slowdown in &journal.facts.slowdowns {
+            let Slowdown { suite, name, change, baseline_runs, .. } = slowdown;
+            let what = format!("{name} is {:.0}% slower on {runner}", change * 100.0);
+            account.add(weigh(context, shard, suite, what, *baseline_runs));
+            account.slowdowns.push(OnRunner { runner: runner.clone(), found: slowdown.clone() });
+        }
+        for unmeasured in &journal.facts.unmeasured {
+            let Unmeasured { suite, name, metric, baseline_runs } = unmeasured;
+            let what = match metric.as_str() {
+                Metric::PRINTED => format!("{name} gave no measurement on {runner}"),
+                kernel => format!("{name} gave no time for {kernel} on {runner}"),
+            };
+            account.add(weigh(context, shard, suite, what, *baseline_runs));
+            account.unmeasured.push(OnRunner { runner: runner.clone(), found: unmeasured.clone() });
+        }
+    }
+    account
+}
+
+fn profile(shards: &[ShardEvidence]) -> Option<Summary> {
+    let mut total: Option<Summary> = None;
+    for attempts in shards.iter().flat_map(|shard| shard.counted.attempts.values()) {
+        // Of a test that ran more than once, only the last profile counts.
+        if let Some(last) = attempts.iter().rev().find_map(|attempt| attempt.profile.as_deref()) {
+            total.get_or_insert_default().absorb(last);
+        }
+    }
+    total
+}
+
+fn weigh(
+    context: &Context,
+    shard: &ShardEvidence,
+    suite: &str,
+    what: String,
+    baseline_runs: usize,
+) -> Account {
+    let suite = context.planned.suite(suite);
+    let policy =
+        suite.and_then(|suite| suite.settings_for(context.runner(), &shard.cards).slowdown);
+    let mut account = Account::default();
+    match policy.unwrap_or_default() {
+        SlowdownPolicy::Warn => {}
+        SlowdownPolicy::Fail if baseline_runs >= TRUSTED_RUNS => {
+            account.problems.push(context.problem(ProblemKind::Slowdown, what));
+        }
+        SlowdownPolicy::Fail => account.notes.push(format!(
+            "{what}; `slowdown: fail` only warns until the baseline has {TRUSTED_RUNS} runs, \
+             and it has {baseline_runs}"
+        )),
+    }
+    account
+}

@@ -1,0 +1,165 @@
+//! A row for every listed test and planned entry of one suite on one runner.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::journal::{Attempt, Journal};
+use crate::ledger::context::Context;
+use crate::ledger::history::Precedent;
+use crate::ledger::listings::{BinaryListings, are_identical};
+use crate::ledger::row::{Measurements, Row};
+use crate::ledger::shard::ShardEvidence;
+use crate::model::{Hardware, Listed, Listing, Outcome, Status, SuiteHistory, portable};
+use crate::plan::{Case, PlannedTest, Roster, Standing};
+use crate::select::Decision;
+
+pub struct Rows<'a> {
+    context: &'a Context<'a>,
+    roster: &'a Roster<'a>,
+    /// `None` where rows get no marks from it.
+    history: Option<&'a SuiteHistory>,
+    /// A million rows share these few strings.
+    names: HashMap<&'a str, Arc<str>>,
+    found_entries: HashSet<&'a str>,
+    /// Those of which some binary has a test.
+    pub found_groups: HashSet<&'a str>,
+    pub rows: Vec<Row>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(context: &'a Context<'a>, roster: &'a Roster<'a>) -> Self {
+        let mut history = None;
+        if context.plan.policy().uses_history {
+            history = context.history.suite(&roster.runner.name, &roster.suite.name);
+        }
+        Self {
+            context,
+            roster,
+            history,
+            names: HashMap::new(),
+            found_entries: HashSet::new(),
+            found_groups: HashSet::new(),
+            rows: Vec::new(),
+        }
+    }
+
+    pub fn add_listed(&mut self, binary: &BinaryListings<'a>, shards: &[ShardEvidence]) {
+        let (mut placed, mut places): (&[Arc<Listing>], _) = (&[], HashMap::new());
+        for (index, shard) in shards.iter().enumerate() {
+            let listings = binary.on_shard(index);
+            if !are_identical(listings, placed) {
+                placed = listings;
+                places = self.roster.places(listings);
+            }
+            let Some(own) = places.get(&shard.plan.job.shard.index) else { continue };
+            let selector = self.roster.selector(&shard.cards);
+            for case in self.roster.cases(&selector, listings, own) {
+                self.add_case(shard, binary.binary, &case);
+            }
+        }
+    }
+
+    fn add_case(&mut self, shard: &ShardEvidence, binary: &'a str, case: &Case) {
+        let entry = match self.roster.standing(&case.test.name) {
+            // Its entry has a row of its own.
+            Some(Standing::Excluded(entry)) => {
+                self.found_groups.insert(&entry.group);
+                return;
+            }
+            Some(Standing::Selected { entry, .. }) => {
+                self.found_groups.insert(&entry.group);
+                self.found_entries.insert(&entry.name);
+                Some(entry)
+            }
+            None => None,
+        };
+        let group = entry.map_or(binary, |entry| &entry.group);
+        let mut row = self.blank(shard, &case.test.name, group, entry);
+        row.binary = Some(self.intern(binary));
+        row.variant = case.variant.as_deref().map(Into::into);
+        self.push(match &case.decision {
+            Decision::Exclude(reason) => row.exclude(reason),
+            Decision::Refuse => {
+                let reason = "it is in no manifest, and the suite says `unlisted: fail`";
+                Row { unlisted: true, ..row.with(Status::Failed, reason) }
+            }
+            Decision::Run(pick) => {
+                row.unlisted = pick.unlisted;
+                if let Some(disabling) = pick.audited.and_then(|reason| reason.location.clone()) {
+                    row.manifest = Some(disabling);
+                }
+                with_result(row, shard, case)
+            }
+        });
+    }
+
+    /// `listed_all` says that an entry which no binary has is truly absent.
+    pub fn add_unfound(&mut self, shard: &ShardEvidence<'a>, listed_all: bool) {
+        let (roster, selector) = (self.roster, self.roster.selector(&shard.cards));
+        for entry in shard.plan.tests.iter().filter(|entry| entry.suite == roster.suite.name) {
+            if self.found_entries.contains(&*entry.name) {
+                continue;
+            }
+            let row = self.blank(shard, &entry.name, &entry.group, Some(entry));
+            self.push(match roster.decide(&selector, &Listed::named(&entry.name)) {
+                Decision::Exclude(reason) if reason.rule.turns_off() => row.exclude(&reason),
+                _ if listed_all => row.with(Status::Absent, "it is in no binary"),
+                _ => row.with(Status::NotRun, shard.why_no_result()),
+            });
+        }
+    }
+
+    fn intern(&mut self, name: &'a str) -> Arc<str> {
+        self.names.entry(name).or_insert_with(|| name.into()).clone()
+    }
+
+    fn blank(
+        &mut self,
+        shard: &ShardEvidence,
+        name: &str,
+        group: &'a str,
+        entry: Option<&PlannedTest>,
+    ) -> Row {
+        let Roster { runner, suite, .. } = self.roster;
+        let row =
+            Row::new(self.intern(&runner.name), self.intern(&suite.name), self.intern(group), name);
+        let manifest = entry.and_then(|entry| entry.location.clone());
+        Row { shard: Some(shard.plan.job.shard), manifest, ..row }
+    }
+
+    fn push(&mut self, mut row: Row) {
+        row.gating = self.context.gates(row.status);
+        if let Some(history) = self.history
+            && (row.status.is_failure() || row.status == Status::Flaky)
+        {
+            row.precedent = Some(Precedent::of(history.tests.get(&row.name)).into());
+        }
+        self.rows.push(row);
+    }
+}
+
+fn with_result(row: Row, shard: &ShardEvidence, case: &Case) -> Row {
+    let (Some(journal), Some(record)) = (shard.journal, shard.counted.record(case.key())) else {
+        return row.with(Status::NotRun, shard.why_no_result());
+    };
+    let mut row = row.judge(&record);
+    if let Some(log) = row.failure.as_mut().and_then(|failure| failure.log.as_mut()) {
+        *log = portable(&journal.folder.join(&*log));
+    }
+    if let Some(pass) = row.attempts.iter().position(|&outcome| outcome == Outcome::Passed) {
+        row.measured = measurements(record.attempts[pass], journal);
+    }
+    row
+}
+
+fn measurements(pass: &Attempt, journal: &Journal) -> Option<Box<Measurements>> {
+    let metrics = pass.detail.as_ref()?.metrics.clone();
+    if metrics.is_empty() {
+        return None;
+    }
+    let profiled = pass.profile.as_ref().map_or(&[][..], |profile| &profile.machines);
+    Some(Box::new(Measurements {
+        hardware: Hardware::of(profiled, &journal.session.devices),
+        metrics,
+    }))
+}

@@ -1,0 +1,87 @@
+//! When and where a shard's processes ran.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::attempts::Tried;
+use super::shard::ShardEvidence;
+use crate::journal::Attempt;
+use crate::model::{Device, JobId, portable};
+
+#[derive(Debug, Serialize)]
+pub struct ShardRun {
+    #[serde(flatten)]
+    pub job: JobId,
+    /// The rest is known only where there is a journal.
+    pub folder: Option<String>,
+    pub attempt: Option<u32>,
+    /// Milliseconds since 1970.
+    pub started: Option<u64>,
+    pub duration_s: f64,
+    pub devices: Vec<Device>,
+    /// By suite, the time that one shared process of each binary took to start.
+    pub startup_s: BTreeMap<String, f64>,
+    #[serde(skip)]
+    pub spans: Vec<Span>,
+}
+
+/// One process.
+#[derive(Debug)]
+pub struct Span {
+    pub worker: u32,
+    pub devices: Box<[String]>,
+    pub at_s: f64,
+    pub end_s: f64,
+    /// The test if it ran alone, or else the binary.
+    pub label: String,
+    pub tests: usize,
+    pub failed: bool,
+}
+
+impl ShardRun {
+    pub(super) fn of(shard: &ShardEvidence) -> Self {
+        let journal = shard.journal;
+        let attempts = journal.map_or(&[][..], |journal| &journal.facts.attempts);
+        let spans = spans(attempts);
+        Self {
+            job: shard.plan.job.clone(),
+            folder: journal.map(|journal| portable(&journal.folder)),
+            attempt: journal.map(|journal| journal.header.attempt),
+            started: journal.map(|journal| journal.header.time),
+            duration_s: spans.iter().map(|span| span.end_s).fold(0.0, f64::max),
+            devices: journal.map(|journal| journal.session.devices.clone()).unwrap_or_default(),
+            startup_s: startups(attempts),
+            spans,
+        }
+    }
+}
+
+fn spans(attempts: &[Attempt]) -> Vec<Span> {
+    let mut spans = BTreeMap::<u32, Span>::new();
+    for attempt in attempts {
+        let span = spans.entry(attempt.process).or_insert_with(|| Span {
+            worker: attempt.worker,
+            devices: attempt.devices.clone(),
+            at_s: attempt.at_s - attempt.startup_s.unwrap_or_default(),
+            end_s: 0.0,
+            label: if attempt.alone { attempt.key().title() } else { attempt.binary.clone() },
+            tests: 0,
+            failed: false,
+        });
+        span.end_s = span.end_s.max(attempt.at_s + attempt.duration_s);
+        span.tests += 1;
+        span.failed |= Tried::of(attempt).outcome.is_failure();
+    }
+    spans.into_values().collect()
+}
+
+fn startups(attempts: &[Attempt]) -> BTreeMap<String, f64> {
+    let mut by_suite = BTreeMap::<&String, BTreeMap<&String, f64>>::new();
+    for attempt in attempts {
+        if let Some(startup) = attempt.startup_s {
+            by_suite.entry(&attempt.suite).or_default().entry(&attempt.binary).or_insert(startup);
+        }
+    }
+    by_suite.into_iter().map(|(suite, binaries)| (suite.clone(), binaries.values().sum())).collect()
+}

@@ -1,0 +1,205 @@
+//! The ledger of a whole run, and its verdict.
+
+use serde::{Serialize, Serializer};
+
+use super::account::Account;
+use super::context::Context;
+use super::counts::Counts;
+use super::history::Vanished;
+use super::problem::{Problem, ProblemKind};
+use super::row::Row;
+use super::runner::RunnerEvidence;
+use super::speed::{OnRunner, RunnerProfile, RunnerSlowdown};
+use super::timeline::ShardRun;
+use crate::config::{self, DEFAULT_NAME};
+use crate::journal::{Journal, Results, Unmeasured};
+use crate::model::{History, JobId, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict};
+use crate::plan::{Plan, RunOrigin, gap_in_plan};
+
+#[derive(Debug, Serialize)]
+pub struct Ledger {
+    pub format: u32,
+    pub name: String,
+    /// The plan's id, if there was a plan.
+    pub plan: Option<String>,
+    pub origin: Option<RunOrigin>,
+    #[serde(rename = "audit", serialize_with = "whether_an_audit")]
+    pub policy: Policy,
+    pub verdict: Verdict,
+    pub counts: Counts,
+    pub problems: Vec<Problem>,
+    /// Worth knowing, and of no weight in the verdict.
+    pub notes: Vec<String>,
+    pub shards: Vec<ShardRun>,
+    pub profiles: Vec<RunnerProfile>,
+    pub slowdowns: Vec<RunnerSlowdown>,
+    pub unmeasured: Vec<OnRunner<Unmeasured>>,
+    pub vanished: Vec<Vanished>,
+    #[serde(rename = "tests")]
+    pub rows: Vec<Row>,
+}
+
+/// All that a verdict depends on.
+pub struct Evidence<'a> {
+    pub results: &'a Results,
+    pub history: &'a History,
+    pub scope: Scope<'a>,
+    pub workflow: Workflow<'a>,
+}
+
+/// What is being judged.
+#[derive(Clone, Copy, Debug)]
+pub enum Scope<'a> {
+    Plan,
+    /// A run's own work. It is judged even on a runner that is not required.
+    Runner(&'a str),
+    /// Rules about a whole suite or group wait for a wider scope.
+    Shard(&'a JobId),
+}
+
+/// What Actions says of the run.
+#[derive(Clone, Copy, Default)]
+pub struct Workflow<'a> {
+    /// What the check is called, if not by the plan's name.
+    pub name: Option<&'a str>,
+    /// Of the jobs that the results come from, each with one or more words such as `success`.
+    pub job_results: &'a [String],
+    /// How the run ended, when another run is publishing for it.
+    pub conclusion: Option<&'a str>,
+    /// Such as an artifact that could not be used.
+    pub notes: &'a [String],
+}
+
+const BAD_RESULTS: [&str; 2] = ["failure", "cancelled"];
+
+impl Ledger {
+    pub fn new(evidence: &Evidence) -> Self {
+        let Evidence { results, workflow, .. } = evidence;
+        let mut account = Account::default();
+        match &results.plan {
+            Ok(plan) => account = reconcile(plan, &results.journals, evidence),
+            Err(why) => account.problems.push(Problem::new(ProblemKind::NoPlan, why)),
+        }
+        account.problems.extend(results.planned_apart.iter().map(|runner| planned_apart(runner)));
+        account.notes.extend(results.ignored.iter().map(|what| format!("ignored {what}")));
+        account.notes.extend_from_slice(workflow.notes);
+        if verdict(&account) == Verdict::Passed {
+            account.add(workflow.against_a_pass());
+        }
+
+        let plan = results.plan.as_ref().ok();
+        // A plan may have come through an artifact, and its name goes into a check and a comment.
+        let planned_name =
+            plan.map(|plan| &*plan.name).filter(|name| config::check_name(name).is_ok());
+        Self {
+            format: OUTPUT_FORMAT,
+            name: workflow.name.or(planned_name).unwrap_or(DEFAULT_NAME).to_owned(),
+            plan: plan.map(|plan| plan.id.clone()),
+            origin: plan.and_then(|plan| plan.origin.clone()),
+            policy: plan.map_or(Purpose::Check, |plan| plan.purpose).policy(),
+            verdict: verdict(&account),
+            counts: Counts::of(&account.rows),
+            problems: account.problems,
+            notes: account.notes,
+            shards: account.shards,
+            profiles: account.profiles,
+            slowdowns: account.slowdowns,
+            unmeasured: account.unmeasured,
+            vanished: account.vanished,
+            rows: account.rows,
+        }
+    }
+
+    /// For an incomplete run, whether running again can help.
+    pub fn retry_can_help(&self) -> Option<bool> {
+        if self.verdict != Verdict::Incomplete {
+            return None;
+        }
+        Some(self.problems.iter().any(|problem| problem.gating && problem.retry_can_help))
+    }
+}
+
+fn reconcile(plan: &Plan, journals: &[Journal], evidence: &Evidence) -> Account {
+    let (own_runner, only_shard) = match evidence.scope {
+        Scope::Plan => (None, None),
+        Scope::Runner(runner) => (Some(runner), None),
+        Scope::Shard(job) => (Some(&*job.runner), Some(job.shard)),
+    };
+    let mut runners = Vec::new();
+    for planned in &plan.runners {
+        if own_runner.is_none_or(|own| own == planned.runner.name) {
+            let is_gating = planned.runner.required || own_runner.is_some();
+            let (history, is_whole) = (evidence.history, only_shard.is_none());
+            let context = Context { plan, planned, history, is_whole, is_gating };
+            runners.push(RunnerEvidence::new(context, journals, only_shard));
+        }
+    }
+    let mut account = Account::default();
+    for runner in &runners {
+        account.add(runner.account());
+    }
+    let is_entire = only_shard.is_none() && runners.len() == plan.runners.len();
+    // A problem that gates may be why nothing ran, and is then the one to tell.
+    if is_entire && !account.problems.iter().any(|problem| problem.gating) {
+        let listed: Vec<_> = runners.iter().flat_map(RunnerEvidence::listed).collect();
+        let gap = if listed.is_empty() { None } else { gap_in_plan(plan, &listed) };
+        account
+            .problems
+            .extend(gap.as_ref().map(Problem::of_gap).or_else(|| nothing_ran(&account)));
+    }
+    account
+}
+
+/// Trouble on runners that are not required is forgiven only beside some test that did run.
+fn nothing_ran(account: &Account) -> Option<Problem> {
+    let ran = |row: &Row| row.status.ended_in_a_pass() || row.status.is_failure();
+    let was_due = |row: &Row| row.status != Status::Excluded;
+    let expected_tests = !account.problems.is_empty() || account.rows.iter().any(was_due);
+    if !expected_tests || account.rows.iter().any(ran) {
+        return None;
+    }
+    let retry_can_help = account.problems.iter().any(|problem| problem.retry_can_help);
+    let problem = Problem::new(ProblemKind::NothingPassed, "no test ran on any runner");
+    Some(Problem { retry_can_help, ..problem })
+}
+
+fn planned_apart(runner: &str) -> Problem {
+    let message = format!(
+        "{runner} is in another plan of this run, so its results do not count; \
+         plan once for all runners, or give each its own name"
+    );
+    Problem { retry_can_help: false, ..Problem::new(ProblemKind::NoPlan, message) }
+}
+
+impl Workflow<'_> {
+    fn against_a_pass(&self) -> Account {
+        let mut account = Account::default();
+        let mut results =
+            self.job_results.iter().flat_map(|all| all.split(|c| !char::is_alphabetic(c)));
+        if let Some(result) = results.find(|result| BAD_RESULTS.contains(result)) {
+            let message = format!(
+                "a required job ended in `{result}`, though the results that it left passed"
+            );
+            account.problems.push(Problem::new(ProblemKind::Job, message));
+        } else if let Some(result) = self.conclusion.filter(|result| BAD_RESULTS.contains(result)) {
+            // Only a note, because the job that failed may have nothing to do with these tests.
+            account.notes.push(format!("these results passed, but their run ended in {result}"));
+        }
+        account
+    }
+}
+
+fn verdict(account: &Account) -> Verdict {
+    let of_row = |row: &Row| match row.status {
+        Status::NotRun => Verdict::Incomplete,
+        status if status.is_failure() => Verdict::Failed,
+        _ => Verdict::Passed,
+    };
+    let rows = account.rows.iter().filter(|row| row.gating).map(of_row);
+    let problems = account.problems.iter().filter(|problem| problem.gating);
+    rows.chain(problems.map(|problem| problem.kind.verdict())).max().unwrap_or(Verdict::Passed)
+}
+
+fn whether_an_audit<S: Serializer>(policy: &Policy, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(policy.seeks_disabled)
+}

@@ -1,0 +1,69 @@
+//! What identifies a test.
+
+use serde::{Deserialize, Serialize};
+
+use super::subtest;
+
+/// One test of a runner. `TestKey<&str>` is the borrowed form, for look-ups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TestKey<S = String> {
+    pub suite: S,
+    pub binary: S,
+    pub name: S,
+    /// What tells apart tests of one name: a category, or an ordinal. Most tests have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<S>,
+}
+
+impl TestKey {
+    pub fn borrowed(&self) -> TestKey<&str> {
+        let Self { suite, binary, name, variant } = self;
+        TestKey { suite, binary, name, variant: variant.as_deref() }
+    }
+}
+
+impl TestKey<&str> {
+    pub fn owned(self) -> TestKey {
+        TestKey {
+            suite: self.suite.to_owned(),
+            binary: self.binary.to_owned(),
+            name: self.name.to_owned(),
+            variant: self.variant.map(str::to_owned),
+        }
+    }
+
+    pub fn title(self) -> String {
+        title(self.name, self.variant)
+    }
+}
+
+/// A test as people are shown it: `Fft.repro`, or with a variant `Fft.repro (bitwise)`.
+pub fn title(name: &str, variant: Option<&str>) -> String {
+    match variant {
+        Some(variant) => format!("{name} ({variant})"),
+        None => name.to_owned(),
+    }
+}
+
+/// What a test shares with its fellow instances or subtests: `Key` for `Key - type`, and `Name`
+/// for `Name[3]`. A family stays together in one shard.
+pub fn family(name: &str) -> &str {
+    let test = subtest(name).map_or(name, |(test, _)| test);
+    test.split_once(" - ").map_or(test, |(key, _)| key)
+}
+
+/// Whether a name, tag or label marks a test that needs several GPUs.
+pub fn says_multi_gpu(word: &str) -> bool {
+    holds(word, "multigpu") || holds(word, "multi_gpu")
+}
+
+/// Whether a group, tag or binary is hip-tests' `multiproc`, whose tests fork and need a runtime
+/// that has not started.
+pub fn says_multi_process(word: &str) -> bool {
+    holds(word, "multiproc")
+}
+
+fn holds(word: &str, part: &str) -> bool {
+    let mut windows = word.as_bytes().windows(part.len());
+    windows.any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
+}

@@ -1,0 +1,66 @@
+//! What a plan is for, and all that follows from it.
+
+use serde::{Deserialize, Serialize};
+
+/// Stored as the number of runs of an audit, or null.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Option<u32>", into = "Option<u32>")]
+pub enum Purpose {
+    #[default]
+    Check,
+    /// To find disabled tests that work again, by running each this many times.
+    Audit { runs: u32 },
+}
+
+/// How a plan's tests are selected, run and judged.
+#[derive(Clone, Copy, Debug)]
+pub struct Policy {
+    /// Only disabled tests are selected, and those that pass are the news.
+    pub seeks_disabled: bool,
+    /// How many times a test must pass.
+    pub passes_needed: u32,
+    pub shares_processes: bool,
+    pub failures_gate: bool,
+    /// Whether absences, and a suite in which nothing passed, are problems.
+    pub judges_suites: bool,
+    /// Whether results are marked from history, and may be recorded in it.
+    pub uses_history: bool,
+}
+
+impl Purpose {
+    pub fn policy(self) -> Policy {
+        match self {
+            Self::Check => Policy {
+                seeks_disabled: false,
+                passes_needed: 1,
+                shares_processes: true,
+                failures_gate: true,
+                judges_suites: true,
+                uses_history: true,
+            },
+            Self::Audit { runs } => Policy {
+                seeks_disabled: true,
+                passes_needed: runs,
+                shares_processes: false,
+                failures_gate: false,
+                judges_suites: false,
+                uses_history: false,
+            },
+        }
+    }
+}
+
+impl From<Option<u32>> for Purpose {
+    fn from(audit_runs: Option<u32>) -> Self {
+        audit_runs.map_or(Self::Check, |runs| Self::Audit { runs })
+    }
+}
+
+impl From<Purpose> for Option<u32> {
+    fn from(purpose: Purpose) -> Self {
+        match purpose {
+            Purpose::Check => None,
+            Purpose::Audit { runs } => Some(runs),
+        }
+    }
+}

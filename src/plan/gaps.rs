@@ -1,0 +1,123 @@
+//! Where a plan runs less than it seems to. `list` and the ledger both ask here, and `select` says
+//! what matches.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::roster::Roster;
+use super::stored::{Plan, PlannedTest, RunnerPlan};
+use crate::model::{Arch, Listed, Listing};
+use crate::select::{Decision, Known};
+
+pub enum Gap {
+    /// The suite defines the selected tier, and no test belongs to it.
+    EmptyTier {
+        suite: String,
+        runner: String,
+    },
+    NoTests {
+        suite: String,
+        runner: String,
+    },
+    /// Such as "the filter `typo`".
+    Unmatched(String),
+}
+
+/// All that a suite's binaries listed on one runner.
+pub struct SuiteListings<'a> {
+    pub roster: &'a Roster<'a>,
+    pub cards: &'a [Arch],
+    pub listings: Vec<Arc<Listing>>,
+}
+
+impl SuiteListings<'_> {
+    fn tests(&self) -> impl Iterator<Item = &Listed> {
+        self.listings.iter().flat_map(|listing| &listing.tests)
+    }
+
+    fn selects_any(&self) -> bool {
+        let selector = self.roster.selector(self.cards);
+        self.tests()
+            .any(|test| !matches!(self.roster.decide(&selector, test), Decision::Exclude(_)))
+    }
+}
+
+/// Those that planning has already found.
+pub fn gaps_in_manifests(plan: &Plan, planned: &RunnerPlan) -> Vec<Gap> {
+    if plan.allow_empty {
+        return Vec::new();
+    }
+    let gap = |suite: &String| Gap::EmptyTier {
+        suite: suite.clone(),
+        runner: planned.runner.name.clone(),
+    };
+    planned.empty_tiers.iter().map(gap).collect()
+}
+
+pub fn gap_in_suite(plan: &Plan, listed: &SuiteListings) -> Option<Gap> {
+    let roster = listed.roster;
+    let (suite, runner) = (roster.suite.name.clone(), roster.runner.name.clone());
+    // Entries that no binary has are absences, which the suite may allow.
+    if !roster.suite.rules.discover {
+        return None;
+    }
+    if listed.tests().next().is_none() {
+        return Some(Gap::NoTests { suite, runner });
+    }
+    let subjects = listed.tests().map(|test| roster.subject(test));
+    if !plan.allow_empty && roster.selector(listed.cards).tier_is_empty(subjects) {
+        return Some(Gap::EmptyTier { suite, runner });
+    }
+    None
+}
+
+/// `listed` must have every suite of the plan that could be listed.
+pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
+    if plan.allow_empty {
+        return None;
+    }
+    let suite = plan.runners.iter().flat_map(|runner| &runner.suites).next()?;
+    let selection = &suite.rules.sieve.selection;
+    let tests = || listed.iter().flat_map(SuiteListings::tests);
+    let entries = || plan.shards.iter().flat_map(|shard| &shard.tests);
+
+    let mut known = Known { tags: plan.known_tags.clone(), ..Known::default() };
+    if let Some(tags) = &mut known.tags {
+        tags.extend(tests().flat_map(|test| &test.tags).cloned());
+    }
+    if !selection.filters.is_empty() {
+        let planned = entries().map(|entry| &entry.name);
+        let excluded =
+            plan.excluded.iter().map(|excluded| &excluded.name).filter(|name| *name != "*");
+        let names = tests().map(|test| &test.name).chain(planned).chain(excluded);
+        known.names = Some(names.cloned().collect());
+    }
+    if let Some(unmatched) = selection.unmatched(&known) {
+        return Some(Gap::Unmatched(unmatched.to_string()));
+    }
+    // Where binaries were not asked, the entries have to stand for their tests.
+    let is_listed =
+        |entry: &PlannedTest| listed.iter().any(|each| each.roster.suite.name == entry.suite);
+    if entries().all(is_listed) && !listed.iter().any(SuiteListings::selects_any) {
+        return Some(Gap::Unmatched("the selection".to_owned()));
+    }
+    None
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const REMEDY: &str = "--allow-empty permits that";
+        match self {
+            Self::EmptyTier { suite, runner } => {
+                write!(
+                    f,
+                    "suite {suite} on {runner}: the tier's levels, tags or patterns match no test; {REMEDY}"
+                )
+            }
+            Self::NoTests { suite, runner } => {
+                write!(f, "suite {suite} on {runner}: nothing passed, as its binaries list no test")
+            }
+            Self::Unmatched(what) => write!(f, "{what} matched no test in any binary; {REMEDY}"),
+        }
+    }
+}

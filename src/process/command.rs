@@ -1,0 +1,168 @@
+//! A command line as a value, and running one for its answer.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+use std::{fmt, io};
+
+use tokio::time::timeout;
+
+use super::{Exit, KILL_WAIT, Process, os};
+use crate::input::Variables;
+
+const LONGEST_ANSWER: u64 = 256 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Command {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    /// Changes to the inherited environment, in order. `None` unsets.
+    pub env: Vec<(String, Option<OsString>)>,
+    pub dir: Option<PathBuf>,
+}
+
+impl Command {
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self { program: program.into(), ..Self::default() }
+    }
+
+    pub fn arg(self, arg: impl Into<OsString>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.env.push((name.to_owned(), Some(value.into())));
+        self
+    }
+
+    /// Adds what a config's layers put on top of the inherited environment.
+    pub fn variables(mut self, variables: &Variables) -> Self {
+        for (name, value) in variables.layered() {
+            self = self.env(name, value);
+        }
+        self
+    }
+
+    pub fn unset(mut self, names: &[&str]) -> Self {
+        self.env.extend(names.iter().map(|&name| (name.to_owned(), None)));
+        self
+    }
+
+    /// Whether an argument is this flag, alone or with `=` and a value.
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.args.iter().any(|arg| arg.to_string_lossy().split('=').next() == Some(flag))
+    }
+
+    fn start(&self, stdout: Stdio, stderr: Stdio) -> io::Result<os::Tree> {
+        let mut command = tokio::process::Command::new(&self.program);
+        command.args(&self.args).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if let Some(dir) = &self.dir {
+            command.current_dir(dir);
+        }
+        os::Tree::spawn(command)
+    }
+
+    /// Starts it with both streams on one pipe, which keeps their order.
+    pub fn spawn(&self) -> io::Result<Process> {
+        let (reader, writer) = io::pipe()?;
+        let tree = self.start(writer.try_clone()?.into(), writer.into())?;
+        Ok(Process::new(tree, os::readable(reader)?))
+    }
+
+    /// Runs it to its end, for a listing or a probe.
+    pub async fn ask(&self, limit: Duration) -> Result<Answer, Unanswered> {
+        // Files rather than pipes: nothing blocks on them, whoever keeps them open.
+        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let mut tree = self.start(stdout.try_clone()?.into(), stderr.try_clone()?.into())?;
+        let Ok(exit) = timeout(limit, tree.wait()).await else {
+            tree.kill();
+            _ = timeout(KILL_WAIT, tree.wait()).await;
+            return Err(Unanswered::TimedOut(limit));
+        };
+        Ok(Answer { exit, stdout: read_back(stdout)?, stderr: read_back(stderr)? })
+    }
+
+    /// What it prints, if it exits 0. The error says how it fell short of that.
+    pub async fn output(&self, limit: Duration) -> Result<String, String> {
+        match self.ask(limit).await {
+            Ok(answer) if answer.exit == Exit::SUCCESS => Ok(answer.stdout),
+            Ok(answer) => Err(answer.complaint()),
+            Err(unanswered) => Err(unanswered.to_string()),
+        }
+    }
+}
+
+fn read_back(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(LONGEST_ANSWER).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Looks on the runner's own `PATH`, then under its `ROCM_PATH` and `HIP_PATH`.
+pub fn find_tool(name: &str, variables: &Variables) -> Option<PathBuf> {
+    let path = variables.get("PATH").unwrap_or_default();
+    let mut folders: Vec<PathBuf> = std::env::split_paths(&path).collect();
+    for root in ["ROCM_PATH", "HIP_PATH"] {
+        folders.extend(variables.get(root).map(|root| PathBuf::from(root).join("bin")));
+    }
+    let base = std::path::absolute(variables.config_dir()).ok()?;
+    let found = which::which_in(name, std::env::join_paths(folders).ok(), base).ok()?;
+    std::path::absolute(found).ok()
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub exit: Exit,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Answer {
+    /// How it ended and its last words, for a message.
+    pub fn complaint(&self) -> String {
+        let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
+        let lines: Vec<&str> = said.lines().filter(|line| !line.trim().is_empty()).collect();
+        if lines.is_empty() {
+            return self.exit.to_string();
+        }
+        format!("{}: {}", self.exit, lines[lines.len().saturating_sub(3)..].join(" "))
+    }
+}
+
+#[derive(Debug)]
+pub enum Unanswered {
+    Unstarted(io::Error),
+    TimedOut(Duration),
+}
+
+impl From<io::Error> for Unanswered {
+    fn from(cause: io::Error) -> Self {
+        Self::Unstarted(cause)
+    }
+}
+
+impl fmt::Display for Unanswered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unstarted(cause) => write!(f, "could not be started: {cause}"),
+            Self::TimedOut(limit) => {
+                write!(f, "gave no answer in {}", humantime::format_duration(*limit))
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The config and workflow that `init` writes for a tree.
+
+use std::collections::BTreeSet;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use super::source::default_config;
+use super::survey;
+use crate::config::Suite;
+use crate::error::{Error, Result};
+use crate::manifest;
+use crate::model::{ManifestKind, portable};
+
+const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
+
+const NVIDIA_OVERRIDE: &str = "    overrides:
+      nvidia_linux:
+        max-absent: 30%   # about a fifth of hip-tests' cases are compiled only for AMD
+";
+
+const NO_SUITE: &str = "  tests:   # none was found; this expects a CMake build
+    kind: ctest
+    binaries: build
+";
+
+pub struct Starter {
+    /// The names of those that were found.
+    pub suites: Vec<String>,
+    pub files: [NewFile; 2],
+}
+
+pub struct NewFile {
+    pub path: PathBuf,
+    content: String,
+}
+
+pub enum Creation {
+    Written,
+    LeftAlone,
+}
+
+impl Starter {
+    /// For the working directory. A small project's only runner is `local_platform`.
+    pub fn survey(local_platform: &str) -> Result<Self> {
+        let suites = survey::of_tree(Path::new("."))?;
+        // Manifests with levels and platforms mean a project that has several kinds of machine.
+        let is_large = suites.iter().any(|suite| {
+            matches!(manifests_of(suite), Some(ManifestKind::HipGroups | ManifestKind::Exclusions))
+        });
+        let only_runner = if is_large { None } else { Some(local_platform) };
+        Ok(Self {
+            files: [
+                NewFile { path: default_config(), content: config(&suites, only_runner) },
+                NewFile { path: WORKFLOW.into(), content: workflow(only_runner) },
+            ],
+            suites: suites.into_iter().map(|suite| suite.name).collect(),
+        })
+    }
+}
+
+impl NewFile {
+    /// Never overwrites.
+    pub fn create(&self) -> Result<Creation> {
+        let write = || {
+            std::fs::create_dir_all(self.path.with_file_name(""))?;
+            std::fs::File::create_new(&self.path)?.write_all(self.content.as_bytes())
+        };
+        match write() {
+            Ok(()) => Ok(Creation::Written),
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => Ok(Creation::LeftAlone),
+            Err(cause) => Err(Error::writing(&self.path, cause)),
+        }
+    }
+}
+
+/// `None` if none was found.
+fn manifests_of(suite: &Suite) -> Option<ManifestKind> {
+    suite.base.manifests.as_ref().and(suite.kind.manifests)
+}
+
+/// GitHub's own machines serve a runner that needs no GPU.
+fn hosted_label(runner: &str) -> Option<&'static str> {
+    match runner {
+        "cpu_linux" => Some("ubuntu-latest"),
+        "cpu_windows" => Some("windows-latest"),
+        _ => None,
+    }
+}
+
+fn config(suites: &[Suite], only_runner: Option<&str>) -> String {
+    let mut text = "runners:\n".to_owned();
+    match only_runner {
+        Some(runner) => text += &format!("  {runner}:\n"),
+        None => text += "  amd_linux:\n  amd_windows:\n  nvidia_linux:\n",
+    }
+    if let Some(label) = only_runner.and_then(hosted_label) {
+        text += &format!("    runs-on: {label}\n");
+    }
+    text += "\nsuites:\n";
+    text.extend(suites.iter().map(suite_section));
+    if suites.is_empty() {
+        text += NO_SUITE;
+    }
+    text
+}
+
+fn suite_section(suite: &Suite) -> String {
+    let settings = &suite.base.settings;
+    let mut text = format!("  {}:\n    kind: {}\n", suite.name, suite.kind);
+    if let Some(files) = &suite.base.manifests {
+        text += &format!("    manifests:{}\n", list(&shorten(files)));
+    }
+    match &settings.binaries {
+        Some(paths) => text += &format!("    binaries:{}\n", list(paths)),
+        None => text += "    binaries: build   # none was found: say where they will be\n",
+    }
+    if let Some(module) = &settings.module {
+        text += &format!("    module: {module}\n");
+    }
+    if manifests_of(suite) == Some(ManifestKind::HipGroups) {
+        text += NVIDIA_OVERRIDE;
+    }
+    text
+}
+
+/// The folders of `files` instead, where those hold no other manifest, so that new ones are read.
+fn shorten(files: &[String]) -> Vec<String> {
+    let folders = survey::outermost(files.iter().filter_map(|file| Path::new(file).parent()));
+    let inside = folders.iter().flat_map(|folder| manifest::files_in(folder).unwrap_or_default());
+    let inside: BTreeSet<String> = inside.map(|file| portable(&file)).collect();
+    if files.len() > 1 && inside == files.iter().cloned().collect() {
+        folders.iter().map(|folder| portable(folder)).collect()
+    } else {
+        files.to_vec()
+    }
+}
+
+/// What follows a key's colon.
+fn list(paths: &[String]) -> String {
+    match paths {
+        [only] => format!(" {}", quoted(only)),
+        _ => paths.iter().map(|path| format!("\n      - {}", quoted(path))).collect(),
+    }
+}
+
+fn quoted(path: &str) -> String {
+    let is_plain = path.starts_with(char::is_alphabetic)
+        && path.chars().all(|c| c.is_alphanumeric() || "_/.-".contains(c))
+        && !["null", "true", "false"].contains(&&*path.to_lowercase());
+    if is_plain { path.to_owned() } else { serde_json::Value::from(path).to_string() }
+}
+
+fn workflow(only_runner: Option<&str>) -> String {
+    let Some(runner) = only_runner else {
+        return include_str!("../../workflows/pull-request.yml").to_owned();
+    };
+    let text = include_str!("../../workflows/single-job.yml").replace("amd_linux", runner);
+    match hosted_label(runner) {
+        Some(label) => text.replace(&format!("[self-hosted, {runner}]"), label),
+        None => text,
+    }
+}

@@ -1,0 +1,189 @@
+//! Everything that listens to one process, from its start until it has ended or been killed.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::report::Observed;
+use super::stop::Stop;
+use super::watch::{Death, Watch};
+use crate::framework::{Event, Parser};
+use crate::process::{Activity, Exit, KILL_WAIT, Log, Process, Tail, is_exhaustion};
+
+/// How often a report file is looked at. A file cannot be waited on as a pipe can.
+const POLL: Duration = Duration::from_millis(10);
+const CHUNK: usize = 64 << 10;
+/// How much of a report is read at a time, so that a flood cannot hold off a signal.
+const CHUNKS_AT_A_TIME: usize = 256;
+
+pub struct Listener<'a> {
+    pub parser: Box<dyn Parser>,
+    pub watch: Watch<'a>,
+    pub log: Log<'a>,
+    pub tail: Tail,
+    pub report: Option<ReportFile>,
+    /// Set where the reporter can break a forked child.
+    pub children: Option<Children>,
+}
+
+pub struct ReportFile {
+    path: PathBuf,
+    /// Opened once the process has made it.
+    file: Option<File>,
+    /// Why it could not be.
+    pub exhaustion: Option<io::Error>,
+}
+
+/// Tells, at each reading of the report, whether the process has had a child since the last.
+#[derive(Default)]
+pub struct Children {
+    activity: u64,
+    /// The last one may have belonged to a test that had not been read about yet.
+    carries_over: bool,
+}
+
+pub struct Limits<'a> {
+    pub each_test: Duration,
+    /// For a killed process to go, which takes as long as its GPU's reset.
+    pub recovery: Duration,
+    pub stop: &'a Stop,
+}
+
+impl ReportFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, file: None, exhaustion: None }
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> usize {
+        if self.file.is_none() {
+            match File::open(&self.path) {
+                Ok(file) => (self.file, self.exhaustion) = (Some(file), None),
+                Err(cause) => self.exhaustion = Some(cause).filter(is_exhaustion),
+            }
+        }
+        self.file.as_mut().and_then(|file| file.read(buffer).ok()).unwrap_or(0)
+    }
+}
+
+impl Listener<'_> {
+    /// A shared process's passes and skips go to `tell` as they come, so that a kill loses none.
+    /// If the process has not ended afterwards, it never will.
+    pub async fn follow(
+        &mut self,
+        process: &mut Process,
+        limits: &Limits<'_>,
+        tell: &mut impl FnMut(Vec<Observed>),
+    ) -> Death {
+        let mut buffer = vec![0; CHUNK];
+        let death = self.until_death(process, limits, &mut buffer, tell).await;
+        let exit = match &death {
+            Death::Exited(exit) => Some(exit),
+            _ => {
+                self.kill(process, limits, &mut buffer).await;
+                None
+            }
+        };
+        self.finish(process, exit, &mut buffer);
+        tell(self.watch.take_untold());
+        death
+    }
+
+    async fn until_death(
+        &mut self,
+        process: &mut Process,
+        limits: &Limits<'_>,
+        buffer: &mut [u8],
+        tell: &mut impl FnMut(Vec<Observed>),
+    ) -> Death {
+        let mut next_poll = Instant::now() + POLL;
+        loop {
+            let deadline = Instant::from_std(self.watch.progressed + limits.each_test);
+            tokio::select! {
+                biased;
+                reason = limits.stop.requested() => return Death::Cancelled(reason),
+                () = sleep_until(next_poll), if self.report.is_some() => {
+                    let has_more = self.read_report(process, buffer);
+                    next_poll = Instant::now() + if has_more { POLL / 10 } else { POLL };
+                }
+                () = sleep_until(deadline) => return Death::TimedOut(limits.each_test),
+                activity = process.next(buffer) => match activity {
+                    Activity::Output(count) => self.output(&buffer[..count]),
+                    Activity::Ended(exit) => return Death::Exited(exit),
+                },
+            }
+            tell(self.watch.take_untold());
+            if self.watch.is_spoilt() {
+                return Death::Spoilt;
+            }
+        }
+    }
+
+    async fn kill(&mut self, process: &mut Process, limits: &Limits<'_>, buffer: &mut [u8]) {
+        process.kill();
+        let rest_of_output = async {
+            while let Activity::Output(count) = process.next(buffer).await {
+                self.output(&buffer[..count]);
+            }
+        };
+        let stopped = async {
+            limits.stop.requested().await;
+            sleep(KILL_WAIT).await;
+        };
+        tokio::select! {
+            () = rest_of_output => {}
+            () = stopped => {}
+            () = sleep(limits.recovery.max(KILL_WAIT)) => {}
+        }
+    }
+
+    fn finish(&mut self, process: &Process, exit: Option<&Exit>, buffer: &mut [u8]) {
+        while self.read_report(process, buffer) && !self.watch.is_spoilt() {}
+        self.deliver(|parser, events| parser.finish(exit, events));
+    }
+
+    fn output(&mut self, chunk: &[u8]) {
+        // A full disk is reported by the journal's next write.
+        _ = self.log.write(chunk);
+        self.tail.push(chunk);
+        self.deliver(|parser, events| parser.output(chunk, events));
+    }
+
+    /// Says whether more waits.
+    fn read_report(&mut self, process: &Process, buffer: &mut [u8]) -> bool {
+        let activity_before = self.children.as_ref().map(|_| process.child_activity());
+        let mut has_more = true;
+        for _ in 0..CHUNKS_AT_A_TIME {
+            let count = self.report.as_mut().map_or(0, |report| report.read(buffer));
+            if count == 0 {
+                has_more = false;
+                break;
+            }
+            self.deliver(|parser, events| parser.report(&buffer[..count], events));
+        }
+        if let (Some(children), Some(before)) = (&mut self.children, activity_before) {
+            if !self.watch.has_started_a_test() {
+                children.activity = before;
+                return has_more;
+            }
+            let now = process.child_activity();
+            let had_a_child = now != children.activity || children.carries_over;
+            if had_a_child {
+                self.watch.doubt_recent();
+            }
+            *children =
+                Children { activity: now, carries_over: now != before || had_a_child && has_more };
+        }
+        has_more
+    }
+
+    fn deliver(&mut self, parse: impl FnOnce(&mut dyn Parser, &mut Vec<Event>)) {
+        let mut events = Vec::new();
+        parse(&mut *self.parser, &mut events);
+        for event in events {
+            self.watch.take(event);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What one process came to.
+
+use std::time::{Duration, Instant};
+
+use super::schedule::{TestId, Unclear};
+use crate::journal::Ending;
+use crate::model::{Detail, Outcome};
+use crate::profile::Summary;
+
+/// One attempt at one test.
+#[derive(Debug)]
+pub struct Observed {
+    pub test: TestId,
+    pub outcome: Outcome,
+    pub began: Instant,
+    pub duration: Duration,
+    pub startup: Option<Duration>,
+    pub detail: Detail,
+    pub profile: Option<Box<Summary>>,
+}
+
+impl Observed {
+    pub fn new(test: TestId, outcome: Outcome) -> Self {
+        Self {
+            test,
+            outcome,
+            began: Instant::now(),
+            duration: Duration::ZERO,
+            startup: None,
+            detail: Detail::default(),
+            profile: None,
+        }
+    }
+}
+
+/// A shared process's passes and skips are not here, since they are told as they come.
+#[derive(Debug)]
+pub struct Report {
+    /// Any result of a test that ran alone; or a shared process's failure, or the test that was cut off.
+    pub last: Option<Observed>,
+    pub ending: Ending,
+    /// What went wrong while none of a shared process's tests was running.
+    pub bad_exit: Option<BadExit>,
+    pub hid_a_skip: bool,
+    pub unclear: Unclear,
+    /// Something amiss that is no test's result.
+    pub mishap: Option<Mishap>,
+}
+
+#[derive(Debug)]
+pub struct BadExit {
+    pub detail: Detail,
+    /// The last test that ended before it, unless the detail is a failed assertion.
+    pub after: Option<TestId>,
+}
+
+#[derive(Debug)]
+pub enum Mishap {
+    /// It would not die.
+    Stuck,
+    /// The machine ran out of something, so whatever went wrong is the machine's fault.
+    Exhaustion(String),
+    /// Why the test's profile is not whole.
+    Profile(String),
+    /// How a shared process ended before it had reported on any test.
+    NoResults(String),
+}
+
+impl Report {
+    pub fn new(ending: Ending) -> Self {
+        Self {
+            last: None,
+            ending,
+            bad_exit: None,
+            hid_a_skip: false,
+            unclear: Unclear::default(),
+            mishap: None,
+        }
+    }
+
+    pub fn of_exhaustion(cause: &std::io::Error) -> Self {
+        Self { mishap: Some(Mishap::Exhaustion(cause.to_string())), ..Self::new(Ending::Cancelled) }
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.last.as_ref().map(|last| last.outcome)
+    }
+}

@@ -1,0 +1,325 @@
+//! Which devices work, which need a probe, and what a failed probe calls into question. Pure.
+//!
+//! A pass says nothing for a device, since not every test uses it. Only a probe does.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::task::Probe;
+use crate::journal::{Attempt, Ending, Event, Sickness, log_of};
+use crate::ledger::attempts::Tried;
+use crate::model::{Device, Outcome, TestKey};
+
+pub struct Health {
+    /// The machine's own come first, and then any that only an earlier session had.
+    devices: Vec<DeviceHealth>,
+    present: usize,
+    can_probe: bool,
+    /// Processes that no probe had vouched for when an earlier session ended.
+    left_unvouched: HashSet<u32>,
+    /// By test, the processes in which it failed before a device was retired.
+    failed_before_retirement: HashMap<TestKey, Vec<u32>>,
+    /// Likewise for skips, where no failure explains the sickness.
+    skipped_before_sickness: HashMap<TestKey, HashSet<u32>>,
+}
+
+#[derive(Default)]
+struct DeviceHealth {
+    /// `None` for a machine without GPUs.
+    id: Option<String>,
+    description: String,
+    is_retired: bool,
+    probe_is_due: bool,
+    probe_is_running: bool,
+    failures_in_a_row: usize,
+    /// What has run on it since its last good probe, by process.
+    unvouched: IndexMap<u32, Results>,
+    /// Its last pass, or else the first of the attempts since that did not pass.
+    last_turn: Option<Turn>,
+}
+
+#[derive(Default)]
+struct Results {
+    failure: Option<Failure>,
+    skips: Vec<TestKey>,
+}
+
+struct Failure {
+    test: TestKey,
+    /// Nothing else has run on the device since it was known to be healthy.
+    by_itself: bool,
+}
+
+struct Turn {
+    test: TestKey,
+    process: u32,
+    passed: bool,
+}
+
+impl DeviceHealth {
+    fn failures(&self) -> impl Iterator<Item = (u32, &Failure)> {
+        let processes = self.unvouched.iter();
+        processes.filter_map(|(&process, results)| Some((process, results.failure.as_ref()?)))
+    }
+
+    fn learn_attempt(&mut self, attempt: &Attempt, outcome: Outcome) {
+        let (test, process) = (attempt.key().owned(), attempt.process);
+        let by_itself = attempt.alone && !attempt.crowded && self.unvouched.is_empty();
+        let results = self.unvouched.entry(process).or_default();
+        if outcome.is_failure() {
+            results.failure = Some(Failure { test: test.clone(), by_itself });
+            self.failures_in_a_row += 1;
+            // A probe costs as much as a short test, so a long run of plain failures gets few.
+            self.probe_is_due |=
+                outcome != Outcome::Failed || self.failures_in_a_row.is_power_of_two();
+        } else if outcome == Outcome::Skipped {
+            results.skips.push(test.clone());
+        } else if outcome == Outcome::Passed {
+            self.failures_in_a_row = 0;
+        }
+        let passed = outcome == Outcome::Passed;
+        if passed || self.last_turn.as_ref().is_none_or(|turn| turn.passed) {
+            self.last_turn = Some(Turn { test, process, passed });
+        }
+    }
+}
+
+impl Health {
+    pub fn new(devices: &[Device], can_probe: bool) -> Self {
+        let of_gpu = |device: &Device| DeviceHealth {
+            id: Some(device.id.clone()),
+            description: format!("GPU {}, {device},", device.id),
+            ..DeviceHealth::default()
+        };
+        let mut devices: Vec<DeviceHealth> = devices.iter().map(of_gpu).collect();
+        if devices.is_empty() {
+            devices.push(DeviceHealth {
+                description: "the machine".into(),
+                ..DeviceHealth::default()
+            });
+        }
+        Self {
+            present: devices.len(),
+            devices,
+            can_probe,
+            left_unvouched: HashSet::new(),
+            failed_before_retirement: HashMap::new(),
+            skipped_before_sickness: HashMap::new(),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.present
+    }
+
+    pub fn has_gpus(&self) -> bool {
+        self.devices[0].id.is_some()
+    }
+
+    pub fn id(&self, device: usize) -> Option<&String> {
+        self.devices[device].id.as_ref()
+    }
+
+    pub fn working(&self) -> impl Iterator<Item = usize> {
+        (0..self.present).filter(|&device| !self.devices[device].is_retired)
+    }
+
+    /// Whether it works, as far as is known, and no probe stands in the way.
+    pub fn is_ready(&self, device: usize) -> bool {
+        let device = &self.devices[device];
+        !device.is_retired && !device.probe_is_due && !device.probe_is_running
+    }
+
+    pub fn is_probing(&self) -> bool {
+        self.devices.iter().any(|device| device.probe_is_running)
+    }
+
+    /// Calls for a probe if anything has run on the device since its last. Says whether so.
+    pub fn probe_if_used(&mut self, device: usize) -> bool {
+        let device = &mut self.devices[device];
+        let is_used = !device.unvouched.is_empty();
+        device.probe_is_due |= is_used;
+        is_used
+    }
+
+    /// Starts a probe that is due. It cannot vouch for a process that `is_running`.
+    pub fn next_probe(&mut self, is_running: impl Fn(u32) -> bool) -> Option<Probe> {
+        let is_due = |device: &DeviceHealth| device.probe_is_due && !device.probe_is_running;
+        let device = self.working().find(|&device| is_due(&self.devices[device]))?;
+        let health = &mut self.devices[device];
+        health.probe_is_due = false;
+        health.probe_is_running = true;
+        let processes = health.unvouched.keys().copied().filter(|&process| !is_running(process));
+        Some(Probe { device, processes: processes.collect() })
+    }
+
+    /// Whether a skip or failure still waits for the probe that would let it count.
+    pub fn has_unvouched_results(&self) -> bool {
+        let mut results = self.working().flat_map(|device| self.devices[device].unvouched.values());
+        results.any(|results| results.failure.is_some() || !results.skips.is_empty())
+    }
+
+    /// No later probe can vouch for such a process, since the machine may have been reset since.
+    pub fn was_left_unvouched(&self, process: u32) -> bool {
+        self.left_unvouched.contains(&process)
+    }
+
+    /// Whether a test has failed on a device that was then retired.
+    pub fn suspects(&self, test: TestKey<&str>) -> bool {
+        !self.failed_before_retirement.is_empty()
+            && self.failed_before_retirement.contains_key(&test.owned())
+    }
+
+    /// Whether a device was sick after each of two skips of a test. It may be what makes them so.
+    pub fn distrusts(&self, test: TestKey<&str>) -> bool {
+        !self.skipped_before_sickness.is_empty()
+            && self.skipped_before_sickness.get(&test.owned()).is_some_and(|skips| skips.len() > 1)
+    }
+
+    /// What to record of a device that is lost, with these processes still `running` on it.
+    pub fn retirement(&self, device: usize, reason: String, running: &[u32]) -> Sickness {
+        let health = &self.devices[device];
+        let mut sickness = self.sickness(device, reason);
+        sickness.void = health.unvouched.keys().copied().collect();
+        sickness
+            .void
+            .extend(running.iter().filter(|process| !health.unvouched.contains_key(*process)));
+        for (process, failure) in health.failures() {
+            let Some(before) = self.failed_before_retirement.get(&failure.test) else { continue };
+            // It has done so again with nothing else to blame, or to two devices at once.
+            if failure.by_itself || before.contains(&process) {
+                let (after, log) = (Some(failure.test.clone()), Some(log_of(process)));
+                return Sickness { after, log, is_at_fault: true, ..sickness };
+            }
+        }
+        sickness
+    }
+
+    /// What to record of a device that came back. The first failure on it stands, as the cause.
+    pub fn recovery(&self, probe: &Probe, reason: String) -> Sickness {
+        let cause = self.devices[probe.device].failures().next().map(|(process, _)| process);
+        let void = probe.processes.iter().copied().filter(|&process| Some(process) != cause);
+        let sickness = self.sickness(probe.device, reason);
+        Sickness { void: void.collect(), is_at_fault: cause.is_some(), ..sickness }
+    }
+
+    fn sickness(&self, device: usize, reason: String) -> Sickness {
+        let health = &self.devices[device];
+        let first_failure =
+            health.failures().next().map(|(process, failure)| (process, &failure.test));
+        let last_turn = health.last_turn.as_ref().map(|turn| (turn.process, &turn.test));
+        let (process, test) = first_failure.or(last_turn).unzip();
+        Sickness {
+            device: health.description.clone(),
+            id: health.id.clone(),
+            reason,
+            void: Vec::new(),
+            after: test.cloned(),
+            log: process.map(log_of),
+            is_at_fault: false,
+        }
+    }
+
+    pub fn learn(&mut self, event: &Event) {
+        match event {
+            Event::Started(_) => self.begin_session(),
+            Event::Attempt(attempt) if self.can_probe => self.learn_attempt(attempt),
+            Event::Ended(end) if self.can_probe && end.ending != Ending::Cancelled => {
+                for device in self.positions(&end.devices) {
+                    let device = &mut self.devices[device];
+                    let has_results = device.unvouched.contains_key(&end.process);
+                    device.unvouched.entry(end.process).or_default();
+                    device.probe_is_due |= end.ending == Ending::Badly || !has_results;
+                }
+            }
+            Event::Probed { device, processes } => {
+                let device = self.position(device.as_ref());
+                let (device, vouched) =
+                    (&mut self.devices[device], HashSet::<&u32>::from_iter(processes));
+                device.unvouched.retain(|process, _| !vouched.contains(process));
+                device.probe_is_running = false;
+                if device.unvouched.is_empty() {
+                    device.probe_is_due = false;
+                    device.last_turn = None;
+                }
+            }
+            Event::Recovered(sickness) => {
+                let device = self.position(sickness.id.as_ref());
+                self.note_skips(device);
+            }
+            Event::Retired(sickness) => {
+                let device = self.position(sickness.id.as_ref());
+                self.retire(device);
+            }
+            _ => {}
+        }
+    }
+
+    fn begin_session(&mut self) {
+        for device in &mut self.devices {
+            self.left_unvouched.extend(device.unvouched.keys());
+            if device.is_retired {
+                device.unvouched.clear();
+                device.last_turn = None;
+            }
+            device.is_retired = false;
+            device.probe_is_due = self.can_probe;
+        }
+    }
+
+    fn learn_attempt(&mut self, attempt: &Attempt) {
+        let outcome = Tried::of(attempt).outcome;
+        for device in self.positions(&attempt.devices) {
+            let device = &mut self.devices[device];
+            device.learn_attempt(attempt, outcome);
+            if device.is_retired && outcome.is_failure() {
+                let test = attempt.key().owned();
+                self.failed_before_retirement.entry(test).or_default().push(attempt.process);
+            }
+        }
+    }
+
+    fn retire(&mut self, device: usize) {
+        self.note_skips(device);
+        for (process, failure) in self.devices[device].failures() {
+            self.failed_before_retirement.entry(failure.test.clone()).or_default().push(process);
+        }
+        self.devices[device].is_retired = true;
+        self.devices[device].probe_is_running = false;
+        // Whatever took it may have taken the others, and a test must not be blamed for that.
+        for other in &mut self.devices {
+            other.probe_is_due |= self.can_probe;
+        }
+    }
+
+    fn note_skips(&mut self, device: usize) {
+        let device = &self.devices[device];
+        if device.failures().next().is_some() {
+            return;
+        }
+        // One sickness counts once against a test, however often that skipped before it.
+        let mut last_skips = HashMap::new();
+        for (&process, results) in &device.unvouched {
+            last_skips.extend(results.skips.iter().map(|test| (test, process)));
+        }
+        for (test, process) in last_skips {
+            self.skipped_before_sickness.entry(test.clone()).or_default().insert(process);
+        }
+    }
+
+    fn positions(&mut self, ids: &[String]) -> Vec<usize> {
+        if ids.is_empty() && !self.has_gpus() {
+            return vec![0];
+        }
+        ids.iter().map(|id| self.position(Some(id))).collect()
+    }
+
+    fn position(&mut self, id: Option<&String>) -> usize {
+        if let Some(position) = self.devices.iter().position(|device| device.id.as_ref() == id) {
+            return position;
+        }
+        self.devices.push(DeviceHealth { id: id.cloned(), ..DeviceHealth::default() });
+        self.devices.len() - 1
+    }
+}

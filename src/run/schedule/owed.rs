@@ -1,0 +1,174 @@
+//! What a test is still owed, given all that is known. These rules are the same whether the facts
+//! come from a process that has just ended or from the journal of a run that was stopped.
+
+use super::facts::{AttemptFacts, Facts};
+use super::health::Health;
+use super::queue::Lane;
+use super::task::{Access, Limits, Pool, TestId};
+use crate::journal::Ending;
+use crate::ledger::attempts::{Tried, decide};
+use crate::model::{Cause, Outcome, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Owed {
+    Attempt(Lane),
+    /// Its process was not seen to end. It must run again, unless the run is red anyway.
+    Proof(Lane),
+    /// The same, even in a red run: what looked like a pass may have been a skip.
+    SecondLook(Lane),
+    Nothing(Status),
+    /// It has no result, and running it again could cost more devices.
+    Withheld,
+}
+
+pub struct Case<'a> {
+    pub test: TestId,
+    /// Its attempts that have not been struck out.
+    pub counted: Vec<AttemptFacts>,
+    pub facts: &'a Facts<'a>,
+    pub health: &'a Health,
+    pub pool: &'a Pool,
+    pub limits: Limits,
+    /// The most tests that it should share a process with, itself included.
+    pub company: usize,
+}
+
+impl Case<'_> {
+    pub fn owed(&self) -> Owed {
+        let counted = &self.counted;
+        let tried: Vec<Tried> = counted.iter().map(|attempt| attempt.tried).collect();
+        let status = decide(&tried).map_or(Status::NotRun, |decided| decided.status);
+        let lane = self.usual_lane();
+        let known = &self.facts.tests[self.test];
+        let Some(last) = counted.iter().rfind(|attempt| !self.is_spent(attempt)) else {
+            let is_distrusted = self.health.distrusts(known.test.key);
+            return if is_distrusted { Owed::Withheld } else { Owed::Attempt(lane) };
+        };
+        if known.is_culprit || tried.iter().any(|tried| tried.cause == Some(Cause::Exit)) {
+            return Owed::Nothing(status);
+        }
+        let owed = match last.tried.outcome {
+            Outcome::Passed => self.after_pass(last, lane),
+            Outcome::Skipped => self.after_skip(last, lane),
+            Outcome::NotRun => None,
+            Outcome::Failed | Outcome::Crashed | Outcome::TimedOut => {
+                self.after_failure(last, lane)
+            }
+        };
+        match owed {
+            Some(_) if self.health.distrusts(known.test.key) && !status.is_failure() => {
+                Owed::Withheld
+            }
+            Some(owed) => owed,
+            None => Owed::Nothing(status),
+        }
+    }
+
+    /// An attempt that came to nothing is made again when the run is resumed.
+    fn is_spent(&self, attempt: &AttemptFacts) -> bool {
+        let is_earlier = attempt.process <= self.facts.last_earlier_process;
+        attempt.tried.outcome == Outcome::NotRun
+            && (is_earlier || attempt.tried.cause == Some(Cause::Stopped))
+    }
+
+    pub fn usual_lane(&self) -> Lane {
+        let test = self.facts.tests[self.test].test;
+        let outcomes = || self.counted.iter().map(|attempt| attempt.tried.outcome);
+        let mut access = test.access;
+        // Not every test that needs several GPUs is marked, so one that skips is given them all.
+        let could_have_more = self.pool.own_devices.is_none() && self.health.working().count() > 1;
+        if could_have_more && outcomes().any(|outcome| outcome == Outcome::Skipped) {
+            access = access.max(Access::WorkingDevices);
+        }
+        // If it brings down another device, there must be nothing else to blame.
+        let is_suspect = self.health.suspects(test.key);
+        if is_suspect {
+            access = to_itself(access);
+        }
+        let is_alone = test.alone || is_suspect || outcomes().any(Outcome::is_failure);
+        let most = if is_alone { 1 } else { self.company };
+        Lane { access, most, pool: test.pool, failed_on: None, after_a_probe: is_suspect }
+    }
+
+    fn after_pass(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
+        let passes = self.counted.iter().filter(|attempt| attempt.tried.outcome == Outcome::Passed);
+        if passes.count() < self.limits.passes_needed as usize {
+            return Some(Owed::Attempt(lane));
+        }
+        self.for_its_process(last, lane)
+    }
+
+    fn after_skip(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
+        let process = &self.facts.processes[&last.process];
+        let working = self.health.working().count();
+        let had_too_few = lane.access == Access::WorkingDevices && process.devices.len() < working;
+        if process.ending == Some(Ending::Badly) {
+            // The tests of a failed set-up look skipped too. Alone, the two can be told apart.
+            Some(Owed::Attempt(Lane { most: 1, ..lane }))
+        } else if had_too_few || self.health.was_left_unvouched(last.process) {
+            Some(Owed::Attempt(lane))
+        } else {
+            self.for_its_process(last, lane)
+        }
+    }
+
+    /// What a pass or skip is owed for the way that its process ended.
+    fn for_its_process(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
+        if last.alone {
+            return None;
+        }
+        let process = &self.facts.processes[&last.process];
+        let may_have_skipped =
+            process.may_have_lost_a_skip && last.is_brief && last.tried.outcome == Outcome::Passed;
+        match process.ending {
+            Some(Ending::Well) => None,
+            Some(Ending::Badly) if process.doubts.device_was_sick => Some(Owed::Attempt(lane)),
+            // The run fails for that, whichever test is found to have caused it.
+            Some(Ending::Badly) => None,
+            Some(Ending::Early) if may_have_skipped => Some(Owed::SecondLook(lane)),
+            Some(Ending::Early) => Some(Owed::Proof(lane)),
+            // In smaller batches, or a run that is always stopped after so long would never end.
+            Some(Ending::Cancelled) | None => {
+                let most = lane.most.min(process.tests.len().div_ceil(2));
+                Some(Owed::Attempt(Lane { most, ..lane }))
+            }
+        }
+    }
+
+    fn after_failure(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
+        let mut again = Lane { failed_on: self.only_device_of(last), ..lane };
+        if may_be_a_neighbours_doing(last) {
+            again.access = to_itself(lane.access);
+            return Some(Owed::Attempt(again));
+        }
+        if !last.alone {
+            return Some(Owed::Attempt(again));
+        }
+        let is_confirmed = |attempt: &&AttemptFacts| {
+            attempt.tried.outcome.is_failure()
+                && attempt.alone
+                && !may_be_a_neighbours_doing(attempt)
+        };
+        let has_retries_left =
+            self.counted.iter().filter(is_confirmed).count() <= self.limits.retries as usize;
+        if has_retries_left && !self.facts.tests[self.test].has_hung_a_device {
+            return Some(Owed::Attempt(again));
+        }
+        None
+    }
+
+    fn only_device_of(&self, attempt: &AttemptFacts) -> Option<usize> {
+        let [id] = &*self.facts.processes[&attempt.process].devices else { return None };
+        self.health.working().find(|&device| self.health.id(device) == Some(id))
+    }
+}
+
+/// A hang or fault takes every process on its GPU with it.
+fn may_be_a_neighbours_doing(failure: &AttemptFacts) -> bool {
+    let Tried { outcome, cause } = failure.tried;
+    failure.crowded && (outcome != Outcome::Failed || cause.is_some_and(Cause::is_fault))
+}
+
+fn to_itself(access: Access) -> Access {
+    if access == Access::OneDevice { Access::WholeDevice } else { access }
+}

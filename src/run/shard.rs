@@ -1,0 +1,300 @@
+//! The steps of a shard, in order.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use super::dispatch::Dispatcher;
+use super::executor::Executor;
+use super::folder::Folder;
+use super::record::Recorder;
+use super::remeasure::{self, Progress};
+use super::schedule::{Health, Limits, Schedule};
+use super::site::Site;
+use super::stop::Stop;
+use super::suite::PreparedSuite;
+use super::workload::{Share, Workload};
+use super::{blame, probe, unmeasured};
+use crate::device::Machine;
+use crate::error::Result;
+use crate::input::{Variables, stored};
+use crate::inventory::{Binary, Unlistable};
+use crate::journal::{Event, Header, Journal, TroubleKind};
+use crate::model::{Device, FORMAT, History, JobId, Listing, Status, counted};
+use crate::plan::{Plan, Roster, RunnerPlan};
+use crate::process::{self, Secrets};
+
+#[derive(Debug)]
+pub struct Options {
+    pub out: PathBuf,
+    pub config_dir: PathBuf,
+    /// The workflow run's attempt, in Actions.
+    pub attempt: Option<u32>,
+    pub jobs: Option<usize>,
+    pub isolate: bool,
+    pub retries: u32,
+    pub max_failures: Option<usize>,
+    pub blame_time: Duration,
+    pub resume: bool,
+}
+
+pub struct Run<'a> {
+    pub plan: &'a Plan,
+    pub planned: &'a RunnerPlan,
+    pub history: &'a History,
+    pub options: &'a Options,
+    pub stop: &'a Stop,
+}
+
+/// Whether a shard did all that the machine allowed.
+#[derive(PartialEq)]
+enum Completion {
+    Whole,
+    Stopped,
+}
+
+impl Run<'_> {
+    /// Runs these shards in turn, and returns their journals. Each one's events are shown to an
+    /// observer that `observe` makes.
+    pub async fn shards<Observer: FnMut(&Event)>(
+        &self,
+        jobs: &[&JobId],
+        observe: impl Fn(&JobId) -> Observer,
+    ) -> Result<Vec<Journal>> {
+        let lock = |job: &&JobId| Folder::lock(&self.options.out, job, self.options.attempt);
+        let folders: Vec<Folder> = jobs.iter().map(lock).collect::<Result<_>>()?;
+        let mut journals = Vec::new();
+        for (job, folder) in jobs.iter().zip(&folders) {
+            let finished = self.shard(job, folder, &mut observe(job)).await;
+            process::kill_strays();
+            finished?;
+            journals.extend(Journal::read(&folder.journal())?);
+        }
+        Ok(journals)
+    }
+
+    async fn shard(
+        &self,
+        job: &JobId,
+        folder: &Folder,
+        observer: &mut dyn FnMut(&Event),
+    ) -> Result<()> {
+        let runner = &self.planned.runner;
+        let variables = Variables::new(&self.options.config_dir);
+        let machine =
+            self.stop.unless_requested(Machine::inspect(runner, &variables)).await.transpose()?;
+        let shortfall = machine.as_ref().and_then(Machine::shortfall);
+        // Resolved before the folder is replaced, so that bad input costs no earlier results.
+        let mut suites = Vec::new();
+        if let (Some(machine), None) = (&machine, &shortfall) {
+            for suite in &self.planned.suites {
+                suites.push(PreparedSuite::new(suite, runner, machine, variables.clone())?);
+            }
+        }
+        let layered = suites.iter().flat_map(|suite| suite.resolved.variables.layered().clone());
+        let secrets = Secrets::among(Secrets::inherited().chain(layered).chain(runner.env.clone()));
+
+        let earlier = folder.prepare(self.plan, self.options.resume)?;
+        let mut recorder = Recorder::begin(folder, self.header(job), earlier, &secrets, observer)?;
+        let devices = machine.as_ref().map(Machine::devices).unwrap_or_default();
+        recorder.record(Event::Machine { devices: devices.clone() })?;
+        let scratch = process::scratch_folder();
+        let mut completion = Completion::Whole;
+        match (&machine, shortfall, &scratch) {
+            (None, ..) => completion = Completion::Stopped,
+            (_, Some(shortfall), _) => recorder.trouble(TroubleKind::Machine, None, &shortfall)?,
+            (_, _, Err(error)) => {
+                recorder.trouble(TroubleKind::Machine, None, &error.to_string())?
+            }
+            (Some(machine), None, Ok(scratch)) => {
+                let (folder, scratch) = (&*folder.path, scratch.path());
+                let site =
+                    Site { runner, machine, devices: &devices, folder, scratch, secrets: &secrets };
+                completion = self.tests(job, &suites, site, &mut recorder).await?;
+            }
+        }
+        let stopped = if completion == Completion::Stopped { self.stop.reason() } else { None };
+        recorder.record(Event::Finished { stopped })
+    }
+
+    fn header(&self, job: &JobId) -> Header {
+        Header {
+            format: FORMAT,
+            plan: self.plan.id.clone(),
+            job: job.clone(),
+            attempt: self.options.attempt.unwrap_or(1),
+            time: stored::timestamp(SystemTime::now()),
+        }
+    }
+
+    async fn tests(
+        &self,
+        job: &JobId,
+        suites: &[PreparedSuite<'_>],
+        site: Site<'_>,
+        recorder: &mut Recorder<'_>,
+    ) -> Result<Completion> {
+        let working = probe::before_tests(site, self.stop, recorder).await?;
+        let cards = Device::cards(site.devices);
+        let rosters: Vec<Roster> = suites
+            .iter()
+            .map(|suite| Roster::new(self.plan, site.runner, suite.resolved.plan))
+            .collect();
+        let isolate = self.options.isolate || !self.plan.policy().shares_processes;
+        let mut workload = Workload::default();
+        let mut fully_listed = Vec::new();
+        for (suite, roster) in suites.iter().zip(&rosters) {
+            let Some(answers) = self.stop.unless_requested(self.list(suite, &working, site)).await
+            else {
+                return Ok(Completion::Stopped);
+            };
+            let asked = answers.len();
+            let binaries = record_listings(suite, answers, recorder)?;
+            let share = Share {
+                roster,
+                shard: job.shard.index,
+                cards: &cards,
+                history: self.history,
+                isolate,
+            };
+            let is_fully_listed = binaries.len() == asked;
+            workload.add(suite, binaries, &share);
+            if is_fully_listed {
+                fully_listed.push((suite, share));
+            }
+        }
+
+        let limits = self.limits(site);
+        recorder.record(Event::Scheduled { tests: workload.count(), workers: limits.workers })?;
+        let health = Health::new(site.devices, site.machine.can_probe());
+        let schedule = Schedule::new(&workload.tests(), workload.pools(), health, limits);
+        let executor = Executor { workload: &workload, site, stop: self.stop };
+        let mut dispatcher = Dispatcher::new(executor, schedule, recorder);
+        dispatcher.run(self.options.max_failures).await?;
+
+        let mut timings = Progress::Finished;
+        if dispatcher.schedule.is_done() {
+            for (suite, share) in &fully_listed {
+                unmeasured::record(&mut dispatcher, suite, share)?;
+            }
+            timings = remeasure::run(&mut dispatcher, self.history).await?;
+            blame::run(&mut dispatcher, self.options.blame_time).await?;
+            // What these two have added to the journal may call for a probe or a retry.
+            dispatcher.run(self.options.max_failures).await?;
+        }
+        let is_whole = dispatcher.schedule.is_done() && timings == Progress::Finished;
+        if !is_whole && self.stop.reason().is_some() {
+            return Ok(Completion::Stopped);
+        }
+        if let Some(fault) = machines_fault(&dispatcher, &timings) {
+            dispatcher.recorder.trouble(TroubleKind::Machine, None, &fault)?;
+        }
+        Ok(Completion::Whole)
+    }
+
+    /// Some binaries need a GPU even to list, so they are shown those that work.
+    async fn list(
+        &self,
+        suite: &PreparedSuite<'_>,
+        working: &[usize],
+        site: Site<'_>,
+    ) -> Vec<Result<Binary, Unlistable>> {
+        if let Err(why) = &suite.claim {
+            return vec![Err(Unlistable { message: why.clone(), is_the_machines_fault: true })];
+        }
+        let all = Vec::from_iter(0..site.devices.len());
+        let devices = if working.is_empty() { &all } else { working };
+        suite
+            .resolved
+            .list(site.scratch, self.plan.seed(), |command| suite.pin(command, devices, site))
+            .await
+    }
+
+    fn limits(&self, site: Site) -> Limits {
+        let for_the_gpus = (site.devices.len() * site.runner.jobs_per_gpu as usize).max(1);
+        Limits {
+            workers: self.options.jobs.unwrap_or(for_the_gpus),
+            retries: self.options.retries,
+            passes_needed: self.plan.policy().passes_needed,
+        }
+    }
+}
+
+/// Returns the binaries whose tests can be run.
+fn record_listings(
+    suite: &PreparedSuite,
+    answers: Vec<Result<Binary, Unlistable>>,
+    recorder: &mut Recorder,
+) -> Result<Vec<Binary>> {
+    let name = Some(suite.resolved.plan.name.as_str());
+    if let Some(missing) = suite.missing_profiler() {
+        recorder.trouble(TroubleKind::Profile, name, &missing)?;
+    }
+    let mut binaries = Vec::new();
+    for answer in answers {
+        match answer {
+            Err(Unlistable { message, is_the_machines_fault }) => {
+                let kind =
+                    if is_the_machines_fault { TroubleKind::Machine } else { TroubleKind::Binary };
+                recorder.trouble(kind, name, &message)?;
+            }
+            Ok(binary) if was_listed_otherwise(&binary.listing, recorder.backlog()) => {
+                let message = format!(
+                    "{} has changed since the results that are being resumed; run without --resume",
+                    binary.listing.binary
+                );
+                recorder.trouble(TroubleKind::Binary, name, &message)?;
+            }
+            Ok(binary) => {
+                if binary.listing.tests.is_empty() {
+                    recorder.note(&format!("{} lists no test", binary.listing.binary))?;
+                }
+                recorder.record(Event::Listed(binary.listing.clone()))?;
+                binaries.push(binary);
+            }
+        }
+    }
+    Ok(binaries)
+}
+
+/// Whether the journal has other tests for this binary, and so is of another build.
+fn was_listed_otherwise(now: &Listing, events: &[Event]) -> bool {
+    events.iter().any(|event| match event {
+        Event::Listed(before) if before.is_counterpart_of(now) => {
+            !before.tests.iter().map(|test| &test.name).eq(now.tests.iter().map(|test| &test.name))
+        }
+        _ => false,
+    })
+}
+
+/// Why a shard that was not stopped has fallen short.
+fn machines_fault(dispatcher: &Dispatcher, timings: &Progress) -> Option<String> {
+    let (schedule, executor) = (&dispatcher.schedule, dispatcher.executor);
+    let (working, declared) =
+        (schedule.health().working().count(), executor.site.runner.gpus as usize);
+    let has_skips =
+        (0..executor.workload.count()).any(|test| schedule.status(test) == Some(Status::Skipped));
+    if dispatcher.is_exhausted {
+        // That has been said.
+        None
+    } else if !schedule.is_done() && working == 0 {
+        Some("no working device is left; the machine is at fault, not the tests".to_owned())
+    } else if let Some(test) = schedule.withheld().next() {
+        let test = executor.workload.key(test).title();
+        Some(format!(
+            "a device was sick after each of two skips of {test}, so it was not run again"
+        ))
+    } else if !schedule.is_done() {
+        let tests = counted(schedule.unsettled(), "test");
+        Some(format!(
+            "{tests} could not run without a GPU that was retired; the machine is at fault"
+        ))
+    } else if *timings == Progress::CutShort {
+        Some("no device was left on which to measure a suspected slowdown again".to_owned())
+    } else if has_skips && working < declared {
+        Some(format!(
+            "tests skipped with only {working} of the runner's {declared} GPUs left working"
+        ))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,47 @@
+//! What a suite's categories make of a test.
+
+use super::rules::Rules;
+use crate::model::{Category, Exclusion, Reason, Rule};
+
+/// The selected categories that run a test, which are none if no category mentions it. `stops` says
+/// whether an exclusion takes the test out.
+pub fn running<'a>(
+    rules: &'a Rules,
+    name: &str,
+    stops: impl Fn(&Exclusion) -> bool,
+) -> Result<Vec<&'a Category>, Reason> {
+    let (mut running, mut first_exclusion) = (Vec::new(), None);
+    for category in rules.selected_categories() {
+        let is_included = category.includes(name);
+        // With no tier, what a category rules out stays out unless another runs it.
+        if !is_included && rules.label().is_some() {
+            continue;
+        }
+        match category.exclusions.iter().find(|exclusion| stops(exclusion)) {
+            Some(exclusion) => _ = first_exclusion.get_or_insert(exclusion),
+            None if is_included => running.push(category),
+            None => {}
+        }
+    }
+    if !running.is_empty() {
+        return Ok(running);
+    }
+    if let Some(exclusion) = first_exclusion {
+        return Err(exclusion.off.reason.clone());
+    }
+    if rules.label().is_some() {
+        let first = rules.selected_categories().next();
+        return Err(Reason::new(Rule::Tier, first.map(|category| category.location.clone())));
+    }
+    Ok(running)
+}
+
+/// An exclusion that is sure to empty the tier, if `stops` finds one in each of its categories.
+pub fn emptying(rules: &Rules, stops: impl Fn(&Exclusion) -> bool) -> Option<&Exclusion> {
+    rules.label()?;
+    let mut found = None;
+    for category in rules.selected_categories() {
+        found = Some(category.exclusions.iter().find(|exclusion| stops(exclusion))?);
+    }
+    found
+}

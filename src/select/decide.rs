@@ -1,0 +1,207 @@
+//! Whether a test runs. The order of the rules is written here, in `Selector::pick`, and nowhere else.
+
+use super::categories;
+use super::rules::Rules;
+use super::subject::{Subject, Traits};
+use super::tier::TierMeaning;
+use crate::model::{
+    Applies, Arch, Category, Exclusion, Names, Off, Policy, Reason, Rule, Runner, Unlisted,
+};
+
+/// Decides for one suite on one runner.
+#[derive(Clone, Copy)]
+pub struct Selector<'a> {
+    pub suite: &'a str,
+    pub rules: &'a Rules,
+    pub runner: &'a Runner,
+    /// Empty until a run has found them. A rule that depends on the card then stops nothing.
+    pub cards: &'a [Arch],
+    pub policy: Policy,
+    pub unlisted: Unlisted,
+}
+
+#[derive(Debug)]
+pub enum Decision<'a> {
+    Run(Pick<'a>),
+    Exclude(Reason),
+    /// It is in no manifest, and the suite says `unlisted: fail`.
+    Refuse,
+}
+
+#[derive(Debug, Default)]
+pub struct Pick<'a> {
+    pub unlisted: bool,
+    /// Those that run it.
+    pub categories: Vec<&'a Category>,
+    /// In an audit, the rule that normally turns it off.
+    pub audited: Option<&'a Reason>,
+}
+
+/// A rule that may still stop some of what runs.
+pub struct Caveat<'a> {
+    /// The instances or subtests that it names, unless it is about the whole.
+    pub part: Option<&'a Names>,
+    pub off: &'a Off,
+}
+
+impl<'a> Selector<'a> {
+    pub fn decide(&self, subject: Subject<'_, 'a>) -> Decision<'a> {
+        match (self.pick(subject), self.unlisted) {
+            (Err(reason), _) => Decision::Exclude(reason),
+            (Ok(pick), Unlisted::Fail) if pick.unlisted => Decision::Refuse,
+            (Ok(pick), Unlisted::Ignore) if pick.unlisted => {
+                Decision::Exclude(Reason::new(Rule::Unlisted, None))
+            }
+            (Ok(pick), _) => Decision::Run(pick),
+        }
+    }
+
+    fn pick(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
+        if let Some(reason) = &self.rules.other_platform {
+            return Err(reason.clone());
+        }
+        if subject.is_hidden() {
+            return Err(Reason::new(Rule::Hidden, None));
+        }
+        let audited = self.check_offs(subject)?;
+        if let Some(exclusion) = self.emptying_exclusion(subject) {
+            return Err(exclusion.off.reason.clone());
+        }
+        self.check_traits(subject)?;
+        self.check_name(subject)?;
+        let mut categories = Vec::new();
+        if let Some(name) = subject.test_name() {
+            let stops = |exclusion: &Exclusion| self.stops(exclusion, subject);
+            categories = categories::running(self.rules, name, stops)?;
+        }
+        if self.policy.seeks_disabled && audited.is_none() && !self.may_be_disabled(subject) {
+            return Err(Reason::new(Rule::Audit, None));
+        }
+        let has_manifests = !self.rules.discover || !self.rules.categories.is_empty();
+        let unlisted =
+            matches!(subject, Subject::Test(_)) && has_manifests && categories.is_empty();
+        Ok(Pick { unlisted, categories, audited })
+    }
+
+    /// Whether the suite defines the tier and none of `subjects` belongs to it. One that is kept
+    /// from running on purpose, as on one OS or GPU, still belongs.
+    pub fn tier_is_empty<'s>(&self, subjects: impl IntoIterator<Item = Subject<'s, 'a>>) -> bool {
+        let is_due = self.rules.sieve.tier_meaning.is_defined()
+            && self.rules.other_platform.is_none()
+            && self.check_offs(Subject::Suite { lists_tags: false }).is_ok();
+        is_due && !subjects.into_iter().any(|subject| self.is_in_tier(subject))
+    }
+
+    fn is_in_tier(&self, subject: Subject<'_, 'a>) -> bool {
+        if subject.is_hidden() {
+            return false;
+        }
+        if let TierMeaning::Rule(tier) = &self.rules.sieve.tier_meaning {
+            let has_traits = self.traits(subject).is_none_or(|traits| traits.are_in(tier));
+            return has_traits && subject.is_among(&tier.tests);
+        }
+        let stops_everywhere = |exclusion: &Exclusion| {
+            exclusion.off.targets.is_none() && subject.is_covered_by(&exclusion.names)
+        };
+        match subject.test_name() {
+            Some(name) => categories::running(self.rules, name, stops_everywhere).is_ok(),
+            None => categories::emptying(self.rules, stops_everywhere).is_none(),
+        }
+    }
+
+    /// For a subject that runs, the rules that stop part of it, or that wait for the card.
+    pub fn caveats(&self, subject: Subject<'_, 'a>, pick: &Pick<'a>) -> Vec<Caveat<'a>> {
+        let mut caveats =
+            Vec::from_iter(subject.offs().iter().map(|off| Caveat { part: None, off }));
+        let of_categories = pick.categories.iter().flat_map(|category| &category.exclusions);
+        for Exclusion { names, off } in self.rules.exclusions.iter().chain(of_categories) {
+            if subject.is_covered_by(names) {
+                caveats.push(Caveat { part: None, off });
+            } else if subject.name().is_some_and(|name| names.reaches_into(name)) {
+                caveats.push(Caveat { part: Some(names), off });
+            }
+        }
+        caveats
+    }
+
+    fn stops(&self, exclusion: &Exclusion, subject: Subject) -> bool {
+        subject.is_covered_by(&exclusion.names) && exclusion.off.holds(self.runner, self.cards)
+    }
+
+    /// Refuses what a file turns off. An audit looks past `disabled`, and is given that rule.
+    fn check_offs(&self, subject: Subject<'_, 'a>) -> Result<Option<&'a Reason>, Reason> {
+        let own = subject.offs().iter().filter(|off| off.holds(self.runner, self.cards));
+        let by_name = self.rules.exclusions.iter().filter(|each| self.stops(each, subject));
+        let mut audited = None;
+        for off in own.chain(by_name.map(|exclusion| &exclusion.off)) {
+            if !self.policy.seeks_disabled || off.reason.rule != Rule::Disabled {
+                return Err(off.reason.clone());
+            }
+            audited = Some(&off.reason);
+        }
+        Ok(audited)
+    }
+
+    fn emptying_exclusion(&self, subject: Subject) -> Option<&'a Exclusion> {
+        let Subject::Suite { .. } = subject else { return None };
+        categories::emptying(self.rules, |exclusion| self.stops(exclusion, subject))
+    }
+
+    /// `None` once they have been judged, with the test's entry.
+    fn traits<'s>(&'s self, subject: Subject<'s, 's>) -> Option<Traits<'s>> {
+        let (group, levels) = (self.suite, self.rules.default_levels);
+        Some(match subject {
+            Subject::Suite { lists_tags: true } => Traits { group, levels, tags: None },
+            Subject::Suite { lists_tags: false } => Traits { group, levels, tags: Some(&[]) },
+            Subject::Entry(entry) => Traits {
+                group: &entry.group,
+                levels: entry.levels.or(levels),
+                tags: Some(&entry.tags),
+            },
+            Subject::Test(test) => Traits { group, levels, tags: Some(&test.tags) },
+            Subject::TestOfEntry(..) => return None,
+        })
+    }
+
+    fn check_traits(&self, subject: Subject<'_, 'a>) -> Result<(), Reason> {
+        let Some(traits) = self.traits(subject) else { return Ok(()) };
+        let selection = &self.rules.sieve.selection;
+        let rule = match &self.rules.sieve.tier_meaning {
+            TierMeaning::Nothing => Rule::Tier,
+            TierMeaning::Rule(tier) if !traits.are_in(tier) => {
+                return Err(Reason::new(Rule::Tier, tier.location.clone()));
+            }
+            _ if !traits.meet_levels(selection.levels) => Rule::Level,
+            _ if !traits.meet_groups(&selection.groups) => Rule::Group,
+            _ if !traits.meet_tags(&selection.tags) => Rule::Tag,
+            _ if traits.have_any_of(&selection.exclude_tags) => Rule::Tag,
+            _ => return Ok(()),
+        };
+        Err(Reason::new(rule, None))
+    }
+
+    fn check_name(&self, subject: Subject) -> Result<(), Reason> {
+        if let TierMeaning::Rule(tier) = &self.rules.sieve.tier_meaning
+            && !subject.is_among(&tier.tests)
+        {
+            return Err(Reason::new(Rule::Tier, tier.location.clone()));
+        }
+        if !subject.is_among(&self.rules.sieve.selection.filters) {
+            return Err(Reason::new(Rule::Filter, None));
+        }
+        Ok(())
+    }
+
+    /// Whether some test of a suite or entry could turn out to be disabled.
+    fn may_be_disabled(&self, subject: Subject<'_, 'a>) -> bool {
+        if subject.test_name().is_some() {
+            return false;
+        }
+        let reaches = |exclusion: &&Exclusion| {
+            subject.name().is_none_or(|entry| exclusion.names.reaches_into(entry))
+        };
+        let by_name = self.rules.exclusions.iter().filter(reaches).map(|exclusion| &exclusion.off);
+        let mut offs = subject.offs().iter().chain(by_name);
+        offs.any(|off| off.reason.rule == Rule::Disabled && off.applies(self.runner) != Applies::No)
+    }
+}

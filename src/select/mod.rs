@@ -1,0 +1,20 @@
+//! The one answer to "does this test run here, and if not, why?", and to "did a selector match
+//! nothing?". Planning, running, listing, explaining and the ledger all ask here. Pure.
+
+mod categories;
+mod decide;
+mod rules;
+mod selection;
+mod subject;
+mod tier;
+mod unmatched;
+
+pub use decide::{Caveat, Decision, Pick, Selector};
+pub use rules::Rules;
+pub use selection::Selection;
+pub use subject::Subject;
+pub use tier::{borrowed_levels, tier_warning, tiers};
+pub use unmatched::Known;
+
+#[cfg(test)]
+mod tests;

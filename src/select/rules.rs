@@ -1,0 +1,105 @@
+//! All that decides on one suite's tests on one runner. A plan stores it.
+
+use serde::{Deserialize, Serialize};
+
+use super::selection::Selection;
+use super::tier::TierMeaning;
+use crate::config::{Layer, Suite};
+use crate::model::{Applies, Catalog, Category, Exclusion, Levels, Reason, Rule, Runner};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rules {
+    /// Whether only its binaries know its tests' names.
+    pub discover: bool,
+    pub sieve: Sieve,
+    /// The levels of a test that no manifest gives one. `None` runs at every level.
+    pub default_levels: Option<Levels>,
+    /// Those that may hold on the runner.
+    pub exclusions: Vec<Exclusion>,
+    pub categories: Vec<Category>,
+    /// Set if the runner is not among the suite's platforms. Such a suite is never stored.
+    #[serde(skip)]
+    pub other_platform: Option<Reason>,
+}
+
+/// A selection with its tier resolved for the suite.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sieve {
+    #[serde(flatten)]
+    pub selection: Selection,
+    pub tier_meaning: TierMeaning,
+}
+
+impl Rules {
+    /// `layer` is the suite on that runner, and `borrowed` the tier's levels in another suite.
+    pub fn new(
+        selection: &Selection,
+        runner: &Runner,
+        suite: &Suite,
+        layer: &Layer,
+        catalog: &Catalog,
+        borrowed: Option<Levels>,
+    ) -> Self {
+        let tier_meaning = match &selection.tier {
+            Some(tier) => TierMeaning::new(tier, layer, catalog, borrowed),
+            None => TierMeaning::Everything,
+        };
+        let may_hold = |exclusion: &Exclusion| exclusion.off.applies(runner) != Applies::No;
+        let mut exclusions = [&catalog.exclusions[..], &layer.disabled].concat();
+        exclusions.retain(may_hold);
+        let mut categories = catalog.categories.clone();
+        for category in &mut categories {
+            category.exclusions.retain(may_hold);
+        }
+        let mut default_levels = layer.levels.or(catalog.default_levels);
+        if !catalog.entries.is_empty() {
+            default_levels.get_or_insert(Levels::DEFAULT);
+        }
+        let other_platform = match &suite.platforms {
+            Some(platforms) if !suite.runs_on(runner) => {
+                Some(Reason::new(Rule::Platform, Some(platforms.location.clone())))
+            }
+            _ => None,
+        };
+        Self {
+            discover: catalog.entries.is_empty() && suite.kind.has_binaries(),
+            sieve: Sieve { selection: selection.clone(), tier_meaning },
+            default_levels,
+            exclusions,
+            categories,
+            other_platform,
+        }
+    }
+
+    /// The tier, if it selects by the labels of categories.
+    pub fn label(&self) -> Option<&String> {
+        match self.sieve.tier_meaning {
+            TierMeaning::Labels => self.sieve.selection.tier.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn selected_categories(&self) -> impl Iterator<Item = &Category> {
+        let is_selected =
+            |category: &&Category| self.label().is_none_or(|label| category.labels.contains(label));
+        self.categories.iter().filter(is_selected)
+    }
+
+    /// Each set of arguments under which the suite's binaries are to be listed and run. Arguments
+    /// can change which tests a binary has.
+    pub fn argument_sets(&self) -> Vec<&[String]> {
+        let mut sets: Vec<&[String]> = Vec::new();
+        let mut mentions_every_test = self.label().is_some();
+        for category in self.selected_categories() {
+            mentions_every_test |=
+                category.patterns.iter().any(|(glob, _)| glob.to_string() == "*");
+            if !sets.contains(&&*category.args) {
+                sets.push(&category.args);
+            }
+        }
+        if !mentions_every_test && !sets.contains(&&[][..]) {
+            sets.push(&[]);
+        }
+        sets
+    }
+}

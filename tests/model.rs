@@ -1,0 +1,231 @@
+//! Random suites on random machines, run whole, and run with a stop and a resume, beside a model of
+//! what must come of them. `WAVEGATE_SEEDS=0..5000` tries other seeds.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+use nix::sys::signal::Signal;
+
+use crate::support::{HEALTH, Outcome, Project, wait_until};
+
+const GOOD: [&str; 5] = ["skip", "twogpus", "poison", "victim", "unfinished"];
+const GOOD_IN_CATCH2: [&str; 3] = ["marker", "rawmarker", "fork"];
+const BAD: [&str; 7] = ["fail", "segv", "exit", "atexit", "forkfail", "peerfail", "idle_multigpu"];
+
+#[derive(Debug)]
+struct Scenario {
+    fixture: &'static str,
+    tests: Vec<String>,
+    gpus: usize,
+    sickness: Option<Sickness>,
+    shards: usize,
+    /// For `run`.
+    flags: String,
+    stop: Stop,
+}
+
+/// Of device 0, for good.
+#[derive(Debug)]
+struct Sickness {
+    /// The start of a test with which it begins. With 0 it is there before the run.
+    turn: usize,
+    symptom: &'static str,
+}
+
+#[derive(Debug)]
+struct Stop {
+    turn: usize,
+    signal: Signal,
+}
+
+impl Scenario {
+    fn new(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let fixture = if random.bool() { "catch2" } else { "gtest" };
+        let mut good = GOOD.to_vec();
+        if fixture == "catch2" {
+            good.extend(GOOD_IN_CATCH2);
+        }
+        let mut words = vec!["pass"; random.usize(2..8)];
+        for _ in 0..random.usize(..5) {
+            words.push(random.choice(&good).unwrap());
+        }
+        // One bad test is the likeliest to be lost.
+        for _ in 0..random.choice([0, 0, 1, 1, 1, 3]).unwrap() {
+            words.push(random.choice(BAD).unwrap());
+        }
+        random.shuffle(&mut words);
+
+        let sickness = Sickness {
+            turn: random.usize(..=words.len()),
+            symptom: random.choice(["skip", "fail", "crash", "none"]).unwrap(),
+        };
+        let flags = ["--isolate", "--retries 1", "--blame-time 0s", "--jobs 1", "--jobs 4", ""];
+        Self {
+            fixture,
+            tests: words
+                .iter()
+                .enumerate()
+                .map(|(number, word)| format!("{word}_{number:02}"))
+                .collect(),
+            gpus: random.usize(1..=3),
+            sickness: (random.usize(..3) == 0).then_some(sickness),
+            shards: random.usize(1..=3),
+            flags: random.choice(flags).unwrap().to_owned(),
+            stop: Stop {
+                turn: random.usize(1..words.len() + 3),
+                signal: random.choice([Signal::SIGINT, Signal::SIGKILL]).unwrap(),
+            },
+        }
+    }
+
+    fn project(&self) -> Project {
+        let runner = format!("gpus: {}, {HEALTH}", self.gpus);
+        let suite = format!("faults: {{ kind: {}, binaries: bin/faults }}", self.fixture);
+        let mut project = Project::with_gpus(&vec!["gfx942"; self.gpus], &runner, &suite);
+        project.fixture(
+            self.fixture,
+            "bin/faults",
+            &Vec::from_iter(self.tests.iter().map(String::as_str)),
+        );
+        project.env("HIP_VISIBLE_DEVICES", ["0", "1", "2"][..self.gpus].join(","));
+        match self.sickness {
+            Some(Sickness { turn: 0, .. }) => _ = project.write("bin/wedged-0", ""),
+            Some(Sickness { turn, .. }) => _ = project.env("FAULT_WEDGE_AT", turn),
+            None => {}
+        }
+        project.env(
+            "FAULT_SYMPTOM",
+            self.sickness.as_ref().map_or("none", |sickness| sickness.symptom),
+        );
+        project.run(&format!("plan --shards {} --out plan.json", self.shards)).exits(0);
+        project
+    }
+
+    fn command(&self) -> String {
+        format!("run --plan plan.json --format json {}", self.flags)
+    }
+
+    /// What a test comes to by itself, with every GPU healthy.
+    fn true_status(&self, name: &str) -> &'static str {
+        let has_several = self.gpus > 1;
+        match name.split('_').next().unwrap() {
+            "fail" | "forkfail" => "failed",
+            "segv" | "exit" | "atexit" => "crashed",
+            "peerfail" | "idle" if has_several => "failed",
+            "skip" | "marker" | "rawmarker" | "peerfail" => "skipped",
+            "twogpus" if !has_several => "skipped",
+            _ => "passed",
+        }
+    }
+
+    fn has_a_bad_test(&self) -> bool {
+        self.tests.iter().any(|name| ["failed", "crashed"].contains(&self.true_status(name)))
+    }
+
+    /// The exit status, unless it depends on when device 0 falls sick and on what it is running.
+    fn verdict(&self) -> Option<i32> {
+        let needs_device_0 = |name: &String| {
+            self.gpus == 1
+                || self.true_status(name) == "skipped"
+                || ["twogpus", "peerfail", "idle"].iter().any(|word| name.starts_with(word))
+        };
+        if self.sickness.is_some() && self.tests.iter().any(needs_device_0) {
+            return None;
+        }
+        Some(i32::from(self.has_a_bad_test()))
+    }
+
+    /// What holds of any report, even of a run that was stopped.
+    fn check(&self, outcome: &Outcome) {
+        let mut names: Vec<String> = outcome
+            .statuses()
+            .iter()
+            .map(|line| line.split(':').next().unwrap().to_owned())
+            .collect();
+        let mut planned = self.tests.clone();
+        names.sort();
+        planned.sort();
+        assert_eq!(names, planned, "a row is lost or doubled");
+        assert!(matches!(outcome.code, Some(0 | 1 | 3)), "{outcome:#?}");
+        assert!(
+            outcome.code != Some(0) || !self.has_a_bad_test(),
+            "green with a bad test: {outcome:#?}"
+        );
+    }
+
+    fn check_finished(&self, outcome: &Outcome) {
+        self.check(outcome);
+        if let Some(verdict) = self.verdict() {
+            assert_eq!(outcome.code, Some(verdict), "{outcome:#?}");
+        }
+        assert!(
+            outcome.code != Some(1) || self.has_a_bad_test(),
+            "a good test is blamed: {outcome:#?}"
+        );
+        for line in outcome.statuses() {
+            let (name, status) = line.split_once(": ").unwrap();
+            let is_right = status == self.true_status(name)
+                || status == "flaky" && name.starts_with("victim")
+                // A run that is red anyway need not see every process end, nor trace every bad end.
+                || status == "passed" && outcome.code == Some(1) && self.may_pass_in_a_red_run(name)
+                || self.sickness.is_some() && outcome.code != Some(0) && matches!(status, "not-run" | "skipped");
+            assert!(is_right, "{line}: {outcome:#?}");
+        }
+    }
+
+    fn may_pass_in_a_red_run(&self, name: &str) -> bool {
+        let crashes_at_exit = |name: &str| name.starts_with("atexit");
+        // Such a crash takes `printf`'s buffer with it.
+        crashes_at_exit(name)
+            || name.starts_with("rawmarker")
+                && self.tests.iter().any(|other| crashes_at_exit(other))
+    }
+
+    fn run_whole(&self) -> Outcome {
+        self.project().run(&self.command())
+    }
+
+    fn run_with_a_stop(&self) -> Outcome {
+        let mut project = self.project();
+        let mut run = project.env("FAULT_PAUSE_AT", self.stop.turn).start(&self.command());
+        let paused = project.path("bin/paused");
+        wait_until("the run pauses or ends", || paused.exists() || run.has_ended());
+        if !paused.exists() {
+            return run.finish();
+        }
+        run.signal(self.stop.signal);
+        std::fs::remove_file(paused).unwrap();
+        let stopped = project.run("report --plan plan.json --format json");
+        self.check(&stopped);
+        assert_ne!(stopped.code, Some(0), "green though it was stopped");
+        project.run(&(self.command() + " --resume"))
+    }
+}
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("WAVEGATE_SEEDS") else { return 0..120 };
+    let (first, end) = range.split_once("..").expect("a range such as 0..5000");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn check_seeds(seeds: impl Iterator<Item = u64>) {
+    for seed in seeds {
+        let scenario = Scenario::new(seed);
+        let checked = std::panic::catch_unwind(|| {
+            scenario.check_finished(&scenario.run_whole());
+            scenario.check_finished(&scenario.run_with_a_stop());
+        });
+        assert!(checked.is_ok(), "with seed {seed}: {scenario:#?}");
+    }
+}
+
+#[test]
+fn even_seeds_agree_with_the_model() {
+    check_seeds(seeds().filter(|seed| seed % 2 == 0));
+}
+
+#[test]
+fn odd_seeds_agree_with_the_model() {
+    check_seeds(seeds().filter(|seed| seed % 2 == 1));
+}
