@@ -5,7 +5,7 @@ MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
 WAVEGATE := $(or $(CARGO_TARGET_DIR),target)/debug/wavegate
 
-.PHONY: demo test lint bench windows example example-hip fixtures
+.PHONY: demo test lint bench windows example example-hip fixtures googletest
 .DELETE_ON_ERROR:
 
 # Plans the example, runs it on the CPU as two shards, and reports.
@@ -49,6 +49,9 @@ example-hip: example install-hip
 # A second make, because which Catch2 there is can only be seen after the install.
 fixtures: install-example
 	$(MAKE) --jobs $(JOBS) --file tests/fixtures/Makefile
+
+googletest: install-googletest
+	$(MAKE) --jobs $(JOBS) --file tests/fixtures/googletest.mk
 
 install-%:
 	@scripts/install.sh $*

@@ -15,6 +15,7 @@ usage: scripts/install.sh GROUP...
 
   example    a compiler, OpenCL on the CPU, Catch2 and GoogleTest
   catch2-3   Catch2 3 beside the system's Catch2 (needs micromamba)
+  googletest GoogleTest's source, with its samples and its own tests
   hip        hipcc, for examples/hip
   windows    Wine, MinGW and Rust's standard library for Windows (may need micromamba)
   actions    act, PowerShell, workflow linters and GitHub's API description (needs micromamba)
@@ -174,6 +175,10 @@ group_example() {
 group_catch2-3() {
   from_conda catch2 3.8.1
   ln -sfn catch2-3.8.1 "$conda/catch2-3"
+}
+
+group_googletest() {
+  from_apt g++ make googletest
 }
 
 group_hip() {

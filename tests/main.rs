@@ -13,6 +13,7 @@ mod docs;
 mod example;
 mod explain;
 mod faults;
+mod googletest;
 mod history;
 mod html;
 mod inputs;
