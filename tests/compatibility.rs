@@ -1,20 +1,18 @@
-//! Files of format 1 open whole. The fixtures were written by the program; never regenerate them.
+//! Files of every format open whole. The fixtures were written by the program; never regenerate them.
 
 use serde_json::json;
 
 use crate::support::{Project, repository};
 
-fn stored() -> Project {
-    let project = Project::new();
-    project
-        .shell(&format!("cp -r {:?}/. .", repository().join("tests/fixtures/format-1")))
-        .exits(0);
+fn stored(format: u32) -> Project {
+    let (project, folder) = (Project::new(), format!("tests/fixtures/format-{format}"));
+    project.shell(&format!("cp -r {:?}/. .", repository().join(folder))).exits(0);
     project
 }
 
 #[test]
 fn results_of_format_1_open_whole() {
-    let report = stored().run("report results --plan plan.json --format json").exits(1);
+    let report = stored(1).run("report results --plan plan.json --format json").exits(1);
     let expected = [
         "Invalid[0]: passed",
         "Invalid[1]: excluded",
@@ -42,7 +40,7 @@ fn results_of_format_1_open_whole() {
 
 #[test]
 fn a_plan_of_format_1_still_runs() {
-    let project = stored();
+    let project = stored(1);
     project.fixture("catch2", "faults", &["poison", "skip", "off"]);
     let outcome = project.run("run --plan plan.json --format json").exits(3);
     let statuses = ["poison", "off", "trace"].map(|name| outcome.test(name)["status"].clone());
@@ -51,7 +49,7 @@ fn a_plan_of_format_1_still_runs() {
 
 #[test]
 fn a_history_of_format_1_opens_whole_and_takes_more() {
-    let project = stored();
+    let project = stored(1);
     let shown = project.run("history show --history history.db --format json").exits(0).json();
     let broken = shown["longest_broken"].as_array().unwrap().iter();
     let broken: Vec<_> = broken.map(|test| json!([test["name"], test["failing_since"]])).collect();
@@ -66,8 +64,41 @@ fn a_history_of_format_1_opens_whole_and_takes_more() {
 }
 
 #[test]
+fn results_of_format_1_can_be_resumed() {
+    let project = stored(1);
+    project.fixture("catch2", "faults", &["poison", "victim", "skip", "fail", "atexit", "off"]);
+    let outcome = project.traced().run("run --plan plan.json --out results --resume --format json");
+    let statuses =
+        ["fail", "atexit", "poison", "trace"].map(|name| outcome.test(name)["status"].clone());
+    assert_eq!(statuses, ["failed", "crashed", "passed", "passed"]);
+    assert_eq!(outcome.test("fail")["attempts"], json!(["failed"]));
+}
+
+#[test]
+fn results_of_format_2_open_whole() {
+    let report = stored(2).run("report results --plan plan.json --format json").exits(1);
+    let expected = [
+        "*: excluded",
+        "BadTearDown.a: failed",
+        "b (standard): passed",
+        "b (strict): failed",
+        "hang: not-run",
+        "killer: crashed",
+        "skip: skipped",
+        "twin (1): passed",
+        "twin (2): failed",
+    ];
+    assert_eq!(report.statuses(), expected);
+    assert_eq!(report.test("Faults.killer")["devices"], json!(["2"]));
+    assert_eq!(report.test("Faults.hang")["cause"], "stopped");
+    report
+        .prints("GPU 1, Card (gfx942), was retired")
+        .prints("suite idle on amd_linux: the tier's levels");
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name() {
-    let project = stored();
+    let project = stored(1);
     let newer =
         |name| project.write(name, project.read(name).replacen("\"format\":1", "\"format\":3", 1));
     newer("plan.json").run("run --plan plan.json").exits(2).warns("plan.json: it has format 3,");

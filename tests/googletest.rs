@@ -10,7 +10,7 @@ use crate::support::{Project, built};
 
 /// Where wavegate means to differ from a binary's own report.
 struct Difference {
-    binary: &'static str,
+    binaries: &'static [&'static str],
     theirs: &'static [&'static str],
     ours: &'static [&'static str],
     reason: &'static str,
@@ -18,31 +18,31 @@ struct Difference {
 
 const DIFFERENCES: [Difference; 5] = [
     Difference {
-        binary: "gtest_skip_in_environment_setup_test",
+        binaries: &["gtest_skip_in_environment_setup_test"],
         theirs: &["passed"],
         ours: &["skipped"],
         reason: "the environment skipped, so the test never started, though the report passes it",
     },
     Difference {
-        binary: "googletest-global-environment-unittest_",
+        binaries: &["googletest-global-environment-unittest_"],
         theirs: &["skipped"],
         ours: &["failed"],
         reason: "the environment's set-up failed, which the report calls a skip",
     },
     Difference {
-        binary: "googletest-setuptestsuite-test_",
+        binaries: &["googletest-setuptestsuite-test_", "gtest_xml_output_unittest_"],
         theirs: &["skipped", "passed"],
         ours: &["failed"],
         reason: "the suite's set-up or tear-down failed, which the report lays on no test",
     },
     Difference {
-        binary: "gtest_environment_test",
+        binaries: &["gtest_environment_test"],
         theirs: &["not-run"],
         ours: &["passed"],
         reason: "it runs its test four times, and only the last round, of no tests, is in the report",
     },
     Difference {
-        binary: "gtest-unittest-api_test",
+        binaries: &["gtest-unittest-api_test"],
         theirs: &["crashed", "failed"],
         ours: &["passed", "failed"],
         reason: "its tests and its tear-down check that all the tests ran. Together they pass; \
@@ -52,7 +52,9 @@ const DIFFERENCES: [Difference; 5] = [
 
 impl Difference {
     fn explains(&self, binary: &str, theirs: &str, ours: &str) -> bool {
-        self.binary == binary && self.theirs.contains(&theirs) && self.ours.contains(&ours)
+        self.binaries.contains(&binary)
+            && self.theirs.contains(&theirs)
+            && self.ours.contains(&ours)
     }
 }
 
