@@ -167,19 +167,21 @@ impl Scenario {
             let (name, status) = line.split_once(": ").unwrap();
             let is_right = status == self.true_status(name)
                 || status == "flaky" && name.starts_with("victim")
-                // A run that is red anyway need not see every process end, nor trace every bad end.
-                || status == "passed" && outcome.code == Some(1) && self.may_pass_in_a_red_run(name)
-                || self.sickness.is_some() && outcome.code != Some(0) && matches!(status, "not-run" | "skipped");
+                || status == "passed" && self.may_be_unproven(name, outcome)
+                || self.sickness.is_some()
+                    && outcome.code != Some(0)
+                    && matches!(status, "not-run" | "skipped");
             assert!(is_right, "{line}: {outcome:#?}");
         }
     }
 
-    fn may_pass_in_a_red_run(&self, name: &str) -> bool {
-        let crashes_at_exit = |name: &str| name.starts_with("atexit");
-        // Such a crash takes `printf`'s buffer with it.
-        crashes_at_exit(name)
-            || name.starts_with("rawmarker")
-                && self.tests.iter().any(|other| crashes_at_exit(other))
+    /// A run that is not green need not see every process end, nor trace every bad end.
+    fn may_be_unproven(&self, name: &str, outcome: &Outcome) -> bool {
+        // A crash at exit takes `printf`'s buffer with it, as does a kill with no device left after it.
+        let may_lose_output = self.tests.iter().any(|other| other.starts_with("atexit"))
+            || self.sickness.is_some() && self.gpus == 1;
+        outcome.code != Some(0)
+            && (name.starts_with("atexit") || name.starts_with("rawmarker") && may_lose_output)
     }
 
     fn run_whole(&self) -> Outcome {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::dispatch::Dispatcher;
+use super::executor::Executor;
 use super::experiment::Experiment;
 use super::schedule::{BadExits, Flake, TestId};
 use crate::error::Result;
@@ -18,11 +19,14 @@ const CONFIRMATIONS: usize = 3;
 pub async fn run(dispatcher: &mut Dispatcher<'_, '_>, budget: Duration) -> Result<()> {
     let mut investigation = Investigation { dispatcher };
     let mut bad_processes = Vec::new();
-    // This takes a few processes and decides many statuses, so it is no part of the budget.
+    // These two take a few processes and decide statuses, so they are no part of the budget.
     for exits in investigation.dispatcher.schedule.bad_exits() {
         if !investigation.blame_binary(&exits).await? {
             bad_processes.extend(exits.shared);
         }
+    }
+    for flake in investigation.dispatcher.schedule.flakes() {
+        investigation.blame_reporter(flake.test).await?;
     }
     if budget.is_zero() {
         return Ok(());
@@ -31,7 +35,7 @@ pub async fn run(dispatcher: &mut Dispatcher<'_, '_>, budget: Duration) -> Resul
     let mut left = flakes.len() + bad_processes.len();
     let all = async {
         for flake in &flakes {
-            investigation.explain_flake(flake).await?;
+            investigation.blame_earlier_test(flake).await?;
             left -= 1;
         }
         for tests in &bad_processes {
@@ -111,27 +115,34 @@ impl Investigation<'_, '_, '_> {
         Ok(experiment.is_some_and(|experiment| experiment.report.ending == Ending::Badly))
     }
 
-    async fn explain_flake(&mut self, &Flake { test, ref before }: &Flake) -> Result<()> {
-        let executor = self.dispatcher.executor;
-        let workload = executor.workload;
-        let mut blame = Blame {
-            test: workload.key(test).owned(),
-            cause: Cause::Reporter,
-            after: None,
-            reproduce: None,
-        };
-        let is_reporter = workload.binary(test).framework.reporter_intrudes()
-            && self.is_broken_by(&[], test).await?;
-        if !is_reporter {
-            let Some(culprit) = self.likeliest_culprit(before, test).await? else { return Ok(()) };
-            if !self.is_broken_by(&[culprit], test).await? {
-                return Ok(());
-            }
-            blame.cause = Cause::Order;
-            blame.after = Some(workload.key(culprit).title());
-            blame.reproduce =
-                Some(executor.site.secrets.mask(&workload.reproduce(&[culprit, test])));
+    async fn blame_reporter(&mut self, test: TestId) -> Result<()> {
+        let workload = self.dispatcher.executor.workload;
+        if !workload.binary(test).framework.reporter_intrudes()
+            || !self.is_broken_by(&[], test).await?
+        {
+            return Ok(());
         }
+        let test = workload.key(test).owned();
+        self.record(Blame { test, cause: Cause::Reporter, after: None, reproduce: None })
+    }
+
+    async fn blame_earlier_test(&mut self, flake: &Flake) -> Result<()> {
+        let Some(culprit) = self.likeliest_culprit(&flake.before, flake.test).await? else {
+            return Ok(());
+        };
+        if !self.is_broken_by(&[culprit], flake.test).await? {
+            return Ok(());
+        }
+        let Executor { workload, site, .. } = self.dispatcher.executor;
+        self.record(Blame {
+            test: workload.key(flake.test).owned(),
+            cause: Cause::Order,
+            after: Some(workload.key(culprit).title()),
+            reproduce: Some(site.secrets.mask(&workload.reproduce(&[culprit, flake.test]))),
+        })
+    }
+
+    fn record(&mut self, blame: Blame) -> Result<()> {
         self.dispatcher.record(&Event::Blame(blame))?;
         self.dispatcher.recorder.flush()
     }

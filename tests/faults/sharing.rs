@@ -15,6 +15,8 @@ fn forked_children_decide_as_they_do_alone(fixture: &str) {
     let outcome = shared_and_alone(fixture, &["a", "forkfail", "b", "fork", "c"], 1);
     assert_eq!(outcome.statuses()[3..], ["fork: passed", "forkfail: failed"]);
     shared_and_alone(fixture, &["a", "fork", "b"], 0);
+    let project = Project::with_faults(fixture, &["a", "fork", "b"], "flaky: fail");
+    project.run("run --blame-time 0s").exits(0).prints("passed: 3 passed");
 }
 
 #[test]
