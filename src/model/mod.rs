@@ -1,5 +1,6 @@
 //! The product's words as types. Nothing here imports another module of ours.
 
+mod applies;
 mod arch;
 mod catalog;
 mod detail;
@@ -22,6 +23,7 @@ mod status;
 mod suite;
 mod target;
 
+pub use applies::Applies;
 pub use arch::Arch;
 pub use catalog::{Catalog, Category, Entry, ManifestKind, Tier};
 pub use detail::Detail;
@@ -42,7 +44,7 @@ pub use runner::{Runner, Sharding};
 pub use shard::{JobId, Shard};
 pub use status::{Cause, Outcome, Status, Verdict};
 pub use suite::{Env, FlakyPolicy, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted};
-pub use target::{Applies, Target};
+pub use target::Target;
 
 /// The version of plans and journals, and the newest of any stored file that can be read.
 pub const FORMAT: u32 = 2;

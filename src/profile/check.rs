@@ -11,8 +11,9 @@ use rusqlite::types::ValueRef;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::format::is_database;
 use super::rules::{GpuCategory, QueryRule, Rules, TableRule};
-use super::{database, is_database, scratch, trace};
+use super::{database, scratch, trace};
 use crate::error::{Error, Result};
 use crate::model::portable;
 

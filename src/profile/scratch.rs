@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use rusqlite::{Connection, ToSql, params};
 
-use super::{Dispatch, Sink, Transfer, database, trace};
+use super::record::{Dispatch, Sink, Transfer};
+use super::{database, trace};
 use crate::error::{Error, Result};
 use crate::model::Hardware;
 

@@ -11,7 +11,8 @@ use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, ToSql};
 use walkdir::WalkDir;
 
-use super::{database, is_database, unpacked};
+use super::database;
+use super::format::{is_database, unpacked};
 use crate::process::Secrets;
 
 /// These are compressed or are fragments of a database, so cannot be searched. They are dropped.

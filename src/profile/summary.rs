@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Dimensions, Dispatch, Sink, Transfer, elapsed};
+use super::record::{Dimensions, Dispatch, Sink, Transfer, elapsed};
 use crate::model::{Hardware, Metric};
 
 /// How many distinct launch sizes are remembered for a kernel.

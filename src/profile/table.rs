@@ -6,7 +6,7 @@ use std::path::Path;
 
 use csv::{ByteRecord, ReaderBuilder};
 
-use super::unpacked;
+use super::format::unpacked;
 use crate::input::text::MAX_LINE;
 
 /// How far down the header may be, beneath titles and blank rows.

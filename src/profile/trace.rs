@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::record::{Dimensions, Dispatch, Sink, Transfer, UNNAMED, elapsed};
+use super::sysinfo;
 use super::table::{Row, Table};
-use super::{Dimensions, Dispatch, Sink, Transfer, UNNAMED, elapsed, sysinfo};
 
 enum Content {
     Kernels { name_column: usize },

@@ -5,7 +5,7 @@ use std::path::Path;
 use rusqlite::{Connection, Row};
 
 use super::database::{self, describe};
-use super::{Dimensions, Dispatch, Sink, Transfer, UNNAMED};
+use super::record::{Dimensions, Dispatch, Sink, Transfer, UNNAMED};
 use crate::model::Hardware;
 
 pub fn read(path: &Path, sink: &mut impl Sink) -> Result<(), String> {

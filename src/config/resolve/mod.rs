@@ -1,5 +1,6 @@
 //! Checks what was typed and turns it into the model's types.
 
+mod resolver;
 mod runner;
 mod suite;
 mod value;
@@ -7,30 +8,26 @@ mod whole;
 
 use std::path::Path;
 
+use serde_saphyr::DuplicateKeyPolicy;
+
+use self::resolver::Resolver;
 use super::file::ConfigFile;
 use super::shapes::Word;
-use super::{Config, DEFAULT_NAME, default_runners};
-use crate::error::{Error, Result};
-use crate::input::yaml::Lined;
-use crate::model::{Finding, Location, Runner, portable};
+use super::{Config, DEFAULT_NAME};
+use crate::error::Result;
+use crate::input::yaml::{self, Lined};
+use crate::model::portable;
 
-/// Names end up in folder, artifact and job names.
-pub fn check_name(name: &str) -> Result<()> {
-    let allowed = |c: char| c.is_alphanumeric() || "._-+".contains(c);
-    if name.starts_with(char::is_alphanumeric) && name.len() <= 64 && name.chars().all(allowed) {
-        return Ok(());
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = yaml::read(path)?;
+        let file = yaml::parse(&text, &portable(path), 0, DuplicateKeyPolicy::Error)?;
+        resolve(file, path, &text)
     }
-    Err(Error::input(format!("`{name}` cannot be used as a name"))
-        .help("use up to 64 letters, digits and `._-+`, starting with a letter or digit"))
 }
 
-pub fn config(file: ConfigFile, path: &Path, text: &str) -> Result<Config> {
-    let mut resolver = Resolver {
-        file: Location::new(portable(path), 1),
-        lines: text.lines().collect(),
-        runners: default_runners(),
-        findings: Vec::new(),
-    };
+fn resolve(file: ConfigFile, path: &Path, text: &str) -> Result<Config> {
+    let mut resolver = Resolver::new(path, text);
     let name = match file.name {
         Some(Lined { line, value: Word(name) }) => resolver.name(Lined { line, value: name })?,
         None => DEFAULT_NAME.to_owned(),
@@ -48,11 +45,4 @@ pub fn config(file: ConfigFile, path: &Path, text: &str) -> Result<Config> {
     }
     let dir = path.parent().unwrap_or(Path::new("")).to_owned();
     Ok(Config { name, dir, runners: resolver.runners, suites, findings: resolver.findings })
-}
-
-struct Resolver<'a> {
-    file: Location,
-    lines: Vec<&'a str>,
-    runners: Vec<Runner>,
-    findings: Vec<Finding>,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Resolver;
+use super::resolver::Resolver;
 use super::value::targets;
 use crate::config::file::RunnerFile;
 use crate::config::shapes::Word;

@@ -1,7 +1,8 @@
 //! A suite's settings, and those of its overrides.
 
+use super::resolver::Resolver;
 use super::value::{globs, switch, targets};
-use super::{Resolver, whole};
+use super::whole;
 use crate::config::file::{DisabledFile, SuiteFile, TierFile};
 use crate::config::shapes::{ByTarget, Word, Words};
 use crate::config::{Layer, Platforms, Suite};

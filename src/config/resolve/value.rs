@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 
-use super::{Resolver, check_name};
+use super::resolver::Resolver;
+use crate::config::check_name;
 use crate::config::shapes::{Named, Word, Words};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::check_references;
 use crate::input::yaml::{BACKSLASHES, Lined};
 use crate::model::{Env, Glob, Levels, Shard, Target};
@@ -103,10 +104,6 @@ impl Resolver<'_> {
             return Err(self.error(line, message).help(BACKSLASHES));
         }
         Ok(text)
-    }
-
-    pub(super) fn error(&self, line: u32, message: impl Into<String>) -> Error {
-        Error::input(message).at(self.file.with_line(line))
     }
 }
 
