@@ -15,7 +15,7 @@ use super::format::is_database;
 use super::rules::{GpuCategory, QueryRule, Rules, TableRule};
 use super::{database, scratch, trace};
 use crate::error::{Error, Result};
-use crate::model::portable;
+use crate::model::{Verdict, portable};
 
 #[derive(Clone, Debug)]
 pub struct Checker {
@@ -25,6 +25,37 @@ pub struct Checker {
     pub unavailable: Vec<String>,
     /// For each query.
     pub time_limit: Duration,
+}
+
+/// What came of checking several files.
+#[derive(Debug, Default)]
+pub struct Checks {
+    pub files: Vec<Checked>,
+    /// Why the others could not be checked.
+    pub errors: Vec<Error>,
+}
+
+impl Checks {
+    pub fn failure_count(&self) -> usize {
+        self.files.iter().map(|checked| checked.failures.len()).sum()
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        if self.failure_count() > 0 {
+            Verdict::Failed
+        } else if self.errors.is_empty() {
+            Verdict::Passed
+        } else {
+            Verdict::Incomplete
+        }
+    }
+
+    fn add(&mut self, result: Result<Checked>) {
+        match result {
+            Ok(checked) => self.files.push(checked),
+            Err(error) => self.errors.push(error),
+        }
+    }
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -69,23 +100,27 @@ impl Checker {
 
     /// Each database is checked by itself. The CSV files are checked together, since kernels and
     /// copies come in separate ones.
-    pub fn check(&self, files: &[PathBuf]) -> Vec<Result<Checked>> {
+    pub fn check(&self, files: &[PathBuf]) -> Checks {
         let (databases, traces): (Vec<_>, Vec<_>) = files
             .iter()
             .filter(|file| !trace::is_sysinfo(file))
             .cloned()
             .partition(|file| is_database(file));
-        let mut results: Vec<_> = databases.iter().map(|path| self.check_database(path)).collect();
-        if !traces.is_empty() {
-            results.push(self.check_traces(&traces));
+        let mut checks = Checks::default();
+        for database in &databases {
+            checks.add(self.check_database(database));
         }
-        if results.is_empty()
+        if !traces.is_empty() {
+            checks.add(self.check_traces(&traces));
+        }
+        if databases.is_empty()
+            && traces.is_empty()
             && let Some(sysinfo) = files.first()
         {
             let error = Error::reading(sysinfo, "it describes a machine, and holds no trace");
-            results.push(Err(error));
+            checks.errors.push(error);
         }
-        results
+        checks
     }
 
     fn check_database(&self, path: &Path) -> Result<Checked> {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::{Kernel, Summary};
+use crate::model::Percent;
 
 #[derive(Debug, Serialize)]
 pub struct Comparison {
@@ -17,8 +18,7 @@ pub struct Comparison {
 #[derive(Debug, Serialize)]
 pub struct KernelChange {
     pub name: String,
-    /// `new`, `vanished` or `kept`.
-    pub presence: &'static str,
+    pub presence: Presence,
     pub base: Option<Kernel>,
     pub head: Option<Kernel>,
     /// Of the mean time: 0.25 is a quarter slower. Left out on incomparable hardware.
@@ -27,11 +27,34 @@ pub struct KernelChange {
     pub differences: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Presence {
+    New,
+    Vanished,
+    Kept,
+}
+
 impl KernelChange {
+    /// What is worth saying of it. A change in time within `threshold` is not.
+    pub fn remarks(&self, threshold: Percent) -> Vec<&str> {
+        let change = self.change.unwrap_or(0.0);
+        let mut remarks = Vec::new();
+        match self.presence {
+            Presence::New => remarks.push("new"),
+            Presence::Vanished => remarks.push("vanished"),
+            Presence::Kept if change > threshold.fraction() => remarks.push("slower"),
+            Presence::Kept if change < -threshold.fraction() => remarks.push("faster"),
+            Presence::Kept => {}
+        }
+        remarks.extend(self.differences.iter().map(String::as_str));
+        remarks
+    }
+
     fn added(head: &Kernel) -> Self {
         Self {
             name: head.name.clone(),
-            presence: "new",
+            presence: Presence::New,
             base: None,
             head: Some(head.clone()),
             change: None,
@@ -42,7 +65,7 @@ impl KernelChange {
     fn vanished(base: &Kernel) -> Self {
         Self {
             name: base.name.clone(),
-            presence: "vanished",
+            presence: Presence::Vanished,
             base: Some(base.clone()),
             head: None,
             change: None,
@@ -58,7 +81,7 @@ impl KernelChange {
         };
         Self {
             name: head.name.clone(),
-            presence: "kept",
+            presence: Presence::Kept,
             base: Some(base.clone()),
             head: Some(head.clone()),
             change,

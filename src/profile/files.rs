@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::trace;
+use crate::error::{Error, Result};
+use crate::model::portable;
 
 const TRACES: [&str; 2] = ["kernel_trace", "memory_copy_trace"];
 /// How rocprof-compute's files begin. Each holds the dispatches of one run of the program.
@@ -24,6 +26,19 @@ pub fn files(paths: &[PathBuf]) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
     files
+}
+
+/// As `files`, for paths that a user gave: a folder without a profile is a mistake.
+pub fn required_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    for path in paths {
+        if path.is_dir() && profiles_in(path).is_empty() {
+            return Err(Error::input(format!("{} holds no profile", portable(path))).help(
+                "profiles are .db, .sqlite and .csv files; \
+                 export an .nsys-rep with `nsys export --type sqlite`",
+            ));
+        }
+    }
+    Ok(files(paths))
 }
 
 fn profiles_in(folder: &Path) -> Vec<PathBuf> {

@@ -20,9 +20,9 @@ mod views;
 
 pub use check::{Checked, Checker};
 pub use collect::{program, wrap};
-pub use compare::{Comparison, compare};
-pub use files::files;
-pub use read::summarize;
+pub use compare::{Comparison, KernelChange, compare};
+pub use files::{files, required_files};
+pub use read::{Reading, summarize};
 pub use rules::{GpuCategory, Rules};
 pub use scrub::keep;
 pub use summary::{Kernel, Summary};

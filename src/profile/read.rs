@@ -7,17 +7,23 @@ use super::summary::{Summarizer, Summary};
 use super::{trace, views};
 use crate::error::{Error, Result};
 
-/// All that the readable files hold, and an error for each of the others.
-pub fn summarize(files: &[PathBuf]) -> (Summary, Vec<Error>) {
-    let mut total = Summary::default();
-    let mut errors = Vec::new();
+#[derive(Default)]
+pub struct Reading {
+    /// All that the readable files hold.
+    pub summary: Summary,
+    /// One for each of the other files.
+    pub errors: Vec<Error>,
+}
+
+pub fn summarize(files: &[PathBuf]) -> Reading {
+    let mut reading = Reading::default();
     for file in files {
         match summarize_file(file) {
-            Ok(summary) => total.absorb(&summary),
-            Err(cause) => errors.push(Error::reading(file, cause)),
+            Ok(summary) => reading.summary.absorb(&summary),
+            Err(cause) => reading.errors.push(Error::reading(file, cause)),
         }
     }
-    (total, errors)
+    reading
 }
 
 fn summarize_file(file: &Path) -> Result<Summary, String> {

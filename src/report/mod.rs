@@ -7,6 +7,7 @@ pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod plain;
+pub mod profile;
 mod sections;
 mod sentence;
 pub mod text;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::input::Variables;
 use crate::model::{Device, ProfileSettings, Profiler};
 use crate::process::{Command, Secrets, find_tool};
-use crate::profile::{self, Checked, Checker, GpuCategory, Rules, Summary};
+use crate::profile::{self, Checked, Checker, GpuCategory, Reading, Rules, Summary};
 
 const LONGEST_FOLDER_NAME: usize = 80;
 
@@ -90,18 +90,14 @@ impl Profiling {
 impl Harvest {
     fn read(folder: &Path, checker: &Checker) -> Self {
         let files = profile::files(&[folder.to_owned()]);
-        let (summary, mut errors) = profile::summarize(&files);
-        let mut checks = Vec::new();
+        let Reading { summary, mut errors } = profile::summarize(&files);
+        let mut checked = None;
         if !checker.rules.is_empty() && errors.is_empty() {
-            for result in checker.check(&files) {
-                match result {
-                    Ok(checked) => checks.push(checked),
-                    Err(error) => errors.push(error),
-                }
-            }
+            let checks = checker.check(&files);
+            errors = checks.errors;
+            // As upstream has it, a test of several processes passes when any one file does.
+            checked = checks.files.into_iter().min_by_key(|checked| checked.failures.len());
         }
-        // As upstream has it, a test of several processes passes when any one of their files does.
-        let checked = checks.into_iter().min_by_key(|checked| checked.failures.len());
         Self { summary, errors: errors.iter().map(ToString::to_string).collect(), checked }
     }
 
