@@ -47,7 +47,7 @@ impl Layer {
         }
     }
 
-    /// Whether it says something that the plan must know, and so cannot wait for the card.
+    /// Whether it says something that the plan must know, before any GPU is known.
     pub(super) fn shapes_the_plan(&self) -> bool {
         self.manifests.is_some()
             || self.levels.is_some()
@@ -71,12 +71,17 @@ impl Suite {
 
     /// The suite with every override that is sure to hold on `runner`.
     pub fn on(&self, runner: &Runner) -> Layer {
-        let certain = self.overrides.iter().filter(|(on, _)| on.applies(runner) == Applies::Yes);
-        certain.fold(self.base.clone(), |layer, (_, over)| layer.overlaid(over))
+        let mut layer = self.base.clone();
+        for (target, over) in &self.overrides {
+            if target.applies(runner) == Applies::Yes {
+                layer = layer.overlaid(over);
+            }
+        }
+        layer
     }
 
     /// The overrides that hold or not according to the card that the run finds.
     pub fn by_card(&self, runner: &Runner) -> impl Iterator<Item = &(Target, Layer)> {
-        self.overrides.iter().filter(|(on, _)| on.applies(runner) == Applies::DependsOnCard)
+        self.overrides.iter().filter(|(target, _)| target.applies(runner) == Applies::DependsOnCard)
     }
 }

@@ -37,25 +37,22 @@ impl Revision {
         let listing =
             git::bytes(&self.root, &["ls-tree", "-r", "-z", &self.commit]).map_err(failed)?;
         for record in String::from_utf8_lossy(&listing).split_terminator('\0') {
-            let Some((about, path)) = record.split_once('\t') else { continue };
-            let (about, path) = (about.split(' ').collect::<Vec<_>>(), Path::new(path));
-            if !path.components().all(|part| matches!(part, Component::Normal(_))) {
+            let Some(entry) = TreeEntry::parse(record) else { continue };
+            if !entry.path.components().all(|part| matches!(part, Component::Normal(_))) {
                 continue;
             }
-            match about[..] {
-                [_, "commit", commit] => self.export_submodule(path, commit, paths, target)?,
-                [mode, "blob", blob] if is_wanted(path, paths) => {
-                    let mut content =
-                        git::bytes(&self.root, &["cat-file", "blob", blob]).map_err(failed)?;
-                    if mode == SYMBOLIC_LINK {
-                        content = self.follow(path, &String::from_utf8_lossy(&content))?;
-                    }
-                    let file = target.join(path);
-                    std::fs::create_dir_all(file.with_file_name(""))
-                        .and_then(|()| std::fs::write(&file, content))
-                        .map_err(|cause| Error::writing(&file, cause))?;
+            if entry.kind == "commit" {
+                self.export_submodule(entry.path, entry.object, paths, target)?;
+            } else if entry.kind == "blob" && is_wanted(entry.path, paths) {
+                let mut content =
+                    git::bytes(&self.root, &["cat-file", "blob", entry.object]).map_err(failed)?;
+                if entry.mode == SYMBOLIC_LINK {
+                    content = self.follow(entry.path, &String::from_utf8_lossy(&content))?;
                 }
-                _ => {}
+                let file = target.join(entry.path);
+                std::fs::create_dir_all(file.with_file_name(""))
+                    .and_then(|()| std::fs::write(&file, content))
+                    .map_err(|cause| Error::writing(&file, cause))?;
             }
         }
         Ok(())
@@ -78,11 +75,7 @@ impl Revision {
         paths: &[PathBuf],
         target: &Path,
     ) -> Result<()> {
-        let inside = |path: &PathBuf| match path.strip_prefix(at) {
-            Ok(inside) => Some(inside.to_owned()),
-            Err(_) => at.starts_with(path).then(PathBuf::new),
-        };
-        let paths: Vec<_> = paths.iter().filter_map(inside).collect();
+        let paths = paths_within(at, paths);
         if paths.is_empty() {
             return Ok(());
         }
@@ -101,6 +94,36 @@ impl Revision {
     }
 }
 
+/// One record of `git ls-tree`: `MODE KIND OBJECT`, a tab, and the path.
+struct TreeEntry<'a> {
+    mode: &'a str,
+    kind: &'a str,
+    object: &'a str,
+    path: &'a Path,
+}
+
+impl<'a> TreeEntry<'a> {
+    fn parse(record: &'a str) -> Option<Self> {
+        let (mode, rest) = record.split_once(' ')?;
+        let (kind, rest) = rest.split_once(' ')?;
+        let (object, path) = rest.split_once('\t')?;
+        Some(Self { mode, kind, object, path: Path::new(path) })
+    }
+}
+
+/// What `paths` ask of a submodule, from its own root. An empty path asks for all of it.
+fn paths_within(submodule: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
+    let mut within = Vec::new();
+    for path in paths {
+        if let Ok(inside) = path.strip_prefix(submodule) {
+            within.push(inside.to_owned());
+        } else if submodule.starts_with(path) {
+            within.push(PathBuf::new());
+        }
+    }
+    within
+}
+
 /// By the text alone, since the folders do not exist yet.
 pub fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
@@ -117,33 +140,39 @@ pub fn without_dots(path: &Path) -> PathBuf {
 fn is_wanted(file: &Path, paths: &[PathBuf]) -> bool {
     let is_companion = COMPANIONS.iter().any(|name| file.ends_with(name));
     paths.iter().any(|path| {
-        file == path
-            || file.starts_with(path) && Format::of(file).is_some()
-            || is_companion && file.parent().is_some_and(|folder| path.starts_with(folder))
+        let is_manifest_beneath = file.starts_with(path) && Format::of(file).is_some();
+        let lies_above = file.parent().is_some_and(|folder| path.starts_with(folder));
+        file == path || is_manifest_beneath || (is_companion && lies_above)
     })
 }
 
+/// The commit that `name` stands for, fetched if need be.
 fn resolve(root: &Path, name: &str) -> Result<String, String> {
-    let parse = |name: &str| {
-        git::text(
-            root,
-            &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")],
-        )
-    };
-    parse(name).or_else(|unknown| {
+    match find_commit(root, name) {
+        Ok(commit) => Ok(commit),
         // With these, a fetch would write to the repository's own refs.
-        if name.contains([':', '+', '*']) {
-            return Err(unknown);
-        }
-        let shallow = git::text(root, &["rev-parse", "--is-shallow-repository"])? == "true";
-        let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
-        if name.contains(['~', '^']) && shallow {
-            git::bytes(root, &[&fetch[..], &["--deepen=50", "origin"]].concat())?;
-            return parse(name);
-        }
-        let depth: &[&str] = if shallow { &["--depth=1"] } else { &[] };
-        let remote = ["--end-of-options", "origin", name.strip_prefix("origin/").unwrap_or(name)];
-        git::bytes(root, &[&fetch, depth, &remote].concat())?;
-        parse("FETCH_HEAD")
-    })
+        Err(why) if name.contains([':', '+', '*']) => Err(why),
+        Err(_) => fetch_commit(root, name),
+    }
+}
+
+fn find_commit(root: &Path, name: &str) -> Result<String, String> {
+    git::text(root, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
+}
+
+fn fetch_commit(root: &Path, name: &str) -> Result<String, String> {
+    let is_shallow = git::text(root, &["rev-parse", "--is-shallow-repository"])? == "true";
+    let names_ancestor = name.contains(['~', '^']);
+    let mut fetch = vec!["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
+    if is_shallow && names_ancestor {
+        fetch.extend(["--deepen=50", "origin"]);
+        git::bytes(root, &fetch)?;
+        return find_commit(root, name);
+    }
+    if is_shallow {
+        fetch.push("--depth=1");
+    }
+    fetch.extend(["--end-of-options", "origin", name.strip_prefix("origin/").unwrap_or(name)]);
+    git::bytes(root, &fetch)?;
+    find_commit(root, "FETCH_HEAD")
 }

@@ -10,15 +10,22 @@ use crate::testing::corpus;
 
 fn events(parser: &mut dyn Parser, chunks: &[&[u8]], exit: &Exit) -> Vec<Event> {
     let mut events = Vec::new();
-    chunks.iter().for_each(|chunk| parser.output(chunk, &mut events));
-    chunks.iter().for_each(|chunk| parser.report(chunk, &mut events));
+    for chunk in chunks {
+        parser.output(chunk, &mut events);
+    }
+    for chunk in chunks {
+        parser.report(chunk, &mut events);
+    }
     parser.finish(Some(exit), &mut events);
     events
 }
 
 fn recording(name: &str, exit: &Exit) -> Vec<Event> {
-    let stderr = (name == "missing-module").then(|| corpus("ocltst/missing-module.stderr"));
-    let output = stderr.unwrap_or_default() + &corpus(&format!("ocltst/{name}.stdout"));
+    let mut output = String::new();
+    if name == "missing-module" {
+        output += &corpus("ocltst/missing-module.stderr");
+    }
+    output += &corpus(&format!("ocltst/{name}.stdout"));
     events(&mut ocltst::Output::default(), &[output.as_bytes()], exit)
 }
 
@@ -62,9 +69,10 @@ fn corpus_ocltst_recordings_get_their_classification() {
             let unfinished = if status == "signal 9" { "timeout" } else { "crash" };
             let mut results = classify(&recording(name, &exit), unfinished);
             if expected.contains(' ') {
-                let ran =
-                    expected.split("; ").filter(|it| it.contains(']') && !it.ends_with("excluded"));
-                let ran: Vec<_> = ran.map(|it| it.trim_end_matches(" (ran twice)")).collect();
+                let ran = expected
+                    .split("; ")
+                    .filter(|part| part.contains(']') && !part.ends_with("excluded"));
+                let ran: Vec<_> = ran.map(|part| part.trim_end_matches(" (ran twice)")).collect();
                 results.dedup();
                 let found: Vec<_> =
                     results.iter().map(|(test, word)| format!("{test} {word}")).collect();
@@ -92,7 +100,8 @@ fn corpus_ocltst_listings_and_the_perf_exclusions() {
     let catalog = crate::manifest::read(&[path], crate::manifest::Format::Exclude).unwrap();
     let listing = corpus("ocltst/list-perf.stdout");
     let mut remaining = ocltst::words::test_names(&listing).unwrap();
-    remaining.retain(|name| !catalog.exclusions.iter().any(|it| it.names.covers(name)));
+    remaining
+        .retain(|name| !catalog.exclusions.iter().any(|exclusion| exclusion.names.covers(name)));
     assert_eq!(remaining.len(), 50);
 }
 
@@ -104,15 +113,18 @@ fn corpus_ocltst_perf_values_come_with_their_units() {
             Event::Ended(ended) => ended.detail.metrics,
             _ => Vec::new(),
         });
-    let metrics: Vec<_> = metrics.map(|it| format!("{} {}", it.value, it.unit)).collect();
-    let expected = ["594.692 us/disp", "3.236 GFLOPS", "2.532 ns", "19.515 us", "12.381 GB/s"];
-    assert_eq!(metrics, [&expected[..], &["17.402 GB/s"]].concat());
+    let metrics: Vec<_> =
+        metrics.map(|metric| format!("{} {}", metric.value, metric.unit)).collect();
+    let expected =
+        ["594.692 us/disp", "3.236 GFLOPS", "2.532 ns", "19.515 us", "12.381 GB/s", "17.402 GB/s"];
+    assert_eq!(metrics, expected);
 }
 
 /// Every kind's parser, for one test in company and alone.
 fn parsers() -> Vec<Box<dyn Parser>> {
     let variables = Variables::new("".as_ref());
-    let (listing, scratch) = ([Listed::named("A.b")], Scratch::new("scratch".into()));
+    let listing = [Listed::named("A.b")];
+    let scratch = Scratch::new("scratch".into());
     let mut parsers = Vec::new();
     for kind in Kind::all().filter(|kind| matches!(kind.source, Source::Programs { .. })) {
         let setup = Setup {
@@ -165,7 +177,7 @@ proptest! {
     #[test]
     fn chunking_changes_nothing_and_no_bytes_panic(
         pieces in prop::collection::vec(prop_oneof![
-            4 => prop::sample::select(&FRAGMENTS[..]).prop_map(|it| it.as_bytes().to_vec()),
+            4 => prop::sample::select(&FRAGMENTS[..]).prop_map(|text| text.as_bytes().to_vec()),
             1 => prop::collection::vec(any::<u8>(), 0..6),
         ], 0..40),
         size in 1..40_usize,

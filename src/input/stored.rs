@@ -40,7 +40,8 @@ pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
     let text = super::text::open(path).and_then(std::io::read_to_string).map_err(unreadable)?;
     let foreign =
         |cause| Error::reading(path, format!("it is not a whole wavegate {what}: {cause}"));
-    check_format(path, serde_json::from_str::<Versioned>(&text).map_err(foreign)?.format, FORMAT)?;
+    let Versioned { format } = serde_json::from_str(&text).map_err(foreign)?;
+    check_format(path, format, FORMAT)?;
     serde_json::from_str(&text).map_err(foreign)
 }
 

@@ -44,7 +44,7 @@ impl Runner {
             container: None,
             arch: Vec::new(),
             flavors: Vec::new(),
-            gpus: platform.has_gpus().into(),
+            gpus: if platform.has_gpus() { 1 } else { 0 },
             jobs_per_gpu: 1,
             health: None,
             recovery_time: None,

@@ -76,15 +76,15 @@ impl<'a> Log<'a> {
         file.write_all(head)
     }
 
-    /// Says whether there is a file.
-    pub fn finish(mut self) -> io::Result<bool> {
+    /// Returns the file, if the process printed anything.
+    pub fn finish(mut self) -> io::Result<Option<PathBuf>> {
         self.write(&[])?;
-        let Some(mut file) = self.file else { return Ok(false) };
+        let Some(mut file) = self.file else { return Ok(None) };
         let omitted = self.tail.seen - self.tail.bytes().len() as u64;
         if omitted > 0 {
             write!(file, "\n[wavegate left out {omitted} bytes here]\n")?;
         }
         file.write_all(self.tail.bytes())?;
-        Ok(true)
+        Ok(Some(self.path))
     }
 }

@@ -57,7 +57,10 @@ impl Executor<'_> {
         };
 
         let Listener { watch, log, tail, report: report_file, .. } = listener;
-        let log = log.finish().unwrap_or(false).then(|| log_of(batch.process));
+        let log = match log.finish() {
+            Ok(Some(_file)) => Some(log_of(batch.process)),
+            Ok(None) | Err(_) => None,
+        };
         let mut report = watch.conclude(&death);
         let went_wrong = report.ending != Ending::Well || report.outcome().is_some_and(is_bad);
         if went_wrong && report.ending != Ending::Cancelled {

@@ -30,10 +30,12 @@ const SIGNS: [(Cause, &[&str]); 6] = [
 
 pub fn recognise<'a>(texts: impl Iterator<Item = &'a str>) -> Option<Cause> {
     let text = texts.collect::<Vec<_>>().join("\n").to_lowercase();
-    SIGNS
-        .iter()
-        .find(|(_, signs)| signs.iter().any(|it| text.contains(it)))
-        .map(|(cause, _)| *cause)
+    for (cause, signs) in SIGNS {
+        if signs.iter().any(|sign| text.contains(sign)) {
+            return Some(cause);
+        }
+    }
+    None
 }
 
 #[cfg(test)]

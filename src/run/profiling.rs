@@ -15,10 +15,18 @@ const LONGEST_FOLDER_NAME: usize = 80;
 
 pub struct Profiling {
     profiler: Profiler,
-    /// The name of the program that is missing, if it is.
-    tool: Result<PathBuf, &'static str>,
+    tool: Tool,
     args: Vec<String>,
     checker: Checker,
+}
+
+/// The profiler's program.
+enum Tool {
+    /// The path is empty for a test that profiles itself.
+    Found(PathBuf),
+    Missing {
+        name: &'static str,
+    },
 }
 
 pub struct Harvest {
@@ -36,8 +44,8 @@ impl Profiling {
     ) -> Result<Option<Self>> {
         let Some(profiler) = settings.tool else { return Ok(None) };
         let tool = match profile::program(profiler) {
-            Some(name) => find_tool(name, variables).ok_or(name),
-            None => Ok(PathBuf::new()),
+            Some(name) => find_tool(name, variables).map_or(Tool::Missing { name }, Tool::Found),
+            None => Tool::Found(PathBuf::new()),
         };
         let rules = settings.rules.iter().flatten().map(|path| variables.path(path));
         Ok(Some(Self {
@@ -54,13 +62,13 @@ impl Profiling {
     }
 
     pub fn missing(&self) -> Option<String> {
-        let name = self.tool.as_ref().err()?;
+        let Tool::Missing { name } = self.tool else { return None };
         Some(format!("the profiler {name} is not on PATH or under ROCM_PATH"))
     }
 
     /// Without its profiler a test still runs, since its result is worth having.
     pub(super) fn wrap(&self, test: Command, folder: &Path) -> io::Result<Command> {
-        let Ok(tool) = &self.tool else { return Ok(test) };
+        let Tool::Found(tool) = &self.tool else { return Ok(test) };
         profile::wrap(self.profiler, tool, &self.args, test, folder)
     }
 
@@ -72,11 +80,15 @@ impl Profiling {
         raw: &Path,
         site: Site<'_>,
     ) -> Option<Harvest> {
-        self.tool.as_ref().ok()?;
+        if let Tool::Missing { .. } = self.tool {
+            return None;
+        }
         let safe = |c: char| if c.is_ascii_alphanumeric() || "-_".contains(c) { c } else { '_' };
         let name: String = test.chars().take(LONGEST_FOLDER_NAME).map(safe).collect();
         let kept = site.folder.join("profiles").join(format!("{name}-{process}"));
-        let (raw, checker, secrets) = (raw.to_owned(), self.checker.clone(), site.secrets.clone());
+        let raw = raw.to_owned();
+        let checker = self.checker.clone();
+        let secrets = site.secrets.clone();
         // Reading gigabytes must not hold up the other workers' time limits.
         let harvest = tokio::task::spawn_blocking(move || {
             let mut harvest = Harvest::read(&raw, &checker);

@@ -17,7 +17,7 @@ struct Candidate {
     norm: Norm,
     baseline_runs: usize,
     /// The costs of further measurements.
-    again: Vec<f64>,
+    remeasured: Vec<f64>,
 }
 
 impl Candidate {
@@ -38,8 +38,12 @@ pub async fn run(dispatcher: &mut Dispatcher<'_, '_>, history: &History) -> Resu
     let mut notes = BTreeSet::new();
     let mut candidates = candidates(dispatcher, history, &mut notes);
     let ratios = candidates.iter().map(|candidate| {
-        let benchmark = subtest(workload.key(candidate.test).name).map(|(test, _)| test);
-        (benchmark.unwrap_or(&candidate.metric.name), candidate.cost() / candidate.norm.usual)
+        // A benchmark's subtests are one subject, and so is a kernel that many tests launch.
+        let subject = match subtest(workload.key(candidate.test).name) {
+            Some((benchmark, _)) => benchmark,
+            None => &candidate.metric.name,
+        };
+        (subject, candidate.cost() / candidate.norm.usual)
     });
     if let Some(drift) = slowdown::drift(ratios) {
         for candidate in &mut candidates {
@@ -74,7 +78,7 @@ async fn measure_again(
 ) -> Result<Progress> {
     let test = suspects[0].test;
     for _ in 0..REMEASUREMENTS {
-        if !suspects.iter().any(|suspect| suspect.norm.needs_more(&suspect.again)) {
+        if !suspects.iter().any(|suspect| suspect.norm.needs_more(&suspect.remeasured)) {
             break;
         }
         let Some(experiment) = dispatcher.experiment(&[test], Mode::Alone).await? else {
@@ -87,9 +91,10 @@ async fn measure_again(
             return Ok(Progress::Finished);
         }
         for suspect in &mut *suspects {
-            let same =
-                result.detail.metrics.iter().find(|metric| metric.name == suspect.metric.name);
-            suspect.again.extend(same.map(|metric| Metric::cost(&metric.unit, metric.value)));
+            let metrics = &result.detail.metrics;
+            if let Some(metric) = metrics.iter().find(|metric| metric.name == suspect.metric.name) {
+                suspect.remeasured.push(Metric::cost(&metric.unit, metric.value));
+            }
         }
     }
     for suspect in suspects {
@@ -99,10 +104,10 @@ async fn measure_again(
 }
 
 fn record_finding(dispatcher: &mut Dispatcher, suspect: &Candidate) -> Result<()> {
-    let Candidate { test, metric, norm, baseline_runs, again } = suspect;
+    let Candidate { test, metric, norm, baseline_runs, remeasured } = suspect;
     let key = dispatcher.executor.workload.key(*test);
-    if norm.confirms(again) {
-        let cost = slowdown::median(again.iter().copied());
+    if norm.confirms(remeasured) {
+        let cost = slowdown::median(remeasured.iter().copied());
         dispatcher.record(&Event::Slowdown(Slowdown {
             suite: key.suite.to_owned(),
             name: key.name.to_owned(),
@@ -113,7 +118,7 @@ fn record_finding(dispatcher: &mut Dispatcher, suspect: &Candidate) -> Result<()
             value: Metric::cost(&metric.unit, cost),
             change: cost / norm.usual - 1.0,
         }))?;
-    } else if norm.needs_more(again) {
+    } else if norm.needs_more(remeasured) {
         let (name, metric) = (key.name, &metric.name);
         dispatcher
             .recorder
@@ -128,16 +133,16 @@ fn candidates(
     history: &History,
     notes: &mut BTreeSet<String>,
 ) -> Vec<Candidate> {
-    let (workload, runner) = (dispatcher.executor.workload, dispatcher.executor.site.runner);
+    let workload = dispatcher.executor.workload;
+    let runner = dispatcher.executor.site.runner;
     let mut candidates = Vec::new();
     for (&test, measured) in &dispatcher.timings.measured {
         let key = workload.key(test);
-        let baselines =
-            history.suite(&runner.name, key.suite).and_then(|past| past.baselines.get(key.name));
+        let Some(past) = history.suite(&runner.name, key.suite) else { continue };
+        let Some(baselines) = past.baselines.get(key.name) else { continue };
         let threshold = workload.suite(test).resolved.settings.slowdown_threshold().fraction();
         for metric in &measured.metrics {
-            let all = baselines.map_or(&[][..], Vec::as_slice);
-            let Some(baseline) = comparable(all, metric, &measured.hardware, notes) else {
+            let Some(baseline) = comparable(baselines, metric, &measured.hardware, notes) else {
                 continue;
             };
             let costs: Vec<f64> =
@@ -147,7 +152,7 @@ fn candidates(
                 metric: metric.clone(),
                 norm: Norm::new(&costs, threshold),
                 baseline_runs: costs.len(),
-                again: Vec::new(),
+                remeasured: Vec::new(),
             });
         }
     }
@@ -161,8 +166,9 @@ fn comparable<'a>(
     hardware: &Hardware,
     notes: &mut BTreeSet<String>,
 ) -> Option<&'a Baseline> {
-    let own =
-        baselines.iter().filter(|each| each.metric == metric.name && each.unit == metric.unit);
+    let own = baselines
+        .iter()
+        .filter(|baseline| baseline.metric == metric.name && baseline.unit == metric.unit);
     let closest = own.min_by_key(|baseline| {
         (baseline.hardware.obstacles(hardware).len(), baseline.hardware.caveats(hardware).len())
     })?;

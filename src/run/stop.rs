@@ -44,16 +44,19 @@ impl Stop {
         let mut interrupts = Interrupts::listen().map_err(|cause| {
             Error::infrastructure(format!("cannot listen for signals: {cause}"))
         })?;
-        let due = async {
-            tokio::time::sleep(deadline?).await;
-            deadline.map(humantime::format_duration)
-        };
         let mut work = std::pin::pin!(work);
         tokio::select! {
             result = &mut work => return result,
             signal = interrupts.next() => self.request(format!("cancelled by {signal}")),
-            Some(deadline) = due => self.request(format!("out of time at the deadline of {deadline}")),
+            reason = out_of_time(deadline) => self.request(reason),
         }
         work.await
     }
+}
+
+/// Waits for the deadline, or for ever without one, and returns the reason to stop.
+async fn out_of_time(deadline: Option<Duration>) -> String {
+    let Some(deadline) = deadline else { return std::future::pending().await };
+    tokio::time::sleep(deadline).await;
+    format!("out of time at the deadline of {}", humantime::format_duration(deadline))
 }

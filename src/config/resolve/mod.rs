@@ -33,12 +33,14 @@ fn resolve(file: ConfigFile, path: &Path, text: &str) -> Result<Config> {
         None => DEFAULT_NAME.to_owned(),
     };
     if let Some(runners) = file.runners {
-        let runners = resolver.some("runners", runners)?.into_iter();
-        let runners = runners.map(|(name, file)| resolver.runner(name, file.unwrap_or_default()));
-        resolver.runners = runners.collect::<Result<_>>()?;
+        let mut resolved = Vec::new();
+        for (name, runner) in resolver.at_least_one("runners", runners)? {
+            resolved.push(resolver.runner(name, runner.unwrap_or_default())?);
+        }
+        resolver.runners = resolved;
     }
     let mut suites = Vec::new();
-    for (name, mut suite) in resolver.some("suites", file.suites)? {
+    for (name, mut suite) in resolver.at_least_one("suites", file.suites)? {
         suite.flaky = suite.flaky.or(file.flaky);
         suite.slowdown = suite.slowdown.or(file.slowdown);
         suites.push(resolver.suite(name, suite)?);

@@ -1,10 +1,10 @@
 //! A suite's settings, and those of its overrides.
 
 use super::resolver::Resolver;
-use super::value::{globs, switch, targets};
+use super::value::{globs, globs_or_boolean, targets};
 use super::whole;
 use crate::config::file::{DisabledFile, SuiteFile, TierFile};
-use crate::config::shapes::{ByTarget, Word, Words};
+use crate::config::shapes::{ByTarget, Named, Word, Words};
 use crate::config::{Layer, Platforms, Suite};
 use crate::error::{Error, Result};
 use crate::framework::Kind;
@@ -25,10 +25,10 @@ impl Resolver<'_> {
                 .help(format!("add `kind:` with {} or {last}", others.join(", "))));
         };
         let platforms = file.platforms.take().map(|list| self.platforms(list)).transpose()?;
-        let written = file.overrides.take().unwrap_or_default().0;
+        let Named(written_overrides) = file.overrides.take().unwrap_or_default();
         let mut overrides = Vec::new();
         let base = self.layer(kind, file, &mut overrides)?;
-        for (target, file) in written {
+        for (target, file) in written_overrides {
             if file.kind.is_some() || file.platforms.is_some() || file.overrides.is_some() {
                 let message = "an override cannot hold `kind`, `platforms` or `overrides`";
                 return Err(self.error(target.line, message).help("make it a suite of its own"));
@@ -62,8 +62,8 @@ impl Resolver<'_> {
                 env: vec![self.env(file.env)?],
                 timeout: self.parse(file.timeout)?,
                 list_timeout: self.parse(file.list_timeout)?,
-                isolate: file.isolate.map(switch),
-                serial: file.serial.map(switch),
+                isolate: file.isolate.map(globs_or_boolean),
+                serial: file.serial.map(globs_or_boolean),
                 unlisted: file.unlisted,
                 may_be_absent: file.may_be_absent.map(|words| words.0),
                 max_absent: self.parse(file.max_absent)?,
@@ -86,8 +86,12 @@ impl Resolver<'_> {
             layer.disabled.extend(self.disabled(disabled));
         }
         if let Some(Lined { value: profile, .. }) = file.profile {
+            let tool = match profile.tool {
+                Some(tool) => self.tool(tool, overrides)?,
+                None => None,
+            };
             layer.settings.profile = ProfileSettings {
-                tool: profile.tool.map(|tool| self.tool(tool, overrides)).transpose()?.flatten(),
+                tool,
                 args: self.templates(profile.args)?,
                 tests: profile.tests.map(globs),
                 rules: self.templates(profile.rules)?,
@@ -168,7 +172,8 @@ impl Resolver<'_> {
     /// A misspelling here would silently drop a whole suite, so it is an error.
     fn platforms(&self, list: Lined<Words>) -> Result<Platforms> {
         let location = self.file.with_line(list.line);
-        let (targets, vocabulary) = (targets(list.value), Target::vocabulary(&self.runners));
+        let targets = targets(list.value);
+        let vocabulary = Target::vocabulary(&self.runners);
         match targets.iter().find(|target| !target.is_known(&vocabulary)) {
             Some(unknown) => {
                 let known = vocabulary.iter().map(String::as_str);
@@ -179,7 +184,8 @@ impl Resolver<'_> {
     }
 
     fn target(&mut self, word: &str, line: u32) -> Target {
-        let (target, vocabulary) = (Target::new(word), Target::vocabulary(&self.runners));
+        let target = Target::new(word);
+        let vocabulary = Target::vocabulary(&self.runners);
         if !target.is_known(&vocabulary) {
             let error = Error::unknown("target", word, vocabulary.iter().map(String::as_str));
             let location = self.file.with_line(line);

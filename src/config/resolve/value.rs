@@ -16,7 +16,7 @@ impl Resolver<'_> {
         Ok(name.value)
     }
 
-    pub(super) fn some<T>(
+    pub(super) fn at_least_one<T>(
         &self,
         key: &str,
         named: Lined<Named<T>>,
@@ -116,7 +116,7 @@ pub(super) fn globs(Words(words): Words) -> Vec<Glob> {
 }
 
 /// Globs, or `true` for every test and `false` for none.
-pub(super) fn switch(Words(words): Words) -> Vec<Glob> {
+pub(super) fn globs_or_boolean(Words(words): Words) -> Vec<Glob> {
     match boolean(&words.join(",")) {
         Some(true) => vec![Glob::new("*")],
         Some(false) => Vec::new(),

@@ -49,32 +49,42 @@ impl Default for Tags {
 impl Tags {
     pub fn feed(&mut self, mut chunk: &[u8], mut each: impl FnMut(Token)) {
         while !chunk.is_empty() {
-            let next = match self.tag {
-                None => memchr::memchr(b'<', chunk),
-                Some(_) => memchr::memchr3(b'<', b'>', b'"', chunk),
-            };
-            let (before, rest) = chunk.split_at(next.unwrap_or(chunk.len()));
-            let delimiter = rest.first().copied();
-            chunk = rest.get(1..).unwrap_or_default();
-            match &mut self.tag {
-                None => {
-                    self.text.push(before);
-                    self.marker.feed(before);
-                }
-                Some(tag) => tag.extend(before.iter().take(TEXT_LIMIT.saturating_sub(tag.len()))),
-            }
-            match (delimiter, &mut self.tag) {
+            let (before, rest) = chunk.split_at(self.next_delimiter(chunk).unwrap_or(chunk.len()));
+            self.keep(before);
+            let Some((&delimiter, after)) = rest.split_first() else { return };
+            chunk = after;
+            match delimiter {
                 // Catch2 escapes `<` everywhere else, so this recovers from any garbling.
-                (Some(b'<'), _) => (self.tag, self.quoted) = (Some(Vec::new()), false),
-                (Some(b'>'), Some(_)) if !self.quoted => self.emit(&mut each),
-                (Some(byte), Some(tag)) => {
-                    self.quoted ^= byte == b'"';
-                    if tag.len() < TEXT_LIMIT {
-                        tag.push(byte);
-                    }
+                b'<' => {
+                    self.tag = Some(Vec::new());
+                    self.quoted = false;
                 }
-                _ => {}
+                b'>' if self.quoted => self.keep(b">"),
+                b'>' => self.emit(&mut each),
+                quote => {
+                    self.quoted = !self.quoted;
+                    self.keep(&[quote]);
+                }
             }
+        }
+    }
+
+    /// Outside a tag, only `<` means anything.
+    fn next_delimiter(&self, chunk: &[u8]) -> Option<usize> {
+        if self.tag.is_some() {
+            memchr::memchr3(b'<', b'>', b'"', chunk)
+        } else {
+            memchr::memchr(b'<', chunk)
+        }
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
+        if let Some(tag) = &mut self.tag {
+            let room = TEXT_LIMIT.saturating_sub(tag.len());
+            tag.extend(bytes.iter().take(room));
+        } else {
+            self.text.push(bytes);
+            self.marker.feed(bytes);
         }
     }
 

@@ -61,8 +61,12 @@ impl Run {
         }
         match message.kind {
             "testStarted" => {
-                let (detail, output) = (Detail::default(), Tail::new(TEXT_LIMIT));
-                self.span = Some(Span { failed: false, skip: None, detail, output });
+                self.span = Some(Span {
+                    failed: false,
+                    skip: None,
+                    detail: Detail::default(),
+                    output: Tail::new(TEXT_LIMIT),
+                });
                 self.started = true;
                 events.push(Event::Started(message.subtest().unwrap_or_default()));
             }
@@ -71,7 +75,11 @@ impl Run {
                     span.failed = true;
                 }
             }
-            "testFinished" => events.extend(self.span.take().map(|span| Event::Ended(span.end()))),
+            "testFinished" => {
+                if let Some(span) = self.span.take() {
+                    events.push(Event::Ended(span.end()));
+                }
+            }
             "testSuiteFinished" => events.push(Event::Closed(GoodExit::Zero)),
             _ => {}
         }

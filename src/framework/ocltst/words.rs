@@ -44,7 +44,7 @@ pub fn test_names(stdout: &str) -> Option<Vec<&str>> {
     let is_name =
         |line: &&str| !line.is_empty() && line.chars().all(|c| c.is_alphanumeric() || c == '_');
     let names: Vec<&str> = lines.filter(is_name).take(count).collect();
-    (names.len() == count).then_some(names)
+    if names.len() == count { Some(names) } else { None }
 }
 
 /// The subtests that a run passed over, if it came to its end.
