@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::model::{Applies, Catalog, Glob, History, Levels, Location, Names, Off, Runner};
+use crate::model::{
+    Applies, Catalog, CategoryPattern, Glob, History, Levels, Location, Names, Off, Runner,
+};
 use crate::plan::{self, Options, Plan, SuitePlan};
 use crate::project::Project;
 use crate::select::{self, Rules, Selection};
@@ -147,7 +149,7 @@ impl Coverage {
         }
         for category in &rules.categories {
             self.tiers.extend(category.labels.iter().cloned());
-            for (glob, location) in &category.patterns {
+            for CategoryPattern { glob, location } in &category.patterns {
                 self.patterns.push(Pattern { glob: glob.clone(), tiers: category.labels.clone() });
                 self.tests
                     .entry(glob.to_string())

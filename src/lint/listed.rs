@@ -37,9 +37,9 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
             findings.push(finding("exclusion", &exclusion.names, location));
         }
     }
-    for (pattern, location) in catalog.categories.iter().flat_map(|category| &category.patterns) {
-        if !names.iter().any(|name| pattern.matches(name)) {
-            findings.push(finding("pattern", pattern, Some(location.clone())));
+    for pattern in catalog.categories.iter().flat_map(|category| &category.patterns) {
+        if !names.iter().any(|name| pattern.glob.matches(name)) {
+            findings.push(finding("pattern", &pattern.glob, Some(pattern.location.clone())));
         }
     }
     findings

@@ -6,7 +6,8 @@ use crate::error::Result;
 use crate::input::check_references;
 use crate::input::yaml::{Field, Lined, Node, Value};
 use crate::model::{
-    Arch, Catalog, Category, Exclusion, Glob, Names, Off, Os, Reason, Rule, Target, Tier,
+    Arch, Catalog, Category, CategoryPattern, Exclusion, Glob, Names, Off, Os, Reason, Rule,
+    Target, Tier,
 };
 
 const FIELDS: [&str; 10] = [
@@ -81,7 +82,10 @@ fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog)
             "test_patterns" => {
                 category.patterns = patterns(document, value)?
                     .into_iter()
-                    .map(|pattern| (pattern.value, document.location(pattern.line)))
+                    .map(|pattern| CategoryPattern {
+                        glob: pattern.value,
+                        location: document.location(pattern.line),
+                    })
                     .collect();
             }
             "exclude" | "exclude_linux" | "exclude_windows" => {
@@ -101,7 +105,8 @@ fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog)
     {
         category.args.splice(..0, ["--yaml".to_owned(), file]);
         if category.patterns.is_empty() {
-            category.patterns.push((Glob::new("*"), category.location.clone()));
+            let location = category.location.clone();
+            category.patterns.push(CategoryPattern { glob: Glob::new("*"), location });
         }
     }
     if category.labels.is_empty() {

@@ -64,8 +64,7 @@ pub struct Category {
     pub name: String,
     /// The tiers that select it.
     pub labels: BTreeSet<String>,
-    /// Each with its line.
-    pub patterns: Vec<(Glob, Location)>,
+    pub patterns: Vec<CategoryPattern>,
     /// Its own, its per-OS ones, and those of the GPU blocks that name it.
     pub exclusions: Vec<Exclusion>,
     pub args: Vec<String>,
@@ -74,6 +73,38 @@ pub struct Category {
 
 impl Category {
     pub fn includes(&self, name: &str) -> bool {
-        self.patterns.iter().any(|(pattern, _)| pattern.matches(name))
+        self.patterns.iter().any(|pattern| pattern.glob.matches(name))
+    }
+}
+
+/// One of a category's `test_patterns`. Plans store it as a pair.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "(Glob, Location)", into = "(Glob, Location)")]
+pub struct CategoryPattern {
+    pub glob: Glob,
+    pub location: Location,
+}
+
+impl From<(Glob, Location)> for CategoryPattern {
+    fn from((glob, location): (Glob, Location)) -> Self {
+        Self { glob, location }
+    }
+}
+
+impl From<CategoryPattern> for (Glob, Location) {
+    fn from(pattern: CategoryPattern) -> Self {
+        (pattern.glob, pattern.location)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_is_stored_as_a_pair() {
+        let stored = r#"["Fft.*",{"file":"a.yaml","line":3}]"#;
+        let pattern: CategoryPattern = serde_json::from_str(stored).unwrap();
+        assert_eq!(serde_json::to_string(&pattern).unwrap(), stored);
     }
 }

@@ -25,7 +25,7 @@ mod target;
 
 pub use applies::Applies;
 pub use arch::Arch;
-pub use catalog::{Catalog, Category, Entry, ManifestKind, Tier};
+pub use catalog::{Catalog, Category, CategoryPattern, Entry, ManifestKind, Tier};
 pub use detail::Detail;
 pub use device::Device;
 pub use finding::{Code, Finding, Severity};

@@ -92,7 +92,7 @@ impl Rules {
         let mut mentions_every_test = self.label().is_some();
         for category in self.selected_categories() {
             mentions_every_test |=
-                category.patterns.iter().any(|(glob, _)| glob.to_string() == "*");
+                category.patterns.iter().any(|pattern| pattern.glob.to_string() == "*");
             if !sets.contains(&&*category.args) {
                 sets.push(&category.args);
             }

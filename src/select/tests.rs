@@ -6,8 +6,8 @@ use super::*;
 use crate::config::{Layer, Suite};
 use crate::framework::Kind;
 use crate::model::{
-    Arch, Catalog, Category, Entry, Exclusion, Glob, Listed, Location, Names, Off, Purpose, Reason,
-    Rule, Runner, Target, Tier, Unlisted,
+    Arch, Catalog, Category, CategoryPattern, Entry, Exclusion, Glob, Listed, Location, Names, Off,
+    Purpose, Reason, Rule, Runner, Target, Tier, Unlisted,
 };
 
 /// A suite on an `amd_linux` runner of any architecture.
@@ -72,7 +72,7 @@ fn category(pattern: &str, args: &[&str], exclusions: Vec<Exclusion>) -> Categor
     Category {
         name: pattern.to_owned(),
         labels: ["quick".to_owned()].into(),
-        patterns: vec![(Glob::new(pattern), location.clone())],
+        patterns: vec![CategoryPattern { glob: Glob::new(pattern), location: location.clone() }],
         exclusions,
         args: args.iter().map(ToString::to_string).collect(),
         location,
