@@ -99,15 +99,31 @@ impl fmt::Display for Allowance {
     }
 }
 
-/// `1 test`, `2 tests`, `2 entries`.
+/// `1 test`, `2 tests`, `2 entries`, `2 keys`.
 pub fn counted(count: usize, noun: &str) -> String {
     if count == 1 {
         format!("1 {noun}")
-    } else if let Some(stem) = noun.strip_suffix('y') {
+    } else if let Some(stem) = noun.strip_suffix('y')
+        && !stem.ends_with(['a', 'e', 'i', 'o', 'u'])
+    {
         format!("{count} {stem}ies")
     } else if noun.ends_with("ch") {
         format!("{count} {noun}es")
     } else {
         format!("{count} {noun}s")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plurals() {
+        assert_eq!(counted(1, "entry"), "1 entry");
+        assert_eq!(counted(2, "entry"), "2 entries");
+        assert_eq!(counted(2, "key"), "2 keys");
+        assert_eq!(counted(2, "dispatch"), "2 dispatches");
+        assert_eq!(counted(0, "test"), "0 tests");
     }
 }
