@@ -20,11 +20,11 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
     let mut events = Parser::new(page);
     let mut blocks = Vec::new();
     while let Some(event) = events.next() {
-        if matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(it))) if *it == *language)
+        if matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(label))) if *label == *language)
         {
             let text = events
                 .by_ref()
-                .map_while(|it| if let Event::Text(text) = it { Some(text) } else { None });
+                .map_while(|event| if let Event::Text(text) = event { Some(text) } else { None });
             blocks.push(text.map(|text| text.to_string()).collect());
         }
     }

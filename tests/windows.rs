@@ -32,7 +32,8 @@ fn with_faults(fixture: &str, tests: &[&str], settings: &str) -> Project {
 fn wavegate(project: &Project, args: &str) -> Command {
     let mut command = project.command("wine");
     command.arg(built("windows/wavegate.exe")).args(shlex::split(args).unwrap());
-    let [stdout, stderr] = ["stdout", "stderr"].map(|it| File::create(project.path(it)).unwrap());
+    let [stdout, stderr] =
+        ["stdout", "stderr"].map(|name| File::create(project.path(name)).unwrap());
     command.stdout(stdout).stderr(stderr);
     command
 }
@@ -202,7 +203,7 @@ fn thousands_of_long_names_share_one_process() {
     for fixture in ["catch2", "gtest"] {
         let project = with_faults(fixture, &Vec::from_iter(names.iter().map(String::as_str)), "");
         let statuses = run(&project, "run --filter *odd --format json").exits(0).statuses();
-        assert_eq!(statuses.iter().filter(|it| it.ends_with("odd: passed")).count(), 1000);
+        assert_eq!(statuses.iter().filter(|status| status.ends_with("odd: passed")).count(), 1000);
         let journal = project.read("wavegate-results/cpu_windows-1of1/events.jsonl");
         assert_eq!(journal.matches("\"process\":1,").count(), 1000, "{fixture}");
     }

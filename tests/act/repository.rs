@@ -82,7 +82,9 @@ impl Repository {
         act.env("PATH", format!("{}:{}", binaries.display(), env::var("PATH").unwrap()))
             .env("ACT_DISABLE_VERSION_CHECK", "1")
             .env("DOCKER_HOST", format!("unix://{scratch}/none.sock"))
-            .envs(["XDG_CACHE_HOME", "XDG_CONFIG_HOME"].map(|it| (it, self.scratch.path("xdg"))))
+            .envs(
+                ["XDG_CACHE_HOME", "XDG_CONFIG_HOME"].map(|name| (name, self.scratch.path("xdg"))),
+            )
             .args(["pull_request", "-W", WORKFLOW, "-e", &format!("{scratch}/event.json")])
             .args(["-P", "ubuntu-latest=-self-hosted", "-P", "self-hosted=-self-hosted"])
             .args(["--no-cache-server", "--action-offline-mode", "--no-skip-checkout"])
@@ -133,10 +135,13 @@ impl Repository {
     pub fn assert_posted(&self, name: &str, conclusion: &str, text: &str) {
         let state = self.github.state();
         let checks = state.check_runs.iter().filter(|check| check.name == name);
-        assert_eq!(Vec::from_iter(checks.map(|it| it.conclusion.as_deref())), [Some(conclusion)]);
+        assert_eq!(
+            Vec::from_iter(checks.map(|check| check.conclusion.as_deref())),
+            [Some(conclusion)]
+        );
         let marker = format!("<!-- wavegate {name} ");
         let comments: Vec<_> =
-            state.comments.iter().filter(|it| it.body.starts_with(&marker)).collect();
+            state.comments.iter().filter(|comment| comment.body.starts_with(&marker)).collect();
         assert!(matches!(comments[..], [only] if only.body.contains(text)), "{comments:#?}");
     }
 }

@@ -109,7 +109,7 @@ fn overrides_and_profilers_follow_their_targets() {
     let plan = everything().run("plan --format json").exits(0).json();
     let summary = |runner: &Value| {
         let suites = runner["suites"].as_array().unwrap();
-        let [first, last] = [&suites[0], &suites[suites.len() - 1]].map(|it| &it["settings"]);
+        let [first, last] = [&suites[0], &suites[suites.len() - 1]].map(|suite| &suite["settings"]);
         json!([first["timeout"], first["flaky"], last["flaky"], last["profile"]["tool"]])
     };
     assert_eq!(summary(&plan["runners"][2]), json!(["5m", "fail", "fail-new", "nsys"]));

@@ -105,7 +105,7 @@ fn targets_match_a_runners_platform_vendor_os_architecture_and_flavor() {
         project.write("g.yaml", format!("g:\n{entries}"));
         let selected = listed(&project, "");
         let off: Vec<_> =
-            targets.split(' ').filter(|it| !selected.contains(&(*it).into())).collect();
+            targets.split(' ').filter(|target| !selected.contains(&(*target).into())).collect();
         assert_eq!(off.join(" "), expected, "{runner}");
     }
 }
@@ -210,7 +210,8 @@ fn instances_follow_their_entry_and_unlisted_tests_follow_the_policy() {
 #[ignore = "needs WAVEGATE_CORPUS"]
 fn corpus_selections_are_the_expected_ones() {
     let table = std::fs::read_to_string(corpus("manifests/EXPECTED-selection.tsv")).unwrap();
-    let rows: Vec<Vec<&str>> = table.lines().skip(1).map(|it| it.split('\t').collect()).collect();
+    let rows: Vec<Vec<&str>> =
+        table.lines().skip(1).map(|line| line.split('\t').collect()).collect();
     assert!(!rows.is_empty());
     for row in rows {
         let [folder, platform, arch, levels, entries, selected] = row[..] else {

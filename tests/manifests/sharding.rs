@@ -45,7 +45,7 @@ proptest! {
         let mut ran = Vec::new();
         for index in 1..=count {
             let report = project.run(&format!("run --shard {index}/{count} --format json")).exits(0);
-            ran.extend(report.statuses().iter().filter_map(|it| it.strip_suffix(": passed")).map(str::to_owned));
+            ran.extend(report.statuses().iter().filter_map(|status| status.strip_suffix(": passed")).map(str::to_owned));
         }
         ran.sort();
         prop_assert_eq!(ran, expected);
@@ -58,7 +58,7 @@ fn list_shows_a_shard_with_subtests_kept_together() {
     let shards =
         [1, 2, 3].map(|index| listed(&project, &format!("--runner cpu_linux --shard {index}/3")));
     let holding =
-        shards.iter().filter(|all| all.iter().any(|it| it.starts_with("OCLPerfFillSpeed")));
+        shards.iter().filter(|all| all.iter().any(|name| name.starts_with("OCLPerfFillSpeed")));
     assert_eq!(holding.count(), 1);
     let (mut together, mut whole) = (shards.concat(), listed(&project, "--runner cpu_linux"));
     together.sort();

@@ -89,7 +89,7 @@ fn queries_are_skipped_only_for_hardware_that_is_known() {
 #[test]
 fn queries_cannot_write_or_attach() {
     let project = samples::project();
-    let files = || ["rocpd.db", "nsys.sqlite"].map(|it| fs::read(project.path(it)).unwrap());
+    let files = || ["rocpd.db", "nsys.sqlite"].map(|file| fs::read(project.path(file)).unwrap());
     let before = files();
     let mut queries = Vec::from(
         [

@@ -49,7 +49,7 @@ fn an_annotation_is_on_the_source_line_or_else_the_manifests() {
     workflow.project.write("tests/fixtures/catch2.cpp", "");
     workflow.publish("").exits(1);
     let source = include_str!("../fixtures/catch2.cpp");
-    let line = source.lines().position(|it| it.contains("REQUIRE(answer == 42)")).unwrap() + 1;
+    let line = source.lines().position(|line| line.contains("REQUIRE(answer == 42)")).unwrap() + 1;
     assert_eq!(places(&workflow), [format!("tests/fixtures/catch2.cpp:{line}")]);
     let check = workflow.check();
     assert_eq!(check.conclusion.unwrap(), "failure");
@@ -90,7 +90,7 @@ fn a_failure_that_says_nothing_does_not_cost_the_check() {
 fn a_failure_links_to_its_job_or_else_to_the_run() {
     let workflow = Workflow::with_failures(1);
     workflow.github.state().jobs = ["gpu / plan", "gpu / cpu_linux-1of12", "gpu / cpu_linux-1of1"]
-        .map(|it| Job::new(RUN, it))
+        .map(|name| Job::new(RUN, name))
         .into();
     workflow.publish("").exits(1);
     assert_has(&workflow.comment(), &format!("/actions/runs/{RUN}/job/3)"));

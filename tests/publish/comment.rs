@@ -51,7 +51,7 @@ fn a_personal_token_keeps_its_own() {
     finish(&workflow, true, "");
     let comments = workflow.github.state().comments.clone();
     assert_eq!(
-        Vec::from_iter(comments.iter().map(|it| &it.author)),
+        Vec::from_iter(comments.iter().map(|comment| &comment.author)),
         [ACTIONS_LOGIN, PERSONAL_LOGIN]
     );
     assert_has(&comments[0].body, "failed: 1 failed");

@@ -66,7 +66,7 @@ fn it_posts_on_the_pull_request_whose_head_was_tested() {
     assert_eq!(workflow.github.state().comments[0].pull, PULL);
     let blobs = workflow.github.requests_to("GET", "/blobs/");
     assert_eq!(
-        Vec::from_iter(blobs.iter().map(|it| &it.path)),
+        Vec::from_iter(blobs.iter().map(|blob| &blob.path)),
         ["/blobs/1", "/blobs/1", "/blobs/2"]
     );
     assert!(blobs.iter().all(|request| !request.headers.contains_key("authorization")));
@@ -100,7 +100,7 @@ fn artifacts_of_another_commit_or_run_never_count() {
     {
         let mut workflow = uploaded(0);
         workflow.project.env("GITHUB_ACTIONS", in_actions);
-        workflow.github.state().artifacts.iter_mut().for_each(|it| it.run_id = run);
+        workflow.github.state().artifacts.iter_mut().for_each(|artifact| artifact.run_id = run);
         ended(&workflow, commit, run, "success");
         workflow.publish("--follow-up").exits(3).prints("of another commit or run");
         assert_eq!(workflow.check().conclusion.unwrap(), "failure");
@@ -122,14 +122,14 @@ fn an_artifact_cannot_choose_the_checks_name() {
 fn an_unusable_artifact_is_named_and_its_shard_is_missing() {
     /// Declares 2 GiB as the file's unpacked size, in the central directory.
     fn inflate(artifact: &mut Artifact) {
-        let entry = artifact.zip.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+        let entry = artifact.zip.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
         artifact.zip[entry + 24..][..4].copy_from_slice(&(1u32 << 31).to_le_bytes());
     }
     let spoilers = [
         (inflate as fn(&mut Artifact), "the artifacts unpack past the limit"),
-        (|it| it.expired = true, "it has expired"),
-        (|it| it.claimed_size = Some(5 << 30), "the artifacts are over the limit"),
-        (|it| it.zip = b"no archive".into(), "invalid Zip archive"),
+        (|artifact| artifact.expired = true, "it has expired"),
+        (|artifact| artifact.claimed_size = Some(5 << 30), "the artifacts are over the limit"),
+        (|artifact| artifact.zip = b"no archive".into(), "invalid Zip archive"),
     ];
     for (spoil, why) in spoilers {
         let workflow = uploaded(0);

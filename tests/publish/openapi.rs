@@ -17,9 +17,9 @@ fn every_kind_of_request_is_valid() {
     requests.retain(|request| request.is_api);
     assert_eq!(Vec::from_iter(requests.iter().flat_map(violations)), [""; 0]);
 
-    let kind = |it: &Request| {
-        let path = it.path.replace("/repos/acme/gpu", "").replace(HEAD, "SHA");
-        format!("{} {}", it.method, path.replace(char::is_numeric, ""))
+    let kind = |request: &Request| {
+        let path = request.path.replace("/repos/acme/gpu", "").replace(HEAD, "SHA");
+        format!("{} {}", request.method, path.replace(char::is_numeric, ""))
     };
     let kinds = [
         "GET /actions/artifacts//zip",

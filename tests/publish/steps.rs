@@ -27,7 +27,9 @@ fn no_input_is_spliced_into_a_script() {
     let action: Value = serde_saphyr::from_str(ACTION).unwrap();
     let steps = action["runs"]["steps"].as_array().unwrap();
     let scripts: Vec<_> = steps.iter().filter(|step| step["run"].is_string()).collect();
-    assert!(scripts.iter().all(|it| !format!("{} {}", it["run"], it["shell"]).contains("${{")));
+    assert!(
+        scripts.iter().all(|step| !format!("{} {}", step["run"], step["shell"]).contains("${{"))
+    );
     let run = scripts.iter().find(|step| step["id"] == "run").unwrap();
     assert_eq!(run["shell"], r#"wavegate action "{0}""#);
     assert!(!run.to_string().contains("token"));

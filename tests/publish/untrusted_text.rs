@@ -76,8 +76,9 @@ fn names_and_output_stay_text() {
         .write("wavegate-results/cpu_linux/events.jsonl", journal)
         .write("tests/unit.cpp", "");
 
-    let change = |it| json!({ "runner": it, "suite": it, "name": it, "change": "disabled" });
-    let finding = |it| json!({ "severity": "error", "code": "malformed-exclusion", "message": it, "file": it, "line": 1 });
+    let change =
+        |text| json!({ "runner": text, "suite": text, "name": text, "change": "disabled" });
+    let finding = |text| json!({ "severity": "error", "code": "malformed-exclusion", "message": text, "file": text, "line": 1 });
     let texts = hostile();
     let review = json!({ "format": 1, "origin": { "commit": HEAD, "run": RUN.to_string() }, "created": 0,
         "changes": Vec::from_iter(texts.iter().map(change)),
@@ -97,7 +98,7 @@ fn names_and_output_stay_text() {
     let commands: Vec<_> = commands.collect();
     assert!(!commands.is_empty());
     assert!(
-        commands.iter().all(|it| it.starts_with("::error file=tests/unit.cpp,")),
+        commands.iter().all(|command| command.starts_with("::error file=tests/unit.cpp,")),
         "{commands:#?}"
     );
 }
