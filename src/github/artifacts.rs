@@ -113,10 +113,23 @@ impl Unpacker<'_> {
             fs::create_dir(&folder)?;
             // The declared size may be a lie, and a damaged file takes room too.
             self.bytes_left -= size;
-            io::copy(&mut entry.take(size), &mut File::create(folder.join(name))?)?;
+            if let Err(cause) = copy_checked(entry, size, &folder.join(name)) {
+                // What was written of it must not be read as evidence.
+                fs::remove_dir_all(&folder)?;
+                return Err(io::Error::other(format!("{name} cannot be unpacked: {cause}")));
+            }
         }
         Ok(())
     }
+}
+
+/// `zip` compares an entry's checksum only on a read past its end, so one more byte is asked for.
+fn copy_checked(entry: impl Read, declared_size: u64, target: &Path) -> io::Result<()> {
+    let copied = io::copy(&mut entry.take(declared_size + 1), &mut File::create(target)?)?;
+    if copied != declared_size {
+        return Err(io::Error::other("its size is not the declared one"));
+    }
+    Ok(())
 }
 
 /// The name that a path in an archive ends in, if it is one of our files'.

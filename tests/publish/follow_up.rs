@@ -125,8 +125,20 @@ fn an_unusable_artifact_is_named_and_its_shard_is_missing() {
         let entry = artifact.zip.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
         artifact.zip[entry + 24..][..4].copy_from_slice(&(1u32 << 31).to_le_bytes());
     }
+    /// Changes the file's checksum there, so that its content no longer matches.
+    fn corrupt(artifact: &mut Artifact) {
+        let entry = artifact.zip.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
+        artifact.zip[entry + 16] ^= 1;
+    }
+    /// Declares that the file holds one byte.
+    fn understate(artifact: &mut Artifact) {
+        let entry = artifact.zip.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
+        artifact.zip[entry + 24..][..4].copy_from_slice(&1u32.to_le_bytes());
+    }
     let spoilers = [
         (inflate as fn(&mut Artifact), "the artifacts unpack past the limit"),
+        (corrupt, "events.jsonl cannot be unpacked: Invalid checksum"),
+        (understate, "events.jsonl cannot be unpacked: "),
         (|artifact| artifact.expired = true, "it has expired"),
         (|artifact| artifact.claimed_size = Some(5 << 30), "the artifacts are over the limit"),
         (|artifact| artifact.zip = b"no archive".into(), "invalid Zip archive"),
