@@ -109,7 +109,7 @@ impl Scenario {
     /// What a test comes to by itself, with every GPU healthy.
     fn true_status(&self, name: &str) -> &'static str {
         let has_several = self.gpus > 1;
-        match name.split('_').next().unwrap() {
+        match word(name) {
             "fail" | "forkfail" => "failed",
             "segv" | "exit" | "atexit" => "crashed",
             "peerfail" | "idle" if has_several => "failed",
@@ -167,6 +167,8 @@ impl Scenario {
             let (name, status) = line.split_once(": ").unwrap();
             let is_right = status == self.true_status(name)
                 || status == "flaky" && name.starts_with("victim")
+                // It takes a device to show that only the reporter broke it.
+                || status == "flaky" && name.starts_with("fork_") && self.may_lose_every_gpu()
                 || status == "passed" && self.may_be_unproven(name, outcome)
                 || self.sickness.is_some()
                     && outcome.code != Some(0)
@@ -177,11 +179,19 @@ impl Scenario {
 
     /// A run that is not green need not see every process end, nor trace every bad end.
     fn may_be_unproven(&self, name: &str, outcome: &Outcome) -> bool {
-        // A crash at exit takes `printf`'s buffer with it, as does a kill with no device left after it.
-        let may_lose_output = self.tests.iter().any(|other| other.starts_with("atexit"))
-            || self.sickness.is_some() && self.gpus == 1;
-        outcome.code != Some(0)
-            && (name.starts_with("atexit") || name.starts_with("rawmarker") && may_lose_output)
+        let crashes_at_exit = self.tests.iter().any(|other| other.starts_with("atexit"));
+        let may_pass = match word(name) {
+            // A forked child inherits the crash.
+            "atexit" | "forkfail" => crashes_at_exit,
+            // A crash or a kill takes `printf`'s buffer with it.
+            "rawmarker" => crashes_at_exit || self.may_lose_every_gpu(),
+            _ => false,
+        };
+        may_pass && outcome.code != Some(0)
+    }
+
+    fn may_lose_every_gpu(&self) -> bool {
+        self.sickness.is_some() && self.gpus == 1
     }
 
     fn run_whole(&self) -> Outcome {
@@ -203,6 +213,11 @@ impl Scenario {
         assert_ne!(stopped.code, Some(0), "green though it was stopped");
         project.run(&(self.command() + " --resume"))
     }
+}
+
+/// What says how a test behaves.
+fn word(name: &str) -> &str {
+    name.split('_').next().unwrap()
 }
 
 fn seeds() -> Range<u64> {

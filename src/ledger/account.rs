@@ -1,8 +1,6 @@
-use super::history::Vanished;
+use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Vanished};
 use super::problem::Problem;
 use super::row::Row;
-use super::speed::{OnRunner, RunnerProfile, RunnerSlowdown};
-use super::timeline::ShardRun;
 use crate::journal::Unmeasured;
 
 /// What some part of the evidence adds to a ledger.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::attempts::{Decided, Tried, decide};
-use super::history::Precedent;
+use super::precedent::Precedent;
 use crate::journal::{Attempt, Blame};
 use crate::model::{
     Cause, Detail, Hardware, Location, Metric, Outcome, Reason, Rule, Shard, Status, counted, title,

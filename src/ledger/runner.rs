@@ -2,11 +2,11 @@
 
 use super::account::Account;
 use super::context::Context;
+use super::findings::ShardRun;
 use super::problem::ProblemKind;
 use super::row::Row;
 use super::shard::ShardEvidence;
 use super::suite::SuiteEvidence;
-use super::timeline::ShardRun;
 use super::{devices, speed};
 use crate::journal::Journal;
 use crate::model::{Shard, Status};

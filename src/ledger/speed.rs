@@ -1,25 +1,14 @@
 //! Profiles, slowdowns and measurements that have gone missing, and the `slowdown` policy.
 
-use serde::Serialize;
-
 use super::account::Account;
 use super::context::Context;
+use super::findings::OnRunner;
 use super::problem::ProblemKind;
 use super::shard::ShardEvidence;
 use crate::journal::{Slowdown, Unmeasured};
 use crate::model::{Metric, SlowdownPolicy};
 use crate::profile::Summary;
 use crate::profile::slowdown::TRUSTED_RUNS;
-
-#[derive(Debug, Serialize)]
-pub struct OnRunner<T> {
-    pub runner: String,
-    #[serde(flatten)]
-    pub found: T,
-}
-
-pub type RunnerProfile = OnRunner<Summary>;
-pub type RunnerSlowdown = OnRunner<Slowdown>;
 
 pub fn account(context: &Context, shards: &[ShardEvidence]) -> Account {
     let runner = &context.runner().name;

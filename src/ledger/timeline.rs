@@ -2,42 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use super::attempts::Tried;
+use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
 use crate::journal::Attempt;
-use crate::model::{Device, JobId, portable};
-
-#[derive(Debug, Serialize)]
-pub struct ShardRun {
-    #[serde(flatten)]
-    pub job: JobId,
-    /// The rest is known only where there is a journal.
-    pub folder: Option<String>,
-    pub attempt: Option<u32>,
-    /// Milliseconds since 1970.
-    pub started: Option<u64>,
-    pub duration_s: f64,
-    pub devices: Vec<Device>,
-    /// By suite, the time that one shared process of each binary took to start.
-    pub startup_s: BTreeMap<String, f64>,
-    #[serde(skip)]
-    pub spans: Vec<Span>,
-}
-
-/// One process.
-#[derive(Debug)]
-pub struct Span {
-    pub worker: u32,
-    pub devices: Box<[String]>,
-    pub at_s: f64,
-    pub end_s: f64,
-    /// The test if it ran alone, or else the binary.
-    pub label: String,
-    pub tests: usize,
-    pub failed: bool,
-}
+use crate::model::portable;
 
 impl ShardRun {
     pub(super) fn of(shard: &ShardEvidence) -> Self {

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::subtest;
-
 /// One test of a runner. `TestKey<&str>` is the borrowed form, for look-ups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TestKey<S = String> {
@@ -50,6 +48,21 @@ pub fn title(name: &str, variant: Option<&str>) -> String {
 pub fn family(name: &str) -> &str {
     let test = subtest(name).map_or(name, |(test, _)| test);
     test.split_once(" - ").map_or(test, |(key, _)| key)
+}
+
+/// Splits `Name[3]`.
+pub fn subtest(name: &str) -> Option<(&str, u32)> {
+    let (test, index) = name.strip_suffix(']')?.rsplit_once('[')?;
+    Some((test, index.parse().ok()?))
+}
+
+/// The names under which a manifest could list `test`, most specific first: its own, then `Key`
+/// for `Key - type` and `Name` for `Name[3]`.
+pub fn entry_names(test: &str) -> impl Iterator<Item = &str> {
+    let keys = test.rmatch_indices('-').filter_map(|(at, _)| {
+        test[..at].strip_suffix(' ').filter(|_| test[at..].starts_with("- "))
+    });
+    std::iter::once(test).chain(keys).chain(subtest(test).map(|(name, _)| name))
 }
 
 /// Whether a name, tag or label marks a test that needs several GPUs.

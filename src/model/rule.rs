@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Applies, Arch, Glob, Location, Runner, Target};
+use super::{Applies, Arch, Glob, Location, Runner, Target, subtest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -159,19 +159,4 @@ impl fmt::Display for Names {
             Self::Subtests { test, first, last } => write!(f, "{test}[{first}-{last}]"),
         }
     }
-}
-
-/// Splits `Name[3]`.
-pub fn subtest(name: &str) -> Option<(&str, u32)> {
-    let (test, index) = name.strip_suffix(']')?.rsplit_once('[')?;
-    Some((test, index.parse().ok()?))
-}
-
-/// The names under which a manifest could list `test`, most specific first: its own, then `Key`
-/// for `Key - type` and `Name` for `Name[3]`.
-pub fn entry_names(test: &str) -> impl Iterator<Item = &str> {
-    let keys = test.rmatch_indices('-').filter_map(|(at, _)| {
-        test[..at].strip_suffix(' ').filter(|_| test[at..].starts_with("- "))
-    });
-    std::iter::once(test).chain(keys).chain(subtest(test).map(|(name, _)| name))
 }

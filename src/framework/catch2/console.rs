@@ -1,6 +1,6 @@
 //! Reads Catch2's console report of one test. Its closing totals are the word that the test ended.
 
-use super::GOOD_EXIT;
+use super::exit::GOOD_EXIT;
 use super::marker::{self, Marker};
 use crate::framework::lines::Lines;
 use crate::framework::parser::{TEXT_LIMIT, append};

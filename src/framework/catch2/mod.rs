@@ -5,6 +5,7 @@
 //! console reporter, as under CTest.
 
 mod console;
+mod exit;
 mod listing;
 mod marker;
 mod spec;
@@ -16,9 +17,7 @@ use std::cell::OnceCell;
 use self::listing::Version;
 use self::spec::Specs;
 use super::adapter::{Namesake, names};
-use super::{
-    Descriptor, Framework, GoodExit, Inquiry, Invocation, Mode, Parser, Reply, Source, program,
-};
+use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Source, program};
 use crate::model::{Listed, ManifestKind};
 use crate::process::{Command, Scratch};
 
@@ -32,8 +31,6 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     could_list: |_| true,
     adapter: |setup| Ok(Box::new(Catch2::new(setup.base))),
 };
-
-const GOOD_EXIT: GoodExit = GoodExit::ZeroOrAllSkipped(4);
 
 /// Version 3 obeys these, which would drop tests or redirect the report.
 const BAZEL: [&str; 3] = ["BAZEL_TEST", "TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS"];

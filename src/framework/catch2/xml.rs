@@ -1,6 +1,6 @@
 //! Follows Catch2's XML report.
 
-use super::GOOD_EXIT;
+use super::exit::GOOD_EXIT;
 use super::marker::{self, Marker};
 use super::tags::{Element, Tags, Token};
 use crate::framework::parser::append;

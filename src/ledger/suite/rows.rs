@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::journal::{Attempt, Journal};
 use crate::ledger::context::Context;
-use crate::ledger::history::Precedent;
 use crate::ledger::listings::{BinaryListings, are_identical};
+use crate::ledger::precedent::Precedent;
 use crate::ledger::row::{Measurements, Row};
 use crate::ledger::shard::ShardEvidence;
 use crate::model::{Hardware, Listed, Listing, Outcome, Status, SuiteHistory, portable};

@@ -1,0 +1,59 @@
+//! What a ledger holds besides its rows and problems.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::journal::Slowdown;
+use crate::model::{Device, JobId, Status};
+use crate::profile::Summary;
+
+#[derive(Debug, Serialize)]
+pub struct ShardRun {
+    #[serde(flatten)]
+    pub job: JobId,
+    /// The rest is known only where there is a journal.
+    pub folder: Option<String>,
+    pub attempt: Option<u32>,
+    /// Milliseconds since 1970.
+    pub started: Option<u64>,
+    pub duration_s: f64,
+    pub devices: Vec<Device>,
+    /// By suite, the time that one shared process of each binary took to start.
+    pub startup_s: BTreeMap<String, f64>,
+    #[serde(skip)]
+    pub spans: Vec<Span>,
+}
+
+/// One process.
+#[derive(Debug)]
+pub struct Span {
+    pub worker: u32,
+    pub devices: Box<[String]>,
+    pub at_s: f64,
+    pub end_s: f64,
+    /// The test if it ran alone, or else the binary.
+    pub label: String,
+    pub tests: usize,
+    pub failed: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct OnRunner<T> {
+    pub runner: String,
+    #[serde(flatten)]
+    pub found: T,
+}
+
+pub type RunnerProfile = OnRunner<Summary>;
+pub type RunnerSlowdown = OnRunner<Slowdown>;
+
+/// A test that ran on the base branch, and now is skipped or gone.
+#[derive(Debug, Serialize)]
+pub struct Vanished {
+    pub runner: String,
+    pub suite: String,
+    pub name: String,
+    /// `skipped` or `absent`.
+    pub status: Status,
+}
