@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::Variables;
-use crate::model::{Device, Runner, counted};
+use crate::model::{Device, Runner, Verdict, counted};
 use crate::plan::{Plan, RunnerPlan, SuitePlan};
 use crate::process::scratch_folder;
 use crate::profile;
@@ -30,8 +30,9 @@ pub struct Check {
 
 pub struct Doctor<'a> {
     pub plan: &'a Plan,
-    /// Whether to go on to the suites on a machine that does not fit the runner.
-    pub is_thorough: bool,
+    /// The plan's runners were asked for by name. Each must then be ready, and its suites are checked
+    /// even on a machine that does not fit it. Otherwise one ready runner is enough.
+    pub wants_every_runner: bool,
 }
 
 impl Check {
@@ -45,6 +46,12 @@ impl Check {
 }
 
 impl Doctor<'_> {
+    pub fn verdict(&self, all: &[Examination]) -> Verdict {
+        let ready = all.iter().filter(|examination| examination.ready).count();
+        let needed = if self.wants_every_runner { all.len() } else { 1 };
+        if ready >= needed { Verdict::Passed } else { Verdict::Incomplete }
+    }
+
     pub async fn examine(&self, planned: &RunnerPlan) -> Result<Examination> {
         let runner = &planned.runner;
         let (mut devices, mut checks) = (Vec::new(), Vec::new());
@@ -53,7 +60,7 @@ impl Doctor<'_> {
             Ok(machine) => {
                 devices = machine.devices();
                 checks = check_machine(&machine).await;
-                if machine.shortfall().is_none() || self.is_thorough {
+                if machine.shortfall().is_none() || self.wants_every_runner {
                     for suite in &planned.suites {
                         checks.extend(self.check_suite(suite, runner, &machine).await?);
                     }

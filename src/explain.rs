@@ -47,6 +47,12 @@ struct Named<'a> {
     name: String,
 }
 
+/// A test of some name, in a binary if one is at hand.
+struct Found<'a> {
+    listing: Option<&'a Listing>,
+    test: &'a Listed,
+}
+
 /// `listings` are those of the binaries at hand.
 pub fn explain<'a>(
     plan: &'a Plan,
@@ -55,15 +61,12 @@ pub fn explain<'a>(
     asked: &str,
 ) -> Result<Explanation<'a>> {
     let mut names = known_names(plan, history);
-    let mut listed = HashMap::<Named, &Listed>::new();
+    let mut listed = HashMap::<Named, Vec<Found>>::new();
     for listing in listings {
         for test in &listing.tests {
             let named = || Named { suite: &listing.suite, name: test.name.clone() };
             names.insert(named());
-            // Of namesakes, one that can run answers for the name.
-            if !test.hidden || !listed.contains_key(&named()) {
-                listed.insert(named(), test);
-            }
+            listed.entry(named()).or_default().push(Found { listing: Some(listing), test });
         }
     }
     let found = matching(&names, asked);
@@ -79,12 +82,12 @@ pub fn explain<'a>(
     }
     let mut tests = Vec::new();
     for named in subjects {
-        let unlisted = Listed::named(&named.name);
-        let test = listed.get(&named).copied().unwrap_or(&unlisted);
+        let supposed = [Found { listing: None, test: &Listed::named(&named.name) }];
+        let found = listed.get(&named).map_or(&supposed[..], Vec::as_slice);
         for planned in &plan.runners {
             let answer = Answer::new(&planned.runner.name, &named, history);
             tests.push(match rosters.get(&(answer.runner, named.suite)) {
-                Some(roster) => answer.decide(test, roster, planned.shard_count),
+                Some(roster) => answer.decide(found, roster, planned.shard_count),
                 None => answer.outside(plan),
             });
         }
@@ -196,9 +199,16 @@ impl<'a> Answer<'a> {
         }
     }
 
-    fn decide(self, test: &Listed, roster: &Roster, shard_count: u32) -> Self {
+    /// Of several tests of its name, one that runs answers for them all.
+    fn decide(self, found: &[Found], roster: &Roster, shard_count: u32) -> Self {
         let selector = roster.selector(&[]);
-        let pick = match roster.decide(&selector, test) {
+        let decisions = found.iter().map(|&Found { listing, test }| {
+            let selector = listing.map_or(selector, |listing| selector.for_listing(listing));
+            (test, roster.decide(&selector, test))
+        });
+        let highest = decisions.max_by_key(|(_, decision)| decision.rank());
+        let (test, decision) = highest.expect("a name is found or supposed");
+        let pick = match decision {
             Decision::Exclude(reason) => return self.stopped(reason),
             Decision::Refuse => return self.stopped(Reason::new(Rule::Unlisted, None)),
             Decision::Run(pick) => pick,

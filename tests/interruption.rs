@@ -266,3 +266,42 @@ fn running_out_of_temporary_space_is_the_machines_fault() {
         assert_eq!(outcome.json()["problems"][0]["kind"], "machine");
     }
 }
+
+#[test]
+fn a_resumed_test_has_the_company_that_it_would_have_had() {
+    let mut project =
+        Project::with_faults("gtest", &["poison", "a", "victim"], "flaky: fail").traced();
+    stop_at(&mut project, 2, Signal::SIGTERM);
+    project.run("run --resume").exits(1).prints("flaky Faults.victim");
+}
+
+#[test]
+fn a_run_that_is_stopped_at_the_same_point_each_time_still_comes_to_an_end() {
+    let mut project = Project::with_faults("gtest", &["a", "b", "c", "d", "e", "f"], "").traced();
+    project.env("FAULT_PAUSE_AT", 5);
+    for _ in 0..8 {
+        let mut run = project.write("trace", "").start("run --resume");
+        wait_until("the run pauses or ends", || {
+            project.path("bin/paused").exists() || run.has_ended()
+        });
+        if run.has_ended() {
+            run.finish().exits(0).prints("passed: 6 passed");
+            return;
+        }
+        run.signal(Signal::SIGTERM);
+        project.shell("rm bin/paused bin/FAULT_PAUSE_AT.done").exits(0);
+    }
+    panic!("no resume got any further");
+}
+
+#[test]
+fn a_failed_tear_down_is_on_disk_before_its_process_ends() {
+    let mut project = Project::with_faults("gtest", &["BadTearDown.a", "Later.b"], "").traced();
+    let run = project.env("FAULT_PAUSE_AT", 2).start("run");
+    wait_until("the failure is journalled", || {
+        project.path("bin/paused").exists() && project.read(JOURNAL).contains("bad-exit")
+    });
+    run.signal(Signal::SIGKILL);
+    std::fs::remove_file(project.path("bin/paused")).unwrap();
+    project.run("report").exits(1).prints("leaked a handle");
+}

@@ -28,6 +28,8 @@ const EMPTY_TIER: &str =
 fn a_suite_that_defines_the_tier_and_gets_nothing_from_it_is_not_green() {
     for quick in [
         "test_patterns: ['Renamed.*']",
+        "test_patterns: []",
+        "description: no patterns",
         "test_patterns: ['*.dummy'], exclude: ['*.dummy']",
         "test_patterns: ['*'], exclude: ['*']",
     ] {
@@ -173,4 +175,46 @@ fn one_plan_sees_one_sample_on_every_shard_or_says_which_argument_to_add() {
     }
     let project = Project::with_faults("gtest", &names, "args: [--sample, half, --seed, 1]");
     project.run("run --shards 3").exits(0).prints("passed: 30 passed");
+}
+
+#[test]
+fn a_test_that_only_a_category_with_other_arguments_matches_is_not_lost() {
+    let categories = "test_categories:
+  smoke: { test_patterns: ['*'], test_yaml: smoke.cases, labels: [full] }
+  standard: { test_patterns: ['*.usual'], labels: [full] }";
+    let project = with_categories(&["usual", "fail"], categories, "");
+    project.write("smoke.cases", "smoke\n");
+    for (flags, code, status, explanation) in [
+        ("", 1, "failed", "runs in shard"),
+        ("--tier full", 0, "excluded", "does not run: not in the tier"),
+    ] {
+        let outcome = project.run(&format!("run --format json {flags}")).exits(code);
+        assert_eq!(
+            outcome.statuses(),
+            [&format!("fail: {status}"), "one: passed", "smoke: passed", "usual: passed"]
+        );
+        project.run(&format!("explain Faults.fail {flags}")).exits(0).prints(explanation);
+    }
+}
+
+#[test]
+fn categories_of_one_name_in_two_files_give_two_variants() {
+    let project = Project::with_faults("gtest", &["a"], "manifests: [one.yaml, two.yaml]");
+    for (file, test) in [("one.yaml", "a"), ("two.yaml", "other")] {
+        let quick = format!("test_patterns: ['*'], extra_args: [--fail, {test}]");
+        project.write(file, format!("test_categories: {{ quick: {{ {quick} }} }}"));
+    }
+    let outcome = project.run("run --tier quick --format json").exits(1);
+    assert_eq!(outcome.statuses(), ["a (quick'): passed", "a (quick): failed"]);
+}
+
+#[test]
+fn a_key_of_upstreams_that_is_not_read_is_no_misspelling() {
+    let lint = |key| {
+        let categories =
+            format!("test_categories: {{ quick: {{ test_patterns: ['*'], {key}: x }} }}");
+        with_categories(&["a"], &categories, "").run("lint")
+    };
+    lint("test_tags").exits(0).prints("unknown field `test_tags` is ignored [");
+    lint("test_yml").exits(1).prints("did you mean `test_yaml`?");
 }

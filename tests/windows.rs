@@ -205,7 +205,7 @@ fn thousands_of_long_names_share_one_process() {
         let statuses = run(&project, "run --filter *odd --format json").exits(0).statuses();
         assert_eq!(statuses.iter().filter(|status| status.ends_with("odd: passed")).count(), 1000);
         let journal = project.read("wavegate-results/cpu_windows-1of1/events.jsonl");
-        assert_eq!(journal.matches("\"process\":1,").count(), 1000, "{fixture}");
+        assert_eq!(journal.matches("\"process\":1,\"worker\"").count(), 1000, "{fixture}");
     }
 }
 

@@ -28,7 +28,7 @@ impl Args {
         let options = Options { runners: self.runner.clone(), ..Options::default() };
         options.check(&project)?;
         let plan = plan::draft(&project, &options, &History::default());
-        let doctor = Doctor { plan: &plan, is_thorough: !self.runner.is_empty() };
+        let doctor = Doctor { plan: &plan, wants_every_runner: !self.runner.is_empty() };
         let mut all = Vec::new();
         for planned in &plan.runners {
             all.push(doctor.examine(planned).await?);
@@ -39,8 +39,7 @@ impl Args {
                 terminal::print(&all.iter().map(describe).collect::<Vec<_>>().join("\n"))?
             }
         }
-        let ready = all.iter().filter(|examination| examination.ready).count();
-        Ok(if ready >= self.runner.len().max(1) { Verdict::Passed } else { Verdict::Incomplete })
+        Ok(doctor.verdict(&all))
     }
 }
 

@@ -28,7 +28,8 @@ pub trait Framework {
     /// Given the replies so far, asks the next question or gives the tests in the order they run.
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String>;
 
-    /// A process that runs the wanted tests. One that has a namesake is only ever wanted alone.
+    /// A process that runs the wanted tests. One that has a namesake, or that `demands` it, is only
+    /// ever wanted alone.
     fn invoke(
         &self,
         listing: &[Listed],
@@ -78,6 +79,8 @@ pub enum Mode {
 pub struct Demands {
     pub timeout: Option<Duration>,
     pub serial: bool,
+    /// A process of its own.
+    pub alone: bool,
 }
 
 pub struct Invocation {
@@ -145,7 +148,7 @@ pub struct Namesake {
 }
 
 impl Namesake {
-    /// `None` unless one test is wanted and it has a namesake.
+    /// `None` unless just one test is wanted. `selects` says whether a name selects another test.
     pub fn find(
         listing: &[Listed],
         wanted: &[usize],
@@ -153,7 +156,6 @@ impl Namesake {
     ) -> Option<Self> {
         let &[position] = wanted else { return None };
         let own = &listing[position];
-        own.ordinal?;
         let selected =
             |tests: &[Listed]| tests.iter().filter(|test| selects(&own.name, &test.name)).count();
         Some(Self { index: selected(&listing[..position]), count: selected(listing) })

@@ -24,6 +24,7 @@ pub enum Event {
     Attempt(Attempt),
     Ended(ProcessEnd),
     BadExit(BadExit),
+    Unreported(Unreported),
     Blame(Blame),
     /// A device was healthy after these processes had ended.
     Probed {
@@ -130,6 +131,16 @@ pub struct BadExit {
     #[serde(default, skip_serializing_if = "Not::not")]
     pub always: bool,
     pub detail: Detail,
+}
+
+/// A shared process died before it had reported on any test. Its tests run again in smaller batches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unreported {
+    pub suite: String,
+    pub binary: String,
+    pub process: u32,
+    /// Such as `crashed with SIGSEGV`.
+    pub how: String,
 }
 
 /// Why a test that failed in a shared process passed alone.

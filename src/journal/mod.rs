@@ -13,7 +13,7 @@ use std::path::Path;
 
 pub use event::{
     Attempt, BadExit, Blame, Ending, Event, Header, ProcessEnd, Sickness, Slowdown, Trouble,
-    TroubleKind, Unmeasured,
+    TroubleKind, Unmeasured, Unreported,
 };
 pub use read::Reader;
 pub use results::Results;

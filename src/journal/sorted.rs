@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::event::{
     Attempt, BadExit, Blame, Event, Header, ProcessEnd, Sickness, Slowdown, Trouble, Unmeasured,
+    Unreported,
 };
 use super::read::{Reader, SharedListings};
 use crate::error::Result;
@@ -28,6 +29,7 @@ pub struct Facts {
     pub attempts: Vec<Attempt>,
     pub ends: Vec<ProcessEnd>,
     pub bad_exits: Vec<BadExit>,
+    pub unreported: Vec<Unreported>,
     pub blames: Vec<Blame>,
     pub recoveries: Vec<Sickness>,
     pub retirements: Vec<Sickness>,
@@ -82,6 +84,7 @@ impl Journal {
             Event::Attempt(attempt) => facts.attempts.push(attempt),
             Event::Ended(end) => facts.ends.push(end),
             Event::BadExit(exit) => facts.bad_exits.push(exit),
+            Event::Unreported(death) => facts.unreported.push(death),
             Event::Blame(blame) => facts.blames.push(blame),
             Event::Probed { .. } => {}
             Event::Recovered(sickness) => facts.recoveries.push(sickness),

@@ -12,6 +12,12 @@ pub struct Tried {
 }
 
 impl Tried {
+    /// Whether it is a failure, and more than a wrong answer.
+    pub fn is_crash_or_hang(self) -> bool {
+        let has_fault = self.outcome == Outcome::Failed && self.cause.is_some_and(Cause::is_fault);
+        has_fault || matches!(self.outcome, Outcome::Crashed | Outcome::TimedOut)
+    }
+
     pub fn of(attempt: &Attempt) -> Self {
         match attempt.detail.as_deref() {
             Some(detail) if !detail.broken_rules.is_empty() => {

@@ -3,14 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::account::Account;
 use super::attempts::{Doubts, Tried, decide};
 use super::context::Context;
 use super::problem::{Problem, ProblemKind};
 use super::row::Record;
-use crate::journal::{Attempt, BadExit, Blame, Journal, Sickness, Trouble, TroubleKind};
+use crate::journal::{
+    Attempt, BadExit, Blame, Journal, Sickness, Trouble, TroubleKind, Unreported,
+};
 use crate::model::{Arch, Cause, Device, Listing, TestKey, counted};
 use crate::plan::ShardPlan;
 
@@ -33,6 +35,7 @@ pub struct Counted<'a> {
     blames: HashMap<TestKey<&'a str>, &'a Blame>,
     /// The exits of binaries that always end badly.
     always_bad: Vec<&'a BadExit>,
+    pub unreported: Vec<&'a Unreported>,
 }
 
 impl<'a> Counted<'a> {
@@ -64,7 +67,9 @@ impl<'a> Counted<'a> {
             facts.bad_exits.iter().filter(|exit| !doubts_of(exit.process).device_was_sick);
         let (always_bad, bad_exits) = bad_exits.partition(|exit| exit.always);
         let blames = facts.blames.iter().map(|blame| (blame.test.borrowed(), blame)).collect();
-        Self { attempts, bad_exits, blames, always_bad }
+        let mut unreported = Vec::from_iter(&facts.unreported);
+        unreported.retain(|death| !doubts_of(death.process).device_was_sick);
+        Self { attempts, bad_exits, blames, always_bad, unreported }
     }
 
     fn always_ends_badly(&self, suite: &str, binary: &str) -> bool {
@@ -84,9 +89,12 @@ impl<'a> Counted<'a> {
     fn bad_exits(&self) -> Vec<&'a BadExit> {
         let single = self.bad_exits.iter();
         let single = single.filter(|exit| !self.always_ends_badly(&exit.suite, &exit.binary));
-        let mut seen = HashSet::new();
-        let all = self.always_bad.iter().chain(single).copied();
-        all.filter(|exit| seen.insert((&exit.suite, &exit.detail.message))).collect()
+        // A failure is told at once, and again with its output when the process has ended.
+        let mut latest = IndexMap::new();
+        for &exit in self.always_bad.iter().chain(single) {
+            latest.insert((&exit.suite, &exit.detail.message), exit);
+        }
+        latest.into_values().collect()
     }
 }
 

@@ -114,6 +114,10 @@ fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog)
     }
     if !category.patterns.is_empty() {
         catalog.categories.push(category);
+    } else if !catalog.tiers.contains_key(&category.name) {
+        for label in category.labels {
+            catalog.empty_tiers.insert(label, category.location.clone());
+        }
     }
     Ok(())
 }

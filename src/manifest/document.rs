@@ -115,7 +115,7 @@ impl<'a> Document<'a> {
     /// Upstream ignores a field that it does not know, so a misspelt one does nothing.
     pub fn unknown_field(&self, field: &Field, known: &[&str]) -> Finding {
         let name = field.name();
-        match nearest(name, known.iter().copied()) {
+        match nearest(name, known.iter().copied()).filter(|near| is_slip(name, near)) {
             Some(near) => {
                 let message = format!("unknown field `{name}` is ignored; did you mean `{near}`?");
                 self.finding(Code::MisspeltField, field.line(), message)
@@ -217,4 +217,12 @@ pub fn beneath_a_key(text: &str) -> String {
         nested.push('\n');
     }
     nested
+}
+
+/// Whether `name` is `near` mistyped. Upstream's `test_tags` is close to `test_yaml`, yet another word.
+fn is_slip(name: &str, near: &str) -> bool {
+    match (name.strip_prefix("test_"), near.strip_prefix("test_")) {
+        (Some(word), Some(known)) => nearest(word, [known]).is_some(),
+        _ => true,
+    }
 }

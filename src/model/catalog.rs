@@ -21,6 +21,8 @@ pub struct Catalog {
     pub default_levels: Option<Levels>,
     pub tiers: BTreeMap<String, Tier>,
     pub categories: Vec<Category>,
+    /// The labels of categories that have no pattern, which are not among `categories`.
+    pub empty_tiers: BTreeMap<String, Location>,
     pub exclusions: Vec<Exclusion>,
     pub env: Env,
     /// Mistakes noticed while reading.

@@ -1,15 +1,17 @@
 //! From a binary's listings to its tests. It has one listing for each set of arguments that the
 //! selected categories give it, and a test that several of them run is a test for each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::roster::Roster;
-use crate::model::{Category, Listed, Listing, TestKey};
+use crate::model::{Listed, Listing, TestKey};
 use crate::select::{Decision, Selector};
 
 /// Where a test is among a binary's listings.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub listing: usize,
     pub position: usize,
@@ -25,6 +27,12 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
+    /// The first that runs it.
+    fn category(&self) -> Option<&str> {
+        let Decision::Run(pick) = &self.decision else { return None };
+        Some(&pick.categories.first()?.name)
+    }
+
     pub fn key(&self) -> TestKey<&str> {
         TestKey {
             suite: &self.listing.suite,
@@ -59,39 +67,46 @@ impl<'a> Roster<'a> {
         for &place in places {
             let listing = &listings[place.listing];
             let test = &listing.tests[place.position];
-            let mut decision = self.decide(selector, test);
-            if let (Decision::Run(pick), Some(args)) = (&mut decision, &listing.category_args) {
-                let is_unmentioned = pick.categories.is_empty() && args.is_empty();
-                pick.categories.retain(|category| category.args == *args);
-                if pick.categories.is_empty() && !is_unmentioned {
-                    continue;
-                }
-            }
+            let decision = self.decide(&selector.for_listing(listing), test);
             let variant = test.ordinal.map(|ordinal| ordinal.to_string());
             cases.push(Case { place, listing, test, variant, decision });
         }
-        if listings.len() > 1 { told_apart(cases) } else { cases }
+        if listings.len() > 1 { merged(cases) } else { cases }
     }
 }
 
-/// Names the category of each test that runs more than once, and keeps one of each that never runs.
-fn told_apart(mut cases: Vec<Case>) -> Vec<Case> {
-    let mut runs = HashMap::<(&str, Option<u32>), usize>::new();
-    cases.retain(|case| {
-        let count = runs.entry((&case.test.name, case.test.ordinal)).or_default();
-        *count += 1;
-        *count == 1 || matches!(case.decision, Decision::Run(_))
-    });
-    for case in &mut cases {
-        if let Decision::Run(pick) = &case.decision
-            && let Some(Category { name, .. }) = pick.categories.first()
-            && runs[&(&*case.test.name, case.test.ordinal)] > 1
-        {
-            case.variant = Some(match &case.variant {
-                Some(ordinal) => format!("{name} {ordinal}"),
-                None => name.clone(),
-            });
-        }
+/// Leaves each test one case, or else one for each category that runs it with other arguments.
+fn merged(cases: Vec<Case>) -> Vec<Case> {
+    let mut by_test = IndexMap::<(&str, Option<u32>), Vec<Case>>::new();
+    for case in cases {
+        by_test.entry((&case.test.name, case.test.ordinal)).or_default().push(case);
     }
-    cases
+    let mut merged = Vec::new();
+    for mut alike in by_test.into_values() {
+        let highest = alike.iter().map(|case| case.decision.rank()).max();
+        alike.retain(|case| Some(case.decision.rank()) == highest);
+        if alike.len() > 1 && alike[0].category().is_some() {
+            name_by_category(&mut alike);
+        } else {
+            alike.truncate(1);
+        }
+        merged.extend(alike);
+    }
+    merged.sort_by_key(|case| case.place);
+    merged
+}
+
+fn name_by_category(cases: &mut [Case]) {
+    let mut taken = HashSet::new();
+    for case in cases {
+        let mut variant = case.category().unwrap_or_default().to_owned();
+        // Two files can each have a category of one name.
+        while !taken.insert(variant.clone()) {
+            variant.push('\'');
+        }
+        if let Some(ordinal) = case.test.ordinal {
+            variant += &format!(" {ordinal}");
+        }
+        case.variant = Some(variant);
+    }
 }

@@ -108,7 +108,15 @@ impl SuitePlan {
         policy: Policy,
     ) -> Selector<'a> {
         let unlisted = self.settings_for(runner, cards).unlisted.unwrap_or_default();
-        Selector { suite: &self.name, rules: &self.rules, runner, cards, policy, unlisted }
+        Selector {
+            suite: &self.name,
+            rules: &self.rules,
+            runner,
+            cards,
+            arguments: None,
+            policy,
+            unlisted,
+        }
     }
 }
 

@@ -93,6 +93,22 @@ pub fn whereabouts(row: &Row) -> Sentence {
     }
 }
 
+/// The tests that neither passed nor failed though they were selected. There may be a million, so
+/// `why_not_passed` words only those that a format has room for.
+pub fn not_passed(ledger: &Ledger) -> impl Iterator<Item = &Row> + Clone {
+    let with_status = |status| ledger.rows.iter().filter(move |row| row.status == status);
+    [Status::NotRun, Status::Absent, Status::Skipped].into_iter().flat_map(with_status)
+}
+
+pub fn why_not_passed(row: &Row) -> Sentence {
+    let status = format!(" {} on ", row.status);
+    let sentence = Sentence::new().foreign(row.title()).words(status).runner(&row.runner, None);
+    match &row.reason {
+        Some(reason) => sentence.words(": ").foreign(reason),
+        None => sentence,
+    }
+}
+
 /// What else there is to say of a failure, in our own words only.
 pub fn remarks(row: &Row) -> Vec<String> {
     let mut remarks = Vec::new();

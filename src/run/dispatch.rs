@@ -9,14 +9,14 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use super::executor::Executor;
 use super::probe;
 use super::record::Recorder;
-use super::report::{self, Mishap, Observed, Report};
-use super::schedule::{Batch, Probe, Schedule, Task};
+use super::report::{self, Mishap, News, Observed, Report};
+use super::schedule::{Batch, Probe, Schedule, Task, TestId};
 use super::timings::Timings;
 use crate::device::Condition;
 use crate::error::Result;
 use crate::framework::Mode;
-use crate::journal::{Attempt, BadExit, Ending, Event, ProcessEnd, TroubleKind};
-use crate::model::{Detail, counted};
+use crate::journal::{Attempt, BadExit, Ending, Event, ProcessEnd, TroubleKind, Unreported};
+use crate::model::{Detail, TestKey, counted};
 use crate::process;
 
 pub struct Dispatcher<'a, 'r> {
@@ -39,7 +39,8 @@ pub struct Setting {
 }
 
 enum Message {
-    Results(Setting, Vec<Observed>),
+    /// With some test of the batch.
+    News(Setting, TestId, Box<News>),
     Finished(Batch, Box<Report>),
     /// Without a condition if the run was stopped first.
     Probed(Probe, Option<Condition>),
@@ -91,7 +92,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                     Some(()) = running.next() => {}
                 }
             };
-            if !matches!(message, Message::Results(..)) {
+            if !matches!(message, Message::News(..)) {
                 unfinished -= 1;
             }
             self.receive(message)?;
@@ -99,7 +100,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         }
     }
 
-    /// Whatever goes into the journal goes into the schedule, and nothing else does.
+    /// Whatever goes into the journal goes into the schedule.
     pub fn record(&mut self, event: &Event) -> Result<()> {
         self.learn(event);
         self.recorder.buffer(event)
@@ -135,9 +136,16 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
 
     fn receive(&mut self, message: Message) -> Result<()> {
         match message {
-            Message::Results(setting, results) => {
-                for observed in results {
+            Message::News(setting, test, news) => {
+                for observed in news.results {
                     self.record_attempt(&setting, observed)?;
+                }
+                if let Some(detail) = news.failure_outside {
+                    self.record_bad_exit(
+                        setting.process,
+                        test,
+                        report::BadExit { detail, after: None },
+                    )?;
                 }
             }
             Message::Finished(batch, report) => self.finish(&batch, *report)?,
@@ -164,7 +172,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         };
         // First, so that a journal that is cut here cannot have the end without what went wrong.
         if let Some(bad_exit) = bad_exit {
-            self.record_bad_exit(batch, bad_exit)?;
+            self.record_bad_exit(batch.process, batch.tests[0], bad_exit)?;
         }
         if let Some(Mishap::Profile(gap)) = &mishap {
             let suite = self.executor.workload.key(batch.tests[0]).suite;
@@ -190,22 +198,22 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         Ok(())
     }
 
-    fn record_bad_exit(&mut self, batch: &Batch, bad_exit: report::BadExit) -> Result<()> {
+    /// `test` is any of the process's.
+    fn record_bad_exit(
+        &mut self,
+        process: u32,
+        test: TestId,
+        bad_exit: report::BadExit,
+    ) -> Result<()> {
         let workload = self.executor.workload;
-        let (key, mut detail) = (workload.key(batch.tests[0]), bad_exit.detail);
+        let (key, mut detail) = (workload.key(test), bad_exit.detail);
         let (binary, how) = (key.binary, detail.message.take().unwrap_or_default());
         detail.message = Some(match bad_exit.after {
             Some(test) => format!("{binary} {how} after {} ended", workload.key(test).title()),
             None => format!("in {binary}, {how}"),
         });
         let (suite, binary) = (key.suite.to_owned(), binary.to_owned());
-        self.record(&Event::BadExit(BadExit {
-            suite,
-            binary,
-            process: batch.process,
-            always: false,
-            detail,
-        }))
+        self.record(&Event::BadExit(BadExit { suite, binary, process, always: false, detail }))
     }
 
     pub fn record_mishap(&mut self, batch: &Batch, mishap: Mishap) -> Result<()> {
@@ -235,10 +243,14 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                 self.recorder.trouble(TroubleKind::Machine, None, &message)?;
             }
             Mishap::NoResults(how) => {
-                let binary = self.executor.workload.key(batch.tests[0]).binary;
-                self.recorder.note(&format!(
-                    "{binary} {how} before it reported on any test, and ran again in smaller batches"
-                ))?;
+                let TestKey { suite, binary, .. } =
+                    self.executor.workload.key(batch.tests[0]).owned();
+                self.record(&Event::Unreported(Unreported {
+                    suite,
+                    binary,
+                    process: batch.process,
+                    how,
+                }))?;
             }
             Mishap::Exhaustion(_) | Mishap::Profile(_) => {}
         }
@@ -262,7 +274,9 @@ async fn work(executor: Executor<'_>, task: Task, sender: &UnboundedSender<Messa
     let last_word = match task {
         Task::Batch(batch) => {
             let setting = Setting::of(&batch, executor);
-            let tell = |results| _ = sender.send(Message::Results(setting.clone(), results));
+            let tell = |news| {
+                _ = sender.send(Message::News(setting.clone(), batch.tests[0], Box::new(news)))
+            };
             let report = executor.run(&batch, tell).await;
             Message::Finished(batch, report.into())
         }

@@ -5,7 +5,7 @@ use std::io;
 use super::faults;
 use super::listen::{Children, Limits, Listener, ReportFile};
 use super::profiling::Profiling;
-use super::report::{Mishap, Observed, Report};
+use super::report::{Mishap, News, Report};
 use super::schedule::Batch;
 use super::site::Site;
 use super::stop::Stop;
@@ -27,8 +27,7 @@ pub struct Executor<'a> {
 }
 
 impl Executor<'_> {
-    /// A shared process's passes and skips go to `tell` as they come.
-    pub async fn run(&self, batch: &Batch, mut tell: impl FnMut(Vec<Observed>)) -> Report {
+    pub async fn run(&self, batch: &Batch, mut tell: impl FnMut(News)) -> Report {
         let scratch = Scratch::new(self.site.scratch.join(batch.process.to_string()));
         let (mut invocation, mut listener) = self.prepare(batch, &scratch);
         let profiling = self.workload.profiling(batch.tests[0]);
@@ -42,12 +41,13 @@ impl Executor<'_> {
                     recovery: self.site.runner.recovery_time(),
                     stop: self.stop,
                 };
-                let mut tell_tidily = |mut results: Vec<Observed>| {
-                    for result in &mut results {
-                        self.tidy(&mut result.detail);
+                let mut tell_tidily = |mut news: News| {
+                    let of_results = news.results.iter_mut().map(|result| &mut result.detail);
+                    for detail in of_results.chain(&mut news.failure_outside) {
+                        self.tidy(detail);
                     }
-                    if !results.is_empty() {
-                        tell(results);
+                    if !news.results.is_empty() || news.failure_outside.is_some() {
+                        tell(news);
                     }
                 };
                 let death = listener.follow(&mut process, &limits, &mut tell_tidily).await;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::report::Observed;
+use super::report::News;
 use super::stop::Stop;
 use super::watch::{Death, Watch};
 use crate::framework::{Event, Parser};
@@ -52,6 +52,17 @@ pub struct Limits<'a> {
     pub stop: &'a Stop,
 }
 
+impl Children {
+    /// Takes the process's activity `before` and `after` one reading of its report.
+    fn had_any(&mut self, before: u64, after: u64, report_has_more: bool) -> bool {
+        let had_any = after != self.activity || self.carries_over;
+        let had_one_meanwhile = after != before;
+        self.activity = after;
+        self.carries_over = had_one_meanwhile || had_any && report_has_more;
+        had_any
+    }
+}
+
 impl ReportFile {
     pub fn new(path: PathBuf) -> Self {
         Self { path, file: None, exhaustion: None }
@@ -69,13 +80,12 @@ impl ReportFile {
 }
 
 impl Listener<'_> {
-    /// A shared process's passes and skips go to `tell` as they come, so that a kill loses none.
     /// If the process has not ended afterwards, it never will.
     pub async fn follow(
         &mut self,
         process: &mut Process,
         limits: &Limits<'_>,
-        tell: &mut impl FnMut(Vec<Observed>),
+        tell: &mut impl FnMut(News),
     ) -> Death {
         let mut buffer = vec![0; CHUNK];
         let death = self.until_death(process, limits, &mut buffer, tell).await;
@@ -87,7 +97,7 @@ impl Listener<'_> {
             }
         };
         self.finish(process, exit, &mut buffer);
-        tell(self.watch.take_untold());
+        tell(self.watch.take_news());
         death
     }
 
@@ -96,7 +106,7 @@ impl Listener<'_> {
         process: &mut Process,
         limits: &Limits<'_>,
         buffer: &mut [u8],
-        tell: &mut impl FnMut(Vec<Observed>),
+        tell: &mut impl FnMut(News),
     ) -> Death {
         let mut next_poll = Instant::now() + POLL;
         loop {
@@ -114,7 +124,7 @@ impl Listener<'_> {
                     Activity::Ended(exit) => return Death::Exited(exit),
                 },
             }
-            tell(self.watch.take_untold());
+            tell(self.watch.take_news());
             if self.watch.is_spoilt() {
                 return Death::Spoilt;
             }
@@ -165,16 +175,11 @@ impl Listener<'_> {
         }
         if let (Some(children), Some(before)) = (&mut self.children, activity_before) {
             if !self.watch.has_started_a_test() {
+                // Those of the start-up belong to no test.
                 children.activity = before;
-                return has_more;
-            }
-            let now = process.child_activity();
-            let had_a_child = now != children.activity || children.carries_over;
-            if had_a_child {
+            } else if children.had_any(before, process.child_activity(), has_more) {
                 self.watch.doubt_recent();
             }
-            *children =
-                Children { activity: now, carries_over: now != before || had_a_child && has_more };
         }
         has_more
     }

@@ -33,7 +33,14 @@ impl Observed {
     }
 }
 
-/// A shared process's passes and skips are not here, since they are told as they come.
+/// What is told while a shared process runs, so that a kill loses none of it.
+pub struct News {
+    /// Passes and skips.
+    pub results: Vec<Observed>,
+    pub failure_outside: Option<Detail>,
+}
+
+/// How a process ended. A shared one's passes and skips have been told as `News`.
 #[derive(Debug)]
 pub struct Report {
     /// Any result of a test that ran alone; or a shared process's failure, or the test that was cut off.

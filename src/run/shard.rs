@@ -294,6 +294,11 @@ fn machines_fault(dispatcher: &Dispatcher, timings: &Progress) -> Option<String>
         Some(format!(
             "tests skipped with only {working} of the runner's {declared} GPUs left working"
         ))
+    } else if let Some(test) = schedule.skip_that_lost_its_chance() {
+        let test = executor.workload.key(test).title();
+        Some(format!(
+            "{test} skipped with one GPU, and the others were lost before it could have them"
+        ))
     } else {
         None
     }

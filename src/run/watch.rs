@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use super::report::{BadExit, Mishap, Observed, Report};
+use super::report::{BadExit, Mishap, News, Observed, Report};
 use super::schedule::{TestId, Unclear};
 use crate::framework::{Ended, Event, GoodExit, Mode};
 use crate::journal::Ending;
@@ -57,6 +57,7 @@ pub struct Watch<'a> {
 struct FailureOutside {
     detail: Detail,
     is_set_up: bool,
+    is_told: bool,
 }
 
 impl<'a> Watch<'a> {
@@ -94,13 +95,22 @@ impl<'a> Watch<'a> {
         self.starts > 0
     }
 
-    pub fn take_untold(&mut self) -> Vec<Observed> {
+    /// What a shared process has shown since this was last called.
+    pub fn take_news(&mut self) -> News {
         let passes = self.untold.iter().filter(|observed| observed.outcome == Outcome::Passed);
         self.told_passes.extend(passes.map(|pass| pass.test));
-        std::mem::take(&mut self.untold)
+        let mut news = News { results: std::mem::take(&mut self.untold), failure_outside: None };
+        if let Some(outside) = &mut self.outside
+            && self.mode == Mode::Shared
+            && !outside.is_told
+        {
+            outside.is_told = true;
+            news.failure_outside = Some(outside.as_detail());
+        }
+        news
     }
 
-    /// Some test has had a child since `take_untold`, so what they seemed to do does not count.
+    /// Some test has had a child since `take_news`, so what they seemed to do does not count.
     pub fn doubt_recent(&mut self) {
         for observed in std::mem::take(&mut self.untold) {
             self.set_aside(&observed);
@@ -138,8 +148,11 @@ impl<'a> Watch<'a> {
                 self.end(test.map(|test| Observed::new(test, ended.outcome)), ended);
             }
             Event::FailedOutside(detail) => {
-                self.outside
-                    .get_or_insert(FailureOutside { detail, is_set_up: self.ended.is_empty() });
+                self.outside.get_or_insert(FailureOutside {
+                    detail,
+                    is_set_up: self.ended.is_empty(),
+                    is_told: false,
+                });
             }
         }
     }
@@ -297,6 +310,7 @@ impl<'a> Watch<'a> {
             }
             (None, None, _) if self.ended.is_empty() => {
                 self.set_aside_unended();
+                self.unclear.died = true;
                 report.mishap = Some(Mishap::NoResults(death.describe()));
             }
             (None, None, _) => {
@@ -305,8 +319,7 @@ impl<'a> Watch<'a> {
             }
         }
         if let Some(outside) = &self.outside {
-            let detail = Detail { message: Some(outside.describe()), ..outside.detail.clone() };
-            report.bad_exit = Some(BadExit { detail, after: None });
+            report.bad_exit = Some(BadExit { detail: outside.as_detail(), after: None });
         }
         if report.bad_exit.is_some() {
             report.ending = Ending::Badly;
@@ -325,6 +338,10 @@ impl<'a> Watch<'a> {
 }
 
 impl FailureOutside {
+    fn as_detail(&self) -> Detail {
+        Detail { message: Some(self.describe()), ..self.detail.clone() }
+    }
+
     fn describe(&self) -> String {
         let mut text = "a set-up or tear-down failed outside any test".to_owned();
         if let Some(location) = &self.detail.location {

@@ -212,6 +212,7 @@ impl Needs<'_> {
             suite.plan.alone.contains(&test.name) || past.is_some_and(|past| past.order_dependent);
         test.ordinal.is_some()
             || is_order_dependent
+            || self.binary.framework.demands(&test.name).alone
             || self.binary.framework.room_for_names() == 0
             || suite.settings.isolates(&test.name)
             || suite.settings.profiles(&test.name)

@@ -36,6 +36,23 @@ pub fn running<'a>(
     Ok(running)
 }
 
+/// Those of `running` that give a binary these arguments. A test that none does is left out, unless
+/// it needs no arguments and no tier was asked for.
+pub fn with_arguments<'a>(
+    rules: &Rules,
+    mut running: Vec<&'a Category>,
+    arguments: &[String],
+) -> Result<Vec<&'a Category>, Reason> {
+    running.retain(|category| category.args == arguments);
+    if running.is_empty() && rules.label().is_some() {
+        return Err(Reason::new(Rule::Tier, None));
+    }
+    if running.is_empty() && !arguments.is_empty() {
+        return Err(Reason::new(Rule::Unlisted, None));
+    }
+    Ok(running)
+}
+
 /// An exclusion that is sure to empty the tier, if `stops` finds one in each of its categories.
 pub fn emptying(rules: &Rules, stops: impl Fn(&Exclusion) -> bool) -> Option<&Exclusion> {
     rules.label()?;

@@ -5,7 +5,7 @@ use super::rules::Rules;
 use super::subject::{Subject, Traits};
 use super::tier::TierMeaning;
 use crate::model::{
-    Applies, Arch, Category, Exclusion, Names, Off, Policy, Reason, Rule, Runner, Unlisted,
+    Applies, Arch, Category, Exclusion, Listing, Names, Off, Policy, Reason, Rule, Runner, Unlisted,
 };
 
 /// Decides for one suite on one runner.
@@ -16,6 +16,9 @@ pub struct Selector<'a> {
     pub runner: &'a Runner,
     /// Empty until a run has found them. A rule that depends on the card then stops nothing.
     pub cards: &'a [Arch],
+    /// Those of the listing that a test is from, if categories have any. It is then for the
+    /// categories with just these arguments to run it.
+    pub arguments: Option<&'a [String]>,
     pub policy: Policy,
     pub unlisted: Unlisted,
 }
@@ -44,7 +47,19 @@ pub struct Caveat<'a> {
     pub off: &'a Off,
 }
 
+impl Decision<'_> {
+    /// Of the decisions on one test under different arguments, those of the highest rank hold.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let is_in_a_category = matches!(self, Self::Run(pick) if !pick.categories.is_empty());
+        (is_in_a_category, !matches!(self, Self::Exclude(_)))
+    }
+}
+
 impl<'a> Selector<'a> {
+    pub fn for_listing(self, listing: &'a Listing) -> Self {
+        Self { arguments: listing.category_args.as_deref(), ..self }
+    }
+
     pub fn decide(&self, subject: Subject<'_, 'a>) -> Decision<'a> {
         match (self.pick(subject), self.unlisted) {
             (Err(reason), _) => Decision::Exclude(reason),
@@ -73,6 +88,9 @@ impl<'a> Selector<'a> {
         if let Some(name) = subject.test_name() {
             let stops = |exclusion: &Exclusion| self.stops(exclusion, subject);
             categories = categories::running(self.rules, name, stops)?;
+            if let Some(arguments) = self.arguments {
+                categories = categories::with_arguments(self.rules, categories, arguments)?;
+            }
         }
         if self.policy.seeks_disabled && audited.is_none() && !self.may_be_disabled(subject) {
             return Err(Reason::new(Rule::Audit, None));
@@ -93,7 +111,7 @@ impl<'a> Selector<'a> {
     }
 
     fn is_in_tier(&self, subject: Subject<'_, 'a>) -> bool {
-        if subject.is_hidden() {
+        if subject.is_hidden() || matches!(self.rules.sieve.tier_meaning, TierMeaning::Empty(_)) {
             return false;
         }
         if let TierMeaning::Rule(tier) = &self.rules.sieve.tier_meaning {
@@ -166,18 +184,26 @@ impl<'a> Selector<'a> {
     fn check_traits(&self, subject: Subject<'_, 'a>) -> Result<(), Reason> {
         let Some(traits) = self.traits(subject) else { return Ok(()) };
         let selection = &self.rules.sieve.selection;
-        let rule = match &self.rules.sieve.tier_meaning {
-            TierMeaning::Nothing => Rule::Tier,
+        match &self.rules.sieve.tier_meaning {
+            TierMeaning::Nothing => return Err(Reason::new(Rule::Tier, None)),
+            TierMeaning::Empty(location) => {
+                return Err(Reason::new(Rule::Tier, Some(location.clone())));
+            }
             TierMeaning::Rule(tier) if !traits.are_in(tier) => {
                 return Err(Reason::new(Rule::Tier, tier.location.clone()));
             }
-            _ if !traits.meet_levels(selection.levels) => Rule::Level,
-            _ if !traits.meet_groups(&selection.groups) => Rule::Group,
-            _ if !traits.meet_tags(&selection.tags) => Rule::Tag,
-            _ if traits.have_any_of(&selection.exclude_tags) => Rule::Tag,
-            _ => return Ok(()),
-        };
-        Err(Reason::new(rule, None))
+            _ => {}
+        }
+        if !traits.meet_levels(selection.levels) {
+            return Err(Reason::new(Rule::Level, None));
+        }
+        if !traits.meet_groups(&selection.groups) {
+            return Err(Reason::new(Rule::Group, None));
+        }
+        if !traits.meet_tags(&selection.tags) || traits.have_any_of(&selection.exclude_tags) {
+            return Err(Reason::new(Rule::Tag, None));
+        }
+        Ok(())
     }
 
     fn check_name(&self, subject: Subject) -> Result<(), Reason> {

@@ -1,5 +1,6 @@
 //! All that decides on one suite's tests on one runner. A plan stores it.
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::selection::Selection;
@@ -88,18 +89,12 @@ impl Rules {
     /// Each set of arguments under which the suite's binaries are to be listed and run. Arguments
     /// can change which tests a binary has.
     pub fn argument_sets(&self) -> Vec<&[String]> {
-        let mut sets: Vec<&[String]> = Vec::new();
-        let mut mentions_every_test = self.label().is_some();
-        for category in self.selected_categories() {
-            mentions_every_test |=
-                category.patterns.iter().any(|pattern| pattern.glob.to_string() == "*");
-            if !sets.contains(&&*category.args) {
-                sets.push(&category.args);
-            }
+        let mut sets: IndexSet<&[String]> =
+            self.selected_categories().map(|category| &*category.args).collect();
+        // With no tier, the tests that no category mentions run too.
+        if self.label().is_none() {
+            sets.insert(&[]);
         }
-        if !mentions_every_test && !sets.contains(&&[][..]) {
-            sets.push(&[]);
-        }
-        sets
+        Vec::from_iter(sets)
     }
 }

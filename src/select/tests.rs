@@ -26,6 +26,7 @@ impl Scene {
         let suite = Suite::new("suite", kind, Layer::default());
         let rules = Rules::new(&self.selection, &runner, &suite, &suite.base, &self.catalog, None);
         let selector = Selector {
+            arguments: None,
             suite: "suite",
             rules: &rules,
             runner: &runner,
@@ -159,7 +160,7 @@ fn tests_that_no_category_mentions_need_a_listing_without_arguments() {
         scene.with_selector(|selector, _| selector.rules.argument_sets().len())
     };
     assert_eq!(sets("A.*", Selection::default()), 2);
-    assert_eq!(sets("*", Selection::default()), 1);
+    assert_eq!(sets("*", Selection::default()), 2);
     assert_eq!(sets("A.*", Selection::of_tier("quick")), 1);
 }
 

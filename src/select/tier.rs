@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Layer, Suite};
-use crate::model::{Catalog, Levels, Runner, Tier};
+use crate::model::{Catalog, Levels, Location, Runner, Tier};
 use crate::project::Project;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub enum TierMeaning {
     Rule(Tier),
     /// The categories that have it among their labels.
     Labels,
+    /// Only a category without patterns has it.
+    Empty(Location),
 }
 
 impl TierMeaning {
@@ -28,6 +30,8 @@ impl TierMeaning {
             Self::Labels
         } else if let Some(&rule) = tiers.get(tier) {
             Self::Rule(rule.clone())
+        } else if let Some(location) = catalog.empty_tiers.get(tier) {
+            Self::Empty(location.clone())
         } else if tiers.is_empty() && catalog.categories.is_empty() {
             Self::Rule(Tier { levels: borrowed, ..Tier::default() })
         } else {
@@ -38,7 +42,7 @@ impl TierMeaning {
     /// Whether the suite itself defines the tier.
     pub fn is_defined(&self) -> bool {
         match self {
-            Self::Labels => true,
+            Self::Labels | Self::Empty(_) => true,
             Self::Rule(tier) => tier.location.is_some(),
             Self::Everything | Self::Nothing => false,
         }

@@ -38,6 +38,7 @@ impl Known {
             for runner in &project.config.runners {
                 let (layer, catalog) = (suite.on(runner), project.catalog(suite, runner));
                 tier_names.extend(tiers(&layer, catalog).into_keys().map(str::to_owned));
+                tier_names.extend(catalog.empty_tiers.keys().cloned());
                 for category in &catalog.categories {
                     tier_names.extend(category.labels.iter().cloned());
                 }

@@ -167,3 +167,70 @@ fn a_crash_beside_another_process_is_confirmed_with_the_gpu_to_itself() {
     let outcome = project.run("run --format json").exits(1);
     assert_eq!(outcome.statuses(), ["guilty: crashed", "neighbour: flaky"]);
 }
+
+/// A device that is sick for one probe after each time that it is wedged.
+const RECOVERING: &str = "health: [sh, -c, '! rm bin/wedged-$WAVEGATE_DEVICE 2>/dev/null']";
+
+#[test]
+fn a_bad_exit_that_hangs_a_gpu_stands_when_that_recovers() {
+    let project = machine(&["gfx942"], RECOVERING, "", &["a", "wedgeatexit", "b"]);
+    let outcome = project.run("run --format json").exits(1);
+    assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "wedgeatexit: crashed"]);
+}
+
+#[test]
+fn a_bad_exit_that_downs_two_gpus_downs_no_more() {
+    let project = machine(&["gfx942"; 4], HEALTH, "", &["a", "wedgeatexit", "b"]);
+    let outcome = project.run("run --jobs 1 --format json").exits(1);
+    assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "wedgeatexit: crashed"]);
+    assert_eq!(project.devices_of("wedgeatexit").len(), 2);
+}
+
+#[test]
+fn failures_that_each_hang_a_recovering_gpu_run_once_each() {
+    let tests: Vec<_> = (0..6).map(|number| format!("t{number}: [./hang]")).collect();
+    let suite = format!("plain: {{ kind: command, tests: {{ {} }} }}", tests.join(", "));
+    let project = Project::with_gpus(&["gfx942"], RECOVERING, &suite);
+    project.script("hang", "echo >> runs; touch bin/wedged-0; exit 1").write("bin/empty", "");
+    project.run("run").exits(1).prints("failed: 6 failed");
+    assert_eq!(project.read("runs").len(), 6);
+}
+
+#[test]
+fn a_test_that_hangs_a_gpu_in_a_shared_process_is_not_sent_on_to_another() {
+    let project = machine(&["gfx942"; 2], RECOVERING, "", &["a", "killer", "b"]);
+    let outcome = project.run("run --jobs 1 --format json").exits(1);
+    assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "killer: crashed"]);
+    assert_eq!(project.devices_of("killer").len(), 1);
+}
+
+#[test]
+fn a_wrong_answer_on_a_gpu_that_an_earlier_test_left_sick_does_not_count() {
+    let mut project =
+        machine(&["gfx942"], RECOVERING, "isolate: true", &["quietwedge", "innocent"]);
+    let outcome = project.env("FAULT_SYMPTOM", "fail").run("run --format json").exits(0);
+    assert_eq!(outcome.statuses(), ["innocent: passed", "quietwedge: passed"]);
+}
+
+#[test]
+fn a_test_that_no_printer_names_downs_no_more_than_two_gpus() {
+    let mut tests = vec!["killer".to_owned()];
+    tests.extend((0..100).map(|number| format!("pass_{number}")));
+    let mut project =
+        Project::with_gpus(&["gfx942"; 4], HEALTH, "faults: { kind: gtest, binaries: bin/faults }");
+    project.fixture("gtest", "bin/faults", &Vec::from_iter(tests.iter().map(String::as_str)));
+    project.env("FAULT_MAIN", "silent").run("run").exits(1).prints("failed: 1 crashed, 100 passed");
+    assert_eq!(project.devices_of("killer").len(), 2);
+}
+
+#[test]
+fn a_skip_is_not_green_if_the_gpus_that_it_might_need_were_lost_under_way() {
+    let mut project = machine(&["gfx942"; 2], HEALTH, "isolate: true", &["wedge", "peerfail"]);
+    project
+        .env("HIP_VISIBLE_DEVICES", "0,1")
+        .run("run --jobs 1")
+        .exits(3)
+        .prints("peerfail skipped with one GPU");
+    // Sick from the start, it is a machine with one GPU, which is all that the runner asks for.
+    project.run("run").exits(0).prints("1 skipped");
+}

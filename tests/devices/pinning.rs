@@ -98,3 +98,16 @@ fn an_ordinal_that_rocr_has_outdated_is_dropped() {
     project.env("ROCR_VISIBLE_DEVICES", 5).env("GPU_DEVICE_ORDINAL", 5).run("run").exits(0);
     assert_eq!(project.read("seen"), "[]\n");
 }
+
+#[test]
+fn gpus_keep_the_numbers_of_their_adapters_where_an_unusable_one_comes_first() {
+    let project = machine(&[], "", "", &FOUR);
+    std::fs::remove_file(project.path("rocm/bin/rocminfo")).unwrap();
+    project.script(
+        "rocm/bin/hipInfo",
+        r#"card() { printf 'device# %s\nName: Card\ngcnArchName: gfx1100\n' $1; }
+           case ${HIP_VISIBLE_DEVICES:-all} in all) card 0; card 1;; 1|2) card 0;; esac"#,
+    );
+    project.run("run").exits(0).prints("2 × Card (gfx1100)");
+    assert_eq!(pins(&project, "pass"), ["1", "2"]);
+}

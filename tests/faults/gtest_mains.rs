@@ -36,6 +36,22 @@ fn every_printer_gives_the_same_statuses() {
 }
 
 #[test]
+fn a_crash_that_only_comes_in_company_is_a_flake_with_every_printer() {
+    for main in ["rocblas", "silent"] {
+        for (policy, code) in [("warn", 0), ("fail", 1)] {
+            let mut project =
+                Project::with_faults("gtest", &["poison", "mine"], &format!("flaky: {policy}"));
+            let said = if main == "silent" {
+                "faults is flaky: it crashed with SIGSEGV"
+            } else {
+                "flaky Faults.mine"
+            };
+            project.env("FAULT_MAIN", main).run("run").exits(code).prints(said);
+        }
+    }
+}
+
+#[test]
 fn a_hang_is_traced_to_its_test_with_no_printer() {
     let outcome = with_main("silent", &["a", "hang", "b"]).run("run --format json").exits(1);
     assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "hang: timed-out"]);

@@ -33,6 +33,13 @@ fn forked_children_decide_as_they_do_alone_though_the_reporter_kills_them() {
     forked_children_decide_as_they_do_alone("catch2-3");
 }
 
+#[test]
+fn a_forking_neighbour_does_not_hide_which_test_breaks_another() {
+    let project = Project::with_faults("catch2", &["forkfail", "poison", "victim"], "");
+    let victim = project.run("run --format json").exits(1).test("victim");
+    assert_eq!([&victim["cause"], &victim["after"]], ["order", "poison"]);
+}
+
 fn no_skip_marker_is_lost(fixture: &str) {
     for marker in ["marker", "rawmarker"] {
         let outcome = shared_and_alone(fixture, &["unfinished", marker, "pass"], 0);
@@ -91,4 +98,14 @@ fn two_catch2_tests_of_one_name_are_two_tests_and_a_hidden_one_masks_nothing() {
     assert_eq!(outcome.statuses(), ["other: passed", "twin (1): excluded", "twin (2): failed"]);
     let outcome = shared_and_alone("catch2-3", &["twin\t[.][failing]", "twin\t[small]"], 0);
     assert_eq!(outcome.statuses(), ["twin (1): excluded", "twin (2): passed"]);
+}
+
+#[test]
+#[ignore = "needs Catch2 3 from conda-forge"]
+fn a_name_that_catch2_would_match_with_another_runs_only_its_own_test() {
+    let outcome = shared_and_alone("catch2-3", &["Segv", "segv", "se*", "other"], 1);
+    assert_eq!(
+        outcome.statuses(),
+        ["Segv: passed", "other: passed", "se*: passed", "segv: crashed"]
+    );
 }

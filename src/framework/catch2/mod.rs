@@ -16,7 +16,7 @@ use std::cell::OnceCell;
 
 use self::listing::Version;
 use self::spec::Specs;
-use super::adapter::{Namesake, names};
+use super::adapter::{Demands, Namesake, names};
 use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Source, program};
 use crate::model::{Listed, ManifestKind};
 use crate::process::{Command, Scratch};
@@ -47,9 +47,15 @@ impl Catch2 {
         Self { base, version: None, specs: Specs::default(), holds_marker: OnceCell::new() }
     }
 
-    /// The arguments that tell a test from its namesakes. Version 2 allows none.
+    /// Whether a test's name selects others too, and only a shard of those can be just that test.
+    /// Version 2 has no shards.
+    fn needs_a_shard(&self, name: &str) -> bool {
+        self.version == Some(Version::Three) && !self.specs.is_exact(name)
+    }
+
+    /// The arguments that select that shard.
     fn apart_from_namesakes(&self, listing: &[Listed], wanted: &[usize]) -> Option<Vec<String>> {
-        if self.version != Some(Version::Three) {
+        if !self.needs_a_shard(&listing[wanted[0]].name) {
             return None;
         }
         let Namesake { index, count } = Namesake::find(listing, wanted, spec::selects)?;
@@ -106,6 +112,10 @@ impl Framework for Catch2 {
         command
             .args(self.apart_from_namesakes(listing, wanted).unwrap_or_default())
             .arg(specs.join(","))
+    }
+
+    fn demands(&self, name: &str) -> Demands {
+        Demands { alone: self.needs_a_shard(name), ..Demands::default() }
     }
 
     fn reporter_intrudes(&self) -> bool {

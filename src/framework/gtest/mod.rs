@@ -186,6 +186,9 @@ fn filtered_by_file(command: Command, filter: &str, scratch: &Scratch) -> Invoca
 }
 
 fn apart_from_namesakes(command: Command, listing: &[Listed], wanted: &[usize]) -> Command {
+    if listing[wanted[0]].ordinal.is_none() {
+        return command;
+    }
     let selects = |name: &str, other: &str| Glob::new(&filter::pattern(name)).matches(other);
     match Namesake::find(listing, wanted, selects) {
         Some(Namesake { index, count }) => command

@@ -2,6 +2,8 @@
 
 mod rows;
 
+use indexmap::IndexMap;
+
 use self::rows::Rows;
 use super::absences::Absences;
 use super::account::Account;
@@ -12,7 +14,7 @@ use super::listings::{BinaryListings, SEED_HINT};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::shard::ShardEvidence;
-use crate::model::{Arch, Cause, Status, counted};
+use crate::model::{Arch, Cause, FlakyPolicy, Status, counted};
 use crate::plan::{Roster, SuiteListings, gap_in_suite};
 
 pub struct SuiteEvidence<'a> {
@@ -71,7 +73,9 @@ impl<'a> SuiteEvidence<'a> {
         let mut account = Account { problems: self.differing_listings(), ..Account::default() };
         account.problems.extend(self.unstarted(&rows));
         if policy.judges_suites {
-            account.add(history::flakes(context, suite, settings.flaky.unwrap_or_default(), &rows));
+            let flaky = settings.flaky.unwrap_or_default();
+            account.add(history::flakes(context, suite, flaky, &rows));
+            account.add(self.flaky_binaries(flaky, &rows));
         }
         if let Some(listed) = listed
             && context.is_whole
@@ -90,6 +94,31 @@ impl<'a> SuiteEvidence<'a> {
 
     fn problem(&self, kind: ProblemKind, message: &str) -> Problem {
         self.context.problem(kind, format!("{}: {message}", self.context.label(self.name())))
+    }
+
+    /// Those that died without a word, and whose tests then all did well in smaller batches.
+    fn flaky_binaries(&self, policy: FlakyPolicy, rows: &[Row]) -> Account {
+        let deaths = self.shards.iter().flat_map(|shard| &shard.counted.unreported);
+        let mut deaths: IndexMap<&str, &str> = deaths
+            .filter(|death| death.suite == self.name())
+            .map(|death| (&*death.binary, &*death.how))
+            .collect();
+        for row in rows.iter().filter(|row| row.status.is_failure() || row.status == Status::NotRun)
+        {
+            deaths.swap_remove(row.binary.as_deref().unwrap_or_default());
+        }
+        let mut account = Account::default();
+        for (binary, how) in deaths {
+            let message = format!(
+                "{binary} is flaky: it {how} before it reported on any test, and did not in smaller batches"
+            );
+            if policy == FlakyPolicy::Warn {
+                account.notes.push(format!("{}: {message}", self.context.label(self.name())));
+            } else {
+                account.problems.push(self.problem(ProblemKind::Flaky, &message));
+            }
+        }
+        account
     }
 
     fn differing_listings(&self) -> Vec<Problem> {
@@ -119,7 +148,8 @@ impl<'a> SuiteEvidence<'a> {
             more => format!("{name} and {} did not run: {why}", counted(more, "other test")),
         };
         if first.cause == Some(Cause::PassedOver) {
-            message += &format!("; {SEED_HINT}");
+            message +=
+                &format!("; {SEED_HINT}; if it prints no results, give it no --gtest_output");
         }
         let output = first.failure.as_ref().and_then(|failure| failure.output.clone());
         Some(Problem { output, ..self.problem(ProblemKind::NotRun, &message) })

@@ -143,6 +143,11 @@ fn with_result(row: Row, shard: &ShardEvidence, case: &Case) -> Row {
         return row.with(Status::NotRun, shard.why_no_result());
     };
     let mut row = row.judge(&record);
+    // Format 1 takes a pass back with an attempt that gives no reason.
+    if row.status == Status::NotRun && row.reason.is_none() {
+        row.attempts.clear();
+        return row.with(Status::NotRun, shard.why_no_result());
+    }
     if let Some(log) = row.failure.as_mut().and_then(|failure| failure.log.as_mut()) {
         *log = portable(&journal.folder.join(&*log));
     }

@@ -13,9 +13,9 @@ use self::inert::{block, cell, code, code_within};
 use self::section::{Item, Section};
 use super::group::Group;
 use super::plain;
-use super::sections::{Grid, KernelLine, Kernels, List, Sections};
+use super::sections::{Grid, KernelLine, Kernels, List, Sections, not_passed, why_not_passed};
 use super::sentence::Sentence;
-use crate::ledger::{Ledger, Problem, Row};
+use crate::ledger::{Ledger, Problem};
 use crate::model::{Status, Verdict};
 use crate::review::Review;
 
@@ -86,17 +86,9 @@ impl Markdown<'_> {
     }
 
     fn not_passed(&self) -> Section<'_> {
-        let with_status = |status| self.ledger.rows.iter().filter(move |row| row.status == status);
-        let rows =
-            [Status::NotRun, Status::Absent, Status::Skipped].into_iter().flat_map(with_status);
-        let item = |row: &Row| {
-            let mut line =
-                format!("- {} {} on {}", code(&row.title()), row.status, code(&row.runner));
-            if let Some(reason) = &row.reason {
-                line += &format!(": {}", code(reason));
-            }
-            Item::line(line)
-        };
+        let rows = not_passed(self.ledger);
+        let item =
+            |row| Item::line(format!("- {}", inline::sentence(&why_not_passed(row), self.links)));
         Section::lazy("", rows.clone().count(), rows.map(item))
             .folded("Skipped, absent and not-run tests")
     }

@@ -62,8 +62,11 @@ impl<'a> Facts<'a> {
             has_hung_a_device: false,
             is_explained: false,
         };
+        let ids: HashMap<_, _> =
+            tests.iter().enumerate().map(|(id, test)| (test.key, id)).collect();
+        assert_eq!(ids.len(), tests.len(), "no attempt could ever be told from its twin's");
         Self {
-            ids: tests.iter().enumerate().map(|(id, test)| (test.key, id)).collect(),
+            ids,
             tests: tests.iter().map(unknown).collect(),
             processes: HashMap::new(),
             last_process: 0,

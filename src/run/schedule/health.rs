@@ -16,10 +16,11 @@ pub struct Health {
     devices: Vec<DeviceHealth>,
     present: usize,
     can_probe: bool,
+    has_lost_a_device_in_use: bool,
     /// Processes that no probe had vouched for when an earlier session ended.
     left_unvouched: HashSet<u32>,
-    /// By test, the processes in which it failed before a device was retired.
-    failed_before_retirement: HashMap<TestKey, Vec<u32>>,
+    /// By test, the processes in which it failed before a device was found sick.
+    failed_before_sickness: HashMap<TestKey, Vec<u32>>,
     /// Likewise for skips, where no failure explains the sickness.
     skipped_before_sickness: HashMap<TestKey, HashSet<u32>>,
 }
@@ -36,39 +37,48 @@ struct DeviceHealth {
     /// What has run on it since its last good probe, by process.
     unvouched: IndexMap<u32, Results>,
     /// Its last pass, or else the first of the attempts since that did not pass.
-    last_turn: Option<Turn>,
+    last_activity: Option<Activity>,
 }
 
 #[derive(Default)]
 struct Results {
     failure: Option<Failure>,
     skips: Vec<TestKey>,
+    /// It failed a test, ended badly, or ended without starting its test.
+    went_wrong: bool,
 }
 
 struct Failure {
     test: TestKey,
     /// Nothing else has run on the device since it was known to be healthy.
     by_itself: bool,
+    is_crash_or_hang: bool,
 }
 
-struct Turn {
+struct Activity {
     test: TestKey,
     process: u32,
     passed: bool,
 }
 
 impl DeviceHealth {
+    fn first_to_go_wrong(&self) -> Option<(&u32, &Results)> {
+        self.unvouched.iter().find(|(_, results)| results.went_wrong)
+    }
+
     fn failures(&self) -> impl Iterator<Item = (u32, &Failure)> {
         let processes = self.unvouched.iter();
         processes.filter_map(|(&process, results)| Some((process, results.failure.as_ref()?)))
     }
 
-    fn learn_attempt(&mut self, attempt: &Attempt, outcome: Outcome) {
+    fn learn_attempt(&mut self, attempt: &Attempt, tried: Tried) {
+        let (outcome, is_crash_or_hang) = (tried.outcome, tried.is_crash_or_hang());
         let (test, process) = (attempt.key().owned(), attempt.process);
         let by_itself = attempt.alone && !attempt.crowded && self.unvouched.is_empty();
         let results = self.unvouched.entry(process).or_default();
+        results.went_wrong |= !matches!(outcome, Outcome::Passed | Outcome::Skipped);
         if outcome.is_failure() {
-            results.failure = Some(Failure { test: test.clone(), by_itself });
+            results.failure = Some(Failure { test: test.clone(), by_itself, is_crash_or_hang });
             self.failures_in_a_row += 1;
             // A probe costs as much as a short test, so a long run of plain failures gets few.
             self.probe_is_due |=
@@ -79,8 +89,8 @@ impl DeviceHealth {
             self.failures_in_a_row = 0;
         }
         let passed = outcome == Outcome::Passed;
-        if passed || self.last_turn.as_ref().is_none_or(|turn| turn.passed) {
-            self.last_turn = Some(Turn { test, process, passed });
+        if passed || self.last_activity.as_ref().is_none_or(|last| last.passed) {
+            self.last_activity = Some(Activity { test, process, passed });
         }
     }
 }
@@ -103,8 +113,9 @@ impl Health {
             present: devices.len(),
             devices,
             can_probe,
+            has_lost_a_device_in_use: false,
             left_unvouched: HashSet::new(),
-            failed_before_retirement: HashMap::new(),
+            failed_before_sickness: HashMap::new(),
             skipped_before_sickness: HashMap::new(),
         }
     }
@@ -129,6 +140,11 @@ impl Health {
     pub fn is_ready(&self, device: usize) -> bool {
         let device = &self.devices[device];
         !device.is_retired && !device.probe_is_due && !device.probe_is_running
+    }
+
+    /// One that was sick before anything ran on it does not count.
+    pub fn has_lost_a_device_in_use(&self) -> bool {
+        self.has_lost_a_device_in_use
     }
 
     pub fn is_probing(&self) -> bool {
@@ -165,10 +181,15 @@ impl Health {
         self.left_unvouched.contains(&process)
     }
 
-    /// Whether a test has failed on a device that was then retired.
+    /// Whether a test has failed on a device that was then found sick, and has been let off for that.
     pub fn suspects(&self, test: TestKey<&str>) -> bool {
-        !self.failed_before_retirement.is_empty()
-            && self.failed_before_retirement.contains_key(&test.owned())
+        !self.failed_before_sickness.is_empty()
+            && self.failed_before_sickness.contains_key(&test.owned())
+    }
+
+    /// For a test whose process died on a device that was then retired.
+    pub fn suspect(&mut self, test: TestKey<&str>) {
+        self.failed_before_sickness.entry(test.owned()).or_default();
     }
 
     /// Whether a device was sick after each of two skips of a test. It may be what makes them so.
@@ -186,7 +207,7 @@ impl Health {
             .void
             .extend(running.iter().filter(|process| !health.unvouched.contains_key(*process)));
         for (process, failure) in health.failures() {
-            let Some(before) = self.failed_before_retirement.get(&failure.test) else { continue };
+            let Some(before) = self.failed_before_sickness.get(&failure.test) else { continue };
             // It has done so again with nothing else to blame, or to two devices at once.
             if failure.by_itself || before.contains(&process) {
                 let (after, log) = (Some(failure.test.clone()), Some(log_of(process)));
@@ -196,20 +217,33 @@ impl Health {
         sickness
     }
 
-    /// What to record of a device that came back. The first failure on it stands, as the cause.
+    /// What to record of a device that came back. What first went wrong on it stands, as the cause,
+    /// unless that is a wrong answer which an earlier test may have brought about.
     pub fn recovery(&self, probe: &Probe, reason: String) -> Sickness {
-        let cause = self.devices[probe.device].failures().next().map(|(process, _)| process);
-        let void = probe.processes.iter().copied().filter(|&process| Some(process) != cause);
-        let sickness = self.sickness(probe.device, reason);
-        Sickness { void: void.collect(), is_at_fault: cause.is_some(), ..sickness }
+        let could_be_the_cause = |results: &Results| {
+            results
+                .failure
+                .as_ref()
+                .is_none_or(|failure| failure.is_crash_or_hang || failure.by_itself)
+        };
+        let first = self.devices[probe.device].first_to_go_wrong();
+        let (cause, results) = first.filter(|(_, results)| could_be_the_cause(results)).unzip();
+        let void = probe.processes.iter().filter(|&process| Some(process) != cause);
+        Sickness {
+            void: void.copied().collect(),
+            is_at_fault: results.is_some_and(|results| results.failure.is_some()),
+            ..self.sickness(probe.device, reason)
+        }
     }
 
     fn sickness(&self, device: usize, reason: String) -> Sickness {
         let health = &self.devices[device];
         let first_failure =
             health.failures().next().map(|(process, failure)| (process, &failure.test));
-        let last_turn = health.last_turn.as_ref().map(|turn| (turn.process, &turn.test));
-        let (process, test) = first_failure.or(last_turn).unzip();
+        let last_activity = health.last_activity.as_ref().map(|last| (last.process, &last.test));
+        let (process, test) = first_failure.or(last_activity).unzip();
+        // One that named no test still has a log.
+        let process = process.or(health.first_to_go_wrong().map(|(&process, _)| process));
         Sickness {
             device: health.description.clone(),
             id: health.id.clone(),
@@ -229,7 +263,9 @@ impl Health {
                 for device in self.positions(&end.devices) {
                     let device = &mut self.devices[device];
                     let has_results = device.unvouched.contains_key(&end.process);
-                    device.unvouched.entry(end.process).or_default();
+                    let results = device.unvouched.entry(end.process).or_default();
+                    results.went_wrong |=
+                        end.ending == Ending::Badly || end.ending == Ending::Early && !has_results;
                     device.probe_is_due |= end.ending == Ending::Badly || !has_results;
                 }
             }
@@ -241,12 +277,14 @@ impl Health {
                 device.probe_is_running = false;
                 if device.unvouched.is_empty() {
                     device.probe_is_due = false;
-                    device.last_turn = None;
+                    device.last_activity = None;
                 }
             }
             Event::Recovered(sickness) => {
                 let device = self.position(sickness.id.as_ref());
                 self.note_skips(device);
+                self.suspect_failures(device, |process| sickness.void.contains(&process));
+                self.devices[device].failures_in_a_row = 0;
             }
             Event::Retired(sickness) => {
                 let device = self.position(sickness.id.as_ref());
@@ -261,7 +299,7 @@ impl Health {
             self.left_unvouched.extend(device.unvouched.keys());
             if device.is_retired {
                 device.unvouched.clear();
-                device.last_turn = None;
+                device.last_activity = None;
             }
             device.is_retired = false;
             device.probe_is_due = self.can_probe;
@@ -269,27 +307,34 @@ impl Health {
     }
 
     fn learn_attempt(&mut self, attempt: &Attempt) {
-        let outcome = Tried::of(attempt).outcome;
+        let tried = Tried::of(attempt);
         for device in self.positions(&attempt.devices) {
             let device = &mut self.devices[device];
-            device.learn_attempt(attempt, outcome);
-            if device.is_retired && outcome.is_failure() {
+            device.learn_attempt(attempt, tried);
+            if device.is_retired && tried.outcome.is_failure() {
                 let test = attempt.key().owned();
-                self.failed_before_retirement.entry(test).or_default().push(attempt.process);
+                self.failed_before_sickness.entry(test).or_default().push(attempt.process);
             }
         }
     }
 
     fn retire(&mut self, device: usize) {
+        self.has_lost_a_device_in_use |= !self.devices[device].unvouched.is_empty();
         self.note_skips(device);
-        for (process, failure) in self.devices[device].failures() {
-            self.failed_before_retirement.entry(failure.test.clone()).or_default().push(process);
-        }
+        self.suspect_failures(device, |_| true);
         self.devices[device].is_retired = true;
         self.devices[device].probe_is_running = false;
         // Whatever took it may have taken the others, and a test must not be blamed for that.
         for other in &mut self.devices {
             other.probe_is_due |= self.can_probe;
+        }
+    }
+
+    fn suspect_failures(&mut self, device: usize, is_struck_out: impl Fn(u32) -> bool) {
+        for (process, failure) in self.devices[device].failures() {
+            if is_struck_out(process) {
+                self.failed_before_sickness.entry(failure.test.clone()).or_default().push(process);
+            }
         }
     }
 

@@ -1,8 +1,9 @@
 //! What runs next. Pure.
 //!
-//! The schedule learns only from the journal's events, so `--resume` is nothing but the old events
-//! fed to a new schedule. Each test is at all times running, or else in the state that `owed` works
-//! out from what is known of it. That is why none can be lost.
+//! What a test is owed follows from the journal's events alone, so `--resume` is nothing but the old
+//! events fed to a new schedule. Only hints about batch sizes come another way, and are forgotten.
+//! Each test is at all times running, or else in the state that `owed` works out for it. That is why
+//! none can be lost.
 
 mod facts;
 mod health;
@@ -15,18 +16,18 @@ mod task;
 mod tests;
 mod workers;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use self::facts::Facts;
 pub use self::health::Health;
-use self::owed::{Case, Owed};
+use self::owed::{Hint, Owed, Review};
 use self::pace::Pace;
 pub use self::puzzles::{BadExits, Flake};
 use self::queue::{Lane, Queue};
 pub use self::task::{Access, Batch, Limits, Pool, Probe, Task, Test, TestId, Unclear};
 use self::workers::{Workers, fixed_devices};
 use crate::framework::Mode;
-use crate::journal::{Attempt, Ending, Event};
+use crate::journal::{Attempt, Ending, Event, Sickness};
 use crate::ledger::attempts::Tried;
 use crate::model::{Status, TestKey};
 
@@ -41,13 +42,15 @@ pub struct Schedule<'a> {
     limits: Limits,
     /// By test. `None` while it is running.
     states: Vec<Option<Owed>>,
-    /// By test, the size that its batches have been cut down to.
-    company: Vec<usize>,
+    /// By test.
+    hints: Vec<Hint>,
     queue: Queue,
     workers: Workers,
     /// The tests that are owed a proof or a second look.
     unproven: BTreeSet<TestId>,
     failures: usize,
+    /// By process, the tests that it may have run though no attempt says so.
+    set_aside: HashMap<u32, Vec<TestId>>,
 }
 
 impl<'a> Schedule<'a> {
@@ -66,12 +69,13 @@ impl<'a> Schedule<'a> {
             pools,
             limits,
             states: vec![Some(Owed::Nothing(Status::NotRun)); tests.len()],
-            company: vec![usize::MAX; tests.len()],
+            hints: vec![Hint { most: usize::MAX, died_on: None }; tests.len()],
             queue: Queue::default(),
             workers: Workers::new(limits.workers, health.count()),
             health,
             unproven: BTreeSet::new(),
             failures: 0,
+            set_aside: HashMap::new(),
         }
     }
 
@@ -81,6 +85,9 @@ impl<'a> Schedule<'a> {
             self.keep_pace(attempt);
         }
         self.health.learn(event);
+        if let Event::Retired(sickness) = event {
+            self.suspect_whole_batches(sickness);
+        }
         for test in self.facts.learn(event) {
             if self.states[test].is_some() {
                 self.review(test);
@@ -97,26 +104,26 @@ impl<'a> Schedule<'a> {
             return None;
         }
         // Only the last probes can show whether the failures stand, and so whether proof is needed.
-        for device in 0..self.health.count() {
-            self.health.probe_if_used(device);
-        }
-        if let Some(probe) = self.next_probe() {
-            return Some(probe);
-        }
-        for (test, lane) in self.proofs_needed() {
-            self.set_state(test, Some(Owed::Attempt(lane)));
-        }
-        self.next_now()
+        self.last_probe().or_else(|| {
+            self.queue_proofs();
+            self.next_now()
+        })
     }
 
     /// Takes back the tests of a batch, once all its events have been learnt.
     pub fn finish(&mut self, batch: &Batch, unclear: &Unclear) {
         self.workers.finish(batch.worker);
+        let died_on = if unclear.died { batch.devices.first().copied() } else { None };
         for &test in &unclear.for_smaller_batches {
-            self.company[test] = unclear.for_smaller_batches.len().div_ceil(SPLIT);
+            self.hints[test] =
+                Hint { most: unclear.for_smaller_batches.len().div_ceil(SPLIT), died_on };
         }
         for &test in &unclear.for_a_process_each {
-            self.company[test] = 1;
+            self.hints[test].most = 1;
+        }
+        let set_aside = [&unclear.for_smaller_batches[..], &unclear.for_a_process_each].concat();
+        if !set_aside.is_empty() {
+            self.set_aside.insert(batch.process, set_aside);
         }
         for &test in &batch.tests {
             self.review(test);
@@ -127,7 +134,8 @@ impl<'a> Schedule<'a> {
     /// devices for it are gone.
     pub fn experiment(&mut self, tests: &[TestId], mode: Mode) -> Option<Batch> {
         let tests = Vec::from_iter(BTreeSet::from_iter(tests.iter().copied()));
-        let lanes: Vec<Lane> = tests.iter().map(|&test| self.case(test).usual_lane()).collect();
+        let lanes: Vec<Lane> =
+            tests.iter().map(|&test| self.review_of(test).usual_lane()).collect();
         let access = lanes.iter().map(|lane| lane.access).max()?;
         let devices = fixed_devices(access, &self.pools[lanes[0].pool], &self.health)?;
         if !devices.iter().all(|&device| self.health.is_ready(device)) {
@@ -168,6 +176,22 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    /// A test that skipped and cannot be tried with several GPUs, because all but one were lost under way.
+    pub fn skip_that_lost_its_chance(&self) -> Option<TestId> {
+        if self.health.working().count() != 1 || !self.health.has_lost_a_device_in_use() {
+            return None;
+        }
+        let had_one_device = |&test: &TestId| {
+            self.facts
+                .counted(test)
+                .iter()
+                .all(|past| self.facts.processes[&past.process].devices.len() == 1)
+        };
+        (0..self.states.len())
+            .filter(|&test| self.status(test) == Some(Status::Skipped))
+            .find(had_one_device)
+    }
+
     /// The tests that are kept from running for the devices' sake.
     pub fn withheld(&self) -> impl Iterator<Item = TestId> {
         (0..self.states.len()).filter(|&test| self.states[test] == Some(Owed::Withheld))
@@ -177,6 +201,22 @@ impl<'a> Schedule<'a> {
     pub fn failures(&self) -> usize {
         let is_in_question = self.health.working().any(|device| !self.health.is_ready(device));
         if is_in_question { 0 } else { self.failures }
+    }
+
+    pub fn flakes(&self) -> Vec<Flake> {
+        let mut flakes = Vec::new();
+        for test in (0..self.states.len()).filter(|&test| self.status(test) == Some(Status::Flaky))
+        {
+            let Some(process) = self.facts.unexplained_failure(test) else { continue };
+            let mut before = BTreeSet::from_iter(self.facts.passes_in(process));
+            before.extend(self.set_aside.get(&process).into_iter().flatten());
+            flakes.push(Flake { test, before: before.range(..test).copied().collect() });
+        }
+        flakes
+    }
+
+    pub fn bad_exits(&self) -> Vec<BadExits> {
+        self.facts.bad_exits()
     }
 
     /// Whether another process has used one of the batch's GPUs.
@@ -191,6 +231,19 @@ impl<'a> Schedule<'a> {
     fn next_now(&mut self) -> Option<Task> {
         // Choosing a batch can call for a probe instead.
         self.next_probe().or_else(|| self.next_batch()).or_else(|| self.next_probe())
+    }
+
+    fn last_probe(&mut self) -> Option<Task> {
+        for device in 0..self.health.count() {
+            self.health.probe_if_used(device);
+        }
+        self.next_probe()
+    }
+
+    fn queue_proofs(&mut self) {
+        for (test, lane) in self.proofs_needed() {
+            self.set_state(test, Some(Owed::Attempt(lane)));
+        }
     }
 
     fn next_probe(&mut self) -> Option<Task> {
@@ -258,20 +311,20 @@ impl<'a> Schedule<'a> {
         self.unproven.iter().filter_map(needed).collect()
     }
 
-    fn case(&self, test: TestId) -> Case<'_> {
-        Case {
+    fn review_of(&self, test: TestId) -> Review<'_> {
+        Review {
             test,
             counted: self.facts.counted(test),
             facts: &self.facts,
             health: &self.health,
             pool: &self.pools[self.facts.tests[test].test.pool],
             limits: self.limits,
-            company: self.company[test],
+            hint: self.hints[test],
         }
     }
 
     fn review(&mut self, test: TestId) {
-        let owed = self.case(test).owed();
+        let owed = self.review_of(test).owed();
         self.set_state(test, Some(owed));
     }
 
@@ -288,6 +341,23 @@ impl<'a> Schedule<'a> {
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.insert(test),
             Some(Owed::Nothing(status)) => self.failures += usize::from(status.is_failure()),
             Some(Owed::Withheld) | None => {}
+        }
+    }
+
+    /// If a process died outside any known test, any of its tests may have brought the device down.
+    fn suspect_whole_batches(&mut self, sickness: &Sickness) {
+        let mut suspects = Vec::<TestId>::new();
+        for number in &sickness.void {
+            if let Some(process) = self.facts.processes.get(number)
+                && process.ending == Some(Ending::Badly)
+            {
+                suspects.extend(&process.tests);
+            }
+            let set_aside = self.set_aside.get(number).into_iter().flatten();
+            suspects.extend(set_aside.filter(|&&test| self.hints[test].died_on.is_some()));
+        }
+        for test in suspects {
+            self.health.suspect(self.facts.tests[test].test.key);
         }
     }
 

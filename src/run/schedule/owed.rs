@@ -21,7 +21,17 @@ pub enum Owed {
     Withheld,
 }
 
-pub struct Case<'a> {
+/// How to batch a test of which a process told nothing that can be used.
+#[derive(Clone, Copy)]
+pub struct Hint {
+    /// The most tests that it should share a process with, itself included.
+    pub most: usize,
+    /// The device of that process, if it died.
+    pub died_on: Option<usize>,
+}
+
+/// All that is known of one test.
+pub struct Review<'a> {
     pub test: TestId,
     /// Its attempts that have not been struck out.
     pub counted: Vec<AttemptFacts>,
@@ -29,38 +39,37 @@ pub struct Case<'a> {
     pub health: &'a Health,
     pub pool: &'a Pool,
     pub limits: Limits,
-    /// The most tests that it should share a process with, itself included.
-    pub company: usize,
+    pub hint: Hint,
 }
 
-impl Case<'_> {
+impl Review<'_> {
     pub fn owed(&self) -> Owed {
-        let counted = &self.counted;
-        let tried: Vec<Tried> = counted.iter().map(|attempt| attempt.tried).collect();
+        let tried: Vec<Tried> = self.counted.iter().map(|attempt| attempt.tried).collect();
         let status = decide(&tried).map_or(Status::NotRun, |decided| decided.status);
-        let lane = self.usual_lane();
-        let known = &self.facts.tests[self.test];
-        let Some(last) = counted.iter().rfind(|attempt| !self.is_spent(attempt)) else {
-            let is_distrusted = self.health.distrusts(known.test.key);
-            return if is_distrusted { Owed::Withheld } else { Owed::Attempt(lane) };
-        };
-        if known.is_culprit || tried.iter().any(|tried| tried.cause == Some(Cause::Exit)) {
-            return Owed::Nothing(status);
+        let Some(more) = self.more_work() else { return Owed::Nothing(status) };
+        if self.health.distrusts(self.facts.tests[self.test].test.key) && !status.is_failure() {
+            return Owed::Withheld;
         }
-        let owed = match last.tried.outcome {
+        more
+    }
+
+    /// `None` if its status is settled.
+    fn more_work(&self) -> Option<Owed> {
+        let lane = self.usual_lane();
+        let Some(last) = self.counted.iter().rfind(|attempt| !self.is_spent(attempt)) else {
+            return Some(Owed::Attempt(lane));
+        };
+        let ended_badly = |attempt: &AttemptFacts| attempt.tried.cause == Some(Cause::Exit);
+        if self.facts.tests[self.test].is_culprit || self.counted.iter().any(ended_badly) {
+            return None;
+        }
+        match last.tried.outcome {
             Outcome::Passed => self.after_pass(last, lane),
             Outcome::Skipped => self.after_skip(last, lane),
             Outcome::NotRun => None,
             Outcome::Failed | Outcome::Crashed | Outcome::TimedOut => {
                 self.after_failure(last, lane)
             }
-        };
-        match owed {
-            Some(_) if self.health.distrusts(known.test.key) && !status.is_failure() => {
-                Owed::Withheld
-            }
-            Some(owed) => owed,
-            None => Owed::Nothing(status),
         }
     }
 
@@ -86,8 +95,14 @@ impl Case<'_> {
             access = to_itself(access);
         }
         let is_alone = test.alone || is_suspect || outcomes().any(Outcome::is_failure);
-        let most = if is_alone { 1 } else { self.company };
-        Lane { access, most, pool: test.pool, failed_on: None, after_a_probe: is_suspect }
+        let most = if is_alone { 1 } else { self.hint.most };
+        Lane {
+            access,
+            most,
+            pool: test.pool,
+            failed_on: self.hint.died_on,
+            after_a_probe: is_suspect,
+        }
     }
 
     fn after_pass(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
@@ -127,7 +142,9 @@ impl Case<'_> {
             Some(Ending::Badly) => None,
             Some(Ending::Early) if may_have_skipped => Some(Owed::SecondLook(lane)),
             Some(Ending::Early) => Some(Owed::Proof(lane)),
-            // In smaller batches, or a run that is always stopped after so long would never end.
+            // First in the company that it would have had, where it may yet break another test.
+            Some(Ending::Cancelled) | None if self.counted.len() == 1 => Some(Owed::Attempt(lane)),
+            // Then in less, or a run that is always stopped after so long would never end.
             Some(Ending::Cancelled) | None => {
                 let most = lane.most.min(process.tests.len().div_ceil(2));
                 Some(Owed::Attempt(Lane { most, ..lane }))
@@ -141,6 +158,9 @@ impl Case<'_> {
             again.access = to_itself(lane.access);
             return Some(Owed::Attempt(again));
         }
+        if self.facts.tests[self.test].has_hung_a_device {
+            return None;
+        }
         if !last.alone {
             return Some(Owed::Attempt(again));
         }
@@ -149,12 +169,8 @@ impl Case<'_> {
                 && attempt.alone
                 && !may_be_a_neighbours_doing(attempt)
         };
-        let has_retries_left =
-            self.counted.iter().filter(is_confirmed).count() <= self.limits.retries as usize;
-        if has_retries_left && !self.facts.tests[self.test].has_hung_a_device {
-            return Some(Owed::Attempt(again));
-        }
-        None
+        let confirmed = self.counted.iter().filter(is_confirmed).count();
+        if confirmed <= self.limits.retries as usize { Some(Owed::Attempt(again)) } else { None }
     }
 
     fn only_device_of(&self, attempt: &AttemptFacts) -> Option<usize> {
@@ -165,8 +181,7 @@ impl Case<'_> {
 
 /// A hang or fault takes every process on its GPU with it.
 fn may_be_a_neighbours_doing(failure: &AttemptFacts) -> bool {
-    let Tried { outcome, cause } = failure.tried;
-    failure.crowded && (outcome != Outcome::Failed || cause.is_some_and(Cause::is_fault))
+    failure.crowded && failure.tried.is_crash_or_hang()
 }
 
 fn to_itself(access: Access) -> Access {

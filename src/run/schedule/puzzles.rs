@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Schedule;
+use super::facts::Facts;
 use super::task::TestId;
 use crate::journal::Ending;
-use crate::model::{Cause, Outcome, Status};
+use crate::model::{Cause, Outcome};
 
 /// A test that failed after others in a shared process, and passed alone.
 pub struct Flake {
@@ -23,33 +23,25 @@ pub struct BadExits {
     pub some_ended_well: bool,
 }
 
-impl Schedule<'_> {
-    pub fn flakes(&self) -> Vec<Flake> {
-        let mut flakes = Vec::new();
-        for (test, known) in self.facts.tests.iter().enumerate() {
-            if self.status(test) != Some(Status::Flaky) || known.is_explained {
-                continue;
-            }
-            let counted = self.facts.counted(test);
-            let shared = counted.iter().find(|past| past.tried.outcome.is_failure() && !past.alone);
-            if let Some(failure) = shared {
-                let mut before = self.facts.passes_in(failure.process);
-                before.retain(|&other| other < test);
-                flakes.push(Flake { test, before });
-            }
+impl Facts<'_> {
+    /// The shared process in which a test failed, unless the cause of that has been found.
+    pub fn unexplained_failure(&self, test: TestId) -> Option<u32> {
+        if self.tests[test].is_explained {
+            return None;
         }
-        flakes
+        let mut counted = self.counted(test).into_iter();
+        Some(counted.find(|past| past.tried.outcome.is_failure() && !past.alone)?.process)
     }
 
     pub fn bad_exits(&self) -> Vec<BadExits> {
         let mut pools = BTreeMap::<usize, BadExits>::new();
-        for (&number, process) in BTreeMap::from_iter(&self.facts.processes) {
+        for (&number, process) in BTreeMap::from_iter(&self.processes) {
             let Some(&first) = process.tests.first() else { continue };
             if process.doubts.device_was_sick {
                 continue;
             }
-            let exits = pools.entry(self.facts.tests[first].test.pool).or_default();
-            let counted = self.facts.counted(first);
+            let exits = pools.entry(self.tests[first].test.pool).or_default();
+            let counted = self.counted(first);
             let alone = counted.iter().find(|attempt| attempt.process == number && attempt.alone);
             match (alone.map(|attempt| attempt.tried), process.ending) {
                 (Some(tried), _) if tried.cause == Some(Cause::Exit) => exits.alone.push(first),
@@ -58,7 +50,7 @@ impl Schedule<'_> {
                         matches!(tried.outcome, Outcome::Passed | Outcome::Skipped);
                 }
                 (None, Some(Ending::Well)) => exits.some_ended_well = true,
-                (None, Some(Ending::Badly)) => exits.shared.push(self.facts.passes_in(number)),
+                (None, Some(Ending::Badly)) => exits.shared.push(self.passes_in(number)),
                 (None, _) => {}
             }
         }

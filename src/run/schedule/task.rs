@@ -81,4 +81,6 @@ pub struct Probe {
 pub struct Unclear {
     pub for_smaller_batches: Vec<TestId>,
     pub for_a_process_each: Vec<TestId>,
+    /// The process died, so any of them may be to blame.
+    pub died: bool,
 }

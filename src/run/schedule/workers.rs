@@ -64,20 +64,28 @@ impl Workers {
         {
             return None;
         }
-        let load = |device| self.running_on(device).count();
-        let most = if lane.access == Access::WholeDevice { 1 } else { self.per_device };
-        let is_held =
-            |device| self.running_on(device).any(|other| other.access == Access::WholeDevice);
-        let is_free = |device| health.is_ready(device) && load(device) < most && !is_held(device);
-        let devices = if pool.own_devices.is_some() || lane.access >= Access::WorkingDevices {
-            fixed_devices(lane.access, pool, health)?
-        } else {
-            let has_another = health.working().count() > 1;
-            let allowed =
-                health.working().filter(|&device| !has_another || Some(device) != lane.failed_on);
-            vec![allowed.filter(|&device| is_free(device)).min_by_key(|&device| load(device))?]
-        };
-        devices.iter().all(|&device| is_free(device)).then_some(devices)
+        if pool.own_devices.is_some() || lane.access >= Access::WorkingDevices {
+            let devices = fixed_devices(lane.access, pool, health)?;
+            let are_free = devices.iter().all(|&device| self.is_free(device, lane.access, health));
+            return are_free.then_some(devices);
+        }
+        let mut candidates: Vec<usize> = health.working().collect();
+        if candidates.len() > 1 {
+            candidates.retain(|&device| Some(device) != lane.failed_on);
+        }
+        candidates.retain(|&device| self.is_free(device, lane.access, health));
+        let least_loaded = candidates.into_iter().min_by_key(|&device| self.load(device))?;
+        Some(vec![least_loaded])
+    }
+
+    fn load(&self, device: usize) -> usize {
+        self.running_on(device).count()
+    }
+
+    fn is_free(&self, device: usize, access: Access, health: &Health) -> bool {
+        let most = if access == Access::WholeDevice { 1 } else { self.per_device };
+        let is_held = self.running_on(device).any(|other| other.access == Access::WholeDevice);
+        health.is_ready(device) && self.load(device) < most && !is_held
     }
 
     /// Returns its worker. Call it only while they `have_room`.
