@@ -46,6 +46,11 @@ pub trait Framework {
         usize::MAX
     }
 
+    /// The most tests for the first process, where what that shows makes the later ones faster.
+    fn first_batch(&self, _listing: &[Listed]) -> usize {
+        usize::MAX
+    }
+
     /// Whether `Mode::Shared` uses a reporter that changes what a forked child does.
     fn reporter_intrudes(&self) -> bool {
         false

@@ -82,6 +82,7 @@ impl<'a> Workload<'a> {
     pub fn pools(&self) -> Vec<Pool> {
         let pool = |pool: &PoolOf| Pool {
             room_for_names: pool.binary.framework.room_for_names(),
+            first_batch: pool.binary.framework.first_batch(&pool.binary.listing.tests),
             own_devices: pool.suite.own_devices(),
         };
         self.pools.iter().map(pool).collect()

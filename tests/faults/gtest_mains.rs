@@ -87,6 +87,21 @@ fn a_selection_too_long_for_a_command_line_still_runs_in_few_processes() {
 }
 
 #[test]
+fn a_large_batch_does_without_a_report_only_if_the_printer_has_told_all() {
+    let names: Vec<String> =
+        (0..10_200).map(|number| format!("S{}.t{number}", number / 100)).collect();
+    for (main, reports) in [("unset", 1), ("terse", 2), ("silent", 2)] {
+        let mut project = Project::with_suites("faults: { kind: gtest, binaries: wrapped }");
+        project.fixture("gtest", "faults", &Vec::from_iter(names.iter().map(String::as_str)));
+        project.script("wrapped", "echo \"$*\" >> calls; exec ./faults \"$@\"");
+        project.env("FAULT_MAIN", main).run("run").exits(0).prints("passed: 10200 passed");
+        let calls = project.read("calls");
+        // The listing, a trial, and the rest.
+        assert_eq!((calls.lines().count(), calls.matches("=xml:").count()), (3, reports), "{main}");
+    }
+}
+
+#[test]
 fn inherited_gtest_settings_drop_no_test() {
     let mut project = Project::with_faults("gtest", &["a", "b", "c"], "");
     project

@@ -10,10 +10,12 @@ mod output;
 mod printed;
 mod report;
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::path::Path;
+use std::rc::Rc;
 
-use self::output::Output;
+use self::output::{Output, Printer};
 use super::adapter::{Namesake, names};
 use super::{
     Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Setup, Source, program,
@@ -56,12 +58,19 @@ const LISTENER: (&str, &str) = ("GTEST_LISTENER", "PASS_LINE_IN_LOG");
 /// With these, rocFFT lists a sample of its tests, by default a new one each time.
 const SAMPLING_FLAGS: [&str; 2] = ["--test_prob", "--smoketest"];
 
+/// GoogleTest takes twice as long to write a test into its report as to run an empty one. So a batch
+/// of more tests than this gets no report, once a `TRIAL` has shown that the printer tells all.
+const MANY_TESTS: usize = 10_000;
+const TRIAL: usize = 100;
+
 struct Gtest {
     /// Without any filter.
     base: Command,
     /// The filter among the suite's arguments. It narrows the listing.
     own_filter: Option<String>,
     obeys_flag_file: bool,
+    /// Its parsers find this out.
+    printer: Rc<Cell<Printer>>,
     seed: Option<u32>,
 }
 
@@ -79,7 +88,7 @@ impl Gtest {
         if let Some(seed) = seed {
             base = base.arg("--seed").arg(seed.to_string());
         }
-        Self { base, own_filter, obeys_flag_file: false, seed }
+        Self { base, own_filter, obeys_flag_file: false, printer: Rc::default(), seed }
     }
 
     fn command(&self) -> Command {
@@ -143,7 +152,8 @@ impl Framework for Gtest {
             .args(["--gtest_also_run_disabled_tests", "--gtest_color=no"]);
         // There can be only one report, and a suite that asks for it keeps it.
         let mut report = None;
-        if !self.base.has_flag("--gtest_output") {
+        let can_do_without = wanted.len() > MANY_TESTS && self.printer.get() == Printer::TellsAll;
+        if !can_do_without && !self.base.has_flag("--gtest_output") {
             let file = report.insert(scratch.file("xml"));
             command = command.arg(prefixed("--gtest_output=xml:", file));
         }
@@ -157,7 +167,7 @@ impl Framework for Gtest {
         } else {
             filtered(command, &filter).into()
         };
-        (invocation, Box::new(Output::new(names(listing, wanted), report)))
+        (invocation, Box::new(Output::new(names(listing, wanted), report, self.printer.clone())))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
@@ -167,6 +177,10 @@ impl Framework for Gtest {
 
     fn room_for_names(&self) -> usize {
         if self.obeys_flag_file { usize::MAX } else { self.argument_room() }
+    }
+
+    fn first_batch(&self, listing: &[Listed]) -> usize {
+        if listing.len() > MANY_TESTS + TRIAL { TRIAL } else { usize::MAX }
     }
 
     fn seed(&self) -> Option<u32> {

@@ -1,8 +1,10 @@
 //! Follows a GoogleTest process. What it prints is read as it comes, so that a crash can be traced
 //! to a test; the report at the end settles whatever its listeners left unsaid.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use super::printed::{Banner, BannerLine, Messages};
 use super::report::{self, Case};
@@ -16,6 +18,17 @@ pub struct Output {
     lines: Lines,
     run: Run,
     report: Option<PathBuf>,
+    printer: Rc<Cell<Printer>>,
+}
+
+/// What a binary's processes have shown of its printer so far.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Printer {
+    #[default]
+    Unknown,
+    TellsAll,
+    /// A report has told something that it had not.
+    Omits,
 }
 
 #[derive(Default)]
@@ -47,9 +60,13 @@ struct Test {
 }
 
 impl Output {
-    pub fn new<'a>(wanted: impl Iterator<Item = &'a str>, report: Option<PathBuf>) -> Self {
+    pub fn new<'a>(
+        wanted: impl Iterator<Item = &'a str>,
+        report: Option<PathBuf>,
+        printer: Rc<Cell<Printer>>,
+    ) -> Self {
         let verdicts = wanted.map(|name| (name.to_owned(), None)).collect();
-        Self { lines: Lines::default(), run: Run { verdicts, ..Run::default() }, report }
+        Self { lines: Lines::default(), run: Run { verdicts, ..Run::default() }, report, printer }
     }
 }
 
@@ -65,7 +82,15 @@ impl Parser for Output {
         run.end_stretch_outside(events);
         // A process that hangs on its way out has written its report too.
         match self.report.as_deref().and_then(report::read) {
-            Some(cases) => run.settle(cases, events),
+            Some(cases) => {
+                let (told_before, had_closed) = (events.len(), run.closed);
+                run.settle(cases, events);
+                if events.len() > told_before || !had_closed {
+                    self.printer.set(Printer::Omits);
+                } else if run.announces && self.printer.get() == Printer::Unknown {
+                    self.printer.set(Printer::TellsAll);
+                }
+            }
             None if run.closed && exit.is_some() => run.place_failure_outside(events),
             None => {}
         }

@@ -65,7 +65,7 @@ impl<'a> Schedule<'a> {
         }
         Self {
             facts,
-            paces: vec![Pace::default(); pools.len()],
+            paces: pools.iter().map(|pool| Pace::new(pool.first_batch)).collect(),
             pools,
             limits,
             states: vec![Some(Owed::Nothing(Status::NotRun)); tests.len()],

@@ -7,8 +7,10 @@
 const WORTH_SHARING: usize = 3;
 const GROWTH: usize = 4;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Pace {
+    /// The most tests in a batch before any has had a result.
+    first_batch: usize,
     /// Passes since the last failure.
     streak: usize,
     /// Passes before the last failure. `None` until there is one.
@@ -16,6 +18,10 @@ pub struct Pace {
 }
 
 impl Pace {
+    pub fn new(first_batch: usize) -> Self {
+        Self { first_batch, streak: 0, gap: None }
+    }
+
     pub fn passed(&mut self) {
         self.streak += 1;
     }
@@ -26,6 +32,7 @@ impl Pace {
 
     pub fn batch(&self) -> usize {
         match self.gap.map(|gap| gap.max(self.streak)) {
+            None if self.streak == 0 => self.first_batch,
             None => usize::MAX,
             Some(run) if run < WORTH_SHARING => 1,
             Some(run) => run * GROWTH,

@@ -18,6 +18,8 @@ pub struct Test<'a> {
 pub struct Pool {
     /// How many bytes of names one process can be given.
     pub room_for_names: usize,
+    /// The most tests in its first process.
+    pub first_batch: usize,
     /// The devices that its suite asks for, in place of any that the schedule would choose.
     pub own_devices: Option<Vec<usize>>,
 }

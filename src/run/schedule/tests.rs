@@ -63,7 +63,7 @@ impl World {
     fn begin(&self, earlier: Vec<Event>) -> Session<'_> {
         let test = |(test, &access)| Test { key: self.key(test), pool: 0, access, alone: false };
         let tests: Vec<Test> = self.accesses.iter().enumerate().map(test).collect();
-        let pool = Pool { room_for_names: usize::MAX, own_devices: None };
+        let pool = Pool { room_for_names: usize::MAX, first_batch: usize::MAX, own_devices: None };
         let schedule =
             Schedule::new(&tests, vec![pool], Health::new(&self.devices, true), self.limits);
         let mut session = Session {
