@@ -166,10 +166,8 @@ impl<'a> ShardEvidence<'a> {
         for trouble in self.troubles() {
             account.problems.push(self.problem_of_trouble(trouble, context));
         }
-        for BadExit { detail, .. } in self.counted.bad_exits() {
-            let message = format!("{job}: {}", detail.message.as_deref().unwrap_or_default());
-            let problem = context.problem(ProblemKind::BadExit, message);
-            account.problems.push(Problem { output: detail.output.clone(), ..problem });
+        for exit in self.counted.bad_exits() {
+            account.problems.push(self.problem_of_bad_exit(exit, journal, context));
         }
         let mut notes: IndexSet<String> = journal.session.notes.iter().cloned().collect();
         notes.extend(self.superseded.iter().filter_map(|earlier| earlier_failures(earlier)));
@@ -189,6 +187,20 @@ impl<'a> ShardEvidence<'a> {
             return Some(reason.clone());
         }
         Some(format!("{reason}, which cut off {}", some_of(cut_off)))
+    }
+
+    fn problem_of_bad_exit(&self, exit: &BadExit, journal: &Journal, context: &Context) -> Problem {
+        let end = journal.facts.ends.iter().find(|end| end.process == exit.process);
+        let place = match end.map_or(&[][..], |end| &end.devices) {
+            [] => self.plan.job.to_string(),
+            [device] => format!("{}, GPU {device}", self.plan.job),
+            devices => format!("{}, GPUs {}", self.plan.job, devices.join(",")),
+        };
+        let message = format!("{place}: {}", exit.detail.message.as_deref().unwrap_or_default());
+        Problem {
+            output: exit.detail.output.clone(),
+            ..context.problem(ProblemKind::BadExit, message)
+        }
     }
 
     fn problem_of_trouble(&self, trouble: &Trouble, context: &Context) -> Problem {

@@ -176,6 +176,7 @@ fn a_bad_exit_that_hangs_a_gpu_stands_when_that_recovers() {
     let project = machine(&["gfx942"], RECOVERING, "", &["a", "wedgeatexit", "b"]);
     let outcome = project.run("run --format json").exits(1);
     assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "wedgeatexit: crashed"]);
+    outcome.prints("shard 1/1, GPU 0: faults crashed with SIGABRT after b ended");
 }
 
 #[test]
