@@ -35,6 +35,7 @@ pub struct Span {
     /// The test if it ran alone, or else the binary.
     pub label: String,
     pub tests: usize,
+    /// Some test of it neither passed nor skipped.
     pub failed: bool,
 }
 

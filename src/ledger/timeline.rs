@@ -6,7 +6,7 @@ use super::attempts::Tried;
 use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
 use crate::journal::Attempt;
-use crate::model::portable;
+use crate::model::{Outcome, portable};
 
 impl ShardRun {
     pub(super) fn of(shard: &ShardEvidence) -> Self {
@@ -40,7 +40,7 @@ fn spans(attempts: &[Attempt]) -> Vec<Span> {
         });
         span.end_s = span.end_s.max(attempt.at_s + attempt.duration_s);
         span.tests += 1;
-        span.failed |= Tried::of(attempt).outcome.is_failure();
+        span.failed |= !matches!(Tried::of(attempt).outcome, Outcome::Passed | Outcome::Skipped);
     }
     spans.into_values().collect()
 }

@@ -86,10 +86,17 @@ impl<'a> Sections<'a> {
 /// Its runner, and its GPUs if it had any.
 pub fn whereabouts(row: &Row) -> Sentence {
     let runner = Sentence::new().runner(&row.runner, row.shard);
-    match row.devices.len() {
-        0 => runner,
-        1 => runner.words(", GPU ").foreign(&row.devices[0]),
-        _ => runner.words(", GPUs ").foreign(row.devices.join(",")),
+    match gpus(row) {
+        Some(gpus) => runner.words(", ").then(gpus),
+        None => runner,
+    }
+}
+
+pub fn gpus(row: &Row) -> Option<Sentence> {
+    match &*row.devices {
+        [] => None,
+        [id] => Some(Sentence::new().words("GPU ").foreign(id)),
+        ids => Some(Sentence::new().words("GPUs ").foreign(ids.join(","))),
     }
 }
 

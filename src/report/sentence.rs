@@ -42,6 +42,11 @@ impl Sentence {
         self.with(Part::Runner { name: name.to_owned(), shard })
     }
 
+    pub fn then(mut self, rest: Self) -> Self {
+        self.0.extend(rest.0);
+        self
+    }
+
     fn with(mut self, part: Part) -> Self {
         self.0.push(part);
         self

@@ -39,7 +39,8 @@ fn plain_failures_on_a_device_then_found_sick_do_not_count() {
     let tests: Vec<_> = (0..8)
         .map(|number| format!("t{number}: [sh, -c, 'test $HIP_VISIBLE_DEVICES = 1']"))
         .collect();
-    let runner = "amd_linux: { health: [sh, -c, 'test $HIP_VISIBLE_DEVICES = 1'] }";
+    let runner =
+        "amd_linux: { health: [sh, -c, 'test $HIP_VISIBLE_DEVICES = 1'], recovery-time: 50ms }";
     let suite = format!("plain: {{ kind: command, tests: {{ {} }} }}", tests.join(", "));
     project.write("wavegate.yml", format!("runners: {{ {runner} }}\nsuites: {{ {suite} }}"));
     project
@@ -137,7 +138,7 @@ fn a_failure_names_its_gpu_in_every_format_and_is_retried_on_another() {
         ("markdown", "- on `amd_linux`, GPU `1`"),
         ("json", r#""devices":["1"]"#),
         ("junit", "on amd_linux, GPU 1"),
-        ("html", "on amd_linux, GPU 1"),
+        ("html", r#""remarks":["GPU 1"]"#),
     ] {
         project.run(&format!("report --format {format}")).exits(1).prints(words);
     }

@@ -11,7 +11,7 @@ use crate::ledger::{Ledger, Problem, Row, RunnerProfile, ShardRun};
 use crate::model::{Device, Outcome, Status, Verdict};
 use crate::report::group::urgency;
 use crate::report::plain;
-use crate::report::sections::{Sections, remarks, whereabouts};
+use crate::report::sections::{Sections, gpus, remarks};
 use crate::report::sentence::Sentence;
 
 /// Bytes of tests' output, so that a run in which everything fails still opens.
@@ -168,9 +168,7 @@ impl<'a> Packer<'a> {
         if let Some(earlier) = &row.after {
             more.remarks.push(format!("after {earlier}"));
         }
-        if !row.devices.is_empty() {
-            more.remarks.push(format!("on {}", whereabouts(row)));
-        }
+        more.remarks.extend(gpus(row).map(|gpus| gpus.to_string()));
         for metric in row.measured.iter().flat_map(|measured| &measured.metrics) {
             more.metrics.push(format!("{}: {:.3} {}", metric.name, metric.value, metric.unit));
         }
