@@ -10,9 +10,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 import inputs
-from measure import ROOT, WAVEGATE, Contender, faster, race, run_once, show, under, within
-
-CTEST_FAILED = 8
+import million
+import scheduling
+from measure import (
+    CTEST_FAILED,
+    ROOT,
+    WAVEGATE,
+    Contender,
+    faster,
+    race,
+    run_once,
+    show,
+    under,
+    wavegate,
+    within,
+)
 
 # As upstream loads them: the definitions' text, and then each group's.
 PYYAML = """
@@ -30,10 +42,6 @@ trace = pandas.read_csv("kernel_trace.csv")
 times = trace.End_Timestamp - trace.Start_Timestamp
 print(times.groupby(trace.Kernel_Name).agg(["count", "sum", "mean", "std"]))
 """
-
-
-def wavegate(*args: str, status: int = 0) -> Contender:
-    return Contender([WAVEGATE, *args], status)
 
 
 def opencl_cases(folder: Path) -> str:
@@ -61,8 +69,8 @@ def kernels(folder: Path) -> None:
     what = "200 Catch2 cases on PoCL"
     ours, ctest = race(folder, wavegate("run"), Contender(["ctest"]), rounds=3)
     faster(what, ours, ctest, "CTest", 40)
-    ours, binary = race(folder, wavegate("run"), alone, rounds=15)
-    within(what, ours, binary, "the binary", 1.5)
+    ours, binary = race(folder, wavegate("run"), alone, rounds=45)
+    within(what, ours, binary, "the binary", 1.25)
 
 
 def crashes(folder: Path) -> None:
@@ -89,7 +97,7 @@ def gtest(folder: Path) -> None:
     inputs.config(folder, {"kind": "gtest", "binaries": program})
     runner = Contender(["gtest-runner", "run", "-j1", "--gtest", program, "--output", "out"])
     ours, peer = race(folder, wavegate("run"), runner, rounds=3)
-    faster("50,000 empty GoogleTest cases", ours, peer, "gtest-runner", 5)
+    faster("50,000 empty GoogleTest cases", ours, peer, "gtest-runner", 10)
 
 
 def failures(folder: Path) -> None:
@@ -165,6 +173,16 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     balance,
     large_plans,
     large_reports,
+    scheduling.slow_neighbours,
+    scheduling.pareto,
+    scheduling.hangs,
+    scheduling.locks,
+    scheduling.listing,
+    scheduling.multi_gpu,
+    scheduling.printed_skips,
+    million.exclusions,
+    million.night,
+    million.log,
 ]
 
 if __name__ == "__main__":

@@ -17,14 +17,28 @@ def config(folder: Path, suite: Mapping[str, object]) -> None:
     (folder / "wavegate.yml").write_text(json.dumps(whole, indent=1))
 
 
+def gpu_config(folder: Path, suite: Mapping[str, object], gpus: int = 8) -> None:
+    """A script stands in for rocminfo, and every process of the fixtures takes 0.3 s to start."""
+    agent = "*******\nAgent {0}\n*******\n  Name: gfx942\n  Uuid: GPU-{0}\n  Device Type: GPU\n"
+    agents = "".join(agent.format(number) for number in range(1, gpus + 1))
+    tool = folder / "tools" / "rocminfo"
+    tool.parent.mkdir(parents=True, exist_ok=True)
+    tool.write_text(f"#!/bin/sh\necho '{agents}'\n")
+    tool.chmod(0o755)
+    env = {"PATH": f"{tool.parent}:${{PATH}}", "FAULT_START_UP": "slow"}
+    whole = {"runners": {"amd_linux": {"gpus": gpus, "env": env}}, "suites": {"bench": suite}}
+    (folder / "wavegate.yml").write_text(json.dumps(whole, indent=1))
+
+
 def ctest_file(folder: Path, tests: Iterable[Sequence[str]]) -> None:
     """Each test is its name, its program and any arguments."""
     lines = ("add_test(" + " ".join(f'"{word}"' for word in test) + ")\n" for test in tests)
     (folder / "CTestTestfile.cmake").write_text("".join(lines))
 
 
-def fixture(folder: Path, name: str, tests: Iterable[str]) -> str:
-    program = folder / name
+def fixture(folder: Path, name: str, tests: Iterable[str], called: str = "") -> str:
+    program = folder / (called or name)
+    folder.mkdir(exist_ok=True)
     program.symlink_to(ROOT / "build" / "fixtures" / name)
     program.with_suffix(".cases").write_text("".join(f"{test}\n" for test in tests))
     return str(program)
@@ -42,7 +56,7 @@ def manifests(folder: Path, entries: int) -> None:
 
 
 def results(folder: Path, durations: Mapping[str, float], shards: int) -> None:
-    """A plan, and the journals of a run in which every test passed."""
+    """A plan, and the journals of a run in which only tests named as failing did."""
     config(folder, {"kind": "gtest", "binaries": "tests"})
     command = [WAVEGATE, "plan", f"--shards={shards}", "--out=wavegate-results/plan.json"]
     plan = json.loads(subprocess.check_output([*command, "--format=json"], cwd=folder))
@@ -51,9 +65,10 @@ def results(folder: Path, durations: Mapping[str, float], shards: int) -> None:
     attempts: list[list[str]] = [[] for _ in range(shards)]
     for name, seconds in durations.items():
         attempt = {**where, "name": name, "outcome": "passed", "duration_s": seconds}
-        attempt |= {"at_s": 0, "process": 1, "worker": 0, "alone": False}
+        attempt |= {"at_s": 0, "process": 1, "worker": 0, "alone": False, "devices": ["0"]}
         shard = int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) % shards
-        attempts[shard].append(json.dumps({"attempt": attempt}))
+        for each in failed(attempt) if ".fail" in name else [attempt]:
+            attempts[shard].append(json.dumps({"attempt": each}))
     for index, own in enumerate(attempts, 1):
         header = {"format": 1, "plan": plan["id"], "runner": "cpu_linux", "attempt": 1, "time": 1}
         lines = [
@@ -66,6 +81,14 @@ def results(folder: Path, durations: Mapping[str, float], shards: int) -> None:
         shard_folder = folder / "wavegate-results" / str(index)
         shard_folder.mkdir()
         (shard_folder / "events.jsonl").write_text("\n".join(lines) + "\n")
+
+
+def failed(attempt: Mapping[str, object]) -> list[dict[str, object]]:
+    """In company and alone, with as much output as a journal keeps."""
+    output = "".join(f"result[{n}] is {n}.25, not {n}.5\n" for n in range(140))
+    detail = {"message": output[:500], "output": output, "reproduce": f"./tests {attempt['name']}"}
+    failure = {**attempt, "outcome": "failed", "detail": detail}
+    return [failure, {**failure, "alone": True}]
 
 
 def kernel_trace(path: Path, rows: int) -> None:

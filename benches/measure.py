@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WAVEGATE = str(ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / "wavegate")
+CTEST_FAILED = 8
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Contender:
 class Result:
     seconds: float
     megabytes: float
+
+
+def wavegate(*args: str, status: int = 0) -> Contender:
+    return Contender([WAVEGATE, *args], status)
 
 
 def run_once(contender: Contender, folder: Path) -> Result:
@@ -75,3 +80,8 @@ def within(what: str, ours: Result, peer: Result, name: str, most: float) -> Non
 
 def under(what: str, ours: Result, most: int) -> None:
     show(what, f"{ours.megabytes:.0f} MB resident", f"< {most} MB", met=ours.megabytes < most)
+
+
+def smaller(what: str, file: Path, most: int) -> None:
+    megabytes = file.stat().st_size / 1e6
+    show(what, f"{megabytes:.2f} MB", f"< {most} MB", met=megabytes < most)

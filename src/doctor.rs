@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::Variables;
+use crate::inventory::Turns;
 use crate::model::{Device, Runner, Verdict, counted};
 use crate::plan::{Plan, RunnerPlan, SuitePlan};
 use crate::process::scratch_folder;
@@ -92,7 +93,10 @@ impl Doctor<'_> {
         }
         // Listing loads a binary's libraries, so a missing one is named here.
         let (suite, scratch) = (&prepared.resolved, scratch_folder()?);
-        for answer in suite.list(scratch.path(), self.plan.seed(), |command| command).await {
+        for answer in suite
+            .list(&Turns::for_each_core(scratch.path()), self.plan.seed(), |command| command)
+            .await
+        {
             checks.push(match answer {
                 Ok(binary) => {
                     let tests = counted(binary.listing.tests.len(), "test");

@@ -5,12 +5,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use serde::Serialize;
 
 use crate::error::{Error, Result, nearest};
 use crate::model::{
-    Applies, Glob, History, Listed, Listing, Location, Names, Reason, Rule, Runner, Shard, Status,
-    entry_names,
+    Applies, Cards, Glob, Gpus, History, Listed, Listing, Location, Names, Reason, Rule, Runner,
+    Shard, Status, entry_names,
 };
 use crate::plan::{Plan, Roster};
 use crate::select::{Caveat, Decision};
@@ -36,6 +37,12 @@ pub struct Answer<'a> {
     pub reason: Option<String>,
     /// Rules that stop part of it, or that wait for the card.
     pub unless: BTreeSet<String>,
+    /// Such as `2` or `all`, if `needs` says.
+    pub gpus: Option<Gpus>,
+    pub locks: BTreeSet<String>,
+    /// The tests that it comes directly after, and before, in the same shard.
+    pub after: BTreeSet<ArcStr>,
+    pub before: BTreeSet<ArcStr>,
     /// Oldest first.
     pub history: Vec<Status>,
     pub duration_s: Option<f64>,
@@ -64,7 +71,7 @@ pub fn explain<'a>(
     let mut listed = HashMap::<Named, Vec<Found>>::new();
     for listing in listings {
         for test in &listing.tests {
-            let named = || Named { suite: &listing.suite, name: test.name.clone() };
+            let named = || Named { suite: &listing.suite, name: test.name.to_string() };
             names.insert(named());
             listed.entry(named()).or_default().push(Found { listing: Some(listing), test });
         }
@@ -76,7 +83,8 @@ pub fn explain<'a>(
     let mut rosters = HashMap::new();
     for planned in &plan.runners {
         for suite in &planned.suites {
-            let roster = Roster::new(plan, &planned.runner, suite);
+            let own = listings_of(&suite.name, listings, &names);
+            let roster = Roster::new(plan, &planned.runner, suite, &own);
             rosters.insert((&*planned.runner.name, &*suite.name), roster);
         }
     }
@@ -95,7 +103,23 @@ pub fn explain<'a>(
     Ok(Explanation { known, tests })
 }
 
-/// Whatever an entry, an exclusion or history mentions.
+/// Where a suite's binaries are not at hand, the names that are known stand for their tests.
+fn listings_of(
+    suite: &str,
+    at_hand: &[Arc<Listing>],
+    names: &BTreeSet<Named>,
+) -> Vec<Arc<Listing>> {
+    let own: Vec<_> = at_hand.iter().filter(|listing| listing.suite == suite).cloned().collect();
+    if !own.is_empty() {
+        return own;
+    }
+    let known = names.iter().filter(|named| named.suite == suite);
+    let tests = known.map(|named| Listed::named(&named.name)).collect();
+    let (suite, binary) = (suite.to_owned(), String::new());
+    vec![Arc::new(Listing { suite, binary, category_args: None, seed: None, tests })]
+}
+
+/// Whatever an entry, an exclusion, a need or history mentions.
 fn known_names<'a>(plan: &'a Plan, history: &'a History) -> BTreeSet<Named<'a>> {
     let (mut names, mut suites) = (BTreeSet::new(), BTreeSet::<&str>::new());
     for entry in plan.shards.iter().flat_map(|shard| &shard.tests) {
@@ -114,6 +138,9 @@ fn known_names<'a>(plan: &'a Plan, history: &'a History) -> BTreeSet<Named<'a>> 
                 Names::Glob(glob) => glob.to_string(),
             };
             names.insert(Named { suite: &suite.name, name });
+        }
+        for mention in suite.rules.needs.mentions() {
+            names.insert(Named { suite: &suite.name, name: mention.glob.to_string() });
         }
     }
     for test in history.tests().into_iter().filter(|test| suites.contains(test.suite)) {
@@ -177,6 +204,10 @@ impl<'a> Answer<'a> {
             location: None,
             reason: None,
             unless: BTreeSet::new(),
+            gpus: None,
+            locks: BTreeSet::new(),
+            after: BTreeSet::new(),
+            before: BTreeSet::new(),
             history: past.recent,
             duration_s: past.duration_s,
         }
@@ -201,7 +232,7 @@ impl<'a> Answer<'a> {
 
     /// Of several tests of its name, one that runs answers for them all.
     fn decide(self, found: &[Found], roster: &Roster, shard_count: u32) -> Self {
-        let selector = roster.selector(&[]);
+        let selector = roster.selector(Cards::UNKNOWN);
         let decisions = found.iter().map(|&Found { listing, test }| {
             let selector = listing.map_or(selector, |listing| selector.for_listing(listing));
             (test, roster.decide(&selector, test))
@@ -214,11 +245,26 @@ impl<'a> Answer<'a> {
             Decision::Run(pick) => pick,
         };
         let caveats = selector.caveats(roster.subject(test), &pick);
+        let mut unless: BTreeSet<String> =
+            caveats.iter().map(|caveat| describe(caveat, roster.runner)).collect();
+        let (needs, order) = (selector.needs(&test.name), &roster.order);
+        let (mut after, mut before) = (BTreeSet::new(), BTreeSet::new());
+        for step in order.steps_before(&test.name).into_iter().map(|step| &order.steps()[step]) {
+            after.extend(step.before.iter().cloned());
+            unless.extend(step.complaint());
+        }
+        for step in order.steps_after(&test.name) {
+            before.extend(order.steps()[step].then.iter().cloned());
+        }
         Self {
+            gpus: needs.gpus.map(|(gpus, _)| gpus),
+            locks: needs.locks.into_iter().map(str::to_owned).collect(),
+            after,
+            before,
             runs: true,
             shard: Some(Shard { index: roster.shard(&test.name), count: shard_count }),
             location: roster.entry(&test.name).and_then(|entry| entry.location.clone()),
-            unless: caveats.iter().map(|caveat| describe(caveat, roster.runner)).collect(),
+            unless,
             ..self
         }
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::inventory::{self, Holdings};
-use crate::model::title;
+use crate::model::{Cards, title};
 use crate::plan::{self, Gap, Plan, Roster, RunnerPlan, SuiteListings};
 use crate::select::Decision;
 
@@ -43,12 +43,16 @@ impl List {
         }
 
         let holdings = inventory::look(plan, [planned], |suite| suite.rules.discover).await;
-        let rosters: Vec<Roster> =
-            holdings.iter().map(|each| Roster::new(plan, each.runner, each.suite)).collect();
+        let mut rosters = Vec::new();
+        for Holdings { runner, suite, listings } in &holdings {
+            rosters.push(Roster::new(plan, runner, suite, listings.as_deref().unwrap_or_default()));
+        }
         let mut listed = Vec::new();
         for (Holdings { suite, listings, .. }, roster) in holdings.into_iter().zip(&rosters) {
             match listings {
-                Ok(listings) => listed.push(SuiteListings { roster, cards: &[], listings }),
+                Ok(listings) => {
+                    listed.push(SuiteListings { roster, cards: Cards::UNKNOWN, listings })
+                }
                 Err(why) => {
                     let name = &suite.name;
                     list.unasked
@@ -75,7 +79,7 @@ fn discovered(suite: &SuiteListings, is_wanted: impl Fn(u32) -> bool) -> Vec<Sel
         for (_, places) in roster.places(of_binary).iter().filter(|(shard, _)| is_wanted(**shard)) {
             for case in roster.cases(&selector, of_binary, places) {
                 if matches!(case.decision, Decision::Run(_)) {
-                    let (suite, name) = (case.listing.suite.clone(), case.test.name.clone());
+                    let (suite, name) = (case.listing.suite.clone(), case.test.name.to_string());
                     tests.push(Selected { suite, name, variant: case.variant });
                 }
             }

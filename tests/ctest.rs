@@ -98,16 +98,17 @@ fn labels_are_tags() {
 }
 
 #[test]
-fn serial_and_locked_tests_have_the_machine_to_themselves() {
+fn a_serial_test_has_the_machine_and_a_lock_holds_back_only_its_own_tests() {
     let project = tree(
         r#"
-set(alone "mkdir held && sleep 0.2 && rmdir held")
-sh_test(a "${alone}" RUN_SERIAL ON)
-sh_test(b "${alone}" RESOURCE_LOCK gpu)
-sh_test(c "${alone}" RESOURCE_LOCK gpu)
-sh_test(d "${alone}")
+file(WRITE ${CMAKE_BINARY_DIR}/locked.sh "set -e\nmkdir held\nuntil test -e seen\ndo sleep 0.01\ndone\nsleep 0.1\nrmdir held")
+file(WRITE ${CMAKE_BINARY_DIR}/beside.sh "until test -e held\ndo sleep 0.01\ndone\ntouch seen")
+sh_test(a "test -e seen && mkdir held && sleep 0.2 && rmdir held" RUN_SERIAL ON)
+sh_test(b "sh locked.sh" RESOURCE_LOCK gpu)
+sh_test(c "sh locked.sh" RESOURCE_LOCK gpu)
+sh_test(d "sh beside.sh" RESOURCE_LOCK other)
 "#,
-        "",
+        "timeout: 20s",
     );
     let report = project.run("run --jobs 4 --format json").exits(0);
     assert_eq!(report.statuses(), ["a: passed", "b: passed", "c: passed", "d: passed"]);

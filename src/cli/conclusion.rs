@@ -30,7 +30,7 @@ pub fn conclude(ledger: &Ledger, format: ReportFormat) -> Result<Verdict> {
             terminal::print(&markdown.render(runner::SUMMARY_LIMIT))?;
         }
         ReportFormat::Json => terminal::print_json(ledger)?,
-        ReportFormat::Junit => terminal::print_verbatim(&junit::render(ledger)?)?,
+        ReportFormat::Junit => terminal::print_with(|out| junit::write(ledger, out))?,
         ReportFormat::Html => terminal::print_verbatim(&html::render(ledger))?,
     }
     Ok(ledger.verdict)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::terminal;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::github::Context;
 use crate::history;
 use crate::journal::Results;
@@ -27,8 +27,10 @@ impl ResultFolders {
         Results::find(&self.folders, self.plan.as_deref(), context.origin().as_ref())
     }
 
-    pub fn ledger(&self, history: &History) -> Result<Ledger> {
+    /// `history` is asked for once the results are known.
+    pub fn ledger(&self, history: impl FnOnce(&Results) -> History) -> Result<Ledger> {
         let results = &self.find(&Context::from_env()?)?;
+        let history = &history(results);
         let (scope, workflow) = (Scope::Plan, Workflow::default());
         Ok(Ledger::new(&Evidence { results, history, scope, workflow }))
     }
@@ -42,12 +44,20 @@ pub struct HistoryFile {
 }
 
 impl HistoryFile {
-    /// History only adds to a run, so a missing or damaged file is no error.
     pub fn load(&self) -> History {
         let Some(path) = &self.history else { return History::default() };
-        history::load(path).unwrap_or_else(|error| {
-            terminal::warn(format!("going on without history: {error}"));
-            History::default()
-        })
+        history::load(path).unwrap_or_else(go_on_without)
     }
+
+    /// Only as much as a ledger of `results` needs.
+    pub fn load_for(&self, results: &Results) -> History {
+        let Some(path) = &self.history else { return History::default() };
+        history::load_for(path, results).unwrap_or_else(go_on_without)
+    }
+}
+
+/// History only adds to a run, so a missing or damaged file is no error.
+fn go_on_without(error: Error) -> History {
+    terminal::warn(format!("going on without history: {error}"));
+    History::default()
 }

@@ -4,10 +4,12 @@ use super::source::SourceFlags;
 use super::terminal::{self, Format};
 use crate::error::Result;
 use crate::explain::{Answer, explain};
-use crate::model::Reason;
+use crate::model::{Gpus, Reason, counted, some_of};
 use crate::report::figures::seconds;
 use crate::report::{plain, text};
 use crate::{inventory, plan};
+
+const MOST_NAMED: usize = 5;
 
 /// Say where a test runs, or which line stops it
 #[derive(clap::Args)]
@@ -68,6 +70,19 @@ fn line(answer: &Answer) -> String {
     let mut parts = Vec::new();
     if let Some(shard) = answer.shard {
         parts.push(format!("runs in shard {shard}"));
+    }
+    for (word, tests) in [("after", &answer.after), ("before", &answer.before)] {
+        if !tests.is_empty() {
+            parts.push(format!("{word} {}, in the same shard", some_of(tests, MOST_NAMED)));
+        }
+    }
+    match answer.gpus {
+        Some(Gpus::Count(count)) => parts.push(format!("needs {}", counted(count, "GPU"))),
+        Some(Gpus::All) => parts.push("needs every GPU".to_owned()),
+        None => {}
+    }
+    if !answer.locks.is_empty() {
+        parts.push(format!("locks {}", some_of(&answer.locks, MOST_NAMED)));
     }
     if let Some(rule) = answer.rule {
         let (location, remark) = (answer.location.clone(), answer.reason.clone());

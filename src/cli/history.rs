@@ -44,8 +44,9 @@ impl Command {
         match self {
             Self::Record { results, history, commit } => {
                 // Only to notice tests that have gone. `record` deals with a file that is amiss.
-                let before = history::load(&history).unwrap_or_default();
-                record(&history, &results.ledger(&before)?, commit.as_deref())
+                let ledger = results
+                    .ledger(|found| history::load_for(&history, found).unwrap_or_default())?;
+                record(&history, &ledger, commit.as_deref())
             }
             Self::Show { history, top, format } => {
                 let history = history::load(&history)?;
@@ -60,10 +61,16 @@ impl Command {
 }
 
 pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<()> {
-    let Recorded { shards, tests, set_aside } = history::record(path, ledger, commit)?;
+    let Recorded { shards, tests, dropped, set_aside } = history::record(path, ledger, commit)?;
     if let Some(aside) = set_aside {
         let aside = aside.display();
         terminal::warn(format!("the history was damaged; it is now {aside}, and a new one begins"));
+    }
+    if dropped > 0 {
+        terminal::warn(format!(
+            "history holds at most {} tests, so it dropped the {dropped} that ran longest ago",
+            history::MOST_TESTS
+        ));
     }
     if shards == 0 {
         terminal::say("these results are already in the history");

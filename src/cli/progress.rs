@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 use std::io::IsTerminal;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -13,6 +13,13 @@ use crate::model::{Device, JobId, Outcome, Status, counted};
 use crate::report::plain;
 use crate::report::text::{BOLD, style};
 
+/// A log has a line for each of up to this many tests. Of more, it has only the notable ones.
+const MOST_TO_NAME: usize = 1000;
+const SLOW_S: f64 = 10.0;
+/// Such a log gives a count this many times in a run, and whenever it has been quiet for so long.
+const COUNTS: usize = 10;
+const LONGEST_QUIET: Duration = Duration::from_secs(30);
+
 pub struct Progress {
     label: String,
     bar: Option<ProgressBar>,
@@ -20,6 +27,7 @@ pub struct Progress {
     /// Hashes of the tests that have a result, so that one which runs again is counted once.
     done: HashSet<u64>,
     total: usize,
+    last_line: Instant,
 }
 
 impl Progress {
@@ -30,6 +38,7 @@ impl Progress {
             devices: String::new(),
             done: HashSet::new(),
             total: 0,
+            last_line: Instant::now(),
         }
     }
 
@@ -62,30 +71,40 @@ impl Progress {
             let bar = ProgressBar::new(tests as u64).with_style(style.expect("a valid template"));
             bar.enable_steady_tick(Duration::from_millis(250));
             self.bar = Some(bar);
+        } else if tests > MOST_TO_NAME {
+            terminal::say(&format!(
+                "passes and skips are only counted, unless they take {SLOW_S} s or more"
+            ));
         }
     }
 
     fn attempt(&mut self, attempt: &Attempt) {
-        let unconfirmed = attempt.outcome.is_failure() && !attempt.alone;
-        if !unconfirmed {
-            self.done.insert(self.done.hasher().hash_one(attempt.key()));
-        }
-        let (done, name) = (self.done.len(), plain::line(&attempt.key().title(), 300));
+        let is_unconfirmed = attempt.outcome.is_failure() && !attempt.alone;
+        let is_new =
+            !is_unconfirmed && self.done.insert(self.done.hasher().hash_one(attempt.key()));
+        let went_well = matches!(attempt.outcome, Outcome::Passed | Outcome::Skipped);
+        let done = self.done.len();
         if let Some(bar) = &self.bar {
             bar.set_position(done as u64);
-            bar.set_message(name.clone());
-            if matches!(attempt.outcome, Outcome::Passed | Outcome::Skipped) {
-                return;
-            }
+            bar.set_message(name(attempt));
         }
-        let status = Status::from(attempt.outcome);
-        let (style, width) = (style(status), self.total.to_string().len());
-        let next = if unconfirmed { " (in a shared process; trying it alone)" } else { "" };
-        let line = format!(
-            "[{done:width$}/{}] {style}{status:9}{style:#} {:8.3}s  {} {name}{next}",
-            self.total, attempt.duration_s, attempt.suite
-        );
-        self.aside(|| terminal::say(&line));
+        let is_named = self.total <= MOST_TO_NAME || attempt.duration_s >= SLOW_S;
+        if !went_well || self.bar.is_none() && is_named {
+            self.say(&describe(attempt, is_unconfirmed));
+        } else if self.bar.is_none() && is_new && self.is_time_for_a_count() {
+            self.say(&format!("{}% done", done * 100 / self.total));
+        }
+    }
+
+    fn is_time_for_a_count(&self) -> bool {
+        self.done.len().is_multiple_of(self.total / COUNTS)
+            || self.last_line.elapsed() >= LONGEST_QUIET
+    }
+
+    fn say(&mut self, news: &str) {
+        let (done, total, width) = (self.done.len(), self.total, self.total.to_string().len());
+        self.aside(|| terminal::say(&format!("[{done:width$}/{total}] {news}")));
+        self.last_line = Instant::now();
     }
 
     fn warn(&self, message: &str) {
@@ -99,6 +118,20 @@ impl Progress {
             None => print(),
         }
     }
+}
+
+fn name(attempt: &Attempt) -> String {
+    plain::line(&attempt.key().title(), 300)
+}
+
+fn describe(attempt: &Attempt, is_unconfirmed: bool) -> String {
+    let status = Status::from(attempt.outcome);
+    let (style, name) = (style(status), name(attempt));
+    let next = if is_unconfirmed { " (in a shared process; trying it alone)" } else { "" };
+    format!(
+        "{style}{status:9}{style:#} {:8.3}s  {} {name}{next}",
+        attempt.duration_s, attempt.suite
+    )
 }
 
 impl Drop for Progress {

@@ -81,8 +81,10 @@ impl Args {
             conclusion: context.conclusion(),
             notes: &download_notes,
         };
-        let (results, history) = (&results, &self.history.load());
-        let ledger = Ledger::new(&Evidence { results, history, scope: Scope::Plan, workflow });
+        let history = &self.history.load_for(&results);
+        let ledger =
+            Ledger::new(&Evidence { results: &results, history, scope: Scope::Plan, workflow });
+        drop(results);
         let review =
             Review::newest(&self.results.folders, context.origin().as_ref(), terminal::warn);
         let publication = Publication {

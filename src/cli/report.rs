@@ -17,6 +17,6 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self) -> Result<Verdict> {
-        conclude(&self.results.ledger(&self.history.load())?, self.format)
+        conclude(&self.results.ledger(|results| self.history.load_for(results))?, self.format)
     }
 }

@@ -1,6 +1,6 @@
 //! Everything that is printed goes through here: data to stdout, the rest to stderr.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
@@ -31,15 +31,18 @@ pub fn print_verbatim(text: &str) -> Result<()> {
     finish(io::stdout().lock().write_all(text.as_bytes()))
 }
 
+/// The same, for text that is too large to hold.
+pub fn print_with(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    finish(write(&mut out).and_then(|()| out.flush()))
+}
+
 /// Prints a value that says its own format.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let write = || {
-        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert))?;
-        out.write_all(b"\n")?;
-        out.flush()
-    };
-    finish(write())
+    print_with(|out| {
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Inert))?;
+        out.write_all(b"\n")
+    })
 }
 
 /// Prints the fields of a value as an object with `"format"`.

@@ -98,6 +98,8 @@ pub struct SuiteFile {
     pub isolate: Option<Words>,
     /// Tests beside which nothing else may run: globs, or true for all.
     pub serial: Option<Words>,
+    /// What tests must have to start: GPUs, locks, earlier tests.
+    pub needs: Option<Vec<Lined<NeedFile>>>,
     pub unlisted: Option<Unlisted>,
     /// Groups that a build may lack entirely.
     pub may_be_absent: Option<Words>,
@@ -133,6 +135,19 @@ pub struct DisabledFile {
     /// Default: every runner.
     pub targets: Option<Words>,
     pub reason: Option<Word>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NeedFile {
+    /// Globs over test names. Default: all.
+    pub tests: Option<Words>,
+    /// A number, or all. With more than one, a test has them to itself.
+    pub gpus: Option<Lined<Word>>,
+    /// Names. Tests that share one never overlap.
+    pub locks: Option<Words>,
+    /// Globs over the tests of this suite that must pass first.
+    pub after: Option<Words>,
 }
 
 /// Runs tests alone under a profiler.

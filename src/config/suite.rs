@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::framework::Kind;
-use crate::model::{Applies, Exclusion, Levels, Location, Runner, Settings, Target, Tier};
+use crate::model::{
+    Applies, Exclusion, Levels, Location, Need, NeedList, Runner, Settings, Target, Tier,
+};
 
 #[derive(Debug)]
 pub struct Suite {
@@ -30,6 +32,7 @@ pub struct Layer {
     pub levels: Option<Levels>,
     pub tiers: BTreeMap<String, Tier>,
     pub disabled: Vec<Exclusion>,
+    pub needs: Vec<Need>,
     /// Where each of `settings.tests` is written.
     pub commands: BTreeMap<String, Location>,
     pub settings: Settings,
@@ -42,6 +45,7 @@ impl Layer {
             levels: over.levels.or(self.levels),
             tiers: self.tiers.into_iter().chain(over.tiers.clone()).collect(),
             disabled: [self.disabled, over.disabled.clone()].concat(),
+            needs: [self.needs, over.needs.clone()].concat(),
             commands: self.commands.into_iter().chain(over.commands.clone()).collect(),
             settings: self.settings.overlaid(&over.settings),
         }
@@ -54,6 +58,7 @@ impl Layer {
             || !self.tiers.is_empty()
             || !self.commands.is_empty()
             || !self.disabled.is_empty()
+            || self.needs.iter().any(|need| !need.after.is_empty())
     }
 }
 
@@ -78,6 +83,17 @@ impl Suite {
             }
         }
         layer
+    }
+
+    /// Those of `layer`, which is the suite on `runner`, and those that wait for its card.
+    pub fn needs(&self, layer: &Layer, runner: &Runner) -> NeedList {
+        let mut needs = layer.needs.clone();
+        for (target, over) in self.by_card(runner) {
+            needs.extend(
+                over.needs.iter().map(|need| Need { card: Some(target.clone()), ..need.clone() }),
+            );
+        }
+        needs.into()
     }
 
     /// The overrides that hold or not according to the card that the run finds.

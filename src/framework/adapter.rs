@@ -80,10 +80,11 @@ pub enum Mode {
     Alone,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Demands {
     pub timeout: Option<Duration>,
     pub serial: bool,
+    pub locks: Vec<String>,
     /// A process of its own.
     pub alone: bool,
 }

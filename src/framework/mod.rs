@@ -16,7 +16,7 @@ mod ocltst;
 mod parser;
 mod program;
 
-pub use adapter::{Framework, Inquiry, Invocation, Mode, Reply, Setup};
+pub use adapter::{Demands, Framework, Inquiry, Invocation, Mode, Reply, Setup};
 pub use descriptor::{Descriptor, Source};
 pub use kind::Kind;
 pub use locate::{locate, recognise};

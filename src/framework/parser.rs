@@ -28,7 +28,10 @@ pub enum Event {
     /// An assertion failed in a set-up or tear-down that belongs to no one test.
     FailedOutside(Detail),
     /// Some test may have asked to be skipped, and which one cannot be told.
-    StraySkip,
+    StraySkip {
+        /// A later process of the same tests will be able to tell.
+        can_be_traced: bool,
+    },
     /// Nothing that this process says can be trusted, for this reason.
     Refused(&'static str),
     /// The framework has finished its run.

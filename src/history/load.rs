@@ -4,14 +4,26 @@ use rusqlite::{Connection, OpenFlags, Row};
 
 use super::{check_identity, status_of};
 use crate::error::{Error, Result};
-use crate::model::{Baseline, History, Past, Status, SuiteHistory};
+use crate::journal::Results;
+use crate::ledger::PastsThatMatter;
+use crate::model::{Baseline, History, Past, PastTest, Status, SuiteHistory};
 
 pub fn load(path: &Path) -> Result<History> {
+    load_only(path, |_| true)
+}
+
+/// Without the tests whose pasts can make no difference to the ledger of `results`.
+pub fn load_for(path: &Path, results: &Results) -> Result<History> {
+    let pasts = PastsThatMatter::to(results);
+    load_only(path, |test| pasts.include(test))
+}
+
+fn load_only(path: &Path, wanted: impl Fn(&PastTest) -> bool) -> Result<History> {
     path.metadata().map_err(|cause| Error::reading(path, cause))?;
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY);
     let database = database.map_err(|cause| Error::reading(path, cause))?;
     check_identity(&database, path)?;
-    read(&database).map_err(|cause| Error::reading(path, cause))
+    read(&database, wanted).map_err(|cause| Error::reading(path, cause))
 }
 
 const BASELINES: &str = "
@@ -19,40 +31,53 @@ const BASELINES: &str = "
     FROM baselines LEFT JOIN tests USING (runner, suite, name)
     WHERE json_array_length(samples) > 0";
 
-type AddRow = fn(&mut SuiteHistory, &Row) -> rusqlite::Result<()>;
-
-fn read(database: &Connection) -> rusqlite::Result<History> {
+fn read(database: &Connection, wanted: impl Fn(&PastTest) -> bool) -> rusqlite::Result<History> {
     let mut history = History::default();
-    let mut read_each = |query: &str, add: AddRow| -> rusqlite::Result<()> {
-        let mut statement = database.prepare(query)?;
-        let mut rows = statement.query([])?;
-        while let Some(row) = rows.next()? {
-            let suites = history.runners.entry(row.get("runner")?).or_default();
-            add(suites.entry(row.get("suite")?).or_default(), row)?;
+    for_each_row(database, "SELECT * FROM suites", |row| {
+        suite_of(row, &mut history)?.startup_s = row.get("startup_s")?;
+        Ok(())
+    })?;
+    for_each_row(database, "SELECT * FROM tests", |row| {
+        let (runner, suite): (String, String) = (row.get("runner")?, row.get("suite")?);
+        let (name, past): (String, Past) = (row.get("name")?, past(row)?);
+        let is_wanted =
+            wanted(&PastTest { runner: &runner, suite: &suite, name: &name, past: &past });
+        let suite = history.runners.entry(runner).or_default().entry(suite).or_default();
+        if is_wanted {
+            suite.tests.insert(name, past);
         }
         Ok(())
-    };
-    read_each("SELECT * FROM suites", add_startup)?;
-    read_each("SELECT * FROM tests", add_test)?;
-    read_each(BASELINES, add_baseline)?;
+    })?;
+    for_each_row(database, BASELINES, |row| add_baseline(suite_of(row, &mut history)?, row))?;
     Ok(history)
 }
 
-fn add_startup(suite: &mut SuiteHistory, row: &Row) -> rusqlite::Result<()> {
-    suite.startup_s = row.get("startup_s")?;
+fn for_each_row(
+    database: &Connection,
+    query: &str,
+    mut each: impl FnMut(&Row) -> rusqlite::Result<()>,
+) -> rusqlite::Result<()> {
+    let mut statement = database.prepare(query)?;
+    let mut rows = statement.query([])?;
+    while let Some(row) = rows.next()? {
+        each(row)?;
+    }
     Ok(())
 }
 
-fn add_test(suite: &mut SuiteHistory, row: &Row) -> rusqlite::Result<()> {
-    let past = Past {
+fn suite_of<'a>(row: &Row, history: &'a mut History) -> rusqlite::Result<&'a mut SuiteHistory> {
+    let suites = history.runners.entry(row.get("runner")?).or_default();
+    Ok(suites.entry(row.get("suite")?).or_default())
+}
+
+fn past(row: &Row) -> rusqlite::Result<Past> {
+    Ok(Past {
         recent: row.get::<_, String>("recent")?.chars().filter_map(status_of).collect(),
         duration_s: row.get("duration_s")?,
         failing_since: row.get("failing_since")?,
         failing_runs: row.get("failing_runs")?,
         order_dependent: row.get::<_, u32>("alone_for")? > 0,
-    };
-    suite.tests.insert(row.get("name")?, past);
-    Ok(())
+    })
 }
 
 fn add_baseline(suite: &mut SuiteHistory, row: &Row) -> rusqlite::Result<()> {

@@ -10,9 +10,9 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-pub use load::load;
+pub use load::{load, load_for};
 pub use ranking::{Ranked, Rankings};
-pub use record::{Recorded, record};
+pub use record::{MOST_TESTS, Recorded, record};
 
 use crate::error::{Error, Result};
 use crate::input::stored;

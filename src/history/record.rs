@@ -1,6 +1,6 @@
 //! Adds a ledger to history, in one transaction and at most once.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, named_params, params};
@@ -17,7 +17,8 @@ const FORGET_AFTER: i64 = 200;
 /// For how many runs an order-dependent test runs alone, before it shows whether it still has to.
 /// Less than the window, so that it is then still a known flake and `fail-new` lets it by.
 const ALONE_FOR: u32 = 20;
-const MOST_ROWS: u32 = 1_000_000;
+/// Counted once for each runner, and exceeded only by one recording of more. Baselines likewise.
+pub const MOST_TESTS: u32 = 1_000_000;
 
 const ADD_TEST: &str = "
     INSERT INTO tests VALUES (
@@ -45,6 +46,8 @@ pub struct Recorded {
     /// Those that were new to it.
     pub shards: usize,
     pub tests: usize,
+    /// Older tests that had to make room.
+    pub dropped: usize,
     /// Where a damaged file was moved.
     pub set_aside: Option<PathBuf>,
 }
@@ -128,15 +131,17 @@ fn add(
     let rows = telling_rows(ledger, &fresh);
     for gone in ledger.vanished.iter().filter(|test| test.status == Status::Absent) {
         let key = Key { runner: &gone.runner, suite: &gone.suite, name: &gone.name };
-        if !rows.contains_key(&key) {
+        if rows.binary_search_by(|row| Key::of(row).cmp(&key)).is_err() {
             recorded.tests += recording.add_test(&key, Status::Absent, None)?;
         }
     }
-    for (key, row) in rows {
-        recorded.tests += recording.add_test(&key, row.status, Some(row))?;
+    for row in rows {
+        recorded.tests += recording.add_test(&Key::of(row), row.status, Some(row))?;
         recording.add_measurements(row)?;
     }
-    forget(database, run)?;
+    forget_the_stale(database, run)?;
+    recorded.dropped = drop_the_oldest(database, "tests", "runner, suite, name", run)?;
+    drop_the_oldest(database, "baselines", "runner, suite, name, metric, unit, hardware", run)?;
     Ok(recorded)
 }
 
@@ -146,17 +151,15 @@ impl<'a> Key<'a> {
     }
 }
 
-/// For each name, the row that is remembered: a failure, or else one that ran.
-fn telling_rows<'a>(ledger: &'a Ledger, jobs: &[&JobId]) -> BTreeMap<Key<'a>, &'a Row> {
-    let mut rows = BTreeMap::<Key, &Row>::new();
-    for row in ledger.rows.iter().filter(|row| letter_of(row.status).is_some()) {
-        if jobs.iter().any(|job| Some(job.shard) == row.shard && job.runner == *row.runner) {
-            let kept = rows.entry(Key::of(row)).or_insert(row);
-            if row.status.is_failure() {
-                *kept = row;
-            }
-        }
-    }
+/// For each key in order, the row that is remembered: a failure, or else the first.
+fn telling_rows<'a>(ledger: &'a Ledger, jobs: &[&JobId]) -> Vec<&'a Row> {
+    let mut rows = Vec::from_iter(&ledger.rows);
+    rows.retain(|row| {
+        let is_its_job = |job: &&JobId| Some(job.shard) == row.shard && job.runner == *row.runner;
+        letter_of(row.status).is_some() && jobs.iter().any(is_its_job)
+    });
+    rows.sort_by_key(|row| (Key::of(row), Reverse(row.status.is_failure())));
+    rows.dedup_by_key(|row| Key::of(row));
     rows
 }
 
@@ -211,9 +214,9 @@ impl Recording<'_> {
         let hardware = serde_json::json!(measured.hardware).to_string();
         for metric in &measured.metrics {
             self.database.prepare_cached(ADD_SAMPLE)?.execute(named_params! {
-                ":runner": row.runner,
-                ":suite": row.suite,
-                ":name": row.name,
+                ":runner": &*row.runner,
+                ":suite": &*row.suite,
+                ":name": &*row.name,
                 ":metric": metric.name,
                 ":unit": metric.unit,
                 ":hardware": hardware,
@@ -226,13 +229,21 @@ impl Recording<'_> {
     }
 }
 
-fn forget(database: &Transaction, run: i64) -> rusqlite::Result<()> {
+fn forget_the_stale(database: &Transaction, run: i64) -> rusqlite::Result<()> {
     for table in ["journals", "suites", "tests", "baselines"] {
-        let oldest_kept =
-            format!("SELECT run FROM {table} ORDER BY run DESC LIMIT 1 OFFSET {MOST_ROWS}");
-        let forget =
-            format!("DELETE FROM {table} WHERE run <= ?1 OR run <= ({oldest_kept}) AND run < ?2");
-        database.execute(&forget, [run - FORGET_AFTER, run])?;
+        database.execute(&format!("DELETE FROM {table} WHERE run <= ?"), [run - FORGET_AFTER])?;
     }
     Ok(())
+}
+
+/// Returns how many rows it dropped. `key` is the table's columns of that.
+fn drop_the_oldest(
+    database: &Transaction,
+    table: &str,
+    key: &str,
+    run: i64,
+) -> rusqlite::Result<usize> {
+    let excess = format!("max(0, (SELECT count(*) FROM {table}) - {MOST_TESTS})");
+    let oldest = format!("SELECT {key} FROM {table} WHERE run < ? ORDER BY run LIMIT {excess}");
+    database.execute(&format!("DELETE FROM {table} WHERE ({key}) IN ({oldest})"), [run])
 }

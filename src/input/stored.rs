@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::model::FORMAT;
 
+const MAX_BYTES: u64 = 1 << 30;
+const TOO_LARGE: &str = "it is over the limit of 1 GiB";
+
 /// Milliseconds since 1970.
 pub fn timestamp(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
@@ -25,8 +28,6 @@ pub fn check_format(path: &Path, format: u32, newest: u32) -> Result<()> {
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
-    const MAX_BYTES: u64 = 1 << 30;
-
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
@@ -34,7 +35,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
 
     let unreadable = |cause| Error::reading(path, cause);
     if path.metadata().map_err(unreadable)?.len() > MAX_BYTES {
-        return Err(Error::reading(path, "it is over the limit of 1 GiB"));
+        return Err(Error::reading(path, TOO_LARGE));
     }
     // A shell's `>` may have written it, and PowerShell's writes UTF-16.
     let text = super::text::open(path).and_then(std::io::read_to_string).map_err(unreadable)?;
@@ -56,7 +57,11 @@ pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
         let mut writer = BufWriter::new(file);
         serde_json::to_writer(&mut writer, value)?;
         writer.write_all(b"\n")?;
-        writer.into_inner()?.persist(path)?;
+        let file = writer.into_inner()?;
+        if file.as_file().metadata()?.len() > MAX_BYTES {
+            return Err(std::io::Error::other(TOO_LARGE));
+        }
+        file.persist(path)?;
         Ok(())
     };
     write().map_err(|cause| Error::writing(path, cause))

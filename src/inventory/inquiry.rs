@@ -1,14 +1,17 @@
 //! Asking one binary for its tests, through its adapter.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, io};
 
+use super::turns::Turns;
 use crate::framework::{Framework, Inquiry, Invocation, Reply};
 use crate::model::{Listed, Listing};
-use crate::process::{Command, Scratch, Unanswered, is_exhaustion};
+use crate::process::{Command, Scratch, Unanswered, is_exhaustion, read_answer};
+
+/// The most that one binary may list. A run needs up to a kilobyte of memory for each.
+const MOST_TESTS: usize = 20_000_000;
 
 /// A binary under one set of arguments.
 pub struct Binary {
@@ -30,17 +33,16 @@ impl From<String> for Unlistable {
     }
 }
 
-impl Unlistable {
-    fn unstarted(cause: &io::Error) -> Self {
-        Self {
-            message: format!("it could not be started: {cause}"),
-            is_the_machines_fault: is_exhaustion(cause),
-        }
+impl From<Unanswered> for Unlistable {
+    fn from(unanswered: Unanswered) -> Self {
+        let is_the_machines_fault =
+            matches!(&unanswered, Unanswered::Unstarted(cause) if is_exhaustion(cause));
+        Self { message: format!("it {unanswered}"), is_the_machines_fault }
     }
 }
 
 pub struct Inquirer<'a, Pin> {
-    pub scratch: &'a Path,
+    pub turns: &'a Turns<'a>,
     pub limit: Duration,
     /// Sets which devices a binary sees.
     pub pin: Pin,
@@ -69,11 +71,12 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
         framework: &mut dyn Framework,
         replies: &mut Vec<Reply>,
     ) -> Result<Vec<Listed>, Unlistable> {
+        let turn = self.turns.take().await;
         loop {
-            let scratch = Scratch::new(self.scratch.join("listing"));
+            let scratch = Scratch::new(turn.stem.clone());
             let invocation = match framework.list(replies, &scratch)? {
                 Inquiry::Ask(invocation) => invocation,
-                Inquiry::Done(tests) => return Ok(tests),
+                Inquiry::Done(tests) => return Ok(check_count(tests.len()).map(|()| tests)?),
             };
             replies.push(self.reply_to(invocation).await?);
             // A listing that a full disk has cut short can look whole.
@@ -85,15 +88,23 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
     }
 
     async fn reply_to(&self, invocation: Invocation) -> Result<Reply, Unlistable> {
-        invocation.write_input().map_err(|cause| Unlistable::unstarted(&cause))?;
-        let answer = match (self.pin)(invocation.command).ask(self.limit).await {
-            Ok(answer) => answer,
-            Err(Unanswered::Unstarted(cause)) => return Err(Unlistable::unstarted(&cause)),
-            Err(late) => return Err(format!("it {late}").into()),
+        invocation.write_input().map_err(Unanswered::Unstarted)?;
+        let answer = (self.pin)(invocation.command).ask(self.limit).await?;
+        let report = match invocation.report.map(File::open) {
+            Some(Ok(file)) => read_answer(file)?,
+            _ => String::new(),
         };
-        let report = invocation.report.and_then(|path| fs::read(path).ok()).unwrap_or_default();
-        Ok(Reply { answer, report: String::from_utf8_lossy(&report).into_owned() })
+        Ok(Reply { answer, report })
     }
+}
+
+fn check_count(tests: usize) -> Result<(), String> {
+    if tests > MOST_TESTS {
+        return Err(format!(
+            "it has {tests} of them, and wavegate takes at most {MOST_TESTS} from one binary"
+        ));
+    }
+    Ok(())
 }
 
 fn number_namesakes(tests: &mut [Listed]) {
@@ -109,5 +120,16 @@ fn number_namesakes(tests: &mut [Listed]) {
         for (ordinal, position) in (1..).zip(positions) {
             tests[position].ordinal = Some(ordinal);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_many_tests_are_refused_by_their_number() {
+        assert_eq!(check_count(20_000_000), Ok(()));
+        assert!(check_count(20_000_001).is_err_and(|why| why.contains("at most 20000000")));
     }
 }

@@ -3,12 +3,14 @@
 
 mod inquiry;
 mod suite;
+mod turns;
 
 use std::path::Path;
 use std::sync::Arc;
 
 pub use inquiry::{Binary, Unlistable};
 pub use suite::Suite;
+pub use turns::Turns;
 
 use crate::input::Variables;
 use crate::model::{Listing, Runner};
@@ -48,7 +50,9 @@ async fn list(
     let suite = Suite::resolve(suite, runner, &[], variables).map_err(|error| error.to_string())?;
     let scratch = scratch_folder().map_err(|error| error.to_string())?;
     let mut listings = Vec::new();
-    for binary in suite.list(scratch.path(), plan.seed(), |command| command).await {
+    for binary in
+        suite.list(&Turns::for_each_core(scratch.path()), plan.seed(), |command| command).await
+    {
         listings.push(binary.map_err(|unlistable| unlistable.message)?.listing);
     }
     Ok(listings)

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use futures_util::future::join_all;
 use indexmap::{IndexMap, IndexSet};
 
 use super::inquiry::{Binary, Inquirer, Unlistable};
+use super::turns::Turns;
 use crate::error::{Error, Result};
 use crate::framework::{self, Setup};
 use crate::input::Variables;
-use crate::model::{Device, Listing, Runner, Settings, portable};
+use crate::model::{Cards, Device, Listing, Runner, Settings, portable};
 use crate::plan::SuitePlan;
 use crate::process::{Command, find_tool};
 
@@ -39,7 +41,7 @@ impl<'a> Suite<'a> {
         devices: &[Device],
         variables: Variables,
     ) -> Result<Self> {
-        let settings = plan.settings_for(runner, &Device::cards(devices));
+        let settings = plan.settings_for(runner, &Cards::of(devices));
         Self::expand(plan, settings, variables).map_err(|error| in_suite(&plan.name, error))
     }
 
@@ -94,39 +96,32 @@ impl<'a> Suite<'a> {
     /// neighbours. `pin` sets which devices it sees.
     pub async fn list(
         &self,
-        scratch: &Path,
+        turns: &Turns<'_>,
         seed: u32,
         pin: impl Fn(Command) -> Command,
     ) -> Vec<Result<Binary, Unlistable>> {
-        let inquirer = Inquirer { scratch, limit: self.settings.list_timeout(), pin };
+        let inquirer = Inquirer { turns, limit: self.settings.list_timeout(), pin };
         let argument_sets = self.plan.rules.argument_sets();
         let has_arguments = argument_sets.iter().any(|args| !args.is_empty());
-        let mut binaries = Vec::new();
-        for found in self.find() {
-            let found = match found {
-                Ok(found) => found,
-                Err(message) => {
-                    binaries.push(Err(message.into()));
-                    continue;
-                }
+        let ask = async |found: &Result<Found, String>, args: &[String]| {
+            let found = found.as_ref().map_err(String::clone)?;
+            let listing = Listing {
+                suite: self.plan.name.clone(),
+                binary: found.name.clone(),
+                category_args: has_arguments.then(|| args.to_vec()),
+                seed: None,
+                tests: Vec::new(),
             };
-            for &args in &argument_sets {
-                let listing = Listing {
-                    suite: self.plan.name.clone(),
-                    binary: found.name.clone(),
-                    category_args: has_arguments.then(|| args.to_vec()),
-                    seed: None,
-                    tests: Vec::new(),
-                };
-                binaries.push(
-                    match (self.plan.kind.adapter)(self.setup(&found.path, args, seed)) {
-                        Ok(framework) => inquirer.ask(framework, listing).await,
-                        Err(message) => Err(message.into()),
-                    },
-                );
-            }
+            let framework = (self.plan.kind.adapter)(self.setup(&found.path, args, seed))?;
+            inquirer.ask(framework, listing).await
+        };
+        let (all_found, mut questions) = (self.find(), Vec::new());
+        for found in &all_found {
+            // What is missing is told once.
+            let times = if found.is_ok() { argument_sets.len() } else { 1 };
+            questions.extend(argument_sets.iter().take(times).map(|args| ask(found, args)));
         }
-        binaries
+        join_all(questions).await
     }
 
     fn find(&self) -> Vec<Result<Found, String>> {

@@ -1,6 +1,7 @@
 use std::ops::Not;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -62,10 +63,10 @@ pub struct Header {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attempt {
     // A `TestKey`, spelt out because flattening doubles the time that a million take to read.
-    pub suite: String,
-    pub binary: String,
-    pub name: String,
-    pub variant: Option<Box<str>>,
+    pub suite: ArcStr,
+    pub binary: ArcStr,
+    pub name: ArcStr,
+    pub variant: Option<ArcStr>,
     pub outcome: Outcome,
     /// When it began, from the journal's start.
     pub at_s: f64,
@@ -76,7 +77,7 @@ pub struct Attempt {
     pub worker: u32,
     /// The ids of its GPUs.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    pub devices: Box<[String]>,
+    pub devices: Arc<[String]>,
     /// It had a process to itself, and this attempt tells how that ended too.
     pub alone: bool,
     /// Another process used its GPU meanwhile.

@@ -4,6 +4,7 @@
 //! journal that is cut at any byte still reads, as an unfinished one. Nothing is judged here.
 
 mod event;
+mod parse;
 mod read;
 mod results;
 mod sorted;

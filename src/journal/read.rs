@@ -1,17 +1,17 @@
 //! A journal's events, in order.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::event::{Event, Header};
+use super::parse::Parser;
 use crate::error::{Error, Result};
 use crate::input::stored;
-use crate::model::{FORMAT, Listing};
+use crate::model::FORMAT;
 
-const MAX_LINE: u64 = 256 << 20;
+/// The room that is kept for lines. A listing's may take gigabytes, and gives the rest back.
+const USUAL_LINE: usize = 64 << 10;
 
 pub struct Reader {
     path: PathBuf,
@@ -19,15 +19,23 @@ pub struct Reader {
     line: Vec<u8>,
     /// How many bytes the events so far have taken.
     pub length: u64,
-    /// It stopped at a whole line that is no event.
-    pub is_damaged: bool,
+    lines_read: usize,
+    /// The number of the whole line at which it stopped, because that is no event.
+    pub damaged_line: Option<usize>,
 }
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
         let file = BufReader::with_capacity(1 << 16, file);
-        Ok(Self { path: path.to_owned(), file, line: Vec::new(), length: 0, is_damaged: false })
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            line: Vec::new(),
+            length: 0,
+            lines_read: 0,
+            damaged_line: None,
+        })
     }
 
     /// `None` when not even the first line is whole.
@@ -44,17 +52,23 @@ impl Reader {
         Ok(serde_json::from_value(first["started"].clone()).ok())
     }
 
-    pub fn next_event(&mut self) -> Result<Option<Event>> {
-        self.next_sharing(&mut SharedListings::default())
+    /// Every event of a journal, and how many bytes they take.
+    pub fn events(path: &Path) -> Result<(Vec<Event>, u64)> {
+        let (mut reader, mut parser) = (Self::open(path)?, Parser::default());
+        let mut events = Vec::new();
+        while let Some(event) = reader.next_event(&mut parser)? {
+            events.push(event);
+        }
+        Ok((events, reader.length))
     }
 
-    pub(super) fn next_sharing(&mut self, listings: &mut SharedListings) -> Result<Option<Event>> {
+    pub(super) fn next_event(&mut self, parser: &mut Parser) -> Result<Option<Event>> {
         if !self.read_line()? {
             return Ok(None);
         }
         // What follows a damaged line cannot be trusted to be all there is.
-        let Ok(event) = listings.parse(&self.line) else {
-            self.is_damaged = true;
+        let Ok(event) = parser.parse(&self.line) else {
+            self.damaged_line = Some(self.lines_read);
             return Ok(None);
         };
         if let Event::Started(header) = &event {
@@ -67,34 +81,10 @@ impl Reader {
     /// Says whether there is another line. It counts only with its newline.
     fn read_line(&mut self) -> Result<bool> {
         self.line.clear();
-        let read = self.file.by_ref().take(MAX_LINE).read_until(b'\n', &mut self.line);
+        self.line.shrink_to(USUAL_LINE);
+        self.lines_read += 1;
+        let read = self.file.read_until(b'\n', &mut self.line);
         read.map_err(|cause| Error::reading(&self.path, cause))?;
         Ok(self.line.ends_with(b"\n"))
-    }
-}
-
-/// Every shard of a runner lists the same tests, so equal lines are parsed and held once.
-#[derive(Default)]
-pub(super) struct SharedListings {
-    by_length: HashMap<usize, Vec<ParsedLine>>,
-}
-
-struct ParsedLine {
-    line: Vec<u8>,
-    listing: Arc<Listing>,
-}
-
-impl SharedListings {
-    fn parse(&mut self, line: &[u8]) -> serde_json::Result<Event> {
-        let mut candidates = self.by_length.get(&line.len()).into_iter().flatten();
-        if let Some(seen) = candidates.find(|seen| seen.line == line) {
-            return Ok(Event::Listed(seen.listing.clone()));
-        }
-        let event = serde_json::from_slice(line)?;
-        if let Event::Listed(listing) = &event {
-            let parsed = ParsedLine { line: line.to_vec(), listing: listing.clone() };
-            self.by_length.entry(line.len()).or_default().push(parsed);
-        }
-        Ok(event)
     }
 }

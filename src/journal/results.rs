@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::event::Header;
-use super::read::{Reader, SharedListings};
+use super::parse::Parser;
+use super::read::Reader;
 use super::sorted::Journal;
 use super::{FILE, PLAN_FILE, read_plan};
 use crate::error::Result;
@@ -117,10 +118,10 @@ impl Results {
 
     fn read_journals(&mut self, found: &[Found]) -> Result<()> {
         let mut of_other_plans = BTreeMap::<&str, usize>::new();
-        let mut listings = SharedListings::default();
+        let mut parser = Parser::default();
         for Found { path, header } in found {
             if self.plan.as_ref().is_ok_and(|plan| plan.id == header.plan) {
-                self.journals.extend(Journal::read_sharing(path, &mut listings)?);
+                self.journals.extend(Journal::read_with(path, &mut parser)?);
             } else {
                 *of_other_plans.entry(&header.plan).or_default() += 1;
             }

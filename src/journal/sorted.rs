@@ -7,7 +7,8 @@ use super::event::{
     Attempt, BadExit, Blame, Event, Header, ProcessEnd, Sickness, Slowdown, Trouble, Unmeasured,
     Unreported,
 };
-use super::read::{Reader, SharedListings};
+use super::parse::Parser;
+use super::read::Reader;
 use crate::error::Result;
 use crate::model::{Device, Listing};
 
@@ -17,6 +18,8 @@ pub struct Journal {
     pub header: Header,
     /// How many bytes hold whole events.
     pub length: u64,
+    /// The number of a line that is no event. Nothing after it was read.
+    pub damaged_line: Option<usize>,
     pub facts: Facts,
     pub session: Session,
     /// Those of the sessions before this one.
@@ -52,25 +55,27 @@ pub struct Session {
 impl Journal {
     /// `None` when not even its first line is whole.
     pub fn read(path: &Path) -> Result<Option<Self>> {
-        Self::read_sharing(path, &mut SharedListings::default())
+        Self::read_with(path, &mut Parser::default())
     }
 
-    pub(super) fn read_sharing(path: &Path, listings: &mut SharedListings) -> Result<Option<Self>> {
+    pub(super) fn read_with(path: &Path, parser: &mut Parser) -> Result<Option<Self>> {
         let Some(header) = Reader::header(path)? else { return Ok(None) };
         let mut journal = Self {
             folder: path.parent().unwrap_or(path).to_owned(),
             header,
             length: 0,
+            damaged_line: None,
             facts: Facts::default(),
             session: Session::default(),
             past_troubles: Vec::new(),
         };
         let mut reader = Reader::open(path)?;
-        while let Some(event) = reader.next_sharing(listings)? {
+        while let Some(event) = reader.next_event(parser)? {
             journal.add(event);
         }
         journal.length = reader.length;
-        journal.session.finished &= !reader.is_damaged;
+        journal.damaged_line = reader.damaged_line;
+        journal.session.finished &= reader.damaged_line.is_none();
         Ok(Some(journal))
     }
 

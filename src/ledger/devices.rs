@@ -46,12 +46,12 @@ fn story(sickness: &Sickness, journal: &Journal) -> String {
 fn failures_keep_to_one(shard: &ShardEvidence) -> Option<String> {
     let mut failed_only_on = BTreeMap::<&str, usize>::new();
     let mut passed_on = BTreeSet::new();
-    for attempts in shard.counted.attempts.values() {
+    for attempts in shard.counted.by_test() {
         let mut failed_on = BTreeSet::new();
         for attempt in attempts {
             match Tried::of(attempt).outcome {
                 Outcome::Passed => passed_on.extend(attempt.devices.iter().map(String::as_str)),
-                outcome if outcome.is_failure() => failed_on.extend(&attempt.devices),
+                outcome if outcome.is_failure() => failed_on.extend(&*attempt.devices),
                 _ => {}
             }
         }

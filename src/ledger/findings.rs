@@ -1,7 +1,9 @@
 //! What a ledger holds besides its rows and problems.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use arcstr::ArcStr;
 use serde::Serialize;
 
 use crate::journal::Slowdown;
@@ -29,11 +31,11 @@ pub struct ShardRun {
 #[derive(Debug)]
 pub struct Span {
     pub worker: u32,
-    pub devices: Box<[String]>,
+    pub devices: Arc<[String]>,
     pub at_s: f64,
     pub end_s: f64,
     /// The test if it ran alone, or else the binary.
-    pub label: String,
+    pub label: ArcStr,
     pub tests: usize,
     /// Some test of it neither passed nor skipped.
     pub failed: bool,

@@ -30,7 +30,12 @@ impl<'a> BinaryListings<'a> {
         binaries.into_iter().map(|(binary, by_shard)| Self { binary, by_shard }).collect()
     }
 
-    pub fn first(&self) -> &[Arc<Listing>] {
+    /// Of each binary, as the first shard that could list it did.
+    pub fn all(binaries: &[Self]) -> Vec<Arc<Listing>> {
+        binaries.iter().flat_map(Self::first).cloned().collect()
+    }
+
+    fn first(&self) -> &[Arc<Listing>] {
         self.by_shard.iter().find(|listings| !listings.is_empty()).map_or(&[], Vec::as_slice)
     }
 

@@ -22,7 +22,8 @@ mod timeline;
 mod whole;
 
 pub use counts::Counts;
-pub use findings::{OnRunner, RunnerProfile, ShardRun, Vanished};
+pub use findings::{OnRunner, RunnerProfile, ShardRun, Span, Vanished};
+pub use history::PastsThatMatter;
 pub use precedent::Precedent;
 pub use problem::{Problem, ProblemKind};
 pub use row::Row;

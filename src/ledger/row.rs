@@ -1,7 +1,9 @@
 //! One test on one runner.
 
+use std::ops::Not;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use serde::Serialize;
 
 use super::attempts::{Decided, Tried, decide};
@@ -13,26 +15,29 @@ use crate::model::{
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {
-    pub runner: Arc<str>,
-    pub suite: Arc<str>,
+    pub runner: ArcStr,
+    pub suite: ArcStr,
     /// Unknown for a test that no binary listed.
-    pub binary: Option<Arc<str>>,
-    pub name: String,
+    pub binary: Option<ArcStr>,
+    pub name: ArcStr,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub variant: Option<Box<str>>,
+    pub variant: Option<ArcStr>,
     pub status: Status,
     pub duration_s: Option<f64>,
     /// One line on why it has this status.
-    pub reason: Option<String>,
+    pub reason: Option<ArcStr>,
     pub cause: Option<Cause>,
     /// The earlier test that breaks it.
-    pub after: Option<String>,
-    pub group: Arc<str>,
+    pub after: Option<ArcStr>,
+    pub group: ArcStr,
     pub shard: Option<Shard>,
     /// The ids of the GPUs of the attempt that explains its status.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    pub devices: Box<[String]>,
+    pub devices: Arc<[String]>,
     pub unlisted: bool,
+    /// It was not asked for, and was selected because another test comes after it.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub prerequisite: bool,
     /// Whether its status weighs in the verdict.
     pub gating: bool,
     /// The line that lists it, or the one that turns it off.
@@ -40,7 +45,7 @@ pub struct Row {
     pub manifest: Option<Location>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Rule>,
-    pub attempts: Vec<Outcome>,
+    pub attempts: Arc<[Outcome]>,
     /// Of the attempt that went wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Detail>>,
@@ -73,12 +78,12 @@ impl Row {
     }
 
     /// A test with no result yet.
-    pub(super) fn new(runner: Arc<str>, suite: Arc<str>, group: Arc<str>, name: &str) -> Self {
+    pub(super) fn new(runner: ArcStr, suite: ArcStr, group: ArcStr, name: ArcStr) -> Self {
         Self {
             runner,
             suite,
             binary: None,
-            name: name.to_owned(),
+            name,
             variant: None,
             status: Status::NotRun,
             duration_s: None,
@@ -87,12 +92,13 @@ impl Row {
             after: None,
             group,
             shard: None,
-            devices: Box::default(),
+            devices: Arc::default(),
             unlisted: false,
+            prerequisite: false,
             gating: true,
             manifest: None,
             rule: None,
-            attempts: Vec::new(),
+            attempts: Arc::default(),
             failure: None,
             measured: None,
             precedent: None,
@@ -107,7 +113,7 @@ impl Row {
         }
     }
 
-    pub(super) fn with(self, status: Status, reason: impl Into<String>) -> Self {
+    pub(super) fn with(self, status: Status, reason: impl Into<ArcStr>) -> Self {
         Self { status, reason: Some(reason.into()), ..self }
     }
 
@@ -120,9 +126,12 @@ impl Row {
         self.cause = tried[telling].cause;
         self.attempts = tried.iter().map(|tried| tried.outcome).collect();
         self.devices = attempt.devices.clone();
-        if status != Status::NotRun {
-            self.duration_s = Some(attempt.duration_s);
-        }
+        self.duration_s = match status {
+            Status::NotRun => None,
+            // The attempt that confirms a hang is given far less time than the hang took.
+            Status::TimedOut => record.attempts.iter().map(|each| each.duration_s).reduce(f64::max),
+            _ => Some(attempt.duration_s),
+        };
         let detail = attempt.detail.as_deref();
         if matches!(status, Status::Passed | Status::Skipped) {
             let own = detail.filter(|detail| detail.before_exit.is_none());
@@ -146,7 +155,7 @@ impl Row {
             return;
         };
         self.cause = Some(blame.cause);
-        self.after = blame.after.clone();
+        self.after = blame.after.as_deref().map(ArcStr::from);
         if let (Some(failure), Some(command)) = (&mut self.failure, &blame.reproduce) {
             failure.reproduce = Some(command.clone());
         }
@@ -178,11 +187,11 @@ fn with_broken_rules(mut detail: Detail) -> Detail {
     detail
 }
 
-fn one_line(message: &str) -> String {
+fn one_line(message: &str) -> ArcStr {
     const LONGEST: usize = 200;
     let mut line = message.split_whitespace().collect::<Vec<_>>().join(" ");
     if line.len() > LONGEST {
         line.replace_range(line.floor_char_boundary(LONGEST).., "…");
     }
-    line
+    line.into()
 }

@@ -3,6 +3,7 @@
 use super::account::Account;
 use super::context::Context;
 use super::findings::ShardRun;
+use super::listings::BinaryListings;
 use super::problem::ProblemKind;
 use super::row::Row;
 use super::shard::ShardEvidence;
@@ -24,16 +25,13 @@ impl<'a> RunnerEvidence<'a> {
         let (plan, runner) = (context.plan, context.runner());
         let in_scope = plan.shards_of(&runner.name);
         let in_scope = in_scope.filter(|shard| only.is_none_or(|only| only == shard.job.shard));
-        Self {
-            context,
-            shards: in_scope.map(|shard| ShardEvidence::new(shard, journals)).collect(),
-            rosters: context
-                .planned
-                .suites
-                .iter()
-                .map(|suite| Roster::new(plan, runner, suite))
-                .collect(),
+        let shards: Vec<_> = in_scope.map(|shard| ShardEvidence::new(shard, journals)).collect();
+        let mut rosters = Vec::new();
+        for suite in &context.planned.suites {
+            let listings = BinaryListings::all(&BinaryListings::of_suite(&suite.name, &shards));
+            rosters.push(Roster::new(plan, runner, suite, &listings));
         }
+        Self { context, shards, rosters }
     }
 
     fn suites(&self) -> impl Iterator<Item = SuiteEvidence<'_>> {
@@ -69,8 +67,7 @@ impl<'a> RunnerEvidence<'a> {
 
     fn excluded_row(&self, entry: &Excluded) -> Row {
         let Excluded { runner, suite, name, group, reason } = entry;
-        let row =
-            Row::new(runner.as_str().into(), suite.as_str().into(), group.as_str().into(), name);
+        let row = Row::new(runner.into(), suite.into(), group.into(), name.into());
         Row { gating: self.context.gates(Status::Excluded), ..row.exclude(reason) }
     }
 }

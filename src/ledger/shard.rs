@@ -13,7 +13,7 @@ use super::row::Record;
 use crate::journal::{
     Attempt, BadExit, Blame, Journal, Sickness, Trouble, TroubleKind, Unreported,
 };
-use crate::model::{Arch, Cause, Device, Listing, TestKey, counted};
+use crate::model::{Cards, Cause, Listing, TestKey, counted, some_of};
 use crate::plan::ShardPlan;
 
 const MOST_NAMED: usize = 5;
@@ -23,14 +23,15 @@ pub struct ShardEvidence<'a> {
     pub plan: &'a ShardPlan,
     pub journal: Option<&'a Journal>,
     superseded: Vec<&'a Journal>,
-    pub cards: Vec<Arch>,
+    pub cards: Cards,
     pub counted: Counted<'a>,
 }
 
 /// What is left of a journal once all that is in doubt has been struck out.
 #[derive(Default)]
 pub struct Counted<'a> {
-    pub attempts: HashMap<TestKey<&'a str>, Vec<&'a Attempt>>,
+    /// Sorted by test, since a map of a million lists would take ten times the memory.
+    attempts: Vec<&'a Attempt>,
     bad_exits: Vec<&'a BadExit>,
     blames: HashMap<TestKey<&'a str>, &'a Blame>,
     /// The exits of binaries that always end badly.
@@ -53,16 +54,12 @@ impl<'a> Counted<'a> {
         let doubts_of = |process| doubts.get(&process).copied().unwrap_or_default();
         let culprits: HashSet<_> = facts.retirements.iter().filter_map(Sickness::culprit).collect();
 
-        let mut attempts = HashMap::<_, Vec<_>>::with_capacity(facts.attempts.len());
-        for attempt in &facts.attempts {
+        let mut attempts = Vec::from_iter(&facts.attempts);
+        attempts.retain(|attempt| {
             let is_culprit = culprits.contains(&attempt.key());
-            if !doubts_of(attempt.process).strike(Tried::of(attempt).outcome, is_culprit) {
-                attempts
-                    .entry(attempt.key())
-                    .or_insert_with(|| Vec::with_capacity(1))
-                    .push(attempt);
-            }
-        }
+            !doubts_of(attempt.process).strike(Tried::of(attempt).outcome, is_culprit)
+        });
+        attempts.sort_by_key(|attempt| attempt.key());
         let bad_exits =
             facts.bad_exits.iter().filter(|exit| !doubts_of(exit.process).device_was_sick);
         let (always_bad, bad_exits) = bad_exits.partition(|exit| exit.always);
@@ -72,14 +69,24 @@ impl<'a> Counted<'a> {
         Self { attempts, bad_exits, blames, always_bad, unreported }
     }
 
+    /// Each test's attempts, in order.
+    pub fn by_test(&self) -> impl Iterator<Item = &[&'a Attempt]> {
+        self.attempts.chunk_by(|a, b| a.key() == b.key())
+    }
+
     fn always_ends_badly(&self, suite: &str, binary: &str) -> bool {
         self.always_bad.iter().any(|exit| exit.suite == suite && exit.binary == binary)
     }
 
     /// `None` for a test with no attempt that counts.
     pub fn record<'s>(&'s self, key: TestKey<&'s str>) -> Option<Record<'s>> {
+        let from_first = &self.attempts[self.attempts.partition_point(|other| other.key() < key)..];
+        let count = from_first.iter().take_while(|attempt| attempt.key() == key).count();
+        if count == 0 {
+            return None;
+        }
         Some(Record {
-            attempts: self.attempts.get(&key)?,
+            attempts: &from_first[..count],
             blame: self.blames.get(&key).copied(),
             binary_is_to_blame: self.always_ends_badly(key.suite, key.binary),
         })
@@ -103,9 +110,13 @@ impl<'a> ShardEvidence<'a> {
         let mut superseded: Vec<_> =
             journals.iter().filter(|journal| journal.header.job == plan.job).collect();
         let journal = superseded.pop();
-        let cards = journal.map(|journal| Device::cards(&journal.session.devices));
+        let mut cards = Cards::of(journal.map_or(&[], |journal| &journal.session.devices));
+        // A machine that was not fit to start is no reason to leave a test out.
+        if !journal.is_some_and(|journal| journal.session.scheduled) {
+            cards.count = None;
+        }
         let counted = journal.map(Counted::of).unwrap_or_default();
-        Self { plan, journal, superseded, cards: cards.unwrap_or_default(), counted }
+        Self { plan, journal, superseded, cards, counted }
     }
 
     /// A test whose profile was lost is not run again, so that trouble outlasts a resume.
@@ -176,17 +187,20 @@ impl<'a> ShardEvidence<'a> {
     }
 
     fn how_unfinished(&self, journal: &Journal) -> Option<String> {
+        if let Some(line) = journal.damaged_line {
+            return Some(format!("line {line} of its journal is damaged"));
+        }
         if !journal.session.finished {
             return Some("its job was killed, or its disk filled".to_owned());
         }
         let reason = journal.session.stopped.as_ref()?;
-        let last_attempts = self.counted.attempts.values().filter_map(|attempts| attempts.last());
+        let last_attempts = self.counted.by_test().filter_map(|attempts| attempts.last());
         let cut_off = last_attempts.filter(|last| Tried::of(last).cause == Some(Cause::Stopped));
         let cut_off: Vec<String> = cut_off.map(|attempt| attempt.key().title()).collect();
         if cut_off.is_empty() {
             return Some(reason.clone());
         }
-        Some(format!("{reason}, which cut off {}", some_of(cut_off)))
+        Some(format!("{reason}, which cut off {}", some_of(&cut_off, MOST_NAMED)))
     }
 
     fn problem_of_bad_exit(&self, exit: &BadExit, journal: &Journal, context: &Context) -> Problem {
@@ -222,24 +236,20 @@ fn earlier_failures(journal: &Journal) -> Option<String> {
     let earlier = Counted::of(journal);
     let mut names: Vec<String> =
         earlier.bad_exits().iter().map(|exit| exit.binary.clone()).collect();
-    for (key, attempts) in &earlier.attempts {
+    for attempts in earlier.by_test() {
         let tried: Vec<Tried> = attempts.iter().map(|attempt| Tried::of(attempt)).collect();
         if decide(&tried).is_some_and(|decided| decided.status.is_failure()) {
-            names.push(key.title());
+            names.push(attempts[0].key().title());
         }
     }
     if names.is_empty() {
         return None;
     }
-    let failures = counted(names.len(), "failure");
-    Some(format!("attempt {} had {failures}: {}", journal.header.attempt, some_of(names)))
-}
-
-fn some_of(mut names: Vec<String>) -> String {
     names.sort_unstable();
-    if names.len() > MOST_NAMED {
-        names.truncate(MOST_NAMED);
-        names.push("…".to_owned());
-    }
-    names.join(", ")
+    let failures = counted(names.len(), "failure");
+    Some(format!(
+        "attempt {} had {failures}: {}",
+        journal.header.attempt,
+        some_of(&names, MOST_NAMED)
+    ))
 }

@@ -39,7 +39,7 @@ pub fn account(context: &Context, shards: &[ShardEvidence]) -> Account {
 
 fn profile(shards: &[ShardEvidence]) -> Option<Summary> {
     let mut total: Option<Summary> = None;
-    for attempts in shards.iter().flat_map(|shard| shard.counted.attempts.values()) {
+    for attempts in shards.iter().flat_map(|shard| shard.counted.by_test()) {
         // Of a test that ran more than once, only the last profile counts.
         if let Some(last) = attempts.iter().rev().find_map(|attempt| attempt.profile.as_deref()) {
             total.get_or_insert_default().absorb(last);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use arcstr::ArcStr;
+
 use super::attempts::Tried;
 use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
@@ -34,7 +36,7 @@ fn spans(attempts: &[Attempt]) -> Vec<Span> {
             devices: attempt.devices.clone(),
             at_s: attempt.at_s - attempt.startup_s.unwrap_or_default(),
             end_s: 0.0,
-            label: if attempt.alone { attempt.key().title() } else { attempt.binary.clone() },
+            label: label(attempt),
             tests: 0,
             failed: false,
         });
@@ -45,12 +47,23 @@ fn spans(attempts: &[Attempt]) -> Vec<Span> {
     spans.into_values().collect()
 }
 
+fn label(attempt: &Attempt) -> ArcStr {
+    match (attempt.alone, &attempt.variant) {
+        (false, _) => attempt.binary.clone(),
+        (true, None) => attempt.name.clone(),
+        (true, Some(_)) => attempt.key().title().into(),
+    }
+}
+
 fn startups(attempts: &[Attempt]) -> BTreeMap<String, f64> {
-    let mut by_suite = BTreeMap::<&String, BTreeMap<&String, f64>>::new();
+    let mut by_suite = BTreeMap::<&str, BTreeMap<&str, f64>>::new();
     for attempt in attempts {
         if let Some(startup) = attempt.startup_s {
             by_suite.entry(&attempt.suite).or_default().entry(&attempt.binary).or_insert(startup);
         }
     }
-    by_suite.into_iter().map(|(suite, binaries)| (suite.clone(), binaries.values().sum())).collect()
+    by_suite
+        .into_iter()
+        .map(|(suite, binaries)| (suite.to_owned(), binaries.values().sum()))
+        .collect()
 }

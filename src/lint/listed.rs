@@ -5,7 +5,10 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::config::Layer;
-use crate::model::{Catalog, Code, Finding, Listing, Location, entry_names};
+use crate::model::{
+    Catalog, Code, Finding, Glob, Listing, Location, NeedList, Order, Pattern, Patterns, Step,
+    entry_names,
+};
 
 pub fn findings(catalog: &Catalog, layer: &Layer, listings: &[Arc<Listing>]) -> Vec<Finding> {
     let tests = listings.iter().flat_map(|listing| &listing.tests);
@@ -17,11 +20,15 @@ pub fn findings(catalog: &Catalog, layer: &Layer, listings: &[Arc<Listing>]) -> 
     findings
 }
 
-fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
-    fn finding(what: &str, name: impl Display, location: Option<Location>) -> Finding {
-        Finding::new(Code::NoMatch, location, format!("{what} `{name}` matches no test"))
-    }
+pub fn cycles(needs: &NeedList, listings: &[Arc<Listing>]) -> Vec<Finding> {
+    let tests = listings.iter().flat_map(|listing| &listing.tests);
+    let order = Order::new(needs, tests.map(|test| test.name.clone()));
+    let finding =
+        |step: &Step| Some(Finding::new(Code::Order, step.location.clone(), step.complaint()?));
+    order.cycles().filter_map(finding).collect()
+}
 
+fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
     let mut findings = Vec::new();
     let claimed: HashSet<&str> = names.iter().flat_map(|name| entry_names(name)).collect();
     let optional_groups = layer.settings.may_be_absent.as_deref().unwrap_or_default();
@@ -31,18 +38,53 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
         }
     }
     let of_categories = catalog.categories.iter().flat_map(|category| &category.exclusions);
-    for exclusion in catalog.exclusions.iter().chain(&layer.disabled).chain(of_categories) {
-        if !names.iter().any(|name| exclusion.names.covers(name)) {
-            let location = exclusion.off.reason.location.clone();
-            findings.push(finding("exclusion", &exclusion.names, location));
-        }
+    let exclusions = catalog.exclusions.iter().chain(&layer.disabled).chain(of_categories);
+    for exclusion in
+        matching_none(exclusions, names, |exclusion, name| exclusion.names.covers(name))
+    {
+        let location = exclusion.off.reason.location.clone();
+        findings.push(finding("exclusion", &exclusion.names, location));
     }
-    for pattern in catalog.categories.iter().flat_map(|category| &category.patterns) {
-        if !names.iter().any(|name| pattern.glob.matches(name)) {
-            findings.push(finding("pattern", &pattern.glob, Some(pattern.location.clone())));
+    let patterns = catalog.categories.iter().flat_map(|category| &category.patterns);
+    for pattern in matching_none(patterns, names, |pattern, name| pattern.glob.matches(name)) {
+        findings.push(finding("pattern", &pattern.glob, Some(pattern.location.clone())));
+    }
+    findings.extend(unmatched_needs(layer, names));
+    findings
+}
+
+pub fn unmatched_needs(layer: &Layer, names: &[&str]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for need in &layer.needs {
+        for glob in matching_none(need.tests.iter().chain(&need.after), names, Glob::covers) {
+            findings.push(finding("in `needs`,", glob, Some(need.location.clone())));
         }
     }
     findings
+}
+
+fn finding(what: &str, name: impl Display, location: Option<Location>) -> Finding {
+    Finding::new(Code::NoMatch, location, format!("{what} `{name}` matches no test"))
+}
+
+fn matching_none<'a, T: Pattern>(
+    patterns: impl Iterator<Item = &'a T>,
+    names: &[&str],
+    matches: impl Fn(&T, &str) -> bool,
+) -> Vec<&'a T> {
+    let patterns: Patterns<&T> = patterns.collect();
+    let mut is_matched = vec![false; patterns.len()];
+    for name in names {
+        for position in patterns.candidate_positions(name) {
+            is_matched[position] = is_matched[position] || matches(patterns[position], name);
+        }
+    }
+    patterns
+        .iter()
+        .zip(is_matched)
+        .filter(|(_, is_matched)| !is_matched)
+        .map(|(pattern, _)| *pattern)
+        .collect()
 }
 
 fn unlisted(catalog: &Catalog, listings: &[Arc<Listing>]) -> Vec<Finding> {

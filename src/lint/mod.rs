@@ -32,14 +32,22 @@ impl Lint {
             let suite = configured.expect("a planned suite is in the config");
             match listings {
                 Ok(listings) => {
-                    let catalog = project.catalog(suite, runner);
-                    findings.extend(listed::findings(catalog, &suite.on(runner), &listings));
+                    let (catalog, layer) = (project.catalog(suite, runner), suite.on(runner));
+                    findings.extend(listed::cycles(&suite.needs(&layer, runner), &listings));
+                    findings.extend(listed::findings(catalog, &layer, &listings));
                 }
                 Err(why) => {
                     unchecked
                         .push(format!("suite {name} is not checked against its binaries: {why}"));
                 }
             }
+        }
+        for suite in project.config.suites.iter().filter(|suite| !suite.kind.has_binaries()) {
+            let layers =
+                || [&suite.base].into_iter().chain(suite.overrides.iter().map(|(_, over)| over));
+            let names: Vec<&str> =
+                layers().flat_map(|layer| layer.commands.keys()).map(String::as_str).collect();
+            findings.extend(layers().flat_map(|layer| listed::unmatched_needs(layer, &names)));
         }
         findings.sort();
         findings.dedup();

@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::input::check_references;
 use crate::input::yaml::{Field, Lined, Node, Value};
 use crate::model::{
-    Arch, Catalog, Category, CategoryPattern, Exclusion, Glob, Names, Off, Os, Reason, Rule,
-    Target, Tier,
+    Arch, Catalog, Category, CategoryPattern, Exclusion, Glob, Names, Off, Os, Patterns, Reason,
+    Rule, Target, Tier,
 };
 
 const FIELDS: [&str; 10] = [
@@ -61,8 +61,8 @@ fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog)
     let mut category = Category {
         name: definition.name().to_owned(),
         labels: [].into(),
-        patterns: Vec::new(),
-        exclusions: Vec::new(),
+        patterns: Patterns::default(),
+        exclusions: Patterns::default(),
         args: Vec::new(),
         location: document.location(definition.line()),
     };
@@ -106,7 +106,7 @@ fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog)
         category.args.splice(..0, ["--yaml".to_owned(), file]);
         if category.patterns.is_empty() {
             let location = category.location.clone();
-            category.patterns.push(CategoryPattern { glob: Glob::new("*"), location });
+            category.patterns.extend([CategoryPattern { glob: Glob::new("*"), location }]);
         }
     }
     if category.labels.is_empty() {

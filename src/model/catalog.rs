@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Env, Exclusion, Finding, Glob, Levels, Location, Off};
+use super::{Env, Exclusion, Finding, Glob, Levels, Location, Off, Pattern, Patterns};
 
 /// The kinds of manifest that belong with a framework.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,16 +66,16 @@ pub struct Category {
     pub name: String,
     /// The tiers that select it.
     pub labels: BTreeSet<String>,
-    pub patterns: Vec<CategoryPattern>,
+    pub patterns: Patterns<CategoryPattern>,
     /// Its own, its per-OS ones, and those of the GPU blocks that name it.
-    pub exclusions: Vec<Exclusion>,
+    pub exclusions: Patterns<Exclusion>,
     pub args: Vec<String>,
     pub location: Location,
 }
 
 impl Category {
     pub fn includes(&self, name: &str) -> bool {
-        self.patterns.iter().any(|pattern| pattern.glob.matches(name))
+        self.patterns.candidates(name).iter().any(|pattern| pattern.glob.matches(name))
     }
 }
 
@@ -85,6 +85,12 @@ impl Category {
 pub struct CategoryPattern {
     pub glob: Glob,
     pub location: Location,
+}
+
+impl Pattern for CategoryPattern {
+    fn spelling(&self) -> String {
+        self.glob.spelling()
+    }
 }
 
 impl From<(Glob, Location)> for CategoryPattern {

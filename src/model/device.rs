@@ -35,8 +35,21 @@ impl Device {
         let kinds: Vec<_> = kinds.iter().map(|(kind, count)| format!("{count} × {kind}")).collect();
         if kinds.is_empty() { "no GPU".to_owned() } else { kinds.join(", ") }
     }
+}
 
-    pub fn cards(devices: &[Self]) -> Vec<Arch> {
-        devices.iter().filter_map(|device| device.arch.clone()).collect()
+/// A machine's GPUs, as far as rules go by them.
+#[derive(Clone, Debug, Default)]
+pub struct Cards {
+    pub archs: Vec<Arch>,
+    /// `None` until a run has found them.
+    pub count: Option<usize>,
+}
+
+impl Cards {
+    pub const UNKNOWN: &Self = &Self { archs: Vec::new(), count: None };
+
+    pub fn of(devices: &[Device]) -> Self {
+        let archs = devices.iter().filter_map(|device| device.arch.clone()).collect();
+        Self { archs, count: Some(devices.len()) }
     }
 }

@@ -29,6 +29,7 @@ pub enum Code {
     GroupName,
     UndeclaredFeature,
     MalformedExclusion,
+    Order,
     UnknownField,
     UpstreamTarget,
     InertLine,
@@ -47,7 +48,8 @@ impl Code {
             | Self::DuplicateKey
             | Self::GroupName
             | Self::UndeclaredFeature
-            | Self::MalformedExclusion => Severity::Error,
+            | Self::MalformedExclusion
+            | Self::Order => Severity::Error,
             _ => Severity::Warning,
         }
     }

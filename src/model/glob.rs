@@ -5,6 +5,8 @@ use std::str::FromStr;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use wildmatch::WildMatch;
 
+use super::Pattern;
+
 /// A pattern over test names. Only `*` and `?` are special, because names are full of brackets.
 #[derive(Clone, Debug, PartialEq, SerializeDisplay, DeserializeFromStr)]
 pub struct Glob {
@@ -20,6 +22,15 @@ impl Glob {
         self.matcher.matches(name)
     }
 
+    /// How many of its characters are not wildcards.
+    pub fn literal_length(&self) -> usize {
+        self.matcher.pattern_chars().iter().filter(|c| !matches!(c, '*' | '?')).count()
+    }
+
+    pub fn is_literal(&self) -> bool {
+        self.literal_length() == self.matcher.pattern_chars().len()
+    }
+
     /// Whether this matches a test, or an entry that the test could belong to.
     pub fn covers(&self, test: &str) -> bool {
         super::entry_names(test).any(|name| self.matches(name))
@@ -28,6 +39,12 @@ impl Glob {
     /// Whether this is spelt as an instance or subtest of `entry`, as `Key - char` is of `Key`.
     pub fn reaches_into(&self, entry: &str) -> bool {
         super::entry_names(&self.to_string()).any(|stem| Self::new(stem).matches(entry))
+    }
+}
+
+impl Pattern for Glob {
+    fn spelling(&self) -> String {
+        self.to_string()
     }
 }
 

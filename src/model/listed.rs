@@ -2,6 +2,7 @@
 
 use std::ops::Not;
 
+use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -35,7 +36,7 @@ impl Listing {
 /// A test as its binary lists it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Listed {
-    pub name: String,
+    pub name: ArcStr,
     /// Among the binary's tests of this name, from 1. `None` if it has no namesake.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ordinal: Option<u32>,
@@ -53,6 +54,6 @@ pub struct Listed {
 
 impl Listed {
     pub fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), ..Self::default() }
+        Self { name: name.into(), ..Self::default() }
     }
 }

@@ -1,18 +1,18 @@
 use std::fmt;
 use std::path::{MAIN_SEPARATOR, Path};
-use std::sync::Arc;
 
+use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 
 /// A line of a manifest, config or source file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
-    pub file: Arc<str>,
+    pub file: ArcStr,
     pub line: u32,
 }
 
 impl Location {
-    pub fn new(file: impl Into<Arc<str>>, line: u32) -> Self {
+    pub fn new(file: impl Into<ArcStr>, line: u32) -> Self {
         Self { file: file.into(), line }
     }
 

@@ -13,6 +13,11 @@ pub struct Time(pub Duration);
 impl Time {
     /// Beyond any job, and far from where adding to an instant overflows.
     pub const LONGEST: Duration = Duration::from_hours(24 * 365);
+
+    /// `None` for a stored figure that no test could have taken.
+    pub fn of_seconds(seconds: f64) -> Option<Duration> {
+        Duration::try_from_secs_f64(seconds).ok().filter(|time| *time <= Self::LONGEST)
+    }
 }
 
 impl FromStr for Time {
@@ -112,6 +117,18 @@ pub fn counted(count: usize, noun: &str) -> String {
     } else {
         format!("{count} {noun}s")
     }
+}
+
+/// The first few, such as `a, b, …`.
+pub fn some_of<'a, Name: AsRef<str> + 'a>(
+    names: impl IntoIterator<Item = &'a Name>,
+    most: usize,
+) -> String {
+    let mut shown: Vec<&str> = names.into_iter().take(most + 1).map(AsRef::as_ref).collect();
+    if let Some(extra) = shown.get_mut(most) {
+        *extra = "…";
+    }
+    shown.join(", ")
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Applies, Arch, Glob, Location, Runner, Target, subtest};
+use super::{Applies, Arch, Glob, Location, Pattern, Runner, Target, subtest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -25,6 +25,8 @@ pub enum Rule {
     Unlisted,
     /// An audit runs nothing but disabled tests.
     Audit,
+    /// It needs more GPUs than the machine has.
+    Gpus,
 }
 
 impl Rule {
@@ -49,6 +51,7 @@ impl fmt::Display for Rule {
             Self::Hidden => "hidden or disabled by its binary",
             Self::Unlisted => "in no manifest",
             Self::Audit => "not disabled, so not audited",
+            Self::Gpus => "too few GPUs",
         })
     }
 }
@@ -115,6 +118,15 @@ impl Off {
 pub struct Exclusion {
     pub names: Names,
     pub off: Off,
+}
+
+impl Pattern for Exclusion {
+    fn spelling(&self) -> String {
+        match &self.names {
+            Names::Glob(glob) => glob.spelling(),
+            Names::Subtests { test, .. } => test.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

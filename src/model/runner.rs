@@ -56,6 +56,11 @@ impl Runner {
         }
     }
 
+    /// How many tests run at a time on a machine with this many GPUs.
+    pub fn workers(&self, gpus: usize) -> usize {
+        (gpus * self.jobs_per_gpu as usize).max(1)
+    }
+
     /// After a hang, amdgpu waits 9 s before it even begins a reset.
     pub fn recovery_time(&self) -> Duration {
         self.recovery_time.map_or(Duration::from_mins(1), |time| time.0)

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// The bin of each weight, heaviest first into the lightest bin. Equal weights go round in turn,
-/// so the first bins fill before any later one is used.
-pub fn pack(weights: &[u64], bins: u32) -> Vec<u32> {
+/// so the first bins fill before any later one is used. `loads` is what each holds already.
+pub fn pack(weights: &[u64], loads: &[u64]) -> Vec<u32> {
     let mut order: Vec<usize> = (0..weights.len()).collect();
     order.sort_by_key(|&item| Reverse(weights[item]));
-    let mut loads: BinaryHeap<_> = (0..bins).map(|bin| Reverse((0, bin))).collect();
+    let mut loads: BinaryHeap<_> = loads.iter().copied().zip(0..).map(Reverse).collect();
     let mut chosen = vec![0; weights.len()];
     for item in order {
         let mut lightest = loads.peek_mut().expect("there is at least one shard");
@@ -37,7 +37,7 @@ mod tests {
             let pareto = || (50_000.0 / (1.0 - random.f64()).powf(1.0 / 1.1)) as u64;
             let weights: Vec<u64> = std::iter::repeat_with(pareto).take(10_000).collect();
             let mut loads = [0; 8];
-            for (weight, bin) in weights.iter().zip(pack(&weights, 8)) {
+            for (weight, bin) in weights.iter().zip(pack(&weights, &[0; 8])) {
                 loads[bin as usize] += weight;
             }
             let bound = (weights.iter().sum::<u64>() / 8).max(*weights.iter().max().unwrap());

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::stored::{Excluded, PlannedTest, SuitePlan};
+use super::ties::EntryTies;
 use crate::config::{Layer, Suite};
 use crate::model::{
-    Applies, Catalog, Entry, Env, History, Levels, Policy, Reason, Runner, Settings,
+    Applies, Cards, Catalog, Entry, Env, History, Levels, Policy, Reason, Runner, Settings,
 };
-use crate::select::{Decision, Rules, Selection, Subject};
+use crate::select::{Decision, Rules, Selection, Selector, Subject};
 
 pub struct Chooser<'a> {
     pub runner: &'a Runner,
@@ -24,6 +25,8 @@ pub struct Chosen {
     /// Those with something to run.
     pub suites: Vec<SuitePlan>,
     pub tests: Vec<PlannedTest>,
+    /// The positions of those `tests` that must share a shard.
+    pub tied: Vec<Vec<usize>>,
     pub excluded: Vec<Excluded>,
     pub empty_tiers: Vec<String>,
 }
@@ -32,7 +35,7 @@ impl Chooser<'_> {
     pub fn add(&self, suite: &Suite, catalog: &Catalog, chosen: &mut Chosen) {
         let layer = suite.on(self.runner);
         let plan = self.suite_plan(suite, &layer, catalog);
-        let selector = plan.selector(self.runner, &[], self.policy);
+        let selector = plan.selector(self.runner, Cards::UNKNOWN, self.policy);
         let (runs, tier_is_empty);
         if plan.rules.discover {
             let whole = Subject::Suite { lists_tags: suite.kind.lists_tags };
@@ -45,23 +48,51 @@ impl Chooser<'_> {
             }
         } else {
             let commands = command_entries(suite, &layer, catalog);
-            let entries = catalog.entries.iter().chain(&commands);
-            tier_is_empty = selector.tier_is_empty(entries.clone().map(Subject::Entry));
+            let entries: Vec<&Entry> = catalog.entries.iter().chain(&commands).collect();
+            tier_is_empty = selector.tier_is_empty(entries.iter().copied().map(Subject::Entry));
             let before = chosen.tests.len();
-            for entry in entries {
-                if let Decision::Exclude(mut reason) = selector.decide(Subject::Entry(entry)) {
-                    reason.location = reason.location.or(entry.location.clone());
-                    chosen.excluded.push(self.excluded(suite, &entry.name, &entry.group, reason));
-                } else {
-                    chosen.tests.push(self.planned(suite, entry));
-                }
-            }
+            self.add_entries(suite, selector, &entries, chosen);
             runs = chosen.tests.len() > before;
         }
         if runs {
             chosen.suites.push(plan);
         } else if tier_is_empty {
             chosen.empty_tiers.push(suite.name.clone());
+        }
+    }
+
+    fn add_entries(
+        &self,
+        suite: &Suite,
+        selector: Selector,
+        entries: &[&Entry],
+        chosen: &mut Chosen,
+    ) {
+        let exclusion =
+            |selector: Selector, entry: &Entry| match selector.decide(Subject::Entry(entry)) {
+                Decision::Exclude(reason) => Some(reason),
+                Decision::Run(_) | Decision::Refuse => None,
+            };
+        let mut exclusions: Vec<Option<Reason>> =
+            entries.iter().map(|entry| exclusion(selector, entry)).collect();
+        let ties = EntryTies::new(&selector.rules.needs, entries);
+        for at in ties.prerequisites(|at| exclusions[at].is_none()) {
+            exclusions[at] = exclusion(Selector { is_prerequisite: true, ..selector }, entries[at]);
+        }
+
+        let mut planned_at = Vec::new();
+        for (entry, exclusion) in entries.iter().zip(exclusions) {
+            if let Some(mut reason) = exclusion {
+                reason.location = reason.location.or(entry.location.clone());
+                chosen.excluded.push(self.excluded(suite, &entry.name, &entry.group, reason));
+                planned_at.push(None);
+            } else {
+                planned_at.push(Some(chosen.tests.len()));
+                chosen.tests.push(self.planned(suite, entry));
+            }
+        }
+        for group in ties.groups() {
+            chosen.tied.push(group.into_iter().filter_map(|at| planned_at[at]).collect());
         }
     }
 

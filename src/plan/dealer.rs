@@ -2,14 +2,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use arcstr::ArcStr;
+
 use super::balance;
 use super::stored::{PlannedTest, ShardPlan, SuitePlan};
+use super::weight::Weight;
 use crate::model::{
-    History, JobId, Listed, Policy, Runner, Shard, Sharding, SuiteHistory, entry_names, family,
+    Cards, History, JobId, Listed, Order, Policy, Runner, Shard, Sharding, SuiteHistory,
+    entry_names, family,
 };
 use crate::select::{Decision, Subject};
 
 const MICROSECONDS: f64 = 1e6;
+/// What a plan spends on a placed name, besides the name.
+const BYTES_AROUND_A_NAME: usize = 8;
 
 pub struct Dealer<'a> {
     pub runner: &'a Runner,
@@ -17,6 +23,8 @@ pub struct Dealer<'a> {
     pub shards: Option<u32>,
     pub policy: Policy,
     pub history: &'a History,
+    /// Bytes for the names of discovered families. The lightest go by their hash instead.
+    pub room_for_names: usize,
 }
 
 pub struct Deal {
@@ -25,58 +33,65 @@ pub struct Deal {
     pub shards: Vec<ShardPlan>,
 }
 
-/// What is dealt to one shard as a whole.
-struct Item {
-    what: What,
-    seconds: Option<f64>,
-}
-
-enum What {
-    Entry(PlannedTest),
-    /// A family that history knows, of the suite at this position.
-    Family {
-        suite: usize,
-        name: String,
-    },
+/// Discovered tests that history knows, and that stay together.
+struct Family {
+    /// Its suite's position.
+    suite: usize,
+    name: ArcStr,
+    weight: Weight,
 }
 
 impl Dealer<'_> {
-    /// Also notes in each suite where its discovered families go.
-    pub fn deal(&self, tests: Vec<PlannedTest>, suites: &mut [SuitePlan]) -> Deal {
-        let items = self.items(tests, suites);
-        let measured: Vec<f64> = items.iter().filter_map(|item| item.seconds).collect();
-        let is_measured = !measured.is_empty();
-        let mean =
-            if is_measured { measured.iter().sum::<f64>() / measured.len() as f64 } else { 1.0 };
-        let seconds: Vec<f64> = items.iter().map(|item| item.seconds.unwrap_or(mean)).collect();
+    /// `tied` holds positions in `tests`. Also notes in each suite where its discovered families go.
+    pub fn deal(
+        &self,
+        tests: Vec<PlannedTest>,
+        tied: &[Vec<usize>],
+        suites: &mut [SuitePlan],
+    ) -> Deal {
+        let mut families = self.families(suites);
+        let measured = self.entry_weights(&tests, suites);
+        let mean = mean(
+            measured.iter().flatten().copied().chain(families.iter().map(|family| family.weight)),
+        );
+        let guess = mean.unwrap_or(Weight { machine_s: 1.0, longest_s: 1.0 });
+        let entries = Bundles::new(measured.iter().map(|weight| weight.unwrap_or(guess)), tied);
         let startup: f64 =
             suites.iter().filter_map(|suite| self.past(suite)).map(|past| past.startup_s).sum();
 
         let count = match (self.shards, self.runner.sharding) {
             (Some(count), _) | (None, Sharding::Count(count)) => count,
-            (None, Sharding::Time(_)) if !is_measured => 1,
-            (None, Sharding::Time(time)) => shards_needed(time.0.as_secs_f64(), startup, &seconds),
+            (None, Sharding::Time(_)) if mean.is_none() => 1,
+            (None, Sharding::Time(time)) => {
+                let all = entries
+                    .weights
+                    .iter()
+                    .copied()
+                    .chain(families.iter().map(|family| family.weight));
+                shards_needed(time.0.as_secs_f64(), startup, all)
+            }
         };
-        let empty_shard = |index| ShardPlan {
+        let mut loads = vec![Weight::default(); count as usize];
+        for family in self.take_the_light(&mut families, count) {
+            loads[balance::hash(&family.name, count) as usize] += family.weight;
+        }
+        let weights =
+            entries.weights.iter().copied().chain(families.iter().map(|family| family.weight));
+        let bins = pack(weights.collect(), &mut loads);
+        let (entry_bins, family_bins) = bins.split_at(entries.weights.len());
+
+        let empty_shard = |(index, load): (u32, Weight)| ShardPlan {
             job: JobId { runner: self.runner.name.clone(), shard: Shard { index, count } },
             discover: suites.iter().any(|suite| suite.rules.discover),
-            estimate_s: is_measured.then_some(startup),
+            estimate_s: mean.map(|_| startup + load.seconds()),
             tests: Vec::new(),
         };
-        let mut shards: Vec<ShardPlan> = (1..=count).map(empty_shard).collect();
-
-        let weights: Vec<u64> = seconds.iter().map(|time| (time * MICROSECONDS) as u64).collect();
-        for (item, bin) in items.into_iter().zip(balance::pack(&weights, count)) {
-            let shard = &mut shards[bin as usize];
-            if let Some(estimate) = &mut shard.estimate_s {
-                *estimate += item.seconds.unwrap_or(mean);
-            }
-            match item.what {
-                What::Entry(test) => shard.tests.push(test),
-                What::Family { suite, name } => {
-                    suites[suite].placed.insert(name, shard.job.shard.index);
-                }
-            }
+        let mut shards: Vec<ShardPlan> = (1..).zip(loads).map(empty_shard).collect();
+        for (test, bundle) in tests.into_iter().zip(entries.of_test) {
+            shards[entry_bins[bundle] as usize].tests.push(test);
+        }
+        for (family, bin) in families.into_iter().zip(family_bins) {
+            suites[family.suite].placed.insert(family.name.to_string(), bin + 1);
         }
         shards.retain(|shard| shard.discover || !shard.tests.is_empty());
         Deal { count, shards }
@@ -86,46 +101,91 @@ impl Dealer<'_> {
         self.history.suite(&self.runner.name, &suite.name)
     }
 
-    fn items(&self, tests: Vec<PlannedTest>, suites: &[SuitePlan]) -> Vec<Item> {
-        let mut seconds = vec![None; tests.len()];
-        let mut families = Vec::new();
-        for (position, suite) in suites.iter().enumerate() {
+    /// `None` for an entry that history does not know.
+    fn entry_weights(&self, tests: &[PlannedTest], suites: &[SuitePlan]) -> Vec<Option<Weight>> {
+        let mut weights = vec![None; tests.len()];
+        for suite in suites.iter().filter(|suite| !suite.rules.discover) {
             let Some(past) = self.past(suite) else { continue };
-            if suite.rules.discover {
-                for (name, total) in self.family_times(suite, past) {
-                    let what = What::Family { suite: position, name: name.to_owned() };
-                    families.push(Item { what, seconds: Some(total) });
-                }
-                continue;
-            }
             let own = tests.iter().enumerate().filter(|(_, test)| test.suite == suite.name);
             let own: HashMap<&str, usize> = own.map(|(at, test)| (&*test.name, at)).collect();
-            for (name, duration) in durations(past) {
+            for (name, seconds) in durations(past) {
                 if let Some(&at) = entry_names(name).find_map(|entry| own.get(entry)) {
-                    *seconds[at].get_or_insert(0.0) += duration;
+                    *weights[at].get_or_insert_default() +=
+                        Weight::of(name, seconds, suite, self.runner);
                 }
             }
         }
-        let entries = tests.into_iter().zip(seconds);
-        entries
-            .map(|(test, seconds)| Item { what: What::Entry(test), seconds })
-            .chain(families)
-            .collect()
+        weights
     }
 
-    fn family_times<'h>(
-        &self,
-        suite: &SuitePlan,
-        past: &'h SuiteHistory,
-    ) -> BTreeMap<&'h str, f64> {
-        let selector = suite.selector(self.runner, &[], self.policy);
-        let mut totals = BTreeMap::new();
-        for (name, duration) in durations(past) {
-            if let Decision::Run(_) = selector.decide(Subject::Test(&Listed::named(name))) {
-                *totals.entry(family(name)).or_default() += duration;
+    fn families(&self, suites: &[SuitePlan]) -> Vec<Family> {
+        let mut families = Vec::new();
+        for (position, suite) in suites.iter().enumerate().filter(|(_, suite)| suite.rules.discover)
+        {
+            let Some(past) = self.past(suite) else { continue };
+            let selector = suite.selector(self.runner, Cards::UNKNOWN, self.policy);
+            let order = Order::new(&suite.rules.needs, past.tests.keys().map(ArcStr::from));
+            let mut weights = BTreeMap::<&str, Weight>::new();
+            for (name, seconds) in durations(past) {
+                if let Decision::Run(_) = selector.decide(Subject::Test(&Listed::named(name))) {
+                    // Tied tests go where the first of them does.
+                    let first =
+                        order.group_of(name).map_or(name, |group| &order.groups()[group][0]);
+                    *weights.entry(family(first)).or_default() +=
+                        Weight::of(name, seconds, suite, self.runner);
+                }
+            }
+            families.extend(weights.into_iter().map(|(name, weight)| Family {
+                suite: position,
+                name: name.into(),
+                weight,
+            }));
+        }
+        families
+    }
+
+    /// Leaves only those whose shards the plan has room and reason to name.
+    fn take_the_light(&self, families: &mut Vec<Family>, shards: u32) -> Vec<Family> {
+        families.sort_by(|a, b| b.weight.machine_s.total_cmp(&a.weight.machine_s));
+        let (mut named, mut bytes) = (0, 0);
+        for family in families.iter() {
+            bytes += family.name.len() + BYTES_AROUND_A_NAME;
+            if bytes > self.room_for_names || shards == 1 {
+                break;
+            }
+            named += 1;
+        }
+        families.split_off(named)
+    }
+}
+
+/// Entries as they are dealt: those that are tied as one, and each of the others by itself.
+struct Bundles {
+    /// For each entry, its bundle.
+    of_test: Vec<usize>,
+    weights: Vec<Weight>,
+}
+
+impl Bundles {
+    fn new(entries: impl ExactSizeIterator<Item = Weight>, tied: &[Vec<usize>]) -> Self {
+        let mut groups = vec![None; entries.len()];
+        for (group, members) in tied.iter().enumerate() {
+            for &entry in members {
+                groups[entry] = Some(group);
             }
         }
-        totals
+        let mut bundles = Self { of_test: Vec::new(), weights: Vec::new() };
+        let mut of_group = HashMap::new();
+        for (weight, group) in entries.zip(groups) {
+            let new = bundles.weights.len();
+            let bundle = group.map_or(new, |group| *of_group.entry(group).or_insert(new));
+            if bundle == new {
+                bundles.weights.push(Weight::default());
+            }
+            bundles.weights[bundle] += weight;
+            bundles.of_test.push(bundle);
+        }
+        bundles
     }
 }
 
@@ -133,9 +193,35 @@ fn durations(history: &SuiteHistory) -> impl Iterator<Item = (&str, f64)> {
     history.tests.iter().filter_map(|(name, past)| Some((&**name, past.duration_s?)))
 }
 
+fn mean(weights: impl Iterator<Item = Weight>) -> Option<Weight> {
+    let (mut count, mut machine_s, mut longest_s) = (0.0, 0.0, 0.0);
+    for weight in weights {
+        count += 1.0;
+        machine_s += weight.machine_s;
+        longest_s += weight.longest_s;
+    }
+    (count > 0.0).then(|| Weight { machine_s: machine_s / count, longest_s: longest_s / count })
+}
+
+/// Returns the bin of each weight, and adds it to that bin's load.
+fn pack(weights: Vec<Weight>, loads: &mut [Weight]) -> Vec<u32> {
+    let ticks = |weights: &[Weight]| {
+        Vec::from_iter(weights.iter().map(|weight| (weight.machine_s * MICROSECONDS) as u64))
+    };
+    let bins = balance::pack(&ticks(&weights), &ticks(loads));
+    for (weight, &bin) in weights.into_iter().zip(&bins) {
+        loads[bin as usize] += weight;
+    }
+    bins
+}
+
 /// As many as it takes for each to last about `target` seconds.
-fn shards_needed(target: f64, startup: f64, seconds: &[f64]) -> u32 {
+fn shards_needed(target: f64, startup: f64, weights: impl Iterator<Item = Weight>) -> u32 {
+    let (mut items, mut total) = (0, Weight::default());
+    for weight in weights {
+        items += 1;
+        total += weight;
+    }
     let room = (target - startup).max(target / 2.0);
-    let needed = (seconds.iter().sum::<f64>() / room).ceil() as u32;
-    needed.clamp(1, Shard::MOST.min(seconds.len() as u32))
+    ((total.machine_s / room).ceil() as u32).clamp(1, Shard::MOST.min(items))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::roster::Roster;
 use super::stored::{Plan, PlannedTest, RunnerPlan};
-use crate::model::{Arch, Listed, Listing};
+use crate::model::{Cards, Listed, Listing};
 use crate::select::{Decision, Known};
 
 pub enum Gap {
@@ -26,7 +26,7 @@ pub enum Gap {
 /// All that a suite's binaries listed on one runner.
 pub struct SuiteListings<'a> {
     pub roster: &'a Roster<'a>,
-    pub cards: &'a [Arch],
+    pub cards: &'a Cards,
     pub listings: Vec<Arc<Listing>>,
 }
 
@@ -89,8 +89,8 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
         let planned = entries().map(|entry| &entry.name);
         let excluded =
             plan.excluded.iter().map(|excluded| &excluded.name).filter(|name| *name != "*");
-        let names = tests().map(|test| &test.name).chain(planned).chain(excluded);
-        known.names = Some(names.cloned().collect());
+        let written = planned.chain(excluded).map(Into::into);
+        known.names = Some(tests().map(|test| test.name.clone()).chain(written).collect());
     }
     if let Some(unmatched) = selection.unmatched(&known) {
         return Some(Gap::Unmatched(unmatched.to_string()));

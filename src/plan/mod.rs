@@ -11,6 +11,8 @@ mod matrix;
 mod planner;
 mod roster;
 mod stored;
+mod ties;
+mod weight;
 
 pub use cases::Case;
 pub use gaps::{Gap, SuiteListings, gap_in_plan, gap_in_suite, gaps_in_manifests};
@@ -18,3 +20,4 @@ pub use matrix::matrix;
 pub use planner::{Options, build, draft, warnings};
 pub use roster::{Roster, Standing};
 pub use stored::{Excluded, Plan, PlannedTest, RunOrigin, RunnerPlan, ShardPlan, SuitePlan};
+pub use ties::check_order;

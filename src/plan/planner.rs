@@ -8,11 +8,15 @@ use super::chooser::{Chooser, Chosen};
 use super::dealer::Dealer;
 use super::gaps::gaps_in_manifests;
 use super::stored::{Plan, RunOrigin, RunnerPlan};
+use super::ties::check_order;
 use crate::config::Suite;
 use crate::error::{Error, Result};
 use crate::model::{FORMAT, History, Purpose, Runner, Shard, portable};
 use crate::project::Project;
 use crate::select::{self, Known, Selection};
+
+/// How many bytes a plan spends on saying where discovered tests go.
+const ROOM_FOR_NAMES: usize = 2 << 20;
 
 #[derive(Debug, Default)]
 pub struct Options {
@@ -27,11 +31,16 @@ pub struct Options {
 }
 
 impl Options {
-    /// Refuses a name or selector that matches nothing.
+    /// Refuses a name or selector that matches nothing, and an order that cannot be kept.
     pub fn check(&self, project: &Project) -> Result<()> {
         let config = &project.config;
         check_names("runner", &self.runners, config.runners.iter().map(|runner| &*runner.name))?;
         check_names("suite", &self.suites, config.suites.iter().map(|suite| &*suite.name))?;
+        for runner in self.runners_of(project) {
+            for suite in self.suites_of(project).filter(|suite| suite.runs_on(runner)) {
+                check_order(suite, runner, project.catalog(suite, runner))?;
+            }
+        }
         if self.allow_empty {
             return Ok(());
         }
@@ -117,6 +126,7 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         excluded: Vec::new(),
     };
     let policy = plan.policy();
+    let room_for_names = ROOM_FOR_NAMES / options.runners_of(project).count().max(1);
     for runner in options.runners_of(project) {
         let tier = selection.tier.as_deref();
         let borrowed_levels = tier.and_then(|tier| select::borrowed_levels(project, runner, tier));
@@ -125,8 +135,8 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         for suite in options.suites_of(project) {
             chooser.add(suite, project.catalog(suite, runner), &mut chosen);
         }
-        let dealer = Dealer { runner, shards: options.shards, policy, history };
-        let deal = dealer.deal(chosen.tests, &mut chosen.suites);
+        let dealer = Dealer { runner, shards: options.shards, policy, history, room_for_names };
+        let deal = dealer.deal(chosen.tests, &chosen.tied, &mut chosen.suites);
         plan.shards.extend(deal.shards);
         plan.excluded.extend(chosen.excluded);
         plan.runners.push(RunnerPlan {

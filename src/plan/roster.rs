@@ -2,11 +2,14 @@
 //!
 //! The run and the ledger both ask here, so they cannot disagree about what should have run.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use arcstr::ArcStr;
 
 use super::balance;
 use super::stored::{Excluded, Plan, PlannedTest, SuitePlan};
-use crate::model::{Arch, Listed, Policy, Runner, entry_names, family};
+use crate::model::{Cards, Listed, Listing, Order, Policy, Runner, entry_names, family};
 use crate::select::{Decision, Selector, Subject};
 
 pub struct Roster<'a> {
@@ -16,6 +19,11 @@ pub struct Roster<'a> {
     /// Shards with nothing planned get no job, and those are always the last ones.
     shards: u32,
     entries: HashMap<&'a str, Standing<'a>>,
+    pub order: Order,
+    /// For each of the order's groups.
+    group_shards: Vec<u32>,
+    /// The tests that some selected test comes after.
+    prerequisites: HashSet<ArcStr>,
 }
 
 /// What the plan made of an entry.
@@ -26,7 +34,13 @@ pub enum Standing<'a> {
 }
 
 impl<'a> Roster<'a> {
-    pub fn new(plan: &'a Plan, runner: &'a Runner, suite: &'a SuitePlan) -> Self {
+    /// `listings` are those of all the suite's binaries, since `after` can tie any of their tests.
+    pub fn new(
+        plan: &'a Plan,
+        runner: &'a Runner,
+        suite: &'a SuitePlan,
+        listings: &[Arc<Listing>],
+    ) -> Self {
         let (mut shards, mut entries) = (1, HashMap::new());
         for planned in plan.shards_of(&runner.name) {
             let shard = planned.job.shard.index;
@@ -40,7 +54,45 @@ impl<'a> Roster<'a> {
                 entries.insert(&excluded.name, Standing::Excluded(excluded));
             }
         }
-        Self { runner, suite, policy: plan.policy(), shards, entries }
+        let tests = listings.iter().flat_map(|listing| &listing.tests);
+        let mut roster = Self {
+            runner,
+            suite,
+            policy: plan.policy(),
+            shards,
+            entries,
+            order: Order::new(&suite.rules.needs, tests.map(|test| test.name.clone())),
+            group_shards: Vec::new(),
+            prerequisites: HashSet::new(),
+        };
+        if !roster.order.steps().is_empty() {
+            let groups = roster.order.groups().iter();
+            roster.group_shards = groups.map(|group| roster.shard_of_group(group)).collect();
+            roster.prerequisites = roster.find_prerequisites(listings);
+        }
+        roster
+    }
+
+    /// That of an entry among them, where the plan has put the other entries too.
+    fn shard_of_group(&self, group: &[ArcStr]) -> u32 {
+        let with_an_entry = group.iter().find(|name| self.entry(name).is_some());
+        self.shard_if_untied(with_an_entry.unwrap_or(&group[0]))
+    }
+
+    /// Whatever the cards, so that every shard and the ledger find the same.
+    fn find_prerequisites(&self, listings: &[Arc<Listing>]) -> HashSet<ArcStr> {
+        let mut selected = Vec::new();
+        for listing in listings {
+            let selector = self.selector(Cards::UNKNOWN).for_listing(listing);
+            for test in
+                listing.tests.iter().filter(|test| self.order.group_of(&test.name).is_some())
+            {
+                if matches!(self.decide(&selector, test), Decision::Run(_)) {
+                    selected.push(&*test.name);
+                }
+            }
+        }
+        self.order.prerequisites(selected.into_iter())
     }
 
     /// Of the entry that a test belongs to.
@@ -58,6 +110,13 @@ impl<'a> Roster<'a> {
 
     /// The index of the one shard that answers for a name, whether or not it runs.
     pub fn shard(&self, name: &str) -> u32 {
+        match self.order.group_of(name) {
+            Some(group) => self.group_shards[group],
+            None => self.shard_if_untied(name),
+        }
+    }
+
+    fn shard_if_untied(&self, name: &str) -> u32 {
         if let Some(Standing::Selected { shard, .. }) = self.standing(name) {
             return shard;
         }
@@ -70,7 +129,7 @@ impl<'a> Roster<'a> {
     }
 
     /// For a machine with these cards.
-    pub fn selector(&self, cards: &'a [Arch]) -> Selector<'a> {
+    pub fn selector(&self, cards: &'a Cards) -> Selector<'a> {
         self.suite.selector(self.runner, cards, self.policy)
     }
 
@@ -81,10 +140,16 @@ impl<'a> Roster<'a> {
         }
     }
 
-    pub fn decide(&self, selector: &Selector<'a>, test: &Listed) -> Decision<'a> {
+    pub fn decide<'s>(&self, selector: &Selector<'s>, test: &Listed) -> Decision<'s>
+    where
+        'a: 's,
+    {
         match self.standing(&test.name) {
             Some(Standing::Excluded(excluded)) => Decision::Exclude(excluded.reason.clone()),
-            _ => selector.decide(self.subject(test)),
+            _ => {
+                let is_prerequisite = self.prerequisites.contains(&test.name);
+                Selector { is_prerequisite, ..*selector }.decide(self.subject(test))
+            }
         }
     }
 }

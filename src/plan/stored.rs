@@ -7,7 +7,9 @@ use serde_with::skip_serializing_none;
 
 use super::balance;
 use crate::framework::Kind;
-use crate::model::{Arch, JobId, Location, Off, Policy, Purpose, Reason, Runner, Settings, Target};
+use crate::model::{
+    Cards, JobId, Location, Off, Policy, Purpose, Reason, Runner, Settings, Target,
+};
 use crate::select::{Rules, Selector};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,17 +86,17 @@ pub struct SuitePlan {
     pub overrides: Vec<(Target, Settings)>,
     #[serde(flatten)]
     pub rules: Rules,
-    /// The shards of the discovered families that history knows.
+    /// The shards of the discovered families that history knows to take longest.
     pub placed: BTreeMap<String, u32>,
     /// Tests that history knows to be order-dependent.
     pub alone: BTreeSet<String>,
 }
 
 impl SuitePlan {
-    pub fn settings_for(&self, runner: &Runner, cards: &[Arch]) -> Settings {
+    pub fn settings_for(&self, runner: &Runner, cards: &Cards) -> Settings {
         let mut settings = self.settings.clone();
         for (target, over) in &self.overrides {
-            if target.holds(runner, cards) {
+            if target.holds(runner, &cards.archs) {
                 settings = settings.overlaid(over);
             }
         }
@@ -104,7 +106,7 @@ impl SuitePlan {
     pub fn selector<'a>(
         &'a self,
         runner: &'a Runner,
-        cards: &'a [Arch],
+        cards: &'a Cards,
         policy: Policy,
     ) -> Selector<'a> {
         let unlisted = self.settings_for(runner, cards).unlisted.unwrap_or_default();
@@ -116,6 +118,7 @@ impl SuitePlan {
             arguments: None,
             policy,
             unlisted,
+            is_prerequisite: false,
         }
     }
 }

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::{Exit, KILL_WAIT, Process, os};
 use crate::input::Variables;
 
-const LONGEST_ANSWER: u64 = 256 << 20;
+const LONGEST_ANSWER_GIB: u64 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Command {
@@ -93,7 +93,7 @@ impl Command {
             _ = timeout(KILL_WAIT, tree.wait()).await;
             return Err(Unanswered::TimedOut(limit));
         };
-        Ok(Answer { exit, stdout: read_back(stdout)?, stderr: read_back(stderr)? })
+        Ok(Answer { exit, stdout: read_answer(stdout)?, stderr: read_answer(stderr)? })
     }
 
     /// What it prints, if it exits 0. The error says how it fell short of that.
@@ -106,10 +106,15 @@ impl Command {
     }
 }
 
-fn read_back(mut file: File) -> io::Result<String> {
-    let mut bytes = Vec::new();
+/// The whole of it or an error, since a listing that is cut short can look whole.
+pub fn read_answer(mut file: File) -> Result<String, Unanswered> {
+    let length = file.metadata()?.len();
+    if length > LONGEST_ANSWER_GIB << 30 {
+        return Err(Unanswered::TooLong);
+    }
+    let mut bytes = Vec::with_capacity(length as usize);
     file.rewind()?;
-    file.take(LONGEST_ANSWER).read_to_end(&mut bytes)?;
+    file.take(length).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -148,6 +153,7 @@ impl Answer {
 pub enum Unanswered {
     Unstarted(io::Error),
     TimedOut(Duration),
+    TooLong,
 }
 
 impl From<io::Error> for Unanswered {
@@ -160,6 +166,9 @@ impl fmt::Display for Unanswered {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unstarted(cause) => write!(f, "could not be started: {cause}"),
+            Self::TooLong => {
+                write!(f, "answered with over {LONGEST_ANSWER_GIB} GiB, which is the limit")
+            }
             Self::TimedOut(limit) => {
                 write!(f, "gave no answer in {}", humantime::format_duration(*limit))
             }

@@ -13,7 +13,7 @@ mod scratch;
 mod secrets;
 
 pub use capture::{Log, Tail};
-pub use command::{Answer, Command, Unanswered, find_tool};
+pub use command::{Answer, Command, Unanswered, find_tool, read_answer};
 pub use exit::Exit;
 pub use os::{Interrupts, argument_room, is_exhaustion, is_wsl, kill_strays, prepare, shell_line};
 pub use running::{Activity, Process};

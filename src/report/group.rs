@@ -92,6 +92,6 @@ impl<'a> Group<'a> {
         {
             detail.output = None;
         }
-        Detail { message: detail.message.or(row.reason.clone()), ..detail }
+        Detail { message: detail.message.or(row.reason.as_deref().map(str::to_owned)), ..detail }
     }
 }

@@ -111,7 +111,7 @@ pub fn why_not_passed(row: &Row) -> Sentence {
     let status = format!(" {} on ", row.status);
     let sentence = Sentence::new().foreign(row.title()).words(status).runner(&row.runner, None);
     match &row.reason {
-        Some(reason) => sentence.words(": ").foreign(reason),
+        Some(reason) => sentence.words(": ").foreign(reason.as_str()),
         None => sentence,
     }
 }
@@ -218,7 +218,7 @@ fn revived(ledger: &Ledger) -> Vec<Sentence> {
         return Vec::new();
     }
     let mut sentences = Vec::new();
-    for row in ledger.rows.iter().filter(|row| row.status == Status::Passed) {
+    for row in ledger.rows.iter().filter(|row| row.status == Status::Passed && !row.prerequisite) {
         if row.attempts.iter().any(|&outcome| outcome != Outcome::Passed) {
             continue;
         }

@@ -91,7 +91,7 @@ fn failure(group: &Group) -> String {
         }
     };
     add("note", Some(remarks(row).join("; ")));
-    add("after", row.after.clone());
+    add("after", row.after.as_deref().map(str::to_owned));
     add("at", detail.location.map(|location| location.to_string()));
     add("message", detail.message);
     add("output", detail.output.map(|output| plain::last_lines(&output, OUTPUT_LINES)));

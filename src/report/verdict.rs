@@ -1,7 +1,7 @@
 //! The one line that stands for a whole ledger.
 
 use crate::ledger::{Ledger, Row};
-use crate::model::{Status, Verdict, counted};
+use crate::model::{Rule, Status, Verdict, counted};
 
 /// These are counted only if there are any.
 const BAD: [Status; 4] = [Status::Failed, Status::Crashed, Status::TimedOut, Status::NotRun];
@@ -17,7 +17,12 @@ pub fn verdict_line(ledger: &Ledger) -> String {
             counts.push(format!("{count} {status}"));
         }
     }
-    format!("{}: {}{}", ledger.verdict, counts.join(", "), remark(ledger))
+    let mut line = format!("{}: {}", ledger.verdict, counts.join(", "));
+    let lacked_gpus = ledger.rows.iter().filter(|row| row.rule == Some(Rule::Gpus)).count();
+    if lacked_gpus > 0 {
+        line += &format!(" ({lacked_gpus} for lack of GPUs)");
+    }
+    line + &remark(ledger)
 }
 
 /// Explains a verdict that the counts alone would not.

@@ -1,6 +1,7 @@
 //! The loop that owns the schedule and the journal. Executors only run processes and send word.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -33,7 +34,7 @@ pub struct Dispatcher<'a, 'r> {
 pub struct Setting {
     process: u32,
     worker: usize,
-    devices: Box<[String]>,
+    devices: Arc<[String]>,
     alone: bool,
     crowded: bool,
 }
@@ -77,7 +78,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             }
             while stop.reason().is_none()
                 && !self.is_exhausted
-                && let Some(task) = self.schedule.next()
+                && let Some(task) = self.schedule.next(self.recorder.time_of(Instant::now()))
             {
                 running.push(work(executor, task, &sender));
                 unfinished += 1;
@@ -111,9 +112,9 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         let key = self.executor.workload.key(observed.test);
         let has_detail = observed.detail != Detail::default();
         self.record(&Event::Attempt(Attempt {
-            suite: key.suite.to_owned(),
-            binary: key.binary.to_owned(),
-            name: key.name.to_owned(),
+            suite: key.suite.into(),
+            binary: key.binary.into(),
+            name: key.name.into(),
             variant: key.variant.map(Into::into),
             outcome: observed.outcome,
             at_s: seconds(self.recorder.time_of(observed.began)),
@@ -185,7 +186,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             let framework = &self.executor.workload.binary(batch.tests[0]).framework;
             self.record(&Event::Ended(ProcessEnd {
                 process: batch.process,
-                devices: setting.devices.into(),
+                devices: setting.devices.to_vec(),
                 ending,
                 hid_a_skip,
                 may_have_lost_a_skip: ending == Ending::Early && framework.may_skip_by_printing(),

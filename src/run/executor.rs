@@ -37,7 +37,7 @@ impl Executor<'_> {
             Err(cause) => Death::Unstarted(why_unstarted(&invocation, &cause)),
             Ok(mut process) => {
                 let limits = Limits {
-                    each_test: self.workload.timeout(batch.tests[0]),
+                    each_test: self.workload.time_limit(batch),
                     recovery: self.site.runner.recovery_time(),
                     stop: self.stop,
                 };

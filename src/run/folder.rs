@@ -81,11 +81,8 @@ impl Folder {
                 ),
             ));
         }
-        let (mut reader, mut events) = (Reader::open(&journal)?, Vec::new());
-        while let Some(event) = reader.next_event()? {
-            events.push(event);
-        }
-        Ok(Earlier { events, length: reader.length })
+        let (events, length) = Reader::events(&journal)?;
+        Ok(Earlier { events, length })
     }
 
     fn clear(&self) -> std::io::Result<()> {

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::report::News;
 use super::stop::Stop;
-use super::watch::{Death, Watch};
+use super::watch::{Death, TimeLimit, Watch};
 use crate::framework::{Event, Parser};
 use crate::process::{Activity, Exit, KILL_WAIT, Log, Process, Tail, is_exhaustion};
 
@@ -46,7 +46,7 @@ pub struct Children {
 }
 
 pub struct Limits<'a> {
-    pub each_test: Duration,
+    pub each_test: TimeLimit,
     /// For a killed process to go, which takes as long as its GPU's reset.
     pub recovery: Duration,
     pub stop: &'a Stop,
@@ -110,7 +110,7 @@ impl Listener<'_> {
     ) -> Death {
         let mut next_poll = Instant::now() + POLL;
         loop {
-            let deadline = Instant::from_std(self.watch.progressed + limits.each_test);
+            let deadline = Instant::from_std(self.watch.progressed + limits.each_test.now);
             tokio::select! {
                 biased;
                 reason = limits.stop.requested() => return Death::Cancelled(reason),
@@ -120,7 +120,7 @@ impl Listener<'_> {
                 }
                 () = sleep_until(deadline) => return Death::TimedOut(limits.each_test),
                 activity = process.next(buffer) => match activity {
-                    Activity::Output(count) => self.output(&buffer[..count]),
+                    Activity::Output(count) => self.output(process, &buffer[..count]),
                     Activity::Ended(exit) => return Death::Exited(exit),
                 },
             }
@@ -135,7 +135,7 @@ impl Listener<'_> {
         process.kill();
         let rest_of_output = async {
             while let Activity::Output(count) = process.next(buffer).await {
-                self.output(&buffer[..count]);
+                self.output(process, &buffer[..count]);
             }
         };
         let stopped = async {
@@ -154,11 +154,17 @@ impl Listener<'_> {
         self.deliver(|parser, events| parser.finish(exit, events));
     }
 
-    fn output(&mut self, chunk: &[u8]) {
+    fn output(&mut self, process: &Process, chunk: &[u8]) {
         // A full disk is reported by the journal's next write.
         _ = self.log.write(chunk);
         self.tail.push(chunk);
         self.deliver(|parser, events| parser.output(chunk, events));
+        if self.report.is_none()
+            && let Some(children) = &self.children
+        {
+            // The output is the report. It was read at some time since the last look.
+            self.look_for_children(process, children.activity, chunk.len() == CHUNK);
+        }
     }
 
     /// Says whether more waits.
@@ -173,15 +179,21 @@ impl Listener<'_> {
             }
             self.deliver(|parser, events| parser.report(&buffer[..count], events));
         }
-        if let (Some(children), Some(before)) = (&mut self.children, activity_before) {
-            if !self.watch.has_started_a_test() {
-                // Those of the start-up belong to no test.
-                children.activity = before;
-            } else if children.had_any(before, process.child_activity(), has_more) {
-                self.watch.doubt_recent();
-            }
+        if let Some(before) = activity_before {
+            self.look_for_children(process, before, has_more);
         }
         has_more
+    }
+
+    /// `before` is the process's activity before the report was last read.
+    fn look_for_children(&mut self, process: &Process, before: u64, report_has_more: bool) {
+        let Some(children) = &mut self.children else { return };
+        if !self.watch.has_started_a_test() {
+            // Those of the start-up belong to no test.
+            children.activity = before;
+        } else if children.had_any(before, process.child_activity(), report_has_more) {
+            self.watch.doubt_recent();
+        }
     }
 
     fn deliver(&mut self, parse: impl FnOnce(&mut dyn Parser, &mut Vec<Event>)) {

@@ -13,6 +13,7 @@ mod profiling;
 mod record;
 mod remeasure;
 mod report;
+mod requirements;
 mod schedule;
 mod shard;
 mod site;

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use futures_util::future::join_all;
+
 use super::dispatch::Dispatcher;
 use super::executor::Executor;
 use super::folder::Folder;
@@ -17,9 +19,9 @@ use super::{blame, probe, unmeasured};
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::{Variables, stored};
-use crate::inventory::{Binary, Unlistable};
+use crate::inventory::{Binary, Turns, Unlistable};
 use crate::journal::{Event, Header, Journal, TroubleKind};
-use crate::model::{Device, FORMAT, History, JobId, Listing, Status, counted};
+use crate::model::{Cards, FORMAT, History, JobId, Listing, Status, counted};
 use crate::plan::{Plan, Roster, RunnerPlan};
 use crate::process::{self, Secrets};
 
@@ -134,39 +136,35 @@ impl Run<'_> {
         recorder: &mut Recorder<'_>,
     ) -> Result<Completion> {
         let working = probe::before_tests(site, self.stop, recorder).await?;
-        let cards = Device::cards(site.devices);
-        let rosters: Vec<Roster> = suites
-            .iter()
-            .map(|suite| Roster::new(self.plan, site.runner, suite.resolved.plan))
-            .collect();
+        let all_listed = self.list_all(suites, &working, site);
+        let Some(all_answers) = self.stop.unless_requested(all_listed).await else {
+            return Ok(Completion::Stopped);
+        };
+        let cards = Cards::of(site.devices);
         let isolate = self.options.isolate || !self.plan.policy().shares_processes;
-        let mut workload = Workload::default();
+        let mut workload = Workload::new();
         let mut fully_listed = Vec::new();
-        for (suite, roster) in suites.iter().zip(&rosters) {
-            let Some(answers) = self.stop.unless_requested(self.list(suite, &working, site)).await
-            else {
-                return Ok(Completion::Stopped);
-            };
+        for (suite, answers) in suites.iter().zip(all_answers) {
             let asked = answers.len();
             let binaries = record_listings(suite, answers, recorder)?;
+            let listings = Vec::from_iter(binaries.iter().map(|binary| binary.listing.clone()));
             let share = Share {
-                roster,
+                roster: Roster::new(self.plan, site.runner, suite.resolved.plan, &listings),
                 shard: job.shard.index,
                 cards: &cards,
                 history: self.history,
                 isolate,
             };
-            let is_fully_listed = binaries.len() == asked;
             workload.add(suite, binaries, &share);
-            if is_fully_listed {
+            if listings.len() == asked {
                 fully_listed.push((suite, share));
             }
         }
 
-        let limits = self.limits(site);
+        let limits = self.limits(site, &workload);
         recorder.record(Event::Scheduled { tests: workload.count(), workers: limits.workers })?;
         let health = Health::new(site.devices, site.machine.can_probe());
-        let schedule = Schedule::new(&workload.tests(), workload.pools(), health, limits);
+        let schedule = Schedule::new(workload.agenda(), health, limits);
         let executor = Executor { workload: &workload, site, stop: self.stop };
         let mut dispatcher = Dispatcher::new(executor, schedule, recorder);
         dispatcher.run(self.options.max_failures).await?;
@@ -191,28 +189,37 @@ impl Run<'_> {
         Ok(Completion::Whole)
     }
 
-    /// Some binaries need a GPU even to list, so they are shown those that work.
-    async fn list(
+    /// For each suite. Some binaries need a GPU even to list, so they are shown those that work.
+    async fn list_all(
         &self,
-        suite: &PreparedSuite<'_>,
+        suites: &[PreparedSuite<'_>],
         working: &[usize],
         site: Site<'_>,
-    ) -> Vec<Result<Binary, Unlistable>> {
-        if let Err(why) = &suite.claim {
-            return vec![Err(Unlistable { message: why.clone(), is_the_machines_fault: true })];
-        }
-        let all = Vec::from_iter(0..site.devices.len());
-        let devices = if working.is_empty() { &all } else { working };
-        suite
-            .resolved
-            .list(site.scratch, self.plan.seed(), |command| suite.pin(command, devices, site))
-            .await
+    ) -> Vec<Vec<Result<Binary, Unlistable>>> {
+        let turns = Turns::new(site.scratch, self.workers(site));
+        let list = async |suite: &PreparedSuite<'_>| {
+            if let Err(why) = &suite.claim {
+                return vec![Err(Unlistable { message: why.clone(), is_the_machines_fault: true })];
+            }
+            suite
+                .resolved
+                .list(&turns, self.plan.seed(), |command| suite.pin(command, working, site))
+                .await
+        };
+        join_all(suites.iter().map(list)).await
     }
 
-    fn limits(&self, site: Site) -> Limits {
-        let for_the_gpus = (site.devices.len() * site.runner.jobs_per_gpu as usize).max(1);
+    fn workers(&self, site: Site) -> usize {
+        self.options.jobs.unwrap_or(site.runner.workers(site.devices.len()))
+    }
+
+    fn limits(&self, site: Site, workload: &Workload) -> Limits {
+        let workers = self.workers(site);
+        // `--jobs` counts every test.
+        let has_spares = self.options.jobs.is_none() && workload.has_tests_without_gpus();
         Limits {
-            workers: self.options.jobs.unwrap_or(for_the_gpus),
+            workers,
+            spare_workers: if has_spares { workers } else { 0 },
             retries: self.options.retries,
             passes_needed: self.plan.policy().passes_needed,
         }

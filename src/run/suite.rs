@@ -6,7 +6,7 @@ use crate::device::{Claim, Machine};
 use crate::error::Result;
 use crate::input::Variables;
 use crate::inventory::Suite;
-use crate::model::Runner;
+use crate::model::{Cards, Gpus, Runner, counted};
 use crate::plan::SuitePlan;
 use crate::process::Command;
 
@@ -30,7 +30,12 @@ impl<'a> PreparedSuite<'a> {
         let profiling =
             Profiling::resolve(&resolved.settings.profile, &resolved.variables, &devices);
         let profiling = profiling.map_err(|error| resolved.locate_error(error))?;
-        let claim = machine.claim(|name| resolved.own_variable(name, runner));
+        let claim = machine.claim(|name| resolved.own_variable(name, runner)).and_then(|claim| {
+            if let Some(claim) = &claim {
+                check_needs(plan, runner, &Cards::of(&devices), claim)?;
+            }
+            Ok(claim)
+        });
         Ok(Self { resolved, profiling, claim })
     }
 
@@ -42,11 +47,35 @@ impl<'a> PreparedSuite<'a> {
         Some(self.claim.as_ref().ok()?.as_ref()?.devices.clone())
     }
 
-    /// Restricts a command to the suite's own devices, or else to these.
+    /// Restricts a command to the suite's own devices, or else to these. One that is given none
+    /// still sees the job's, since many a program cannot start without.
     pub(super) fn pin(&self, command: Command, devices: &[usize], site: Site) -> Command {
         match &self.claim {
             Ok(Some(claim)) => claim.apply(command),
+            _ if devices.is_empty() => site.machine.pin(command, &Vec::from_iter(site.devices)),
             _ => site.machine.pin(command, &site.devices_at(devices)),
         }
     }
+}
+
+/// A test that the machine has the GPUs for must not run with fewer.
+fn check_needs(
+    plan: &SuitePlan,
+    runner: &Runner,
+    cards: &Cards,
+    claim: &Claim,
+) -> Result<(), String> {
+    for need in plan.rules.needs.items().iter().filter(|need| need.holds(runner, &cards.archs)) {
+        if let Some(Gpus::Count(needed)) = need.gpus
+            && needed > claim.devices.len()
+            && Some(needed) <= cards.count
+        {
+            let (needed, given) = (counted(needed, "GPU"), claim.devices.len());
+            return Err(format!(
+                "{} needs {needed}, and the suite's `env` gives it {given}",
+                need.location
+            ));
+        }
+    }
+    Ok(())
 }

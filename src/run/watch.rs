@@ -4,6 +4,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use humantime::format_duration;
+
 use super::report::{BadExit, Mishap, News, Observed, Report};
 use super::schedule::{TestId, Unclear};
 use crate::framework::{Ended, Event, GoodExit, Mode};
@@ -19,12 +21,20 @@ const DISTINCT: Duration = Duration::from_millis(10);
 /// How the process itself came to an end.
 pub enum Death {
     Exited(Exit),
-    TimedOut(Duration),
+    TimedOut(TimeLimit),
     Unstarted(String),
     /// It was killed at its first failure.
     Spoilt,
     /// With the reason for the stop.
     Cancelled(String),
+}
+
+/// For each test of a process.
+#[derive(Clone, Copy)]
+pub struct TimeLimit {
+    pub now: Duration,
+    /// The limit that it has already run into in a shared process.
+    pub earlier: Option<Duration>,
 }
 
 pub struct Watch<'a> {
@@ -48,6 +58,7 @@ pub struct Watch<'a> {
     outside: Option<FailureOutside>,
     refusal: Option<&'static str>,
     stray_skip: bool,
+    stray_skip_can_be_traced: bool,
     closed: Option<GoodExit>,
     /// These two count every test that it ran, wanted or not.
     some_test_failed: bool,
@@ -80,6 +91,7 @@ impl<'a> Watch<'a> {
             outside: None,
             refusal: None,
             stray_skip: false,
+            stray_skip_can_be_traced: false,
             closed: None,
             some_test_failed: false,
             some_test_passed: false,
@@ -128,7 +140,10 @@ impl<'a> Watch<'a> {
 
     pub fn take(&mut self, event: Event) {
         match event {
-            Event::StraySkip => self.stray_skip = true,
+            Event::StraySkip { can_be_traced } => {
+                self.stray_skip = true;
+                self.stray_skip_can_be_traced = can_be_traced;
+            }
             _ if self.is_spoilt() || self.refusal.is_some() => {}
             Event::Refused(reason) => self.refusal = Some(reason),
             Event::Closed(good_exit) => self.closed = Some(good_exit),
@@ -324,8 +339,8 @@ impl<'a> Watch<'a> {
         if report.bad_exit.is_some() {
             report.ending = Ending::Badly;
         }
-        if self.stray_skip {
-            report.hid_a_skip = true;
+        report.hid_a_skip = self.stray_skip;
+        if self.stray_skip && !self.stray_skip_can_be_traced {
             self.unclear.for_smaller_batches.append(&mut self.told_passes);
         }
         Report { unclear: self.unclear, ..report }
@@ -358,8 +373,12 @@ impl Death {
     fn describe(&self) -> String {
         match self {
             Self::Exited(exit) => exit.to_string(),
-            Self::TimedOut(limit) => {
-                format!("timed out after {}", humantime::format_duration(*limit))
+            Self::TimedOut(TimeLimit { now, earlier: None }) => {
+                format!("timed out after {}", format_duration(*now))
+            }
+            Self::TimedOut(TimeLimit { now, earlier: Some(earlier) }) => {
+                let (earlier, now) = (format_duration(*earlier), format_duration(*now));
+                format!("timed out after {earlier}, and again alone after {now}")
             }
             Self::Unstarted(why) => format!("did not start: {why}"),
             Self::Spoilt | Self::Cancelled(_) => "was killed".to_owned(),

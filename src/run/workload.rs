@@ -1,91 +1,181 @@
 //! The tests that this shard is to run, numbered, with what each needs.
 
+use std::collections::HashMap;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::profiling::Profiling;
-use super::schedule::{Access, Pool, Test, TestId};
-use super::suite::PreparedSuite;
-use crate::inventory::Binary;
-use crate::model::{Arch, History, Listing, TestKey, says_multi_gpu, says_multi_process};
-use crate::plan::{Case, PlannedTest, Roster};
-use crate::process::shell_line;
-use crate::select::{Decision, Pick};
+use indexmap::IndexSet;
 
-#[derive(Default)]
+use super::profiling::Profiling;
+use super::requirements::Requirements;
+use super::schedule::{Agenda, Batch, Demand, Devices, Gate, Pool, Test, TestId};
+use super::suite::PreparedSuite;
+use super::watch::TimeLimit;
+use crate::inventory::Binary;
+use crate::model::{Cards, History, Listing, Order, Past, Status, TestKey, Time};
+use crate::plan::Roster;
+use crate::process::shell_line;
+use crate::select::Decision;
+
+/// The part of its time limit that a test is given to show that it hangs alone too.
+const PART_TO_CONFIRM_A_HANG: u32 = 10;
+/// Besides, it has this much of the time that it and its start-up usually take.
+const MARGIN_OVER_USUAL: f64 = 1.5;
+
 pub struct Workload<'a> {
     /// Within a pool they are in the order that their binary runs them.
-    tests: Vec<Numbered>,
+    tests: Vec<Numbered<'a>>,
     pools: Vec<PoolOf<'a>>,
+    /// A lock is one whichever suites name it.
+    locks: IndexSet<String>,
+    lock_sets: IndexSet<Vec<usize>>,
+    gates: Vec<Gate>,
 }
 
-struct Numbered {
+struct Numbered<'a> {
     pool: usize,
     /// In its binary's listing.
     position: usize,
     variant: Option<String>,
-    access: Access,
+    demand: Demand,
+    may_need_more: bool,
     alone: bool,
+    past: Option<&'a Past>,
 }
 
 struct PoolOf<'a> {
     suite: &'a PreparedSuite<'a>,
     binary: Binary,
+    startup: Duration,
 }
 
 /// Which of a suite's tests this shard runs, and what is known about them beforehand.
 pub struct Share<'a> {
-    pub roster: &'a Roster<'a>,
+    pub roster: Roster<'a>,
     pub shard: u32,
-    pub cards: &'a [Arch],
+    pub cards: &'a Cards,
     pub history: &'a History,
     /// Every test gets a process of its own.
     pub isolate: bool,
 }
 
 impl<'a> Workload<'a> {
+    pub fn new() -> Self {
+        Self {
+            tests: Vec::new(),
+            pools: Vec::new(),
+            locks: IndexSet::new(),
+            lock_sets: IndexSet::from([Vec::new()]),
+            gates: Vec::new(),
+        }
+    }
+
     /// `binaries` are those of one suite, as `inventory` gives them.
-    pub fn add(&mut self, suite: &'a PreparedSuite, binaries: Vec<Binary>, share: &Share) {
-        let selector = share.roster.selector(share.cards);
-        let mut first_pool = self.pools.len();
+    pub fn add(&mut self, suite: &'a PreparedSuite, binaries: Vec<Binary>, share: &Share<'a>) {
+        let (roster, selector) = (&share.roster, share.roster.selector(share.cards));
+        let history = share.history.suite(&roster.runner.name, &roster.suite.name);
+        let (first_test, mut first_pool) = (self.tests.len(), self.pools.len());
         for same in binaries.chunk_by(|a, b| a.listing.binary == b.listing.binary) {
             let listings: Vec<Arc<Listing>> =
                 same.iter().map(|each| each.listing.clone()).collect();
-            let places = share.roster.places(&listings).remove(&share.shard).unwrap_or_default();
-            for case in share.roster.cases(&selector, &listings, &places) {
+            let places = roster.places(&listings).remove(&share.shard).unwrap_or_default();
+            for case in roster.cases(&selector, &listings, &places) {
                 let Decision::Run(pick) = &case.decision else { continue };
-                let entry = share.roster.entry(&case.test.name);
-                let needs =
-                    Needs { suite, binary: &same[case.place.listing], case: &case, pick, entry };
-                self.tests.push(Numbered {
+                let (name, binary) = (&*case.test.name, &same[case.place.listing]);
+                let past = history.and_then(|history| history.tests.get(name));
+                let requirements = Requirements {
+                    suite,
+                    binary,
+                    test: case.test,
+                    pick,
+                    entry: roster.entry(name),
+                    needs: selector.needs(name),
+                    demands: binary.framework.demands(name),
+                    past,
+                };
+                let numbered = Numbered {
                     pool: first_pool + case.place.listing,
                     position: case.place.position,
                     variant: case.variant.clone(),
-                    access: needs.access(),
-                    alone: share.isolate || needs.own_process(share),
-                });
+                    demand: Demand {
+                        devices: requirements.devices(share.cards),
+                        lock_set: self.lock_set(requirements.locks()),
+                        serial: requirements.is_serial(),
+                    },
+                    may_need_more: requirements.may_need_more_gpus(),
+                    alone: share.isolate || requirements.own_process(),
+                    past,
+                };
+                self.tests.push(numbered);
             }
             first_pool += same.len();
         }
-        self.pools.extend(binaries.into_iter().map(|binary| PoolOf { suite, binary }));
+        let all_startups = history.map_or(0.0, |history| history.startup_s);
+        let startup = Time::of_seconds(all_startups / binaries.len() as f64).unwrap_or_default();
+        self.pools.extend(binaries.into_iter().map(|binary| PoolOf { suite, binary, startup }));
+        self.add_gates(&roster.order, first_test);
     }
 
-    pub fn tests(&self) -> Vec<Test<'_>> {
+    fn lock_set<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> usize {
+        let mut locks: Vec<usize> =
+            names.map(|name| self.locks.insert_full(name.to_owned()).0).collect();
+        locks.sort_unstable();
+        locks.dedup();
+        self.lock_sets.insert_full(locks).0
+    }
+
+    /// For the suite whose tests begin at `first`.
+    fn add_gates(&mut self, order: &Order, first: TestId) {
+        let mut by_name = HashMap::<&str, Vec<TestId>>::new();
+        for test in first..self.count() {
+            if order.group_of(self.key(test).name).is_some() {
+                by_name.entry(self.key(test).name).or_default().push(test);
+            }
+        }
+        let mut gates = Vec::new();
+        for step in order.steps() {
+            let then: Vec<TestId> = step
+                .then
+                .iter()
+                .filter_map(|name| by_name.get(&**name))
+                .flatten()
+                .copied()
+                .collect();
+            let before: Option<Vec<&[TestId]>> =
+                step.before.iter().map(|name| Some(&by_name.get(&**name)?[..])).collect();
+            if !then.is_empty() {
+                gates.push(Gate {
+                    before: before.filter(|_| step.flaw.is_none()).map(|ids| ids.concat()),
+                    then,
+                });
+            }
+        }
+        self.gates.extend(gates);
+    }
+
+    pub fn agenda(&self) -> Agenda<'_> {
         let test = |(id, numbered): (TestId, &Numbered)| {
-            let &Numbered { pool, access, alone, .. } = numbered;
-            Test { key: self.key(id), pool, access, alone }
+            let &Numbered { pool, demand, may_need_more, alone, past, .. } = numbered;
+            let usual = past.and_then(|past| Time::of_seconds(past.duration_s?));
+            Test { key: self.key(id), pool, demand, may_need_more, alone, usual }
         };
-        self.tests.iter().enumerate().map(test).collect()
-    }
-
-    pub fn pools(&self) -> Vec<Pool> {
         let pool = |pool: &PoolOf| Pool {
             room_for_names: pool.binary.framework.room_for_names(),
             first_batch: pool.binary.framework.first_batch(&pool.binary.listing.tests),
             own_devices: pool.suite.own_devices(),
+            startup: pool.startup,
         };
-        self.pools.iter().map(pool).collect()
+        Agenda {
+            tests: self.tests.iter().enumerate().map(test).collect(),
+            pools: self.pools.iter().map(pool).collect(),
+            lock_sets: self.lock_sets.iter().cloned().collect(),
+            gates: self.gates.clone(),
+        }
+    }
+
+    pub fn has_tests_without_gpus(&self) -> bool {
+        self.tests.iter().any(|test| test.demand.devices == Devices::None)
     }
 
     pub fn count(&self) -> usize {
@@ -122,9 +212,23 @@ impl<'a> Workload<'a> {
         tests.iter().map(|&test| self.tests[test].position).collect()
     }
 
-    pub fn timeout(&self, test: TestId) -> Duration {
+    pub fn time_limit(&self, batch: &Batch) -> TimeLimit {
+        let test = batch.tests[0];
         let own = self.binary(test).framework.demands(self.key(test).name).timeout;
-        own.unwrap_or(self.suite(test).resolved.settings.timeout())
+        let full = own.unwrap_or(self.suite(test).resolved.settings.timeout());
+        if !batch.confirms_a_hang {
+            return TimeLimit { now: full, earlier: None };
+        }
+        // The past of a test that usually hangs says nothing of how long a pass takes.
+        let past =
+            self.tests[test].past.filter(|past| past.latest().is_some_and(Status::ended_in_a_pass));
+        let usual = past.and_then(|past| Time::of_seconds(past.duration_s?)).unwrap_or_default();
+        let short =
+            full / PART_TO_CONFIRM_A_HANG + (batch.startup + usual).mul_f64(MARGIN_OVER_USUAL);
+        TimeLimit {
+            now: Duration::from_millis(short.as_millis() as u64).min(full),
+            earlier: Some(full),
+        }
     }
 
     /// `None` for a test that is not profiled.
@@ -165,64 +269,5 @@ fn spelt_from(dir: &Path, word: &Path) -> String {
     match word.strip_prefix(dir) {
         Ok(inside) => format!(".{MAIN_SEPARATOR}{}", inside.display()),
         Err(_) => word.to_string_lossy().into_owned(),
-    }
-}
-
-/// All that can say what one test needs.
-struct Needs<'a> {
-    suite: &'a PreparedSuite<'a>,
-    binary: &'a Binary,
-    case: &'a Case<'a>,
-    pick: &'a Pick<'a>,
-    entry: Option<&'a PlannedTest>,
-}
-
-impl Needs<'_> {
-    fn access(&self) -> Access {
-        let name = &self.case.test.name;
-        if self.is_multi_gpu() {
-            Access::AllDevices
-        } else if self.suite.resolved.settings.serializes(name)
-            || self.binary.framework.demands(name).serial
-        {
-            Access::Serial
-        } else {
-            Access::OneDevice
-        }
-    }
-
-    /// Such a test often just returns when it sees one GPU, and so would pass untested.
-    fn is_multi_gpu(&self) -> bool {
-        let test = self.case.test;
-        let mut words = vec![&test.name];
-        words.extend(&test.tags);
-        if let Some(entry) = self.entry {
-            words.extend(&entry.tags);
-        }
-        for category in &self.pick.categories {
-            words.push(&category.name);
-            words.extend(&category.labels);
-        }
-        test.multi_gpu || words.into_iter().any(|word| says_multi_gpu(word))
-    }
-
-    fn own_process(&self, share: &Share) -> bool {
-        let (test, suite) = (self.case.test, &self.suite.resolved);
-        let past = share.history.test(&share.roster.runner.name, &suite.plan.name, &test.name);
-        let is_order_dependent =
-            suite.plan.alone.contains(&test.name) || past.is_some_and(|past| past.order_dependent);
-        test.ordinal.is_some()
-            || is_order_dependent
-            || self.binary.framework.demands(&test.name).alone
-            || self.binary.framework.room_for_names() == 0
-            || suite.settings.isolates(&test.name)
-            || suite.settings.profiles(&test.name)
-            || self.is_multi_process() && !suite.settings.refuses_isolation()
-    }
-
-    fn is_multi_process(&self) -> bool {
-        self.case.test.multi_process
-            || says_multi_process(&self.case.listing.binary)
-            || self.entry.is_some_and(|entry| says_multi_process(&entry.group))
     }
 }

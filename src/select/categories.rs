@@ -17,7 +17,7 @@ pub fn running<'a>(
         if !is_included && rules.label().is_some() {
             continue;
         }
-        match category.exclusions.iter().find(|exclusion| stops(exclusion)) {
+        match category.exclusions.candidates(name).into_iter().find(|exclusion| stops(exclusion)) {
             Some(exclusion) => _ = first_exclusion.get_or_insert(exclusion),
             None if is_included => running.push(category),
             None => {}

@@ -5,7 +5,8 @@ use super::rules::Rules;
 use super::subject::{Subject, Traits};
 use super::tier::TierMeaning;
 use crate::model::{
-    Applies, Arch, Category, Exclusion, Listing, Names, Off, Policy, Reason, Rule, Runner, Unlisted,
+    Applies, Cards, Category, Exclusion, Gpus, Listing, Names, Needs, Off, Policy, Reason, Rule,
+    Runner, Unlisted,
 };
 
 /// Decides for one suite on one runner.
@@ -14,13 +15,15 @@ pub struct Selector<'a> {
     pub suite: &'a str,
     pub rules: &'a Rules,
     pub runner: &'a Runner,
-    /// Empty until a run has found them. A rule that depends on the card then stops nothing.
-    pub cards: &'a [Arch],
+    /// Until a run has found them, a rule that depends on them stops nothing.
+    pub cards: &'a Cards,
     /// Those of the listing that a test is from, if categories have any. It is then for the
     /// categories with just these arguments to run it.
     pub arguments: Option<&'a [String]>,
     pub policy: Policy,
     pub unlisted: Unlisted,
+    /// Whether a selected test comes after the one in question, which is then selected too.
+    pub is_prerequisite: bool,
 }
 
 #[derive(Debug)]
@@ -38,6 +41,8 @@ pub struct Pick<'a> {
     pub categories: Vec<&'a Category>,
     /// In an audit, the rule that normally turns it off.
     pub audited: Option<&'a Reason>,
+    /// It was not asked for, and runs because a selected test comes after it.
+    pub is_only_a_prerequisite: bool,
 }
 
 /// A rule that may still stop some of what runs.
@@ -51,7 +56,8 @@ impl Decision<'_> {
     /// Of the decisions on one test under different arguments, those of the highest rank hold.
     pub fn rank(&self) -> impl Ord + use<> {
         let is_in_a_category = matches!(self, Self::Run(pick) if !pick.categories.is_empty());
-        (is_in_a_category, !matches!(self, Self::Exclude(_)))
+        let lacks_only_gpus = matches!(self, Self::Exclude(reason) if reason.rule == Rule::Gpus);
+        (is_in_a_category, !matches!(self, Self::Exclude(_)), lacks_only_gpus)
     }
 }
 
@@ -61,14 +67,16 @@ impl<'a> Selector<'a> {
     }
 
     pub fn decide(&self, subject: Subject<'_, 'a>) -> Decision<'a> {
-        match (self.pick(subject), self.unlisted) {
-            (Err(reason), _) => Decision::Exclude(reason),
-            (Ok(pick), Unlisted::Fail) if pick.unlisted => Decision::Refuse,
-            (Ok(pick), Unlisted::Ignore) if pick.unlisted => {
-                Decision::Exclude(Reason::new(Rule::Unlisted, None))
-            }
-            (Ok(pick), _) => Decision::Run(pick),
+        match self.pick(subject) {
+            Err(reason) => Decision::Exclude(reason),
+            Ok(pick) if pick.unlisted && self.unlisted == Unlisted::Fail => Decision::Refuse,
+            Ok(pick) => Decision::Run(pick),
         }
+    }
+
+    /// Apart from order, which is `Order`'s to say.
+    pub fn needs(&self, test: &str) -> Needs<'a> {
+        self.rules.needs.of(test, self.runner, &self.cards.archs)
     }
 
     fn pick(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
@@ -82,23 +90,67 @@ impl<'a> Selector<'a> {
         if let Some(exclusion) = self.emptying_exclusion(subject) {
             return Err(exclusion.off.reason.clone());
         }
+        let pick = match self.pick_as_asked(subject, audited) {
+            Err(reason) if self.is_prerequisite && !reason.rule.turns_off() => {
+                self.pick_as_a_prerequisite(subject)?
+            }
+            pick => pick?,
+        };
+        self.check_gpus(subject)?;
+        Ok(pick)
+    }
+
+    fn pick_as_asked(
+        &self,
+        subject: Subject<'_, 'a>,
+        audited: Option<&'a Reason>,
+    ) -> Result<Pick<'a>, Reason> {
         self.check_traits(subject)?;
         self.check_name(subject)?;
-        let mut categories = Vec::new();
-        if let Some(name) = subject.test_name() {
-            let stops = |exclusion: &Exclusion| self.stops(exclusion, subject);
-            categories = categories::running(self.rules, name, stops)?;
-            if let Some(arguments) = self.arguments {
-                categories = categories::with_arguments(self.rules, categories, arguments)?;
-            }
-        }
+        let categories = self.categories(subject)?;
         if self.policy.seeks_disabled && audited.is_none() && !self.may_be_disabled(subject) {
             return Err(Reason::new(Rule::Audit, None));
         }
         let has_manifests = !self.rules.discover || !self.rules.categories.is_empty();
         let unlisted =
             matches!(subject, Subject::Test(_)) && has_manifests && categories.is_empty();
-        Ok(Pick { unlisted, categories, audited })
+        if unlisted && self.unlisted == Unlisted::Ignore {
+            return Err(Reason::new(Rule::Unlisted, None));
+        }
+        Ok(Pick { unlisted, categories, audited, is_only_a_prerequisite: false })
+    }
+
+    /// It keeps the arguments and exclusions of any selected category that has it.
+    fn pick_as_a_prerequisite(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
+        let categories = match self.categories(subject) {
+            Err(reason) if reason.rule.turns_off() => return Err(reason),
+            categories => categories.unwrap_or_default(),
+        };
+        Ok(Pick { categories, is_only_a_prerequisite: true, ..Pick::default() })
+    }
+
+    fn categories(&self, subject: Subject<'_, 'a>) -> Result<Vec<&'a Category>, Reason> {
+        let Some(name) = subject.test_name() else { return Ok(Vec::new()) };
+        let stops = |exclusion: &Exclusion| self.stops(exclusion, subject);
+        let running = categories::running(self.rules, name, stops)?;
+        match self.arguments {
+            Some(arguments) => categories::with_arguments(self.rules, running, arguments),
+            None => Ok(running),
+        }
+    }
+
+    fn check_gpus(&self, subject: Subject) -> Result<(), Reason> {
+        if let (Some(name), Some(present)) = (subject.test_name(), self.cards.count)
+            && let Some((Gpus::Count(needed), location)) = self.needs(name).gpus
+            && needed > present
+        {
+            let remark = format!("it needs {needed}, and the machine has {present}");
+            return Err(Reason {
+                remark: Some(remark),
+                ..Reason::new(Rule::Gpus, Some(location.clone()))
+            });
+        }
+        Ok(())
     }
 
     /// Whether the suite defines the tier and none of `subjects` belongs to it. One that is kept
@@ -143,13 +195,15 @@ impl<'a> Selector<'a> {
     }
 
     fn stops(&self, exclusion: &Exclusion, subject: Subject) -> bool {
-        subject.is_covered_by(&exclusion.names) && exclusion.off.holds(self.runner, self.cards)
+        subject.is_covered_by(&exclusion.names)
+            && exclusion.off.holds(self.runner, &self.cards.archs)
     }
 
     /// Refuses what a file turns off. An audit looks past `disabled`, and is given that rule.
     fn check_offs(&self, subject: Subject<'_, 'a>) -> Result<Option<&'a Reason>, Reason> {
-        let own = subject.offs().iter().filter(|off| off.holds(self.runner, self.cards));
-        let by_name = self.rules.exclusions.iter().filter(|each| self.stops(each, subject));
+        let own = subject.offs().iter().filter(|off| off.holds(self.runner, &self.cards.archs));
+        let candidates = self.rules.exclusions.candidates(subject.name().unwrap_or_default());
+        let by_name = candidates.into_iter().filter(|each| self.stops(each, subject));
         let mut audited = None;
         for off in own.chain(by_name.map(|exclusion| &exclusion.off)) {
             if !self.policy.seeks_disabled || off.reason.rule != Rule::Disabled {

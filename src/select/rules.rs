@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::selection::Selection;
 use super::tier::TierMeaning;
 use crate::config::{Layer, Suite};
-use crate::model::{Applies, Catalog, Category, Exclusion, Levels, Reason, Rule, Runner};
+use crate::model::{
+    Applies, Catalog, Category, Exclusion, Levels, NeedList, Patterns, Reason, Rule, Runner,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rules {
@@ -16,8 +18,10 @@ pub struct Rules {
     /// The levels of a test that no manifest gives one. `None` runs at every level.
     pub default_levels: Option<Levels>,
     /// Those that may hold on the runner.
-    pub exclusions: Vec<Exclusion>,
+    pub exclusions: Patterns<Exclusion>,
     pub categories: Vec<Category>,
+    #[serde(default, skip_serializing_if = "NeedList::is_empty")]
+    pub needs: NeedList,
     /// Set if the runner is not among the suite's platforms. Such a suite is never stored.
     #[serde(skip)]
     pub other_platform: Option<Reason>,
@@ -45,12 +49,12 @@ impl Rules {
             Some(tier) => TierMeaning::new(tier, layer, catalog, borrowed),
             None => TierMeaning::Everything,
         };
-        let may_hold = |exclusion: &Exclusion| exclusion.off.applies(runner) != Applies::No;
-        let mut exclusions = [&catalog.exclusions[..], &layer.disabled].concat();
-        exclusions.retain(may_hold);
+        let may_hold = |exclusion: &&Exclusion| exclusion.off.applies(runner) != Applies::No;
+        let exclusions = catalog.exclusions.iter().chain(&layer.disabled);
+        let exclusions = exclusions.filter(may_hold).cloned().collect();
         let mut categories = catalog.categories.clone();
         for category in &mut categories {
-            category.exclusions.retain(may_hold);
+            category.exclusions = category.exclusions.iter().filter(may_hold).cloned().collect();
         }
         let mut default_levels = layer.levels.or(catalog.default_levels);
         if !catalog.entries.is_empty() {
@@ -68,6 +72,7 @@ impl Rules {
             default_levels,
             exclusions,
             categories,
+            needs: suite.needs(layer, runner),
             other_platform,
         }
     }

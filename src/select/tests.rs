@@ -6,8 +6,8 @@ use super::*;
 use crate::config::{Layer, Suite};
 use crate::framework::Kind;
 use crate::model::{
-    Arch, Catalog, Category, CategoryPattern, Entry, Exclusion, Glob, Listed, Location, Names, Off,
-    Purpose, Reason, Rule, Runner, Target, Tier, Unlisted,
+    Cards, Catalog, Category, CategoryPattern, Entry, Exclusion, Glob, Listed, Location, Names,
+    Off, Patterns, Purpose, Reason, Rule, Runner, Target, Tier, Unlisted,
 };
 
 /// A suite on an `amd_linux` runner of any architecture.
@@ -15,7 +15,7 @@ use crate::model::{
 struct Scene {
     selection: Selection,
     catalog: Catalog,
-    cards: Vec<Arch>,
+    cards: Cards,
     purpose: Purpose,
 }
 
@@ -27,6 +27,7 @@ impl Scene {
         let rules = Rules::new(&self.selection, &runner, &suite, &suite.base, &self.catalog, None);
         let selector = Selector {
             arguments: None,
+            is_prerequisite: false,
             suite: "suite",
             rules: &rules,
             runner: &runner,
@@ -73,8 +74,11 @@ fn category(pattern: &str, args: &[&str], exclusions: Vec<Exclusion>) -> Categor
     Category {
         name: pattern.to_owned(),
         labels: ["quick".to_owned()].into(),
-        patterns: vec![CategoryPattern { glob: Glob::new(pattern), location: location.clone() }],
-        exclusions,
+        patterns: Patterns::from_iter([CategoryPattern {
+            glob: Glob::new(pattern),
+            location: location.clone(),
+        }]),
+        exclusions: Patterns::from_iter(exclusions),
         args: args.iter().map(ToString::to_string).collect(),
         location,
     }
@@ -117,7 +121,7 @@ fn a_rule_for_an_architecture_waits_for_the_card() {
     let mut scene = Scene::default();
     assert_eq!(scene.stop(Subject::Entry(&entry("a", "2", offs.to_vec()))), None);
     for (card, expected) in [("gfx90a", None), ("gfx942", Some(Rule::Disabled))] {
-        scene.cards = vec![card.parse().unwrap()];
+        scene.cards.archs = vec![card.parse().unwrap()];
         assert_eq!(scene.stop(Subject::TestOfEntry(&test, &offs)), expected);
     }
 }
@@ -174,7 +178,7 @@ fn a_selector_is_unmatched_only_among_what_is_known() {
     let unmatched = |known: &Known| selection.unmatched(known).map(|found| found.to_string());
     let mut known = Known::default();
     assert_eq!(unmatched(&known), None);
-    known.names = Some(vec!["Key".to_owned()]);
+    known.names = Some(vec!["Key".into()]);
     assert_eq!(unmatched(&known).unwrap(), "the filter `typo`");
     known.tags = Some(BTreeSet::from(["gpu".to_owned()]));
     assert_eq!(unmatched(&known).unwrap(), "the tag `gup`");

@@ -5,6 +5,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use arcstr::ArcStr;
+
 use super::selection::Selection;
 use super::tier::tiers;
 use crate::error::{Error, nearest};
@@ -17,7 +19,7 @@ pub struct Known {
     pub tiers: Option<BTreeSet<String>>,
     pub groups: Option<BTreeSet<String>>,
     pub tags: Option<BTreeSet<String>>,
-    pub names: Option<Vec<String>>,
+    pub names: Option<Vec<ArcStr>>,
 }
 
 #[derive(Debug)]
@@ -46,7 +48,7 @@ impl Known {
                     groups.insert(suite.name.clone());
                     discovers_names |= suite.kind.has_binaries();
                 }
-                names.extend(layer.settings.tests.into_keys());
+                names.extend(layer.settings.tests.into_keys().map(ArcStr::from));
             }
         }
         let mut known = Self { tiers: Some(tier_names), ..Self::default() };
@@ -58,7 +60,7 @@ impl Known {
             known.tags = Some(project.tags());
         }
         if !selection.filters.is_empty() && !discovers_names {
-            names.extend(project.entries().map(|entry| entry.name.clone()));
+            names.extend(project.entries().map(|entry| ArcStr::from(&entry.name)));
             known.names = Some(names);
         }
         known
@@ -106,7 +108,7 @@ impl Unmatched<'_> {
             Self::Group(group) => unknown("group", group, &known.groups),
             Self::Tag(tag) => unknown("tag", tag, &known.tags),
             Self::Filter(filter) => {
-                let names = known.names.iter().flatten().map(String::as_str);
+                let names = known.names.iter().flatten().map(ArcStr::as_str);
                 let help = match nearest(&filter.to_string(), names) {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => "a filter matches whole names, so put `*` around a part of one".into(),

@@ -51,6 +51,48 @@ fn no_skip_marker_is_lost(fixture: &str) {
     assert_eq!(outcome.statuses(), ["pass: passed", "rawmarker: skipped", "segv: crashed"]);
 }
 
+/// The first process only shows that the binary prints markers. The second tells whose they are.
+fn printed_markers_are_traced_in_one_more_process(fixture: &str) {
+    let tests =
+        ["a", "rawmarker_1", "unfinished", "rawmarker_2", "chatty", "tagmarker", "marker", "b"];
+    let outcome = shared_and_alone(fixture, &tests, 0);
+    assert_eq!(outcome.json()["counts"]["skipped"], 4);
+    let project = Project::with_faults(fixture, &tests, "").traced();
+    project.run("run").exits(0);
+    assert_eq!(project.processes(), [&[0; 8][..], &[1; 7]].concat());
+
+    // These come after the first marker has been seen, and so share their report's channel.
+    for bad in ["forger", "forkfail", "segv", "exit", "atexit"] {
+        let tests = [
+            "rawmarker",
+            "a",
+            "gate",
+            "b_later",
+            &format!("{bad}_later"),
+            "rawmarker_later",
+            "c_later",
+        ];
+        let project = Project::with_faults(
+            fixture,
+            &tests,
+            "needs: [{ tests: '*_later', after: gate }, { tests: [rawmarker, a], locks: early }]",
+        );
+        let alone = project.run("run --isolate --format json").exits(1);
+        assert_eq!(project.run("run --format json").exits(1).statuses(), alone.statuses(), "{bad}");
+    }
+}
+
+#[test]
+fn printed_markers_are_traced_in_the_systems_catch2() {
+    printed_markers_are_traced_in_one_more_process("catch2");
+}
+
+#[test]
+#[ignore = "needs Catch2 3 from conda-forge"]
+fn printed_markers_are_traced_in_catch2_3() {
+    printed_markers_are_traced_in_one_more_process("catch2-3");
+}
+
 #[test]
 fn no_skip_marker_is_lost_in_the_systems_catch2() {
     no_skip_marker_is_lost("catch2");

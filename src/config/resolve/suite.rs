@@ -3,7 +3,7 @@
 use super::resolver::Resolver;
 use super::value::{globs, globs_or_boolean, targets};
 use super::whole;
-use crate::config::file::{DisabledFile, SuiteFile, TierFile};
+use crate::config::file::{DisabledFile, NeedFile, SuiteFile, TierFile};
 use crate::config::shapes::{ByTarget, Named, Word, Words};
 use crate::config::{Layer, Platforms, Suite};
 use crate::error::{Error, Result};
@@ -11,8 +11,8 @@ use crate::framework::Kind;
 use crate::input::text;
 use crate::input::yaml::Lined;
 use crate::model::{
-    Code, Exclusion, Finding, Names, Off, ProfileSettings, Profiler, Reason, Rule, Settings,
-    Target, Tier,
+    Code, Exclusion, Finding, Glob, Names, Need, Off, ProfileSettings, Profiler, Reason, Rule,
+    Settings, Target, Tier,
 };
 
 impl Resolver<'_> {
@@ -84,6 +84,9 @@ impl Resolver<'_> {
         }
         for disabled in file.disabled.unwrap_or_default() {
             layer.disabled.extend(self.disabled(disabled));
+        }
+        for need in file.needs.unwrap_or_default() {
+            layer.needs.push(self.need(need)?);
         }
         if let Some(Lined { value: profile, .. }) = file.profile {
             let tool = match profile.tool {
@@ -167,6 +170,28 @@ impl Resolver<'_> {
         let off = Off { targets, reason: Reason { rule: Rule::Disabled, location, remark } };
         let exclusion = |glob| Exclusion { names: Names::Glob(glob), off: off.clone() };
         globs(value.tests).into_iter().map(exclusion).collect()
+    }
+
+    fn need(&self, Lined { line, value }: Lined<NeedFile>) -> Result<Need> {
+        let need = Need {
+            tests: value.tests.map_or_else(|| vec![Glob::new("*")], globs),
+            gpus: self.parse(value.gpus)?,
+            locks: value.locks.unwrap_or_default().0,
+            after: globs(value.after.unwrap_or_default()),
+            card: None,
+            location: self.file.with_line(line),
+        };
+        if need.gpus.is_none() && need.locks.is_empty() && need.after.is_empty() {
+            return Err(self
+                .error(line, "this item of `needs` needs nothing")
+                .help("add `gpus`, `locks` or `after`"));
+        }
+        if need.tests.is_empty() {
+            return Err(self
+                .error(line, "this item of `needs` has no tests")
+                .help("name some, or leave `tests` out for all"));
+        }
+        Ok(need)
     }
 
     /// A misspelling here would silently drop a whole suite, so it is an error.

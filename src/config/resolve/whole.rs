@@ -31,7 +31,7 @@ fn check_overrides_by_card(suite: &Suite, runner: &Runner) -> Result<()> {
     for (target, layer) in suite.by_card(runner) {
         if layer.shapes_the_plan() {
             let message = format!(
-                "the `{target}` override of suite `{}` changes which tests exist, \
+                "the `{target}` override of suite `{}` changes which tests run, \
                  and the plan cannot tell whether runner `{}` is one",
                 suite.name, runner.name
             );

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::channel::Channel;
 use super::tags::{Tags, Token};
 use crate::framework::{Inquiry, Invocation, Reply};
 use crate::model::{Listed, says_multi_gpu, says_multi_process};
@@ -107,14 +108,16 @@ pub fn of_version_3(
         return Err(format!("it {}", reply.answer.complaint()));
     }
     let mut tests: Vec<Listed> = Vec::new();
-    Tags::default().feed(reply.report.as_bytes(), |token| match (token, tests.last_mut()) {
-        (Token::Close("Name", name), _) => tests.push(Listed::named(name)),
-        (Token::Close("Tags", tags), Some(test)) => {
-            for tag in tags.split_inclusive(']') {
-                apply_tag(test, tag);
+    Tags::new(Channel::File).feed(reply.report.as_bytes(), |token| {
+        match (token, tests.last_mut()) {
+            (Token::Close("Name", name), _) => tests.push(Listed::named(name)),
+            (Token::Close("Tags", tags), Some(test)) => {
+                for tag in tags.split_inclusive(']') {
+                    apply_tag(test, tag);
+                }
             }
+            _ => {}
         }
-        _ => {}
     });
     Ok(Inquiry::Done(tests))
 }

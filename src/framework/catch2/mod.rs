@@ -4,6 +4,7 @@
 //! start. It also holds back output and breaks tests that fork, so a test that runs alone gets the
 //! console reporter, as under CTest.
 
+mod channel;
 mod console;
 mod exit;
 mod listing;
@@ -13,7 +14,9 @@ mod tags;
 mod xml;
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
+use self::channel::{Channel, ChannelChoice};
 use self::listing::Version;
 use self::spec::Specs;
 use super::adapter::{Demands, Namesake, names};
@@ -40,11 +43,20 @@ struct Catch2 {
     version: Option<Version>,
     specs: Specs,
     holds_marker: OnceCell<bool>,
+    /// Its parsers change this.
+    channel: Rc<ChannelChoice>,
 }
 
 impl Catch2 {
     fn new(base: Command) -> Self {
-        Self { base, version: None, specs: Specs::default(), holds_marker: OnceCell::new() }
+        let channel = Rc::new(ChannelChoice::new(&base));
+        Self {
+            base,
+            channel,
+            version: None,
+            specs: Specs::default(),
+            holds_marker: OnceCell::new(),
+        }
     }
 
     /// Whether a test's name selects others too, and only a shard of those can be just that test.
@@ -90,7 +102,11 @@ impl Framework for Catch2 {
         scratch: &Scratch,
     ) -> (Invocation, Box<dyn Parser>) {
         let report = scratch.file("report");
-        let command = self.base.clone().unset(&BAZEL).arg("-o").arg(&report);
+        let channel = if mode == Mode::Shared { self.channel.current() } else { Channel::File };
+        let mut command = self.base.clone().unset(&BAZEL);
+        if channel == Channel::File {
+            command = command.arg("-o").arg(&report);
+        }
         let name = &listing[wanted[0]].name;
         let apart = self.apart_from_namesakes(listing, wanted);
         if mode == Mode::Alone && (apart.is_some() || self.specs.is_exact(name)) {
@@ -100,7 +116,11 @@ impl Framework for Catch2 {
         let file = scratch.file("spec");
         let command = command.args(["-r", "xml", "-d", "yes", "--order", "decl", "-f"]).arg(&file);
         let invocation = Invocation::from(command).reading(file, self.specs.file(listing, wanted));
-        (invocation.reporting_to(report), xml::parser())
+        let parser = xml::parser(channel, self.channel.clone());
+        match channel {
+            Channel::File => (invocation.reporting_to(report), parser),
+            Channel::Output => (invocation, parser),
+        }
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {

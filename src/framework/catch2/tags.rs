@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use quick_xml::events::attributes::Attributes;
 
+use super::channel::Channel;
 use super::marker::Marker;
 use crate::framework::parser::TEXT_LIMIT;
 use crate::process::Tail;
@@ -15,8 +16,8 @@ pub enum Token<'a> {
     Open(&'a str, Element<'a>),
     /// The tag's name, and the end of the text before it.
     Close(&'a str, &'a str),
-    /// The text before the next token holds the skip marker.
-    SkipMarker,
+    /// The end of the text before the next token, if that text holds the skip marker.
+    SkipMarker(&'a str),
 }
 
 pub struct Element<'a> {
@@ -33,6 +34,7 @@ impl Element<'_> {
 }
 
 pub struct Tags {
+    channel: Channel,
     text: Tail,
     marker: Marker,
     /// Inside a tag: what it holds so far.
@@ -40,13 +42,22 @@ pub struct Tags {
     quoted: bool,
 }
 
-impl Default for Tags {
-    fn default() -> Self {
-        Self { text: Tail::new(TEXT_LIMIT), marker: Marker::default(), tag: None, quoted: false }
-    }
-}
-
 impl Tags {
+    pub fn new(channel: Channel) -> Self {
+        Self {
+            channel,
+            text: Tail::new(TEXT_LIMIT),
+            marker: Marker::default(),
+            tag: None,
+            quoted: false,
+        }
+    }
+
+    /// Whether the text after the last tag holds the skip marker.
+    pub fn ends_in_a_marker(&mut self) -> bool {
+        std::mem::take(&mut self.marker).may_have_been_seen()
+    }
+
     pub fn feed(&mut self, mut chunk: &[u8], mut each: impl FnMut(Token)) {
         while !chunk.is_empty() {
             let (before, rest) = chunk.split_at(self.next_delimiter(chunk).unwrap_or(chunk.len()));
@@ -56,6 +67,7 @@ impl Tags {
             match delimiter {
                 // Catch2 escapes `<` everywhere else, so this recovers from any garbling.
                 b'<' => {
+                    self.marker.feed(b"<");
                     self.tag = Some(Vec::new());
                     self.quoted = false;
                 }
@@ -84,14 +96,17 @@ impl Tags {
             tag.extend(bytes.iter().take(room));
         } else {
             self.text.push(bytes);
+        }
+        // In a test's own output, what looks like the start of a tag may be anything.
+        if self.tag.is_none() || self.channel == Channel::Output {
             self.marker.feed(bytes);
         }
     }
 
     fn emit(&mut self, each: &mut impl FnMut(Token)) {
-        let Self { text, marker, tag, .. } = std::mem::take(self);
+        let Self { text, marker, tag, .. } = std::mem::replace(self, Self::new(self.channel));
         if marker.was_seen() {
-            each(Token::SkipMarker);
+            each(Token::SkipMarker(&unescape(&text.text().unwrap_or_default())));
         }
         let tag = String::from_utf8_lossy(tag.as_deref().unwrap_or_default());
         if let Some(name) = tag.strip_prefix('/') {

@@ -1,23 +1,41 @@
 //! Follows Catch2's XML report.
 
+use std::rc::Rc;
+
+use super::channel::{Channel, ChannelChoice};
 use super::exit::GOOD_EXIT;
-use super::marker::{self, Marker};
+use super::marker::{self, MARKER, Marker};
 use super::tags::{Element, Tags, Token};
 use crate::framework::parser::append;
 use crate::framework::{Ended, Event, Parser};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::Exit;
 
-pub fn parser() -> Box<dyn Parser> {
-    Box::<Xml>::default()
+/// `channel` is this process's, and `choice` that of the binary's later ones.
+pub fn parser(channel: Channel, choice: Rc<ChannelChoice>) -> Box<dyn Parser> {
+    Box::new(Xml {
+        channel,
+        choice,
+        tags: Tags::new(channel),
+        run: Run::default(),
+        raw_marker: Marker::default(),
+    })
+}
+
+struct Xml {
+    channel: Channel,
+    choice: Rc<ChannelChoice>,
+    tags: Tags,
+    run: Run,
+    /// `printf` bypasses the reporter, and is flushed who knows when.
+    raw_marker: Marker,
 }
 
 #[derive(Default)]
-struct Xml {
-    tags: Tags,
+struct Run {
     case: Option<Case>,
-    /// `printf` bypasses the reporter, and is flushed who knows when.
-    raw_marker: Marker,
+    /// A marker or a case's end has come outside any case.
+    has_strays: bool,
 }
 
 #[derive(Default)]
@@ -25,7 +43,8 @@ struct Case {
     success: bool,
     seconds: Option<f64>,
     has_skip: bool,
-    has_marker: bool,
+    /// What it printed before the marker.
+    marker_reason: Option<String>,
     has_failed_assertion: bool,
     fatal: bool,
     /// Inside a failed expression: its macro.
@@ -34,34 +53,47 @@ struct Case {
 }
 
 impl Parser for Xml {
-    fn output(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
-        self.raw_marker.feed(chunk);
+    fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
+        match self.channel {
+            Channel::File => self.raw_marker.feed(chunk),
+            Channel::Output => self.report(chunk, events),
+        }
     }
 
     fn report(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
-        let case = &mut self.case;
-        self.tags.feed(chunk, |token| match token {
-            Token::Open("TestCase", element) => {
-                *case = Some(Case::default());
-                let name = element.get("name").unwrap_or_default();
-                events.push(Event::Started(name.trim().to_owned()));
-            }
-            Token::Close("TestCase", _) => {
-                events.extend(case.take().map(|case| Event::Ended(case.end())));
-            }
-            Token::Close("Catch" | "Catch2TestRun", _) => events.push(Event::Closed(GOOD_EXIT)),
-            token => {
-                if let Some(case) = case {
-                    case.token(token);
-                }
-            }
-        });
+        self.tags.feed(chunk, |token| self.run.token(token, events));
     }
 
     fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
-        events.extend(self.case.take().map(|case| Event::Unfinished(case.detail)));
+        let unfinished = self.run.case.take();
+        let ends_in_a_marker = unfinished.is_none() && self.tags.ends_in_a_marker();
+        events.extend(unfinished.map(|case| Event::Unfinished(case.detail)));
         if std::mem::take(&mut self.raw_marker).may_have_been_seen() {
-            events.push(Event::StraySkip);
+            let can_be_traced = self.choice.after_a_stray_marker() == Channel::Output;
+            events.push(Event::StraySkip { can_be_traced });
+        } else if self.channel == Channel::Output && (self.run.has_strays || ends_in_a_marker) {
+            events.push(Event::StraySkip { can_be_traced: false });
+        }
+    }
+}
+
+impl Run {
+    fn token(&mut self, token: Token, events: &mut Vec<Event>) {
+        match (token, &mut self.case) {
+            (Token::Open("TestCase", element), _) => {
+                self.case = Some(Case::default());
+                let name = element.get("name").unwrap_or_default();
+                events.push(Event::Started(name.trim().to_owned()));
+            }
+            (Token::Close("TestCase", _) | Token::SkipMarker(_), None) => self.has_strays = true,
+            (Token::Close("TestCase", _), Some(_)) => {
+                events.extend(self.case.take().map(|case| Event::Ended(case.end())));
+            }
+            (Token::Close("Catch" | "Catch2TestRun", _), _) => {
+                events.push(Event::Closed(GOOD_EXIT))
+            }
+            (token, Some(case)) => case.token(token),
+            (_, None) => {}
         }
     }
 }
@@ -70,7 +102,7 @@ impl Case {
     fn token(&mut self, token: Token) {
         let message = &mut self.detail.message;
         match token {
-            Token::SkipMarker => self.has_marker = true,
+            Token::SkipMarker(text) => self.marker_reason = Some(marker::reason(text)),
             Token::Open("Expression", element)
                 if element.get("success").as_deref() == Some("false") =>
             {
@@ -120,14 +152,14 @@ impl Case {
     fn end(self) -> Ended {
         let mut detail = self.detail;
         // In Catch2's own totals, a failure that was expected outweighs a skip.
-        let skipped = self.has_marker || self.has_skip && !self.has_failed_assertion;
+        let skipped = self.marker_reason.is_some() || self.has_skip && !self.has_failed_assertion;
         let outcome = if self.fatal {
             Outcome::Crashed
         } else if !self.success {
             Outcome::Failed
         } else if skipped {
-            let output = detail.output.take().unwrap_or_default();
-            detail.message.get_or_insert_with(|| marker::reason(&output));
+            detail.output = None;
+            detail.message.get_or_insert(self.marker_reason.unwrap_or(MARKER.to_owned()));
             Outcome::Skipped
         } else {
             detail = Detail::default();

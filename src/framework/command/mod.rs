@@ -58,13 +58,13 @@ impl Framework for Commands {
         _: Mode,
         _: &Scratch,
     ) -> (Invocation, Box<dyn Parser>) {
-        let name = &listing[wanted[0]].name;
+        let name = &*listing[wanted[0]].name;
         let spec = &self.by_name[name];
         (spec.command.clone().into(), Box::new(Output::new(name, spec.rules.clone())))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
-        self.by_name[&listing[wanted[0]].name].command.clone()
+        self.by_name[&*listing[wanted[0]].name].command.clone()
     }
 
     fn room_for_names(&self) -> usize {
@@ -72,6 +72,6 @@ impl Framework for Commands {
     }
 
     fn demands(&self, name: &str) -> Demands {
-        self.by_name[name].demands
+        self.by_name[name].demands.clone()
     }
 }

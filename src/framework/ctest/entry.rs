@@ -72,8 +72,10 @@ impl Entry {
                 }
                 "ENVIRONMENT_MODIFICATION" => modifications.extend(property.words()),
                 "TIMEOUT" => spec.demands.timeout = property.duration(),
-                // Running with nothing beside it honours any lock.
-                "RUN_SERIAL" | "RESOURCE_LOCK" => spec.demands.serial |= property.is_on(),
+                "RUN_SERIAL" => spec.demands.serial = property.is_on(),
+                "RESOURCE_LOCK" => {
+                    spec.demands.locks = property.words().map(str::to_owned).collect()
+                }
                 "WILL_FAIL" => spec.rules.will_fail = property.is_on(),
                 "SKIP_RETURN_CODE" => spec.rules.skip_code = value.as_i64().map(|code| code as i32),
                 "PASS_REGULAR_EXPRESSION" => spec.rules.pass = self.patterns(property)?,

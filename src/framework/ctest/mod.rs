@@ -76,11 +76,11 @@ impl Framework for Ctest {
         let (mut listing, mut refused) = (Vec::new(), Vec::new());
         for entry in entries(&reply.answer)? {
             match entry.convert(&self.base) {
-                Ok((listed, _)) if self.commands.by_name.contains_key(&listed.name) => {
+                Ok((listed, _)) if self.commands.by_name.contains_key(&*listed.name) => {
                     return Err(format!("two tests are named `{}`; rename one", listed.name));
                 }
                 Ok((listed, spec)) => {
-                    self.commands.by_name.insert(listed.name.clone(), spec);
+                    self.commands.by_name.insert(listed.name.to_string(), spec);
                     listing.push(listed);
                 }
                 Err(why) => refused.push(why),

@@ -32,7 +32,7 @@ pub fn parse(reply: &Reply) -> Result<Vec<Listed>, String> {
         for test in suite.testsuite {
             let name = mend(format!("{}.{}", suite.name, test.name));
             let hidden = name.split(['.', '/']).any(|part| part.starts_with("DISABLED_"));
-            tests.push(Listed { name, hidden, ..Listed::default() });
+            tests.push(Listed { name: name.into(), hidden, ..Listed::default() });
         }
     }
     Ok(tests)

@@ -1,6 +1,7 @@
 //! One suite on one runner: its rows, and what is judged of it as a whole.
 
 mod rows;
+mod waiting;
 
 use indexmap::IndexMap;
 
@@ -14,7 +15,7 @@ use super::listings::{BinaryListings, SEED_HINT};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::shard::ShardEvidence;
-use crate::model::{Arch, Cause, FlakyPolicy, Status, counted};
+use crate::model::{Cards, Cause, FlakyPolicy, Status, counted};
 use crate::plan::{Roster, SuiteListings, gap_in_suite};
 
 pub struct SuiteEvidence<'a> {
@@ -43,9 +44,9 @@ impl<'a> SuiteEvidence<'a> {
     }
 
     /// Those of the first shard that found any.
-    fn cards(&self) -> &'a [Arch] {
-        let mut found = self.shards.iter().map(|shard| &*shard.cards);
-        found.find(|cards| !cards.is_empty()).unwrap_or_default()
+    fn cards(&self) -> &'a Cards {
+        let mut found = self.shards.iter().map(|shard| &shard.cards);
+        found.find(|cards| !cards.archs.is_empty()).unwrap_or(Cards::UNKNOWN)
     }
 
     /// `None` unless some shard listed every binary.
@@ -53,7 +54,7 @@ impl<'a> SuiteEvidence<'a> {
         if !self.shards.iter().any(|shard| shard.listed_all(self.name())) {
             return None;
         }
-        let listings = self.binaries.iter().flat_map(BinaryListings::first).cloned().collect();
+        let listings = BinaryListings::all(&self.binaries);
         Some(SuiteListings { roster: self.roster, cards: self.cards(), listings })
     }
 
@@ -66,7 +67,8 @@ impl<'a> SuiteEvidence<'a> {
         for shard in self.shards {
             made.add_unfound(shard, listed.is_some());
         }
-        let Rows { rows, found_groups, .. } = made;
+        let Rows { mut rows, found_groups, .. } = made;
+        waiting::explain(&mut rows, self.roster, self.shards);
 
         let settings = self.roster.suite.settings_for(context.runner(), self.cards());
         let policy = context.plan.policy();

@@ -3,13 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use arcstr::ArcStr;
+
 use crate::journal::{Attempt, Journal};
 use crate::ledger::context::Context;
 use crate::ledger::listings::{BinaryListings, are_identical};
 use crate::ledger::precedent::Precedent;
 use crate::ledger::row::{Measurements, Row};
 use crate::ledger::shard::ShardEvidence;
-use crate::model::{Hardware, Listed, Listing, Outcome, Status, SuiteHistory, portable};
+use crate::model::{Hardware, Interner, Listed, Listing, Outcome, Status, SuiteHistory, portable};
 use crate::plan::{Case, PlannedTest, Roster, Standing};
 use crate::select::Decision;
 
@@ -18,8 +20,10 @@ pub struct Rows<'a> {
     roster: &'a Roster<'a>,
     /// `None` where rows get no marks from it.
     history: Option<&'a SuiteHistory>,
-    /// A million rows share these few strings.
-    names: HashMap<&'a str, Arc<str>>,
+    /// A million rows share these few values.
+    names: HashMap<&'a str, ArcStr>,
+    reasons: Interner<ArcStr>,
+    outcomes: Interner<Arc<[Outcome]>>,
     found_entries: HashSet<&'a str>,
     /// Those of which some binary has a test.
     pub found_groups: HashSet<&'a str>,
@@ -37,6 +41,8 @@ impl<'a> Rows<'a> {
             roster,
             history,
             names: HashMap::new(),
+            reasons: Interner::default(),
+            outcomes: Interner::default(),
             found_entries: HashSet::new(),
             found_groups: HashSet::new(),
             rows: Vec::new(),
@@ -74,7 +80,7 @@ impl<'a> Rows<'a> {
             None => None,
         };
         let group = entry.map_or(binary, |entry| &entry.group);
-        let mut row = self.blank(shard, &case.test.name, group, entry);
+        let mut row = self.blank(shard, case.test.name.clone(), group, entry);
         row.binary = Some(self.intern(binary));
         row.variant = case.variant.as_deref().map(Into::into);
         self.push(match &case.decision {
@@ -85,6 +91,7 @@ impl<'a> Rows<'a> {
             }
             Decision::Run(pick) => {
                 row.unlisted = pick.unlisted;
+                row.prerequisite = pick.is_only_a_prerequisite;
                 if let Some(disabling) = pick.audited.and_then(|reason| reason.location.clone()) {
                     row.manifest = Some(disabling);
                 }
@@ -100,7 +107,7 @@ impl<'a> Rows<'a> {
             if self.found_entries.contains(&*entry.name) {
                 continue;
             }
-            let row = self.blank(shard, &entry.name, &entry.group, Some(entry));
+            let row = self.blank(shard, ArcStr::from(&entry.name), &entry.group, Some(entry));
             self.push(match roster.decide(&selector, &Listed::named(&entry.name)) {
                 Decision::Exclude(reason) if reason.rule.turns_off() => row.exclude(&reason),
                 _ if listed_all => row.with(Status::Absent, "it is in no binary"),
@@ -109,14 +116,14 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn intern(&mut self, name: &'a str) -> Arc<str> {
+    fn intern(&mut self, name: &'a str) -> ArcStr {
         self.names.entry(name).or_insert_with(|| name.into()).clone()
     }
 
     fn blank(
         &mut self,
         shard: &ShardEvidence,
-        name: &str,
+        name: ArcStr,
         group: &'a str,
         entry: Option<&PlannedTest>,
     ) -> Row {
@@ -132,8 +139,12 @@ impl<'a> Rows<'a> {
         if let Some(history) = self.history
             && (row.status.is_failure() || row.status == Status::Flaky)
         {
-            row.precedent = Some(Precedent::of(history.tests.get(&row.name)).into());
+            row.precedent = Some(Precedent::of(history.tests.get(&*row.name)).into());
         }
+        if let Some(reason) = &mut row.reason {
+            self.reasons.share(reason);
+        }
+        self.outcomes.share(&mut row.attempts);
         self.rows.push(row);
     }
 }
@@ -145,7 +156,7 @@ fn with_result(row: Row, shard: &ShardEvidence, case: &Case) -> Row {
     let mut row = row.judge(&record);
     // Format 1 takes a pass back with an attempt that gives no reason.
     if row.status == Status::NotRun && row.reason.is_none() {
-        row.attempts.clear();
+        row.attempts = Arc::default();
         return row.with(Status::NotRun, shard.why_no_result());
     }
     if let Some(log) = row.failure.as_mut().and_then(|failure| failure.log.as_mut()) {

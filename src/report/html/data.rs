@@ -1,21 +1,24 @@
 //! What the page is given. `page/data.js` describes the same shapes from the other side.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::ledger::{Ledger, Problem, Row, RunnerProfile, ShardRun};
-use crate::model::{Device, Outcome, Status, Verdict};
+use super::room::{self, Tally, went_wrong};
+use super::timeline::{Timeline, rounded};
+use crate::ledger::{Ledger, Problem, Row, RunnerProfile};
+use crate::model::{Outcome, Status, Verdict};
 use crate::report::group::urgency;
 use crate::report::plain;
 use crate::report::sections::{Sections, gpus, remarks};
 use crate::report::sentence::Sentence;
 
-/// Bytes of tests' output, so that a run in which everything fails still opens.
-const MOST_OUTPUT: usize = 16 << 20;
+/// Bytes of tests' messages and output, so that a run in which everything fails still opens.
+const MOST_OUTPUT: usize = 4 << 20;
+/// Of a list such as the tests that have vanished.
+const MOST_ITEMS: usize = 1000;
 
 /// What needs attention comes first.
 const STATUSES: [Status; 9] = [
@@ -40,10 +43,11 @@ pub struct Data<'a> {
     problems: Vec<Problem>,
     advice: Option<&'static str>,
     lists: Vec<Lines>,
-    shards: Vec<Timeline>,
+    shards: Vec<Timeline<'a>>,
     profiles: &'a [RunnerProfile],
     statuses: [Status; 9],
     tests: Vec<Test<'a>>,
+    omitted: Vec<Tally<'a>>,
     strings: IndexSet<Cow<'a, str>>,
 }
 
@@ -51,6 +55,8 @@ pub struct Data<'a> {
 struct Lines {
     title: &'static str,
     items: Vec<String>,
+    /// How many more there are.
+    rest: usize,
 }
 
 /// Indices into the strings, then seconds, the manifest's line, and whatever else is known.
@@ -70,32 +76,6 @@ struct More<'a> {
     reproduce: Option<&'a str>,
 }
 
-#[derive(Serialize)]
-struct Timeline {
-    name: String,
-    /// `None` if it left no results.
-    machine: Option<String>,
-    lanes: Vec<Lane>,
-}
-
-/// A GPU, or on a machine that has none, a worker.
-#[derive(Serialize)]
-struct Lane {
-    label: String,
-    spans: Vec<Span>,
-}
-
-/// One process.
-#[derive(Clone, Copy, Serialize)]
-struct Span {
-    start: f32,
-    end: f32,
-    /// An index into the strings.
-    label: usize,
-    tests: usize,
-    failed: bool,
-}
-
 /// Names repeat on every runner and the rest on every row, so each is stored once.
 #[derive(Default)]
 struct Packer<'a> {
@@ -107,6 +87,7 @@ impl<'a> Data<'a> {
     pub fn of(ledger: &'a Ledger) -> Self {
         let sections = Sections::of(ledger);
         let mut rows = Vec::from_iter(&ledger.rows);
+        let omitted = room::leave_out(&mut rows);
         rows.sort_by_key(|row| STATUSES.iter().position(|&status| status == row.status));
         let failures = rows.partition_point(|row| row.status.is_failure());
         rows[..failures].sort_by_key(|row| urgency(row));
@@ -116,7 +97,8 @@ impl<'a> Data<'a> {
         });
         let lists = sections.callouts.iter().chain([&sections.notes]).map(|list| Lines {
             title: list.title,
-            items: list.items.iter().map(Sentence::to_string).collect(),
+            items: list.items.iter().take(MOST_ITEMS).map(Sentence::to_string).collect(),
+            rest: list.items.len().saturating_sub(MOST_ITEMS),
         });
         let mut packer = Packer::default();
         Self {
@@ -128,10 +110,11 @@ impl<'a> Data<'a> {
             problems: problems.collect(),
             advice: sections.advice,
             lists: lists.collect(),
-            shards: ledger.shards.iter().map(|shard| packer.timeline(shard)).collect(),
+            shards: ledger.shards.iter().map(Timeline::of).collect(),
             profiles: &ledger.profiles,
             statuses: STATUSES,
             tests: rows.into_iter().map(|row| packer.test(row)).collect(),
+            omitted,
             strings: packer.strings,
         }
     }
@@ -159,8 +142,10 @@ impl<'a> Packer<'a> {
     }
 
     fn more(&mut self, row: &'a Row) -> Option<More<'a>> {
-        let is_troubled = row.status.is_failure() || row.status == Status::Flaky;
-        if !is_troubled && row.failure.is_none() && row.measured.is_none() && row.attempts.len() < 2
+        if !went_wrong(row)
+            && row.failure.is_none()
+            && row.measured.is_none()
+            && row.attempts.len() < 2
         {
             return None;
         }
@@ -174,7 +159,7 @@ impl<'a> Packer<'a> {
         }
         if let Some(failure) = &row.failure {
             more.location = failure.location.as_ref().map(ToString::to_string);
-            more.message = failure.message.as_deref().map(plain::block);
+            more.message = failure.message.as_deref().map(|message| self.output(message));
             more.output = failure.output.as_deref().map(|output| self.output(output));
             more.log = failure.log.as_deref();
             more.reproduce = failure.reproduce.as_deref();
@@ -185,43 +170,8 @@ impl<'a> Packer<'a> {
     fn output(&mut self, text: &str) -> String {
         self.output_bytes += text.len();
         if self.output_bytes > MOST_OUTPUT {
-            return "This page has no room for more output; see the log.".to_owned();
+            return "This page has no room for more; see the log.".to_owned();
         }
         plain::block(text)
     }
-
-    fn timeline(&mut self, shard: &'a ShardRun) -> Timeline {
-        let mut by_worker = BTreeMap::<u32, Vec<Span>>::new();
-        let mut by_device: IndexMap<&str, Vec<Span>> =
-            shard.devices.iter().map(|device| (&*device.id, Vec::new())).collect();
-        for process in &shard.spans {
-            let span = Span {
-                start: rounded(process.at_s),
-                end: rounded(process.end_s),
-                label: self.index(&process.label),
-                tests: process.tests,
-                failed: process.failed,
-            };
-            if process.devices.is_empty() {
-                by_worker.entry(process.worker).or_default().push(span);
-            }
-            for device in &process.devices {
-                by_device.entry(device).or_default().push(span);
-            }
-        }
-        let gpus =
-            by_device.into_iter().map(|(id, spans)| Lane { label: format!("GPU {id}"), spans });
-        let workers = by_worker
-            .into_iter()
-            .map(|(worker, spans)| Lane { label: format!("worker {worker}"), spans });
-        Timeline {
-            name: format!("{} {}", shard.job.runner, shard.job.shard),
-            machine: shard.started.map(|_| Device::describe_all(&shard.devices)),
-            lanes: gpus.chain(workers).filter(|lane| !lane.spans.is_empty()).collect(),
-        }
-    }
-}
-
-fn rounded(seconds: f64) -> f32 {
-    ((seconds * 1e3).round() / 1e3) as f32
 }

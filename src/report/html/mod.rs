@@ -4,6 +4,8 @@
 //! Should that ever slip, the page's policy lets nothing run or load but its own script and style.
 
 mod data;
+mod room;
+mod timeline;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};

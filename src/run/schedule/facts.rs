@@ -1,6 +1,7 @@
 //! What the journal's events have said so far about each test and process.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::task::{Test, TestId};
 use crate::journal::{Attempt, Ending, Event, Sickness};
@@ -46,7 +47,7 @@ pub struct AttemptFacts {
 pub struct ProcessFacts {
     /// Those that it made an attempt at, in order.
     pub tests: Vec<TestId>,
-    pub devices: Box<[String]>,
+    pub devices: Arc<[String]>,
     /// `None` while it runs, for one that was killed along with us, and for a test alone.
     pub ending: Option<Ending>,
     pub doubts: Doubts,

@@ -5,27 +5,38 @@
 //! Each test is at all times running, or else in the state that `owed` works out for it. That is why
 //! none can be lost.
 
+mod allocator;
 mod facts;
+mod forecast;
+mod gates;
 mod health;
+mod lane;
 mod owed;
 mod pace;
 mod puzzles;
 mod queue;
+mod sizing;
 mod task;
 #[cfg(test)]
 mod tests;
-mod workers;
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
+use self::allocator::{Allocator, Choice};
 use self::facts::Facts;
+use self::forecast::Forecast;
+use self::gates::Gates;
 pub use self::health::Health;
+use self::lane::Lane;
 use self::owed::{Hint, Owed, Review};
 use self::pace::Pace;
 pub use self::puzzles::{BadExits, Flake};
-use self::queue::{Lane, Queue};
-pub use self::task::{Access, Batch, Limits, Pool, Probe, Task, Test, TestId, Unclear};
-use self::workers::{Workers, fixed_devices};
+use self::queue::Queue;
+use self::sizing::Sizing;
+pub use self::task::{
+    Agenda, Batch, Demand, Devices, Gate, Limits, Pool, Probe, Task, Test, TestId, Unclear,
+};
 use crate::framework::Mode;
 use crate::journal::{Attempt, Ending, Event, Sickness};
 use crate::ledger::attempts::Tried;
@@ -45,7 +56,9 @@ pub struct Schedule<'a> {
     /// By test.
     hints: Vec<Hint>,
     queue: Queue,
-    workers: Workers,
+    gates: Gates,
+    allocator: Allocator,
+    forecast: Forecast,
     /// The tests that are owed a proof or a second look.
     unproven: BTreeSet<TestId>,
     failures: usize,
@@ -55,23 +68,26 @@ pub struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     /// `health` has yet to learn anything, as the schedule has.
-    pub fn new(tests: &[Test<'a>], pools: Vec<Pool>, health: Health, limits: Limits) -> Self {
-        let mut facts = Facts::new(tests);
-        // With one worker and one device, every test already has the machine to itself.
-        if limits.workers == 1 && health.count() == 1 {
-            for known in &mut facts.tests {
-                known.test.access = Access::OneDevice;
+    pub fn new(agenda: Agenda<'a>, health: Health, limits: Limits) -> Self {
+        let Agenda { mut tests, pools, lock_sets, gates } = agenda;
+        let is_one_at_a_time = limits.workers + limits.spare_workers == 1;
+        // Every test then has the machine to itself, and may share a process with any other.
+        if is_one_at_a_time && health.count() == 1 {
+            for test in &mut tests {
+                test.demand = Demand::default();
             }
         }
         Self {
-            facts,
+            facts: Facts::new(&tests),
+            forecast: Forecast::new(&tests, &pools),
             paces: pools.iter().map(|pool| Pace::new(pool.first_batch)).collect(),
             pools,
             limits,
             states: vec![Some(Owed::Nothing(Status::NotRun)); tests.len()],
             hints: vec![Hint { most: usize::MAX, died_on: None }; tests.len()],
-            queue: Queue::default(),
-            workers: Workers::new(limits.workers, health.count()),
+            queue: Queue::new(&tests, !is_one_at_a_time),
+            gates: Gates::new(gates),
+            allocator: Allocator::new(limits, health.count(), lock_sets),
             health,
             unproven: BTreeSet::new(),
             failures: 0,
@@ -95,8 +111,9 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// The next thing to do, if anything can start now.
-    pub fn next(&mut self) -> Option<Task> {
+    /// The next thing to do, if anything can start now. The time is from the journal's start.
+    pub fn next(&mut self, now: Duration) -> Option<Task> {
+        self.forecast.now_s = now.as_secs_f64();
         if let Some(task) = self.next_now() {
             return Some(task);
         }
@@ -112,7 +129,8 @@ impl<'a> Schedule<'a> {
 
     /// Takes back the tests of a batch, once all its events have been learnt.
     pub fn finish(&mut self, batch: &Batch, unclear: &Unclear) {
-        self.workers.finish(batch.worker);
+        self.allocator.finish(batch.worker);
+        self.forecast.finish(batch.process);
         let died_on = if unclear.died { batch.devices.first().copied() } else { None };
         for &test in &unclear.for_smaller_batches {
             self.hints[test] =
@@ -134,14 +152,16 @@ impl<'a> Schedule<'a> {
     /// devices for it are gone.
     pub fn experiment(&mut self, tests: &[TestId], mode: Mode) -> Option<Batch> {
         let tests = Vec::from_iter(BTreeSet::from_iter(tests.iter().copied()));
-        let lanes: Vec<Lane> =
-            tests.iter().map(|&test| self.review_of(test).usual_lane()).collect();
-        let access = lanes.iter().map(|lane| lane.access).max()?;
-        let devices = fixed_devices(access, &self.pools[lanes[0].pool], &self.health)?;
+        let lanes = tests.iter().map(|&test| self.review_of(test).usual_lane());
+        let lane = Lane { failed_on: None, ..lanes.max_by_key(|lane| lane.demand.devices)? };
+        let Choice { among: mut devices, count } =
+            Choice::of(lane, &self.pools[lane.pool], &self.health)?;
+        devices.truncate(count);
         if !devices.iter().all(|&device| self.health.is_ready(device)) {
             return None;
         }
-        Some(Batch { process: self.new_process(), tests, mode, worker: 0, devices })
+        let (process, startup) = (self.new_process(), self.forecast.startup(lane.pool));
+        Some(Batch { process, tests, mode, worker: 0, devices, confirms_a_hang: false, startup })
     }
 
     pub fn health(&self) -> &Health {
@@ -153,10 +173,10 @@ impl<'a> Schedule<'a> {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.workers.are_idle() && !self.health.is_probing()
+        self.allocator.is_idle() && !self.health.is_probing()
     }
 
-    /// How many tests are still owed something.
+    /// How many tests are still owed something. One that waits for others is not, until they pass.
     pub fn unsettled(&self) -> usize {
         let waiting =
             |state: &&Option<Owed>| matches!(state, None | Some(Owed::Attempt(_) | Owed::Withheld));
@@ -189,6 +209,7 @@ impl<'a> Schedule<'a> {
         };
         (0..self.states.len())
             .filter(|&test| self.status(test) == Some(Status::Skipped))
+            .filter(|&test| self.facts.tests[test].test.may_need_more)
             .find(had_one_device)
     }
 
@@ -221,11 +242,11 @@ impl<'a> Schedule<'a> {
 
     /// Whether another process has used one of the batch's GPUs.
     pub fn is_crowded(&self, batch: &Batch) -> bool {
-        self.health.has_gpus() && self.workers.is_crowded(batch.worker)
+        self.health.has_gpus() && self.allocator.is_crowded(batch.worker)
     }
 
     pub fn processes_on(&self, device: usize) -> Vec<u32> {
-        self.workers.processes_on(device)
+        self.allocator.processes_on(device)
     }
 
     fn next_now(&mut self) -> Option<Task> {
@@ -247,46 +268,43 @@ impl<'a> Schedule<'a> {
     }
 
     fn next_probe(&mut self) -> Option<Task> {
-        self.health.next_probe(|process| self.workers.is_running(process)).map(Task::Probe)
+        self.health.next_probe(|process| self.allocator.is_running(process)).map(Task::Probe)
     }
 
     fn next_batch(&mut self) -> Option<Task> {
-        if !self.workers.have_room() {
-            return None;
-        }
-        let (lane, devices) = self.queue.lanes().find_map(|lane| {
-            Some((lane, self.workers.place(lane, &self.pools[lane.pool], &self.health)?))
-        })?;
+        let (lane, devices) =
+            self.allocator.choose(self.queue.lanes(), &self.pools, &self.health)?;
         if lane.after_a_probe && devices.iter().any(|&device| self.health.probe_if_used(device)) {
             return None;
         }
-        let tests = self.batch_from(lane);
+        let (tests, work) = self.sizing(lane).batch();
         for &test in &tests {
             self.set_state(test, None);
         }
         let process = self.new_process();
-        let worker = self.workers.start(process, lane.access, &devices);
-        let mode = if tests.len() == 1 { Mode::Alone } else { Mode::Shared };
-        Some(Task::Batch(Batch { process, tests, mode, worker, devices }))
+        self.forecast.start(process, lane, devices.len(), work);
+        Some(Task::Batch(Batch {
+            process,
+            mode: if tests.len() == 1 { Mode::Alone } else { Mode::Shared },
+            tests,
+            worker: self.allocator.start(process, lane.demand, &devices),
+            devices,
+            confirms_a_hang: lane.confirms_a_hang,
+            startup: self.forecast.startup(lane.pool),
+        }))
     }
 
-    fn batch_from(&self, lane: Lane) -> Vec<TestId> {
-        let mut most = lane.most.min(self.paces[lane.pool].batch());
-        // With several workers, batches shrink as the queue does, so that they finish together.
-        let workers = self.limits.workers;
-        if workers > 1 && !lane.access.takes_the_machine() {
-            let least = self.states.len() / (8 * workers);
-            most = most.min(self.queue.len().div_ceil(2 * workers).max(least));
+    fn sizing(&self, lane: Lane) -> Sizing<'_> {
+        let pool = &self.pools[lane.pool];
+        Sizing {
+            lane,
+            pool,
+            pace: self.paces[lane.pool],
+            places: self.allocator.places(lane, pool, &self.health),
+            queue: &self.queue,
+            forecast: &self.forecast,
+            facts: &self.facts,
         }
-        let (mut tests, mut bytes) = (Vec::new(), 0);
-        for test in self.queue.tests(lane).take(most) {
-            bytes += self.facts.tests[test].test.key.name.len() + 1;
-            if bytes > self.pools[lane.pool].room_for_names && !tests.is_empty() {
-                break;
-            }
-            tests.push(test);
-        }
-        tests
     }
 
     fn new_process(&mut self) -> u32 {
@@ -317,7 +335,7 @@ impl<'a> Schedule<'a> {
             counted: self.facts.counted(test),
             facts: &self.facts,
             health: &self.health,
-            pool: &self.pools[self.facts.tests[test].test.pool],
+            gates: &self.gates,
             limits: self.limits,
             hint: self.hints[test],
         }
@@ -328,19 +346,29 @@ impl<'a> Schedule<'a> {
         self.set_state(test, Some(owed));
     }
 
-    /// The one place that keeps the queue and the counts in step with the states.
+    /// The one place that keeps the queue, the gates and the counts in step with the states.
     fn set_state(&mut self, test: TestId, state: Option<Owed>) {
-        match std::mem::replace(&mut self.states[test], state) {
+        let old = std::mem::replace(&mut self.states[test], state);
+        match old {
             Some(Owed::Attempt(lane)) => self.queue.remove(lane, test),
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.remove(&test),
             Some(Owed::Nothing(status)) => self.failures -= usize::from(status.is_failure()),
-            Some(Owed::Withheld) | None => {}
+            Some(Owed::Waiting | Owed::Withheld) | None => {}
         }
         match state {
             Some(Owed::Attempt(lane)) => self.queue.insert(lane, test),
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.insert(test),
             Some(Owed::Nothing(status)) => self.failures += usize::from(status.is_failure()),
-            Some(Owed::Withheld) | None => {}
+            Some(Owed::Waiting | Owed::Withheld) | None => {}
+        }
+        let is_a_pass =
+            |state| matches!(state, Some(Owed::Nothing(status)) if status.ended_in_a_pass());
+        if is_a_pass(state) != is_a_pass(old) {
+            for later in self.gates.set_passed(test, is_a_pass(state)) {
+                if self.states[later].is_some() {
+                    self.review(later);
+                }
+            }
         }
     }
 
@@ -363,6 +391,7 @@ impl<'a> Schedule<'a> {
 
     fn keep_pace(&mut self, attempt: &Attempt) {
         let Some(test) = self.facts.id(attempt.key()) else { return };
+        self.forecast.learn(attempt, &self.facts.tests[test].test);
         let has_failed =
             self.facts.counted(test).iter().any(|past| past.tried.outcome.is_failure());
         // A confirmation or retry says nothing new about how dense failures are.

@@ -2,9 +2,10 @@
 //! come from a process that has just ended or from the journal of a run that was stopped.
 
 use super::facts::{AttemptFacts, Facts};
+use super::gates::Gates;
 use super::health::Health;
-use super::queue::Lane;
-use super::task::{Access, Limits, Pool, TestId};
+use super::lane::Lane;
+use super::task::{Demand, Devices, Limits, TestId};
 use crate::journal::Ending;
 use crate::ledger::attempts::{Tried, decide};
 use crate::model::{Cause, Outcome, Status};
@@ -17,6 +18,8 @@ pub enum Owed {
     /// The same, even in a red run: what looked like a pass may have been a skip.
     SecondLook(Lane),
     Nothing(Status),
+    /// It comes after tests that have not all passed.
+    Waiting,
     /// It has no result, and running it again could cost more devices.
     Withheld,
 }
@@ -37,13 +40,18 @@ pub struct Review<'a> {
     pub counted: Vec<AttemptFacts>,
     pub facts: &'a Facts<'a>,
     pub health: &'a Health,
-    pub pool: &'a Pool,
+    pub gates: &'a Gates,
     pub limits: Limits,
     pub hint: Hint,
 }
 
 impl Review<'_> {
     pub fn owed(&self) -> Owed {
+        if self.counted.iter().all(|attempt| self.is_spent(attempt))
+            && !self.gates.are_open_for(self.test)
+        {
+            return Owed::Waiting;
+        }
         let tried: Vec<Tried> = self.counted.iter().map(|attempt| attempt.tried).collect();
         let status = decide(&tried).map_or(Status::NotRun, |decided| decided.status);
         let Some(more) = self.more_work() else { return Owed::Nothing(status) };
@@ -83,23 +91,25 @@ impl Review<'_> {
     pub fn usual_lane(&self) -> Lane {
         let test = self.facts.tests[self.test].test;
         let outcomes = || self.counted.iter().map(|attempt| attempt.tried.outcome);
-        let mut access = test.access;
+        let mut demand = test.demand;
         // Not every test that needs several GPUs is marked, so one that skips is given them all.
-        let could_have_more = self.pool.own_devices.is_none() && self.health.working().count() > 1;
+        let could_have_more = test.may_need_more && self.health.working().count() > 1;
         if could_have_more && outcomes().any(|outcome| outcome == Outcome::Skipped) {
-            access = access.max(Access::WorkingDevices);
+            demand.devices = Devices::Working;
         }
         // If it brings down another device, there must be nothing else to blame.
         let is_suspect = self.health.suspects(test.key);
         if is_suspect {
-            access = to_itself(access);
+            demand = to_itself(demand);
         }
-        let is_alone = test.alone || is_suspect || outcomes().any(Outcome::is_failure);
-        let most = if is_alone { 1 } else { self.hint.most };
+        let is_in_question = is_suspect || outcomes().any(Outcome::is_failure);
         Lane {
-            access,
-            most,
+            demand,
+            most: if test.alone || is_in_question { 1 } else { self.hint.most },
             pool: test.pool,
+            is_in_question,
+            is_awaited: self.gates.is_awaited(self.test),
+            confirms_a_hang: false,
             failed_on: self.hint.died_on,
             after_a_probe: is_suspect,
         }
@@ -116,7 +126,8 @@ impl Review<'_> {
     fn after_skip(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
         let process = &self.facts.processes[&last.process];
         let working = self.health.working().count();
-        let had_too_few = lane.access == Access::WorkingDevices && process.devices.len() < working;
+        let had_too_few =
+            lane.demand.devices == Devices::Working && process.devices.len() < working;
         if process.ending == Some(Ending::Badly) {
             // The tests of a failed set-up look skipped too. Alone, the two can be told apart.
             Some(Owed::Attempt(Lane { most: 1, ..lane }))
@@ -140,6 +151,8 @@ impl Review<'_> {
             Some(Ending::Badly) if process.doubts.device_was_sick => Some(Owed::Attempt(lane)),
             // The run fails for that, whichever test is found to have caused it.
             Some(Ending::Badly) => None,
+            // Others wait for its pass, and must not be followed by another run of it.
+            Some(Ending::Early) if lane.is_awaited => Some(Owed::Attempt(lane)),
             Some(Ending::Early) if may_have_skipped => Some(Owed::SecondLook(lane)),
             Some(Ending::Early) => Some(Owed::Proof(lane)),
             // First in the company that it would have had, where it may yet break another test.
@@ -155,13 +168,14 @@ impl Review<'_> {
     fn after_failure(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
         let mut again = Lane { failed_on: self.only_device_of(last), ..lane };
         if may_be_a_neighbours_doing(last) {
-            again.access = to_itself(lane.access);
+            again.demand = to_itself(lane.demand);
             return Some(Owed::Attempt(again));
         }
         if self.facts.tests[self.test].has_hung_a_device {
             return None;
         }
         if !last.alone {
+            again.confirms_a_hang = last.tried.outcome == Outcome::TimedOut;
             return Some(Owed::Attempt(again));
         }
         let is_confirmed = |attempt: &&AttemptFacts| {
@@ -184,6 +198,9 @@ fn may_be_a_neighbours_doing(failure: &AttemptFacts) -> bool {
     failure.crowded && failure.tried.is_crash_or_hang()
 }
 
-fn to_itself(access: Access) -> Access {
-    if access == Access::OneDevice { Access::WholeDevice } else { access }
+fn to_itself(demand: Demand) -> Demand {
+    match demand.devices {
+        Devices::Shared => Demand { devices: Devices::Own(1), ..demand },
+        _ => demand,
+    }
 }

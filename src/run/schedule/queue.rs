@@ -1,52 +1,123 @@
 //! The tests that wait for a process, in lanes of those that need the same.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use super::task::{Access, TestId};
+use super::forecast::Work;
+use super::lane::{Lane, Turn};
+use super::task::{Test, TestId};
 
-/// Ordered as they are run, so that a failure is confirmed before the rest go on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Lane {
-    pub access: Access,
-    /// The most tests in one process.
-    pub most: usize,
-    pub pool: usize,
-    /// The device of its last failure, which it keeps away from if there is another.
-    pub failed_on: Option<usize>,
-    /// Its devices must have been found healthy since anything last ran on them.
-    pub after_a_probe: bool,
+/// 2⁶⁴ divided by the golden ratio. Any range of its multiples is spread evenly over the tests,
+/// and unlike a stride it falls in step with no pattern of parameters.
+const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// A test's place in the order of starting.
+type Rank = usize;
+
+pub struct Queue {
+    /// By test.
+    ranks: Vec<Rank>,
+    by_rank: Vec<Queued>,
+    lanes: BTreeMap<Lane, Waiting>,
+    /// The lanes as they are served, each with the rank of its first test.
+    order: BTreeSet<(Turn, Rank, Lane)>,
+    ordinary_work: Work,
+}
+
+#[derive(Clone, Copy)]
+pub struct Queued {
+    pub test: TestId,
+    pub usual: Option<Duration>,
 }
 
 #[derive(Default)]
-pub struct Queue {
-    lanes: BTreeMap<Lane, BTreeSet<TestId>>,
-    length: usize,
+struct Waiting {
+    ranks: BTreeSet<Rank>,
+    work: Work,
 }
 
 impl Queue {
-    pub fn len(&self) -> usize {
-        self.length
+    /// Empty. Tests that run one at a time keep their own order, since no other could be faster.
+    pub fn new(tests: &[Test], run_side_by_side: bool) -> Self {
+        let queued = |(test, known): (TestId, &Test)| Queued { test, usual: known.usual };
+        let mut by_rank: Vec<Queued> = tests.iter().enumerate().map(queued).collect();
+        if run_side_by_side {
+            by_rank.sort_by_cached_key(|&Queued { test, usual }| {
+                // A test that history does not know may be the longest. Neighbours tend to be
+                // alike, so a batch must not be a run of them.
+                let place = if tests[test].alone { 0 } else { SCATTER.wrapping_mul(test as u64) };
+                (Reverse(usual.unwrap_or(Duration::MAX)), tests[test].pool, place)
+            });
+        }
+        let mut ranks = vec![0; tests.len()];
+        for (rank, queued) in by_rank.iter().enumerate() {
+            ranks[queued.test] = rank;
+        }
+        Self {
+            ranks,
+            by_rank,
+            lanes: BTreeMap::new(),
+            order: BTreeSet::new(),
+            ordinary_work: Work::default(),
+        }
     }
 
     pub fn lanes(&self) -> impl Iterator<Item = Lane> {
-        self.lanes.keys().copied()
+        self.order.iter().map(|&(_, _, lane)| lane)
     }
 
-    pub fn tests(&self, lane: Lane) -> impl Iterator<Item = TestId> {
-        self.lanes[&lane].iter().copied()
+    /// Longest first.
+    pub fn tests(&self, lane: Lane) -> impl Iterator<Item = Queued> {
+        self.lanes[&lane].ranks.iter().map(|&rank| self.by_rank[rank])
+    }
+
+    pub fn work_of(&self, lane: Lane) -> Work {
+        self.lanes[&lane].work
+    }
+
+    pub fn ordinary_work(&self) -> Work {
+        self.ordinary_work
     }
 
     pub fn insert(&mut self, lane: Lane, test: TestId) {
-        self.lanes.entry(lane).or_default().insert(test);
-        self.length += 1;
+        let rank = self.ranks[test];
+        let (waiting, usual) = (self.lanes.entry(lane).or_default(), self.by_rank[rank].usual);
+        let old_first = waiting.ranks.first().copied();
+        waiting.ranks.insert(rank);
+        waiting.work.add(usual);
+        if lane.is_ordinary() {
+            self.ordinary_work.add(usual);
+        }
+        if old_first.is_none_or(|first| rank < first) {
+            self.move_in_order(lane, old_first, Some(rank));
+        }
     }
 
     pub fn remove(&mut self, lane: Lane, test: TestId) {
-        let tests = self.lanes.get_mut(&lane).expect("a queued test has its lane");
-        tests.remove(&test);
-        self.length -= 1;
-        if tests.is_empty() {
+        let rank = self.ranks[test];
+        let waiting = self.lanes.get_mut(&lane).expect("a queued test has its lane");
+        let usual = self.by_rank[rank].usual;
+        waiting.ranks.remove(&rank);
+        waiting.work.remove(usual);
+        if lane.is_ordinary() {
+            self.ordinary_work.remove(usual);
+        }
+        let new_first = waiting.ranks.first().copied();
+        if new_first.is_none() {
             self.lanes.remove(&lane);
+        }
+        if new_first.is_none_or(|first| rank < first) {
+            self.move_in_order(lane, Some(rank), new_first);
+        }
+    }
+
+    fn move_in_order(&mut self, lane: Lane, from: Option<Rank>, to: Option<Rank>) {
+        if let Some(rank) = from {
+            self.order.remove(&(lane.turn(), rank, lane));
+        }
+        if let Some(rank) = to {
+            self.order.insert((lane.turn(), rank, lane));
         }
     }
 }

@@ -1,16 +1,31 @@
 //! What goes into the schedule, and what comes out of it.
 
+use std::time::Duration;
+
 use crate::framework::Mode;
 use crate::model::TestKey;
 
 pub type TestId = usize;
 
+/// All that a shard has to run.
+pub struct Agenda<'a> {
+    pub tests: Vec<Test<'a>>,
+    pub pools: Vec<Pool>,
+    /// Each distinct set of locks that a test needs, by the locks' numbers. The first is empty.
+    pub lock_sets: Vec<Vec<usize>>,
+    pub gates: Vec<Gate>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Test<'a> {
     pub key: TestKey<&'a str>,
     pub pool: usize,
-    pub access: Access,
+    pub demand: Demand,
+    /// Nothing says how many GPUs it needs, so a skip may mean that it needs more.
+    pub may_need_more: bool,
     pub alone: bool,
+    /// How long history says that it takes.
+    pub usual: Option<Duration>,
 }
 
 /// Tests that may share a process: those of one binary with the same arguments.
@@ -22,31 +37,62 @@ pub struct Pool {
     pub first_batch: usize,
     /// The devices that its suite asks for, in place of any that the schedule would choose.
     pub own_devices: Option<Vec<usize>>,
+    /// How long history says that its processes take to reach their first test.
+    pub startup: Duration,
 }
 
-/// Ordered as they are run: what needs the machine to itself comes last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Access {
-    /// One device, and nothing else on it.
-    WholeDevice,
-    OneDevice,
-    /// One device, and nothing else running.
-    Serial,
-    /// Whichever devices still work, and nothing else running.
-    WorkingDevices,
-    /// Every device that the machine had, and nothing else running.
-    AllDevices,
+/// What a process holds while it runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Demand {
+    pub devices: Devices,
+    /// A position in the agenda's `lock_sets`.
+    pub lock_set: usize,
+    /// Nothing else may run.
+    pub serial: bool,
 }
 
-impl Access {
-    pub fn takes_the_machine(self) -> bool {
-        self >= Self::Serial
+impl Demand {
+    pub const NO_LOCKS: usize = 0;
+
+    pub fn has_locks(self) -> bool {
+        self.lock_set != Self::NO_LOCKS
     }
+}
+
+/// From the least to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Devices {
+    None,
+    /// One, which other processes may use too.
+    #[default]
+    Shared,
+    /// This many to itself.
+    Own(usize),
+    /// Whichever still work, to itself.
+    Working,
+    /// Every one that the machine started with, to itself.
+    All,
+}
+
+impl Devices {
+    pub fn are_its_own(self) -> bool {
+        self > Self::Shared
+    }
+}
+
+/// Holds some tests back until others have passed.
+#[derive(Clone, Debug)]
+pub struct Gate {
+    /// `None` if it can never open, as when one of them is not to run.
+    pub before: Option<Vec<TestId>>,
+    pub then: Vec<TestId>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub workers: usize,
+    /// More, for tests that need no GPU. With 0, those take their turn with the others.
+    pub spare_workers: usize,
     /// More attempts for a test that fails alone.
     pub retries: u32,
     pub passes_needed: u32,
@@ -68,6 +114,10 @@ pub struct Batch {
     pub worker: usize,
     /// A machine without GPUs counts as having the one device 0.
     pub devices: Vec<usize>,
+    /// It is only to show whether a test that hung in company hangs alone too.
+    pub confirms_a_hang: bool,
+    /// How long its process is expected to take to reach a test.
+    pub startup: Duration,
 }
 
 #[derive(Debug)]

@@ -1,48 +1,38 @@
 // The timeline of shards and devices, and each runner's kernels.
 
-/** A lane is cut into this many slots, and processes that fit in one are drawn together. */
-const SLOTS = 200;
 const MOST_KERNELS = 25;
 
 function showTimeline() {
-  const spans = report.shards.flatMap((shard) => shard.lanes).flatMap((lane) => lane.spans);
-  const longest = spans.reduce((most, span) => Math.max(most, span.end), 0.001);
+  const all = report.shards.flatMap((shard) => shard.lanes).flatMap((lane) => lane.bars);
+  const longest = all.reduce((most, bar) => Math.max(most, bar.end), 0.001);
   for (const { name, machine, lanes } of report.shards) {
     const found = element("span", "quiet", ` · ${machine ?? "no results"}`);
     const shard = element("div", "shard", element("div", "", name, found));
-    for (const { label, spans } of lanes) {
-      shard.append(element("div", "lane", element("span", "clip", label), track(spans, longest)));
+    for (const { label, bars } of lanes) {
+      shard.append(element("div", "lane", element("span", "clip", label), track(bars, longest)));
     }
     byId("timeline").append(shard);
   }
-  if (spans.length === 0) return;
+  if (all.length === 0) return;
   const ticks = [1, 2, 3, 4].map((tick) => element("span", "", duration((longest * tick) / 4)));
   const scale = element("div", "ticks", ...ticks);
   byId("timeline").append(element("div", "axis", element("span", ""), scale));
 }
 
 /**
- * @param {Span[]} spans
+ * @param {Bar[]} bars
  * @param {number} longest
  */
-function track(spans, longest) {
-  const slot = longest / SLOTS;
-  const together = groupBy(spans, (span) =>
-    span.end - span.start < slot ? Math.floor(span.start / slot) : span,
-  );
-  const bars = [...together.values()].map((some) => {
-    const failed = some.find((span) => span.failed);
-    const [start, end] = [some[0].start, some[some.length - 1].end];
-    const count = some.reduce((sum, span) => sum + span.tests, 0);
-    const others = some.length > 1 ? " and others" : "";
-    const label = report.strings[(failed ?? some[0]).label] + others;
+function track(bars, longest) {
+  const drawn = bars.map(({ start, end, label, processes, tests, failed }) => {
+    const what = processes > 1 ? `${label} and others` : label;
     const bar = element("div", failed ? "span failed" : "span passed");
-    bar.title = `${label}: ${count} ${count === 1 ? "test" : "tests"}, ${duration(end - start)}`;
+    bar.title = `${what}: ${tests} ${tests === 1 ? "test" : "tests"}, ${duration(end - start)}`;
     bar.style.left = `${(100 * start) / longest}%`;
     bar.style.width = `${(100 * (end - start)) / longest}%`;
     return bar;
   });
-  return element("div", "track", ...bars);
+  return element("div", "track", ...drawn);
 }
 
 /** @param {Profile} profile */

@@ -9,17 +9,20 @@
  * @property {?string} plan
  * @property {{message: string, gating: boolean, output: ?string}[]} problems
  * @property {?string} advice
- * @property {{title: string, items: string[]}[]} lists
+ * @property {{title: string, items: string[], rest: number}[]} lists
  * @property {Shard[]} shards
  * @property {Profile[]} profiles
  * @property {string[]} statuses What needs attention comes first.
  * @property {[texts: number[], seconds: ?number, line: number, more: ?More][]} tests
+ * @property {Tally[]} omitted The tests that are counted and not listed.
  * @property {string[]} strings
  */
 
 /**
- * @typedef {{start: number, end: number, label: number, tests: number, failed: boolean}} Span
- * @typedef {{name: string, machine: ?string, lanes: {label: string, spans: Span[]}[]}} Shard
+ * @typedef {{runner: string, suite: string, group: string, status: string, count: number}} Tally
+ * @typedef {{start: number, end: number, label: string, processes: number, tests: number,
+ *   failed: boolean}} Bar
+ * @typedef {{name: string, machine: ?string, lanes: {label: string, bars: Bar[]}[]}} Shard
  * @typedef {{name: string, calls: number, total_ns: number, mean_ns: number, min_ns: number,
  *   max_ns: number, share: number}} Kernel
  * @typedef {{runner: string, dispatches: number, total_ns: number, kernels: Kernel[],
@@ -40,13 +43,26 @@ const tests = report.tests.map(([texts, seconds, line, more]) => {
 });
 
 /**
+ * Every test, listed or not.
+ * @type {Tally[]}
+ */
+const tallies = tests
+  .map(({ runner, suite, group, status }) => ({ runner, suite, group, status, count: 1 }))
+  .concat(report.omitted);
+
+/** @param {Tally[]} some */
+function total(some) {
+  return some.reduce((sum, { count }) => sum + count, 0);
+}
+
+/**
  * The statuses that occur among some tests, each with its count.
- * @param {Test[]} some
+ * @param {Tally[]} some
  * @returns {[string, number][]}
  */
 function countStatuses(some) {
   const counts = new Map(report.statuses.map((status) => [status, 0]));
-  for (const { status } of some) counts.set(status, (counts.get(status) ?? 0) + 1);
+  for (const { status, count } of some) counts.set(status, (counts.get(status) ?? 0) + count);
   return [...counts].filter(([, count]) => count > 0);
 }
 

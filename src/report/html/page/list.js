@@ -8,11 +8,11 @@ const view = { statuses: new Set(), matches: [], page: 0 };
 
 function setUpList() {
   for (const key of FILTERS) {
-    for (const name of [...new Set(tests.map((test) => test[key]))].sort()) {
+    for (const name of [...new Set(tallies.map((test) => test[key]))].sort()) {
       control(key).append(new Option(name, name));
     }
   }
-  for (const [status, count] of countStatuses(tests)) {
+  for (const [status, count] of countStatuses(tallies)) {
     const button = element("button", status, `${figure(count)} ${status}`);
     button.value = status;
     button.addEventListener("click", () => {
@@ -44,12 +44,16 @@ function applyFilters() {
     const text = `${test.name} ${test.reason}`.toLowerCase();
     return words.every((word) => text.includes(word));
   };
-  view.matches = tests.filter(
-    (test) =>
-      (view.statuses.size === 0 || view.statuses.has(test.status)) &&
-      chosen.every(({ key, value }) => test[key] === value) &&
-      (words.length === 0 || mentions(test)),
-  );
+  /** @param {Test | Tally} test */
+  const isChosen = (test) =>
+    (view.statuses.size === 0 || view.statuses.has(test.status)) &&
+    chosen.every(({ key, value }) => test[key] === value);
+  view.matches = tests.filter((test) => isChosen(test) && (words.length === 0 || mentions(test)));
+  const omitted = total(report.omitted.filter(isChosen));
+  byId("omitted").hidden = omitted === 0;
+  byId("omitted").textContent =
+    `${figure(omitted)} more are counted but not listed or searched, to keep this page small. ` +
+    "None of them failed. The JSON report has them all.";
   if (control("order").value === "slowest") {
     view.matches.sort((a, b) => (b.seconds ?? -1) - (a.seconds ?? -1));
   }

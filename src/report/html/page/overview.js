@@ -25,20 +25,19 @@ function showProblems() {
 }
 
 function showLists() {
-  const MOST = 1000;
-  for (const { title, items } of report.lists.filter((list) => list.items.length > 0)) {
-    const list = element("ul", "", ...items.slice(0, MOST).map((it) => element("li", "", it)));
-    if (items.length > MOST) list.append(element("li", "", `and ${items.length - MOST} more`));
+  for (const { title, items, rest } of report.lists.filter((list) => list.items.length > 0)) {
+    const list = element("ul", "", ...items.map((it) => element("li", "", it)));
+    if (rest > 0) list.append(element("li", "", `and ${figure(rest)} more`));
     byId("lists").append(element("section", "", element("h2", "", title), list));
   }
 }
 
 function showGrid() {
-  const runners = [...new Set(tests.map((test) => test.runner))].sort();
+  const runners = [...new Set(tallies.map((test) => test.runner))].sort();
   const heads = ["", ...runners].map((runner) => element("th", "", runner));
   const body = element("tbody", "");
   // The tests come with trouble first, and so the groups do too.
-  for (const members of groupBy(tests, (test) => `${test.suite}\n${test.group}`).values()) {
+  for (const members of groupBy(tallies, (test) => `${test.suite}\n${test.group}`).values()) {
     const { suite, group } = members[0];
     const byRunner = groupBy(members, (test) => test.runner);
     const head = element("th", "", element("span", "quiet", suite === group ? "" : `${suite} / `));
@@ -49,15 +48,15 @@ function showGrid() {
   byId("grid").append(element("thead", "", element("tr", "", ...heads)), body);
 }
 
-/** @param {Test[] | undefined} members */
+/** @param {Tally[] | undefined} members */
 function gridCell(members) {
   if (!members) return element("td", "");
   const { runner, suite, group } = members[0];
   const counts = countStatuses(members);
   const phrases = counts.map(([status, count]) => `${figure(count)} ${status}`);
-  const failures = members.filter((test) => FAILURES.includes(test.status)).length;
+  const failures = total(members.filter((test) => FAILURES.includes(test.status)));
   const label = failures
-    ? `${figure(failures)} of ${figure(members.length)} failed`
+    ? `${figure(failures)} of ${figure(total(members))} failed`
     : phrases.slice(0, 2).join(", ") + (phrases.length > 2 ? ", …" : "");
   const button = element("button", counts[0][0], label);
   button.title = `${group} on ${runner}: ${phrases.join(", ")}`;

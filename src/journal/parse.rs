@@ -1,0 +1,52 @@
+//! Lines into events, with all that repeats held once.
+//!
+//! A test's name is in every shard's listing, in its attempts, and later in its row.
+
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+
+use super::event::Event;
+use crate::model::{Interner, Listing};
+
+#[derive(Default)]
+pub struct Parser {
+    /// By a hash of the line, with a key that no input can know. Every shard of a runner lists the
+    /// same tests, so most such lines need not be parsed.
+    listings: HashMap<u64, Arc<Listing>>,
+    texts: Interner<ArcStr>,
+    devices: Interner<Arc<[String]>>,
+}
+
+impl Parser {
+    pub fn parse(&mut self, line: &[u8]) -> serde_json::Result<Event> {
+        if line.starts_with(br#"{"listed""#) {
+            return self.parse_listing(line);
+        }
+        let mut event = serde_json::from_slice(line)?;
+        if let Event::Attempt(attempt) = &mut event {
+            for text in [&mut attempt.suite, &mut attempt.binary, &mut attempt.name] {
+                self.texts.share(text);
+            }
+            self.devices.share(&mut attempt.devices);
+        }
+        Ok(event)
+    }
+
+    fn parse_listing(&mut self, line: &[u8]) -> serde_json::Result<Event> {
+        let hash = self.listings.hasher().hash_one(line);
+        if let Some(listing) = self.listings.get(&hash) {
+            return Ok(Event::Listed(listing.clone()));
+        }
+        let mut event = serde_json::from_slice(line)?;
+        if let Event::Listed(listing) = &mut event {
+            for test in &mut Arc::get_mut(listing).expect("it has just been made").tests {
+                self.texts.share(&mut test.name);
+            }
+            self.listings.insert(hash, listing.clone());
+        }
+        Ok(event)
+    }
+}

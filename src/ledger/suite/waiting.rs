@@ -1,0 +1,58 @@
+//! Why tests that come after others never started.
+
+use std::collections::HashMap;
+
+use arcstr::ArcStr;
+
+use crate::ledger::row::Row;
+use crate::ledger::shard::ShardEvidence;
+use crate::model::{Status, Step};
+use crate::plan::{Roster, Standing};
+
+/// Gives such rows their reason, unless their whole shard has a better one.
+pub fn explain(rows: &mut [Row], roster: &Roster, shards: &[ShardEvidence]) {
+    let order = &roster.order;
+    let mut unpassed = HashMap::new();
+    for row in rows.iter().filter(|row| !row.status.ended_in_a_pass()) {
+        if order.group_of(&row.name).is_some() {
+            unpassed.insert(&*row.name, row);
+        }
+    }
+    let reasons: Vec<Option<ArcStr>> = order
+        .steps()
+        .iter()
+        .map(|step| why_not_taken(step, roster, &unpassed).map(ArcStr::from))
+        .collect();
+
+    for row in rows.iter_mut().filter(|row| row.status == Status::NotRun && row.attempts.is_empty())
+    {
+        let shard = shards.iter().find(|shard| Some(shard.plan.job.shard) == row.shard);
+        let reason =
+            order.steps_before(&row.name).into_iter().find_map(|step| reasons[step].clone());
+        if reason.is_some() && shard.is_some_and(|shard| shard.obstacle().is_none()) {
+            row.reason = reason;
+        }
+    }
+}
+
+fn why_not_taken(step: &Step, roster: &Roster, unpassed: &HashMap<&str, &Row>) -> Option<String> {
+    if let Some(complaint) = step.complaint() {
+        return Some(format!("{complaint} ({})", step.location));
+    }
+    step.before.iter().find_map(|test| {
+        let fate = match roster.standing(test) {
+            Some(Standing::Excluded(entry)) => format!("is left out: {}", entry.reason),
+            _ => fate(unpassed.get(&**test)?),
+        };
+        Some(format!("it comes after {test}, which {fate}"))
+    })
+}
+
+fn fate(row: &Row) -> String {
+    match row.status {
+        Status::Excluded => format!("is left out: {}", row.reason.as_deref().unwrap_or_default()),
+        Status::NotRun => "did not run".to_owned(),
+        Status::TimedOut => "timed out".to_owned(),
+        status => status.to_string(),
+    }
+}

@@ -1,0 +1,169 @@
+//! What a test must have to start: GPUs, locks, earlier tests.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
+
+use super::{Arch, Glob, Location, Pattern, Patterns, Runner, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+pub enum Gpus {
+    Count(usize),
+    /// All that the machine has, however few.
+    All,
+}
+
+/// One item of a suite's `needs`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Need {
+    pub tests: Vec<Glob>,
+    pub gpus: Option<Gpus>,
+    pub locks: Vec<String>,
+    pub after: Vec<Glob>,
+    /// The target of its override, if only the runner's card can settle that.
+    pub card: Option<Target>,
+    pub location: Location,
+}
+
+impl Need {
+    pub fn holds(&self, runner: &Runner, cards: &[Arch]) -> bool {
+        self.card.as_ref().is_none_or(|target| target.holds(runner, cards))
+    }
+}
+
+/// What the items that match one test come to, apart from order.
+#[derive(Default)]
+pub struct Needs<'a> {
+    /// The last item that says decides, and this is its line.
+    pub gpus: Option<(Gpus, &'a Location)>,
+    pub locks: BTreeSet<&'a str>,
+}
+
+/// A suite's `needs`, ready to be asked about many tests.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Need>", into = "Vec<Need>")]
+pub struct NeedList {
+    items: Vec<Need>,
+    mentions: Patterns<Mention>,
+}
+
+/// A glob, and where it is written.
+#[derive(Clone, Debug)]
+pub struct Mention {
+    pub glob: Glob,
+    pub item: usize,
+    pub side: Side,
+}
+
+/// Which of an item's two lists.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Tests,
+    After,
+}
+
+impl NeedList {
+    pub fn items(&self) -> &[Need] {
+        &self.items
+    }
+
+    pub fn mentions(&self) -> &Patterns<Mention> {
+        &self.mentions
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    pub fn has_order(&self) -> bool {
+        self.items.iter().any(|need| !need.after.is_empty())
+    }
+
+    pub fn of(&self, test: &str, runner: &Runner, cards: &[Arch]) -> Needs<'_> {
+        let mut needs = Needs::default();
+        for Mention { glob, item, side } in self.mentions.candidates(test) {
+            let need = &self.items[*item];
+            if *side == Side::Tests && glob.covers(test) && need.holds(runner, cards) {
+                if let Some(gpus) = need.gpus {
+                    needs.gpus = Some((gpus, &need.location));
+                }
+                needs.locks.extend(need.locks.iter().map(String::as_str));
+            }
+        }
+        needs
+    }
+
+    /// The globs that give a test a place in an item with `after`. Where both of an item's lists
+    /// match, the one that spells more of the name has it, so `*` can come after `setup`.
+    pub(super) fn places_of(&self, test: &str) -> Vec<&Mention> {
+        let mut mentions = self.mentions.candidates(test);
+        mentions.retain(|each| !self.items[each.item].after.is_empty() && each.glob.covers(test));
+        let most_spelt = |item, side| {
+            let own = mentions.iter().filter(|each| each.item == item && each.side == side);
+            own.map(|each| each.glob.literal_length()).max()
+        };
+        let wins = |each: &&Mention| {
+            let (tests, after) =
+                (most_spelt(each.item, Side::Tests), most_spelt(each.item, Side::After));
+            match each.side {
+                Side::Tests => tests >= after,
+                Side::After => after >= tests,
+            }
+        };
+        mentions.iter().copied().filter(wins).collect()
+    }
+}
+
+impl From<Vec<Need>> for NeedList {
+    fn from(items: Vec<Need>) -> Self {
+        let mut mentions = Patterns::default();
+        for (item, need) in items.iter().enumerate() {
+            for (side, globs) in [(Side::Tests, &need.tests), (Side::After, &need.after)] {
+                mentions.extend(globs.iter().map(|glob| Mention {
+                    glob: glob.clone(),
+                    item,
+                    side,
+                }));
+            }
+        }
+        Self { items, mentions }
+    }
+}
+
+impl From<NeedList> for Vec<Need> {
+    fn from(list: NeedList) -> Self {
+        list.items
+    }
+}
+
+impl Pattern for Mention {
+    fn spelling(&self) -> String {
+        self.glob.spelling()
+    }
+}
+
+impl FromStr for Gpus {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        if word.eq_ignore_ascii_case("all") {
+            return Ok(Self::All);
+        }
+        let count =
+            word.parse().map_err(|_| format!("`{word}` is neither a number of GPUs nor `all`"))?;
+        Ok(Self::Count(count))
+    }
+}
+
+impl fmt::Display for Gpus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => count.fmt(f),
+            Self::All => f.write_str("all"),
+        }
+    }
+}

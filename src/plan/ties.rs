@@ -1,0 +1,78 @@
+//! What `after` means for a suite's entries, before any binary has been listed.
+
+use std::collections::HashMap;
+
+use arcstr::ArcStr;
+
+use crate::config::Suite;
+use crate::error::{Error, Result};
+use crate::model::{Catalog, Entry, NeedList, Order, Runner, Step, entry_names};
+
+pub struct EntryTies<'a> {
+    order: Order,
+    positions: HashMap<&'a str, usize>,
+}
+
+impl<'a> EntryTies<'a> {
+    /// A name that `needs` spells out is taken for a test's, since it may be an entry's instance.
+    pub fn new(needs: &NeedList, entries: &[&'a Entry]) -> Self {
+        if !needs.has_order() {
+            return Self { order: Order::default(), positions: HashMap::new() };
+        }
+        let mut names: Vec<ArcStr> =
+            entries.iter().map(|entry| ArcStr::from(&entry.name)).collect();
+        let mut ties = Self {
+            order: Order::default(),
+            positions: entries.iter().enumerate().map(|(at, entry)| (&*entry.name, at)).collect(),
+        };
+        for mention in needs.mentions() {
+            let name = mention.glob.to_string();
+            let is_an_instance =
+                entry_names(&name).skip(1).any(|key| ties.positions.contains_key(key));
+            if mention.glob.is_literal() || is_an_instance {
+                names.push(name.into());
+            }
+        }
+        ties.order = Order::new(needs, names);
+        ties
+    }
+
+    /// The positions of the entries that some selected entry comes after.
+    pub fn prerequisites(&self, is_selected: impl Fn(usize) -> bool) -> Vec<usize> {
+        let tied = self.order.groups().iter().flatten().map(ArcStr::as_str);
+        let selected = tied.filter(|name| self.position(name).is_some_and(&is_selected));
+        self.order.prerequisites(selected).iter().filter_map(|name| self.position(name)).collect()
+    }
+
+    /// The positions of the entries that must share a shard.
+    pub fn groups(&self) -> impl Iterator<Item = Vec<usize>> {
+        let groups = self.order.groups().iter();
+        groups.map(|group| group.iter().filter_map(|name| self.position(name)).collect())
+    }
+
+    fn position(&self, test: &str) -> Option<usize> {
+        entry_names(test).find_map(|name| self.positions.get(name).copied())
+    }
+}
+
+/// Refuses an `after` that can be seen to be wrong without any binary.
+pub fn check_order(suite: &Suite, runner: &Runner, catalog: &Catalog) -> Result<()> {
+    let layer = suite.on(runner);
+    let needs = suite.needs(&layer, runner);
+    if !needs.has_order() {
+        return Ok(());
+    }
+    let refusal = |step: &Step| {
+        let error = Error::input(step.complaint()?);
+        Some(error.at(step.location.clone()))
+    };
+    let error = if suite.kind.has_binaries() {
+        EntryTies::new(&needs, &Vec::from_iter(&catalog.entries)).order.cycles().find_map(refusal)
+    } else {
+        Order::new(&needs, layer.settings.tests.keys().map(Into::into))
+            .steps()
+            .iter()
+            .find_map(refusal)
+    };
+    error.map_or(Ok(()), Err)
+}

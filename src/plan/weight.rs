@@ -1,0 +1,41 @@
+//! How long tests keep a runner's machine busy.
+
+use std::ops::AddAssign;
+
+use super::stored::SuitePlan;
+use crate::model::{Gpus, Runner, says_multi_gpu};
+
+#[derive(Clone, Copy, Default)]
+pub struct Weight {
+    /// Seconds of the whole machine. A test that takes one worker of eight counts an eighth of its time.
+    pub machine_s: f64,
+    /// No number of workers ends them sooner than this.
+    pub longest_s: f64,
+}
+
+impl Weight {
+    /// For a machine with as few GPUs as the runner declares.
+    pub fn of(test: &str, seconds: f64, suite: &SuitePlan, runner: &Runner) -> Self {
+        let gpus = runner.gpus.max(1) as usize;
+        let needs = suite.rules.needs.of(test, runner, &[]);
+        let at_a_time = match needs.gpus {
+            _ if suite.settings.serializes(test) => 1,
+            Some((Gpus::Count(count), _)) if count > 1 => (gpus / count).max(1),
+            Some((Gpus::All, _)) => 1,
+            None if says_multi_gpu(test) => 1,
+            Some(_) | None => runner.workers(runner.gpus as usize),
+        };
+        Self { machine_s: seconds / at_a_time as f64, longest_s: seconds }
+    }
+
+    pub fn seconds(self) -> f64 {
+        self.machine_s.max(self.longest_s)
+    }
+}
+
+impl AddAssign for Weight {
+    fn add_assign(&mut self, other: Self) {
+        self.machine_s += other.machine_s;
+        self.longest_s = self.longest_s.max(other.longest_s);
+    }
+}

@@ -1,0 +1,88 @@
+//! A shard's processes on its devices, as the page draws them.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::ledger::{ShardRun, Span};
+use crate::model::Device;
+
+/// A shard's time is cut into this many slots, and processes that fit in one are drawn together.
+const SLOTS: f64 = 200.0;
+
+#[derive(Serialize)]
+pub struct Timeline<'a> {
+    name: String,
+    /// `None` if it left no results.
+    machine: Option<String>,
+    lanes: Vec<Lane<'a>>,
+}
+
+/// A GPU, or for processes that have none, a worker.
+#[derive(Serialize)]
+struct Lane<'a> {
+    label: String,
+    bars: Vec<Bar<'a>>,
+}
+
+#[derive(Serialize)]
+struct Bar<'a> {
+    start: f32,
+    end: f32,
+    /// Of its first process to fail, or else of its first.
+    label: &'a str,
+    processes: usize,
+    tests: usize,
+    failed: bool,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn of(shard: &'a ShardRun) -> Self {
+        let mut by_worker = BTreeMap::<u32, Vec<&Span>>::new();
+        let mut by_device: IndexMap<&str, Vec<&Span>> =
+            shard.devices.iter().map(|device| (&*device.id, Vec::new())).collect();
+        for process in &shard.spans {
+            if process.devices.is_empty() {
+                by_worker.entry(process.worker).or_default().push(process);
+            }
+            for device in &*process.devices {
+                by_device.entry(device).or_default().push(process);
+            }
+        }
+        let gpus = by_device.into_iter().map(|(id, spans)| (format!("GPU {id}"), spans));
+        let workers =
+            by_worker.into_iter().map(|(worker, spans)| (format!("worker {worker}"), spans));
+        let mut lanes = Vec::new();
+        for (label, spans) in gpus.chain(workers).filter(|(_, spans)| !spans.is_empty()) {
+            lanes.push(Lane { label, bars: bars(&spans, shard.duration_s / SLOTS) });
+        }
+        Self {
+            name: format!("{} {}", shard.job.runner, shard.job.shard),
+            machine: shard.started.map(|_| Device::describe_all(&shard.devices)),
+            lanes,
+        }
+    }
+}
+
+fn bars<'a>(spans: &[&'a Span], slot_s: f64) -> Vec<Bar<'a>> {
+    let is_brief = |span: &Span| span.end_s - span.at_s < slot_s;
+    let slot = |span: &Span| (span.at_s / slot_s) as u64;
+    let mut bars = Vec::new();
+    for together in spans.chunk_by(|a, b| is_brief(a) && is_brief(b) && slot(a) == slot(b)) {
+        let failed = together.iter().find(|span| span.failed);
+        bars.push(Bar {
+            start: rounded(together[0].at_s),
+            end: rounded(together.iter().map(|span| span.end_s).fold(0.0, f64::max)),
+            label: &failed.unwrap_or(&together[0]).label,
+            processes: together.len(),
+            tests: together.iter().map(|span| span.tests).sum(),
+            failed: failed.is_some(),
+        });
+    }
+    bars
+}
+
+pub fn rounded(seconds: f64) -> f32 {
+    ((seconds * 1e3).round() / 1e3) as f32
+}

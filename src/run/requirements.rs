@@ -1,0 +1,86 @@
+//! What one test must have, from all that can say: config, manifests, its binary and history.
+
+use super::schedule::Devices;
+use super::suite::PreparedSuite;
+use crate::framework::Demands;
+use crate::inventory::Binary;
+use crate::model::{Cards, Gpus, Listed, Needs, Past, says_multi_gpu, says_multi_process};
+use crate::plan::PlannedTest;
+use crate::select::Pick;
+
+pub struct Requirements<'a> {
+    pub suite: &'a PreparedSuite<'a>,
+    pub binary: &'a Binary,
+    pub test: &'a Listed,
+    pub pick: &'a Pick<'a>,
+    pub entry: Option<&'a PlannedTest>,
+    pub needs: Needs<'a>,
+    pub demands: Demands,
+    pub past: Option<&'a Past>,
+}
+
+impl Requirements<'_> {
+    pub fn devices(&self, cards: &Cards) -> Devices {
+        match self.gpus() {
+            // On a machine without GPUs there is no turn to be spared.
+            Some(Gpus::Count(0)) if cards.count != Some(0) => Devices::None,
+            Some(Gpus::Count(count)) if count > 1 => Devices::Own(count),
+            Some(Gpus::All) => Devices::All,
+            Some(Gpus::Count(_)) | None => Devices::Shared,
+        }
+    }
+
+    pub fn may_need_more_gpus(&self) -> bool {
+        self.needs.gpus.is_none() && self.suite.own_devices().is_none() && !self.is_multi_gpu()
+    }
+
+    pub fn locks(&self) -> impl Iterator<Item = &str> {
+        self.needs.locks.iter().copied().chain(self.demands.locks.iter().map(String::as_str))
+    }
+
+    pub fn is_serial(&self) -> bool {
+        self.demands.serial || self.suite.resolved.settings.serializes(&self.test.name)
+    }
+
+    pub fn own_process(&self) -> bool {
+        let (name, suite) = (&*self.test.name, &self.suite.resolved);
+        let is_order_dependent =
+            suite.plan.alone.contains(name) || self.past.is_some_and(|past| past.order_dependent);
+        self.test.ordinal.is_some()
+            || is_order_dependent
+            || self.demands.alone
+            || self.binary.framework.room_for_names() == 0
+            || suite.settings.isolates(name)
+            || suite.settings.profiles(name)
+            || self.is_multi_process() && !suite.settings.refuses_isolation()
+    }
+
+    fn gpus(&self) -> Option<Gpus> {
+        match self.needs.gpus {
+            Some((stated, _)) => Some(stated),
+            None if self.is_multi_gpu() => Some(Gpus::All),
+            None => None,
+        }
+    }
+
+    /// Such a test often just returns when it sees one GPU, and so would pass untested.
+    fn is_multi_gpu(&self) -> bool {
+        let mut words = Vec::from_iter(&self.test.tags);
+        if let Some(entry) = self.entry {
+            words.extend(&entry.tags);
+        }
+        for category in &self.pick.categories {
+            words.push(&category.name);
+            words.extend(&category.labels);
+        }
+        self.test.multi_gpu
+            || says_multi_gpu(&self.test.name)
+            || words.into_iter().any(|word| says_multi_gpu(word))
+    }
+
+    fn is_multi_process(&self) -> bool {
+        self.test.multi_process
+            || says_multi_process(&self.binary.listing.binary)
+            || self.entry.is_some_and(|entry| says_multi_process(&entry.group))
+    }
+}
