@@ -96,7 +96,8 @@ def multi_gpu(folder: Path) -> None:
 
 def printed_skips(folder: Path) -> None:
     results: list[Result] = []
-    for word in ("rawmarker", "sleep"):
+    # The fifth tests take no time either way, so both runs have the same work.
+    for word in ("rawmarker", "pass"):
         own = folder / word
         names = (f"{word if n % 5 == 0 else 'sleep'}_50_{n}" for n in range(400))
         program = inputs.fixture(own, "catch2", names)

@@ -42,6 +42,7 @@ fn mistakes_in_needs_are_refused_with_their_line() {
         ("{ gpus: -1 }", "`-1` is neither"),
         ("{ tests: a }", "needs nothing"),
         ("{ tests: [], gpus: 2 }", "has no tests"),
+        ("{ tests: aa, gpus: 2 }", "in `needs`, `aa` matches no test"),
         ("{ lock: a }", "did you mean `locks`"),
         ("{ tests: a, after: typo }", "`after` names `typo`, which matches no test"),
     ] {
@@ -55,9 +56,8 @@ fn mistakes_in_needs_are_refused_with_their_line() {
 #[test]
 fn lint_finds_a_need_that_matches_no_test() {
     let need = "needs: [{ tests: tpyo*, gpus: 2 }]";
-    let commands =
-        Project::with_suites(&format!("s: {{ kind: command, tests: {{ a: [true] }}, {need} }}"));
-    for project in [commands, Project::with_faults("catch2", &["a"], need)] {
-        project.run("lint").exits(0).prints("in `needs`, `tpyo*` matches no test");
-    }
+    Project::with_faults("catch2", &["a"], need)
+        .run("lint")
+        .exits(0)
+        .prints("in `needs`, `tpyo*` matches no test");
 }

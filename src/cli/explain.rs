@@ -5,6 +5,7 @@ use super::terminal::{self, Format};
 use crate::error::Result;
 use crate::explain::{Answer, explain};
 use crate::model::{Gpus, Reason, counted, some_of};
+use crate::plan::SuitePlan;
 use crate::report::figures::seconds;
 use crate::report::{plain, text};
 use crate::{inventory, plan};
@@ -35,7 +36,9 @@ impl Args {
         options.check(&project)?;
         let plan = plan::draft(&project, &options, &history);
         let mut listings = Vec::new();
-        for holdings in inventory::look(&plan, &plan.runners, |suite| suite.rules.discover).await {
+        let needs_listing =
+            |suite: &SuitePlan| suite.rules.discover || suite.rules.needs.has_order();
+        for holdings in inventory::look(&plan, &plan.runners, needs_listing).await {
             // Where its binaries are not at hand, the manifests and history still answer.
             listings.extend(holdings.listings.unwrap_or_default());
         }
@@ -71,18 +74,18 @@ fn line(answer: &Answer) -> String {
     if let Some(shard) = answer.shard {
         parts.push(format!("runs in shard {shard}"));
     }
-    for (word, tests) in [("after", &answer.after), ("before", &answer.before)] {
+    for (word, tests) in [("after", &answer.needs.after), ("before", &answer.needs.before)] {
         if !tests.is_empty() {
             parts.push(format!("{word} {}, in the same shard", some_of(tests, MOST_NAMED)));
         }
     }
-    match answer.gpus {
+    match answer.needs.gpus {
         Some(Gpus::Count(count)) => parts.push(format!("needs {}", counted(count, "GPU"))),
         Some(Gpus::All) => parts.push("needs every GPU".to_owned()),
         None => {}
     }
-    if !answer.locks.is_empty() {
-        parts.push(format!("locks {}", some_of(&answer.locks, MOST_NAMED)));
+    if !answer.needs.locks.is_empty() {
+        parts.push(format!("locks {}", some_of(&answer.needs.locks, MOST_NAMED)));
     }
     if let Some(rule) = answer.rule {
         let (location, remark) = (answer.location.clone(), answer.reason.clone());

@@ -20,7 +20,7 @@ pub use adapter::{Demands, Framework, Inquiry, Invocation, Mode, Reply, Setup};
 pub use descriptor::{Descriptor, Source};
 pub use kind::Kind;
 pub use locate::{locate, recognise};
-pub use parser::{Ended, Event, GoodExit, Parser};
+pub use parser::{Ended, Event, GoodExit, Parser, Remedy};
 
 /// Every framework, in the order that messages list them.
 const DESCRIPTORS: &[&Descriptor] = &[

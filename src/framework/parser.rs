@@ -28,14 +28,19 @@ pub enum Event {
     /// An assertion failed in a set-up or tear-down that belongs to no one test.
     FailedOutside(Detail),
     /// Some test may have asked to be skipped, and which one cannot be told.
-    StraySkip {
-        /// A later process of the same tests will be able to tell.
-        can_be_traced: bool,
-    },
+    StraySkip(Remedy),
     /// Nothing that this process says can be trusted, for this reason.
     Refused(&'static str),
     /// The framework has finished its run.
     Closed(GoodExit),
+}
+
+/// How to find out whose a stray skip is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Remedy {
+    /// The adapter will run the same tests in a way that tells.
+    RunAgain,
+    SmallerBatches,
 }
 
 #[derive(Debug, PartialEq)]

@@ -16,7 +16,7 @@ pub use event::{
     Attempt, BadExit, Blame, Ending, Event, Header, ProcessEnd, Sickness, Slowdown, Trouble,
     TroubleKind, Unmeasured, Unreported,
 };
-pub use read::Reader;
+pub use read::{Events, Reader};
 pub use results::Results;
 pub use sorted::Journal;
 pub use write::Writer;

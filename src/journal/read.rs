@@ -13,6 +13,14 @@ use crate::model::FORMAT;
 /// The room that is kept for lines. A listing's may take gigabytes, and gives the rest back.
 const USUAL_LINE: usize = 64 << 10;
 
+/// All that a journal holds, in order.
+#[derive(Default)]
+pub struct Events {
+    pub events: Vec<Event>,
+    /// How many bytes hold whole events.
+    pub length: u64,
+}
+
 pub struct Reader {
     path: PathBuf,
     file: BufReader<File>,
@@ -52,14 +60,13 @@ impl Reader {
         Ok(serde_json::from_value(first["started"].clone()).ok())
     }
 
-    /// Every event of a journal, and how many bytes they take.
-    pub fn events(path: &Path) -> Result<(Vec<Event>, u64)> {
+    pub fn whole(path: &Path) -> Result<Events> {
         let (mut reader, mut parser) = (Self::open(path)?, Parser::default());
         let mut events = Vec::new();
         while let Some(event) = reader.next_event(&mut parser)? {
             events.push(event);
         }
-        Ok((events, reader.length))
+        Ok(Events { events, length: reader.length })
     }
 
     pub(super) fn next_event(&mut self, parser: &mut Parser) -> Result<Option<Event>> {

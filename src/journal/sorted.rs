@@ -38,6 +38,8 @@ pub struct Facts {
     pub retirements: Vec<Sickness>,
     pub slowdowns: Vec<Slowdown>,
     pub unmeasured: Vec<Unmeasured>,
+    /// The most that any session found.
+    pub device_count: usize,
 }
 
 /// What holds only since the shard was last started or resumed.
@@ -83,7 +85,10 @@ impl Journal {
         let (facts, session) = (&mut self.facts, &mut self.session);
         match event {
             Event::Started(_) => self.past_troubles.extend(std::mem::take(session).troubles),
-            Event::Machine { devices } => session.devices = devices,
+            Event::Machine { devices } => {
+                facts.device_count = facts.device_count.max(devices.len());
+                session.devices = devices;
+            }
             Event::Listed(listing) => session.listings.push(listing),
             Event::Scheduled { .. } => session.scheduled = true,
             Event::Attempt(attempt) => facts.attempts.push(attempt),

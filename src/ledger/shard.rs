@@ -112,9 +112,8 @@ impl<'a> ShardEvidence<'a> {
         let journal = superseded.pop();
         let mut cards = Cards::of(journal.map_or(&[], |journal| &journal.session.devices));
         // A machine that was not fit to start is no reason to leave a test out.
-        if !journal.is_some_and(|journal| journal.session.scheduled) {
-            cards.count = None;
-        }
+        let started = journal.filter(|journal| journal.session.scheduled);
+        cards.count = started.map(|journal| journal.facts.device_count);
         let counted = journal.map(Counted::of).unwrap_or_default();
         Self { plan, journal, superseded, cards, counted }
     }

@@ -24,7 +24,7 @@ pub fn cycles(needs: &NeedList, listings: &[Arc<Listing>]) -> Vec<Finding> {
     let tests = listings.iter().flat_map(|listing| &listing.tests);
     let order = Order::new(needs, tests.map(|test| test.name.clone()));
     let finding =
-        |step: &Step| Some(Finding::new(Code::Order, step.location.clone(), step.complaint()?));
+        |step: &Step| Some(Finding::new(Code::Needs, step.location.clone(), step.complaint()?));
     order.cycles().filter_map(finding).collect()
 }
 
@@ -53,7 +53,7 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
     findings
 }
 
-pub fn unmatched_needs(layer: &Layer, names: &[&str]) -> Vec<Finding> {
+fn unmatched_needs(layer: &Layer, names: &[&str]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for need in &layer.needs {
         for glob in matching_none(need.tests.iter().chain(&need.after), names, Glob::covers) {

@@ -42,13 +42,6 @@ impl Lint {
                 }
             }
         }
-        for suite in project.config.suites.iter().filter(|suite| !suite.kind.has_binaries()) {
-            let layers =
-                || [&suite.base].into_iter().chain(suite.overrides.iter().map(|(_, over)| over));
-            let names: Vec<&str> =
-                layers().flat_map(|layer| layer.commands.keys()).map(String::as_str).collect();
-            findings.extend(layers().flat_map(|layer| listed::unmatched_needs(layer, &names)));
-        }
         findings.sort();
         findings.dedup();
         Self { findings, unchecked }

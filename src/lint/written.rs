@@ -13,7 +13,7 @@ pub fn findings(project: &Project, plan: &Plan, each_unexplained: bool) -> Vec<F
     findings.extend(upstream_targets(project));
     findings.extend(off_everywhere(plan));
     findings.extend(empty_tiers(project));
-    findings.extend(impossible_orders(project));
+    findings.extend(impossible_needs(project));
     findings.extend(unexplained(project, each_unexplained));
     findings
 }
@@ -77,12 +77,12 @@ fn empty_tiers(project: &Project) -> Vec<Finding> {
     findings
 }
 
-fn impossible_orders(project: &Project) -> Vec<Finding> {
+fn impossible_needs(project: &Project) -> Vec<Finding> {
     let mut findings = Vec::new();
     for suite in &project.config.suites {
         for runner in project.config.runners.iter().filter(|runner| suite.runs_on(runner)) {
-            if let Err(error) = plan::check_order(suite, runner, project.catalog(suite, runner)) {
-                findings.push(Finding::new(Code::Order, error.location, error.message));
+            if let Err(error) = plan::check_needs(suite, runner, project.catalog(suite, runner)) {
+                findings.push(Finding::new(Code::Needs, error.location, error.message));
             }
         }
     }

@@ -41,7 +41,8 @@ impl Device {
 #[derive(Clone, Debug, Default)]
 pub struct Cards {
     pub archs: Vec<Arch>,
-    /// `None` until a run has found them.
+    /// `None` until a run has found them. A resumed run counts the most that it has ever had, so
+    /// that losing one excludes nothing.
     pub count: Option<usize>,
 }
 

@@ -29,7 +29,7 @@ pub enum Code {
     GroupName,
     UndeclaredFeature,
     MalformedExclusion,
-    Order,
+    Needs,
     UnknownField,
     UpstreamTarget,
     InertLine,
@@ -49,7 +49,7 @@ impl Code {
             | Self::GroupName
             | Self::UndeclaredFeature
             | Self::MalformedExclusion
-            | Self::Order => Severity::Error,
+            | Self::Needs => Severity::Error,
             _ => Severity::Warning,
         }
     }

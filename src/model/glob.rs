@@ -22,13 +22,8 @@ impl Glob {
         self.matcher.matches(name)
     }
 
-    /// How many of its characters are not wildcards.
-    pub fn literal_length(&self) -> usize {
-        self.matcher.pattern_chars().iter().filter(|c| !matches!(c, '*' | '?')).count()
-    }
-
     pub fn is_literal(&self) -> bool {
-        self.literal_length() == self.matcher.pattern_chars().len()
+        !self.matcher.pattern_chars().iter().any(|c| matches!(c, '*' | '?'))
     }
 
     /// Whether this matches a test, or an entry that the test could belong to.

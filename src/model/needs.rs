@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
 
-use super::{Arch, Glob, Location, Pattern, Patterns, Runner, Target};
+use super::{Arch, Glob, Location, Pattern, Patterns, Runner, Target, says_multi_gpu};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub enum Gpus {
@@ -38,9 +38,18 @@ impl Need {
 /// What the items that match one test come to, apart from order.
 #[derive(Default)]
 pub struct Needs<'a> {
-    /// The last item that says decides, and this is its line.
-    pub gpus: Option<(Gpus, &'a Location)>,
+    /// The last item that says decides.
+    pub gpus: Option<Gpus>,
+    pub gpus_stated_at: Option<&'a Location>,
     pub locks: BTreeSet<&'a str>,
+}
+
+impl Needs<'_> {
+    /// `None` if nothing says. A test that is marked by one of its `words`, which are its name, tags
+    /// and labels, often just returns when it sees one GPU, and so would pass untested.
+    pub fn gpus_for<'w>(&self, mut words: impl Iterator<Item = &'w str>) -> Option<Gpus> {
+        self.gpus.or_else(|| words.any(says_multi_gpu).then_some(Gpus::All))
+    }
 }
 
 /// A suite's `needs`, ready to be asked about many tests.
@@ -88,8 +97,9 @@ impl NeedList {
         for Mention { glob, item, side } in self.mentions.candidates(test) {
             let need = &self.items[*item];
             if *side == Side::Tests && glob.covers(test) && need.holds(runner, cards) {
-                if let Some(gpus) = need.gpus {
-                    needs.gpus = Some((gpus, &need.location));
+                if need.gpus.is_some() {
+                    needs.gpus = need.gpus;
+                    needs.gpus_stated_at = Some(&need.location);
                 }
                 needs.locks.extend(need.locks.iter().map(String::as_str));
             }
@@ -97,24 +107,35 @@ impl NeedList {
         needs
     }
 
-    /// The globs that give a test a place in an item with `after`. Where both of an item's lists
-    /// match, the one that spells more of the name has it, so `*` can come after `setup`.
+    /// The items for a test that hold only on some card, each with that card.
+    pub fn by_card(&self, test: &str) -> Vec<(&Target, &Need)> {
+        let own = self.items.iter().filter(|need| need.tests.iter().any(|glob| glob.covers(test)));
+        own.filter_map(|need| Some((need.card.as_ref()?, need))).collect()
+    }
+
+    /// The globs that give a test a place in an item with `after`.
+    ///
+    /// Where both of an item's lists match, the test comes first, so that `*` can come after `setup`.
+    /// Unless `tests` is the narrower, so that `report` can come after `*`.
     pub(super) fn places_of(&self, test: &str) -> Vec<&Mention> {
         let mut mentions = self.mentions.candidates(test);
         mentions.retain(|each| !self.items[each.item].after.is_empty() && each.glob.covers(test));
-        let most_spelt = |item, side| {
-            let own = mentions.iter().filter(|each| each.item == item && each.side == side);
-            own.map(|each| each.glob.literal_length()).max()
-        };
-        let wins = |each: &&Mention| {
-            let (tests, after) =
-                (most_spelt(each.item, Side::Tests), most_spelt(each.item, Side::After));
-            match each.side {
-                Side::Tests => tests >= after,
-                Side::After => after >= tests,
+        let mut places = Vec::new();
+        for of_item in mentions.chunk_by(|a, b| a.item == b.item) {
+            let (tests, after): (Vec<&Mention>, Vec<&Mention>) =
+                of_item.iter().partition(|each| each.side == Side::Tests);
+            let is_narrower =
+                |own: &&Mention| after.iter().all(|other| other.glob.covers(&own.spelling()));
+            let is_in_both = |own: &&Mention| after.iter().any(|other| other.glob == own.glob);
+            if tests.iter().any(is_in_both) {
+                places.extend(of_item);
+            } else if tests.iter().any(is_narrower) {
+                places.extend(tests);
+            } else {
+                places.extend(after);
             }
-        };
-        mentions.iter().copied().filter(wins).collect()
+        }
+        places
     }
 }
 

@@ -224,11 +224,17 @@ mod tests {
     }
 
     #[test]
-    fn a_test_in_both_lists_belongs_to_the_one_that_spells_more_of_it() {
-        let order = order(&["* < set*", "report < *"], "setup work report");
-        assert!(order.steps().iter().all(|step| step.flaw.is_none()));
-        assert_eq!(prerequisites(&order, "report"), ["setup", "work"]);
-        assert!(prerequisites(&order, "setup").is_empty());
+    fn a_test_in_both_lists_comes_first_unless_tests_is_the_narrower() {
+        for (item, first, second) in [
+            ("* < *Setup", "Cache.Setup", "Cache.Read"),
+            ("Cache.* < *Setup", "Cache.Setup", "Cache.Read"),
+            ("Cache.Read < *", "Cache.Setup", "Cache.Read"),
+            ("Cache.Set* < Cache.*", "Cache.Read", "Cache.Setup"),
+        ] {
+            let order = order(&[item], "Cache.Read Cache.Setup");
+            assert!(order.steps()[0].flaw.is_none(), "{item}");
+            assert_eq!(prerequisites(&order, second), [first], "{item}");
+        }
     }
 
     #[test]

@@ -110,8 +110,13 @@ impl Dealer<'_> {
             let own: HashMap<&str, usize> = own.map(|(at, test)| (&*test.name, at)).collect();
             for (name, seconds) in durations(past) {
                 if let Some(&at) = entry_names(name).find_map(|entry| own.get(entry)) {
-                    *weights[at].get_or_insert_default() +=
-                        Weight::of(name, seconds, suite, self.runner);
+                    *weights[at].get_or_insert_default() += Weight::of(
+                        name,
+                        tests[at].tags.iter().map(String::as_str),
+                        seconds,
+                        suite,
+                        self.runner,
+                    );
                 }
             }
         }
@@ -127,12 +132,12 @@ impl Dealer<'_> {
             let order = Order::new(&suite.rules.needs, past.tests.keys().map(ArcStr::from));
             let mut weights = BTreeMap::<&str, Weight>::new();
             for (name, seconds) in durations(past) {
-                if let Decision::Run(_) = selector.decide(Subject::Test(&Listed::named(name))) {
+                if let Decision::Run(pick) = selector.decide(Subject::Test(&Listed::named(name))) {
                     // Tied tests go where the first of them does.
                     let first =
                         order.group_of(name).map_or(name, |group| &order.groups()[group][0]);
                     *weights.entry(family(first)).or_default() +=
-                        Weight::of(name, seconds, suite, self.runner);
+                        Weight::of(name, pick.labels(), seconds, suite, self.runner);
                 }
             }
             families.extend(weights.into_iter().map(|(name, weight)| Family {

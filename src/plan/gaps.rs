@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::roster::Roster;
 use super::stored::{Plan, PlannedTest, RunnerPlan};
 use crate::model::{Cards, Listed, Listing};
-use crate::select::{Decision, Known};
+use crate::select::{Known, Rank};
 
 pub enum Gap {
     /// The suite defines the selected tier, and no test belongs to it.
@@ -21,6 +21,7 @@ pub enum Gap {
     },
     /// Such as "the filter `typo`".
     Unmatched(String),
+    TooFewGpus,
 }
 
 /// All that a suite's binaries listed on one runner.
@@ -35,10 +36,15 @@ impl SuiteListings<'_> {
         self.listings.iter().flat_map(|listing| &listing.tests)
     }
 
-    fn selects_any(&self) -> bool {
-        let selector = self.roster.selector(self.cards);
-        self.tests()
-            .any(|test| !matches!(self.roster.decide(&selector, test), Decision::Exclude(_)))
+    fn highest_rank(&self) -> Option<Rank> {
+        let (selector, mut highest) = (self.roster.selector(self.cards), None);
+        for test in self.tests() {
+            highest = highest.max(Some(self.roster.decide(&selector, test).rank()));
+            if highest > Some(Rank::ShortOfGpus) {
+                break;
+            }
+        }
+        highest
     }
 }
 
@@ -98,10 +104,14 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
     // Where binaries were not asked, the entries have to stand for their tests.
     let is_listed =
         |entry: &PlannedTest| listed.iter().any(|each| each.roster.suite.name == entry.suite);
-    if entries().all(is_listed) && !listed.iter().any(SuiteListings::selects_any) {
-        return Some(Gap::Unmatched("the selection".to_owned()));
+    if !entries().all(is_listed) {
+        return None;
     }
-    None
+    match listed.iter().filter_map(SuiteListings::highest_rank).max() {
+        None | Some(Rank::Excluded) => Some(Gap::Unmatched("the selection".to_owned())),
+        Some(Rank::ShortOfGpus) => Some(Gap::TooFewGpus),
+        Some(Rank::InNoCategory | Rank::InACategory) => None,
+    }
 }
 
 impl fmt::Display for Gap {
@@ -116,6 +126,9 @@ impl fmt::Display for Gap {
             }
             Self::NoTests { suite, runner } => {
                 write!(f, "suite {suite} on {runner}: nothing passed, as its binaries list no test")
+            }
+            Self::TooFewGpus => {
+                write!(f, "every selected test needs more GPUs than its machine has; {REMEDY}")
             }
             Self::Unmatched(what) => write!(f, "{what} matched no test in any binary; {REMEDY}"),
         }

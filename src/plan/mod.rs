@@ -20,4 +20,4 @@ pub use matrix::matrix;
 pub use planner::{Options, build, draft, warnings};
 pub use roster::{Roster, Standing};
 pub use stored::{Excluded, Plan, PlannedTest, RunOrigin, RunnerPlan, ShardPlan, SuitePlan};
-pub use ties::check_order;
+pub use ties::check_needs;

@@ -8,7 +8,7 @@ use super::chooser::{Chooser, Chosen};
 use super::dealer::Dealer;
 use super::gaps::gaps_in_manifests;
 use super::stored::{Plan, RunOrigin, RunnerPlan};
-use super::ties::check_order;
+use super::ties::check_needs;
 use crate::config::Suite;
 use crate::error::{Error, Result};
 use crate::model::{FORMAT, History, Purpose, Runner, Shard, portable};
@@ -31,14 +31,14 @@ pub struct Options {
 }
 
 impl Options {
-    /// Refuses a name or selector that matches nothing, and an order that cannot be kept.
+    /// Refuses a name or selector that matches nothing, and needs that cannot be met.
     pub fn check(&self, project: &Project) -> Result<()> {
         let config = &project.config;
         check_names("runner", &self.runners, config.runners.iter().map(|runner| &*runner.name))?;
         check_names("suite", &self.suites, config.suites.iter().map(|suite| &*suite.name))?;
         for runner in self.runners_of(project) {
             for suite in self.suites_of(project).filter(|suite| suite.runs_on(runner)) {
-                check_order(suite, runner, project.catalog(suite, runner))?;
+                check_needs(suite, runner, project.catalog(suite, runner))?;
             }
         }
         if self.allow_empty {

@@ -9,8 +9,10 @@ use arcstr::ArcStr;
 
 use super::balance;
 use super::stored::{Excluded, Plan, PlannedTest, SuitePlan};
-use crate::model::{Cards, Listed, Listing, Order, Policy, Runner, entry_names, family};
-use crate::select::{Decision, Selector, Subject};
+use crate::model::{
+    Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, entry_names, family,
+};
+use crate::select::{Decision, Pick, Selector, Subject};
 
 pub struct Roster<'a> {
     pub runner: &'a Runner,
@@ -131,6 +133,16 @@ impl<'a> Roster<'a> {
     /// For a machine with these cards.
     pub fn selector(&self, cards: &'a Cards) -> Selector<'a> {
         self.suite.selector(self.runner, cards, self.policy)
+    }
+
+    /// How many GPUs a test that runs must have. `None` if nothing says.
+    pub fn gpus(&self, test: &Listed, needs: &Needs, pick: &Pick) -> Option<Gpus> {
+        let tags = test
+            .tags
+            .iter()
+            .chain(self.entry(&test.name).into_iter().flat_map(|entry| &entry.tags));
+        let words = tags.map(String::as_str).chain(pick.labels()).chain([&*test.name]);
+        needs.gpus_for(words).or(test.multi_gpu.then_some(Gpus::All))
     }
 
     pub fn subject<'s>(&self, test: &'s Listed) -> Subject<'s, 'a> {

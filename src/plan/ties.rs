@@ -55,24 +55,38 @@ impl<'a> EntryTies<'a> {
     }
 }
 
-/// Refuses an `after` that can be seen to be wrong without any binary.
-pub fn check_order(suite: &Suite, runner: &Runner, catalog: &Catalog) -> Result<()> {
-    let layer = suite.on(runner);
-    let needs = suite.needs(&layer, runner);
-    if !needs.has_order() {
+/// Refuses `needs` that can be seen to be wrong without any binary.
+pub fn check_needs(suite: &Suite, runner: &Runner, catalog: &Catalog) -> Result<()> {
+    if suite.base.needs.is_empty() && suite.overrides.iter().all(|(_, over)| over.needs.is_empty())
+    {
         return Ok(());
     }
-    let refusal = |step: &Step| {
-        let error = Error::input(step.complaint()?);
-        Some(error.at(step.location.clone()))
-    };
-    let error = if suite.kind.has_binaries() {
-        EntryTies::new(&needs, &Vec::from_iter(&catalog.entries)).order.cycles().find_map(refusal)
-    } else {
-        Order::new(&needs, layer.settings.tests.keys().map(Into::into))
-            .steps()
-            .iter()
-            .find_map(refusal)
-    };
-    error.map_or(Ok(()), Err)
+    let layer = suite.on(runner);
+    let needs = suite.needs(&layer, runner);
+    if suite.kind.has_binaries() {
+        return refuse_any(
+            EntryTies::new(&needs, &Vec::from_iter(&catalog.entries)).order.cycles(),
+        );
+    }
+    // A need may be meant for a command that only another runner has.
+    let layers = suite.overrides.iter().map(|(_, over)| over).chain([&suite.base]);
+    let commands: Vec<&String> = layers.flat_map(|layer| layer.commands.keys()).collect();
+    for need in needs.items() {
+        if let Some(glob) =
+            need.tests.iter().find(|glob| !commands.iter().any(|name| glob.covers(name)))
+        {
+            return Err(Error::input(format!("in `needs`, `{glob}` matches no test"))
+                .at(need.location.clone()));
+        }
+    }
+    refuse_any(Order::new(&needs, layer.commands.keys().map(ArcStr::from)).steps().iter())
+}
+
+fn refuse_any<'a>(steps: impl Iterator<Item = &'a Step>) -> Result<()> {
+    for step in steps {
+        if let Some(complaint) = step.complaint() {
+            return Err(Error::input(complaint).at(step.location.clone()));
+        }
+    }
+    Ok(())
 }

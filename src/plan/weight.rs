@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use super::stored::SuitePlan;
-use crate::model::{Gpus, Runner, says_multi_gpu};
+use crate::model::{Gpus, Runner};
 
 #[derive(Clone, Copy, Default)]
 pub struct Weight {
@@ -14,15 +14,20 @@ pub struct Weight {
 }
 
 impl Weight {
-    /// For a machine with as few GPUs as the runner declares.
-    pub fn of(test: &str, seconds: f64, suite: &SuitePlan, runner: &Runner) -> Self {
+    /// For a machine with as few GPUs as the runner declares. `marks` are the test's tags or labels.
+    pub fn of<'m>(
+        test: &'m str,
+        marks: impl Iterator<Item = &'m str>,
+        seconds: f64,
+        suite: &SuitePlan,
+        runner: &Runner,
+    ) -> Self {
         let gpus = runner.gpus.max(1) as usize;
         let needs = suite.rules.needs.of(test, runner, &[]);
-        let at_a_time = match needs.gpus {
+        let at_a_time = match needs.gpus_for(marks.chain([test])) {
             _ if suite.settings.serializes(test) => 1,
-            Some((Gpus::Count(count), _)) if count > 1 => (gpus / count).max(1),
-            Some((Gpus::All, _)) => 1,
-            None if says_multi_gpu(test) => 1,
+            Some(Gpus::Count(count)) if count > 1 => (gpus / count).max(1),
+            Some(Gpus::All) => 1,
             Some(_) | None => runner.workers(runner.gpus as usize),
         };
         Self { machine_s: seconds / at_a_time as f64, longest_s: seconds }

@@ -32,7 +32,9 @@ static SPARED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 /// Makes orphans our children, so that `kill_strays` finds those that left their process group.
 pub fn prepare() {
     _ = nix::sys::prctl::set_child_subreaper(true);
-    SPARED.lock().unwrap_or_else(PoisonError::into_inner).extend(children());
+    if has_children() {
+        SPARED.lock().unwrap_or_else(PoisonError::into_inner).extend(children());
+    }
 }
 
 pub struct Tree {
@@ -106,8 +108,7 @@ pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
 pub fn kill_strays() {
     let mut spared = SPARED.lock().unwrap_or_else(PoisonError::into_inner);
     let until = Instant::now() + Duration::from_millis(500);
-    // Reading /proc costs as much as a short test, so first ask whether there is any child.
-    while waitid(Id::All, PEEK) != Err(Errno::ECHILD) {
+    while has_children() {
         let strays: Vec<Pid> = children().filter(|child| !spared.contains(child)).collect();
         for &stray in &strays {
             _ = kill(stray, Signal::SIGKILL);
@@ -119,6 +120,11 @@ pub fn kill_strays() {
 
         std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+/// To ask before `children`, since reading /proc costs as much as a short test.
+fn has_children() -> bool {
+    waitid(Id::All, PEEK) != Err(Errno::ECHILD)
 }
 
 fn children() -> impl Iterator<Item = Pid> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::dispatch::Dispatcher;
 use super::executor::Executor;
 use super::experiment::Experiment;
+use super::reproduce::reproduce;
 use super::schedule::{BadExits, Flake, TestId};
 use crate::error::Result;
 use crate::framework::Mode;
@@ -138,7 +139,7 @@ impl Investigation<'_, '_, '_> {
             test: workload.key(flake.test).owned(),
             cause: Cause::Order,
             after: Some(workload.key(culprit).title()),
-            reproduce: Some(site.secrets.mask(&workload.reproduce(&[culprit, flake.test]))),
+            reproduce: Some(site.secrets.mask(&reproduce(workload, &[culprit, flake.test]))),
         })
     }
 

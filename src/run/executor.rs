@@ -6,9 +6,11 @@ use super::faults;
 use super::listen::{Children, Limits, Listener, ReportFile};
 use super::profiling::Profiling;
 use super::report::{Mishap, News, Report};
+use super::reproduce::reproduce;
 use super::schedule::Batch;
 use super::site::Site;
 use super::stop::Stop;
+use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
 use super::workload::Workload;
 use crate::framework::{Invocation, Mode};
@@ -37,7 +39,7 @@ impl Executor<'_> {
             Err(cause) => Death::Unstarted(why_unstarted(&invocation, &cause)),
             Ok(mut process) => {
                 let limits = Limits {
-                    each_test: self.workload.time_limit(batch),
+                    each_test: TimeLimit::of(batch, self.workload),
                     recovery: self.site.runner.recovery_time(),
                     stop: self.stop,
                 };
@@ -138,7 +140,7 @@ impl Executor<'_> {
         };
         if let Some(last) = &mut report.last {
             if is_bad(last.outcome) || !last.detail.broken_rules.is_empty() {
-                last.detail.reproduce = Some(self.workload.reproduce(&[last.test]));
+                last.detail.reproduce = Some(reproduce(self.workload, &[last.test]));
                 add_output(&mut last.detail);
             }
             self.tidy(&mut last.detail);

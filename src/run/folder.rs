@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::input::stored;
-use crate::journal::{self, Event, PLAN_FILE, Reader};
+use crate::journal::{self, Events, PLAN_FILE, Reader};
 use crate::model::JobId;
 use crate::plan::Plan;
 
@@ -16,14 +16,6 @@ const LOCK_FILE: &str = ".lock";
 pub struct Folder {
     pub path: PathBuf,
     _lock: File,
-}
-
-/// The journal that is being resumed.
-#[derive(Default)]
-pub struct Earlier {
-    pub events: Vec<Event>,
-    /// How many bytes hold whole events.
-    pub length: u64,
 }
 
 impl Folder {
@@ -56,9 +48,10 @@ impl Folder {
         self.path.join(journal::FILE)
     }
 
-    /// Readies the folder for a run of `plan`. Without `resume`, what it held is gone.
-    pub fn prepare(&self, plan: &Plan, resume: bool) -> Result<Earlier> {
-        let earlier = if resume { self.earlier(plan)? } else { Earlier::default() };
+    /// Readies the folder for a run of `plan`, and returns the journal that is being resumed.
+    /// Without `resume`, what it held is gone.
+    pub fn prepare(&self, plan: &Plan, resume: bool) -> Result<Events> {
+        let earlier = if resume { self.earlier(plan)? } else { Events::default() };
         let unwritable = |cause| Error::writing(&self.path, cause);
         if earlier.events.is_empty() {
             self.clear().map_err(unwritable)?;
@@ -68,10 +61,10 @@ impl Folder {
         Ok(earlier)
     }
 
-    fn earlier(&self, plan: &Plan) -> Result<Earlier> {
+    fn earlier(&self, plan: &Plan) -> Result<Events> {
         let journal = self.journal();
         let header = if journal.is_file() { Reader::header(&journal)? } else { None };
-        let Some(header) = header else { return Ok(Earlier::default()) };
+        let Some(header) = header else { return Ok(Events::default()) };
         if header.plan != plan.id {
             let (folder, plan) = (self.path.display(), self.path.join(PLAN_FILE));
             return Err(Error::input(format!("{folder} holds another plan's results")).help(
@@ -81,8 +74,7 @@ impl Folder {
                 ),
             ));
         }
-        let (events, length) = Reader::events(&journal)?;
-        Ok(Earlier { events, length })
+        Reader::whole(&journal)
     }
 
     fn clear(&self) -> std::io::Result<()> {

@@ -9,13 +9,18 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::report::News;
 use super::stop::Stop;
-use super::watch::{Death, TimeLimit, Watch};
+use super::time_limit::TimeLimit;
+use super::watch::{Death, Watch};
 use crate::framework::{Event, Parser};
 use crate::process::{Activity, Exit, KILL_WAIT, Log, Process, Tail, is_exhaustion};
 
 /// How often a report file is looked at. A file cannot be waited on as a pipe can.
 const POLL: Duration = Duration::from_millis(10);
 const CHUNK: usize = 64 << 10;
+/// Waking us for each line costs an empty test more than running it does. So after reading less
+/// than this from a shared process, its lines are left to gather.
+const TRICKLE: usize = CHUNK / 2;
+const TIME_TO_GATHER: Duration = Duration::from_micros(500);
 /// How much of a report is read at a time, so that a flood cannot hold off a signal.
 const CHUNKS_AT_A_TIME: usize = 256;
 
@@ -110,6 +115,7 @@ impl Listener<'_> {
     ) -> Death {
         let mut next_poll = Instant::now() + POLL;
         loop {
+            let mut is_trickling = false;
             let deadline = Instant::from_std(self.watch.progressed + limits.each_test.now);
             tokio::select! {
                 biased;
@@ -120,13 +126,19 @@ impl Listener<'_> {
                 }
                 () = sleep_until(deadline) => return Death::TimedOut(limits.each_test),
                 activity = process.next(buffer) => match activity {
-                    Activity::Output(count) => self.output(process, &buffer[..count]),
+                    Activity::Output(count) => {
+                        self.output(process, &buffer[..count]);
+                        is_trickling = count < TRICKLE && self.watch.is_shared();
+                    }
                     Activity::Ended(exit) => return Death::Exited(exit),
                 },
             }
             tell(self.watch.take_news());
             if self.watch.is_spoilt() {
                 return Death::Spoilt;
+            }
+            if is_trickling {
+                sleep(TIME_TO_GATHER).await;
             }
         }
     }

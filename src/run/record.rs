@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::folder::{Earlier, Folder};
+use super::folder::Folder;
 use crate::error::Result;
-use crate::journal::{Event, Header, Trouble, TroubleKind, Writer};
+use crate::journal::{Event, Events, Header, Trouble, TroubleKind, Writer};
 use crate::process::Secrets;
 
 pub struct Recorder<'a> {
@@ -22,7 +22,7 @@ impl<'a> Recorder<'a> {
     pub fn begin(
         folder: &Folder,
         header: Header,
-        earlier: Earlier,
+        earlier: Events,
         secrets: &'a Secrets,
         observer: &'a mut dyn FnMut(&Event),
     ) -> Result<Self> {

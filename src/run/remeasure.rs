@@ -78,7 +78,9 @@ async fn measure_again(
 ) -> Result<Progress> {
     let test = suspects[0].test;
     for _ in 0..REMEASUREMENTS {
-        if !suspects.iter().any(|suspect| suspect.norm.needs_more(&suspect.remeasured)) {
+        let needs_more =
+            suspects.iter().any(|suspect| suspect.norm.needs_more(&suspect.remeasured));
+        if !needs_more || dispatcher.schedule.has_been_followed(test) {
             break;
         }
         let Some(experiment) = dispatcher.experiment(&[test], Mode::Alone).await? else {

@@ -4,15 +4,14 @@ use super::schedule::Devices;
 use super::suite::PreparedSuite;
 use crate::framework::Demands;
 use crate::inventory::Binary;
-use crate::model::{Cards, Gpus, Listed, Needs, Past, says_multi_gpu, says_multi_process};
+use crate::model::{Cards, Gpus, Listed, Needs, Past, says_multi_process};
 use crate::plan::PlannedTest;
-use crate::select::Pick;
 
 pub struct Requirements<'a> {
     pub suite: &'a PreparedSuite<'a>,
     pub binary: &'a Binary,
     pub test: &'a Listed,
-    pub pick: &'a Pick<'a>,
+    pub gpus: Option<Gpus>,
     pub entry: Option<&'a PlannedTest>,
     pub needs: Needs<'a>,
     pub demands: Demands,
@@ -20,18 +19,21 @@ pub struct Requirements<'a> {
 }
 
 impl Requirements<'_> {
-    pub fn devices(&self, cards: &Cards) -> Devices {
-        match self.gpus() {
+    /// A resumed run may have fewer GPUs `present` than `cards` counts.
+    pub fn devices(&self, cards: &Cards, present: usize) -> Devices {
+        let most = cards.count.unwrap_or(present);
+        match self.gpus {
             // On a machine without GPUs there is no turn to be spared.
-            Some(Gpus::Count(0)) if cards.count != Some(0) => Devices::None,
+            Some(Gpus::Count(0)) if present > 0 => Devices::None,
             Some(Gpus::Count(count)) if count > 1 => Devices::Own(count),
+            Some(Gpus::All) if most > present => Devices::Own(most),
             Some(Gpus::All) => Devices::All,
             Some(Gpus::Count(_)) | None => Devices::Shared,
         }
     }
 
     pub fn may_need_more_gpus(&self) -> bool {
-        self.needs.gpus.is_none() && self.suite.own_devices().is_none() && !self.is_multi_gpu()
+        self.gpus.is_none() && self.suite.own_devices().is_none()
     }
 
     pub fn locks(&self) -> impl Iterator<Item = &str> {
@@ -53,29 +55,6 @@ impl Requirements<'_> {
             || suite.settings.isolates(name)
             || suite.settings.profiles(name)
             || self.is_multi_process() && !suite.settings.refuses_isolation()
-    }
-
-    fn gpus(&self) -> Option<Gpus> {
-        match self.needs.gpus {
-            Some((stated, _)) => Some(stated),
-            None if self.is_multi_gpu() => Some(Gpus::All),
-            None => None,
-        }
-    }
-
-    /// Such a test often just returns when it sees one GPU, and so would pass untested.
-    fn is_multi_gpu(&self) -> bool {
-        let mut words = Vec::from_iter(&self.test.tags);
-        if let Some(entry) = self.entry {
-            words.extend(&entry.tags);
-        }
-        for category in &self.pick.categories {
-            words.push(&category.name);
-            words.extend(&category.labels);
-        }
-        self.test.multi_gpu
-            || says_multi_gpu(&self.test.name)
-            || words.into_iter().any(|word| says_multi_gpu(word))
     }
 
     fn is_multi_process(&self) -> bool {

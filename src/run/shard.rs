@@ -140,7 +140,7 @@ impl Run<'_> {
         let Some(all_answers) = self.stop.unless_requested(all_listed).await else {
             return Ok(Completion::Stopped);
         };
-        let cards = Cards::of(site.devices);
+        let cards = Cards { count: most_devices(recorder.backlog()), ..Cards::of(site.devices) };
         let isolate = self.options.isolate || !self.plan.policy().shares_processes;
         let mut workload = Workload::new();
         let mut fully_listed = Vec::new();
@@ -152,6 +152,7 @@ impl Run<'_> {
                 roster: Roster::new(self.plan, site.runner, suite.resolved.plan, &listings),
                 shard: job.shard.index,
                 cards: &cards,
+                devices: site.devices.len(),
                 history: self.history,
                 isolate,
             };
@@ -261,6 +262,14 @@ fn record_listings(
         }
     }
     Ok(binaries)
+}
+
+fn most_devices(events: &[Event]) -> Option<usize> {
+    let count = |event: &Event| match event {
+        Event::Machine { devices } => Some(devices.len()),
+        _ => None,
+    };
+    events.iter().filter_map(count).max()
 }
 
 /// Whether the journal has other tests for this binary, and so is of another build.

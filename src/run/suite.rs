@@ -66,10 +66,13 @@ fn check_needs(
     claim: &Claim,
 ) -> Result<(), String> {
     for need in plan.rules.needs.items().iter().filter(|need| need.holds(runner, &cards.archs)) {
-        if let Some(Gpus::Count(needed)) = need.gpus
-            && needed > claim.devices.len()
-            && Some(needed) <= cards.count
-        {
+        let present = cards.count.unwrap_or_default();
+        let needed = match need.gpus {
+            Some(Gpus::Count(count)) => count,
+            Some(Gpus::All) => present,
+            None => 0,
+        };
+        if needed > claim.devices.len() && needed <= present {
             let (needed, given) = (counted(needed, "GPU"), claim.devices.len());
             return Err(format!(
                 "{} needs {needed}, and the suite's `env` gives it {given}",

@@ -8,7 +8,8 @@ use humantime::format_duration;
 
 use super::report::{BadExit, Mishap, News, Observed, Report};
 use super::schedule::{TestId, Unclear};
-use crate::framework::{Ended, Event, GoodExit, Mode};
+use super::time_limit::TimeLimit;
+use crate::framework::{Ended, Event, GoodExit, Mode, Remedy};
 use crate::journal::Ending;
 use crate::model::{Cause, Detail, Outcome};
 use crate::process::Exit;
@@ -27,14 +28,6 @@ pub enum Death {
     Spoilt,
     /// With the reason for the stop.
     Cancelled(String),
-}
-
-/// For each test of a process.
-#[derive(Clone, Copy)]
-pub struct TimeLimit {
-    pub now: Duration,
-    /// The limit that it has already run into in a shared process.
-    pub earlier: Option<Duration>,
 }
 
 pub struct Watch<'a> {
@@ -57,8 +50,7 @@ pub struct Watch<'a> {
     result: Option<Observed>,
     outside: Option<FailureOutside>,
     refusal: Option<&'static str>,
-    stray_skip: bool,
-    stray_skip_can_be_traced: bool,
+    stray_skip: Option<Remedy>,
     closed: Option<GoodExit>,
     /// These two count every test that it ran, wanted or not.
     some_test_failed: bool,
@@ -90,8 +82,7 @@ impl<'a> Watch<'a> {
             result: None,
             outside: None,
             refusal: None,
-            stray_skip: false,
-            stray_skip_can_be_traced: false,
+            stray_skip: None,
             closed: None,
             some_test_failed: false,
             some_test_passed: false,
@@ -101,6 +92,10 @@ impl<'a> Watch<'a> {
     /// Whether nothing more that a shared process says may count.
     pub fn is_spoilt(&self) -> bool {
         self.mode == Mode::Shared && self.result.is_some()
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.mode == Mode::Shared
     }
 
     pub fn has_started_a_test(&self) -> bool {
@@ -140,10 +135,7 @@ impl<'a> Watch<'a> {
 
     pub fn take(&mut self, event: Event) {
         match event {
-            Event::StraySkip { can_be_traced } => {
-                self.stray_skip = true;
-                self.stray_skip_can_be_traced = can_be_traced;
-            }
+            Event::StraySkip(remedy) => self.stray_skip = Some(remedy),
             _ if self.is_spoilt() || self.refusal.is_some() => {}
             Event::Refused(reason) => self.refusal = Some(reason),
             Event::Closed(good_exit) => self.closed = Some(good_exit),
@@ -241,7 +233,7 @@ impl<'a> Watch<'a> {
             (_, _, Death::Cancelled(reason)) => cut_off(test, reason),
             (_, Some(current), _) => cut_short(current, death),
             (Some(result), None, _) if !ended_well => self.with_bad_exit(result, death),
-            (Some(result), None, _) if self.stray_skip => {
+            (Some(result), None, _) if self.stray_skip.is_some() => {
                 Observed { outcome: Outcome::Skipped, ..result }
             }
             (Some(result), None, _) => result,
@@ -339,8 +331,8 @@ impl<'a> Watch<'a> {
         if report.bad_exit.is_some() {
             report.ending = Ending::Badly;
         }
-        report.hid_a_skip = self.stray_skip;
-        if self.stray_skip && !self.stray_skip_can_be_traced {
+        report.hid_a_skip = self.stray_skip.is_some();
+        if self.stray_skip == Some(Remedy::SmallerBatches) {
             self.unclear.for_smaller_batches.append(&mut self.told_passes);
         }
         Report { unclear: self.unclear, ..report }

@@ -1,7 +1,6 @@
 //! The tests that this shard is to run, numbered, with what each needs.
 
 use std::collections::HashMap;
-use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,19 +8,12 @@ use indexmap::IndexSet;
 
 use super::profiling::Profiling;
 use super::requirements::Requirements;
-use super::schedule::{Agenda, Batch, Demand, Devices, Gate, Pool, Test, TestId};
+use super::schedule::{Agenda, Demand, Devices, Gate, Pool, Test, TestId};
 use super::suite::PreparedSuite;
-use super::watch::TimeLimit;
 use crate::inventory::Binary;
-use crate::model::{Cards, History, Listing, Order, Past, Status, TestKey, Time};
+use crate::model::{Cards, History, Listing, Order, Past, TestKey, Time};
 use crate::plan::Roster;
-use crate::process::shell_line;
 use crate::select::Decision;
-
-/// The part of its time limit that a test is given to show that it hangs alone too.
-const PART_TO_CONFIRM_A_HANG: u32 = 10;
-/// Besides, it has this much of the time that it and its start-up usually take.
-const MARGIN_OVER_USUAL: f64 = 1.5;
 
 pub struct Workload<'a> {
     /// Within a pool they are in the order that their binary runs them.
@@ -55,6 +47,7 @@ pub struct Share<'a> {
     pub roster: Roster<'a>,
     pub shard: u32,
     pub cards: &'a Cards,
+    pub devices: usize,
     pub history: &'a History,
     /// Every test gets a process of its own.
     pub isolate: bool,
@@ -84,13 +77,14 @@ impl<'a> Workload<'a> {
                 let Decision::Run(pick) = &case.decision else { continue };
                 let (name, binary) = (&*case.test.name, &same[case.place.listing]);
                 let past = history.and_then(|history| history.tests.get(name));
+                let needs = selector.needs(name);
                 let requirements = Requirements {
                     suite,
                     binary,
                     test: case.test,
-                    pick,
+                    gpus: roster.gpus(case.test, &needs, pick),
                     entry: roster.entry(name),
-                    needs: selector.needs(name),
+                    needs,
                     demands: binary.framework.demands(name),
                     past,
                 };
@@ -99,7 +93,7 @@ impl<'a> Workload<'a> {
                     position: case.place.position,
                     variant: case.variant.clone(),
                     demand: Demand {
-                        devices: requirements.devices(share.cards),
+                        devices: requirements.devices(share.cards, share.devices),
                         lock_set: self.lock_set(requirements.locks()),
                         serial: requirements.is_serial(),
                     },
@@ -208,27 +202,12 @@ impl<'a> Workload<'a> {
         }
     }
 
-    pub fn positions(&self, tests: &[TestId]) -> Vec<usize> {
-        tests.iter().map(|&test| self.tests[test].position).collect()
+    pub fn past(&self, test: TestId) -> Option<&'a Past> {
+        self.tests[test].past
     }
 
-    pub fn time_limit(&self, batch: &Batch) -> TimeLimit {
-        let test = batch.tests[0];
-        let own = self.binary(test).framework.demands(self.key(test).name).timeout;
-        let full = own.unwrap_or(self.suite(test).resolved.settings.timeout());
-        if !batch.confirms_a_hang {
-            return TimeLimit { now: full, earlier: None };
-        }
-        // The past of a test that usually hangs says nothing of how long a pass takes.
-        let past =
-            self.tests[test].past.filter(|past| past.latest().is_some_and(Status::ended_in_a_pass));
-        let usual = past.and_then(|past| Time::of_seconds(past.duration_s?)).unwrap_or_default();
-        let short =
-            full / PART_TO_CONFIRM_A_HANG + (batch.startup + usual).mul_f64(MARGIN_OVER_USUAL);
-        TimeLimit {
-            now: Duration::from_millis(short.as_millis() as u64).min(full),
-            earlier: Some(full),
-        }
+    pub fn positions(&self, tests: &[TestId]) -> Vec<usize> {
+        tests.iter().map(|&test| self.tests[test].position).collect()
     }
 
     /// `None` for a test that is not profiled.
@@ -239,35 +218,5 @@ impl<'a> Workload<'a> {
         } else {
             None
         }
-    }
-
-    /// What to type, where the run was started, to run these tests in one process.
-    pub fn reproduce(&self, tests: &[TestId]) -> String {
-        let binary = self.binary(tests[0]);
-        let command = binary.framework.by_hand(&binary.listing.tests, &self.positions(tests));
-        let here = std::env::current_dir().unwrap_or_default();
-        let dir = command.dir.as_deref().unwrap_or(&here);
-
-        let mut words = vec![spelt_from(dir, &command.program)];
-        words.extend(command.args.iter().map(|arg| spelt_from(dir, arg.as_ref())));
-        let mut env = Vec::new();
-        for (name, value) in &command.env {
-            if let Some(value) = value.as_ref().and_then(|value| value.to_str()) {
-                env.push((name.as_str(), value));
-            }
-        }
-        let elsewhere =
-            if dir == here { None } else { Some(dir.strip_prefix(&here).unwrap_or(dir)) };
-        let mut lines =
-            self.suite(tests[0]).resolved.settings.reproduce.clone().unwrap_or_default();
-        lines.push(shell_line(elsewhere, &env, &words));
-        lines.join("\n")
-    }
-}
-
-fn spelt_from(dir: &Path, word: &Path) -> String {
-    match word.strip_prefix(dir) {
-        Ok(inside) => format!(".{MAIN_SEPARATOR}{}", inside.display()),
-        Err(_) => word.to_string_lossy().into_owned(),
     }
 }

@@ -53,6 +53,32 @@ pub fn with_arguments<'a>(
     Ok(running)
 }
 
+/// For a test that must run though no selected category has it, the others that run it. It keeps
+/// their exclusions, and stays out unless the binary is being given the very arguments that it needs.
+pub fn outside_the_tier<'a>(
+    rules: &'a Rules,
+    name: &str,
+    stops: impl Fn(&Exclusion) -> bool,
+    arguments: &[String],
+) -> Result<Vec<&'a Category>, Reason> {
+    let mut own: Vec<&Category> =
+        rules.categories.iter().filter(|category| category.includes(name)).collect();
+    if own.is_empty() && arguments.is_empty() {
+        return Ok(own);
+    }
+    let exclusion_in =
+        |category: &&'a Category| category.exclusions.iter().find(|exclusion| stops(exclusion));
+    if let Some(exclusion) = own.iter().find_map(exclusion_in) {
+        return Err(exclusion.off.reason.clone());
+    }
+    own.retain(|category| category.args == arguments);
+    if own.is_empty() || rules.selected_categories().any(|category| category.includes(name)) {
+        let remark = Some("the tier gives its binary other arguments than it needs".to_owned());
+        return Err(Reason { remark, ..Reason::new(Rule::Tier, None) });
+    }
+    Ok(own)
+}
+
 /// An exclusion that is sure to empty the tier, if `stops` finds one in each of its categories.
 pub fn emptying(rules: &Rules, stops: impl Fn(&Exclusion) -> bool) -> Option<&Exclusion> {
     rules.label()?;

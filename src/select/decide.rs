@@ -45,6 +45,17 @@ pub struct Pick<'a> {
     pub is_only_a_prerequisite: bool,
 }
 
+impl Pick<'_> {
+    /// The names and labels of its categories.
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        let of_each = self
+            .categories
+            .iter()
+            .map(|category| [&category.name].into_iter().chain(&category.labels));
+        of_each.flatten().map(String::as_str)
+    }
+}
+
 /// A rule that may still stop some of what runs.
 pub struct Caveat<'a> {
     /// The instances or subtests that it names, unless it is about the whole.
@@ -52,12 +63,24 @@ pub struct Caveat<'a> {
     pub off: &'a Off,
 }
 
+/// Of the decisions on one test under different arguments, those of the highest rank hold.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Excluded,
+    /// It would run with these arguments, but for the machine.
+    ShortOfGpus,
+    InNoCategory,
+    InACategory,
+}
+
 impl Decision<'_> {
-    /// Of the decisions on one test under different arguments, those of the highest rank hold.
-    pub fn rank(&self) -> impl Ord + use<> {
-        let is_in_a_category = matches!(self, Self::Run(pick) if !pick.categories.is_empty());
-        let lacks_only_gpus = matches!(self, Self::Exclude(reason) if reason.rule == Rule::Gpus);
-        (is_in_a_category, !matches!(self, Self::Exclude(_)), lacks_only_gpus)
+    pub fn rank(&self) -> Rank {
+        match self {
+            Self::Exclude(reason) if reason.rule == Rule::Gpus => Rank::ShortOfGpus,
+            Self::Exclude(_) => Rank::Excluded,
+            Self::Run(pick) if !pick.categories.is_empty() => Rank::InACategory,
+            Self::Run(_) | Self::Refuse => Rank::InNoCategory,
+        }
     }
 }
 
@@ -120,11 +143,18 @@ impl<'a> Selector<'a> {
         Ok(Pick { unlisted, categories, audited, is_only_a_prerequisite: false })
     }
 
-    /// It keeps the arguments and exclusions of any selected category that has it.
     fn pick_as_a_prerequisite(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
-        let categories = match self.categories(subject) {
-            Err(reason) if reason.rule.turns_off() => return Err(reason),
-            categories => categories.unwrap_or_default(),
+        let categories = match (self.categories(subject), subject.test_name()) {
+            (Err(reason), Some(name)) if !reason.rule.turns_off() => {
+                let stops = |exclusion: &Exclusion| self.stops(exclusion, subject);
+                categories::outside_the_tier(
+                    self.rules,
+                    name,
+                    stops,
+                    self.arguments.unwrap_or_default(),
+                )?
+            }
+            (categories, _) => categories?,
         };
         Ok(Pick { categories, is_only_a_prerequisite: true, ..Pick::default() })
     }
@@ -141,13 +171,13 @@ impl<'a> Selector<'a> {
 
     fn check_gpus(&self, subject: Subject) -> Result<(), Reason> {
         if let (Some(name), Some(present)) = (subject.test_name(), self.cards.count)
-            && let Some((Gpus::Count(needed), location)) = self.needs(name).gpus
+            && let Needs { gpus: Some(Gpus::Count(needed)), gpus_stated_at, .. } = self.needs(name)
             && needed > present
         {
             let remark = format!("it needs {needed}, and the machine has {present}");
             return Err(Reason {
                 remark: Some(remark),
-                ..Reason::new(Rule::Gpus, Some(location.clone()))
+                ..Reason::new(Rule::Gpus, gpus_stated_at.cloned())
             });
         }
         Ok(())

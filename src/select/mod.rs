@@ -9,7 +9,7 @@ mod subject;
 mod tier;
 mod unmatched;
 
-pub use decide::{Caveat, Decision, Pick, Selector};
+pub use decide::{Caveat, Decision, Pick, Rank, Selector};
 pub use rules::Rules;
 pub use selection::Selection;
 pub use subject::Subject;

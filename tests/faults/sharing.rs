@@ -61,24 +61,19 @@ fn printed_markers_are_traced_in_one_more_process(fixture: &str) {
     project.run("run").exits(0);
     assert_eq!(project.processes(), [&[0; 8][..], &[1; 7]].concat());
 
-    // These come after the first marker has been seen, and so share their report's channel.
+    // `a` and the marker share the first process, so the later tests meet the report in their output.
+    let needs = "needs: [{ tests: '*_later', after: a }, { tests: never, after: rawmarker }]";
     for bad in ["forger", "forkfail", "segv", "exit", "atexit"] {
-        let tests = [
-            "rawmarker",
-            "a",
-            "gate",
-            "b_later",
-            &format!("{bad}_later"),
-            "rawmarker_later",
-            "c_later",
-        ];
-        let project = Project::with_faults(
-            fixture,
-            &tests,
-            "needs: [{ tests: '*_later', after: gate }, { tests: [rawmarker, a], locks: early }]",
+        let bad = format!("{bad}_later");
+        let tests = ["rawmarker", "a", "never", "b_later", &bad, "rawmarker_later", "c_later"];
+        let project = Project::with_faults(fixture, &tests, needs).traced();
+        let shared = project.run("run --format json").exits(1);
+        assert_eq!(project.processes()[..6], [0, 0, 1, 1, 2, 2], "{bad}");
+        assert_eq!(
+            project.run("run --isolate --format json").exits(1).statuses(),
+            shared.statuses(),
+            "{bad}"
         );
-        let alone = project.run("run --isolate --format json").exits(1);
-        assert_eq!(project.run("run --format json").exits(1).statuses(), alone.statuses(), "{bad}");
     }
 }
 

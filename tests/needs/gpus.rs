@@ -75,7 +75,10 @@ fn on_too_small_a_machine_a_test_is_excluded_and_the_verdict_says_so() {
     let row = project.run("report --format json").exits(0).test("big_a");
     assert_eq!([&row["status"], &row["rule"]], ["excluded", "gpus"]);
     assert_eq!(row["reason"], "too few GPUs (wavegate.yml:2): it needs 4, and the machine has 2");
-    project.run("run --filter big_a").exits(3).prints("for lack of GPUs");
+    project
+        .run("run --filter big_a")
+        .exits(3)
+        .prints("every selected test needs more GPUs than its machine has");
 }
 
 #[test]
@@ -98,11 +101,18 @@ fn a_test_whose_gpus_are_lost_is_not_run() {
 
 #[test]
 fn a_suite_that_pins_itself_to_too_few_gpus_does_not_run() {
-    let project = machine(2, "", "env: { HIP_VISIBLE_DEVICES: 1 }, needs: [{ gpus: 2 }]", &["a"]);
-    project
-        .run("run")
-        .exits(3)
-        .prints("wavegate.yml:2 needs 2 GPUs, and the suite's `env` gives it 1");
+    for gpus in ["2", "all"] {
+        let project = machine(
+            2,
+            "",
+            &format!("env: {{ HIP_VISIBLE_DEVICES: 1 }}, needs: [{{ gpus: {gpus} }}]"),
+            &["a"],
+        );
+        project
+            .run("run")
+            .exits(3)
+            .prints("wavegate.yml:2 needs 2 GPUs, and the suite's `env` gives it 1");
+    }
 }
 
 #[test]
@@ -116,5 +126,21 @@ fn an_override_for_a_card_adds_its_needs_on_that_card() {
         );
         project.run("run").exits(0);
         assert_eq!(count_of_devices(&project, "a"), [count]);
+    }
+}
+
+#[test]
+fn a_resume_with_fewer_gpus_excludes_nothing() {
+    for (test, wedged, status, code) in [
+        ("fail_big", "wedged-9", "failed", 1),
+        ("big", "wedged-1", "not-run", 3),
+        ("multigpu", "wedged-1", "not-run", 3),
+    ] {
+        let mut project =
+            machine(2, HEALTH, "needs: [{ tests: '*big', gpus: 2 }]", &["small", test]);
+        project.write(&format!("bin/{wedged}"), "").run("run").exits(code);
+        let resumed =
+            project.env("HIP_VISIBLE_DEVICES", 0).run("run --resume --format json").exits(code);
+        assert_eq!(resumed.test(test)["status"], status);
     }
 }

@@ -103,7 +103,7 @@ fn a_pass_opens_the_way_only_once_its_process_has_ended_well() {
 #[test]
 fn a_resumed_run_goes_on_after_what_has_passed() {
     let mut project = Project::with_faults("catch2", &TESTS[..4], CHAIN).traced();
-    let mut run = project.env("FAULT_PAUSE_AT", 2).start("run");
+    let run = project.env("FAULT_PAUSE_AT", 2).start("run");
     crate::support::wait_until("the second test starts", || project.path("bin/paused").exists());
     run.signal(nix::sys::signal::Signal::SIGINT);
     project.run("run --resume").exits(0).prints("passed: 4 passed");
@@ -157,4 +157,58 @@ fn an_audit_runs_a_prerequisite_without_calling_it_revived() {
         assert!(!report.stdout.contains("build passed"), "{}", report.stdout);
         assert_eq!(project.run("report --format json").test("build")["prerequisite"], json!(true));
     }
+}
+
+#[test]
+fn a_prerequisite_from_another_category_keeps_its_arguments_and_exclusions() {
+    for (quick, full, reason) in [
+        ("extra_args: [--small]", "extra_args: [--small]", None),
+        ("extra_args: [--small]", "extra_args: [--big]", Some("other arguments than it needs")),
+        ("", "extra_args: [--big]", Some("other arguments than it needs")),
+        ("", "exclude_linux: ['*build']", Some("is left out: excluded (test_categories.yaml:1)")),
+    ] {
+        let settings =
+            "manifests: test_categories.yaml, needs: [{ tests: '*.use', after: '*.build' }]";
+        let project = Project::with_faults("gtest", &["use", "build"], settings);
+        let quick = format!("quick: {{ test_patterns: ['*use'], labels: [quick], {quick} }}");
+        let full = format!("full: {{ test_patterns: ['*build'], labels: [full], {full} }}");
+        project.write("test_categories.yaml", format!("test_categories: {{ {quick}, {full} }}"));
+        match reason {
+            Some(reason) => project.run("run --tier quick").exits(3).prints(reason),
+            None => project.run("run --tier quick").exits(0).prints("passed: 2 passed"),
+        };
+    }
+}
+
+#[test]
+fn an_instance_that_a_tie_takes_to_another_shard_is_not_absent_from_its_own() {
+    let settings = "manifests: all.yaml, needs: [{ tests: 'B*int', after: 'A*int' }]";
+    let project = Project::with_faults("catch2", &["B - int", "A - int", "C", "D"], settings);
+    project.write("all.yaml", "all: { A:, B:, C:, D: }");
+    assert_eq!(project.run("run --shard 2/2 --format json").exits(0).statuses(), ["D: passed"]);
+    project.run("run --shard 1/2").exits(0);
+    project.run("report").exits(0).prints("passed: 4 passed, 0 skipped, 0 absent");
+}
+
+#[test]
+fn no_cause_is_sought_by_running_a_test_after_one_that_follows_it() {
+    let needs = "needs: [{ tests: clean, after: '*_use' }]";
+    let project =
+        Project::with_faults("catch2", &["clean", "poison_use", "victim_use"], needs).traced();
+    project.run("run").exits(0).prints("1 flaky");
+    assert_eq!(started(&project).last().unwrap(), "clean");
+}
+
+#[test]
+fn explain_tells_what_may_yet_change_a_need_or_keep_a_test_waiting() {
+    let suite = "s: { kind: catch2, binaries: faults, disabled: [{ tests: off }],
+                      needs: [{ tests: a, after: off }], overrides: { gfx942: { needs: [{ tests: a, gpus: 2 }] } } }";
+    let project = Project::with_gpus(&["gfx942"], "", suite);
+    project.fixture("catch2", "faults", &["a", "off", "peers\t[multigpu]"]);
+    project
+        .run("explain a")
+        .exits(0)
+        .prints("but off is disabled")
+        .prints("but on gfx942 it has the needs of wavegate.yml:3");
+    project.run("explain peers").exits(0).prints("needs every GPU");
 }

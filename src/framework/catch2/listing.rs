@@ -6,7 +6,7 @@ use super::channel::Channel;
 use super::tags::{Tags, Token};
 use crate::framework::{Inquiry, Invocation, Reply};
 use crate::model::{Listed, says_multi_gpu, says_multi_process};
-use crate::process::{Answer, Command, Exit, Scratch};
+use crate::process::{Answer, Command, Scratch};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Version {
@@ -40,24 +40,22 @@ fn apply_tag(test: &mut Listed, tag: &str) {
     test.multi_process |= says_multi_process(tag);
 }
 
-/// Its one listing with tags wraps long names. So it is asked for the names, then for the tags,
+/// Its one listing with tags wraps long names. So it is asked for the names and the tags in use,
 /// and then for the names under each tag that matters.
 pub fn of_version_2(base: &Command, replies: &[Reply]) -> Result<Inquiry, String> {
-    let names_only = |spec| {
-        Inquiry::Ask(base.clone().args(["--list-test-names-only", "-v", "high", spec]).into())
+    let names_and_tags = |spec| {
+        let flags = ["--list-test-names-only", "-v", "high", "--list-tags", spec];
+        Inquiry::Ask(base.clone().args(flags).into())
     };
-    let (all, tags, tagged) = match replies {
-        [] => return Ok(names_only("*")),
-        [_] => return Ok(Inquiry::Ask(base.clone().args(["--list-tags", "*"]).into())),
-        [all, tags, tagged @ ..] => (all, tags, tagged),
-    };
-    let mut tests: Vec<Listed> = names(&all.answer)?.into_iter().map(Listed::named).collect();
-    let tags = tags_that_matter(&tags.answer)?;
+    let Some((all, tagged)) = replies.split_first() else { return Ok(names_and_tags("*")) };
+    let all = Answered::parse(&all.answer)?;
+    let mut tests: Vec<Listed> = all.names().map(Listed::named).collect();
+    let tags: Vec<&str> = all.tags().filter(|tag| matters(tag)).collect();
     if let Some(tag) = tags.get(tagged.len()) {
-        return Ok(names_only(tag));
+        return Ok(names_and_tags(tag));
     }
     for (tag, reply) in tags.into_iter().zip(tagged) {
-        let names = HashSet::<&str>::from_iter(names(&reply.answer)?);
+        let names = HashSet::<&str>::from_iter(Answered::parse(&reply.answer)?.names());
         for test in tests.iter_mut().filter(|test| names.contains(&*test.name)) {
             apply_tag(test, tag);
         }
@@ -65,33 +63,37 @@ pub fn of_version_2(base: &Command, replies: &[Reply]) -> Result<Inquiry, String
     Ok(Inquiry::Done(tests))
 }
 
-/// It prints `name<TAB>@file:line`, and exits with the number of tests.
-fn names(answer: &Answer) -> Result<Vec<&str>, String> {
-    let lines = answer.stdout.lines().filter_map(|line| line.rsplit_once("\t@"));
-    let names: Vec<&str> = lines.map(|(name, _)| unquoted(name).trim()).collect();
-    let is_whole = match answer.exit {
-        Exit::Code(code) => {
-            [0, names.len(), names.len().min(255), names.len() % 256].contains(&(code as usize))
+/// The two parts of an answer of version 2.
+struct Answered<'a> {
+    names: &'a str,
+    tags: &'a str,
+}
+
+impl<'a> Answered<'a> {
+    /// Its exit status is a count, so only the heading of the tags shows that the names are whole.
+    fn parse(answer: &'a Answer) -> Result<Self, String> {
+        match answer.stdout.rsplit_once("Tags for matching test cases:") {
+            Some((names, tags)) => Ok(Self { names, tags }),
+            None => Err(format!("it {}", answer.complaint())),
         }
-        // Nothing runs between one name and the next, so this was on its way out.
-        Exit::Crash(_) => !names.is_empty(),
-    };
-    if is_whole { Ok(names) } else { Err(format!("it {}", answer.complaint())) }
+    }
+
+    /// Each line is `name<TAB>@file:line`.
+    fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let lines = self.names.lines().filter_map(|line| line.rsplit_once("\t@"));
+        lines.map(|(name, _)| unquoted(name).trim())
+    }
+
+    /// Each line is a count, and then one tag in each of its spellings.
+    fn tags(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.tags.lines().filter_map(|line| line.get(line.find('[')?..=line.find(']')?))
+    }
 }
 
 /// A name that starts with `#` is printed in quotes.
 fn unquoted(name: &str) -> &str {
     let inside = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
     inside.filter(|inside| inside.starts_with('#')).unwrap_or(name)
-}
-
-/// Each line is a count, and then one tag in each of its spellings.
-fn tags_that_matter(answer: &Answer) -> Result<Vec<&str>, String> {
-    let Some((_, table)) = answer.stdout.split_once("Tags for matching test cases:") else {
-        return Err(format!("it {}", answer.complaint()));
-    };
-    let tags = table.lines().filter_map(|line| line.get(line.find('[')?..=line.find(']')?));
-    Ok(tags.filter(|tag| matters(tag)).collect())
 }
 
 pub fn of_version_3(

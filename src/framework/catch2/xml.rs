@@ -7,7 +7,7 @@ use super::exit::GOOD_EXIT;
 use super::marker::{self, MARKER, Marker};
 use super::tags::{Element, Tags, Token};
 use crate::framework::parser::append;
-use crate::framework::{Ended, Event, Parser};
+use crate::framework::{Ended, Event, Parser, Remedy};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::Exit;
 
@@ -69,10 +69,12 @@ impl Parser for Xml {
         let ends_in_a_marker = unfinished.is_none() && self.tags.ends_in_a_marker();
         events.extend(unfinished.map(|case| Event::Unfinished(case.detail)));
         if std::mem::take(&mut self.raw_marker).may_have_been_seen() {
-            let can_be_traced = self.choice.after_a_stray_marker() == Channel::Output;
-            events.push(Event::StraySkip { can_be_traced });
+            events.push(Event::StraySkip(match self.choice.after_a_stray_marker() {
+                Channel::Output => Remedy::RunAgain,
+                Channel::File => Remedy::SmallerBatches,
+            }));
         } else if self.channel == Channel::Output && (self.run.has_strays || ends_in_a_marker) {
-            events.push(Event::StraySkip { can_be_traced: false });
+            events.push(Event::StraySkip(Remedy::SmallerBatches));
         }
     }
 }

@@ -145,10 +145,15 @@ impl<'a> SuiteEvidence<'a> {
         let mut unexplained = not_run.filter(|row| was_tried(row) || had_no_obstacle(row));
         let first = unexplained.next()?;
         let (name, why) = (first.title(), first.reason.as_deref().unwrap_or_default());
-        let mut message = match unexplained.count() {
+        let (alike, others): (Vec<&Row>, Vec<&Row>) =
+            unexplained.partition(|row| row.reason == first.reason);
+        let mut message = match alike.len() {
             0 => format!("{name} did not run: {why}"),
             more => format!("{name} and {} did not run: {why}", counted(more, "other test")),
         };
+        if !others.is_empty() {
+            message += &format!("; nor did {} more, for other reasons", others.len());
+        }
         if first.cause == Some(Cause::PassedOver) {
             message +=
                 &format!("; {SEED_HINT}; if it prints no results, give it no --gtest_output");

@@ -36,6 +36,10 @@ impl<'a> Rows<'a> {
         if context.plan.policy().uses_history {
             history = context.history.suite(&roster.runner.name, &roster.suite.name);
         }
+        // A tied test may have gone to another shard than its entry, and that may not be in scope.
+        let tied = roster.order.groups().iter().flatten();
+        let found_entries =
+            tied.filter_map(|test| roster.entry(test)).map(|entry| &*entry.name).collect();
         Self {
             context,
             roster,
@@ -43,7 +47,7 @@ impl<'a> Rows<'a> {
             names: HashMap::new(),
             reasons: Interner::default(),
             outcomes: Interner::default(),
-            found_entries: HashSet::new(),
+            found_entries,
             found_groups: HashSet::new(),
             rows: Vec::new(),
         }

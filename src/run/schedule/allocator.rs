@@ -27,6 +27,13 @@ struct Holding {
     crowded: bool,
 }
 
+/// What lanes that cannot start yet deny to those behind them.
+#[derive(Default)]
+struct Kept {
+    devices: Vec<usize>,
+    locks: Vec<usize>,
+}
+
 /// The devices that a lane can choose from, and how many it takes.
 pub struct Choice {
     pub among: Vec<usize>,
@@ -96,36 +103,52 @@ impl Allocator {
         {
             return None;
         }
-        let (mut kept_devices, mut kept_locks): (Vec<usize>, &[usize]) = (Vec::new(), &[]);
+        let mut kept = Kept::default();
         for lane in lanes.filter(|&lane| self.may_start(lane, health)) {
-            let Some(Choice { mut among, count }) = Choice::of(lane, &pools[lane.pool], health)
-            else {
-                continue;
-            };
-            let locks = &self.lock_sets[lane.demand.lock_set];
-            if locks.iter().any(|lock| self.held_locks.contains(lock) || kept_locks.contains(lock))
+            let Some(choice) = Choice::of(lane, &pools[lane.pool], health) else { continue };
+            if self.can_have_locks(lane.demand, &mut kept)
+                && let Some(devices) = self.devices_for(lane.demand, choice, health, &mut kept)
             {
-                if kept_locks.is_empty() && locks.iter().any(|lock| !self.held_locks.contains(lock))
-                {
-                    kept_locks = locks;
-                }
-                continue;
-            }
-            among.retain(|device| !kept_devices.contains(device));
-            among.sort_by_key(|&device| self.holdings_of(device).count());
-            let free =
-                among.iter().copied().filter(|&device| self.is_free(device, lane.demand, health));
-            let mut devices: Vec<usize> = free.take(count).collect();
-            if devices.len() == count {
-                devices.sort_unstable();
                 return Some((lane, devices));
             }
-            if kept_devices.is_empty()
-                && lane.demand.devices.are_its_own()
-                && !self.will_free(count, &among)
-            {
-                kept_devices = among[..count].to_vec();
-            }
+        }
+        None
+    }
+
+    /// If not, it may keep them.
+    fn can_have_locks(&self, demand: Demand, kept: &mut Kept) -> bool {
+        let locks = &self.lock_sets[demand.lock_set];
+        let is_held = |lock: &usize| self.held_locks.contains(lock);
+        if !locks.iter().any(|lock| is_held(lock) || kept.locks.contains(lock)) {
+            return true;
+        }
+        // With all of them held there is nothing to keep yet, and a later lane may have the chance.
+        if kept.locks.is_empty() && !locks.iter().all(is_held) {
+            kept.locks.clone_from(locks);
+        }
+        false
+    }
+
+    /// The least loaded. If too few are free, it may keep some.
+    fn devices_for(
+        &self,
+        demand: Demand,
+        choice: Choice,
+        health: &Health,
+        kept: &mut Kept,
+    ) -> Option<Vec<usize>> {
+        let Choice { mut among, count } = choice;
+        among.retain(|device| !kept.devices.contains(device));
+        among.sort_by_key(|&device| self.holdings_of(device).count());
+        let free = among.iter().copied().filter(|&device| self.is_free(device, demand, health));
+        let mut devices: Vec<usize> = free.take(count).collect();
+        if devices.len() == count {
+            devices.sort_unstable();
+            return Some(devices);
+        }
+        if kept.devices.is_empty() && demand.devices.are_its_own() && !self.will_free(count, &among)
+        {
+            kept.devices = among[..count].to_vec();
         }
         None
     }

@@ -86,7 +86,7 @@ struct Underway {
 }
 
 /// The seconds of tests for one process.
-pub enum Share {
+pub enum Portion {
     /// Its worker's last, to be filled to the brim.
     Whole(f64),
     /// More will follow, for which the short tests are kept.
@@ -145,35 +145,36 @@ impl Forecast {
     }
 
     /// For a lane's next process. `longest_first` are the usual times of the lane's tests.
-    pub fn share(
+    pub fn portion(
         &self,
         lane: Lane,
         company: &Company,
         longest_first: impl Iterator<Item = Option<Duration>>,
-    ) -> Share {
+    ) -> Portion {
         if company.places <= 1 {
-            return Share::Whole(f64::INFINITY);
+            return Portion::Whole(f64::INFINITY);
         }
         let startup = self.cost_of_a_process(lane);
         let busy = self.busy(lane, company);
         let free = company.places.saturating_sub(busy.len()).max(1);
-        let (level, places) = level(self.seconds_of(company.waiting), free, busy);
+        let Level { seconds: level, places } =
+            Level::of(self.seconds_of(company.waiting), free, busy);
         if company.waiting.is_known() {
             if level > STARTUPS_IF_KNOWN * startup {
-                return Share::Part(level / 2.0);
+                return Portion::Part(level / 2.0);
             }
-            return Share::Whole(level.max(longest_place(longest_first.flatten(), places)));
+            return Portion::Whole(level.max(longest_place(longest_first.flatten(), places)));
         }
         // Tests of a special need are few, and a second round would cost as much as the first.
         if !company.is_everyone {
-            return Share::Whole(level);
+            return Portion::Whole(level);
         }
         if level > STARTUPS_IF_GUESSED * startup {
-            return Share::Part(level / 2.0);
+            return Portion::Part(level / 2.0);
         }
         let trusted = self.seconds_of(self.whole) / company.places as f64 * TRUSTED_PART;
         let worth_a_process = if free == 1 { startup.min(trusted) } else { 0.0 };
-        Share::Whole(level.max(worth_a_process))
+        Portion::Whole(level.max(worth_a_process))
     }
 
     fn cost_of_a_process(&self, lane: Lane) -> f64 {
@@ -200,18 +201,25 @@ impl Forecast {
     }
 }
 
-/// When `work` would be done, if divided among the free `places` and each `busy` one as it comes
-/// free; and among how many that is.
-fn level(mut work: f64, mut places: usize, mut busy: Vec<f64>) -> (f64, usize) {
-    busy.sort_by(f64::total_cmp);
-    for left in busy {
-        if work / places as f64 <= left {
-            break;
+/// When some work would be done if it could be divided at will, and among how many places.
+struct Level {
+    seconds: f64,
+    places: usize,
+}
+
+impl Level {
+    /// The free `places` begin at once, and each `busy` one when its seconds have passed.
+    fn of(mut work: f64, mut places: usize, mut busy: Vec<f64>) -> Self {
+        busy.sort_by(f64::total_cmp);
+        for left in busy {
+            if work / places as f64 <= left {
+                break;
+            }
+            work += left;
+            places += 1;
         }
-        work += left;
-        places += 1;
+        Self { seconds: work / places as f64, places }
     }
-    (work / places as f64, places)
 }
 
 /// Tests cannot be cut: of 25 long ones in 8 places, some place gets 4.

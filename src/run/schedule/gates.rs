@@ -38,6 +38,12 @@ impl Gates {
         self.waiting_for.contains_key(&test)
     }
 
+    /// Those that come directly after it.
+    pub fn later_than(&self, test: TestId) -> impl Iterator<Item = TestId> {
+        let own = self.waiting_for.get(&test).into_iter().flatten();
+        own.flat_map(|&gate| self.gates[gate].then.iter().copied())
+    }
+
     pub fn are_open_for(&self, test: TestId) -> bool {
         let mut own = self.in_front_of.get(&test).into_iter().flatten();
         own.all(|&gate| self.gates[gate].unpassed == Some(0))

@@ -71,9 +71,12 @@ impl<'a> Schedule<'a> {
     pub fn new(agenda: Agenda<'a>, health: Health, limits: Limits) -> Self {
         let Agenda { mut tests, pools, lock_sets, gates } = agenda;
         let is_one_at_a_time = limits.workers + limits.spare_workers == 1;
-        // Every test then has the machine to itself, and may share a process with any other.
+        // Every test then has the machine to itself, and may share a process with any other. But one
+        // that needs more GPUs, which an earlier session had, cannot run.
         if is_one_at_a_time && health.count() == 1 {
-            for test in &mut tests {
+            for test in
+                tests.iter_mut().filter(|test| !matches!(test.demand.devices, Devices::Own(_)))
+            {
                 test.demand = Demand::default();
             }
         }
@@ -149,8 +152,11 @@ impl<'a> Schedule<'a> {
     }
 
     /// A batch outside the queue, for looking into a result once the machine is idle. `None` if the
-    /// devices for it are gone.
+    /// devices for it are gone, or if it would be out of order.
     pub fn experiment(&mut self, tests: &[TestId], mode: Mode) -> Option<Batch> {
+        if tests.iter().any(|&test| self.has_been_followed(test)) {
+            return None;
+        }
         let tests = Vec::from_iter(BTreeSet::from_iter(tests.iter().copied()));
         let lanes = tests.iter().map(|&test| self.review_of(test).usual_lane());
         let lane = Lane { failed_on: None, ..lanes.max_by_key(|lane| lane.demand.devices)? };
@@ -162,6 +168,11 @@ impl<'a> Schedule<'a> {
         }
         let (process, startup) = (self.new_process(), self.forecast.startup(lane.pool));
         Some(Batch { process, tests, mode, worker: 0, devices, confirms_a_hang: false, startup })
+    }
+
+    /// Whether a test that comes after it has run, and perhaps taken away what it needs.
+    pub fn has_been_followed(&self, test: TestId) -> bool {
+        self.gates.later_than(test).any(|later| !self.facts.counted(later).is_empty())
     }
 
     pub fn health(&self) -> &Health {

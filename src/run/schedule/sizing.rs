@@ -1,7 +1,7 @@
 //! Which of a lane's tests go into its next process.
 
 use super::facts::Facts;
-use super::forecast::{Company, Forecast, Share, Work};
+use super::forecast::{Company, Forecast, Portion, Work};
 use super::lane::Lane;
 use super::pace::Pace;
 use super::queue::{Queue, Queued};
@@ -25,16 +25,16 @@ impl Sizing<'_> {
     /// The longest test, and then the longest of the rest that fit. They are returned in order.
     pub fn batch(&self) -> (Vec<TestId>, Work) {
         let most = self.lane.most.min(self.pace.batch());
-        let share = if most == 1 { Share::Part(0.0) } else { self.share() };
-        let (Share::Whole(seconds) | Share::Part(seconds)) = share;
+        let portion = if most == 1 { Portion::Part(0.0) } else { self.portion() };
+        let (Portion::Whole(seconds) | Portion::Part(seconds)) = portion;
         let mut seconds_left = seconds * SLACK;
         let (mut tests, mut work, mut bytes) = (Vec::new(), Work::default(), 0);
         for Queued { test, usual } in self.queue.tests(self.lane) {
             let seconds = self.forecast.seconds(usual);
             if seconds > seconds_left && !tests.is_empty() {
-                match share {
-                    Share::Whole(_) => continue,
-                    Share::Part(_) => break,
+                match portion {
+                    Portion::Whole(_) => continue,
+                    Portion::Part(_) => break,
                 }
             }
             bytes += self.facts.tests[test].test.key.name.len() + 1;
@@ -52,12 +52,12 @@ impl Sizing<'_> {
         (tests, work)
     }
 
-    fn share(&self) -> Share {
+    fn portion(&self) -> Portion {
         let is_everyone = self.lane.is_ordinary() && self.pool.own_devices.is_none();
         let waiting =
             if is_everyone { self.queue.ordinary_work() } else { self.queue.work_of(self.lane) };
         let company = Company { waiting, places: self.places, is_everyone };
-        self.forecast.share(
+        self.forecast.portion(
             self.lane,
             &company,
             self.queue.tests(self.lane).map(|queued| queued.usual),

@@ -76,7 +76,7 @@ pub enum Devices {
 
 impl Devices {
     pub fn are_its_own(self) -> bool {
-        self > Self::Shared
+        matches!(self, Self::Own(_) | Self::Working | Self::All)
     }
 }
 

@@ -2,16 +2,18 @@
 //!
 //! The answers come from the same roster that a run asks, so they are what would happen.
 
+mod needs;
+
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use arcstr::ArcStr;
 use serde::Serialize;
 
+use self::needs::NeedsOfTest;
 use crate::error::{Error, Result, nearest};
 use crate::model::{
-    Applies, Cards, Glob, Gpus, History, Listed, Listing, Location, Names, Reason, Rule, Runner,
-    Shard, Status, entry_names,
+    Applies, Cards, Glob, History, Listed, Listing, Location, Names, Reason, Rule, Runner, Shard,
+    Status, entry_names,
 };
 use crate::plan::{Plan, Roster};
 use crate::select::{Caveat, Decision};
@@ -37,12 +39,8 @@ pub struct Answer<'a> {
     pub reason: Option<String>,
     /// Rules that stop part of it, or that wait for the card.
     pub unless: BTreeSet<String>,
-    /// Such as `2` or `all`, if `needs` says.
-    pub gpus: Option<Gpus>,
-    pub locks: BTreeSet<String>,
-    /// The tests that it comes directly after, and before, in the same shard.
-    pub after: BTreeSet<ArcStr>,
-    pub before: BTreeSet<ArcStr>,
+    #[serde(flatten)]
+    pub needs: NeedsOfTest,
     /// Oldest first.
     pub history: Vec<Status>,
     pub duration_s: Option<f64>,
@@ -54,9 +52,9 @@ struct Named<'a> {
     name: String,
 }
 
-/// A test of some name, in a binary if one is at hand.
+/// A test of some name, in a binary that is at hand.
 struct Found<'a> {
-    listing: Option<&'a Listing>,
+    listing: &'a Listing,
     test: &'a Listed,
 }
 
@@ -73,7 +71,7 @@ pub fn explain<'a>(
         for test in &listing.tests {
             let named = || Named { suite: &listing.suite, name: test.name.to_string() };
             names.insert(named());
-            listed.entry(named()).or_default().push(Found { listing: Some(listing), test });
+            listed.entry(named()).or_default().push(Found { listing, test });
         }
     }
     let found = matching(&names, asked);
@@ -90,12 +88,10 @@ pub fn explain<'a>(
     }
     let mut tests = Vec::new();
     for named in subjects {
-        let supposed = [Found { listing: None, test: &Listed::named(&named.name) }];
-        let found = listed.get(&named).map_or(&supposed[..], Vec::as_slice);
         for planned in &plan.runners {
             let answer = Answer::new(&planned.runner.name, &named, history);
             tests.push(match rosters.get(&(answer.runner, named.suite)) {
-                Some(roster) => answer.decide(found, roster, planned.shard_count),
+                Some(roster) => answer.decide(&listed, roster, planned.shard_count),
                 None => answer.outside(plan),
             });
         }
@@ -204,10 +200,7 @@ impl<'a> Answer<'a> {
             location: None,
             reason: None,
             unless: BTreeSet::new(),
-            gpus: None,
-            locks: BTreeSet::new(),
-            after: BTreeSet::new(),
-            before: BTreeSet::new(),
+            needs: NeedsOfTest::default(),
             history: past.recent,
             duration_s: past.duration_s,
         }
@@ -230,44 +223,56 @@ impl<'a> Answer<'a> {
         }
     }
 
-    /// Of several tests of its name, one that runs answers for them all.
-    fn decide(self, found: &[Found], roster: &Roster, shard_count: u32) -> Self {
-        let selector = roster.selector(Cards::UNKNOWN);
-        let decisions = found.iter().map(|&Found { listing, test }| {
-            let selector = listing.map_or(selector, |listing| selector.for_listing(listing));
-            (test, roster.decide(&selector, test))
-        });
-        let highest = decisions.max_by_key(|(_, decision)| decision.rank());
-        let (test, decision) = highest.expect("a name is found or supposed");
+    fn decide(
+        self,
+        listed: &HashMap<Named, Vec<Found>>,
+        roster: &Roster,
+        shard_count: u32,
+    ) -> Self {
+        let found =
+            |name: &str| listed.get(&Named { suite: &roster.suite.name, name: name.to_owned() });
+        let (test, decision) = decide(&self.name, found(&self.name), roster);
         let pick = match decision {
             Decision::Exclude(reason) => return self.stopped(reason),
             Decision::Refuse => return self.stopped(Reason::new(Rule::Unlisted, None)),
             Decision::Run(pick) => pick,
         };
-        let caveats = selector.caveats(roster.subject(test), &pick);
-        let mut unless: BTreeSet<String> =
-            caveats.iter().map(|caveat| describe(caveat, roster.runner)).collect();
-        let (needs, order) = (selector.needs(&test.name), &roster.order);
-        let (mut after, mut before) = (BTreeSet::new(), BTreeSet::new());
-        for step in order.steps_before(&test.name).into_iter().map(|step| &order.steps()[step]) {
-            after.extend(step.before.iter().cloned());
-            unless.extend(step.complaint());
-        }
-        for step in order.steps_after(&test.name) {
-            before.extend(order.steps()[step].then.iter().cloned());
+        let needs = NeedsOfTest::new(&test, &pick, roster);
+        let caveats = roster.selector(Cards::UNKNOWN).caveats(roster.subject(&test), &pick);
+        let mut unless =
+            BTreeSet::from_iter(caveats.iter().map(|caveat| describe(caveat, roster.runner)));
+        unless.extend(needs::caveats(&test.name, found(&test.name).is_some(), roster));
+        for earlier in &needs.after {
+            if let (_, Decision::Exclude(reason)) = decide(earlier, found(earlier), roster) {
+                unless.insert(format!("{earlier} is {reason}, so it will be not-run"));
+            }
         }
         Self {
-            gpus: needs.gpus.map(|(gpus, _)| gpus),
-            locks: needs.locks.into_iter().map(str::to_owned).collect(),
-            after,
-            before,
             runs: true,
             shard: Some(Shard { index: roster.shard(&test.name), count: shard_count }),
             location: roster.entry(&test.name).and_then(|entry| entry.location.clone()),
             unless,
+            needs,
             ..self
         }
     }
+}
+
+/// Of several tests of a name, one that runs answers for them all. With none, one is supposed.
+fn decide<'a>(
+    name: &str,
+    found: Option<&Vec<Found<'a>>>,
+    roster: &Roster<'a>,
+) -> (Listed, Decision<'a>) {
+    let selector = roster.selector(Cards::UNKNOWN);
+    let decisions = found.into_iter().flatten().map(|&Found { listing, test }| {
+        (test.clone(), roster.decide(&selector.for_listing(listing), test))
+    });
+    decisions.max_by_key(|(_, decision)| decision.rank()).unwrap_or_else(|| {
+        let test = Listed::named(name);
+        let decision = roster.decide(&selector, &test);
+        (test, decision)
+    })
 }
 
 /// Such as `on gfx1100 it is disabled (math.yaml:10)`.

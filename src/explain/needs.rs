@@ -1,0 +1,52 @@
+//! What a test that runs must have first.
+
+use std::collections::BTreeSet;
+
+use arcstr::ArcStr;
+use serde::Serialize;
+
+use crate::model::{Cards, Gpus, Listed};
+use crate::plan::Roster;
+use crate::select::Pick;
+
+#[derive(Default, Serialize)]
+pub struct NeedsOfTest {
+    /// Such as `2` or `all`, if anything says.
+    pub gpus: Option<Gpus>,
+    pub locks: BTreeSet<String>,
+    /// The tests that it comes directly after, and before, in the same shard.
+    pub after: BTreeSet<ArcStr>,
+    pub before: BTreeSet<ArcStr>,
+}
+
+impl NeedsOfTest {
+    pub fn new(test: &Listed, pick: &Pick, roster: &Roster) -> Self {
+        let (needs, order) = (roster.selector(Cards::UNKNOWN).needs(&test.name), &roster.order);
+        let mut own = Self {
+            gpus: roster.gpus(test, &needs, pick),
+            locks: needs.locks.into_iter().map(str::to_owned).collect(),
+            ..Self::default()
+        };
+        for step in order.steps_before(&test.name) {
+            own.after.extend(order.steps()[step].before.iter().cloned());
+        }
+        for step in order.steps_after(&test.name) {
+            own.before.extend(order.steps()[step].then.iter().cloned());
+        }
+        own
+    }
+}
+
+/// What may yet change a test's needs, or leave them unmet. Only a binary can show that a glob
+/// matches nothing, so that is said only of a test that `is_listed`.
+pub fn caveats(test: &str, is_listed: bool, roster: &Roster) -> Vec<String> {
+    let mut caveats = Vec::new();
+    for (card, need) in roster.suite.rules.needs.by_card(test) {
+        caveats.push(format!("on {card} it has the needs of {}", need.location));
+    }
+    if is_listed {
+        let steps = roster.order.steps_before(test).into_iter();
+        caveats.extend(steps.filter_map(|step| roster.order.steps()[step].complaint()));
+    }
+    caveats
+}

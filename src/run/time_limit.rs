@@ -1,0 +1,37 @@
+use std::time::Duration;
+
+use super::schedule::Batch;
+use super::workload::Workload;
+use crate::model::{Status, Time};
+
+/// The part of its time limit that a test is given to show that it hangs alone too.
+const PART_TO_CONFIRM_A_HANG: u32 = 10;
+/// Besides, it has this much of the time that it and its start-up usually take.
+const MARGIN_OVER_USUAL: f64 = 1.5;
+
+/// For each test of a process.
+#[derive(Clone, Copy)]
+pub struct TimeLimit {
+    pub now: Duration,
+    /// The limit that it has already run into in a shared process.
+    pub earlier: Option<Duration>,
+}
+
+impl TimeLimit {
+    pub fn of(batch: &Batch, workload: &Workload) -> Self {
+        let test = batch.tests[0];
+        let own = workload.binary(test).framework.demands(workload.key(test).name).timeout;
+        let full = own.unwrap_or(workload.suite(test).resolved.settings.timeout());
+        if !batch.confirms_a_hang {
+            return Self { now: full, earlier: None };
+        }
+        // The past of a test that usually hangs says nothing of how long a pass takes.
+        let past =
+            workload.past(test).filter(|past| past.latest().is_some_and(Status::ended_in_a_pass));
+        let usual = past.and_then(|past| Time::of_seconds(past.duration_s?)).unwrap_or_default();
+        let short =
+            full / PART_TO_CONFIRM_A_HANG + (batch.startup + usual).mul_f64(MARGIN_OVER_USUAL);
+        let whole_milliseconds = Duration::from_millis(short.as_millis() as u64);
+        Self { now: whole_milliseconds.min(full), earlier: Some(full) }
+    }
+}
