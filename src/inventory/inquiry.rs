@@ -10,7 +10,7 @@ use crate::framework::{Framework, Inquiry, Invocation, Reply};
 use crate::model::{Listed, Listing};
 use crate::process::{Command, Scratch, Unanswered, is_exhaustion, read_answer};
 
-/// The most that one binary may list. A run needs up to a kilobyte of memory for each.
+/// The most that one binary may list. A run needs over a kilobyte of memory for each.
 const MOST_TESTS: usize = 20_000_000;
 
 /// A binary under one set of arguments.
