@@ -159,8 +159,9 @@ impl Scenario {
         if let Some(verdict) = self.verdict() {
             assert_eq!(outcome.code, Some(verdict), "{outcome:#?}");
         }
+        let is_unconfirmed = self.tests.iter().any(|name| self.failed_unconfirmed(name, outcome));
         assert!(
-            outcome.code != Some(1) || self.has_a_bad_test(),
+            outcome.code != Some(1) || self.has_a_bad_test() || is_unconfirmed,
             "a good test is blamed: {outcome:#?}"
         );
         for line in outcome.statuses() {
@@ -169,6 +170,7 @@ impl Scenario {
                 || status == "flaky" && name.starts_with("victim")
                 // It takes a device to show that only the reporter broke it.
                 || status == "flaky" && name.starts_with("fork_") && self.may_lose_every_gpu()
+                || self.failed_unconfirmed(name, outcome)
                 || status == "passed" && self.may_be_unproven(name, outcome)
                 || self.sickness.is_some()
                     && outcome.code != Some(0)
@@ -188,6 +190,15 @@ impl Scenario {
             _ => false,
         };
         may_pass && outcome.code != Some(0)
+    }
+
+    /// It failed in company, and the last GPU was lost before it could run alone.
+    fn failed_unconfirmed(&self, name: &str, outcome: &Outcome) -> bool {
+        let listed =
+            if self.fixture == "gtest" { format!("Faults.{name}") } else { name.to_owned() };
+        self.may_lose_every_gpu()
+            && ["victim", "fork"].contains(&word(name))
+            && outcome.test(&listed)["attempts"] == serde_json::json!(["failed"])
     }
 
     fn may_lose_every_gpu(&self) -> bool {
