@@ -15,6 +15,7 @@ usage: scripts/install.sh GROUP...
 
   example    a compiler, OpenCL on the CPU, Catch2 and GoogleTest
   catch2-3   Catch2 3 beside the system's Catch2 (needs micromamba)
+  cmake      the newest CMake beside the system's, and not on PATH (needs micromamba)
   googletest GoogleTest's source, with its samples and its own tests
   hip        hipcc, for examples/hip
   windows    Wine, MinGW and Rust's standard library for Windows (may need micromamba)
@@ -175,6 +176,11 @@ group_example() {
 group_catch2-3() {
   from_conda catch2 3.8.1
   ln -sfn catch2-3.8.1 "$conda/catch2-3"
+}
+
+group_cmake() {
+  from_conda cmake 4.4.4
+  ln -sfn cmake-4.4.4 "$conda/cmake"
 }
 
 group_googletest() {

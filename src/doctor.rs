@@ -93,9 +93,8 @@ impl Doctor<'_> {
         }
         // Listing loads a binary's libraries, so a missing one is named here.
         let (suite, scratch) = (&prepared.resolved, scratch_folder()?);
-        for answer in suite
-            .list(&Turns::for_each_core(scratch.path()), self.plan.seed(), |command| command)
-            .await
+        for answer in
+            suite.list(self.plan, &Turns::for_each_core(scratch.path()), |command| command).await
         {
             checks.push(match answer {
                 Ok(binary) => {

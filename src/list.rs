@@ -1,9 +1,11 @@
 //! The tests that a run of one runner would start, and whether that is fewer than it seems.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use crate::inventory::{self, Holdings};
-use crate::model::{Cards, title};
+use crate::model::{Cards, Role, title};
 use crate::plan::{self, Gap, Plan, Roster, RunnerPlan, SuiteListings};
 use crate::select::Decision;
 
@@ -76,9 +78,14 @@ fn discovered(suite: &SuiteListings, is_wanted: impl Fn(u32) -> bool) -> Vec<Sel
     let (roster, mut tests) = (suite.roster, Vec::new());
     let selector = roster.selector(suite.cards);
     for of_binary in suite.listings.chunk_by(|a, b| a.binary == b.binary) {
+        // A fixture is in several shards.
+        let mut seen = BTreeSet::new();
         for (_, places) in roster.places(of_binary).iter().filter(|(shard, _)| is_wanted(**shard)) {
             for case in roster.cases(&selector, of_binary, places) {
-                if matches!(case.decision, Decision::Run(_)) {
+                if matches!(case.decision, Decision::Run(_))
+                    && case.test.role() != Role::Hook
+                    && seen.insert(case.place)
+                {
                     let (suite, name) = (case.listing.suite.clone(), case.test.name.to_string());
                     tests.push(Selected { suite, name, variant: case.variant });
                 }

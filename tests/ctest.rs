@@ -1,12 +1,85 @@
 //! `kind: ctest` on real CMake build trees, beside CTest itself.
 
+mod cases;
+mod environment;
+mod fixtures;
+mod labels;
+mod random;
+mod resources;
+mod strict;
+
+use regex::{Captures, Regex};
+
 use crate::manifests::listed;
-use crate::support::Project;
+use crate::support::{Outcome, Project, tools};
+
+/// For a tree that is written by hand. `sh_test(NAME SCRIPT PROPERTY VALUE…)` adds a test.
+const SH_TEST: &str = r#"
+function(sh_test name script)
+  add_test("${name}" sh -c "${script}")
+  if(ARGN)
+    set_tests_properties("${name}" PROPERTIES ${ARGN})
+  endif()
+endfunction()
+"#;
+
+/// A tree in `build` with these lines, as the suite `s` with these settings.
+fn written(tests: &str, settings: &str) -> Project {
+    let project = Project::with_suites(&suite(settings));
+    write_tree(&project, tests);
+    project
+}
+
+fn suite(settings: &str) -> String {
+    format!("s: {{ kind: ctest, binaries: build, {settings} }}")
+}
+
+fn write_tree(project: &Project, tests: &str) {
+    project.write("build/CTestTestfile.cmake", format!("{SH_TEST}{tests}\n"));
+}
+
+/// One with GPUs, whose `PATH` is made to have `ctest`.
+fn on_gpus(gpus: &[&str], runner: &str, tests: &str, settings: &str) -> Project {
+    let project = Project::with_gpus(gpus, runner, &suite(settings));
+    std::os::unix::fs::symlink(which::which("ctest").unwrap(), project.path("tools/ctest"))
+        .unwrap();
+    write_tree(&project, tests);
+    project
+}
+
+fn use_the_newest_cmake(project: &mut Project) {
+    let folder = tools().join("conda/cmake/bin");
+    assert!(folder.exists(), "run scripts/install.sh cmake");
+    project.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+}
+
+/// Runs CTest in `build`, and gives its results as `Outcome::statuses_without_variants` does ours.
+fn ctest(project: &Project, flags: &str) -> Vec<String> {
+    // It would go by what it remembers of the last run.
+    let printed = project.shell(&format!("cd build; rm -rf Testing; ctest {flags}")).stdout;
+    let result = Regex::new(r"(?m)^ *\d+/\d+ Test +#\d+: (.+?) \.+[ *]+(.+)$").unwrap();
+    let line = |found: Captures| {
+        let words = [
+            ("Passed", "passed"),
+            ("Skipped", "skipped"),
+            ("Timeout", "timed-out"),
+            ("Not Run (Disabled)", "excluded"),
+            ("Not Run", "not-run"),
+            ("Exception", "crashed"),
+            ("Failed", "failed"),
+        ];
+        let (_, status) =
+            words.iter().find(|(word, _)| found[2].starts_with(word)).expect(&printed);
+        format!("{}: {status}", &found[1])
+    };
+    let mut lines: Vec<String> = result.captures_iter(&printed).map(line).collect();
+    lines.sort();
+    lines
+}
 
 /// A configured build tree. `sh_test(NAME SCRIPT PROPERTY VALUE…)` adds a test.
 fn tree(tests: &str, settings: &str) -> Project {
-    let project =
-        Project::with_suites(&format!("s: {{ kind: ctest, binaries: build, {settings} }}"));
+    let project = Project::with_suites(&suite(settings));
     project.write(
         "CMakeLists.txt",
         format!(
@@ -59,25 +132,8 @@ add_test(NAME unbuilt COMMAND no-such-program)
 "#,
         "",
     );
-    let theirs = project.shell("cd build && ctest").exits(8).stdout;
-    let result = regex::Regex::new(r"(?m)Test +#\d+: (.+?) \.+[ *]+(.+?) +[\d.]+ sec$").unwrap();
-    let status = |line: regex::Captures| {
-        let status = match &line[2] {
-            "Passed" => "passed",
-            "Skipped" => "skipped",
-            "Timeout" => "timed-out",
-            "Not Run (Disabled)" => "excluded",
-            "Not Run" => "not-run",
-            word if word.starts_with("Exception") => "crashed",
-            _ => "failed",
-        };
-        format!("{}: {status}", &line[1])
-    };
-    // CTest breaks the line after it has said which pattern matched.
-    let theirs = theirs.replace("\n]", "]");
-    let mut expected: Vec<_> = result.captures_iter(&theirs).map(status).collect();
-    expected.sort();
-    assert_eq!(expected.len(), 21, "{theirs}");
+    let expected = ctest(&project, "");
+    assert_eq!(expected.len(), 21);
     assert_eq!(project.run("run --format json").exits(1).statuses(), expected);
 }
 
@@ -115,20 +171,95 @@ sh_test(d "sh beside.sh" RESOURCE_LOCK other)
 }
 
 #[test]
-fn properties_that_cannot_be_honoured_are_refused_by_name() {
-    let tests = r#"
-sh_test(db_start true FIXTURES_SETUP db)
-sh_test(db_query true FIXTURES_REQUIRED db DEPENDS plain)
+fn what_cannot_be_honoured_is_not_run_and_the_rest_of_the_tree_runs() {
+    let project = written(
+        r#"
+sh_test(chicken true DEPENDS egg)
+sh_test(egg true DEPENDS chicken)
+sh_test(odd_change true ENVIRONMENT_MODIFICATION A=shuffle:b)
+sh_test(lacks_a_file true REQUIRED_FILES model.onnx WILL_FAIL ON)
+add_test(other_configuration NOT_AVAILABLE)
 sh_test(plain true)
-"#;
-    tree(tests, "")
-        .run("run")
-        .exits(3)
-        .prints("`db_start` has FIXTURES_SETUP")
-        .prints("`db_query` has DEPENDS and FIXTURES_REQUIRED")
-        .prints("args: [-E, <regex>]");
-    let report = tree(tests, "args: [-E, ^db_]").run("run --format json").exits(0);
-    assert_eq!(report.statuses(), ["plain: passed"]);
+"#,
+        "",
+    );
+    let report = project.run("run --format json").exits(3);
+    assert_eq!(report.test("plain")["status"], "passed");
+    for (name, reason) in [
+        ("chicken", "make a cycle of"),
+        ("egg", "make a cycle of"),
+        ("odd_change", "`A=shuffle:b` is invalid"),
+        ("lacks_a_file", "model.onnx is missing"),
+        ("other_configuration", "[-C, Release]"),
+    ] {
+        assert_not_run(&report, name, reason);
+    }
+}
+
+#[track_caller]
+fn assert_not_run(report: &Outcome, name: &str, reason: &str) {
+    let row = report.test(name);
+    assert_eq!(row["status"], "not-run", "{row:#}");
+    assert!(row["reason"].as_str().is_some_and(|own| own.contains(reason)), "{row:#}");
+}
+
+#[test]
+fn a_binary_that_was_not_built_is_not_run_whatever_labels_are_asked_for() {
+    let tests = "sh_test(a true LABELS quick)\nadd_test(unit_NOT_BUILT unit_NOT_BUILT)";
+    for (settings, flags) in [
+        ("", ""),
+        ("", "--tag quick"),
+        ("args: [-L, quick]", ""),
+        ("tiers: { quick: { tags: [quick] } }", "--tier quick"),
+        ("cases: true", "--tag quick"),
+    ] {
+        let report = written(tests, settings).run(&format!("run --format json {flags}")).exits(3);
+        assert_not_run(&report, "unit_NOT_BUILT", "was not built");
+        assert_eq!(report.test("a")["status"], "passed");
+    }
+    written(tests, "disabled: [{ tests: unit_NOT_BUILT, reason: optional }]").run("run").exits(0);
+}
+
+#[test]
+fn namesakes_all_run() {
+    let project = written("sh_test(twin true)\nsh_test(twin false)\nsh_test(twin true)", "");
+    let report = project.run("run --format json").exits(1);
+    assert_eq!(report.statuses_without_variants(), ctest(&project, ""));
+}
+
+#[test]
+fn arguments_reach_a_test_as_they_are_written() {
+    let project = written(r#"add_test(a ../show "" "x;y" [[q"\ $ ${z}]] "two\nlines")"#, "");
+    project.script("show", r#"printf '<%s>' "$@" > ../shown"#).run("run").exits(0);
+    assert_eq!(project.read("shown"), "<><x;y><q\"\\ $ ${z}><two\nlines>");
+}
+
+#[test]
+fn a_configuration_is_chosen_as_ctest_chooses_it() {
+    let tests = r#"
+if(CTEST_CONFIGURATION_TYPE STREQUAL Debug)
+  add_test(a unit)
+else()
+  add_test(a NOT_AVAILABLE)
+endif()"#;
+    let project = written(tests, "args: [-C, Debug]");
+    project.script("build/Debug/unit", "true").script("build/Release/unit", "false");
+    assert_eq!(project.run("run --format json").exits(0).statuses(), ctest(&project, "-C Debug"));
+}
+
+#[test]
+fn a_tree_that_cmake_cannot_read_is_named_with_the_cause() {
+    written("include(gone.cmake)", "").run("run").exits(3).prints("gone.cmake");
+}
+
+#[test]
+#[ignore = "needs CMake from conda-forge: scripts/install.sh cmake"]
+fn a_test_that_times_out_is_warned_by_its_signal() {
+    let tests = "sh_test(a \"trap 'touch warned' USR1\\nsleep 60 & wait\" TIMEOUT 1 TIMEOUT_SIGNAL_NAME SIGUSR1)";
+    let mut project = written(tests, "");
+    use_the_newest_cmake(&mut project);
+    assert_eq!(project.run("run --format json").exits(1).statuses(), ["a: timed-out"]);
+    assert!(project.path("build/warned").exists());
 }
 
 #[test]

@@ -1,12 +1,10 @@
 //! Random suites on random machines, run whole, and run with a stop and a resume, beside a model of
-//! what must come of them. `WAVEGATE_SEEDS=0..5000` tries other seeds.
-
-use std::ops::Range;
+//! what must come of them.
 
 use fastrand::Rng;
 use nix::sys::signal::Signal;
 
-use crate::support::{HEALTH, Outcome, Project, wait_until};
+use crate::support::{HEALTH, Outcome, Project, for_each_seed, wait_until};
 
 const GOOD: [&str; 5] = ["skip", "twogpus", "poison", "victim", "unfinished"];
 const GOOD_IN_CATCH2: [&str; 3] = ["marker", "rawmarker", "fork"];
@@ -231,29 +229,14 @@ fn word(name: &str) -> &str {
     name.split('_').next().unwrap()
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("WAVEGATE_SEEDS") else { return 0..120 };
-    let (first, end) = range.split_once("..").expect("a range such as 0..5000");
-    first.parse().unwrap()..end.parse().unwrap()
-}
-
-fn check_seeds(seeds: impl Iterator<Item = u64>) {
-    for seed in seeds {
+#[test]
+fn runs_agree_with_the_model() {
+    for_each_seed(0..120, |seed| {
         let scenario = Scenario::new(seed);
         let checked = std::panic::catch_unwind(|| {
             scenario.check_finished(&scenario.run_whole());
             scenario.check_finished(&scenario.run_with_a_stop());
         });
-        assert!(checked.is_ok(), "with seed {seed}: {scenario:#?}");
-    }
-}
-
-#[test]
-fn even_seeds_agree_with_the_model() {
-    check_seeds(seeds().filter(|seed| seed % 2 == 0));
-}
-
-#[test]
-fn odd_seeds_agree_with_the_model() {
-    check_seeds(seeds().filter(|seed| seed % 2 == 1));
+        assert!(checked.is_ok(), "{scenario:#?}");
+    });
 }

@@ -215,6 +215,6 @@ fn a_key_of_upstreams_that_is_not_read_is_no_misspelling() {
             format!("test_categories: {{ quick: {{ test_patterns: ['*'], {key}: x }} }}");
         with_categories(&["a"], &categories, "").run("lint")
     };
-    lint("test_tags").exits(0).prints("unknown field `test_tags` is ignored [");
+    lint("test_data").exits(0).prints("unknown field `test_data` is ignored [");
     lint("test_yml").exits(1).prints("did you mean `test_yaml`?");
 }

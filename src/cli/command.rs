@@ -8,6 +8,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::model::Verdict;
+use crate::process::Environment;
 
 /// Runs HIP and OpenCL test suites across GPU runners, and accounts for every test.
 #[derive(Parser)]
@@ -50,6 +51,8 @@ pub enum Command {
     },
     #[command(hide = true)]
     Action(action::Args),
+    #[command(hide = true, name = Environment::COMMAND)]
+    PrintEnvironment,
 }
 
 impl Command {
@@ -77,6 +80,7 @@ impl Command {
                 done(terminal::print_verbatim(&String::from_utf8_lossy(&script)))
             }
             Self::Action(args) => args.execute().await,
+            Self::PrintEnvironment => done(terminal::print_verbatim(&Environment::own().to_line())),
         }
     }
 }

@@ -35,14 +35,12 @@ impl Args {
         let options = self.selectors.options();
         options.check(&project)?;
         let plan = plan::draft(&project, &options, &history);
-        let mut listings = Vec::new();
-        let needs_listing =
-            |suite: &SuitePlan| suite.rules.discover || suite.rules.needs.has_order();
-        for holdings in inventory::look(&plan, &plan.runners, needs_listing).await {
-            // Where its binaries are not at hand, the manifests and history still answer.
-            listings.extend(holdings.listings.unwrap_or_default());
-        }
-        let explanation = explain(&plan, &history, &listings, &self.test)?;
+        let needs_listing = |suite: &SuitePlan| {
+            suite.rules.discover || suite.rules.needs.has_order() || suite.kind.has_trees()
+        };
+        // Where a suite's binaries are not at hand, the manifests and history still answer.
+        let holdings = inventory::look(&plan, &plan.runners, needs_listing).await;
+        let explanation = explain(&plan, &history, &holdings, &self.test)?;
         if !explanation.known {
             terminal::warn(
                 "no manifest or history knows that name; this holds if a binary lists it",
@@ -79,6 +77,16 @@ fn line(answer: &Answer) -> String {
             parts.push(format!("{word} {}, in the same shard", some_of(tests, MOST_NAMED)));
         }
     }
+    for (words, tests) in
+        [("set up by", &answer.needs.setups), ("cleaned up by", &answer.needs.cleanups)]
+    {
+        if !tests.is_empty() {
+            parts.push(format!("{words} {}", some_of(tests, MOST_NAMED)));
+        }
+    }
+    parts.extend(answer.entry.iter().map(|entry| format!("is a case of {entry}")));
+    parts.extend(answer.case.iter().map(|case| format!("is the case {case}")));
+    parts.extend(answer.kept_whole.iter().map(|why| format!("stays whole, because {why}")));
     match answer.needs.gpus {
         Some(Gpus::Count(count)) => parts.push(format!("needs {}", counted(count, "GPU"))),
         Some(Gpus::All) => parts.push("needs every GPU".to_owned()),

@@ -87,6 +87,11 @@ pub struct SuiteFile {
     pub disabled: Option<Vec<Lined<DisabledFile>>>,
     /// More arguments for every test process, or for kind: ctest, for ctest as it lists.
     pub args: Option<Lined<Words>>,
+    /// For kind: ctest, look inside the entries that are GoogleTest or Catch2 commands.
+    #[schemars(with = "Option<bool>")]
+    pub cases: Option<Lined<Word>>,
+    /// For kind: ctest, more arguments for those binaries.
+    pub case_args: Option<Lined<Words>>,
     /// Default: the binary's folder, or for kind: command this file's.
     pub working_directory: Option<Lined<Word>>,
     pub env: Option<Named<Word>>,

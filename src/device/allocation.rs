@@ -15,6 +15,8 @@ const ROCR: &str = "ROCR_VISIBLE_DEVICES";
 /// The variables that choose among what ROCR leaves, in the order that they count.
 pub const ABOVE_ROCR: [&str; 3] = [HIP, CUDA, OPENCL];
 
+pub const VISIBILITY_VARIABLES: [&str; 4] = [ROCR, HIP, CUDA, OPENCL];
+
 /// What some layer of the environment says about GPUs.
 #[derive(Debug)]
 pub struct Allocation {

@@ -6,6 +6,6 @@ mod choice;
 mod listing;
 mod machine;
 
-pub use allocation::Claim;
+pub use allocation::{Claim, VISIBILITY_VARIABLES};
 pub use choice::{choose_runner, local_platform};
 pub use machine::{Condition, Machine, host_os};

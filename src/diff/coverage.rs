@@ -149,7 +149,14 @@ impl Coverage {
         }
         for category in &rules.categories {
             self.tiers.extend(category.labels.iter().cloned());
-            for CategoryPattern { glob, location } in &category.patterns {
+            // A set of tags is compared by its spelling, as a pattern is.
+            let of_tags = category.tag_sets.iter().map(|tags| CategoryPattern {
+                glob: Glob::new(&if tags.0.is_empty() { "*".to_owned() } else { tags.to_string() }),
+                location: category.location.clone(),
+            });
+            for CategoryPattern { glob, location } in
+                category.patterns.iter().cloned().chain(of_tags)
+            {
                 self.patterns.push(Pattern { glob: glob.clone(), tiers: category.labels.clone() });
                 self.tests
                     .entry(glob.to_string())

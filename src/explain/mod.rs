@@ -7,15 +7,17 @@ mod needs;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use serde::Serialize;
 
 use self::needs::NeedsOfTest;
 use crate::error::{Error, Result, nearest};
+use crate::inventory::Holdings;
 use crate::model::{
-    Applies, Cards, Glob, History, Listed, Listing, Location, Names, Reason, Rule, Runner, Shard,
-    Status, entry_names,
+    Applies, Cards, Glob, History, Listed, Listing, Location, Names, Reason, Role, Rule, Runner,
+    Shard, Status, entry_names,
 };
-use crate::plan::{Plan, Roster};
+use crate::plan::{Plan, Roster, RunnerPlan};
 use crate::select::{Caveat, Decision};
 
 #[derive(Serialize)]
@@ -39,6 +41,14 @@ pub struct Answer<'a> {
     pub reason: Option<String>,
     /// Rules that stop part of it, or that wait for the card.
     pub unless: BTreeSet<String>,
+    /// Under `cases: true`: the CTest entry that it was found in; or the case that it stands for,
+    /// if that has another name; or why it was not looked into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<ArcStr>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub case: Option<ArcStr>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_whole: Option<String>,
     #[serde(flatten)]
     pub needs: NeedsOfTest,
     /// Oldest first.
@@ -52,51 +62,71 @@ struct Named<'a> {
     name: String,
 }
 
+/// One suite on one runner.
+struct View<'a> {
+    roster: Roster<'a>,
+    listed: HashMap<&'a str, Vec<Found<'a>>>,
+}
+
 /// A test of some name, in a binary that is at hand.
 struct Found<'a> {
     listing: &'a Listing,
     test: &'a Listed,
 }
 
-/// `listings` are those of the binaries at hand.
+/// `holdings` are those of the binaries at hand.
 pub fn explain<'a>(
     plan: &'a Plan,
     history: &'a History,
-    listings: &'a [Arc<Listing>],
+    holdings: &'a [Holdings<'a>],
     asked: &str,
 ) -> Result<Explanation<'a>> {
     let mut names = known_names(plan, history);
-    let mut listed = HashMap::<Named, Vec<Found>>::new();
-    for listing in listings {
-        for test in &listing.tests {
-            let named = || Named { suite: &listing.suite, name: test.name.to_string() };
-            names.insert(named());
-            listed.entry(named()).or_default().push(Found { listing, test });
+    let glob = Glob::new(asked);
+    let mut inside_asked = BTreeSet::new();
+    for listing in holdings.iter().flat_map(|holdings| holdings.listings.iter().flatten()) {
+        let named = |test: &Listed| Named { suite: &listing.suite, name: test.name.to_string() };
+        names.extend(listing.tests.iter().filter(|test| test.role() != Role::Hook).map(named));
+        if listing.parent.as_ref().is_some_and(|entry| glob.covers(&entry.name)) {
+            inside_asked.extend(listing.tests.iter().map(named));
         }
     }
-    let found = matching(&names, asked);
+    let mut found = matching(&names, asked);
+    found.append(&mut inside_asked);
     let known = !found.is_empty();
     let subjects = if known { found } else { supposed(plan, &names, asked)? };
 
-    let mut rosters = HashMap::new();
-    for planned in &plan.runners {
-        for suite in &planned.suites {
-            let own = listings_of(&suite.name, listings, &names);
-            let roster = Roster::new(plan, &planned.runner, suite, &own);
-            rosters.insert((&*planned.runner.name, &*suite.name), roster);
+    let mut views = HashMap::new();
+    for RunnerPlan { runner, suites, .. } in &plan.runners {
+        for suite in suites {
+            let own = holdings.iter().find(|holdings| holdings.are_those_of(suite, runner));
+            let at_hand = own.and_then(|own| own.listings.as_deref().ok()).unwrap_or_default();
+            let roster =
+                Roster::new(plan, runner, suite, &listings_of(&suite.name, at_hand, &names));
+            views.insert((&*runner.name, &*suite.name), View { roster, listed: by_name(at_hand) });
         }
     }
     let mut tests = Vec::new();
     for named in subjects {
         for planned in &plan.runners {
             let answer = Answer::new(&planned.runner.name, &named, history);
-            tests.push(match rosters.get(&(answer.runner, named.suite)) {
-                Some(roster) => answer.decide(&listed, roster, planned.shard_count),
+            tests.push(match views.get(&(answer.runner, named.suite)) {
+                Some(view) => answer.decide(view, planned.shard_count),
                 None => answer.outside(plan),
             });
         }
     }
     Ok(Explanation { known, tests })
+}
+
+fn by_name(listings: &[Arc<Listing>]) -> HashMap<&str, Vec<Found<'_>>> {
+    let mut listed = HashMap::<&str, Vec<Found>>::new();
+    for listing in listings {
+        for test in &listing.tests {
+            listed.entry(&test.name).or_default().push(Found { listing, test });
+        }
+    }
+    listed
 }
 
 /// Where a suite's binaries are not at hand, the names that are known stand for their tests.
@@ -105,14 +135,12 @@ fn listings_of(
     at_hand: &[Arc<Listing>],
     names: &BTreeSet<Named>,
 ) -> Vec<Arc<Listing>> {
-    let own: Vec<_> = at_hand.iter().filter(|listing| listing.suite == suite).cloned().collect();
-    if !own.is_empty() {
-        return own;
+    if !at_hand.is_empty() {
+        return at_hand.to_vec();
     }
     let known = names.iter().filter(|named| named.suite == suite);
     let tests = known.map(|named| Listed::named(&named.name)).collect();
-    let (suite, binary) = (suite.to_owned(), String::new());
-    vec![Arc::new(Listing { suite, binary, category_args: None, seed: None, tests })]
+    vec![Arc::new(Listing { suite: suite.to_owned(), tests, ..Listing::default() })]
 }
 
 /// Whatever an entry, an exclusion, a need or history mentions.
@@ -132,6 +160,7 @@ fn known_names<'a>(plan: &'a Plan, history: &'a History) -> BTreeSet<Named<'a>> 
             let name = match &exclusion.names {
                 Names::Subtests { test, .. } => test.clone(),
                 Names::Glob(glob) => glob.to_string(),
+                Names::Tags(_) => continue,
             };
             names.insert(Named { suite: &suite.name, name });
         }
@@ -200,6 +229,9 @@ impl<'a> Answer<'a> {
             location: None,
             reason: None,
             unless: BTreeSet::new(),
+            entry: None,
+            case: None,
+            kept_whole: None,
             needs: NeedsOfTest::default(),
             history: past.recent,
             duration_s: past.duration_s,
@@ -223,14 +255,13 @@ impl<'a> Answer<'a> {
         }
     }
 
-    fn decide(
-        self,
-        listed: &HashMap<Named, Vec<Found>>,
-        roster: &Roster,
-        shard_count: u32,
-    ) -> Self {
-        let found =
-            |name: &str| listed.get(&Named { suite: &roster.suite.name, name: name.to_owned() });
+    fn decide(self, View { roster, listed }: &View, shard_count: u32) -> Self {
+        let found = |name: &str| listed.get(name);
+        let is_of_a_tree = roster.suite.kind.has_trees() && !listed.is_empty();
+        if is_of_a_tree && found(&self.name).is_none() {
+            let remark = Some("no entry that is selected here has it".to_owned());
+            return self.stopped(Reason { remark, ..Reason::new(Rule::Tier, None) });
+        }
         let (test, decision) = decide(&self.name, found(&self.name), roster);
         let pick = match decision {
             Decision::Exclude(reason) => return self.stopped(reason),
@@ -242,14 +273,23 @@ impl<'a> Answer<'a> {
         let mut unless =
             BTreeSet::from_iter(caveats.iter().map(|caveat| describe(caveat, roster.runner)));
         unless.extend(needs::caveats(&test.name, found(&test.name).is_some(), roster));
-        for earlier in &needs.after {
+        let order = &roster.order;
+        for earlier in
+            order.steps_before(&test.name).into_iter().flat_map(|step| &order.steps()[step].before)
+        {
             if let (_, Decision::Exclude(reason)) = decide(earlier, found(earlier), roster) {
                 unless.insert(format!("{earlier} is {reason}, so it will be not-run"));
             }
         }
+        let properties = test.properties().cloned().unwrap_or_default();
+        unless.extend(properties.obstacle.map(|why| format!("{why}, so it will be not-run")));
+        let index = roster.shards(&test).first().copied().unwrap_or(1);
         Self {
             runs: true,
-            shard: Some(Shard { index: roster.shard(&test.name), count: shard_count }),
+            shard: Some(Shard { index, count: shard_count }),
+            entry: test.parent.as_ref().map(|entry| entry.name.clone()),
+            case: properties.case,
+            kept_whole: properties.kept_whole,
             location: roster.entry(&test.name).and_then(|entry| entry.location.clone()),
             unless,
             needs,

@@ -6,7 +6,7 @@ use arcstr::ArcStr;
 use serde::Serialize;
 
 use crate::model::{Cards, Gpus, Listed};
-use crate::plan::Roster;
+use crate::plan::{Roster, TreeTies};
 use crate::select::Pick;
 
 #[derive(Default, Serialize)]
@@ -17,11 +17,14 @@ pub struct NeedsOfTest {
     /// The tests that it comes directly after, and before, in the same shard.
     pub after: BTreeSet<ArcStr>,
     pub before: BTreeSet<ArcStr>,
+    /// Those of the fixtures that it requires, which each of their shards runs.
+    pub setups: BTreeSet<ArcStr>,
+    pub cleanups: BTreeSet<ArcStr>,
 }
 
 impl NeedsOfTest {
     pub fn new(test: &Listed, pick: &Pick, roster: &Roster) -> Self {
-        let (needs, order) = (roster.selector(Cards::UNKNOWN).needs(&test.name), &roster.order);
+        let (needs, order) = (roster.selector(Cards::UNKNOWN).needs(test), &roster.order);
         let mut own = Self {
             gpus: roster.gpus(test, &needs, pick),
             locks: needs.locks.into_iter().map(str::to_owned).collect(),
@@ -33,7 +36,22 @@ impl NeedsOfTest {
         for step in order.steps_after(&test.name) {
             own.before.extend(order.steps()[step].then.iter().cloned());
         }
+        own.add_those_of_a_tree(test, &roster.tree_ties);
         own
+    }
+
+    fn add_those_of_a_tree(&mut self, test: &Listed, ties: &TreeTies) {
+        self.locks
+            .extend(test.properties().into_iter().flat_map(|properties| properties.locks.clone()));
+        let Some(position) = ties.position(test) else { return };
+        let names = |entries: &[usize]| {
+            Vec::from_iter(entries.iter().map(|&entry| ties.name(entry).clone()))
+        };
+        self.after.extend(names(ties.depends(position)));
+        for fixture in ties.required_by(position) {
+            self.setups.extend(names(&fixture.setups));
+            self.cleanups.extend(names(&fixture.cleanups));
+        }
     }
 }
 

@@ -1,17 +1,20 @@
 //! What an adapter does for one binary: ask it for its tests, and build commands that run some.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexMap;
 
 use super::parser::Parser;
 use crate::input::Variables;
-use crate::model::Listed;
+use crate::model::{EntryId, Groups, Listed, Resource};
 use crate::process::{Answer, Command, Scratch};
 
 /// What an adapter is made from.
 pub struct Setup<'a> {
+    /// The binary's or tree's, in listings.
+    pub name: &'a str,
     /// The binary or tree, with the suite's arguments, environment and working directory.
     pub base: Command,
     pub variables: &'a Variables,
@@ -19,6 +22,10 @@ pub struct Setup<'a> {
     /// The suite's `tests`.
     pub commands: IndexMap<String, Command>,
     pub skip_code: Option<i32>,
+    pub case_args: &'a [String],
+    /// Those that the suite's categories go by, which the listing must give.
+    pub tags: Vec<String>,
+    pub has_gpus: bool,
     /// The same on every shard of a plan.
     pub seed: u32,
 }
@@ -67,9 +74,27 @@ pub trait Framework {
     }
 
     /// What the framework itself says about scheduling a test.
-    fn demands(&self, _name: &str) -> Demands {
+    fn demands(&self, _listing: &[Listed], _position: usize) -> Demands {
         Demands::default()
     }
+
+    /// Whether the command that it was made from would run a listed test, if that is not hidden.
+    fn is_chosen(&self, _test: &Listed) -> bool {
+        true
+    }
+
+    /// For some entries of a tree, the adapters that list and run their cases. An entry that is
+    /// given none is marked with the reason.
+    fn look_inside(&self, _entries: Vec<&mut Listed>) -> Vec<Part> {
+        Vec::new()
+    }
+}
+
+/// The cases of one or more entries, all of one program.
+pub struct Part {
+    pub program: PathBuf,
+    pub entries: Vec<EntryId>,
+    pub framework: Box<dyn Framework>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,18 +108,39 @@ pub enum Mode {
 #[derive(Clone, Debug, Default)]
 pub struct Demands {
     pub timeout: Option<Duration>,
+    pub last_warning: Option<LastWarning>,
     pub serial: bool,
-    pub locks: Vec<String>,
+    /// How many workers it takes besides its own.
+    pub extra_workers: u16,
+    pub resources: Option<Resources>,
+    /// It hides every GPU from itself, which pinning would undo.
+    pub is_unpinned: bool,
     /// A process of its own.
     pub alone: bool,
 }
 
+/// What a process gets when its time is up, before it is killed.
+#[derive(Clone, Debug)]
+pub struct LastWarning {
+    pub signal: String,
+    pub grace: Duration,
+}
+
+/// Some of the resources in a spec.
+#[derive(Clone, Debug)]
+pub struct Resources {
+    pub groups: Groups,
+    pub spec: Arc<[Resource]>,
+}
+
 pub struct Invocation {
     pub command: Command,
-    /// A file to write before it starts, such as a long selection.
-    pub input: Option<Input>,
+    /// Files to write before it starts, such as a long selection.
+    pub inputs: Vec<Input>,
     /// A file that it reports into as it goes, where a test's own output cannot pose as a result.
     pub report: Option<PathBuf>,
+    /// Why it must not be started after all.
+    pub obstacle: Option<String>,
 }
 
 pub struct Input {
@@ -103,25 +149,29 @@ pub struct Input {
 }
 
 impl Invocation {
-    pub fn reading(self, path: PathBuf, content: String) -> Self {
-        Self { input: Some(Input { path, content }), ..self }
+    pub fn reading(mut self, path: PathBuf, content: String) -> Self {
+        self.inputs.push(Input { path, content });
+        self
     }
 
     pub fn reporting_to(self, path: PathBuf) -> Self {
         Self { report: Some(path), ..self }
     }
 
-    pub fn write_input(&self) -> std::io::Result<()> {
-        match &self.input {
-            Some(input) => std::fs::write(&input.path, &input.content),
-            None => Ok(()),
+    pub fn write_inputs(&self) -> std::io::Result<()> {
+        for Input { path, content } in &self.inputs {
+            if let Some(folder) = path.parent() {
+                std::fs::create_dir_all(folder)?;
+            }
+            std::fs::write(path, content)?;
         }
+        Ok(())
     }
 }
 
 impl From<Command> for Invocation {
     fn from(command: Command) -> Self {
-        Self { command, input: None, report: None }
+        Self { command, inputs: Vec::new(), report: None, obstacle: None }
     }
 }
 

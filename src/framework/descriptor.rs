@@ -1,6 +1,7 @@
 //! All that other modules may know of a framework.
 
 use super::adapter::{Framework, Setup};
+use super::guest::Guest;
 use crate::model::ManifestKind;
 
 pub struct Descriptor {
@@ -16,6 +17,9 @@ pub struct Descriptor {
     pub lists_tags: bool,
     /// Whether one of its binaries could list a test of this name.
     pub could_list: fn(&str) -> bool,
+    /// Whether its listings can give the tags that a category file selects by.
+    pub has_category_tags: bool,
+    pub guest: Option<&'static Guest>,
     pub adapter: fn(Setup) -> Result<Box<dyn Framework>, String>,
 }
 
@@ -38,6 +42,10 @@ pub struct Modules {
 }
 
 impl Descriptor {
+    pub fn has_trees(&self) -> bool {
+        matches!(self.source, Source::Trees { .. })
+    }
+
     /// Whether it has binaries to ask for their tests.
     pub fn has_binaries(&self) -> bool {
         !matches!(self.source, Source::Config)

@@ -9,6 +9,7 @@ mod command;
 mod ctest;
 mod descriptor;
 mod gtest;
+mod guest;
 mod kind;
 mod lines;
 mod locate;
@@ -16,7 +17,9 @@ mod ocltst;
 mod parser;
 mod program;
 
-pub use adapter::{Demands, Framework, Inquiry, Invocation, Mode, Reply, Setup};
+pub use adapter::{
+    Demands, Framework, Inquiry, Invocation, LastWarning, Mode, Part, Reply, Resources, Setup,
+};
 pub use descriptor::{Descriptor, Source};
 pub use kind::Kind;
 pub use locate::{locate, recognise};

@@ -1,5 +1,7 @@
 //! What a parser makes of a process's bytes. It reports what the framework said, and judges nothing.
 
+use std::time::Duration;
+
 use crate::model::{Detail, Outcome};
 use crate::process::Exit;
 
@@ -31,6 +33,8 @@ pub enum Event {
     StraySkip(Remedy),
     /// Nothing that this process says can be trusted, for this reason.
     Refused(&'static str),
+    /// From now, the running test has this long.
+    NewLimit(Duration),
     /// The framework has finished its run.
     Closed(GoodExit),
 }

@@ -97,7 +97,7 @@ fn corpus_ocltst_listings_and_the_perf_exclusions() {
     assert_eq!((subtests.len(), &*subtests[3]), (117, "OCLKernelBinary[1]"));
 
     let path = crate::testing::corpus_path("ocltst/oclperf.exclude");
-    let catalog = crate::manifest::read(&[path], crate::manifest::Format::Exclude).unwrap();
+    let catalog = crate::manifest::read(&[path], crate::manifest::Format::Exclude, false).unwrap();
     let listing = corpus("ocltst/list-perf.stdout");
     let mut remaining = ocltst::words::test_names(&listing).unwrap();
     remaining
@@ -128,6 +128,10 @@ fn parsers() -> Vec<Box<dyn Parser>> {
     let mut parsers = Vec::new();
     for kind in Kind::all().filter(|kind| matches!(kind.source, Source::Programs { .. })) {
         let setup = Setup {
+            name: "program",
+            case_args: &[],
+            tags: Vec::new(),
+            has_gpus: false,
             base: Command::new("program"),
             variables: &variables,
             module: "module",

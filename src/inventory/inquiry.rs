@@ -1,13 +1,12 @@
 //! Asking one binary for its tests, through its adapter.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::turns::Turns;
 use crate::framework::{Framework, Inquiry, Invocation, Reply};
-use crate::model::{Listed, Listing};
+use crate::model::{Listed, Listing, number_namesakes};
 use crate::process::{Command, Scratch, Unanswered, is_exhaustion, read_answer};
 
 /// The most that one binary may list. A run needs over a kilobyte of memory for each.
@@ -61,6 +60,7 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
             Unlistable { message, ..why }
         })?;
         listing.seed = framework.seed();
+        listing.parent = listing.tests.first().and_then(|test| test.parent.clone());
         number_namesakes(&mut listing.tests);
         let crashes_at_exit = replies.last().is_some_and(|reply| reply.answer.exit.is_crash());
         Ok(Binary { framework, listing: listing.into(), crashes_at_exit })
@@ -88,7 +88,7 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
     }
 
     async fn reply_to(&self, invocation: Invocation) -> Result<Reply, Unlistable> {
-        invocation.write_input().map_err(Unanswered::Unstarted)?;
+        invocation.write_inputs().map_err(Unanswered::Unstarted)?;
         let answer = (self.pin)(invocation.command).ask(self.limit).await?;
         let report = match invocation.report.map(File::open) {
             Some(Ok(file)) => read_answer(file)?,
@@ -105,22 +105,6 @@ fn check_count(tests: usize) -> Result<(), String> {
         ));
     }
     Ok(())
-}
-
-fn number_namesakes(tests: &mut [Listed]) {
-    let mut first_of_name = HashMap::with_capacity(tests.len());
-    let mut namesakes = HashMap::<usize, Vec<usize>>::new();
-    for (position, test) in tests.iter().enumerate() {
-        let first = *first_of_name.entry(&test.name).or_insert(position);
-        if first != position {
-            namesakes.entry(first).or_insert_with(|| vec![first]).push(position);
-        }
-    }
-    for positions in namesakes.into_values() {
-        for (ordinal, position) in (1..).zip(positions) {
-            tests[position].ordinal = Some(ordinal);
-        }
-    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,9 @@
 //! `lint`, `explain` and `doctor` alike.
 
 mod inquiry;
+mod names;
 mod suite;
+mod trees;
 mod turns;
 
 use std::path::Path;
@@ -24,6 +26,15 @@ pub struct Holdings<'a> {
     pub listings: Result<Vec<Arc<Listing>>, String>,
 }
 
+impl Holdings<'_> {
+    /// What a tree holds depends on the card.
+    pub fn are_those_of(&self, suite: &SuitePlan, runner: &Runner) -> bool {
+        let has_the_same_cards =
+            self.runner.arch == runner.arch && (self.runner.gpus > 0) == (runner.gpus > 0);
+        self.suite.name == suite.name && (has_the_same_cards || !suite.kind.has_trees())
+    }
+}
+
 /// Lists each `wanted` suite outside any run, as the first of `runners` that has it would.
 pub async fn look<'a>(
     plan: &Plan,
@@ -33,7 +44,7 @@ pub async fn look<'a>(
     let mut all: Vec<Holdings> = Vec::new();
     for RunnerPlan { runner, suites, .. } in runners {
         for suite in suites.iter().filter(|suite| wanted(suite)) {
-            if all.iter().all(|holdings| holdings.suite.name != suite.name) {
+            if !all.iter().any(|holdings| holdings.are_those_of(suite, runner)) {
                 all.push(Holdings { runner, suite, listings: list(plan, runner, suite).await });
             }
         }
@@ -50,9 +61,7 @@ async fn list(
     let suite = Suite::resolve(suite, runner, &[], variables).map_err(|error| error.to_string())?;
     let scratch = scratch_folder().map_err(|error| error.to_string())?;
     let mut listings = Vec::new();
-    for binary in
-        suite.list(&Turns::for_each_core(scratch.path()), plan.seed(), |command| command).await
-    {
+    for binary in suite.list(plan, &Turns::for_each_core(scratch.path()), |command| command).await {
         listings.push(binary.map_err(|unlistable| unlistable.message)?.listing);
     }
     Ok(listings)

@@ -7,22 +7,27 @@ use futures_util::future::join_all;
 use indexmap::{IndexMap, IndexSet};
 
 use super::inquiry::{Binary, Inquirer, Unlistable};
+use super::names::{absolute, short_names};
+use super::trees;
 use super::turns::Turns;
 use crate::error::{Error, Result};
 use crate::framework::{self, Setup};
 use crate::input::Variables;
-use crate::model::{Cards, Device, Listing, Runner, Settings, portable};
-use crate::plan::SuitePlan;
+use crate::model::{Cards, Category, Device, Listing, Runner, Settings, portable};
+use crate::plan::{Plan, SuitePlan};
 use crate::process::{Command, find_tool};
 
 pub struct Suite<'a> {
     pub plan: &'a SuitePlan,
     pub settings: Settings,
     pub variables: Variables,
+    runner: &'a Runner,
+    cards: Cards,
     /// What `binaries` names, before folders and globs are looked into.
     sources: Vec<PathBuf>,
     commands: IndexMap<String, Vec<String>>,
     args: Vec<String>,
+    case_args: Vec<String>,
     module: String,
     dir: Option<PathBuf>,
 }
@@ -37,15 +42,21 @@ impl<'a> Suite<'a> {
     /// Fails on bad input only. What this machine lacks is found by `list`.
     pub fn resolve(
         plan: &'a SuitePlan,
-        runner: &Runner,
+        runner: &'a Runner,
         devices: &[Device],
         variables: Variables,
     ) -> Result<Self> {
-        let settings = plan.settings_for(runner, &Cards::of(devices));
-        Self::expand(plan, settings, variables).map_err(|error| in_suite(&plan.name, error))
+        Self::expand(plan, runner, Cards::of(devices), variables)
+            .map_err(|error| in_suite(&plan.name, error))
     }
 
-    fn expand(plan: &'a SuitePlan, settings: Settings, variables: Variables) -> Result<Self> {
+    fn expand(
+        plan: &'a SuitePlan,
+        runner: &'a Runner,
+        cards: Cards,
+        variables: Variables,
+    ) -> Result<Self> {
+        let settings = plan.settings_for(runner, &cards);
         let variables = variables.with_layers(&settings.env)?;
         if settings.binaries.is_none() && plan.kind.has_binaries() {
             return Err(Error::input("no binaries are given")
@@ -59,9 +70,12 @@ impl<'a> Suite<'a> {
         let dir = settings.working_directory.as_ref().map(|dir| variables.path(dir)).transpose()?;
         Ok(Self {
             plan,
+            runner,
+            cards,
             sources: sources.collect::<Result<_>>()?,
             commands,
             args: variables.expand_all(settings.args.iter().flatten())?,
+            case_args: variables.expand_all(settings.case_args.iter().flatten())?,
             module: variables.expand(settings.module.as_deref().unwrap_or_default())?,
             dir: dir.as_deref().map(absolute),
             variables,
@@ -75,9 +89,9 @@ impl<'a> Suite<'a> {
     }
 
     /// A variable's value, if the suite or its manifests set it and not just the runner.
-    pub fn own_variable(&self, name: &str, runner: &Runner) -> Option<String> {
+    pub fn own_variable(&self, name: &str) -> Option<String> {
         let layers = self.settings.env.iter().filter(|layer| layer.contains_key(name)).count();
-        let runner_layers = usize::from(runner.env.contains_key(name));
+        let runner_layers = usize::from(self.runner.env.contains_key(name));
         if layers > runner_layers { self.variables.get(name) } else { None }
     }
 
@@ -96,8 +110,8 @@ impl<'a> Suite<'a> {
     /// neighbours. `pin` sets which devices it sees.
     pub async fn list(
         &self,
+        plan: &Plan,
         turns: &Turns<'_>,
-        seed: u32,
         pin: impl Fn(Command) -> Command,
     ) -> Vec<Result<Binary, Unlistable>> {
         let inquirer = Inquirer { turns, limit: self.settings.list_timeout(), pin };
@@ -109,10 +123,9 @@ impl<'a> Suite<'a> {
                 suite: self.plan.name.clone(),
                 binary: found.name.clone(),
                 category_args: has_arguments.then(|| args.to_vec()),
-                seed: None,
-                tests: Vec::new(),
+                ..Listing::default()
             };
-            let framework = (self.plan.kind.adapter)(self.setup(&found.path, args, seed))?;
+            let framework = (self.plan.kind.adapter)(self.setup(found, args, plan.seed()))?;
             inquirer.ask(framework, listing).await
         };
         let (all_found, mut questions) = (self.find(), Vec::new());
@@ -121,7 +134,13 @@ impl<'a> Suite<'a> {
             let times = if found.is_ok() { argument_sets.len() } else { 1 };
             questions.extend(argument_sets.iter().take(times).map(|args| ask(found, args)));
         }
-        join_all(questions).await
+        let answers = join_all(questions).await;
+        if !self.plan.kind.has_trees() {
+            return answers;
+        }
+        let selector = self.plan.selector(self.runner, &self.cards, plan.policy());
+        let looks_inside = self.settings.cases.unwrap_or_default();
+        trees::complete(answers, selector, looks_inside.then_some(&inquirer)).await
     }
 
     fn find(&self) -> Vec<Result<Found, String>> {
@@ -137,31 +156,30 @@ impl<'a> Suite<'a> {
             }
             paths.extend(located);
         }
-        let mut uses = HashMap::<String, usize>::new();
-        for path in &paths {
-            *uses.entry(file_name(path)).or_default() += 1;
-        }
-        for path in paths {
-            if !path.exists() {
-                found.push(Err(format!("{} is missing", portable(&path))));
-                continue;
+        let paths = Vec::from_iter(paths);
+        for (path, name) in paths.iter().zip(short_names(&paths)) {
+            if path.exists() {
+                found.push(Ok(Found { name, path: absolute(path) }));
+            } else {
+                found.push(Err(format!("{} is missing", portable(path))));
             }
-            // A file's name is the same on every runner, so it serves wherever it is unique.
-            let name =
-                if uses[&file_name(&path)] == 1 { file_name(&path) } else { portable(&path) };
-            found.push(Ok(Found { name, path: absolute(&path) }));
         }
         found
     }
 
-    fn setup(&self, binary: &Path, category_args: &[String], seed: u32) -> Setup<'_> {
-        let base = self.command(binary, &[], binary.parent().unwrap_or(binary));
+    fn setup<'s>(&'s self, found: &'s Found, category_args: &[String], seed: u32) -> Setup<'s> {
+        let base = self.command(&found.path, &[], found.path.parent().unwrap_or(&found.path));
         Setup {
+            name: &found.name,
             base: base.args(category_args),
             variables: &self.variables,
             module: &self.module,
             commands: self.plain_commands(category_args),
             skip_code: self.settings.skip_code,
+            case_args: &self.case_args,
+            tags: self.plan.rules.categories.iter().flat_map(Category::tags).cloned().collect(),
+            // Outside a run, no devices have been looked for.
+            has_gpus: self.cards.count > Some(0) || self.runner.gpus > 0,
             seed,
         }
     }
@@ -187,14 +205,4 @@ impl<'a> Suite<'a> {
 
 fn in_suite(suite: &str, error: Error) -> Error {
     Error { message: format!("suite {suite}: {}", error.message), ..error }
-}
-
-fn file_name(path: &Path) -> String {
-    let path = absolute(path);
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.strip_suffix(".exe").unwrap_or(&name).to_owned()
-}
-
-fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }

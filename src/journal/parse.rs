@@ -42,8 +42,11 @@ impl Parser {
         }
         let mut event = serde_json::from_slice(line)?;
         if let Event::Listed(listing) = &mut event {
-            for test in &mut Arc::get_mut(listing).expect("it has just been made").tests {
+            let Listing { tests, parent, .. } =
+                Arc::get_mut(listing).expect("it has just been made");
+            for test in tests {
                 self.texts.share(&mut test.name);
+                test.parent.clone_from(parent);
             }
             self.listings.insert(hash, listing.clone());
         }

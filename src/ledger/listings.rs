@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::shard::ShardEvidence;
-use crate::model::Listing;
+use crate::model::{Listed, Listing};
 
 /// What to tell someone whose binary does not list the same tests twice.
 pub const SEED_HINT: &str = "if it samples its tests at random, fix its seed in the suite, as rocFFT's is by `args: [--seed, 1]`";
@@ -58,10 +58,18 @@ pub fn are_identical(a: &[Arc<Listing>], b: &[Arc<Listing>]) -> bool {
     a.iter().map(Arc::as_ptr).eq(b.iter().map(Arc::as_ptr))
 }
 
-fn names(listings: &[Arc<Listing>]) -> Vec<HashSet<(&str, Option<u32>)>> {
-    let mut all = Vec::new();
-    for listing in listings {
-        all.push(listing.tests.iter().map(|test| (&*test.name, test.ordinal)).collect());
+/// What must be the same on every shard, or a test could fall between them.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity<'a> {
+    name: &'a str,
+    ordinal: Option<u32>,
+    is_passed_over: bool,
+}
+
+fn names(listings: &[Arc<Listing>]) -> Vec<HashSet<Identity<'_>>> {
+    fn identity(test: &Listed) -> Identity<'_> {
+        let is_passed_over = test.properties().is_some_and(|own| own.passed_over.is_some());
+        Identity { name: &test.name, ordinal: test.ordinal, is_passed_over }
     }
-    all
+    listings.iter().map(|listing| listing.tests.iter().map(identity).collect()).collect()
 }

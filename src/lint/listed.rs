@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use crate::config::Layer;
 use crate::model::{
-    Catalog, Code, Finding, Glob, Listing, Location, NeedList, Order, Pattern, Patterns, Step,
-    entry_names,
+    Catalog, Code, Finding, Glob, Listed, Listing, Location, Names, NeedList, Order, Pattern,
+    Patterns, Role, Step, entry_names,
 };
 
 pub fn findings(catalog: &Catalog, layer: &Layer, listings: &[Arc<Listing>]) -> Vec<Finding> {
     let tests = listings.iter().flat_map(|listing| &listing.tests);
-    let names: Vec<&str> = tests.map(|test| &*test.name).collect();
+    let names: Vec<&str> = tests.clone().flat_map(Listed::names).collect();
     let mut findings = unmatched(catalog, layer, &names);
+    findings.extend(unmatched_tags(catalog, &Vec::from_iter(tests)));
     if !catalog.entries.is_empty() || !catalog.categories.is_empty() {
         findings.extend(unlisted(catalog, listings));
     }
@@ -39,6 +40,7 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
     }
     let of_categories = catalog.categories.iter().flat_map(|category| &category.exclusions);
     let exclusions = catalog.exclusions.iter().chain(&layer.disabled).chain(of_categories);
+    let exclusions = exclusions.filter(|exclusion| !matches!(exclusion.names, Names::Tags(_)));
     for exclusion in
         matching_none(exclusions, names, |exclusion, name| exclusion.names.covers(name))
     {
@@ -50,6 +52,16 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
         findings.push(finding("pattern", &pattern.glob, Some(pattern.location.clone())));
     }
     findings.extend(unmatched_needs(layer, names));
+    findings
+}
+
+fn unmatched_tags(catalog: &Catalog, tests: &[&Listed]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for category in &catalog.categories {
+        for tag in category.tags().filter(|tag| !tests.iter().any(|test| test.tags.contains(tag))) {
+            findings.push(finding("tag", tag, Some(category.location.clone())));
+        }
+    }
     findings
 }
 
@@ -89,13 +101,14 @@ fn matching_none<'a, T: Pattern>(
 
 fn unlisted(catalog: &Catalog, listings: &[Arc<Listing>]) -> Vec<Finding> {
     let entries: HashSet<&str> = catalog.entries.iter().map(|entry| &*entry.name).collect();
-    let is_listed = |name: &str| {
-        entry_names(name).any(|name| entries.contains(name))
-            || catalog.categories.iter().any(|category| category.includes(name))
+    let is_listed = |test: &Listed| {
+        entry_names(&test.name).any(|name| entries.contains(name))
+            || catalog.categories.iter().any(|category| category.includes(test))
+            || test.role() == Role::Hook
     };
     let mut findings = Vec::new();
     for listing in listings {
-        for test in listing.tests.iter().filter(|test| !test.hidden && !is_listed(&test.name)) {
+        for test in listing.tests.iter().filter(|test| !test.hidden && !is_listed(test)) {
             let message = format!("`{}` of {} is in no manifest", test.name, listing.binary);
             findings.push(Finding::new(Code::Unlisted, None, message));
         }

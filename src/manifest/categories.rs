@@ -1,22 +1,28 @@
-//! `test_categories.yaml`. hip-tests and the GoogleTest libraries share the name and not the
-//! schema: a category with `test_levels` is a HIP tier, and one with `test_patterns` a filter.
+//! `test_categories.yaml`. ROCm's projects share the name and not the schema: a category with
+//! `test_levels` is a HIP tier, one with `test_patterns` a GoogleTest filter, and one with
+//! `test_tags` a Catch2 spec.
 
+use super::dialect::Dialect;
 use super::document::Document;
 use crate::error::Result;
 use crate::input::check_references;
 use crate::input::yaml::{Field, Lined, Node, Value};
 use crate::model::{
     Arch, Catalog, Category, CategoryPattern, Exclusion, Glob, Names, Off, Os, Patterns, Reason,
-    Rule, Target, Tier,
+    Rule, TagSet, Target, Tier,
 };
 
-const FIELDS: [&str; 10] = [
+const FIELDS: [&str; 14] = [
     "test_patterns",
     "test_yaml",
     "test_levels",
     "exclude",
     "exclude_linux",
     "exclude_windows",
+    "test_tags",
+    "exclude_tags",
+    "exclude_tags_linux",
+    "exclude_tags_windows",
     "labels",
     "extra_args",
     "description",
@@ -24,7 +30,9 @@ const FIELDS: [&str; 10] = [
 ];
 const GPU_BLOCK_FIELDS: [&str; 3] = ["test_patterns", "labels", "description"];
 
-pub fn read(document: &Document, catalog: &mut Catalog) -> Result<()> {
+/// `has_tags` says whether the suite's binaries are Catch2's.
+pub fn read(document: &Document, has_tags: bool, catalog: &mut Catalog) -> Result<()> {
+    let dialect = Dialect::for_suite(document, has_tags)?;
     let root = &document.root;
     let findings = &mut catalog.findings;
     // Only for the duplicate keys that it finds.
@@ -38,7 +46,7 @@ pub fn read(document: &Document, catalog: &mut Catalog) -> Result<()> {
 
     let first_of_this_file = catalog.categories.len();
     for category in categories {
-        read_category(document, category, catalog)?;
+        read_category(document, dialect, category, catalog)?;
     }
     for block in gpu_blocks {
         document.check_keys(
@@ -57,11 +65,17 @@ pub fn read(document: &Document, catalog: &mut Catalog) -> Result<()> {
     Ok(())
 }
 
-fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog) -> Result<()> {
+fn read_category(
+    document: &Document,
+    dialect: Dialect,
+    definition: &Field,
+    catalog: &mut Catalog,
+) -> Result<()> {
     let mut category = Category {
         name: definition.name().to_owned(),
         labels: [].into(),
         patterns: Patterns::default(),
+        tag_sets: Vec::new(),
         exclusions: Patterns::default(),
         args: Vec::new(),
         location: document.location(definition.line()),
@@ -79,6 +93,29 @@ fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog)
                 };
                 catalog.tiers.insert(category.name.clone(), tier);
             }
+            "test_tags" if dialect == Dialect::Catch2 => {
+                category.tag_sets =
+                    tag_sets(document, value)?.into_iter().map(|tags| tags.value).collect();
+            }
+            "exclude_tags" | "exclude_tags_linux" | "exclude_tags_windows"
+                if dialect == Dialect::Catch2 =>
+            {
+                let targets = key.strip_prefix("exclude_tags_").map(|os| vec![Target::new(os)]);
+                // `[]` stands for no tag here.
+                for tags in
+                    tag_sets(document, value)?.into_iter().filter(|tags| !tags.value.0.is_empty())
+                {
+                    category.exclusions.extend([exclusion(
+                        document,
+                        Names::Tags(tags.value),
+                        tags.line,
+                        &targets,
+                    )]);
+                }
+            }
+            // One file can serve a binary of each framework.
+            "test_patterns" | "exclude" | "exclude_linux" | "exclude_windows"
+                if dialect == Dialect::Catch2 => {}
             "test_patterns" => {
                 category.patterns = patterns(document, value)?
                     .into_iter()
@@ -112,7 +149,7 @@ fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog)
     if category.labels.is_empty() {
         category.labels.insert(category.name.clone());
     }
-    if !category.patterns.is_empty() {
+    if !category.patterns.is_empty() || !category.tag_sets.is_empty() {
         catalog.categories.push(category);
     } else if !catalog.tiers.contains_key(&category.name) {
         for label in category.labels {
@@ -182,17 +219,34 @@ fn exclusions(
     list: &Node,
     targets: Option<Vec<Target>>,
 ) -> Result<Vec<Exclusion>> {
-    let mut exclusions = Vec::new();
-    for Lined { line, value: glob } in patterns(document, list)? {
-        let reason = Reason {
-            rule: Rule::Exclude,
-            location: Some(document.location(line)),
-            remark: document.comment(line),
-        };
-        let off = Off { targets: targets.clone(), reason };
-        exclusions.push(Exclusion { names: Names::Glob(glob), off });
+    let of_pattern =
+        |Lined { line, value }| exclusion(document, Names::Glob(value), line, &targets);
+    Ok(patterns(document, list)?.into_iter().map(of_pattern).collect())
+}
+
+fn exclusion(
+    document: &Document,
+    names: Names,
+    line: u32,
+    targets: &Option<Vec<Target>>,
+) -> Exclusion {
+    let reason = Reason {
+        rule: Rule::Exclude,
+        location: Some(document.location(line)),
+        remark: document.comment(line),
+    };
+    Exclusion { names, off: Off { targets: targets.clone(), reason } }
+}
+
+fn tag_sets(document: &Document, list: &Node) -> Result<Vec<Lined<TagSet>>> {
+    let mut sets = Vec::new();
+    for Lined { line, value: word } in document.words(list, "test_tags")? {
+        let value = word.parse().map_err(|why| {
+            document.error(line, why).help(r#"write it in quotes, as in "[gpu]""#)
+        })?;
+        sets.push(Lined { line, value });
     }
-    Ok(exclusions)
+    Ok(sets)
 }
 
 fn arguments(document: &Document, node: &Node) -> Result<Vec<String>> {

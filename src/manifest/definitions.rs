@@ -65,7 +65,11 @@ impl Definitions {
             && let Some(tiers) = first_of(folder, &TIERS_FILES)
         {
             let text = yaml::read(&tiers)?;
-            categories::read(&Document::parse(&tiers, &text, &definitions.preamble)?, catalog)?;
+            categories::read(
+                &Document::parse(&tiers, &text, &definitions.preamble)?,
+                false,
+                catalog,
+            )?;
             definitions.files.push(tiers);
         }
         Ok(definitions)

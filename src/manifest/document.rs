@@ -219,7 +219,7 @@ pub fn beneath_a_key(text: &str) -> String {
     nested
 }
 
-/// Whether `name` is `near` mistyped. Upstream's `test_tags` is close to `test_yaml`, yet another word.
+/// Whether `name` is `near` mistyped. `test_data` is close to `test_yaml`, yet another word.
 fn is_slip(name: &str, near: &str) -> bool {
     match (name.strip_prefix("test_"), near.strip_prefix("test_")) {
         (Some(word), Some(known)) => nearest(word, [known]).is_some(),

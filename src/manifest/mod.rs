@@ -2,6 +2,7 @@
 
 mod categories;
 mod definitions;
+mod dialect;
 mod document;
 mod exclude;
 mod hip;
@@ -14,6 +15,7 @@ use indexmap::{IndexMap, IndexSet};
 use walkdir::WalkDir;
 
 pub use definitions::COMPANIONS;
+pub use dialect::Dialect;
 
 use self::definitions::Definitions;
 use self::document::Document;
@@ -75,7 +77,8 @@ pub fn files_of(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 /// Reads files and folders of manifests. A file whose name says nothing is read as `unnamed`.
-pub fn read(paths: &[PathBuf], unnamed: Format) -> Result<Catalog> {
+/// `has_tags` says whether the suite's binaries are Catch2's.
+pub fn read(paths: &[PathBuf], unnamed: Format, has_tags: bool) -> Result<Catalog> {
     let mut catalog = Catalog::default();
     let mut all_definitions = HashMap::new();
     for file in files_of(paths)? {
@@ -90,7 +93,7 @@ pub fn read(paths: &[PathBuf], unnamed: Format) -> Result<Catalog> {
                     let definitions = Definitions::read(nearest.as_deref(), &mut catalog)?;
                     all_definitions.insert(nearest.clone(), definitions);
                 }
-                read_yaml(&file, &all_definitions[&nearest], &mut catalog)?;
+                read_yaml(&file, &all_definitions[&nearest], has_tags, &mut catalog)?;
             }
         }
     }
@@ -98,14 +101,26 @@ pub fn read(paths: &[PathBuf], unnamed: Format) -> Result<Catalog> {
     Ok(catalog)
 }
 
-fn read_yaml(file: &Path, definitions: &Definitions, catalog: &mut Catalog) -> Result<()> {
+/// `None` for any other file, and for one that cannot be read by itself.
+pub fn dialect_of_categories(file: &Path) -> Option<Dialect> {
+    let text = yaml::read(file).ok().filter(|text| text.contains("test_categories"))?;
+    let document = Document::parse(file, &text, "").ok()?;
+    document.root.get("test_categories").map(|_| Dialect::of(&document))
+}
+
+fn read_yaml(
+    file: &Path,
+    definitions: &Definitions,
+    has_tags: bool,
+    catalog: &mut Catalog,
+) -> Result<()> {
     if definitions.was_read_from(file) {
         return Ok(());
     }
     let text = yaml::read(file)?;
     let document = Document::parse(file, &text, &definitions.preamble)?;
     if document.root.get("test_categories").is_some() {
-        categories::read(&document, catalog)
+        categories::read(&document, has_tags, catalog)
     } else {
         hip::read(&document, file, definitions, catalog)
     }

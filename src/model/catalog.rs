@@ -2,7 +2,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Env, Exclusion, Finding, Glob, Levels, Location, Off, Pattern, Patterns};
+use super::{
+    Env, Exclusion, Finding, Glob, Levels, Listed, Location, Names, Off, Pattern, Patterns, TagSet,
+};
 
 /// The kinds of manifest that belong with a framework.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,13 +62,16 @@ pub struct Tier {
     pub location: Option<Location>,
 }
 
-/// A GoogleTest category.
+/// A GoogleTest or Catch2 category.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Category {
     pub name: String,
     /// The tiers that select it.
     pub labels: BTreeSet<String>,
     pub patterns: Patterns<CategoryPattern>,
+    /// Catch2's: it has each test with all the tags of one of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tag_sets: Vec<TagSet>,
     /// Its own, its per-OS ones, and those of the GPU blocks that name it.
     pub exclusions: Patterns<Exclusion>,
     pub args: Vec<String>,
@@ -74,8 +79,24 @@ pub struct Category {
 }
 
 impl Category {
-    pub fn includes(&self, name: &str) -> bool {
+    pub fn includes(&self, test: &Listed) -> bool {
+        let name = &*test.name;
         self.patterns.candidates(name).iter().any(|pattern| pattern.glob.matches(name))
+            || self.tag_sets.iter().any(|tags| tags.are_all_on(test))
+    }
+
+    /// Whether it asks for a test by a tag, which Catch2 lets overrule its being hidden.
+    pub fn asks_for(&self, test: &Listed) -> bool {
+        self.tag_sets.iter().any(|tags| !tags.0.is_empty() && tags.are_all_on(test))
+    }
+
+    /// Every one that it selects or excludes by.
+    pub fn tags(&self) -> impl Iterator<Item = &String> {
+        let excluded = self.exclusions.iter().filter_map(|exclusion| match &exclusion.names {
+            Names::Tags(tags) => Some(tags),
+            Names::Glob(_) | Names::Subtests { .. } => None,
+        });
+        self.tag_sets.iter().chain(excluded).flat_map(|tags| &tags.0)
     }
 }
 

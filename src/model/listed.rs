@@ -1,14 +1,18 @@
 //! What a binary says that it holds.
 
+use std::collections::HashMap;
 use std::ops::Not;
+use std::sync::Arc;
 
 use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::{Properties, Role};
+
 /// Every test of one binary, under one set of arguments.
 #[skip_serializing_none]
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
     pub suite: String,
     pub binary: String,
@@ -16,13 +20,27 @@ pub struct Listing {
     pub category_args: Option<Vec<String>>,
     /// What a binary that samples its tests at random was seeded with.
     pub seed: Option<u32>,
+    /// It is of a tree, and some of its entries hold cases that were not asked for.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_unopened_entries: bool,
+    /// For what was found inside a tree's entries, its position among the suite's such listings.
+    pub part: Option<usize>,
+    /// The one entry whose cases these all are. It is stored here, and not with each.
+    pub parent: Option<Arc<Listed>>,
     pub tests: Vec<Listed>,
 }
 
 impl Listing {
     /// Whether the binary may hold tests that it did not list.
     pub fn is_partial(&self) -> bool {
-        self.seed.is_some() || self.category_args.as_ref().is_some_and(|args| !args.is_empty())
+        let has_arguments = self.category_args.as_ref().is_some_and(|args| !args.is_empty());
+        self.seed.is_some() || has_arguments || self.has_unopened_entries
+    }
+
+    /// Whether its tests were found in that tree's entries.
+    pub fn is_inside(&self, tree: &Self) -> bool {
+        let properties = self.tests.first().and_then(Listed::properties);
+        properties.is_some_and(|properties| properties.tree == tree.binary)
     }
 
     /// Whether both answer the same question, so that their tests should be the same.
@@ -30,6 +48,7 @@ impl Listing {
         self.suite == other.suite
             && self.binary == other.binary
             && self.category_args == other.category_args
+            && self.part == other.part
     }
 }
 
@@ -43,17 +62,58 @@ pub struct Listed {
     /// The binary hides or disables it.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub hidden: bool,
-    /// CTest's labels. Tags compiled into a binary select nothing, and only set the flags below.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub tags: Vec<String>,
+    /// CTest's labels; or, in lower case and with their brackets, the Catch2 tags that a category names.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub tags: Box<[String]>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub multi_gpu: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub multi_process: bool,
+    /// Set for an entry of a CTest tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub properties: Option<Box<Properties>>,
+    /// The entry of several cases that it was found in.
+    #[serde(skip)]
+    pub parent: Option<Arc<Listed>>,
 }
 
 impl Listed {
     pub fn named(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    /// What its labels and properties are those of.
+    pub fn parent_or_self(&self) -> &Self {
+        self.parent.as_deref().unwrap_or(self)
+    }
+
+    pub fn properties(&self) -> Option<&Properties> {
+        self.parent_or_self().properties.as_deref()
+    }
+
+    pub fn role(&self) -> Role {
+        self.properties().map_or(Role::Test, |properties| properties.role)
+    }
+
+    /// Those that a glob in the config may know it by: its parent's, and then its own.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.parent.iter().map(|parent| &*parent.name).chain([&*self.name])
+    }
+}
+
+/// Gives each test that shares its name an ordinal, unless it has one.
+pub fn number_namesakes(tests: &mut [Listed]) {
+    let mut first_of_name = HashMap::with_capacity(tests.len());
+    let mut namesakes = HashMap::<usize, Vec<usize>>::new();
+    for (position, test) in tests.iter().enumerate() {
+        let first = *first_of_name.entry(&test.name).or_insert(position);
+        if first != position {
+            namesakes.entry(first).or_insert_with(|| vec![first]).push(position);
+        }
+    }
+    for positions in namesakes.into_values() {
+        for (ordinal, position) in (1..).zip(positions) {
+            tests[position].ordinal.get_or_insert(ordinal);
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
 
-use super::{Arch, Glob, Location, Pattern, Patterns, Runner, Target, says_multi_gpu};
+use super::{Arch, Glob, Listed, Location, Pattern, Patterns, Runner, Target, says_multi_gpu};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub enum Gpus {
@@ -92,11 +92,18 @@ impl NeedList {
         self.items.iter().any(|need| !need.after.is_empty())
     }
 
-    pub fn of(&self, test: &str, runner: &Runner, cards: &[Arch]) -> Needs<'_> {
+    pub fn of(&self, test: &Listed, runner: &Runner, cards: &[Arch]) -> Needs<'_> {
+        let mut mentions = Vec::new();
+        for name in test.names() {
+            let candidates = self.mentions.candidates(name).into_iter();
+            mentions.extend(
+                candidates.filter(|each| each.side == Side::Tests && each.glob.covers(name)),
+            );
+        }
+        mentions.sort_by_key(|mention| mention.item);
         let mut needs = Needs::default();
-        for Mention { glob, item, side } in self.mentions.candidates(test) {
-            let need = &self.items[*item];
-            if *side == Side::Tests && glob.covers(test) && need.holds(runner, cards) {
+        for need in mentions.iter().map(|mention| &self.items[mention.item]) {
+            if need.holds(runner, cards) {
                 if need.gpus.is_some() {
                     needs.gpus = need.gpus;
                     needs.gpus_stated_at = Some(&need.location);
@@ -105,6 +112,11 @@ impl NeedList {
             }
         }
         needs
+    }
+
+    /// Whether an item with `after` singles a name out, and would not match just any.
+    pub fn orders(&self, name: &str) -> bool {
+        self.places_of(name).iter().any(|mention| mention.spelling() != "*")
     }
 
     /// The items for a test that hold only on some card, each with that card.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Applies, Arch, Glob, Location, Pattern, Runner, Target, subtest};
+use super::{Applies, Arch, Glob, Listed, Location, Pattern, Runner, TagSet, Target, subtest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -27,12 +27,17 @@ pub enum Rule {
     Audit,
     /// It needs more GPUs than the machine has.
     Gpus,
+    /// A tree's `ex_gpu_` labels give this machine's card other entries.
+    Card,
 }
 
 impl Rule {
     /// Whether a file turns the test off, as opposed to this selection leaving it out.
     pub fn turns_off(self) -> bool {
-        matches!(self, Self::Disabled | Self::Unsupported | Self::Exclude | Self::Platform)
+        matches!(
+            self,
+            Self::Disabled | Self::Unsupported | Self::Exclude | Self::Platform | Self::Card
+        )
     }
 }
 
@@ -52,6 +57,7 @@ impl fmt::Display for Rule {
             Self::Unlisted => "in no manifest",
             Self::Audit => "not disabled, so not audited",
             Self::Gpus => "too few GPUs",
+            Self::Card => "not for this GPU",
         })
     }
 }
@@ -125,6 +131,7 @@ impl Pattern for Exclusion {
         match &self.names {
             Names::Glob(glob) => glob.spelling(),
             Names::Subtests { test, .. } => test.clone(),
+            Names::Tags(_) => "*".to_owned(),
         }
     }
 }
@@ -139,9 +146,18 @@ pub enum Names {
         first: u32,
         last: u32,
     },
+    Tags(TagSet),
 }
 
 impl Names {
+    pub fn covers_test(&self, test: &Listed) -> bool {
+        match self {
+            Self::Tags(tags) => tags.are_all_on(test),
+            _ => test.names().any(|name| self.covers(name)),
+        }
+    }
+
+    /// As far as a name alone can tell.
     pub fn covers(&self, name: &str) -> bool {
         match self {
             Self::Glob(glob) => glob.covers(name),
@@ -149,6 +165,7 @@ impl Names {
                 Some((name, index)) => name == test && (*first..=*last).contains(&index),
                 None => name == test && (*first, *last) == (0, u32::MAX),
             },
+            Self::Tags(tags) => tags.to_string() == name,
         }
     }
 
@@ -157,6 +174,7 @@ impl Names {
         match self {
             Self::Glob(glob) => glob.reaches_into(entry),
             Self::Subtests { test, .. } => test == entry,
+            Self::Tags(_) => false,
         }
     }
 }
@@ -165,6 +183,7 @@ impl fmt::Display for Names {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Glob(glob) => glob.fmt(f),
+            Self::Tags(tags) => tags.fmt(f),
             Self::Subtests { test, first: 0, last: u32::MAX } => f.write_str(test),
             Self::Subtests { test, first, last: u32::MAX } => write!(f, "{test}[{first}-]"),
             Self::Subtests { test, first, last } if first == last => write!(f, "{test}[{first}]"),

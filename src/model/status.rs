@@ -57,6 +57,15 @@ impl Status {
         matches!(self, Self::Passed | Self::Flaky)
     }
 
+    /// As in "the test timed out".
+    pub fn as_a_verb(self) -> &'static str {
+        match self {
+            Self::NotRun => "did not run",
+            Self::TimedOut => "timed out",
+            _ => self.word(),
+        }
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Passed => "passed",

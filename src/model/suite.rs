@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Allowance, Glob, Percent, Time};
+use super::{Allowance, Glob, Listed, Percent, Time};
 
 /// One layer of the environment. Values may refer to the layers before it.
 pub type Env = IndexMap<String, String>;
@@ -74,6 +74,8 @@ pub struct Settings {
     pub tests: IndexMap<String, Vec<String>>,
     pub skip_code: Option<i32>,
     pub args: Option<Vec<String>>,
+    pub cases: Option<bool>,
+    pub case_args: Option<Vec<String>>,
     pub working_directory: Option<String>,
     pub env: Vec<Env>,
     pub timeout: Option<Time>,
@@ -100,6 +102,8 @@ impl Settings {
             tests: self.tests.into_iter().chain(over.tests).collect(),
             skip_code: over.skip_code.or(self.skip_code),
             args: over.args.or(self.args),
+            cases: over.cases.or(self.cases),
+            case_args: over.case_args.or(self.case_args),
             working_directory: over.working_directory.or(self.working_directory),
             env: [self.env, over.env].concat(),
             timeout: over.timeout.or(self.timeout),
@@ -141,8 +145,8 @@ impl Settings {
         self.slowdown_threshold.unwrap_or(Percent(10.0))
     }
 
-    pub fn isolates(&self, test: &str) -> bool {
-        self.isolate.iter().flatten().any(|glob| glob.covers(test))
+    pub fn isolates(&self, test: &Listed) -> bool {
+        covers(&self.isolate, test)
     }
 
     /// Whether `isolate: false` turns off even the isolation that is the default.
@@ -150,12 +154,16 @@ impl Settings {
         self.isolate.as_ref().is_some_and(Vec::is_empty)
     }
 
-    pub fn serializes(&self, test: &str) -> bool {
-        self.serial.iter().flatten().any(|glob| glob.covers(test))
+    pub fn serializes(&self, test: &Listed) -> bool {
+        covers(&self.serial, test)
     }
 
     pub fn profiles(&self, test: &str) -> bool {
         let chosen = |globs: &Vec<Glob>| globs.iter().any(|glob| glob.covers(test));
         self.profile.tool.is_some() && self.profile.tests.as_ref().is_none_or(chosen)
     }
+}
+
+fn covers(globs: &Option<Vec<Glob>>, test: &Listed) -> bool {
+    globs.iter().flatten().any(|glob| test.names().any(|name| glob.covers(name)))
 }

@@ -1,5 +1,6 @@
 //! From a binary's listings to its tests. It has one listing for each set of arguments that the
-//! selected categories give it, and a test that several of them run is a test for each.
+//! selected categories give it, or for each entry of a tree that runs it. A test that several of
+//! them run in different ways is a test for each.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -27,10 +28,24 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    /// The first that runs it.
-    fn category(&self) -> Option<&str> {
+    /// The first category that runs it, or the entry that it was found in.
+    fn source(&self) -> Option<&str> {
         let Decision::Run(pick) = &self.decision else { return None };
+        if self.listing.part.is_some() {
+            return Some(&self.test.parent_or_self().name);
+        }
         Some(&pick.categories.first()?.name)
+    }
+
+    /// Whether two entries of a tree run one case in just the same way.
+    fn is_like(&self, other: &Self) -> bool {
+        let (Some(ours), Some(theirs)) = (self.test.properties(), other.test.properties()) else {
+            return false;
+        };
+        ours.setting.is_some()
+            && ours.tree == theirs.tree
+            && ours.setting == theirs.setting
+            && ours.case == theirs.case
     }
 
     pub fn key(&self) -> TestKey<&str> {
@@ -50,7 +65,13 @@ impl<'a> Roster<'a> {
         for (index, listing) in listings.iter().enumerate() {
             for (position, test) in listing.tests.iter().enumerate() {
                 let place = Place { listing: index, position };
-                shards.entry(self.shard(&test.name)).or_default().push(place);
+                if self.tree_ties.position(test).is_none() {
+                    shards.entry(self.shard(&test.name)).or_default().push(place);
+                    continue;
+                }
+                for shard in self.shards(test) {
+                    shards.entry(shard).or_default().push(place);
+                }
             }
         }
         shards
@@ -75,7 +96,7 @@ impl<'a> Roster<'a> {
     }
 }
 
-/// Leaves each test one case, or else one for each category that runs it with other arguments.
+/// Leaves each test one case, or else one for each category or entry that runs it in another way.
 fn merged(cases: Vec<Case>) -> Vec<Case> {
     let mut by_test = IndexMap::<(&str, Option<u32>), Vec<Case>>::new();
     for case in cases {
@@ -85,8 +106,9 @@ fn merged(cases: Vec<Case>) -> Vec<Case> {
     for mut alike in by_test.into_values() {
         let highest = alike.iter().map(|case| case.decision.rank()).max();
         alike.retain(|case| Some(case.decision.rank()) == highest);
-        if alike.len() > 1 && alike[0].category().is_some() {
-            name_by_category(&mut alike);
+        let mut alike = distinct(alike);
+        if alike.len() > 1 && alike[0].source().is_some() {
+            name_by_source(&mut alike);
         } else {
             alike.truncate(1);
         }
@@ -96,10 +118,20 @@ fn merged(cases: Vec<Case>) -> Vec<Case> {
     merged
 }
 
-fn name_by_category(cases: &mut [Case]) {
+fn distinct(cases: Vec<Case>) -> Vec<Case> {
+    let mut distinct: Vec<Case> = Vec::new();
+    for case in cases {
+        if !distinct.iter().any(|earlier| earlier.is_like(&case)) {
+            distinct.push(case);
+        }
+    }
+    distinct
+}
+
+fn name_by_source(cases: &mut [Case]) {
     let mut taken = HashSet::new();
     for case in cases {
-        let mut variant = case.category().unwrap_or_default().to_owned();
+        let mut variant = case.source().unwrap_or_default().to_owned();
         // Two files can each have a category of one name.
         while !taken.insert(variant.clone()) {
             variant.push('\'');

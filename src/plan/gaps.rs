@@ -89,14 +89,19 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
 
     let mut known = Known { tags: plan.known_tags.clone(), ..Known::default() };
     if let Some(tags) = &mut known.tags {
-        tags.extend(tests().flat_map(|test| &test.tags).cloned());
+        tags.extend(tests().flat_map(|test| &test.parent_or_self().tags).cloned());
     }
     if !selection.filters.is_empty() {
         let planned = entries().map(|entry| &entry.name);
         let excluded =
             plan.excluded.iter().map(|excluded| &excluded.name).filter(|name| *name != "*");
         let written = planned.chain(excluded).map(Into::into);
-        known.names = Some(tests().map(|test| test.name.clone()).chain(written).collect());
+        let parents = listed
+            .iter()
+            .flat_map(|suite| &suite.listings)
+            .filter_map(|listing| listing.parent.as_deref());
+        known.names =
+            Some(tests().chain(parents).map(|test| test.name.clone()).chain(written).collect());
     }
     if let Some(unmatched) = selection.unmatched(&known) {
         return Some(Gap::Unmatched(unmatched.to_string()));

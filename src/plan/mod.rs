@@ -6,6 +6,7 @@ mod balance;
 mod cases;
 mod chooser;
 mod dealer;
+mod fixtures;
 mod gaps;
 mod matrix;
 mod planner;
@@ -15,6 +16,7 @@ mod ties;
 mod weight;
 
 pub use cases::Case;
+pub use fixtures::TreeTies;
 pub use gaps::{Gap, SuiteListings, gap_in_plan, gap_in_suite, gaps_in_manifests};
 pub use matrix::matrix;
 pub use planner::{Options, build, draft, warnings};

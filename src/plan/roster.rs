@@ -2,12 +2,13 @@
 //!
 //! The run and the ledger both ask here, so they cannot disagree about what should have run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use arcstr::ArcStr;
 
 use super::balance;
+use super::fixtures::{TreeTies, Wish};
 use super::stored::{Excluded, Plan, PlannedTest, SuitePlan};
 use crate::model::{
     Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, entry_names, family,
@@ -26,6 +27,9 @@ pub struct Roster<'a> {
     group_shards: Vec<u32>,
     /// The tests that some selected test comes after.
     prerequisites: HashSet<ArcStr>,
+    pub tree_ties: TreeTies,
+    /// By name, for the tests that `DEPENDS` ties to others.
+    dependent_shards: HashMap<ArcStr, u32>,
 }
 
 /// What the plan made of an entry.
@@ -63,16 +67,63 @@ impl<'a> Roster<'a> {
             policy: plan.policy(),
             shards,
             entries,
-            order: Order::new(&suite.rules.needs, tests.map(|test| test.name.clone())),
+            order: Order::new(&suite.rules.needs, tests.clone().map(|test| test.name.clone())),
             group_shards: Vec::new(),
             prerequisites: HashSet::new(),
+            tree_ties: TreeTies::new(tests.clone()),
+            dependent_shards: HashMap::new(),
         };
         if !roster.order.steps().is_empty() {
             let groups = roster.order.groups().iter();
             roster.group_shards = groups.map(|group| roster.shard_of_group(group)).collect();
             roster.prerequisites = roster.find_prerequisites(listings);
         }
+        if roster.tree_ties.len() > 0 {
+            roster.settle_tree_ties(listings);
+        }
         roster
+    }
+
+    /// Whatever the cards, like `find_prerequisites`.
+    fn settle_tree_ties(&mut self, listings: &[Arc<Listing>]) {
+        let (selector, ties) = (self.selector(Cards::UNKNOWN), &self.tree_ties);
+        let leaders = ties.leaders();
+        let (mut wishes, mut dependent_shards) = (vec![Wish::Off; ties.len()], HashMap::new());
+        let mut may_run = Vec::new();
+        for listing in listings {
+            for test in &listing.tests {
+                let Some(position) = ties.position(test) else { continue };
+                if let Some(leader) = leaders[position] {
+                    dependent_shards.entry(test.name.clone()).or_insert(self.shard(leader));
+                }
+                let wish = self.wish(selector.for_listing(listing), test);
+                wishes[position] = wishes[position].max(wish);
+                if wish != Wish::Off {
+                    may_run.push((position, test, wish));
+                }
+            }
+        }
+        self.dependent_shards = dependent_shards;
+        self.tree_ties.select(&wishes);
+        let mut homes = vec![BTreeSet::new(); wishes.len()];
+        for (position, test, _) in may_run.into_iter().filter(|(at, _, wish)| *wish == wishes[*at])
+        {
+            homes[position].insert(self.shard(&test.name));
+        }
+        self.tree_ties.place(&homes);
+    }
+
+    fn wish(&self, selector: Selector<'_>, test: &Listed) -> Wish {
+        let runs = |is_prerequisite| {
+            matches!(self.decide(&Selector { is_prerequisite, ..selector }, test), Decision::Run(_))
+        };
+        if runs(false) {
+            Wish::Selected
+        } else if runs(true) {
+            Wish::IfRequired
+        } else {
+            Wish::Off
+        }
     }
 
     /// That of an entry among them, where the plan has put the other entries too.
@@ -114,8 +165,17 @@ impl<'a> Roster<'a> {
     pub fn shard(&self, name: &str) -> u32 {
         match self.order.group_of(name) {
             Some(group) => self.group_shards[group],
-            None => self.shard_if_untied(name),
+            None => self
+                .dependent_shards
+                .get(name)
+                .copied()
+                .unwrap_or_else(|| self.shard_if_untied(name)),
         }
+    }
+
+    /// Those that answer for a listed test: one, unless tests in others need it too.
+    pub fn shards(&self, test: &Listed) -> BTreeSet<u32> {
+        self.tree_ties.shards(test, self.shard(&test.name))
     }
 
     fn shard_if_untied(&self, name: &str) -> u32 {
@@ -137,12 +197,15 @@ impl<'a> Roster<'a> {
 
     /// How many GPUs a test that runs must have. `None` if nothing says.
     pub fn gpus(&self, test: &Listed, needs: &Needs, pick: &Pick) -> Option<Gpus> {
-        let tags = test
-            .tags
-            .iter()
-            .chain(self.entry(&test.name).into_iter().flat_map(|entry| &entry.tags));
-        let words = tags.map(String::as_str).chain(pick.labels()).chain([&*test.name]);
-        needs.gpus_for(words).or(test.multi_gpu.then_some(Gpus::All))
+        let of_manifest = self.entry(&test.name).into_iter().flat_map(|entry| &entry.tags);
+        let tags = test.parent_or_self().tags.iter().chain(of_manifest);
+        let words = tags.map(String::as_str).chain(pick.labels()).chain(test.names());
+        let of_tree = test.properties().and_then(|properties| properties.gpus);
+        needs
+            .gpus
+            .or(of_tree)
+            .or_else(|| needs.gpus_for(words))
+            .or(test.multi_gpu.then_some(Gpus::All))
     }
 
     pub fn subject<'s>(&self, test: &'s Listed) -> Subject<'s, 'a> {
@@ -159,7 +222,9 @@ impl<'a> Roster<'a> {
         match self.standing(&test.name) {
             Some(Standing::Excluded(excluded)) => Decision::Exclude(excluded.reason.clone()),
             _ => {
-                let is_prerequisite = self.prerequisites.contains(&test.name);
+                let is_prerequisite = selector.is_prerequisite
+                    || self.prerequisites.contains(&test.name)
+                    || self.tree_ties.is_required(test);
                 Selector { is_prerequisite, ..*selector }.decide(self.subject(test))
             }
         }

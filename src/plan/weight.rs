@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use super::stored::SuitePlan;
-use crate::model::{Gpus, Runner};
+use crate::model::{Gpus, Listed, Runner};
 
 #[derive(Clone, Copy, Default)]
 pub struct Weight {
@@ -23,9 +23,10 @@ impl Weight {
         runner: &Runner,
     ) -> Self {
         let gpus = runner.gpus.max(1) as usize;
-        let needs = suite.rules.needs.of(test, runner, &[]);
+        let listed = Listed::named(test);
+        let needs = suite.rules.needs.of(&listed, runner, &[]);
         let at_a_time = match needs.gpus_for(marks.chain([test])) {
-            _ if suite.settings.serializes(test) => 1,
+            _ if suite.settings.serializes(&listed) => 1,
             Some(Gpus::Count(count)) if count > 1 => (gpus / count).max(1),
             Some(Gpus::All) => 1,
             Some(_) | None => runner.workers(runner.gpus as usize),

@@ -15,7 +15,7 @@ use crate::input::Variables;
 
 const LONGEST_ANSWER_GIB: u64 = 8;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Command {
     pub program: PathBuf,
     pub args: Vec<OsString>,
@@ -54,6 +54,19 @@ impl Command {
     pub fn unset(mut self, names: &[&str]) -> Self {
         self.env.extend(names.iter().map(|&name| (name.to_owned(), None)));
         self
+    }
+
+    /// The value that its changes leave a variable with. `None` if they unset it or do not touch it.
+    pub fn own_variable(&self, name: &str) -> Option<&OsString> {
+        self.env.iter().rfind(|(changed, _)| changed == name)?.1.as_ref()
+    }
+
+    /// The value that its process would see.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        match self.env.iter().rfind(|(changed, _)| changed == name) {
+            Some((_, value)) => value.clone(),
+            None => std::env::var_os(name),
+        }
     }
 
     /// Whether an argument is this flag, alone or with `=` and a value.

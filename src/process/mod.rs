@@ -4,6 +4,7 @@
 
 mod capture;
 mod command;
+mod environment;
 mod exit;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -14,6 +15,7 @@ mod secrets;
 
 pub use capture::{Log, Tail};
 pub use command::{Answer, Command, Unanswered, find_tool, read_answer};
+pub use environment::Environment;
 pub use exit::Exit;
 pub use os::{Interrupts, argument_room, is_exhaustion, is_wsl, kill_strays, prepare, shell_line};
 pub use running::{Activity, Process};

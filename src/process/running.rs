@@ -20,6 +20,7 @@ pub struct Process {
     /// `None` once it has all been read.
     output: Option<ChildStdout>,
     ended: Option<Ended>,
+    spares_children: bool,
 }
 
 struct Ended {
@@ -36,7 +37,7 @@ pub enum Activity {
 
 impl Process {
     pub(super) fn new(tree: os::Tree, output: ChildStdout) -> Self {
-        Self { tree, output: Some(output), ended: None }
+        Self { tree, output: Some(output), ended: None, spares_children: false }
     }
 
     /// Waits for the next thing to happen. Dropping the future loses nothing.
@@ -53,7 +54,11 @@ impl Process {
                     tokio::select! {
                         Some(read) = read => read,
                         exit = self.tree.wait() => {
-                            self.tree.kill();
+                            if self.spares_children {
+                                self.tree.release();
+                            } else {
+                                self.tree.kill();
+                            }
                             self.ended = Some(Ended { exit, at: Instant::now() });
                             continue;
                         }
@@ -70,6 +75,15 @@ impl Process {
     /// Kills the tree. One that is stuck in a GPU driver never ends, so bound any wait for it.
     pub fn kill(&mut self) {
         self.tree.kill();
+    }
+
+    pub fn signal(&self, name: &str) {
+        self.tree.signal(name);
+    }
+
+    /// What it leaves running when it ends is not killed with it, but by `kill_strays`.
+    pub fn spare_children(&mut self) {
+        self.spares_children = true;
     }
 
     pub fn has_ended(&self) -> bool {

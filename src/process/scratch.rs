@@ -1,6 +1,6 @@
 //! Temporary files for the processes that we start.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -17,11 +17,12 @@ pub fn scratch_folder() -> Result<tempfile::TempDir> {
 pub struct Scratch {
     stem: PathBuf,
     files: RefCell<Vec<PathBuf>>,
+    has_folder: Cell<bool>,
 }
 
 impl Scratch {
     pub fn new(stem: PathBuf) -> Self {
-        Self { stem, files: RefCell::default() }
+        Self { stem, files: RefCell::default(), has_folder: Cell::new(false) }
     }
 
     pub fn stem(&self) -> &Path {
@@ -32,6 +33,12 @@ impl Scratch {
         let file = self.stem.with_extension(extension);
         self.files.borrow_mut().push(file.clone());
         file
+    }
+
+    /// It has yet to be made.
+    pub fn folder(&self) -> PathBuf {
+        self.has_folder.set(true);
+        self.stem.with_extension("folder")
     }
 
     /// What the machine has run out of, if one more file cannot be written. A process that meets
@@ -45,6 +52,9 @@ impl Drop for Scratch {
     fn drop(&mut self) {
         for file in self.files.get_mut() {
             _ = fs::remove_file(file);
+        }
+        if self.has_folder.get() {
+            _ = fs::remove_dir_all(self.folder());
         }
     }
 }

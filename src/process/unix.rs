@@ -85,6 +85,18 @@ impl Tree {
         })
     }
 
+    /// Sends the first process a signal, such as `SIGTERM`.
+    pub fn signal(&self, name: &str) {
+        if let (Some(pid), Ok(signal)) = (pid_of(&self.child), name.parse::<Signal>()) {
+            _ = kill(pid, signal);
+        }
+    }
+
+    /// Lets the rest live on, until `kill_strays`.
+    pub fn release(&mut self) {
+        self.group = None;
+    }
+
     pub fn kill(&mut self) {
         if let Some(group) = self.group.take() {
             _ = killpg(group, Signal::SIGKILL);

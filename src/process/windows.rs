@@ -1,5 +1,6 @@
 //! Job objects and console events, on Windows.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::{self, PipeReader};
 use std::os::windows::io::OwnedHandle;
@@ -38,6 +39,10 @@ const CRASHES: [(u32, &str); 14] = [
     (0xE06D_7363, "an uncaught C++ exception"),
 ];
 
+thread_local! {
+    static RELEASED: RefCell<Vec<Box<dyn ChildWrapper>>> = RefCell::default();
+}
+
 /// Turns error dialogs off. Children inherit that, so a crash ends instead of awaiting a click.
 #[expect(unsafe_code, reason = "the standard library has no wrapper for SetErrorMode")]
 pub fn prepare() {
@@ -47,14 +52,19 @@ pub fn prepare() {
     };
 }
 
-pub struct Tree(Box<dyn ChildWrapper>);
+pub struct Tree {
+    /// `None` once it has been released.
+    child: Option<Box<dyn ChildWrapper>>,
+}
 
 impl Tree {
     pub fn spawn(command: Command) -> io::Result<Self> {
         // In a group of its own, a test does not hear the Ctrl-C that is meant for us.
         let mut group = CreationFlags(Default::default());
         group.0.0 = CREATE_NEW_PROCESS_GROUP;
-        CommandWrap::from(command).wrap(group).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)
+        let child =
+            CommandWrap::from(command).wrap(group).wrap(KillOnDrop).wrap(JobObject).spawn()?;
+        Ok(Self { child: Some(child) })
     }
 
     /// Nothing forks here, so no child shares a test's reporter.
@@ -68,7 +78,8 @@ impl Tree {
 
     /// Waits for the first process only.
     pub async fn wait(&mut self) -> Exit {
-        let code = match self.0.inner_mut().wait().await {
+        let child = self.child.as_mut().expect("a tree is released only after it has ended");
+        let code = match child.inner_mut().wait().await {
             Ok(status) => status.code().unwrap_or_default(),
             Err(error) => return Exit::Crash(error.to_string()),
         };
@@ -83,8 +94,18 @@ impl Tree {
         }
     }
 
+    /// There are no signals here.
+    pub fn signal(&self, _name: &str) {}
+
+    /// Lets the rest live on, until `kill_strays`.
+    pub fn release(&mut self) {
+        RELEASED.with_borrow_mut(|released| released.extend(self.child.take()));
+    }
+
     pub fn kill(&mut self) {
-        _ = self.0.start_kill();
+        if let Some(child) = &mut self.child {
+            _ = child.start_kill();
+        }
     }
 }
 
@@ -98,8 +119,12 @@ pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
     ChildStdout::from_std(OwnedHandle::from(pipe).into())
 }
 
-/// No process can leave its job object, so there are none.
-pub fn kill_strays() {}
+/// No process can leave its job object, so the only ones are those of released trees.
+pub fn kill_strays() {
+    for mut child in RELEASED.take() {
+        _ = child.start_kill();
+    }
+}
 
 /// How many bytes one more argument may have. The limit is on the whole line, and is lower for
 /// a batch file.

@@ -11,8 +11,24 @@ use crate::model::{Catalog, Code, Entry, Finding, ManifestKind, Runner, Severity
 #[derive(Debug)]
 pub struct Project {
     pub config: Config,
-    /// By `manifests` setting, which an override can make differ between runners.
-    catalogs: BTreeMap<Vec<String>, Catalog>,
+    catalogs: BTreeMap<Reading, Catalog>,
+}
+
+/// What a catalog is read from, and how.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Reading {
+    /// An override can make this differ between runners.
+    manifests: Vec<String>,
+    has_tags: bool,
+}
+
+impl Reading {
+    fn of(suite: &Suite, runner: &Runner) -> Self {
+        Self {
+            manifests: suite.on(runner).manifests.unwrap_or_default(),
+            has_tags: suite.kind.has_category_tags,
+        }
+    }
 }
 
 impl Project {
@@ -21,8 +37,8 @@ impl Project {
         let mut catalogs = BTreeMap::new();
         for suite in &config.suites {
             for runner in &config.runners {
-                let setting = suite.on(runner).manifests.unwrap_or_default();
-                if let btree_map::Entry::Vacant(unread) = catalogs.entry(setting) {
+                if let btree_map::Entry::Vacant(unread) = catalogs.entry(Reading::of(suite, runner))
+                {
                     let catalog = read_catalog(suite, unread.key(), &variables);
                     unread.insert(catalog.map_err(|error| at_suite(error, suite))?);
                 }
@@ -32,7 +48,7 @@ impl Project {
     }
 
     pub fn catalog(&self, suite: &Suite, runner: &Runner) -> &Catalog {
-        &self.catalogs[&suite.on(runner).manifests.unwrap_or_default()]
+        &self.catalogs[&Reading::of(suite, runner)]
     }
 
     pub fn catalogs(&self) -> impl Iterator<Item = &Catalog> {
@@ -81,13 +97,13 @@ impl Project {
     }
 }
 
-fn read_catalog(suite: &Suite, setting: &[String], variables: &Variables) -> Result<Catalog> {
-    let paths: Result<Vec<_>> = setting.iter().map(|path| variables.path(path)).collect();
+fn read_catalog(suite: &Suite, reading: &Reading, variables: &Variables) -> Result<Catalog> {
+    let paths: Result<Vec<_>> = reading.manifests.iter().map(|path| variables.path(path)).collect();
     let unnamed = match suite.kind.manifests {
         Some(ManifestKind::Exclusions) => Format::Exclude,
         Some(ManifestKind::HipGroups | ManifestKind::Categories) | None => Format::Yaml,
     };
-    manifest::read(&paths?, unnamed)
+    manifest::read(&paths?, unnamed, reading.has_tags)
 }
 
 /// An error that is on no line of a manifest is about the path that led to it.

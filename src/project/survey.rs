@@ -9,7 +9,7 @@ use crate::config::{Layer, Suite};
 use crate::error::{Error, Result};
 use crate::framework::{Kind, Source, locate, recognise};
 use crate::input::text;
-use crate::manifest::{self, Format};
+use crate::manifest::{self, Dialect, Format, dialect_of_categories};
 use crate::model::{ManifestKind, Settings, portable};
 
 /// A suite for each kind of manifest or binary under these paths.
@@ -43,7 +43,11 @@ pub fn of_paths(manifests: &[PathBuf], binaries: &[PathBuf]) -> Result<Vec<Suite
 /// The suites of a whole source and build tree, which holds much that is neither.
 pub fn of_tree(root: &Path) -> Result<Vec<Suite>> {
     let files = files_in(root);
-    let manifests = classify(files.iter().filter(|file| looks_like_manifest(file)).cloned())?;
+    // Categories in CTest's dialect are in the tree already.
+    let is_useful = |file: &&PathBuf| {
+        looks_like_manifest(file) && dialect_of_categories(file) != Some(Dialect::Ctest)
+    };
+    let manifests = classify(files.iter().filter(is_useful).cloned())?;
     if manifests.is_empty() {
         for (kind, marker) in kinds_of_tree() {
             let markers = files.iter().filter(|file| file.ends_with(marker));
@@ -90,7 +94,9 @@ fn classify(files: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Manifest>> {
     for path in files {
         let kind = if Format::of(&path) == Some(Format::Exclude) {
             ManifestKind::Exclusions
-        } else if has_patterns(&text::read(&path)?) {
+        } else if has_patterns(&text::read(&path)?)
+            && dialect_of_categories(&path) != Some(Dialect::Catch2)
+        {
             ManifestKind::Categories
         } else {
             ManifestKind::HipGroups

@@ -70,7 +70,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         let mut running = FuturesUnordered::new();
         let mut unfinished = 0;
         loop {
-            if unfinished == 0 {
+            if unfinished == 0 && !executor.workload.may_have_servers() {
                 process::kill_strays();
             }
             if let Some(most) = max_failures.filter(|&most| self.schedule.failures() >= most) {

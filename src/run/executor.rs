@@ -13,10 +13,10 @@ use super::stop::Stop;
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
 use super::workload::Workload;
-use crate::framework::{Invocation, Mode};
+use crate::framework::{Invocation, Mode, Resources};
 use crate::journal::{Ending, log_of};
 use crate::model::{Detail, Outcome};
-use crate::process::{Log, Process, Scratch, Tail, is_exhaustion};
+use crate::process::{Command, Log, Process, Scratch, Tail, is_exhaustion};
 
 /// How much of a message or of output goes into the journal.
 const EXCERPT: usize = 4 << 10;
@@ -35,10 +35,17 @@ impl Executor<'_> {
         let profiling = self.workload.profiling(batch.tests[0]);
         let mut is_stuck = false;
         let death = match start(&mut invocation, &listener, profiling, &scratch) {
-            Err(cause) if is_exhaustion(&cause) => return Report::of_exhaustion(&cause),
-            Err(cause) => Death::Unstarted(why_unstarted(&invocation, &cause)),
+            Err(Unstarted::Obstacle(why)) => Death::Unstarted(why),
+            Err(Unstarted::Error(cause)) if is_exhaustion(&cause) => {
+                return Report::of_exhaustion(&cause);
+            }
+            Err(Unstarted::Error(cause)) => Death::Unstarted(why_unstarted(&invocation, &cause)),
             Ok(mut process) => {
+                if batch.tests.iter().any(|&test| self.workload.may_leave_a_server(test)) {
+                    process.spare_children();
+                }
                 let limits = Limits {
+                    last_warning: self.workload.demands(batch.tests[0]).last_warning,
                     each_test: TimeLimit::of(batch, self.workload),
                     recovery: self.site.runner.recovery_time(),
                     stop: self.stop,
@@ -87,8 +94,7 @@ impl Executor<'_> {
         let positions = workload.positions(&batch.tests);
         let (mut invocation, parser) =
             binary.framework.invoke(&binary.listing.tests, &positions, batch.mode, scratch);
-        invocation.command =
-            workload.suite(first).pin(invocation.command, &batch.devices, self.site);
+        invocation.command = self.equip(invocation.command, batch);
 
         let wanted = batch.tests.iter().map(|&test| (workload.key(test).name, test)).collect();
         let may_break_children = batch.mode == Mode::Shared && binary.framework.reporter_intrudes();
@@ -101,6 +107,22 @@ impl Executor<'_> {
             children: may_break_children.then(Children::default),
         };
         (invocation, listener)
+    }
+
+    /// Tells a command which GPUs and other resources it has.
+    fn equip(&self, mut command: Command, batch: &Batch) -> Command {
+        let demands = self.workload.demands(batch.tests[0]);
+        if let Some(Resources { groups, spec }) =
+            demands.resources.filter(|_| !batch.resources.is_empty())
+        {
+            for (name, value) in groups.variables(&spec, &batch.resources) {
+                command = command.env(&name, value);
+            }
+        }
+        if demands.is_unpinned {
+            return command;
+        }
+        self.workload.suite(batch.tests[0]).pin(command, &batch.devices, self.site)
     }
 
     async fn add_profile(
@@ -172,13 +194,27 @@ fn is_bad(outcome: Outcome) -> bool {
     !matches!(outcome, Outcome::Passed | Outcome::Skipped)
 }
 
+enum Unstarted {
+    Obstacle(String),
+    Error(io::Error),
+}
+
+impl From<io::Error> for Unstarted {
+    fn from(cause: io::Error) -> Self {
+        Self::Error(cause)
+    }
+}
+
 fn start(
     invocation: &mut Invocation,
     listener: &Listener,
     profiling: Option<&Profiling>,
     scratch: &Scratch,
-) -> io::Result<Process> {
-    invocation.write_input()?;
+) -> Result<Process, Unstarted> {
+    if let Some(why) = invocation.obstacle.take() {
+        return Err(Unstarted::Obstacle(why));
+    }
+    invocation.write_inputs()?;
     if let Some(profiling) = profiling {
         invocation.command = profiling.wrap(invocation.command.clone(), scratch.stem())?;
     }

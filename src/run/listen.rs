@@ -5,13 +5,13 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::report::News;
 use super::stop::Stop;
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
-use crate::framework::{Event, Parser};
+use crate::framework::{Event, LastWarning, Parser};
 use crate::process::{Activity, Exit, KILL_WAIT, Log, Process, Tail, is_exhaustion};
 
 /// How often a report file is looked at. A file cannot be waited on as a pipe can.
@@ -52,6 +52,7 @@ pub struct Children {
 
 pub struct Limits<'a> {
     pub each_test: TimeLimit,
+    pub last_warning: Option<LastWarning>,
     /// For a killed process to go, which takes as long as its GPU's reset.
     pub recovery: Duration,
     pub stop: &'a Stop,
@@ -94,6 +95,11 @@ impl Listener<'_> {
     ) -> Death {
         let mut buffer = vec![0; CHUNK];
         let death = self.until_death(process, limits, &mut buffer, tell).await;
+        if let (Death::TimedOut(_), Some(warning)) = (&death, &limits.last_warning) {
+            process.signal(&warning.signal);
+            let rest = timeout(warning.grace, self.rest_of_output(process, &mut buffer));
+            limits.stop.unless_requested(rest).await;
+        }
         let exit = match &death {
             Death::Exited(exit) => Some(exit),
             _ => {
@@ -116,7 +122,11 @@ impl Listener<'_> {
         let mut next_poll = Instant::now() + POLL;
         loop {
             let mut is_trickling = false;
-            let deadline = Instant::from_std(self.watch.progressed + limits.each_test.now);
+            let limit = self
+                .watch
+                .new_limit
+                .map_or(limits.each_test, |now| TimeLimit { now, earlier: None });
+            let deadline = Instant::from_std(self.watch.progressed + limit.now);
             tokio::select! {
                 biased;
                 reason = limits.stop.requested() => return Death::Cancelled(reason),
@@ -124,7 +134,7 @@ impl Listener<'_> {
                     let has_more = self.read_report(process, buffer);
                     next_poll = Instant::now() + if has_more { POLL / 10 } else { POLL };
                 }
-                () = sleep_until(deadline) => return Death::TimedOut(limits.each_test),
+                () = sleep_until(deadline) => return Death::TimedOut(limit),
                 activity = process.next(buffer) => match activity {
                     Activity::Output(count) => {
                         self.output(process, &buffer[..count]);
@@ -145,19 +155,20 @@ impl Listener<'_> {
 
     async fn kill(&mut self, process: &mut Process, limits: &Limits<'_>, buffer: &mut [u8]) {
         process.kill();
-        let rest_of_output = async {
-            while let Activity::Output(count) = process.next(buffer).await {
-                self.output(process, &buffer[..count]);
-            }
-        };
         let stopped = async {
             limits.stop.requested().await;
             sleep(KILL_WAIT).await;
         };
         tokio::select! {
-            () = rest_of_output => {}
+            () = self.rest_of_output(process, buffer) => {}
             () = stopped => {}
             () = sleep(limits.recovery.max(KILL_WAIT)) => {}
+        }
+    }
+
+    async fn rest_of_output(&mut self, process: &mut Process, buffer: &mut [u8]) {
+        while let Activity::Output(count) = process.next(buffer).await {
+            self.output(process, &buffer[..count]);
         }
     }
 

@@ -2,12 +2,14 @@
 //! was strange. All that is learnt goes into the journal, and no verdict is reached here.
 
 mod blame;
+mod cleanup;
 mod dispatch;
 mod executor;
 mod experiment;
 mod faults;
 mod folder;
 mod listen;
+mod order;
 mod probe;
 mod profiling;
 mod record;

@@ -33,15 +33,20 @@ impl Requirements<'_> {
     }
 
     pub fn may_need_more_gpus(&self) -> bool {
-        self.gpus.is_none() && self.suite.own_devices().is_none()
+        self.gpus.is_none() && !self.demands.is_unpinned && self.suite.own_devices().is_none()
     }
 
     pub fn locks(&self) -> impl Iterator<Item = &str> {
-        self.needs.locks.iter().copied().chain(self.demands.locks.iter().map(String::as_str))
+        let of_tree = self.test.properties().into_iter().flat_map(|properties| &properties.locks);
+        self.needs.locks.iter().copied().chain(of_tree.map(String::as_str))
+    }
+
+    pub fn prepares_for_others(&self) -> bool {
+        self.test.properties().is_some_and(|own| !own.sets_up.is_empty() || own.has_dependants)
     }
 
     pub fn is_serial(&self) -> bool {
-        self.demands.serial || self.suite.resolved.settings.serializes(&self.test.name)
+        self.demands.serial || self.suite.resolved.settings.serializes(self.test)
     }
 
     pub fn own_process(&self) -> bool {
@@ -52,7 +57,7 @@ impl Requirements<'_> {
             || is_order_dependent
             || self.demands.alone
             || self.binary.framework.room_for_names() == 0
-            || suite.settings.isolates(name)
+            || suite.settings.isolates(self.test)
             || suite.settings.profiles(name)
             || self.is_multi_process() && !suite.settings.refuses_isolation()
     }

@@ -15,7 +15,7 @@ use super::site::Site;
 use super::stop::Stop;
 use super::suite::PreparedSuite;
 use super::workload::{Share, Workload};
-use super::{blame, probe, unmeasured};
+use super::{blame, cleanup, probe, unmeasured};
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::{Variables, stored};
@@ -181,6 +181,7 @@ impl Run<'_> {
             dispatcher.run(self.options.max_failures).await?;
         }
         let is_whole = dispatcher.schedule.is_done() && timings == Progress::Finished;
+        cleanup::run_overdue(&mut dispatcher).await?;
         if !is_whole && self.stop.reason().is_some() {
             return Ok(Completion::Stopped);
         }
@@ -204,7 +205,7 @@ impl Run<'_> {
             }
             suite
                 .resolved
-                .list(&turns, self.plan.seed(), |command| suite.pin(command, working, site))
+                .list(self.plan, &turns, |command| suite.pin(command, working, site))
                 .await
         };
         join_all(suites.iter().map(list)).await
@@ -253,12 +254,16 @@ fn record_listings(
                 recorder.trouble(TroubleKind::Binary, name, &message)?;
             }
             Ok(binary) => {
-                if binary.listing.tests.is_empty() {
-                    recorder.note(&format!("{} lists no test", binary.listing.binary))?;
-                }
                 recorder.record(Event::Listed(binary.listing.clone()))?;
                 binaries.push(binary);
             }
+        }
+    }
+    for Binary { listing, .. } in &binaries {
+        if listing.tests.is_empty()
+            && !binaries.iter().any(|other| other.listing.is_inside(listing))
+        {
+            recorder.note(&format!("{} lists no test", listing.binary))?;
         }
     }
     Ok(binaries)

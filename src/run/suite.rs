@@ -21,7 +21,7 @@ impl<'a> PreparedSuite<'a> {
     /// Fails on bad input only.
     pub fn new(
         plan: &'a SuitePlan,
-        runner: &Runner,
+        runner: &'a Runner,
         machine: &Machine,
         variables: Variables,
     ) -> Result<Self> {
@@ -30,7 +30,7 @@ impl<'a> PreparedSuite<'a> {
         let profiling =
             Profiling::resolve(&resolved.settings.profile, &resolved.variables, &devices);
         let profiling = profiling.map_err(|error| resolved.locate_error(error))?;
-        let claim = machine.claim(|name| resolved.own_variable(name, runner)).and_then(|claim| {
+        let claim = machine.claim(|name| resolved.own_variable(name)).and_then(|claim| {
             if let Some(claim) = &claim {
                 check_needs(plan, runner, &Cards::of(&devices), claim)?;
             }

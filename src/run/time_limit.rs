@@ -20,7 +20,7 @@ pub struct TimeLimit {
 impl TimeLimit {
     pub fn of(batch: &Batch, workload: &Workload) -> Self {
         let test = batch.tests[0];
-        let own = workload.binary(test).framework.demands(workload.key(test).name).timeout;
+        let own = workload.demands(test).timeout;
         let full = own.unwrap_or(workload.suite(test).resolved.settings.timeout());
         if !batch.confirms_a_hang {
             return Self { now: full, earlier: None };

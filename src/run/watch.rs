@@ -36,6 +36,8 @@ pub struct Watch<'a> {
     spawned: Instant,
     /// When a test last started or ended. The time limit counts from here.
     pub progressed: Instant,
+    /// In place of the time limit, once the test has said that it wants another.
+    pub new_limit: Option<Duration>,
     starts: usize,
     current: Option<Observed>,
     /// The running test has had a child, which the reporter may have broken.
@@ -71,6 +73,7 @@ impl<'a> Watch<'a> {
             mode,
             spawned: now,
             progressed: now,
+            new_limit: None,
             starts: 0,
             current: None,
             current_is_doubted: false,
@@ -138,6 +141,10 @@ impl<'a> Watch<'a> {
             Event::StraySkip(remedy) => self.stray_skip = Some(remedy),
             _ if self.is_spoilt() || self.refusal.is_some() => {}
             Event::Refused(reason) => self.refusal = Some(reason),
+            Event::NewLimit(limit) => {
+                self.progressed = Instant::now();
+                self.new_limit = Some(limit);
+            }
             Event::Closed(good_exit) => self.closed = Some(good_exit),
             Event::Started(name) => self.start(&name),
             Event::Unfinished(detail) => {

@@ -1,17 +1,18 @@
 //! The tests that this shard is to run, numbered, with what each needs.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexSet;
 
+use super::order;
 use super::profiling::Profiling;
 use super::requirements::Requirements;
-use super::schedule::{Agenda, Demand, Devices, Gate, Pool, Test, TestId};
+use super::schedule::{Agenda, Demand, Devices, Gate, Pool, Request, Test, TestId};
 use super::suite::PreparedSuite;
+use crate::framework::{Demands, Resources};
 use crate::inventory::Binary;
-use crate::model::{Cards, History, Listing, Order, Past, TestKey, Time};
+use crate::model::{Cards, History, Listed, Listing, Past, TestKey, Time, all_slots, allot};
 use crate::plan::Roster;
 use crate::select::Decision;
 
@@ -22,6 +23,7 @@ pub struct Workload<'a> {
     /// A lock is one whichever suites name it.
     locks: IndexSet<String>,
     lock_sets: IndexSet<Vec<usize>>,
+    requests: IndexSet<Request>,
     gates: Vec<Gate>,
 }
 
@@ -33,6 +35,7 @@ struct Numbered<'a> {
     demand: Demand,
     may_need_more: bool,
     alone: bool,
+    may_leave_a_server: bool,
     past: Option<&'a Past>,
 }
 
@@ -60,6 +63,7 @@ impl<'a> Workload<'a> {
             pools: Vec::new(),
             locks: IndexSet::new(),
             lock_sets: IndexSet::from([Vec::new()]),
+            requests: IndexSet::new(),
             gates: Vec::new(),
         }
     }
@@ -77,7 +81,7 @@ impl<'a> Workload<'a> {
                 let Decision::Run(pick) = &case.decision else { continue };
                 let (name, binary) = (&*case.test.name, &same[case.place.listing]);
                 let past = history.and_then(|history| history.tests.get(name));
-                let needs = selector.needs(name);
+                let needs = selector.needs(case.test);
                 let requirements = Requirements {
                     suite,
                     binary,
@@ -85,7 +89,7 @@ impl<'a> Workload<'a> {
                     gpus: roster.gpus(case.test, &needs, pick),
                     entry: roster.entry(name),
                     needs,
-                    demands: binary.framework.demands(name),
+                    demands: binary.framework.demands(&binary.listing.tests, case.place.position),
                     past,
                 };
                 let numbered = Numbered {
@@ -95,10 +99,18 @@ impl<'a> Workload<'a> {
                     demand: Demand {
                         devices: requirements.devices(share.cards, share.devices),
                         lock_set: self.lock_set(requirements.locks()),
+                        request: requirements
+                            .demands
+                            .resources
+                            .as_ref()
+                            .and_then(|wanted| self.request(wanted)),
+                        extra_workers: requirements.demands.extra_workers,
                         serial: requirements.is_serial(),
                     },
                     may_need_more: requirements.may_need_more_gpus(),
                     alone: share.isolate || requirements.own_process(),
+                    may_leave_a_server: requirements.prepares_for_others()
+                        || !roster.order.steps_after(name).is_empty(),
                     past,
                 };
                 self.tests.push(numbered);
@@ -108,7 +120,9 @@ impl<'a> Workload<'a> {
         let all_startups = history.map_or(0.0, |history| history.startup_s);
         let startup = Time::of_seconds(all_startups / binaries.len() as f64).unwrap_or_default();
         self.pools.extend(binaries.into_iter().map(|binary| PoolOf { suite, binary, startup }));
-        self.add_gates(&roster.order, first_test);
+        let gates =
+            order::gates(roster, (first_test..self.count()).map(|test| (test, self.listed(test))));
+        self.gates.extend(gates);
     }
 
     fn lock_set<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> usize {
@@ -119,33 +133,11 @@ impl<'a> Workload<'a> {
         self.lock_sets.insert_full(locks).0
     }
 
-    /// For the suite whose tests begin at `first`.
-    fn add_gates(&mut self, order: &Order, first: TestId) {
-        let mut by_name = HashMap::<&str, Vec<TestId>>::new();
-        for test in first..self.count() {
-            if order.group_of(self.key(test).name).is_some() {
-                by_name.entry(self.key(test).name).or_default().push(test);
-            }
-        }
-        let mut gates = Vec::new();
-        for step in order.steps() {
-            let then: Vec<TestId> = step
-                .then
-                .iter()
-                .filter_map(|name| by_name.get(&**name))
-                .flatten()
-                .copied()
-                .collect();
-            let before: Option<Vec<&[TestId]>> =
-                step.before.iter().map(|name| Some(&by_name.get(&**name)?[..])).collect();
-            if !then.is_empty() {
-                gates.push(Gate {
-                    before: before.filter(|_| step.flaw.is_none()).map(|ids| ids.concat()),
-                    then,
-                });
-            }
-        }
-        self.gates.extend(gates);
+    fn request(&mut self, resources: &Resources) -> Option<u32> {
+        let (wants, spec) = (resources.groups.wants(), resources.spec.clone());
+        // One that can never be met gets its turn at once, and its adapter then says why it cannot start.
+        allot(&wants, &spec, &all_slots(&spec))?;
+        self.requests.insert_full(Request { wants, spec }).0.try_into().ok()
     }
 
     pub fn agenda(&self) -> Agenda<'_> {
@@ -164,6 +156,7 @@ impl<'a> Workload<'a> {
             tests: self.tests.iter().enumerate().map(test).collect(),
             pools: self.pools.iter().map(pool).collect(),
             lock_sets: self.lock_sets.iter().cloned().collect(),
+            requests: self.requests.iter().cloned().collect(),
             gates: self.gates.clone(),
         }
     }
@@ -190,6 +183,24 @@ impl<'a> Workload<'a> {
 
     pub fn binary(&self, test: TestId) -> &Binary {
         &self.pool(test).binary
+    }
+
+    fn listed(&self, test: TestId) -> &Listed {
+        &self.binary(test).listing.tests[self.tests[test].position]
+    }
+
+    pub fn demands(&self, test: TestId) -> Demands {
+        let binary = self.binary(test);
+        binary.framework.demands(&binary.listing.tests, self.tests[test].position)
+    }
+
+    /// Whether later tests may need what it leaves running.
+    pub fn may_leave_a_server(&self, test: TestId) -> bool {
+        self.tests[test].may_leave_a_server
+    }
+
+    pub fn may_have_servers(&self) -> bool {
+        !self.gates.is_empty()
     }
 
     pub fn key(&self, test: TestId) -> TestKey<&str> {

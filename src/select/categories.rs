@@ -1,23 +1,28 @@
 //! What a suite's categories make of a test.
 
 use super::rules::Rules;
-use crate::model::{Category, Exclusion, Reason, Rule};
+use crate::model::{Category, Exclusion, Listed, Reason, Rule};
 
 /// The selected categories that run a test, which are none if no category mentions it. `stops` says
 /// whether an exclusion takes the test out.
 pub fn running<'a>(
     rules: &'a Rules,
-    name: &str,
+    test: &Listed,
     stops: impl Fn(&Exclusion) -> bool,
 ) -> Result<Vec<&'a Category>, Reason> {
     let (mut running, mut first_exclusion) = (Vec::new(), None);
     for category in rules.selected_categories() {
-        let is_included = category.includes(name);
+        let is_included = category.includes(test);
         // With no tier, what a category rules out stays out unless another runs it.
         if !is_included && rules.label().is_some() {
             continue;
         }
-        match category.exclusions.candidates(name).into_iter().find(|exclusion| stops(exclusion)) {
+        match category
+            .exclusions
+            .candidates(&test.name)
+            .into_iter()
+            .find(|exclusion| stops(exclusion))
+        {
             Some(exclusion) => _ = first_exclusion.get_or_insert(exclusion),
             None if is_included => running.push(category),
             None => {}
@@ -57,12 +62,12 @@ pub fn with_arguments<'a>(
 /// their exclusions, and stays out unless the binary is being given the very arguments that it needs.
 pub fn outside_the_tier<'a>(
     rules: &'a Rules,
-    name: &str,
+    test: &Listed,
     stops: impl Fn(&Exclusion) -> bool,
     arguments: &[String],
 ) -> Result<Vec<&'a Category>, Reason> {
     let mut own: Vec<&Category> =
-        rules.categories.iter().filter(|category| category.includes(name)).collect();
+        rules.categories.iter().filter(|category| category.includes(test)).collect();
     if own.is_empty() && arguments.is_empty() {
         return Ok(own);
     }
@@ -72,7 +77,7 @@ pub fn outside_the_tier<'a>(
         return Err(exclusion.off.reason.clone());
     }
     own.retain(|category| category.args == arguments);
-    if own.is_empty() || rules.selected_categories().any(|category| category.includes(name)) {
+    if own.is_empty() || rules.selected_categories().any(|category| category.includes(test)) {
         let remark = Some("the tier gives its binary other arguments than it needs".to_owned());
         return Err(Reason { remark, ..Reason::new(Rule::Tier, None) });
     }

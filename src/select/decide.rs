@@ -1,12 +1,12 @@
 //! Whether a test runs. The order of the rules is written here, in `Selector::pick`, and nowhere else.
 
-use super::categories;
 use super::rules::Rules;
 use super::subject::{Subject, Traits};
 use super::tier::TierMeaning;
+use super::{categories, labels};
 use crate::model::{
-    Applies, Cards, Category, Exclusion, Gpus, Listing, Names, Needs, Off, Policy, Reason, Rule,
-    Runner, Unlisted,
+    Applies, Cards, Category, Exclusion, Gpus, Listed, Listing, Names, Needs, Off, Policy, Reason,
+    Role, Rule, Runner, Unlisted,
 };
 
 /// Decides for one suite on one runner.
@@ -98,7 +98,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Apart from order, which is `Order`'s to say.
-    pub fn needs(&self, test: &str) -> Needs<'a> {
+    pub fn needs(&self, test: &Listed) -> Needs<'a> {
         self.rules.needs.of(test, self.runner, &self.cards.archs)
     }
 
@@ -106,9 +106,10 @@ impl<'a> Selector<'a> {
         if let Some(reason) = &self.rules.other_platform {
             return Err(reason.clone());
         }
-        if subject.is_hidden() {
-            return Err(Reason::new(Rule::Hidden, None));
+        if subject.role() == Role::Hook {
+            return self.pick_a_hook();
         }
+        self.check_listing(subject)?;
         let audited = self.check_offs(subject)?;
         if let Some(exclusion) = self.emptying_exclusion(subject) {
             return Err(exclusion.off.reason.clone());
@@ -121,6 +122,41 @@ impl<'a> Selector<'a> {
         };
         self.check_gpus(subject)?;
         Ok(pick)
+    }
+
+    fn pick_a_hook(&self) -> Result<Pick<'a>, Reason> {
+        if !self.is_prerequisite {
+            return Err(Reason::new(Rule::Hidden, None));
+        }
+        Ok(Pick { is_only_a_prerequisite: true, ..Pick::default() })
+    }
+
+    /// Refuses what its binary or tree keeps from running. A manifest overrules a binary.
+    fn check_listing(&self, subject: Subject) -> Result<(), Reason> {
+        if let Subject::Test(test) = subject
+            && test.hidden
+            && !self.rules.selected_categories().any(|category| category.asks_for(test))
+        {
+            return Err(Reason::new(Rule::Hidden, None));
+        }
+        match subject.properties().and_then(|properties| properties.passed_over.clone()) {
+            Some(why) => Err(Reason { remark: Some(why), ..Reason::new(Rule::Card, None) }),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether some case inside an entry of a tree could be selected, whatever it is named.
+    pub fn may_select_inside(&self, entry: &Listed) -> bool {
+        let subject = Subject::Test(entry);
+        entry.role() == Role::Test
+            && self.check_listing(subject).is_ok()
+            && self.check_offs(subject).is_ok()
+            && self.check_traits(subject).is_ok()
+    }
+
+    /// Whether a tree's entry has the labels that are asked for, and is not disabled by the tree.
+    pub(super) fn has_wanted_labels(&self, entry: &Listed) -> bool {
+        !entry.hidden && self.check_traits(Subject::Test(entry)).is_ok()
     }
 
     fn pick_as_asked(
@@ -144,12 +180,12 @@ impl<'a> Selector<'a> {
     }
 
     fn pick_as_a_prerequisite(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
-        let categories = match (self.categories(subject), subject.test_name()) {
-            (Err(reason), Some(name)) if !reason.rule.turns_off() => {
+        let categories = match (self.categories(subject), subject.test()) {
+            (Err(reason), Some(test)) if !reason.rule.turns_off() => {
                 let stops = |exclusion: &Exclusion| self.stops(exclusion, subject);
                 categories::outside_the_tier(
                     self.rules,
-                    name,
+                    test,
                     stops,
                     self.arguments.unwrap_or_default(),
                 )?
@@ -160,9 +196,9 @@ impl<'a> Selector<'a> {
     }
 
     fn categories(&self, subject: Subject<'_, 'a>) -> Result<Vec<&'a Category>, Reason> {
-        let Some(name) = subject.test_name() else { return Ok(Vec::new()) };
+        let Some(test) = subject.test() else { return Ok(Vec::new()) };
         let stops = |exclusion: &Exclusion| self.stops(exclusion, subject);
-        let running = categories::running(self.rules, name, stops)?;
+        let running = categories::running(self.rules, test, stops)?;
         match self.arguments {
             Some(arguments) => categories::with_arguments(self.rules, running, arguments),
             None => Ok(running),
@@ -170,17 +206,26 @@ impl<'a> Selector<'a> {
     }
 
     fn check_gpus(&self, subject: Subject) -> Result<(), Reason> {
-        if let (Some(name), Some(present)) = (subject.test_name(), self.cards.count)
-            && let Needs { gpus: Some(Gpus::Count(needed)), gpus_stated_at, .. } = self.needs(name)
-            && needed > present
-        {
-            let remark = format!("it needs {needed}, and the machine has {present}");
-            return Err(Reason {
-                remark: Some(remark),
-                ..Reason::new(Rule::Gpus, gpus_stated_at.cloned())
-            });
+        let (Some(test), Some(mut present)) = (subject.test(), self.cards.count) else {
+            return Ok(());
+        };
+        let (needs, properties) = (self.needs(test), test.properties());
+        let Some(Gpus::Count(needed)) = needs.gpus.or(properties.and_then(|own| own.gpus)) else {
+            return Ok(());
+        };
+        let mut kind = String::new();
+        if let Some(arch) = properties.and_then(|own| own.arch.as_ref()) {
+            present = present
+                .saturating_sub(self.cards.archs.iter().filter(|card| !arch.covers(card)).count());
+            kind = format!(" × {arch}");
         }
-        Ok(())
+        if needed <= present {
+            return Ok(());
+        }
+        Err(Reason {
+            remark: Some(format!("it needs {needed}{kind}, and the machine has {present}")),
+            ..Reason::new(Rule::Gpus, needs.gpus_stated_at.cloned())
+        })
     }
 
     /// Whether the suite defines the tier and none of `subjects` belongs to it. One that is kept
@@ -193,7 +238,12 @@ impl<'a> Selector<'a> {
     }
 
     fn is_in_tier(&self, subject: Subject<'_, 'a>) -> bool {
-        if subject.is_hidden() || matches!(self.rules.sieve.tier_meaning, TierMeaning::Empty(_)) {
+        let is_hidden =
+            self.check_listing(subject).is_err_and(|reason| reason.rule == Rule::Hidden);
+        if is_hidden
+            || subject.role() == Role::Hook
+            || matches!(self.rules.sieve.tier_meaning, TierMeaning::Empty(_))
+        {
             return false;
         }
         if let TierMeaning::Rule(tier) = &self.rules.sieve.tier_meaning {
@@ -203,8 +253,8 @@ impl<'a> Selector<'a> {
         let stops_everywhere = |exclusion: &Exclusion| {
             exclusion.off.targets.is_none() && subject.is_covered_by(&exclusion.names)
         };
-        match subject.test_name() {
-            Some(name) => categories::running(self.rules, name, stops_everywhere).is_ok(),
+        match subject.test() {
+            Some(test) => categories::running(self.rules, test, stops_everywhere).is_ok(),
             None => categories::emptying(self.rules, stops_everywhere).is_none(),
         }
     }
@@ -232,7 +282,10 @@ impl<'a> Selector<'a> {
     /// Refuses what a file turns off. An audit looks past `disabled`, and is given that rule.
     fn check_offs(&self, subject: Subject<'_, 'a>) -> Result<Option<&'a Reason>, Reason> {
         let own = subject.offs().iter().filter(|off| off.holds(self.runner, &self.cards.archs));
-        let candidates = self.rules.exclusions.candidates(subject.name().unwrap_or_default());
+        let mut candidates = self.rules.exclusions.candidates(subject.name().unwrap_or_default());
+        if let Some(parent) = subject.test().and_then(|test| test.parent.as_ref()) {
+            candidates.extend(self.rules.exclusions.candidates(&parent.name));
+        }
         let by_name = candidates.into_iter().filter(|each| self.stops(each, subject));
         let mut audited = None;
         for off in own.chain(by_name.map(|exclusion| &exclusion.off)) {
@@ -260,7 +313,12 @@ impl<'a> Selector<'a> {
                 levels: entry.levels.or(levels),
                 tags: Some(&entry.tags),
             },
-            Subject::Test(test) => Traits { group, levels, tags: Some(&test.tags) },
+            Subject::Test(test) if test.role() == Role::Placeholder => {
+                Traits { group, levels, tags: None }
+            }
+            Subject::Test(test) => {
+                Traits { group, levels, tags: Some(&test.parent_or_self().tags) }
+            }
             Subject::TestOfEntry(..) => return None,
         })
     }
@@ -278,6 +336,14 @@ impl<'a> Selector<'a> {
             }
             _ => {}
         }
+        if let Some(label) =
+            selection.tier.as_ref().and_then(|tier| labels::dropping(tier, &traits))
+        {
+            return Err(Reason {
+                remark: Some(format!("it is labelled {label}")),
+                ..Reason::new(Rule::Tier, None)
+            });
+        }
         if !traits.meet_levels(selection.levels) {
             return Err(Reason::new(Rule::Level, None));
         }
@@ -292,6 +358,7 @@ impl<'a> Selector<'a> {
 
     fn check_name(&self, subject: Subject) -> Result<(), Reason> {
         if let TierMeaning::Rule(tier) = &self.rules.sieve.tier_meaning
+            && subject.role() != Role::Placeholder
             && !subject.is_among(&tier.tests)
         {
             return Err(Reason::new(Rule::Tier, tier.location.clone()));
@@ -304,7 +371,7 @@ impl<'a> Selector<'a> {
 
     /// Whether some test of a suite or entry could turn out to be disabled.
     fn may_be_disabled(&self, subject: Subject<'_, 'a>) -> bool {
-        if subject.test_name().is_some() {
+        if subject.test().is_some() {
             return false;
         }
         let reaches = |exclusion: &&Exclusion| {

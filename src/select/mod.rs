@@ -3,6 +3,7 @@
 
 mod categories;
 mod decide;
+mod labels;
 mod rules;
 mod selection;
 mod subject;

@@ -1,6 +1,6 @@
 //! What is decided on, and what is known of it.
 
-use crate::model::{Entry, Glob, Levels, Listed, Names, Off, Tier};
+use crate::model::{Entry, Glob, Levels, Listed, Names, Off, Properties, Role, Tier};
 
 /// The plan asks about suites and entries, and these are left out only if every test that they
 /// could stand for would be.
@@ -18,9 +18,9 @@ pub enum Subject<'s, 'a> {
 }
 
 impl<'s, 'a: 's> Subject<'s, 'a> {
-    pub(super) fn test_name(self) -> Option<&'s str> {
+    pub(super) fn test(self) -> Option<&'s Listed> {
         match self {
-            Self::Test(test) | Self::TestOfEntry(test, _) => Some(&test.name),
+            Self::Test(test) | Self::TestOfEntry(test, _) => Some(test),
             Self::Suite { .. } | Self::Entry(_) => None,
         }
     }
@@ -28,13 +28,16 @@ impl<'s, 'a: 's> Subject<'s, 'a> {
     pub(super) fn name(self) -> Option<&'s str> {
         match self {
             Self::Entry(entry) => Some(&entry.name),
-            _ => self.test_name(),
+            _ => self.test().map(|test| &*test.name),
         }
     }
 
-    /// An entry overrules the binary.
-    pub(super) fn is_hidden(self) -> bool {
-        matches!(self, Self::Test(test) if test.hidden)
+    pub(super) fn properties(self) -> Option<&'s Properties> {
+        self.test()?.properties()
+    }
+
+    pub(super) fn role(self) -> Role {
+        self.test().map_or(Role::Test, Listed::role)
     }
 
     pub(super) fn offs(self) -> &'a [Off] {
@@ -47,9 +50,10 @@ impl<'s, 'a: 's> Subject<'s, 'a> {
 
     /// Whether `names` has every test that this stands for.
     pub(super) fn is_covered_by(self, names: &Names) -> bool {
-        match self.name() {
-            Some(name) => names.covers(name),
-            None => names.to_string() == "*",
+        match self {
+            Self::Suite { .. } => names.to_string() == "*",
+            Self::Entry(entry) => names.covers(&entry.name),
+            Self::Test(test) | Self::TestOfEntry(test, _) => names.covers_test(test),
         }
     }
 
@@ -58,7 +62,9 @@ impl<'s, 'a: 's> Subject<'s, 'a> {
         let may_match = |glob: &Glob| match self {
             Self::Suite { .. } => true,
             Self::Entry(entry) => glob.reaches_into(&entry.name),
-            Self::Test(test) | Self::TestOfEntry(test, _) => glob.covers(&test.name),
+            Self::Test(test) | Self::TestOfEntry(test, _) => {
+                test.names().any(|name| glob.covers(name))
+            }
         };
         globs.is_empty() || globs.iter().any(may_match)
     }

@@ -4,8 +4,10 @@ pub mod github;
 mod machine;
 mod project;
 mod running;
+mod seeds;
 mod trace;
 
 pub use machine::HEALTH;
 pub use project::{Outcome, Project, built, corpus, repository, tools};
 pub use running::wait_until;
+pub use seeds::for_each_seed;

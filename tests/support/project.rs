@@ -223,6 +223,19 @@ impl Outcome {
                 None => format!("{name}: {status}"),
             }
         };
+        self.sorted_rows(line)
+    }
+
+    #[track_caller]
+    pub fn statuses_without_variants(&self) -> Vec<String> {
+        self.sorted_rows(|row| {
+            let [name, status] = ["name", "status"].map(|key| row[key].as_str().unwrap());
+            format!("{name}: {status}")
+        })
+    }
+
+    #[track_caller]
+    fn sorted_rows(&self, line: impl Fn(&Value) -> String) -> Vec<String> {
         let mut lines: Vec<_> = self.json()["tests"].as_array().unwrap().iter().map(line).collect();
         lines.sort();
         lines

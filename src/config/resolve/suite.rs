@@ -58,6 +58,8 @@ impl Resolver<'_> {
                 module: self.template(file.module)?,
                 skip_code: self.number(file.skip_code)?,
                 args: self.templates(file.args)?,
+                cases: file.cases.map(|word| self.flag(word)).transpose()?,
+                case_args: self.templates(file.case_args)?,
                 working_directory: self.template(file.working_directory)?,
                 env: vec![self.env(file.env)?],
                 timeout: self.parse(file.timeout)?,
@@ -112,6 +114,8 @@ impl Resolver<'_> {
             ("binaries", file.binaries.as_ref().map(|value| value.line)),
             ("module", file.module.as_ref().map(|value| value.line)),
             ("skip-code", file.skip_code.as_ref().map(|value| value.line)),
+            ("cases", file.cases.as_ref().map(|value| value.line)),
+            ("case-args", file.case_args.as_ref().map(|value| value.line)),
             ("working-directory", file.working_directory.as_ref().map(|value| value.line)),
         ] {
             if let Some(line) = line

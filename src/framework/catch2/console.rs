@@ -87,7 +87,7 @@ impl Report {
     }
 }
 
-fn totals(line: &str) -> Option<Outcome> {
+pub fn totals(line: &str) -> Option<Outcome> {
     if line.starts_with("All tests passed") {
         return Some(Outcome::Passed);
     }

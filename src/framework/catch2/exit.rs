@@ -1,4 +1,5 @@
 use crate::framework::GoodExit;
 
-/// Version 3 exits with 4 when every test has skipped.
-pub const GOOD_EXIT: GoodExit = GoodExit::ZeroOrAllSkipped(4);
+/// The status of version 3 when every test has skipped.
+pub const ALL_SKIPPED: i32 = 4;
+pub const GOOD_EXIT: GoodExit = GoodExit::ZeroOrAllSkipped(ALL_SKIPPED);

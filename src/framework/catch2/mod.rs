@@ -7,6 +7,7 @@
 mod channel;
 mod console;
 mod exit;
+mod guest;
 mod listing;
 mod marker;
 mod spec;
@@ -14,12 +15,17 @@ mod tags;
 mod xml;
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::rc::Rc;
+
+use arcstr::ArcStr;
 
 use self::channel::{Channel, ChannelChoice};
 use self::listing::Version;
 use self::spec::Specs;
 use super::adapter::{Demands, Namesake, names};
+use super::guest::Guest;
 use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Source, program};
 use crate::model::{Listed, ManifestKind};
 use crate::process::{Command, Scratch};
@@ -32,7 +38,18 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: false,
     could_list: |_| true,
-    adapter: |setup| Ok(Box::new(Catch2::new(setup.base))),
+    has_category_tags: true,
+    guest: Some(&Guest {
+        title: "Catch2",
+        meddling: &BAZEL,
+        flag_prefix: None,
+        skip_expression: marker::MARKER,
+        skip_code: Some(exit::ALL_SKIPPED),
+        read: guest::read,
+        adapter: |base, choosing, _| Box::new(Catch2 { choosing, ..Catch2::new(base) }),
+        sign: guest::sign,
+    }),
+    adapter: |setup| Ok(Box::new(Catch2 { tags: setup.tags, ..Catch2::new(setup.base) })),
 };
 
 /// Version 3 obeys these, which would drop tests or redirect the report.
@@ -40,6 +57,11 @@ const BAZEL: [&str; 3] = ["BAZEL_TEST", "TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHAR
 
 struct Catch2 {
     base: Command,
+    /// Those that the listing must give.
+    tags: Vec<String>,
+    /// The specs of a CTest entry, and the names that they choose.
+    choosing: Option<Vec<OsString>>,
+    chosen: Option<HashSet<ArcStr>>,
     version: Option<Version>,
     specs: Specs,
     holds_marker: OnceCell<bool>,
@@ -53,6 +75,9 @@ impl Catch2 {
         Self {
             base,
             channel,
+            tags: Vec::new(),
+            choosing: None,
+            chosen: None,
             version: None,
             specs: Specs::default(),
             holds_marker: OnceCell::new(),
@@ -84,9 +109,18 @@ impl Framework for Catch2 {
             return Ok(Inquiry::Ask(bare.arg("--libidentify").into()));
         };
         let version = *self.version.insert(Version::of(&identity.answer)?);
+        let mut replies = replies;
+        if let Some(specs) = &self.choosing {
+            let Some((chosen, rest)) = replies.split_first() else {
+                let command = self.base.clone().unset(&BAZEL).args(specs);
+                return Ok(listing::ask_for_chosen(version, command, scratch));
+            };
+            self.chosen = Some(listing::chosen(version, chosen)?);
+            replies = rest;
+        }
         let inquiry = match version {
-            Version::Two => listing::of_version_2(&bare, replies)?,
-            Version::Three => listing::of_version_3(bare, replies, scratch)?,
+            Version::Two => listing::of_version_2(&bare, replies, &self.tags)?,
+            Version::Three => listing::of_version_3(bare, replies, &self.tags, scratch)?,
         };
         if let Inquiry::Done(tests) = &inquiry {
             self.specs = Specs::new(tests);
@@ -134,8 +168,12 @@ impl Framework for Catch2 {
             .arg(specs.join(","))
     }
 
-    fn demands(&self, name: &str) -> Demands {
-        Demands { alone: self.needs_a_shard(name), ..Demands::default() }
+    fn demands(&self, listing: &[Listed], position: usize) -> Demands {
+        Demands { alone: self.needs_a_shard(&listing[position].name), ..Demands::default() }
+    }
+
+    fn is_chosen(&self, test: &Listed) -> bool {
+        self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&test.name))
     }
 
     fn reporter_intrudes(&self) -> bool {

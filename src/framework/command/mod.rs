@@ -1,12 +1,12 @@
 //! Plain commands: a process a test, judged by its exit status.
 
 mod output;
+mod transcript;
 
 use indexmap::IndexMap;
 
-use self::output::Output;
-pub use self::output::Rules;
-use super::adapter::Demands;
+pub use self::output::{LimitAfterMatch, Output, Rules};
+pub use self::transcript::Expression;
 use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Setup, Source};
 use crate::model::Listed;
 use crate::process::{Command, Scratch};
@@ -19,30 +19,20 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: false,
     could_list: |_| false,
+    has_category_tags: false,
+    guest: None,
     adapter: |setup| Ok(Box::new(Commands::new(setup))),
 };
 
-#[derive(Default)]
-pub struct Commands {
-    pub by_name: IndexMap<String, Spec>,
-}
-
-/// One command, and how to run and judge it.
-#[derive(Debug, Default)]
-pub struct Spec {
-    pub command: Command,
-    pub rules: Rules,
-    pub demands: Demands,
+struct Commands {
+    by_name: IndexMap<String, Command>,
+    rules: Rules,
 }
 
 impl Commands {
     fn new(setup: Setup) -> Self {
-        let mut by_name = IndexMap::new();
-        for (name, command) in setup.commands {
-            let rules = Rules { skip_code: setup.skip_code, ..Rules::default() };
-            by_name.insert(name, Spec { command, rules, ..Spec::default() });
-        }
-        Self { by_name }
+        let rules = Rules { skip_code: setup.skip_code, ..Rules::default() };
+        Self { by_name: setup.commands, rules }
     }
 }
 
@@ -59,19 +49,14 @@ impl Framework for Commands {
         _: &Scratch,
     ) -> (Invocation, Box<dyn Parser>) {
         let name = &*listing[wanted[0]].name;
-        let spec = &self.by_name[name];
-        (spec.command.clone().into(), Box::new(Output::new(name, spec.rules.clone())))
+        (self.by_name[name].clone().into(), Box::new(Output::new(name, self.rules.clone())))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
-        self.by_name[&*listing[wanted[0]].name].command.clone()
+        self.by_name[&*listing[wanted[0]].name].clone()
     }
 
     fn room_for_names(&self) -> usize {
         0
-    }
-
-    fn demands(&self, name: &str) -> Demands {
-        self.by_name[name].demands.clone()
     }
 }

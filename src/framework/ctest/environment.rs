@@ -11,18 +11,11 @@ pub fn modify(command: &mut Command, unmodified: &Command, modification: &str) -
     let new = match operation {
         "set" => Some(value.into()),
         "unset" => None,
-        "reset" => variable(unmodified, name),
-        _ => Some(extend(variable(command, name), operation, value)?),
+        "reset" => unmodified.variable(name),
+        _ => Some(extend(command.variable(name), operation, value)?),
     };
     command.env.push((name.to_owned(), new));
     Some(())
-}
-
-fn variable(command: &Command, name: &str) -> Option<OsString> {
-    match command.env.iter().rfind(|(changed, _)| changed == name) {
-        Some((_, value)) => value.clone(),
-        None => std::env::var_os(name),
-    }
 }
 
 /// An operation such as `path_list_prepend`.

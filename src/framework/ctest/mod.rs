@@ -1,113 +1,172 @@
-//! A CMake build or install tree. CTest lists its tests, and we run them as commands.
+//! A CMake build or install tree. CTest lists its entries, and we run them by its rules.
 
+mod cases;
 mod entry;
 mod environment;
+mod executable;
+mod hooks;
+mod inside;
+mod listing;
 mod pattern;
+mod questions;
+mod resources;
+mod strict;
+mod ties;
+mod tree;
 
-use serde::Deserialize;
+use std::collections::HashMap;
+
+use arcstr::ArcStr;
 
 use self::entry::Entry;
-use super::adapter::Demands;
-use super::command::Commands;
-use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Setup, Source};
-use crate::model::Listed;
-use crate::process::{Answer, Command, Scratch, find_tool};
+use self::executable::Search;
+use self::inside::Opener;
+use self::pattern::Compiler;
+use self::questions::{Step, TEST_FILE, Told};
+use self::resources::Spec;
+use self::strict::Strict;
+use self::tree::Converter;
+use super::{
+    Demands, Descriptor, Framework, Inquiry, Invocation, Kind, Mode, Parser, Part, Reply, Setup,
+    Source, recognise,
+};
+use crate::model::{Groups, Listed, Properties};
+use crate::process::{Command, Scratch, find_tool};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "ctest",
-    keys: &["binaries"],
-    source: Source::Trees { marker: "CTestTestfile.cmake" },
+    keys: &["binaries", "cases", "case-args"],
+    source: Source::Trees { marker: TEST_FILE },
     manifests: None,
     modules: None,
     lists_tags: true,
     could_list: |_| true,
+    has_category_tags: false,
+    guest: None,
     adapter: |setup| Ok(Box::new(Ctest::new(setup)?)),
 };
 
-const MOST_NAMED: usize = 8;
-
 struct Ctest {
+    name: ArcStr,
     /// `ctest`, in the tree, with the suite's environment and arguments.
-    base: Command,
-    commands: Commands,
+    ctest: Command,
+    case_args: Vec<String>,
+    has_gpus: bool,
+    seed: u32,
+    search: Search,
+    /// By their numbers.
+    entries: Vec<Entry>,
 }
 
 impl Ctest {
     fn new(setup: Setup) -> Result<Self, String> {
         let program = find_tool("ctest", setup.variables).ok_or("ctest is not on PATH")?;
-        let dir = Some(setup.base.program.clone());
-        Ok(Self { base: Command { program, dir, ..setup.base }, commands: Commands::default() })
+        let mut ctest = Command::new(program).args(setup.base.args).unset(&[Groups::COUNT]);
+        // Nothing inherited may choose cases: neither as an entry runs, nor as it is discovered.
+        for guest in Kind::all().filter_map(|kind| kind.guest) {
+            ctest = ctest.unset(guest.meddling);
+        }
+        ctest.env.extend(setup.base.env);
+        ctest.dir = Some(setup.base.program);
+        Ok(Self {
+            name: setup.name.into(),
+            ctest,
+            case_args: setup.case_args.to_vec(),
+            has_gpus: setup.has_gpus,
+            seed: setup.seed,
+            search: Search::default(),
+            entries: Vec::new(),
+        })
+    }
+
+    fn learn(&mut self, told: Told) -> Vec<Listed> {
+        let mut base = Command { args: Vec::new(), ..self.ctest.clone() };
+        base.env.extend(told.env);
+        self.search = Search { configuration: told.configuration, path: base.variable("PATH") };
+        let converter = Converter {
+            name: self.name.clone(),
+            base: base.clone(),
+            changes_by_the_suite: self.ctest.env.len(),
+            spec: told.spec_file.as_deref().map(Spec::read).unwrap_or_default(),
+            has_gpus: self.has_gpus,
+            compiler: Compiler::new(&told.version),
+        };
+        let mut tree = converter.convert(told.entries);
+        if !tree.entries.is_empty() {
+            hooks::add(&mut tree, &base, &told.pre_test, &told.post_test);
+        }
+        self.entries = tree.entries;
+        tree.listed
+    }
+
+    fn entry(&self, test: &Listed) -> &Entry {
+        &self.entries[properties(test).number]
+    }
+
+    fn invocation(&self, test: &Listed) -> Invocation {
+        let entry = self.entry(test);
+        let mut invocation = match self.search.resolve(&entry.command) {
+            Ok(command) => entry.conditions.apply(self.with_case_args(command).into()),
+            Err(why) => Invocation { obstacle: Some(why), ..entry.command.clone().into() },
+        };
+        invocation.obstacle = properties(test).obstacle.clone().or(invocation.obstacle);
+        invocation
+    }
+
+    fn with_case_args(&self, command: Command) -> Command {
+        if self.case_args.is_empty()
+            || recognise(&command.program).is_none_or(|kind| kind.guest.is_none())
+        {
+            return command;
+        }
+        command.args(&self.case_args)
     }
 }
 
-fn entries(answer: &Answer) -> Result<Vec<Entry>, String> {
-    #[derive(Deserialize)]
-    struct Tree {
-        tests: Vec<Entry>,
-    }
-
-    // Scripts that discover tests may print before the listing.
-    let mut json = answer.stdout.as_str();
-    if !json.starts_with('{') {
-        json = &json[json.find("\n{").unwrap_or(0)..];
-    }
-    match serde_json::from_str::<Tree>(json) {
-        Ok(tree) => Ok(tree.tests),
-        Err(_) => Err(format!("ctest {}", answer.complaint())),
-    }
-}
-
-fn refusal(mut reasons: Vec<String>) -> String {
-    if reasons.len() > MOST_NAMED {
-        let more = reasons.split_off(MOST_NAMED).len();
-        reasons.push(format!("{more} more likewise"));
-    }
-    format!(
-        "{}, which wavegate cannot honour; leave them out with the suite's `args: [-E, <regex>]`",
-        reasons.join(", ")
-    )
+fn properties(test: &Listed) -> &Properties {
+    test.properties().expect("it is of a tree")
 }
 
 impl Framework for Ctest {
-    fn list(&mut self, replies: &[Reply], _: &Scratch) -> Result<Inquiry, String> {
-        let [reply] = replies else {
-            return Ok(Inquiry::Ask(self.base.clone().arg("--show-only=json-v1").into()));
-        };
-        let (mut listing, mut refused) = (Vec::new(), Vec::new());
-        for entry in entries(&reply.answer)? {
-            match entry.convert(&self.base) {
-                Ok((listed, _)) if self.commands.by_name.contains_key(&*listed.name) => {
-                    return Err(format!("two tests are named `{}`; rename one", listed.name));
-                }
-                Ok((listed, spec)) => {
-                    self.commands.by_name.insert(listed.name.to_string(), spec);
-                    listing.push(listed);
-                }
-                Err(why) => refused.push(why),
-            }
-        }
-        if refused.is_empty() { Ok(Inquiry::Done(listing)) } else { Err(refusal(refused)) }
+    fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
+        Ok(match questions::next(&self.ctest, replies, scratch)? {
+            Step::Ask(invocation) => Inquiry::Ask(invocation),
+            Step::Done(told) => Inquiry::Done(self.learn(told)),
+        })
     }
 
     fn invoke(
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        mode: Mode,
-        scratch: &Scratch,
+        _: Mode,
+        _: &Scratch,
     ) -> (Invocation, Box<dyn Parser>) {
-        self.commands.invoke(listing, wanted, mode, scratch)
+        let test = &listing[wanted[0]];
+        let invocation = self.invocation(test);
+        let parser = Strict::new(&test.name, self.entry(test), invocation.command.clone());
+        (invocation, Box::new(parser))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
-        self.commands.by_hand(listing, wanted)
+        self.invocation(&listing[wanted[0]]).command
     }
 
     fn room_for_names(&self) -> usize {
-        self.commands.room_for_names()
+        0
     }
 
-    fn demands(&self, name: &str) -> Demands {
-        self.commands.demands(name)
+    fn demands(&self, listing: &[Listed], position: usize) -> Demands {
+        self.entry(&listing[position]).demands.clone()
+    }
+
+    fn look_inside(&self, tests: Vec<&mut Listed>) -> Vec<Part> {
+        let mut entries = Vec::new();
+        for test in tests {
+            let entry = self.entry(test);
+            entries.push((test, entry));
+        }
+        let (search, case_args, seed) = (&self.search, &self.case_args, self.seed);
+        Opener { search, case_args, seed, guests: HashMap::new() }.open(entries)
     }
 }

@@ -5,6 +5,8 @@
 //! for a long selection, and only if the listing has shown that it is obeyed.
 
 mod filter;
+mod flags;
+mod guest;
 mod listing;
 mod output;
 mod printed;
@@ -15,11 +17,11 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::rc::Rc;
 
+use self::flags::{FILTER, MEDDLING};
 use self::output::{Output, Printer};
 use super::adapter::{Namesake, names};
-use super::{
-    Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Setup, Source, program,
-};
+use super::guest::Guest;
+use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Source, program};
 use crate::model::{Glob, Listed, ManifestKind};
 use crate::process::{Command, Scratch, argument_room};
 
@@ -31,26 +33,20 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: false,
     could_list: |name| name.contains('.'),
-    adapter: |setup| Ok(Box::new(Gtest::new(setup))),
+    has_category_tags: false,
+    guest: Some(&Guest {
+        title: "GoogleTest",
+        meddling: &MEDDLING,
+        flag_prefix: Some("--gtest_"),
+        skip_expression: r"\[  SKIPPED \]",
+        skip_code: None,
+        read: guest::read,
+        adapter: |base, choosing, seed| Box::new(Gtest::of_entry(base, choosing, seed)),
+        sign: guest::sign,
+    }),
+    adapter: |setup| Ok(Box::new(Gtest::new(setup.base, setup.seed))),
 };
 
-/// Inherited settings that would drop, repeat, reorder or hide tests.
-const MEDDLING: [&str; 12] = [
-    "GTEST_TOTAL_SHARDS",
-    "GTEST_SHARD_INDEX",
-    "GTEST_FILTER",
-    "GTEST_BRIEF",
-    "GTEST_FAIL_FAST",
-    "GTEST_REPEAT",
-    "GTEST_SHUFFLE",
-    "GTEST_COLOR",
-    "GTEST_PRINT_TIME",
-    "GTEST_FLAGFILE",
-    "TESTBRIDGE_TEST_ONLY",
-    "TESTBRIDGE_TEST_RUNNER_FAIL_FAST",
-];
-
-const FILTER: &str = "--gtest_filter=";
 /// On the command line, for a flag file to replace. No test's name lacks a dot.
 const NO_TEST: &str = "none";
 /// rocBLAS and hipBLAS announce their tests only under this.
@@ -68,6 +64,9 @@ struct Gtest {
     base: Command,
     /// The filter among the suite's arguments. It narrows the listing.
     own_filter: Option<String>,
+    /// Its tests are those that it runs when given no filter at all, which may be fewer than `*`.
+    asks_main: bool,
+    main_narrows: bool,
     obeys_flag_file: bool,
     /// Its parsers find this out.
     printer: Rc<Cell<Printer>>,
@@ -75,8 +74,7 @@ struct Gtest {
 }
 
 impl Gtest {
-    fn new(setup: Setup) -> Self {
-        let mut base = setup.base;
+    fn new(mut base: Command, seed: u32) -> Self {
         let filter_in = |arg: &OsString| Some(arg.to_str()?.strip_prefix(FILTER)?.to_owned());
         let own_filter = base.args.iter().rev().find_map(filter_in);
         base.args.retain(|arg| filter_in(arg).is_none());
@@ -84,11 +82,24 @@ impl Gtest {
         let needs_seed = SAMPLING_FLAGS.iter().any(|flag| base.has_flag(flag))
             && !base.has_flag("--seed")
             && program::may_hold(&base.program, "--seed");
-        let seed = needs_seed.then_some(setup.seed);
+        let seed = needs_seed.then_some(seed);
         if let Some(seed) = seed {
             base = base.arg("--seed").arg(seed.to_string());
         }
-        Self { base, own_filter, obeys_flag_file: false, printer: Rc::default(), seed }
+        Self {
+            base,
+            own_filter,
+            asks_main: false,
+            main_narrows: false,
+            obeys_flag_file: false,
+            printer: Rc::default(),
+            seed,
+        }
+    }
+
+    fn of_entry(base: Command, choosing: Option<Vec<OsString>>, seed: u32) -> Self {
+        let asks_main = choosing.as_ref().is_some_and(Vec::is_empty);
+        Self { asks_main, ..Self::new(base.args(choosing.unwrap_or_default()), seed) }
     }
 
     fn command(&self) -> Command {
@@ -110,12 +121,15 @@ impl Gtest {
 
     /// Whether the listing lacks tests that a wildcard would let in.
     fn is_narrowed(&self) -> bool {
-        self.own_filter.is_some() || self.has_own_flag_file()
+        self.own_filter.is_some() || self.has_own_flag_file() || self.main_narrows
     }
-}
 
-impl Framework for Gtest {
-    fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
+    fn listing_command(&self, report: &Path) -> Command {
+        self.command().arg("--gtest_list_tests").arg(prefixed("--gtest_output=json:", report))
+    }
+
+    /// Also finds out whether it obeys a flag file.
+    fn list_by_filter(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
         let tries_flag_file = !self.has_own_flag_file();
         if let Some(reply) = replies.last() {
             let tests = listing::parse(reply);
@@ -128,8 +142,7 @@ impl Framework for Gtest {
             }
         }
         let report = scratch.file("json");
-        let command = self.command().arg("--gtest_list_tests");
-        let command = command.arg(prefixed("--gtest_output=json:", &report));
+        let command = self.listing_command(&report);
         let filter = self.own_filter.as_deref().unwrap_or("*");
         let invocation = if tries_flag_file && replies.is_empty() {
             filtered_by_file(command, filter, scratch)
@@ -139,6 +152,28 @@ impl Framework for Gtest {
             command.into()
         };
         Ok(Inquiry::Ask(invocation.reporting_to(report)))
+    }
+}
+
+impl Framework for Gtest {
+    fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
+        if !self.asks_main {
+            return self.list_by_filter(replies, scratch);
+        }
+        let Some((unfiltered, replies)) = replies.split_first() else {
+            let report = scratch.file("json");
+            return Ok(Inquiry::Ask(
+                Invocation::from(self.listing_command(&report)).reporting_to(report),
+            ));
+        };
+        let own = listing::parse(unfiltered)?;
+        match self.list_by_filter(replies, scratch)? {
+            Inquiry::Done(all) => {
+                self.main_narrows = all != own;
+                Ok(Inquiry::Done(own))
+            }
+            question => Ok(question),
+        }
     }
 
     fn invoke(

@@ -22,6 +22,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: Some(Modules { usual: &["oclruntime", "oclperf"], file: module_file }),
     lists_tags: false,
     could_list: |name| name.starts_with("OCL") || subtest(name).is_some(),
+    has_category_tags: false,
+    guest: None,
     adapter: |setup| Ok(Box::new(Ocltst::new(setup))),
 };
 

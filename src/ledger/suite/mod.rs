@@ -1,5 +1,6 @@
 //! One suite on one runner: its rows, and what is judged of it as a whole.
 
+mod fixtures;
 mod rows;
 mod waiting;
 
@@ -67,8 +68,10 @@ impl<'a> SuiteEvidence<'a> {
         for shard in self.shards {
             made.add_unfound(shard, listed.is_some());
         }
-        let Rows { mut rows, found_groups, .. } = made;
+        let Rows { mut rows, found_groups, tied, .. } = made;
         waiting::explain(&mut rows, self.roster, self.shards);
+        fixtures::explain(&mut rows, &tied, &self.roster.tree_ties, self.shards);
+        let passing_fixtures = fixtures::count_once(&mut rows, &tied);
 
         let settings = self.roster.suite.settings_for(context.runner(), self.cards());
         let policy = context.plan.policy();
@@ -88,7 +91,7 @@ impl<'a> SuiteEvidence<'a> {
                 account
                     .problems
                     .extend(Absences { context, suite, settings, rows, found_groups }.problems());
-                account.problems.extend(self.nothing_passed(&listed, rows));
+                account.problems.extend(self.nothing_passed(&listed, rows, passing_fixtures));
             }
         }
         Account { rows, ..account }
@@ -162,14 +165,20 @@ impl<'a> SuiteEvidence<'a> {
         Some(Problem { output, ..self.problem(ProblemKind::NotRun, &message) })
     }
 
-    fn nothing_passed(&self, listed: &SuiteListings, rows: &[Row]) -> Option<Problem> {
+    /// A fixture that passed for tests which then all skipped is no pass to speak of.
+    fn nothing_passed(
+        &self,
+        listed: &SuiteListings,
+        rows: &[Row],
+        passing_fixtures: usize,
+    ) -> Option<Problem> {
         if let Some(gap) = gap_in_suite(self.context.plan, listed) {
             return Some(self.context.problem(ProblemKind::NothingPassed, gap.to_string()));
         }
         let counts = Counts::of(rows);
         let (skipped, absent) = (counts.get(Status::Skipped), counts.get(Status::Absent));
         let selected = rows.len() - counts.get(Status::Excluded);
-        if selected == 0 || skipped + absent < selected {
+        if skipped + absent == 0 || skipped + absent + passing_fixtures < selected {
             return None;
         }
         let message = format!("nothing passed: {skipped} skipped, {absent} absent");

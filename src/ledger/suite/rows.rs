@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
+use super::fixtures::TiedRow;
 use crate::journal::{Attempt, Journal};
 use crate::ledger::context::Context;
 use crate::ledger::listings::{BinaryListings, are_identical};
@@ -28,6 +29,7 @@ pub struct Rows<'a> {
     /// Those of which some binary has a test.
     pub found_groups: HashSet<&'a str>,
     pub rows: Vec<Row>,
+    pub tied: Vec<TiedRow>,
 }
 
 impl<'a> Rows<'a> {
@@ -50,6 +52,7 @@ impl<'a> Rows<'a> {
             found_entries,
             found_groups: HashSet::new(),
             rows: Vec::new(),
+            tied: Vec::new(),
         }
     }
 
@@ -87,6 +90,11 @@ impl<'a> Rows<'a> {
         let mut row = self.blank(shard, case.test.name.clone(), group, entry);
         row.binary = Some(self.intern(binary));
         row.variant = case.variant.as_deref().map(Into::into);
+        let ties = &self.roster.tree_ties;
+        if let Some(entry) = ties.position(case.test) {
+            let (role, is_required) = (case.test.role(), ties.is_required(case.test));
+            self.tied.push(TiedRow { row: self.rows.len(), entry, role, is_required });
+        }
         self.push(match &case.decision {
             Decision::Exclude(reason) => row.exclude(reason),
             Decision::Refuse => {

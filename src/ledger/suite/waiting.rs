@@ -24,15 +24,21 @@ pub fn explain(rows: &mut [Row], roster: &Roster, shards: &[ShardEvidence]) {
         .map(|step| why_not_taken(step, roster, &unpassed).map(ArcStr::from))
         .collect();
 
-    for row in rows.iter_mut().filter(|row| row.status == Status::NotRun && row.attempts.is_empty())
-    {
-        let shard = shards.iter().find(|shard| Some(shard.plan.job.shard) == row.shard);
-        let reason =
-            order.steps_before(&row.name).into_iter().find_map(|step| reasons[step].clone());
-        if reason.is_some() && shard.is_some_and(|shard| shard.obstacle().is_none()) {
-            row.reason = reason;
+    for row in rows.iter_mut().filter(|row| is_unexplained(row, shards)) {
+        if let Some(reason) =
+            order.steps_before(&row.name).into_iter().find_map(|step| reasons[step].clone())
+        {
+            row.reason = Some(reason);
         }
     }
+}
+
+/// Whether a test never started, though nothing was wrong with its shard.
+pub fn is_unexplained(row: &Row, shards: &[ShardEvidence]) -> bool {
+    let is_its_own = |shard: &&ShardEvidence| Some(shard.plan.job.shard) == row.shard;
+    row.status == Status::NotRun
+        && row.attempts.is_empty()
+        && shards.iter().find(is_its_own).is_some_and(|shard| shard.obstacle().is_none())
 }
 
 fn why_not_taken(step: &Step, roster: &Roster, unpassed: &HashMap<&str, &Row>) -> Option<String> {
@@ -51,8 +57,6 @@ fn why_not_taken(step: &Step, roster: &Roster, unpassed: &HashMap<&str, &Row>) -
 fn fate(row: &Row) -> String {
     match row.status {
         Status::Excluded => format!("is left out: {}", row.reason.as_deref().unwrap_or_default()),
-        Status::NotRun => "did not run".to_owned(),
-        Status::TimedOut => "timed out".to_owned(),
-        status => status.to_string(),
+        status => status.as_a_verb().to_owned(),
     }
 }

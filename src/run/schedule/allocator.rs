@@ -1,4 +1,4 @@
-//! Who holds which workers, devices and locks, and what can start beside them.
+//! Who holds which workers, devices, locks and resources, and what can start beside them.
 //!
 //! Later lanes may start while an earlier one waits. So that they cannot keep it waiting for ever,
 //! the first to wait for several devices has some kept for it, and likewise for locks.
@@ -7,7 +7,8 @@ use std::collections::HashSet;
 
 use super::health::Health;
 use super::lane::Lane;
-use super::task::{Demand, Devices, Limits, Pool};
+use super::stock::Stock;
+use super::task::{Demand, Devices, Limits, Pool, Request};
 
 pub struct Allocator {
     /// The spare workers come last.
@@ -17,12 +18,14 @@ pub struct Allocator {
     per_device: usize,
     lock_sets: Vec<Vec<usize>>,
     held_locks: HashSet<usize>,
+    stock: Stock,
 }
 
 struct Holding {
     process: u32,
     demand: Demand,
     devices: Vec<usize>,
+    resources: Vec<usize>,
     /// Another process has been on one of its devices.
     crowded: bool,
 }
@@ -63,7 +66,12 @@ impl Choice {
 }
 
 impl Allocator {
-    pub fn new(limits: Limits, devices: usize, lock_sets: Vec<Vec<usize>>) -> Self {
+    pub fn new(
+        limits: Limits,
+        devices: usize,
+        lock_sets: Vec<Vec<usize>>,
+        requests: Vec<Request>,
+    ) -> Self {
         Self {
             slots: std::iter::repeat_with(|| None)
                 .take(limits.workers + limits.spare_workers)
@@ -72,6 +80,7 @@ impl Allocator {
             per_device: limits.workers.div_ceil(devices),
             lock_sets,
             held_locks: HashSet::new(),
+            stock: Stock::new(requests),
         }
     }
 
@@ -89,6 +98,10 @@ impl Allocator {
 
     pub fn is_crowded(&self, worker: usize) -> bool {
         self.slots[worker].as_ref().is_some_and(|holding| holding.crowded)
+    }
+
+    pub fn resources_of(&self, worker: usize) -> Vec<usize> {
+        self.slots[worker].as_ref().map(|holding| holding.resources.clone()).unwrap_or_default()
     }
 
     /// The first of `lanes` that can start now, with its devices.
@@ -156,7 +169,7 @@ impl Allocator {
     /// How many of a lane's batches could run at a time on an idle machine.
     pub fn places(&self, lane: Lane, pool: &Pool, health: &Health) -> usize {
         let Some(Choice { among, count }) = Choice::of(lane, pool, health) else { return 0 };
-        let workers = self.workers_for(lane.demand).len();
+        let workers = self.workers_for(lane.demand).len() / self.weight(lane.demand);
         if lane.demand.serial || lane.demand.has_locks() {
             return 1;
         }
@@ -178,13 +191,17 @@ impl Allocator {
             |worker: &usize| devices.first() != Some(&(worker / self.per_device));
         let worker =
             self.free_workers(demand).min_by_key(is_of_another_device).expect("a worker is free");
-        self.slots[worker] = Some(Holding { process, demand, devices: devices.to_vec(), crowded });
+        let resources = self.stock.offer(demand).expect("its resources are free");
+        self.stock.take(demand, &resources);
+        self.slots[worker] =
+            Some(Holding { process, demand, devices: devices.to_vec(), resources, crowded });
         self.held_locks.extend(&self.lock_sets[demand.lock_set]);
         worker
     }
 
     pub fn finish(&mut self, worker: usize) {
         let holding = self.slots[worker].take().expect("the worker was started");
+        self.stock.put_back(holding.demand, &holding.resources);
         for lock in &self.lock_sets[holding.demand.lock_set] {
             self.held_locks.remove(lock);
         }
@@ -210,6 +227,18 @@ impl Allocator {
         self.workers_for(demand).filter(|&worker| self.slots[worker].is_none())
     }
 
+    /// How many workers it takes.
+    fn weight(&self, demand: Demand) -> usize {
+        (1 + usize::from(demand.extra_workers)).min(self.workers_for(demand).len())
+    }
+
+    fn has_workers_for(&self, demand: Demand) -> bool {
+        let workers = &self.slots[self.workers_for(demand)];
+        let taken: usize =
+            workers.iter().flatten().map(|holding| self.weight(holding.demand)).sum();
+        taken + self.weight(demand) <= workers.len()
+    }
+
     /// Apart from its devices and locks.
     fn may_start(&self, lane: Lane, health: &Health) -> bool {
         // Until it is known whether the test brought that device down, it gets no other.
@@ -217,7 +246,10 @@ impl Allocator {
             .working()
             .any(|device| Some(device) == lane.failed_on && !health.is_ready(device));
         let awaits_the_machine = lane.demand.serial && !self.is_idle();
-        !awaits_a_probe && !awaits_the_machine && self.free_workers(lane.demand).next().is_some()
+        !awaits_a_probe
+            && !awaits_the_machine
+            && self.has_workers_for(lane.demand)
+            && self.stock.offer(lane.demand).is_some()
     }
 
     fn is_free(&self, device: usize, demand: Demand, health: &Health) -> bool {

@@ -31,6 +31,8 @@ pub struct TestFacts<'a> {
     pub has_hung_a_device: bool,
     /// The cause of its flake has been found.
     pub is_explained: bool,
+    /// For a set-up or clean-up, the last process whose work no longer stands.
+    pub undone_up_to: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -54,6 +56,13 @@ pub struct ProcessFacts {
     pub may_have_lost_a_skip: bool,
 }
 
+impl TestFacts<'_> {
+    /// Whether or not the attempt counts.
+    pub fn was_attempted(&self) -> bool {
+        !self.attempts.is_empty()
+    }
+}
+
 impl<'a> Facts<'a> {
     pub fn new(tests: &[Test<'a>]) -> Self {
         let unknown = |&test| TestFacts {
@@ -62,6 +71,7 @@ impl<'a> Facts<'a> {
             is_culprit: false,
             has_hung_a_device: false,
             is_explained: false,
+            undone_up_to: 0,
         };
         let ids: HashMap<_, _> =
             tests.iter().enumerate().map(|(id, test)| (test.key, id)).collect();

@@ -23,7 +23,7 @@ pub struct Lane {
 pub enum Turn {
     /// A failure is settled before the rest go on.
     InQuestion,
-    /// Several devices are free together at the start, and seldom later.
+    /// Several devices or workers are free together at the start, and seldom later.
     SeveralDevices,
     /// What runs one after another must start early to end with the rest.
     HoldsOthersUp,
@@ -42,6 +42,7 @@ impl Lane {
             _ if self.demand.serial => Turn::Serial,
             _ if self.is_in_question => Turn::InQuestion,
             Devices::Own(_) => Turn::SeveralDevices,
+            _ if self.demand.extra_workers > 0 => Turn::SeveralDevices,
             _ if self.is_awaited || self.demand.has_locks() => Turn::HoldsOthersUp,
             _ => Turn::Usual,
         }

@@ -7,6 +7,7 @@
 
 mod allocator;
 mod facts;
+mod fixtures;
 mod forecast;
 mod gates;
 mod health;
@@ -16,6 +17,7 @@ mod pace;
 mod puzzles;
 mod queue;
 mod sizing;
+mod stock;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -26,7 +28,7 @@ use std::time::Duration;
 use self::allocator::{Allocator, Choice};
 use self::facts::Facts;
 use self::forecast::Forecast;
-use self::gates::Gates;
+use self::gates::{Fate, Gates};
 pub use self::health::Health;
 use self::lane::Lane;
 use self::owed::{Hint, Owed, Review};
@@ -35,7 +37,8 @@ pub use self::puzzles::{BadExits, Flake};
 use self::queue::Queue;
 use self::sizing::Sizing;
 pub use self::task::{
-    Agenda, Batch, Demand, Devices, Gate, Limits, Pool, Probe, Task, Test, TestId, Unclear,
+    Agenda, Batch, Demand, Devices, Gate, GateKind, Limits, Pool, Probe, Request, Task, Test,
+    TestId, Unclear,
 };
 use crate::framework::Mode;
 use crate::journal::{Attempt, Ending, Event, Sickness};
@@ -69,7 +72,7 @@ pub struct Schedule<'a> {
 impl<'a> Schedule<'a> {
     /// `health` has yet to learn anything, as the schedule has.
     pub fn new(agenda: Agenda<'a>, health: Health, limits: Limits) -> Self {
-        let Agenda { mut tests, pools, lock_sets, gates } = agenda;
+        let Agenda { mut tests, pools, lock_sets, requests, gates } = agenda;
         let is_one_at_a_time = limits.workers + limits.spare_workers == 1;
         // Every test then has the machine to itself, and may share a process with any other. But one
         // that needs more GPUs, which an earlier session had, cannot run.
@@ -86,11 +89,11 @@ impl<'a> Schedule<'a> {
             paces: pools.iter().map(|pool| Pace::new(pool.first_batch)).collect(),
             pools,
             limits,
-            states: vec![Some(Owed::Nothing(Status::NotRun)); tests.len()],
+            states: vec![Some(Owed::Waiting); tests.len()],
             hints: vec![Hint { most: usize::MAX, died_on: None }; tests.len()],
             queue: Queue::new(&tests, !is_one_at_a_time),
             gates: Gates::new(gates),
-            allocator: Allocator::new(limits, health.count(), lock_sets),
+            allocator: Allocator::new(limits, health.count(), lock_sets, requests),
             health,
             unproven: BTreeSet::new(),
             failures: 0,
@@ -107,10 +110,12 @@ impl<'a> Schedule<'a> {
         if let Event::Retired(sickness) = event {
             self.suspect_whole_batches(sickness);
         }
-        for test in self.facts.learn(event) {
-            if self.states[test].is_some() {
-                self.review(test);
-            }
+        let affected = self.facts.learn(event);
+        self.review_waiting(affected);
+        match event {
+            Event::Started(_) if self.facts.last_process > 0 => self.renew_all_fixtures(),
+            Event::Recovered(_) | Event::Retired(_) => self.renew_cleaned_fixtures(),
+            _ => {}
         }
     }
 
@@ -166,8 +171,22 @@ impl<'a> Schedule<'a> {
         if !devices.iter().all(|&device| self.health.is_ready(device)) {
             return None;
         }
-        let (process, startup) = (self.new_process(), self.forecast.startup(lane.pool));
-        Some(Batch { process, tests, mode, worker: 0, devices, confirms_a_hang: false, startup })
+        Some(self.unqueued_batch(tests, mode, devices))
+    }
+
+    fn unqueued_batch(&mut self, tests: Vec<TestId>, mode: Mode, devices: Vec<usize>) -> Batch {
+        let startup = self.forecast.startup(self.facts.tests[tests[0]].test.pool);
+        let (process, resources) = (self.new_process(), Vec::new());
+        Batch {
+            process,
+            tests,
+            mode,
+            worker: 0,
+            devices,
+            resources,
+            confirms_a_hang: false,
+            startup,
+        }
     }
 
     /// Whether a test that comes after it has run, and perhaps taken away what it needs.
@@ -276,6 +295,11 @@ impl<'a> Schedule<'a> {
         for (test, lane) in self.proofs_needed() {
             self.set_state(test, Some(Owed::Attempt(lane)));
         }
+        // The rest need none, and must not hold up their clean-ups.
+        for test in self.unproven.clone() {
+            let later = self.gates.set_fate(test, Fate::Passed);
+            self.review_waiting(later);
+        }
     }
 
     fn next_probe(&mut self) -> Option<Task> {
@@ -294,12 +318,14 @@ impl<'a> Schedule<'a> {
         }
         let process = self.new_process();
         self.forecast.start(process, lane, devices.len(), work);
+        let worker = self.allocator.start(process, lane.demand, &devices);
         Some(Task::Batch(Batch {
             process,
             mode: if tests.len() == 1 { Mode::Alone } else { Mode::Shared },
             tests,
-            worker: self.allocator.start(process, lane.demand, &devices),
+            worker,
             devices,
+            resources: self.allocator.resources_of(worker),
             confirms_a_hang: lane.confirms_a_hang,
             startup: self.forecast.startup(lane.pool),
         }))
@@ -357,30 +383,43 @@ impl<'a> Schedule<'a> {
         self.set_state(test, Some(owed));
     }
 
-    /// The one place that keeps the queue, the gates and the counts in step with the states.
+    /// Of these tests, those that are not running.
+    fn review_waiting(&mut self, tests: impl IntoIterator<Item = TestId>) {
+        for test in tests {
+            if self.states[test].is_some() {
+                self.review(test);
+            }
+        }
+    }
+
+    /// A change can run down a chain of any length, so this is a loop.
     fn set_state(&mut self, test: TestId, state: Option<Owed>) {
+        let mut affected = self.set_one_state(test, state);
+        while let Some(later) = affected.pop() {
+            if self.states[later].is_some() {
+                let owed = self.review_of(later).owed();
+                affected.extend(self.set_one_state(later, Some(owed)));
+            }
+        }
+    }
+
+    /// The one place that keeps the queue, the gates and the counts in step with the states.
+    /// Returns the tests whose gates have moved.
+    fn set_one_state(&mut self, test: TestId, state: Option<Owed>) -> Vec<TestId> {
         let old = std::mem::replace(&mut self.states[test], state);
         match old {
             Some(Owed::Attempt(lane)) => self.queue.remove(lane, test),
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.remove(&test),
             Some(Owed::Nothing(status)) => self.failures -= usize::from(status.is_failure()),
-            Some(Owed::Waiting | Owed::Withheld) | None => {}
+            Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
         }
         match state {
             Some(Owed::Attempt(lane)) => self.queue.insert(lane, test),
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.insert(test),
             Some(Owed::Nothing(status)) => self.failures += usize::from(status.is_failure()),
-            Some(Owed::Waiting | Owed::Withheld) | None => {}
+            Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
         }
-        let is_a_pass =
-            |state| matches!(state, Some(Owed::Nothing(status)) if status.ended_in_a_pass());
-        if is_a_pass(state) != is_a_pass(old) {
-            for later in self.gates.set_passed(test, is_a_pass(state)) {
-                if self.states[later].is_some() {
-                    self.review(later);
-                }
-            }
-        }
+        self.gates.set_fate(test, state.map_or(Fate::Pending, Owed::fate))
     }
 
     /// If a process died outside any known test, any of its tests may have brought the device down.

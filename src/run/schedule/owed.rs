@@ -2,7 +2,7 @@
 //! come from a process that has just ended or from the journal of a run that was stopped.
 
 use super::facts::{AttemptFacts, Facts};
-use super::gates::Gates;
+use super::gates::{Fate, Gates, Way};
 use super::health::Health;
 use super::lane::Lane;
 use super::task::{Demand, Devices, Limits, TestId};
@@ -18,10 +18,23 @@ pub enum Owed {
     /// The same, even in a red run: what looked like a pass may have been a skip.
     SecondLook(Lane),
     Nothing(Status),
-    /// It comes after tests that have not all passed.
+    /// It comes after tests that have not all ended.
     Waiting,
+    /// One of them has not ended as it needs.
+    Blocked,
     /// It has no result, and running it again could cost more devices.
     Withheld,
+}
+
+impl Owed {
+    pub fn fate(self) -> Fate {
+        match self {
+            Self::Nothing(status) if status.ended_in_a_pass() => Fate::Passed,
+            Self::Nothing(Status::Skipped) => Fate::Skipped,
+            Self::Nothing(_) | Self::Blocked => Fate::Worse,
+            _ => Fate::Pending,
+        }
+    }
 }
 
 /// How to batch a test of which a process told nothing that can be used.
@@ -47,14 +60,16 @@ pub struct Review<'a> {
 
 impl Review<'_> {
     pub fn owed(&self) -> Owed {
-        if self.counted.iter().all(|attempt| self.is_spent(attempt))
-            && !self.gates.are_open_for(self.test)
-        {
-            return Owed::Waiting;
+        let way = self.gates.way_for(self.test);
+        if way == Way::Shut && self.counted.iter().all(|attempt| self.is_spent(attempt)) {
+            return Owed::Blocked;
         }
         let tried: Vec<Tried> = self.counted.iter().map(|attempt| attempt.tried).collect();
         let status = decide(&tried).map_or(Status::NotRun, |decided| decided.status);
         let Some(more) = self.more_work() else { return Owed::Nothing(status) };
+        if way == Way::Undecided {
+            return Owed::Waiting;
+        }
         if self.health.distrusts(self.facts.tests[self.test].test.key) && !status.is_failure() {
             return Owed::Withheld;
         }
@@ -81,8 +96,12 @@ impl Review<'_> {
         }
     }
 
-    /// An attempt that came to nothing is made again when the run is resumed.
+    /// An attempt that came to nothing is made again when the run is resumed. So is a fixture's,
+    /// once what it did has been undone.
     fn is_spent(&self, attempt: &AttemptFacts) -> bool {
+        if attempt.process <= self.facts.tests[self.test].undone_up_to {
+            return !attempt.tried.outcome.is_failure();
+        }
         let is_earlier = attempt.process <= self.facts.last_earlier_process;
         attempt.tried.outcome == Outcome::NotRun
             && (is_earlier || attempt.tried.cause == Some(Cause::Stopped))

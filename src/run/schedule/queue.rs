@@ -23,6 +23,7 @@ pub struct Queue {
     /// The lanes as they are served, each with the rank of its first test.
     order: BTreeSet<(Turn, Rank, Lane)>,
     ordinary_work: Work,
+    run_side_by_side: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +61,7 @@ impl Queue {
             lanes: BTreeMap::new(),
             order: BTreeSet::new(),
             ordinary_work: Work::default(),
+            run_side_by_side,
         }
     }
 
@@ -113,11 +115,15 @@ impl Queue {
     }
 
     fn move_in_order(&mut self, lane: Lane, from: Option<Rank>, to: Option<Rank>) {
+        let turn = match lane.turn() {
+            Turn::HoldsOthersUp if !self.run_side_by_side => Turn::Usual,
+            turn => turn,
+        };
         if let Some(rank) = from {
-            self.order.remove(&(lane.turn(), rank, lane));
+            self.order.remove(&(turn, rank, lane));
         }
         if let Some(rank) = to {
-            self.order.insert((lane.turn(), rank, lane));
+            self.order.insert((turn, rank, lane));
         }
     }
 }

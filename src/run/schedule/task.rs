@@ -1,9 +1,10 @@
 //! What goes into the schedule, and what comes out of it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::framework::Mode;
-use crate::model::TestKey;
+use crate::model::{Resource, TestKey, Want};
 
 pub type TestId = usize;
 
@@ -13,7 +14,15 @@ pub struct Agenda<'a> {
     pub pools: Vec<Pool>,
     /// Each distinct set of locks that a test needs, by the locks' numbers. The first is empty.
     pub lock_sets: Vec<Vec<usize>>,
+    /// Each distinct set of resources that a test needs.
+    pub requests: Vec<Request>,
     pub gates: Vec<Gate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    pub wants: Vec<Want>,
+    pub spec: Arc<[Resource]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +56,10 @@ pub struct Demand {
     pub devices: Devices,
     /// A position in the agenda's `lock_sets`.
     pub lock_set: usize,
+    /// A position in the agenda's `requests`.
+    pub request: Option<u32>,
+    /// How many workers it keeps idle, as far as there are so many.
+    pub extra_workers: u16,
     /// Nothing else may run.
     pub serial: bool,
 }
@@ -80,12 +93,25 @@ impl Devices {
     }
 }
 
-/// Holds some tests back until others have passed.
+/// Holds some tests back until others have ended.
 #[derive(Clone, Debug)]
 pub struct Gate {
+    pub kind: GateKind,
     /// `None` if it can never open, as when one of them is not to run.
     pub before: Option<Vec<TestId>>,
     pub then: Vec<TestId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum GateKind {
+    /// They must all pass.
+    After,
+    /// They are a fixture's set-ups, and must all pass or skip.
+    SetUp,
+    /// However they end.
+    Depends,
+    /// However they end. It holds back a fixture's clean-ups.
+    CleanUp,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +140,8 @@ pub struct Batch {
     pub worker: usize,
     /// A machine without GPUs counts as having the one device 0.
     pub devices: Vec<usize>,
+    /// For each want of its request, a position in the spec. Empty if it is alone on the machine.
+    pub resources: Vec<usize>,
     /// It is only to show whether a test that hung in company hangs alone too.
     pub confirms_a_hang: bool,
     /// How long its process is expected to take to reach a test.

@@ -22,8 +22,9 @@ const OF_TESTS: &[Fault] = &[
 /// Mostly good tests that need nothing, with these faults and these choices of devices among them.
 fn specs(faults: &'static [Fault], devices: Vec<Devices>) -> impl Strategy<Value = Vec<Spec>> {
     let fault = prop_oneof![3 => Just(Fault::None), 1 => select(faults)];
-    let special = (select(devices), 0..LOCK_SETS, prop::bool::weighted(0.1))
-        .prop_map(|(devices, lock_set, serial)| Demand { devices, lock_set, serial });
+    let special = (select(devices), 0..LOCK_SETS, prop::bool::weighted(0.1)).prop_map(
+        |(devices, lock_set, serial)| Demand { devices, lock_set, serial, ..Demand::default() },
+    );
     let demand = prop_oneof![2 => Just(Demand::default()), 1 => special];
     let after = prop::option::weighted(0.15, any::<Index>());
     prop::collection::vec((fault, demand, after, 0.0..2.0), 1..40).prop_map(|drawn| {
@@ -46,7 +47,7 @@ fn machines_and_specs() -> impl Strategy<Value = (usize, Vec<Spec>)> {
 }
 
 fn needing(devices: Devices, lock_set: usize) -> Spec {
-    Spec { demand: Demand { devices, lock_set, serial: false }, ..Spec::default() }
+    Spec { demand: Demand { devices, lock_set, ..Demand::default() }, ..Spec::default() }
 }
 
 proptest! {

@@ -7,8 +7,8 @@ use crate::journal::{Attempt, Ending, Event, Header, ProcessEnd};
 use crate::model::{Cause, Detail, Device, JobId, Outcome, Shard, Status, TestKey};
 use crate::run::schedule::owed::Owed;
 use crate::run::schedule::{
-    Agenda, Batch, Demand, Devices, Gate, Health, Limits, Pool, Probe, Schedule, Task, Test,
-    TestId, Unclear,
+    Agenda, Batch, Demand, Devices, Gate, GateKind, Health, Limits, Pool, Probe, Schedule, Task,
+    Test, TestId, Unclear,
 };
 
 /// Each subset of three locks, so that a set's position has a bit for each lock in it.
@@ -85,9 +85,11 @@ impl World {
             let usual = self.has_history.then(|| Duration::from_secs_f64(seconds));
             let may_need_more = demand.devices == Devices::Shared;
             tests.push(Test { key: self.key(test), pool: 0, demand, may_need_more, alone, usual });
-            gates.extend(
-                after.map(|earlier| Gate { before: Some(vec![earlier]), then: vec![test] }),
-            );
+            gates.extend(after.map(|earlier| Gate {
+                kind: GateKind::After,
+                before: Some(vec![earlier]),
+                then: vec![test],
+            }));
         }
         let startup = Duration::from_secs_f64(if self.has_history { STARTUP_S } else { 0.0 });
         let pool = Pool {
@@ -101,6 +103,7 @@ impl World {
             tests,
             pools: vec![pool],
             lock_sets: (0..LOCK_SETS).map(locks_of).collect(),
+            requests: Vec::new(),
             gates,
         }
     }
@@ -335,7 +338,7 @@ impl Session<'_> {
         assert!(self.schedule.is_done());
         let mut has_a_bad_exit = false;
         for (test, spec) in self.world.specs.iter().enumerate() {
-            if self.schedule.states[test] == Some(Owed::Waiting) {
+            if self.schedule.states[test] == Some(Owed::Blocked) {
                 let earlier = self.schedule.status(spec.after.unwrap());
                 assert!(!earlier.is_some_and(Status::ended_in_a_pass), "{test} is left waiting");
                 continue;

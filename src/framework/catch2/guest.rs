@@ -1,0 +1,111 @@
+//! A Catch2 command that somebody else wrote, and what it prints.
+
+use std::ffi::OsString;
+
+use super::console::totals;
+use crate::framework::guest::{Choice, Reading, Sign};
+use crate::model::Outcome;
+use crate::process::Command;
+
+/// What one of Catch2's options means for running its command case by case.
+#[derive(Clone, Copy)]
+enum Use {
+    Keep,
+    /// It says how results are reported or when to stop, which is the adapter's business.
+    Drop,
+    Forbids(&'static str),
+}
+
+const LISTS: Use = Use::Forbids("it only lists or asks for help");
+
+/// The option's use, and whether it takes a value. A `main` may add options of its own.
+fn option(name: &str) -> Option<(Use, bool)> {
+    Some(match name {
+        "-b"
+        | "--break"
+        | "-e"
+        | "--nothrow"
+        | "-i"
+        | "--invisibles"
+        | "-#"
+        | "--filenames-as-tags"
+        | "--skip-benchmarks"
+        | "--benchmark-no-analysis" => (Use::Keep, false),
+        "-s" | "--success" | "-a" | "--abort" | "--allow-running-no-tests" => (Use::Drop, false),
+        "-r" | "--reporter" | "-o" | "--out" | "-d" | "--durations" | "-D" | "--min-duration"
+        | "-x" | "--abortx" | "-v" | "--verbosity" | "--use-colour" | "--colour-mode"
+        | "--order" => (Use::Drop, true),
+        "-c" | "--section" | "-g" | "--generator-index" | "-p" | "--path-filter" => {
+            (Use::Forbids("it runs only some sections"), true)
+        }
+        "-f" | "--input-file" => (Use::Forbids("it reads its cases from a file"), true),
+        "--shard-count" | "--shard-index" => {
+            (Use::Forbids("it is one of Catch2's own shards"), true)
+        }
+        "-l" | "-t" | "-h" | "-?" | "--help" | "--libidentify" => (LISTS, false),
+        _ if name.starts_with("--list-") => (LISTS, false),
+        _ => return None,
+    })
+}
+
+pub fn read(command: &Command) -> Result<Reading, String> {
+    let (mut kept, mut specs) = (Vec::new(), Vec::new());
+    let mut args = command.args.iter().cloned().peekable();
+    while let Some(arg) = args.next() {
+        if !is_option(&arg) {
+            specs.push(arg);
+            continue;
+        }
+        // Version 2's CMake module writes `--reporter xml` as one argument.
+        let text = arg.to_string_lossy().into_owned();
+        let (name, attached) = match text.split_once([' ', '=', ':']) {
+            Some((name, value)) => (name, Some(value)),
+            None => (&*text, None),
+        };
+        let (usage, takes_value) = option(name).unwrap_or((Use::Keep, true));
+        let next = args.next_if(|next| takes_value && attached.is_none() && !is_option(next));
+        let value = attached.or(next.as_ref().and_then(|next| next.to_str()));
+        if name == "--order" && value.is_some_and(|order| order.starts_with('r')) {
+            return Err("it shuffles its cases".to_owned());
+        }
+        match usage {
+            Use::Keep => kept.extend([arg].into_iter().chain(next)),
+            Use::Drop => {}
+            Use::Forbids(why) => return Err(why.to_owned()),
+        }
+    }
+    let name = match &specs[..] {
+        [spec] => spec.to_str().and_then(only_name),
+        _ => None,
+    };
+    let choice = name.map_or(Choice::Several(specs), Choice::One);
+    Ok(Reading { base: Command { args: kept, ..command.clone() }, choice, runs_hidden: true })
+}
+
+fn is_option(arg: &OsString) -> bool {
+    arg.as_encoded_bytes().starts_with(b"-")
+}
+
+/// The name that a spec spells out, if it does no more than that.
+fn only_name(spec: &str) -> Option<String> {
+    if spec.starts_with(['~', '*']) || spec.starts_with("exclude:") || spec.ends_with('*') {
+        return None;
+    }
+    let (mut chars, mut name) = (spec.chars(), String::new());
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => name.push(chars.next()?),
+            ',' | '[' | '"' => return None,
+            _ => name.push(c),
+        }
+    }
+    Some(name.trim().to_owned())
+}
+
+pub fn sign(line: &str) -> Option<Sign> {
+    Some(match totals(line)? {
+        Outcome::NotRun => Sign::RanNone,
+        Outcome::Failed => Sign::Failure,
+        _ => Sign::RanSome,
+    })
+}

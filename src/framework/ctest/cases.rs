@@ -1,0 +1,233 @@
+//! The cases inside some entries of a tree. Their framework's own adapter lists and runs them, and
+//! this one puts the tree's names and properties on them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+
+use super::entry::Conditions;
+use crate::framework::{Demands, Event, Framework, Inquiry, Invocation, Mode, Parser, Part, Reply};
+use crate::model::{Listed, Properties, number_namesakes};
+use crate::process::{Command, Exit, Scratch};
+
+pub struct Cases {
+    inner: Box<dyn Framework>,
+    conditions: Conditions,
+    /// Any number that each name a case, or else one that chooses some.
+    members: Vec<Member>,
+    /// As the inner adapter has listed them.
+    all_cases: Vec<Listed>,
+    /// For each test of our own listing.
+    origins: Vec<Origin>,
+}
+
+pub struct Member {
+    pub entry: Listed,
+    pub demands: Demands,
+    pub runs_hidden: bool,
+    pub case: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Origin {
+    /// In `all_cases`.
+    position: usize,
+    member: usize,
+}
+
+impl Member {
+    pub fn properties(&mut self) -> &mut Properties {
+        self.entry.properties.as_mut().expect("it is of a tree")
+    }
+
+    fn runs(&self, case: &Listed) -> bool {
+        self.runs_hidden || !case.hidden
+    }
+
+    /// An entry of one case keeps its name.
+    fn standing_for(&self, case: &Listed) -> Listed {
+        let mut test = Listed {
+            multi_gpu: case.multi_gpu,
+            multi_process: case.multi_process,
+            ..self.entry.clone()
+        };
+        if let Some(properties) = &mut test.properties {
+            properties.case = (case.name != test.name).then(|| case.name.clone());
+        }
+        test
+    }
+}
+
+impl Cases {
+    pub fn part(
+        program: PathBuf,
+        inner: Box<dyn Framework>,
+        conditions: Conditions,
+        members: Vec<Member>,
+    ) -> Part {
+        let entries = members
+            .iter()
+            .filter_map(|member| member.entry.properties())
+            .map(Properties::id)
+            .collect();
+        let cases = Self { inner, conditions, members, all_cases: Vec::new(), origins: Vec::new() };
+        Part { program, entries, framework: Box::new(cases) }
+    }
+
+    /// Leaves out an entry whose name does not choose just one case, or chooses another entry's.
+    fn named_cases(&mut self) -> Vec<Listed> {
+        // Catch2 ignores letter case.
+        let mut by_name = HashMap::<String, Vec<usize>>::new();
+        for (position, case) in self.all_cases.iter().enumerate() {
+            by_name.entry(case.name.to_lowercase()).or_default().push(position);
+        }
+        let mut by_position = BTreeMap::new();
+        for (index, member) in self.members.iter().enumerate() {
+            let name = member.case.as_deref().unwrap_or_default();
+            if let Some(&[position]) = by_name.get(&name.to_lowercase()).map(Vec::as_slice)
+                && self.all_cases[position].name == name
+                && member.runs(&self.all_cases[position])
+            {
+                by_position.entry(position).or_insert(index);
+            }
+        }
+        self.origins =
+            by_position.into_iter().map(|(position, member)| Origin { position, member }).collect();
+        let test = |origin: &Origin| {
+            self.members[origin.member].standing_for(&self.all_cases[origin.position])
+        };
+        self.origins.iter().map(test).collect()
+    }
+
+    fn chosen_cases(&mut self) -> Vec<Listed> {
+        let (member, all_cases) = (&mut self.members[0], &self.all_cases);
+        let chosen =
+            (0..all_cases.len()).filter(|&position| self.inner.is_chosen(&all_cases[position]));
+        self.origins = chosen.map(|position| Origin { position, member: 0 }).collect();
+        if !self.origins.iter().any(|origin| member.runs(&all_cases[origin.position])) {
+            return Vec::new();
+        }
+        if let [only] = self.origins[..] {
+            return vec![member.standing_for(&all_cases[only.position])];
+        }
+        // That was for all of them together.
+        member.demands.timeout = None;
+        let parent = Some(Arc::new(member.entry.clone()));
+        let test = |origin: &Origin| {
+            let case = &all_cases[origin.position];
+            Listed { hidden: !member.runs(case), parent: parent.clone(), ..case.clone() }
+        };
+        self.origins.iter().map(test).collect()
+    }
+
+    fn positions(&self, wanted: &[usize]) -> Vec<usize> {
+        wanted.iter().map(|&test| self.origins[test].position).collect()
+    }
+}
+
+impl Framework for Cases {
+    fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
+        match self.inner.list(replies, scratch)? {
+            Inquiry::Done(cases) => self.all_cases = cases,
+            question => return Ok(question),
+        }
+        number_namesakes(&mut self.all_cases);
+        Ok(Inquiry::Done(if self.members[0].case.is_some() {
+            self.named_cases()
+        } else {
+            self.chosen_cases()
+        }))
+    }
+
+    fn invoke(
+        &self,
+        listing: &[Listed],
+        wanted: &[usize],
+        mode: Mode,
+        scratch: &Scratch,
+    ) -> (Invocation, Box<dyn Parser>) {
+        let positions = self.positions(wanted);
+        let (invocation, inner) = self.inner.invoke(&self.all_cases, &positions, mode, scratch);
+        let cases = positions.iter().map(|&position| self.all_cases[position].name.clone());
+        let names = cases.zip(wanted.iter().map(|&test| listing[test].name.clone())).collect();
+        (self.conditions.apply(invocation), Box::new(Renamer { inner, names }))
+    }
+
+    fn by_hand(&self, _: &[Listed], wanted: &[usize]) -> Command {
+        self.conditions
+            .apply(self.inner.by_hand(&self.all_cases, &self.positions(wanted)).into())
+            .command
+    }
+
+    fn room_for_names(&self) -> usize {
+        // The schedule counts the names of our own listing, and a process is given the cases'.
+        let longest_ratio = |origin: &Origin| match &self.members[origin.member] {
+            Member { entry, case: Some(case), .. } => {
+                (case.len() + 1).div_ceil(entry.name.len() + 1)
+            }
+            _ => 1,
+        };
+        self.inner.room_for_names() / self.origins.iter().map(longest_ratio).max().unwrap_or(1)
+    }
+
+    fn first_batch(&self, _: &[Listed]) -> usize {
+        self.inner.first_batch(&self.all_cases)
+    }
+
+    fn reporter_intrudes(&self) -> bool {
+        self.inner.reporter_intrudes()
+    }
+
+    fn may_skip_by_printing(&self) -> bool {
+        self.inner.may_skip_by_printing()
+    }
+
+    fn seed(&self) -> Option<u32> {
+        self.inner.seed()
+    }
+
+    fn demands(&self, _: &[Listed], position: usize) -> Demands {
+        let Origin { position, member } = self.origins[position];
+        let alone = self.inner.demands(&self.all_cases, position).alone;
+        Demands { alone, ..self.members[member].demands.clone() }
+    }
+}
+
+struct Renamer {
+    inner: Box<dyn Parser>,
+    /// From the binary's name for each wanted case to ours.
+    names: HashMap<ArcStr, ArcStr>,
+}
+
+impl Renamer {
+    fn rename(&self, events: &mut [Event]) {
+        for event in events {
+            if let Event::Started(name) | Event::Reported(name, _) = event {
+                // A case that was not wanted must not pass for an entry of its name.
+                *name = self.names.get(&**name).map(ArcStr::to_string).unwrap_or_default();
+            }
+        }
+    }
+}
+
+impl Parser for Renamer {
+    fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
+        let known = events.len();
+        self.inner.output(chunk, events);
+        self.rename(&mut events[known..]);
+    }
+
+    fn report(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
+        let known = events.len();
+        self.inner.report(chunk, events);
+        self.rename(&mut events[known..]);
+    }
+
+    fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
+        let known = events.len();
+        self.inner.finish(exit, events);
+        self.rename(&mut events[known..]);
+    }
+}

@@ -1,0 +1,113 @@
+//! `DEPENDS` and fixtures, from names to numbers.
+
+use std::collections::{BTreeSet, HashMap};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::listing::Described;
+use crate::model::{Properties, some_of};
+
+const MOST_IN_A_CYCLE: usize = 20;
+
+/// For each entry, the positions of those that it waits for. CTest has added those of its fixtures.
+fn waits(entries: &[Described]) -> Vec<BTreeSet<usize>> {
+    let mut by_name = HashMap::<&str, Vec<usize>>::new();
+    for (position, entry) in entries.iter().enumerate() {
+        by_name.entry(&entry.name).or_default().push(position);
+    }
+    let of_entry = |entry: &Described| {
+        let names = entry.words("DEPENDS");
+        names.iter().filter_map(|name| by_name.get(&**name)).flatten().copied().collect()
+    };
+    entries.iter().map(of_entry).collect()
+}
+
+/// As CTest runs them one at a time: the costliest first, and each straight after what it waits for.
+pub fn in_serial_order(mut entries: Vec<Described>) -> Vec<Described> {
+    let waits = waits(&entries);
+    let cost = |position: usize| entries[position].value("COST").as_f64().unwrap_or_default();
+    let mut costliest_first = Vec::from_iter(0..entries.len());
+    costliest_first.sort_by(|&a, &b| cost(b).total_cmp(&cost(a)));
+
+    let (mut is_seen, mut ranks, mut next_rank) =
+        (vec![false; entries.len()], vec![0; entries.len()], 0);
+    for first in costliest_first {
+        let mut path = Vec::new();
+        if !std::mem::replace(&mut is_seen[first], true) {
+            path.push((first, waits[first].iter()));
+        }
+        while let Some((entry, earlier)) = path.last_mut() {
+            if let Some(&unseen) = earlier.find(|&&earlier| !is_seen[earlier]) {
+                is_seen[unseen] = true;
+                path.push((unseen, waits[unseen].iter()));
+            } else {
+                ranks[*entry] = next_rank;
+                next_rank += 1;
+                path.pop();
+            }
+        }
+    }
+    let mut ranked: Vec<_> = ranks.into_iter().zip(entries.drain(..)).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, entry)| entry).collect()
+}
+
+/// For each entry, its number and all that ties it to others.
+pub fn properties(entries: &[Described]) -> Vec<Properties> {
+    let with_fixtures = |(number, entry): (usize, &Described)| Properties {
+        number,
+        requires: entry.words("FIXTURES_REQUIRED"),
+        sets_up: entry.words("FIXTURES_SETUP"),
+        cleans_up: entry.words("FIXTURES_CLEANUP"),
+        ..Properties::default()
+    };
+    let mut all: Vec<Properties> = entries.iter().enumerate().map(with_fixtures).collect();
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<NodeIndex> = entries.iter().map(|_| graph.add_node(())).collect();
+    for (later, waits) in waits(entries).into_iter().enumerate() {
+        // A fixture's ties were written by name, and so reach the namesakes of its tests too.
+        let by_a_fixture =
+            waits.iter().filter(|&&earlier| is_after_by_a_fixture(&all[later], &all[earlier]));
+        let by_a_fixture: BTreeSet<&str> =
+            by_a_fixture.map(|&earlier| &*entries[earlier].name).collect();
+        for earlier in waits {
+            if !by_a_fixture.contains(&*entries[earlier].name) {
+                all[later].depends.push(earlier);
+                all[earlier].has_dependants = true;
+            } else if !is_after_by_a_fixture(&all[later], &all[earlier]) {
+                continue;
+            }
+            graph.add_edge(nodes[earlier], nodes[later], ());
+        }
+    }
+    for mut knot in kosaraju_scc(&graph) {
+        if knot.len() > 1 || graph.contains_edge(knot[0], knot[0]) {
+            knot.sort();
+            break_cycle(&knot, entries, &mut all);
+        }
+    }
+    all
+}
+
+fn is_after_by_a_fixture(later: &Properties, earlier: &Properties) -> bool {
+    let share_one =
+        |ours: &[String], theirs: &[String]| ours.iter().any(|fixture| theirs.contains(fixture));
+    share_one(&later.requires, &earlier.sets_up)
+        || share_one(&later.cleans_up, &earlier.requires)
+        || share_one(&later.cleans_up, &earlier.sets_up)
+}
+
+/// Its entries wait for nothing, and cannot start. What they set up is then missing.
+fn break_cycle(cycle: &[NodeIndex], entries: &[Described], all: &mut [Properties]) {
+    let names = Vec::from_iter(cycle.iter().map(|node| &entries[node.index()].name));
+    let obstacle =
+        format!("DEPENDS and fixtures make a cycle of {}", some_of(&names, MOST_IN_A_CYCLE));
+    for node in cycle {
+        let properties = &mut all[node.index()];
+        properties.obstacle = Some(obstacle.clone());
+        properties.depends.clear();
+        properties.requires.clear();
+        properties.cleans_up.clear();
+    }
+}

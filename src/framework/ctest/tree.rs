@@ -1,0 +1,201 @@
+//! From what `ctest` has told to the tests of a tree: each property, and what it becomes.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use arcstr::ArcStr;
+
+use super::entry::{Conditions, Entry};
+use super::environment;
+use super::listing::{self, Described};
+use super::pattern::Compiler;
+use super::resources::{self, Spec};
+use super::ties;
+use crate::device::VISIBILITY_VARIABLES;
+use crate::framework::command::{Expression, LimitAfterMatch, Rules};
+use crate::framework::{Demands, LastWarning, Resources};
+use crate::model::{Gpus, Listed, Properties, Role};
+use crate::process::Command;
+
+/// For a `TIMEOUT` of 0. The versions that take that for the default do not list it.
+const UNLIMITED: Duration = Duration::from_hours(24 * 365);
+const USUAL_GRACE: Duration = Duration::from_secs(1);
+/// Held by each test whose resources come from a spec that has yet to be written.
+const GENERATED_SPEC_LOCK: &str = "GENERATED_RESOURCE_SPEC_FILE";
+
+/// Both lists are by the entries' numbers.
+#[derive(Default)]
+pub struct Tree {
+    pub name: ArcStr,
+    pub listed: Vec<Listed>,
+    pub entries: Vec<Entry>,
+}
+
+pub struct Converter {
+    pub name: ArcStr,
+    /// With the environment and working directory of every test.
+    pub base: Command,
+    /// How many of its changes to the environment are the suite's, and not the tree's.
+    pub changes_by_the_suite: usize,
+    pub spec: Spec,
+    pub has_gpus: bool,
+    pub compiler: Compiler,
+}
+
+impl Converter {
+    pub fn convert(mut self, described: Vec<Described>) -> Tree {
+        let described = ties::in_serial_order(described);
+        for file in described.iter().filter_map(generated_spec) {
+            self.spec = match self.spec {
+                Spec::None => Spec::Generated(file),
+                _ => Spec::Unusable("the tree has more than one resource spec".to_owned()),
+            };
+        }
+        let mut tree = Tree { name: self.name.clone(), ..Tree::default() };
+        for (described, mut properties) in described.iter().zip(ties::properties(&described)) {
+            let entry = self.entry(described, &mut properties);
+            tree.listed.push(self.listed(described, &entry, properties));
+            tree.entries.push(entry);
+        }
+        tree
+    }
+
+    fn listed(&self, described: &Described, entry: &Entry, mut properties: Properties) -> Listed {
+        let Conditions { groups, spec, .. } = &entry.conditions;
+        properties.tree = self.name.clone();
+        properties.locks = described.words("RESOURCE_LOCK");
+        if matches!(spec, Spec::Generated(_)) && !groups.wants().is_empty() {
+            properties.locks.push(GENERATED_SPEC_LOCK.to_owned());
+        }
+        if groups.gpus() > 0 {
+            properties.gpus = Some(Gpus::Count(groups.gpus()));
+            properties.arch = resources::arch_of(groups);
+        } else if self.own_gpu_lists(&entry.command).any(|list| list.contains(',')) {
+            properties.gpus = Some(Gpus::All);
+        }
+        if described.is_placeholder() {
+            properties.role = Role::Placeholder;
+            properties.obstacle =
+                Some("its binary was not built, so its tests are not known".to_owned());
+        }
+        Listed {
+            hidden: described.is_on("DISABLED"),
+            tags: described.words("LABELS").into(),
+            properties: Some(properties.into()),
+            ..Listed::named(&described.name)
+        }
+    }
+
+    fn entry(&mut self, described: &Described, properties: &mut Properties) -> Entry {
+        let mut command = self.command(described);
+        let unmodified = command.clone();
+        for modification in described.words("ENVIRONMENT_MODIFICATION") {
+            if environment::modify(&mut command, &unmodified, &modification).is_none() {
+                properties.obstacle =
+                    Some(format!("its ENVIRONMENT_MODIFICATION `{modification}` is invalid"));
+            }
+        }
+        let dir = command.dir.clone().unwrap_or_default();
+        let conditions = Conditions {
+            required_files: described
+                .words("REQUIRED_FILES")
+                .iter()
+                .map(|file| dir.join(file))
+                .collect(),
+            groups: self.spec.groups(described.resource_groups(), self.has_gpus),
+            spec: self.spec.clone(),
+        };
+        Entry {
+            demands: self.demands(described, &command, &conditions),
+            rules: self.rules(described),
+            generates: generated_spec(described),
+            command,
+            conditions,
+        }
+    }
+
+    fn command(&self, described: &Described) -> Command {
+        // Where `ctest` reads the tree itself, it gives no command for a program that is missing.
+        let program = described.command.first().unwrap_or(&described.name).into();
+        let mut command =
+            Command { program, ..self.base.clone() }.args(described.command.iter().skip(1));
+        if let Some(dir) = described.value("WORKING_DIRECTORY").as_str() {
+            command.dir = command.dir.map(|tree| tree.join(dir));
+        }
+        for setting in described.words("ENVIRONMENT") {
+            command = match setting.split_once('=') {
+                Some((name, value)) => command.env(name, value),
+                None => command.unset(&[&setting]),
+            };
+        }
+        command
+    }
+
+    fn demands(
+        &self,
+        described: &Described,
+        command: &Command,
+        conditions: &Conditions,
+    ) -> Demands {
+        let last_warning =
+            described.value("TIMEOUT_SIGNAL_NAME").as_str().map(|signal| LastWarning {
+                signal: signal.to_owned(),
+                grace: described.duration("TIMEOUT_SIGNAL_GRACE_PERIOD").unwrap_or(USUAL_GRACE),
+            });
+        let mut resources = None;
+        if let Spec::Read(spec) = &conditions.spec
+            && !conditions.groups.wants().is_empty()
+        {
+            resources = Some(Resources { groups: conditions.groups.clone(), spec: spec.clone() });
+        }
+        let processors = described.value("PROCESSORS").as_u64().unwrap_or(1);
+        Demands {
+            timeout: described.duration("TIMEOUT").map(within_reason),
+            last_warning,
+            serial: described.is_on("RUN_SERIAL"),
+            extra_workers: processors.saturating_sub(1).try_into().unwrap_or(u16::MAX),
+            resources,
+            is_unpinned: self.own_gpu_lists(command).any(|list| ["", "-1"].contains(&list.trim())),
+            alone: false,
+        }
+    }
+
+    /// The values that the tree gives the variables which choose GPUs.
+    fn own_gpu_lists<'c>(&self, command: &'c Command) -> impl Iterator<Item = &'c str> + use<'c> {
+        let own = command.env[self.changes_by_the_suite..].iter();
+        let lists = own.filter(|(name, _)| VISIBILITY_VARIABLES.contains(&name.as_str()));
+        lists.filter_map(|(_, list)| list.as_ref()?.to_str())
+    }
+
+    fn rules(&mut self, described: &Described) -> Rules {
+        let after_match = described.value("TIMEOUT_AFTER_MATCH");
+        let limit_after_match =
+            listing::duration(&after_match["timeout"]).map(|limit| LimitAfterMatch {
+                limit: limit.min(UNLIMITED),
+                expressions: self.compile(listing::words(&after_match["regex"])),
+            });
+        Rules {
+            skip_code: described
+                .value("SKIP_RETURN_CODE")
+                .as_i64()
+                .and_then(|code| code.try_into().ok()),
+            will_fail: described.is_on("WILL_FAIL"),
+            pass: self.compile(described.words("PASS_REGULAR_EXPRESSION")),
+            fail: self.compile(described.words("FAIL_REGULAR_EXPRESSION")),
+            skip: self.compile(described.words("SKIP_REGULAR_EXPRESSION")),
+            limit_after_match,
+        }
+    }
+
+    fn compile(&mut self, texts: Vec<String>) -> Vec<Expression> {
+        texts.iter().map(|text| self.compiler.compile(text)).collect()
+    }
+}
+
+fn within_reason(limit: Duration) -> Duration {
+    if limit.is_zero() { UNLIMITED } else { limit.min(UNLIMITED) }
+}
+
+fn generated_spec(described: &Described) -> Option<PathBuf> {
+    described.value("GENERATED_RESOURCE_SPEC_FILE").as_str().map(PathBuf::from)
+}

@@ -1,0 +1,97 @@
+//! A GoogleTest command that somebody else wrote, and what it prints.
+
+use std::ffi::OsString;
+
+use indexmap::IndexMap;
+
+use super::flags::FILTER;
+use super::printed::{Banner, BannerLine};
+use crate::framework::guest::{Choice, Reading, Sign};
+use crate::model::Outcome;
+use crate::process::Command;
+
+/// The flags that say which cases run, in what order, or how they are reported. Each is also a variable.
+const READ: [&str; 12] = [
+    "filter",
+    "also_run_disabled_tests",
+    "shuffle",
+    "repeat",
+    "list_tests",
+    "flagfile",
+    "total_shards",
+    "output",
+    "color",
+    "brief",
+    "print_time",
+    "fail_fast",
+];
+
+pub fn read(command: &Command) -> Result<Reading, String> {
+    if ["--help", "-h", "--gtest_help"].iter().any(|flag| command.has_flag(flag)) {
+        return Err("it only asks for help".to_owned());
+    }
+    let mut base = command.clone();
+    let flags = take_flags(&mut base);
+    let is_on = |flag| flags.get(flag).is_some_and(|value| !value.starts_with(['0', 'f', 'F']));
+    for (is_so, what) in [
+        (is_on("shuffle"), "it shuffles its cases"),
+        (flags.get("repeat").is_some_and(|count| count != "1"), "it repeats its cases"),
+        (is_on("list_tests"), "it only lists its cases"),
+        (flags.contains_key("flagfile"), "it has a flag file"),
+        (flags.contains_key("total_shards"), "it is one of GoogleTest's own shards"),
+    ] {
+        if is_so {
+            return Err(what.to_owned());
+        }
+    }
+    let choice = match flags.get("filter") {
+        Some(name) if !name.contains(['*', '?', ':', '-']) => Choice::One(name.clone()),
+        Some(filter) => Choice::Several(vec![format!("{FILTER}{filter}").into()]),
+        None => Choice::Several(Vec::new()),
+    };
+    Ok(Reading { base, choice, runs_hidden: is_on("also_run_disabled_tests") })
+}
+
+/// Removes those of `READ` from a command's variables and arguments, and gives their last values.
+fn take_flags(command: &mut Command) -> IndexMap<&'static str, String> {
+    let mut flags = IndexMap::new();
+    for flag in READ {
+        let variable = format!("GTEST_{}", flag.to_uppercase());
+        if let Some(value) = command.own_variable(&variable) {
+            flags.insert(flag, value.to_string_lossy().into_owned());
+            command.env.retain(|(name, value)| *name != variable || value.is_none());
+        }
+    }
+    command.args.retain(|arg| match parse_flag(arg) {
+        Some((flag, value)) => {
+            flags.insert(flag, value);
+            false
+        }
+        None => true,
+    });
+    flags
+}
+
+fn parse_flag(arg: &OsString) -> Option<(&'static str, String)> {
+    let rest = arg.to_str()?.strip_prefix("--gtest_")?;
+    let (name, value) = rest.split_once('=').unwrap_or((rest, "1"));
+    Some((READ.into_iter().find(|&flag| flag == name)?, value.to_owned()))
+}
+
+pub fn sign(line: &str) -> Option<Sign> {
+    if line.starts_with("This program contains tests written using Google Test") {
+        return Some(Sign::Help);
+    }
+    if let Some(count) = line.strip_prefix("[  PASSED  ] ") {
+        return Some(if count.starts_with("0 ") { Sign::PassedNone } else { Sign::PassedSome });
+    }
+    let BannerLine { banner, rest, .. } = BannerLine::parse(line)?;
+    match banner {
+        Banner::Verdict(Outcome::Failed) => Some(Sign::Failure),
+        Banner::Divider if rest.starts_with("Global test environment") => Some(Sign::RunBegan),
+        Banner::Run | Banner::Divider => Some(Sign::TestsBegan),
+        Banner::Frame if rest.starts_with("0 tests from") => Some(Sign::RanNone),
+        Banner::Frame if rest.contains(" ran.") => Some(Sign::RanSome),
+        Banner::Frame | Banner::Verdict(_) => None,
+    }
+}

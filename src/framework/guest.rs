@@ -1,0 +1,54 @@
+//! What a framework knows of its own binaries' command lines and output, for when they are the
+//! entries of a CTest tree.
+
+use std::ffi::OsString;
+
+use super::adapter::Framework;
+use crate::process::Command;
+
+pub struct Guest {
+    /// As people write it.
+    pub title: &'static str,
+    /// Variables that would drop, repeat or hide tests, if they were inherited.
+    pub meddling: &'static [&'static str],
+    /// What its flags begin with, if that sets them apart from any other program's.
+    pub flag_prefix: Option<&'static str>,
+    /// The ways in which its CMake module recognises a skip. Its adapter needs neither.
+    pub skip_expression: &'static str,
+    pub skip_code: Option<i32>,
+    /// The error says what keeps the command from being run case by case.
+    pub read: fn(&Command) -> Result<Reading, String>,
+    pub adapter: MakeAdapter,
+    /// What one line of its output shows.
+    pub sign: fn(&str) -> Option<Sign>,
+}
+
+/// `choosing` is that of `Choice::Several`. Without it, the adapter is for the whole binary.
+type MakeAdapter =
+    fn(base: Command, choosing: Option<Vec<OsString>>, seed: u32) -> Box<dyn Framework>;
+
+pub struct Reading {
+    /// Without whatever chooses cases, or says where results go.
+    pub base: Command,
+    pub choice: Choice,
+    pub runs_hidden: bool,
+}
+
+pub enum Choice {
+    One(String),
+    /// Whichever these arguments choose.
+    Several(Vec<OsString>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    Help,
+    RunBegan,
+    TestsBegan,
+    Failure,
+    /// These two end a run.
+    RanNone,
+    RanSome,
+    PassedNone,
+    PassedSome,
+}

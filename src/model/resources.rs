@@ -1,0 +1,135 @@
+//! CTest's resources: things of which a machine has only so many slots, and what tests ask of them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Packing is a search. One that takes more steps than this finds no room.
+const MOST_STEPS: usize = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Resource {
+    pub kind: String,
+    pub id: String,
+    pub slots: u32,
+}
+
+/// Some slots of any one resource of a kind.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Want {
+    pub kind: String,
+    pub slots: u32,
+}
+
+/// A test's `RESOURCE_GROUPS`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Groups(pub Vec<Vec<Requirement>>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Requirement {
+    pub want: Want,
+    /// Set if one of the test's GPUs meets it: which, as the pinned test numbers them.
+    pub gpu: Option<usize>,
+}
+
+impl Groups {
+    pub const COUNT: &str = "CTEST_RESOURCE_GROUP_COUNT";
+
+    pub fn gpus(&self) -> usize {
+        self.0.iter().flatten().filter(|each| each.gpu.is_some()).count()
+    }
+
+    /// Of all but GPUs.
+    pub fn wants(&self) -> Vec<Want> {
+        let others = self.0.iter().flatten().filter(|each| each.gpu.is_none());
+        others.map(|each| each.want.clone()).collect()
+    }
+
+    /// What tells the test. `allotted` has a position in `resources` for each of `wants`.
+    pub fn variables(&self, resources: &[Resource], allotted: &[usize]) -> Vec<(String, String)> {
+        let mut ids = allotted.iter().map(|&at| resources[at].id.clone());
+        let mut variables = vec![(Self::COUNT.to_owned(), self.0.len().to_string())];
+        for (number, group) in self.0.iter().enumerate() {
+            let mut by_kind = BTreeMap::<&str, Vec<String>>::new();
+            for Requirement { want, gpu } in group {
+                let id = gpu.map(|gpu| gpu.to_string()).or_else(|| ids.next()).unwrap_or_default();
+                by_kind
+                    .entry(&want.kind)
+                    .or_default()
+                    .push(format!("id:{id},slots:{}", want.slots));
+            }
+            let name = format!("CTEST_RESOURCE_GROUP_{number}");
+            variables.push((name.clone(), Vec::from_iter(by_kind.keys().copied()).join(",")));
+            for (kind, shares) in by_kind {
+                variables.push((format!("{name}_{}", kind.to_uppercase()), shares.join(";")));
+            }
+        }
+        variables
+    }
+}
+
+/// Of each resource, on an idle machine.
+pub fn all_slots(resources: &[Resource]) -> Vec<u32> {
+    resources.iter().map(|resource| resource.slots).collect()
+}
+
+/// For each want, the position of its resource. Several may share one. `free` has each resource's
+/// slots that are not in use.
+pub fn allot(wants: &[Want], resources: &[Resource], free: &[u32]) -> Option<Vec<usize>> {
+    let mut largest_first = Vec::from_iter(0..wants.len());
+    largest_first.sort_by_key(|&want| Reverse(wants[want].slots));
+    let chosen = vec![0; wants.len()];
+    let mut search = Search { wants, resources, free: free.to_vec(), chosen, steps: 0 };
+    if search.place(&largest_first) { Some(search.chosen) } else { None }
+}
+
+struct Search<'a> {
+    wants: &'a [Want],
+    resources: &'a [Resource],
+    free: Vec<u32>,
+    chosen: Vec<usize>,
+    steps: usize,
+}
+
+impl Search<'_> {
+    fn place(&mut self, unplaced: &[usize]) -> bool {
+        let Some((&want, rest)) = unplaced.split_first() else { return true };
+        self.steps += 1;
+        if self.steps > MOST_STEPS {
+            return false;
+        }
+        let Want { kind, slots } = &self.wants[want];
+        let fits = |&at: &usize| self.resources[at].kind == *kind && self.free[at] >= *slots;
+        let mut candidates: Vec<usize> = (0..self.resources.len()).filter(fits).collect();
+        candidates.sort_by_key(|&at| Reverse(self.free[at]));
+        // Of two with equal room, the second can do no better.
+        candidates.dedup_by_key(|at| self.free[*at]);
+        for at in candidates {
+            self.free[at] -= slots;
+            self.chosen[want] = at;
+            if self.place(rest) {
+                return true;
+            }
+            self.free[at] += slots;
+        }
+        false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wants_share_a_resource_and_are_never_split() {
+        let resource = |slots| Resource { kind: "mem".into(), id: String::new(), slots };
+        let allotted = |wanted: &[u32], free: &[u32]| {
+            let wants =
+                Vec::from_iter(wanted.iter().map(|&slots| Want { kind: "mem".into(), slots }));
+            allot(&wants, &Vec::from_iter(free.iter().copied().map(resource)), free)
+        };
+        assert_eq!(allotted(&[1, 1], &[2, 2]), Some(vec![0, 1]));
+        assert_eq!(allotted(&[1, 1], &[0, 2]), Some(vec![1, 1]));
+        assert_eq!(allotted(&[2, 3, 2], &[4, 3]), Some(vec![0, 1, 0]));
+        assert_eq!(allotted(&[3], &[2, 2]), None);
+    }
+}

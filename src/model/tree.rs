@@ -1,0 +1,87 @@
+//! What a CTest tree says of an entry besides its name and labels, as far as selecting, sharding and
+//! accounting go by it. How the entry is started and judged stays with its adapter.
+
+use std::ops::Not;
+
+use arcstr::ArcStr;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Arch, Gpus};
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Properties {
+    pub tree: ArcStr,
+    /// Its position in the tree, which tells it from its namesakes.
+    pub number: usize,
+    pub role: Role,
+    /// The numbers of the entries that must end first, apart from those that a fixture ties to it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub depends: Vec<usize>,
+    /// Some entry has it among its `depends`.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub has_dependants: bool,
+    /// These three name fixtures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requires: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sets_up: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cleans_up: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub locks: Vec<String>,
+    pub gpus: Option<Gpus>,
+    /// What those GPUs must be.
+    pub arch: Option<Arch>,
+    /// Why this machine's card takes other entries in its place.
+    pub passed_over: Option<String>,
+    /// Why it can never start.
+    pub obstacle: Option<String>,
+    /// Why `cases: true` did not look inside it.
+    pub kept_whole: Option<String>,
+    /// Once it is looked into: what it shares with the tree's entries that run a case just as it does.
+    pub setting: Option<usize>,
+    /// The binary's name for its one case, where that is not its own.
+    pub case: Option<ArcStr>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    #[default]
+    Test,
+    /// It stands for the tests of a binary that was not built, whose names and labels nobody knows.
+    Placeholder,
+    /// A command of `CTestCustom.cmake`. It runs as a fixture of every test, and is reported only if
+    /// it goes wrong.
+    Hook,
+}
+
+/// One entry among all of a suite's trees.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct EntryId {
+    pub tree: ArcStr,
+    pub number: usize,
+}
+
+impl Properties {
+    pub fn id(&self) -> EntryId {
+        EntryId { tree: self.tree.clone(), number: self.number }
+    }
+
+    /// Whether it sets a fixture up or cleans one up.
+    pub fn serves_a_fixture(&self) -> bool {
+        !self.sets_up.is_empty() || !self.cleans_up.is_empty()
+    }
+
+    pub fn has_a_place_in_an_order(&self) -> bool {
+        !self.depends.is_empty() || self.has_dependants
+    }
+
+    /// Whether it has anything to do with another entry.
+    pub fn is_tied(&self) -> bool {
+        self.serves_a_fixture() || self.has_a_place_in_an_order() || !self.requires.is_empty()
+    }
+}

@@ -1,0 +1,63 @@
+//! From what the roster says of order, by name and by entry, to the gates between a shard's tests.
+
+use std::collections::{HashMap, HashSet};
+
+use super::schedule::{Gate, GateKind, TestId};
+use crate::model::{Listed, Order};
+use crate::plan::{Roster, TreeTies};
+
+/// `tests` are those that this shard runs of the roster's suite.
+pub fn gates<'t>(
+    roster: &Roster,
+    tests: impl Iterator<Item = (TestId, &'t Listed)> + Clone,
+) -> Vec<Gate> {
+    let mut gates = of_needs(&roster.order, tests.clone());
+    gates.extend(of_trees(&roster.tree_ties, tests));
+    gates.retain(|gate| !gate.then.is_empty());
+    gates
+}
+
+fn of_needs<'t>(order: &Order, tests: impl Iterator<Item = (TestId, &'t Listed)>) -> Vec<Gate> {
+    let mut by_name = HashMap::<&str, Vec<TestId>>::new();
+    for (id, test) in tests.filter(|(_, test)| order.group_of(&test.name).is_some()) {
+        by_name.entry(&test.name).or_default().push(id);
+    }
+    let mut gates = Vec::new();
+    for step in order.steps() {
+        let then =
+            step.then.iter().filter_map(|name| by_name.get(&**name)).flatten().copied().collect();
+        let before: Option<Vec<&[TestId]>> =
+            step.before.iter().map(|name| Some(&by_name.get(&**name)?[..])).collect();
+        let before = before.filter(|_| step.flaw.is_none()).map(|ids| ids.concat());
+        gates.push(Gate { kind: GateKind::After, before, then });
+    }
+    gates
+}
+
+/// Nothing waits for an entry that is not to run.
+fn of_trees<'t>(ties: &TreeTies, tests: impl Iterator<Item = (TestId, &'t Listed)>) -> Vec<Gate> {
+    let mut by_entry = vec![Vec::new(); ties.len()];
+    for (id, test) in tests {
+        if let Some(position) = ties.position(test) {
+            by_entry[position].push(id);
+        }
+    }
+    let ids = |entries: &[usize]| {
+        Vec::from_iter(entries.iter().flat_map(|&entry| &by_entry[entry]).copied())
+    };
+    let gate = |kind, mut before: Vec<TestId>, then: Vec<TestId>| {
+        let later: HashSet<&TestId> = then.iter().collect();
+        before.retain(|test| !later.contains(test));
+        Gate { kind, before: Some(before), then }
+    };
+    let mut gates = Vec::new();
+    for fixture in ties.fixtures() {
+        let (setups, users) = (ids(&fixture.setups), ids(&fixture.users));
+        gates.push(gate(GateKind::CleanUp, [&setups[..], &users].concat(), ids(&fixture.cleanups)));
+        gates.push(gate(GateKind::SetUp, setups, users));
+    }
+    for entry in (0..ties.len()).filter(|&entry| !ties.depends(entry).is_empty()) {
+        gates.push(gate(GateKind::Depends, ids(ties.depends(entry)), ids(&[entry])));
+    }
+    gates
+}

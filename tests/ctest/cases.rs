@@ -1,0 +1,197 @@
+//! `cases: true`.
+
+use super::{ctest, on_gpus, use_the_newest_cmake, written};
+use crate::support::{Project, built, tools};
+
+/// A tree whose entries run the fixture `./unit`.
+fn of_fixture(fixture: &str, cases: &[&str], tests: &str, settings: &str) -> Project {
+    let project = written(tests, &format!("cases: true, {settings}")).traced();
+    project.fixture(fixture, "build/unit", cases);
+    project
+}
+
+/// A real build, in which `discovery` finds the tests of the target `unit`, a copy of a fixture.
+fn discovered(project: Project, fixture: &str, cases: &[&str], discovery: &str) -> Project {
+    let fixture = built(&format!("fixtures/{fixture}"));
+    let lists = format!(
+        r#"cmake_minimum_required(VERSION 3.20)
+project(sample C)
+enable_testing()
+add_executable(unit main.c)
+add_custom_command(TARGET unit POST_BUILD COMMAND cp {fixture:?} unit)
+{discovery}
+"#
+    );
+    project.write("CMakeLists.txt", lists).write("main.c", "int main(void) { return 0; }");
+    project.write("build/unit.cases", cases.join("\n"));
+    project.shell("cmake -S . -B build; cmake --build build").exits(0);
+    project.traced()
+}
+
+/// The first two cases pass.
+fn assert_shared_with_ctests_results(project: &Project, count: usize) {
+    let report = project.run("run --format json");
+    assert_eq!(project.processes()[..2], [0, 0]);
+    let expected = ctest(project, "");
+    assert_eq!(expected.len(), count);
+    assert_eq!(report.statuses(), expected);
+}
+
+fn check_gtest_discovery(project: Project) {
+    let cases = ["a", "b", "skip", "DISABLED_c", "In/P.Val/0", "In/P.Val/1", "Ty/0.Go", "fail"];
+    let discovery = "include(GoogleTest)
+                     gtest_discover_tests(unit TEST_PREFIX unit: XML_OUTPUT_DIR reports)";
+    let project = discovered(project, "gtest", &cases, discovery);
+    assert_shared_with_ctests_results(&project, cases.len());
+}
+
+#[test]
+fn entries_of_gtest_discover_tests_share_a_process_and_keep_their_names() {
+    check_gtest_discovery(written("", "cases: true"));
+}
+
+#[test]
+#[ignore = "needs CMake from conda-forge: scripts/install.sh cmake"]
+fn so_do_those_of_the_newest_cmake() {
+    let mut project = written("", "cases: true");
+    use_the_newest_cmake(&mut project);
+    check_gtest_discovery(project);
+}
+
+const CATCH2_CASES: [&str; 5] = ["a", "with, comma", "with [brackets]", "hidden\t[.]", "fail"];
+
+#[test]
+fn entries_of_catch_discover_tests_share_a_process_and_keep_their_names() {
+    let discovery = "find_package(Catch2 REQUIRED)\ninclude(Catch)
+                     catch_discover_tests(unit TEST_SUFFIX .gpu)";
+    let project = discovered(written("", "cases: true"), "catch2", &CATCH2_CASES, discovery);
+    assert_shared_with_ctests_results(&project, 4);
+}
+
+#[test]
+#[ignore = "needs Catch2 3 from conda-forge"]
+fn so_do_those_of_catch2_3() {
+    let module = tools().join("conda/catch2-3/lib/cmake/Catch2/Catch.cmake");
+    let discovery = format!(
+        "include({module:?})\ncatch_discover_tests(unit REPORTER junit OUTPUT_DIR reports DL_PATHS /opt)"
+    );
+    let cases = [&CATCH2_CASES[..], &["skip"]].concat();
+    let project = discovered(written("", "cases: true"), "catch2-3", &cases, &discovery);
+    assert_shared_with_ctests_results(&project, 5);
+}
+
+#[test]
+fn a_case_is_taken_from_the_command_and_not_from_the_name() {
+    let tests = "add_test(Faults.a ./unit --gtest_filter=Faults.fail)
+                 add_test(Faults.fail ./unit --gtest_filter=Faults.a)";
+    let project = of_fixture("gtest", &["a", "fail"], tests, "");
+    assert_eq!(project.run("run --format json").statuses(), ["a: failed", "fail: passed"]);
+    project.run("explain Faults.a").prints("is the case Faults.fail");
+}
+
+#[test]
+fn entries_with_other_settings_have_other_processes() {
+    let tests = "add_test(a ./unit a)\nadd_test(b ./unit b)\nadd_test(c ./unit c)
+                 set_tests_properties(b PROPERTIES ENVIRONMENT MODE=debug)";
+    let project = of_fixture("catch2", &["a", "b", "c"], tests, "");
+    project.run("run").exits(0);
+    let process = |name: &str| project.trace().iter().find(|it| it.name == name).unwrap().process;
+    assert!(process("a") == process("c") && process("a") != process("b"));
+}
+
+#[test]
+fn an_entry_of_many_cases_becomes_those_that_its_own_arguments_choose() {
+    let tests = "add_test(quick ./unit --yaml smoke.yaml --gtest_filter=*-*.left_out)";
+    let project = of_fixture("gtest", &["other"], tests, "");
+    project.write("build/smoke.cases", "a\nsegv\nskip\nleft_out\nb\n");
+    let report = project.run("run --format json").exits(1);
+    assert_eq!(report.statuses(), ["a: passed", "b: passed", "segv: crashed", "skip: skipped"]);
+    project.run("explain Faults.a").exits(0).prints("is a case of quick");
+
+    let tests = "add_test(quick ./unit \"[gpu] ~[slow]\")";
+    let project = of_fixture("catch2", &["a\t[gpu]", "b\t[gpu][slow]", "c", "d\t[gpu]"], tests, "");
+    assert_eq!(project.run("run --format json").exits(0).statuses(), ["a: passed", "d: passed"]);
+}
+
+#[test]
+fn cases_are_sharded_disabled_and_timed_one_by_one() {
+    let cases = ["nap_1", "nap_2", "nap_3", "nap_4", "nap_5", "nap_6", "fail"];
+    let tests = "add_test(all ./unit)\nset_tests_properties(all PROPERTIES TIMEOUT 0.1)";
+    let settings = "disabled: [{ tests: '*.fail', reason: known }]";
+    let project = of_fixture("gtest", &cases, tests, settings);
+    project.run("run --shard 1/2").exits(0);
+    let in_the_first = project.trace().len();
+    project.run("run --shard 2/2").exits(0);
+    assert!((1..6).contains(&in_the_first) && project.trace().len() == 6);
+    project.run("report").exits(0).prints("passed: 6 passed").prints("1 excluded");
+    assert_eq!(project.run("report --format json").json()["notes"], serde_json::json!([]));
+}
+
+#[test]
+fn a_case_that_two_entries_run_alike_runs_once() {
+    let tests = "add_test(quick ./unit --gtest_filter=*.a:*.b)
+                 add_test(standard ./unit --gtest_filter=*.b:*.c)
+                 add_test(harsh ./unit --gtest_filter=*.a:*.d --fail a)";
+    let project = of_fixture("gtest", &["a", "b", "c", "d"], tests, "");
+    assert_eq!(
+        project.run("run --format json").exits(1).statuses(),
+        ["a (harsh): failed", "a (quick): passed", "b: passed", "c: passed", "d: passed"]
+    );
+    assert_eq!(project.devices_of("b").len(), 1);
+}
+
+#[test]
+fn an_entry_that_cannot_be_opened_safely_stays_whole_and_explain_says_why() {
+    for (command, properties, why) in [
+        ("sh -c ./unit", "", "a script"),
+        ("./unit --fail a", "WILL_FAIL ON", "WILL_FAIL"),
+        ("./unit", "PASS_REGULAR_EXPRESSION PASSED", "PASS_REGULAR_EXPRESSION"),
+        ("./unit", "FAIL_REGULAR_EXPRESSION leak", "FAIL_REGULAR_EXPRESSION"),
+        ("./unit --gtest_shuffle", "", "shuffles"),
+        ("./unit", "ENVIRONMENT GTEST_SHUFFLE=1", "shuffles"),
+        ("./unit --gtest_repeat=2", "", "repeats"),
+    ] {
+        let tests = format!(
+            "add_test(e {command})\nset_tests_properties(e PROPERTIES COST 0 {properties})"
+        );
+        let project = of_fixture("gtest", &["a", "b"], &tests, "");
+        assert_eq!(project.run("run --format json").exits(0).statuses(), ["e: passed"]);
+        project.run("explain e").exits(0).prints("stays whole").prints(why);
+    }
+}
+
+#[test]
+fn cases_have_their_entrys_fixtures_labels_and_gpus() {
+    let tests = r#"
+sh_test(fetch "touch model" FIXTURES_SETUP model)
+add_test(pair ./unit --gtest_filter=*.twogpus*)
+add_test(other ./unit --gtest_filter=*.fail*)
+set_tests_properties(pair PROPERTIES LABELS quick RESOURCE_GROUPS 2,gpus:1
+  FIXTURES_REQUIRED model REQUIRED_FILES model)"#;
+    let project = on_gpus(&["gfx942"; 3], "", tests, "cases: true");
+    project.fixture("gtest", "build/unit", &["twogpus_1", "twogpus_2", "fail_1", "fail_2"]);
+    let report = project.run("run --tag quick --format json").exits(0);
+    assert_eq!(
+        report.statuses(),
+        ["fetch: passed", "other: excluded", "twogpus_1: passed", "twogpus_2: passed"]
+    );
+    assert!(project.trace().iter().all(|start| start.devices.split(',').count() == 2));
+}
+
+#[test]
+fn case_args_reach_the_binaries() {
+    let cases = ["a", "b", "c", "d", "e", "f", "g", "h"];
+    let tests = "add_test(sample ./unit --test_prob 0.5)\nsh_test(plain \"test $# = 0\")";
+    let project = of_fixture("gtest", &cases, tests, "case-args: [--seed, 1]");
+    project.run("run --shard 1/2").exits(0);
+    project.run("run --shard 2/2").exits(0);
+    project.run("report").exits(0).prints("passed: 5 passed");
+}
+
+#[test]
+fn an_entry_whose_binary_cannot_list_stays_whole_and_is_not_green() {
+    let tests =
+        "add_test(e ./unit)\nset_tests_properties(e PROPERTIES ENVIRONMENT FAULT_START_UP=crash)";
+    let project = of_fixture("gtest", &["a", "b"], tests, "");
+    assert_eq!(project.run("run --format json").exits(1).statuses(), ["e: crashed"]);
+}

@@ -1,0 +1,118 @@
+//! Random trees, run by CTest and by us: one test at a time, side by side, and in shards.
+
+mod trace;
+mod tree;
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+
+use self::trace::Trace;
+use self::tree::Tree;
+use super::{ctest, suite, use_the_newest_cmake};
+use crate::support::{Outcome, Project, for_each_seed};
+
+const WORKERS: usize = 4;
+
+struct Selection {
+    theirs: &'static str,
+    /// Without these, CTest's own flags are given as the suite's `args`.
+    ours: &'static str,
+}
+
+const SELECTIONS: [Selection; 7] = [
+    Selection { theirs: "", ours: "" },
+    Selection { theirs: "", ours: "" },
+    Selection { theirs: "-L gpu", ours: "" },
+    Selection { theirs: "-E t[0-4]$", ours: "" },
+    Selection { theirs: "-L quick", ours: "--tag quick" },
+    Selection { theirs: "-LE gpu", ours: "--exclude-tag gpu" },
+    Selection { theirs: "-R ^t[3-6]$", ours: "--filter t3 --filter t4 --filter t5 --filter t6" },
+];
+
+/// The kinds of overlap that each runner allowed.
+#[derive(Default)]
+struct Overlaps {
+    theirs: BTreeSet<&'static str>,
+    ours: BTreeSet<&'static str>,
+}
+
+fn compare(seed: u64, is_newest: bool) -> Overlaps {
+    let mut random = Rng::with_seed(seed);
+    let tree = Tree::new(&mut random);
+    let selection = random.choice(&SELECTIONS).unwrap();
+    let args = selection.theirs.split_whitespace().filter(|_| selection.ours.is_empty());
+    let mut project = Project::with_suites(&suite(&format!("args: {:?}", Vec::from_iter(args))));
+    let root = project.root().display().to_string();
+    project.env("ROOT", &root).env("TRACE", format!("{root}/trace")).write("trace", "");
+    if is_newest {
+        use_the_newest_cmake(&mut project);
+    }
+    tree.write(&project);
+    let files = project.shell("cat build/CTest*.cmake build/below/*").stdout;
+    println!("seed {seed}, with `{}`:\n{files}", selection.theirs);
+    let run = |flags: &str| project.run(&format!("run --format json {} {flags}", selection.ours));
+
+    let mut expected = ctest(&project, selection.theirs);
+    expected.retain(|line| !line.ends_with("excluded"));
+    let in_turn = Trace::take(&project);
+    let report = run("--jobs 1");
+    if expected.is_empty() {
+        assert_ne!(report.code, Some(0));
+        return Overlaps::default();
+    }
+    check(&report, &expected);
+    let ours = Trace::take(&project);
+    // We put a tree in order before we select from it, and CTest after.
+    if selection.ours.is_empty() {
+        assert_eq!(Vec::from_iter(&ours.order), Vec::from_iter(&in_turn.order));
+    }
+    assert_eq!(ours.breaches(&tree, 1), [""; 0]);
+    assert_eq!(ours.seen, in_turn.seen);
+
+    ctest(&project, &format!("{} -j {WORKERS}", selection.theirs));
+    let theirs = Trace::take(&project);
+    check(&run(&format!("--jobs {WORKERS}")), &expected);
+    let ours = Trace::take(&project);
+    assert_eq!(theirs.breaches(&tree, WORKERS), [""; 0], "under CTest");
+    assert_eq!(ours.breaches(&tree, WORKERS), [""; 0]);
+
+    project.shell("rm -r wavegate-results").exits(0);
+    for shard in ["1/3", "2/3", "3/3"] {
+        run(&format!("--jobs {WORKERS} --shard {shard}"));
+        assert_eq!(Trace::take(&project).breaches(&tree, WORKERS), [""; 0], "in shard {shard}");
+    }
+    check(&project.run("report --format json"), &expected);
+    Overlaps { theirs: theirs.overlaps(&tree), ours: ours.overlaps(&tree) }
+}
+
+/// CTest does not mention what it has not selected.
+#[track_caller]
+fn check(report: &Outcome, expected: &[String]) {
+    let mut statuses = report.statuses_without_variants();
+    statuses.retain(|line| !line.ends_with("excluded"));
+    assert_eq!(statuses, expected, "{}", report.stderr);
+    if expected.iter().any(|line| !line.ends_with("passed") && !line.ends_with("skipped")) {
+        assert_ne!(report.code, Some(0));
+    }
+}
+
+fn compare_all(is_newest: bool) {
+    let mut all = Overlaps::default();
+    for overlaps in for_each_seed(0..40, |seed| compare(seed, is_newest)) {
+        all.theirs.extend(overlaps.theirs);
+        all.ours.extend(overlaps.ours);
+    }
+    assert!(all.theirs.len() > 3 && all.ours.is_superset(&all.theirs), "{:?}", all.ours);
+}
+
+#[test]
+fn statuses_order_and_overlaps_are_those_of_the_systems_ctest() {
+    compare_all(false);
+}
+
+#[test]
+#[ignore = "needs CMake from conda-forge: scripts/install.sh cmake"]
+fn statuses_order_and_overlaps_are_those_of_the_newest_ctest() {
+    compare_all(true);
+}

@@ -1,0 +1,71 @@
+//! `RESOURCE_GROUPS` of GPUs. `random` compares other resources with CTest's.
+
+use super::{assert_not_run, on_gpus, written};
+use crate::support::Project;
+
+/// Writes what it was told to the file `$1`, and ends once `$2` has done so too.
+const SHOW: &str = r#"G=$CTEST_RESOURCE_GROUP_COUNT
+echo "$HIP_VISIBLE_DEVICES|$G|$CTEST_RESOURCE_GROUP_0|$CTEST_RESOURCE_GROUP_0_GPUS$CTEST_RESOURCE_GROUP_0_GFX942|$CTEST_RESOURCE_GROUP_1_GPUS|$CTEST_RESOURCE_GROUP_0_PORT" > $1
+until test -e ${2:-$1}; do sleep 0.01; done"#;
+
+fn shown(project: &Project, test: &str) -> (Vec<String>, String) {
+    let line = project.read(&format!("build/{test}"));
+    let (devices, groups) = line.trim().split_once('|').unwrap();
+    (devices.split(',').map(str::to_owned).collect(), groups.to_owned())
+}
+
+#[test]
+fn a_tests_groups_name_the_gpus_that_it_is_pinned_to() {
+    let tests = r#"
+sh_test(one "../show one two" RESOURCE_GROUPS gpus:1)
+sh_test(two "../show two one" RESOURCE_GROUPS 2,gpus:1)
+sh_test(arch "../show arch" RESOURCE_GROUPS 1,gfx942:1)"#;
+    let project = on_gpus(&["gfx942"; 4], "", tests, "timeout: 20s");
+    project.script("show", SHOW).run("run").exits(0);
+    let [one, two, arch] = ["one", "two", "arch"].map(|test| shown(&project, test));
+    assert_eq!([one.0.len(), two.0.len(), arch.0.len()], [1, 2, 1]);
+    assert!(!two.0.contains(&one.0[0]));
+    assert_eq!(one.1, "1|gpus|id:0,slots:1||");
+    assert_eq!(two.1, "2|gpus|id:0,slots:1|id:1,slots:1|");
+    assert_eq!(arch.1, "1|gfx942|id:0,slots:1||");
+}
+
+#[test]
+fn a_spec_serves_for_all_but_gpus() {
+    let tests = r#"
+sh_test(both "../show both" RESOURCE_GROUPS gpus:1,port:1)
+sh_test(greedy true RESOURCE_GROUPS port:2)"#;
+    let project = on_gpus(&["gfx942"; 2], "", tests, "args: [--resource-spec-file, spec.json]");
+    let spec = r#"{ "version": { "major": 1, "minor": 0 },
+                    "local": [{ "gpus": [{ "id": "7" }], "port": [{ "id": "8080" }] }] }"#;
+    project.script("show", SHOW).write("build/spec.json", spec);
+    assert_not_run(&project.run("run --format json").exits(3), "greedy", "too little");
+    assert_eq!(shown(&project, "both").1, "1|gpus,port|id:0,slots:1||id:8080,slots:1");
+}
+
+#[test]
+fn a_test_of_more_or_other_gpus_than_the_machine_has_is_excluded_and_counted() {
+    let tests = "sh_test(a true)
+                 sh_test(many false RESOURCE_GROUPS 3,gpus:1)
+                 sh_test(other false RESOURCE_GROUPS gfx1100:1)";
+    let report = on_gpus(&["gfx942"; 2], "", tests, "").run("run --format json").exits(0);
+    assert_eq!(report.statuses(), ["a: passed", "many: excluded", "other: excluded"]);
+    assert_eq!(report.test("many")["rule"], "gpus");
+}
+
+#[test]
+fn with_no_gpu_and_no_spec_groups_are_ignored() {
+    let mut project = written(r#"sh_test(a "../show a" RESOURCE_GROUPS 2,gpus:1)"#, "");
+    project.env("CTEST_RESOURCE_GROUP_COUNT", 5).script("show", SHOW).run("run").exits(0);
+    assert_eq!(shown(&project, "a").1, "||||");
+}
+
+#[test]
+fn a_spec_that_cannot_be_read_stops_only_the_tests_that_need_it() {
+    let tests = "set(CTEST_RESOURCE_SPEC_FILE spec.json)
+                 sh_test(a true)
+                 sh_test(b true RESOURCE_GROUPS port:1)";
+    let report = written(tests, "").write("build/spec.json", "{").run("run --format json").exits(3);
+    assert_eq!(report.test("a")["status"], "passed");
+    assert_not_run(&report, "b", "spec.json is no resource spec");
+}
