@@ -1,7 +1,7 @@
 //! All that other modules may know of a framework.
 
 use super::adapter::{Framework, Setup};
-use super::guest::Guest;
+use super::entry_support::EntrySupport;
 use crate::model::ManifestKind;
 
 pub struct Descriptor {
@@ -19,7 +19,7 @@ pub struct Descriptor {
     pub could_list: fn(&str) -> bool,
     /// Whether its listings can give the tags that a category file selects by.
     pub has_category_tags: bool,
-    pub guest: Option<&'static Guest>,
+    pub entry_support: Option<&'static EntrySupport>,
     pub adapter: fn(Setup) -> Result<Box<dyn Framework>, String>,
 }
 

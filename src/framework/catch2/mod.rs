@@ -6,8 +6,8 @@
 
 mod channel;
 mod console;
+mod entry;
 mod exit;
-mod guest;
 mod listing;
 mod marker;
 mod spec;
@@ -25,7 +25,7 @@ use self::channel::{Channel, ChannelChoice};
 use self::listing::Version;
 use self::spec::Specs;
 use super::adapter::{Demands, Namesake, names};
-use super::guest::Guest;
+use super::entry_support::EntrySupport;
 use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Source, program};
 use crate::model::{Listed, ManifestKind};
 use crate::process::{Command, Scratch};
@@ -39,15 +39,15 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     lists_tags: false,
     could_list: |_| true,
     has_category_tags: true,
-    guest: Some(&Guest {
+    entry_support: Some(&EntrySupport {
         title: "Catch2",
         meddling: &BAZEL,
         flag_prefix: None,
         skip_expression: marker::MARKER,
         skip_code: Some(exit::ALL_SKIPPED),
-        read: guest::read,
+        read: entry::read,
         adapter: |base, choosing, _| Box::new(Catch2 { choosing, ..Catch2::new(base) }),
-        sign: guest::sign,
+        sign: entry::sign,
     }),
     adapter: |setup| Ok(Box::new(Catch2 { tags: setup.tags, ..Catch2::new(setup.base) })),
 };

@@ -20,7 +20,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     lists_tags: false,
     could_list: |_| false,
     has_category_tags: false,
-    guest: None,
+    entry_support: None,
     adapter: |setup| Ok(Box::new(Commands::new(setup))),
 };
 

@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::cases::{Cases, Member};
 use super::entry::{Conditions, Entry};
 use super::executable::Search;
-use crate::framework::guest::{Choice, Guest, Reading};
+use crate::framework::entry_support::{Choice, EntrySupport, Reading};
 use crate::framework::{Part, recognise};
 use crate::model::{Listed, Properties};
 use crate::process::Command;
@@ -19,7 +19,7 @@ pub struct Opener<'a> {
     pub case_args: &'a [String],
     pub seed: u32,
     /// By program, since looking inside one takes time.
-    pub guests: HashMap<PathBuf, Option<&'static Guest>>,
+    pub guests: HashMap<PathBuf, Option<&'static EntrySupport>>,
 }
 
 /// What entries of one case must have in common to share a process.
@@ -44,18 +44,18 @@ struct Setting {
 impl Opener<'_> {
     pub fn open(mut self, entries: Vec<(&mut Listed, &Entry)>) -> Vec<Part> {
         let mut settings = IndexSet::new();
-        let mut companies = IndexMap::<Company, (&Guest, Vec<Member>)>::new();
+        let mut companies = IndexMap::<Company, (&EntrySupport, Vec<Member>)>::new();
         let mut parts = Vec::new();
         for (listed, entry) in entries {
             let properties = listed.properties.as_mut().expect("it is of a tree");
-            let (guest, Reading { base, choice, runs_hidden }) = match self.read(entry, properties)
-            {
-                Ok(read) => read,
-                Err(why) => {
-                    properties.kept_whole = Some(why);
-                    continue;
-                }
-            };
+            let (support, Reading { base, choice, runs_hidden }) =
+                match self.read(entry, properties) {
+                    Ok(read) => read,
+                    Err(why) => {
+                        properties.kept_whole = Some(why);
+                        continue;
+                    }
+                };
             let (base, conditions) = (base.args(self.case_args), entry.conditions.clone());
             let (setting, _) = settings.insert_full(Setting {
                 base: base.clone(),
@@ -74,22 +74,25 @@ impl Opener<'_> {
             match choice {
                 Choice::One(case) => {
                     let company = Company { base, conditions, timeout: entry.demands.timeout };
-                    let (_, members) = companies.entry(company).or_insert((guest, Vec::new()));
+                    let (_, members) = companies.entry(company).or_insert((support, Vec::new()));
                     members.push(Member { case: Some(case), ..member });
                 }
                 Choice::Several(choosing) => {
                     let (program, inner) =
-                        (base.program.clone(), (guest.adapter)(base, Some(choosing), self.seed));
+                        (base.program.clone(), (support.adapter)(base, Some(choosing), self.seed));
                     parts.push(Cases::part(program, inner, conditions, vec![member]));
                 }
             }
         }
         // These come first, so that a case which both kinds of entry run keeps its CTest name.
-        let of_company = |(company, (guest, members)): (Company, (&Guest, Vec<Member>))| {
-            let (program, inner) =
-                (company.base.program.clone(), (guest.adapter)(company.base, None, self.seed));
-            Cases::part(program, inner, company.conditions, members)
-        };
+        let of_company =
+            |(company, (support, members)): (Company, (&EntrySupport, Vec<Member>))| {
+                let (program, inner) = (
+                    company.base.program.clone(),
+                    (support.adapter)(company.base, None, self.seed),
+                );
+                Cases::part(program, inner, company.conditions, members)
+            };
         companies.into_iter().map(of_company).chain(parts).collect()
     }
 
@@ -98,13 +101,14 @@ impl Opener<'_> {
         &mut self,
         entry: &Entry,
         properties: &Properties,
-    ) -> Result<(&'static Guest, Reading), String> {
+    ) -> Result<(&'static EntrySupport, Reading), String> {
         if let Some(obstacle) = &properties.obstacle {
             return Err(obstacle.clone());
         }
         let command = self.search.resolve(&entry.command)?;
         let known = self.guests.entry(command.program.clone());
-        let Some(guest) = *known.or_insert_with_key(|program| recognise(program)?.guest) else {
+        let Some(support) = *known.or_insert_with_key(|program| recognise(program)?.entry_support)
+        else {
             return Err(
                 "its program is a script, or otherwise no GoogleTest or Catch2 binary".to_owned()
             );
@@ -112,16 +116,16 @@ impl Opener<'_> {
         if properties.serves_a_fixture() {
             return Err("it sets up or cleans up a fixture".to_owned());
         }
-        if let Some(property) = property_about_the_whole(entry, guest) {
+        if let Some(property) = property_about_the_whole(entry, support) {
             return Err(format!("its {property} is about its whole process"));
         }
-        Ok((guest, (guest.read)(&command)?))
+        Ok((support, (support.read)(&command)?))
     }
 }
 
 fn property_about_the_whole(
     Entry { rules, demands, .. }: &Entry,
-    guest: &Guest,
+    support: &EntrySupport,
 ) -> Option<&'static str> {
     let properties = [
         ("WILL_FAIL", rules.will_fail),
@@ -129,9 +133,9 @@ fn property_about_the_whole(
         ("FAIL_REGULAR_EXPRESSION", !rules.fail.is_empty()),
         (
             "SKIP_REGULAR_EXPRESSION",
-            rules.skip.iter().any(|each| each.text != guest.skip_expression),
+            rules.skip.iter().any(|each| each.text != support.skip_expression),
         ),
-        ("SKIP_RETURN_CODE", rules.skip_code.is_some() && rules.skip_code != guest.skip_code),
+        ("SKIP_RETURN_CODE", rules.skip_code.is_some() && rules.skip_code != support.skip_code),
         ("TIMEOUT_AFTER_MATCH", rules.limit_after_match.is_some()),
         ("TIMEOUT_SIGNAL_NAME", demands.last_warning.is_some()),
     ];

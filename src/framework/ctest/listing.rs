@@ -11,7 +11,7 @@ use crate::model::Want;
 pub const NOT_AVAILABLE: &str = "NOT_AVAILABLE";
 
 #[derive(Deserialize)]
-pub struct Described {
+pub struct JsonEntry {
     pub name: String,
     #[serde(default)]
     pub command: Vec<String>,
@@ -26,7 +26,7 @@ struct Property {
     value: Value,
 }
 
-impl Described {
+impl JsonEntry {
     /// CMake's modules add `TARGET_NOT_BUILT`, perhaps with a hash, in place of a binary's tests.
     pub fn is_placeholder(&self) -> bool {
         let is_its_own_program = self.command.first().is_none_or(|program| *program == self.name);

@@ -22,7 +22,7 @@ use self::entry::Entry;
 use self::executable::Search;
 use self::inside::Opener;
 use self::pattern::Compiler;
-use self::questions::{Step, TEST_FILE, Told};
+use self::questions::{Step, TEST_FILE, TreeReport};
 use self::resources::Spec;
 use self::strict::Strict;
 use self::tree::Converter;
@@ -42,7 +42,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     lists_tags: true,
     could_list: |_| true,
     has_category_tags: false,
-    guest: None,
+    entry_support: None,
     adapter: |setup| Ok(Box::new(Ctest::new(setup)?)),
 };
 
@@ -63,8 +63,8 @@ impl Ctest {
         let program = find_tool("ctest", setup.variables).ok_or("ctest is not on PATH")?;
         let mut ctest = Command::new(program).args(setup.base.args).unset(&[Groups::COUNT]);
         // Nothing inherited may choose cases: neither as an entry runs, nor as it is discovered.
-        for guest in Kind::all().filter_map(|kind| kind.guest) {
-            ctest = ctest.unset(guest.meddling);
+        for support in Kind::all().filter_map(|kind| kind.entry_support) {
+            ctest = ctest.unset(support.meddling);
         }
         ctest.env.extend(setup.base.env);
         ctest.dir = Some(setup.base.program);
@@ -79,21 +79,22 @@ impl Ctest {
         })
     }
 
-    fn learn(&mut self, told: Told) -> Vec<Listed> {
+    fn learn(&mut self, tree_report: TreeReport) -> Vec<Listed> {
         let mut base = Command { args: Vec::new(), ..self.ctest.clone() };
-        base.env.extend(told.env);
-        self.search = Search { configuration: told.configuration, path: base.variable("PATH") };
+        base.env.extend(tree_report.env);
+        self.search =
+            Search { configuration: tree_report.configuration, path: base.variable("PATH") };
         let converter = Converter {
             name: self.name.clone(),
             base: base.clone(),
             changes_by_the_suite: self.ctest.env.len(),
-            spec: told.spec_file.as_deref().map(Spec::read).unwrap_or_default(),
+            spec: tree_report.spec_file.as_deref().map(Spec::read).unwrap_or_default(),
             has_gpus: self.has_gpus,
-            compiler: Compiler::new(&told.version),
+            compiler: Compiler::new(&tree_report.version),
         };
-        let mut tree = converter.convert(told.entries);
+        let mut tree = converter.convert(tree_report.entries);
         if !tree.entries.is_empty() {
-            hooks::add(&mut tree, &base, &told.pre_test, &told.post_test);
+            hooks::add(&mut tree, &base, &tree_report.pre_test, &tree_report.post_test);
         }
         self.entries = tree.entries;
         tree.listed
@@ -115,7 +116,7 @@ impl Ctest {
 
     fn with_case_args(&self, command: Command) -> Command {
         if self.case_args.is_empty()
-            || recognise(&command.program).is_none_or(|kind| kind.guest.is_none())
+            || recognise(&command.program).is_none_or(|kind| kind.entry_support.is_none())
         {
             return command;
         }
@@ -131,7 +132,7 @@ impl Framework for Ctest {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
         Ok(match questions::next(&self.ctest, replies, scratch)? {
             Step::Ask(invocation) => Inquiry::Ask(invocation),
-            Step::Done(told) => Inquiry::Done(self.learn(told)),
+            Step::Done(tree_report) => Inquiry::Done(self.learn(tree_report)),
         })
     }
 

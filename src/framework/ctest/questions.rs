@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::listing::Described;
+use super::listing::JsonEntry;
 use crate::framework::{Invocation, Reply};
 use crate::process::{Command, Environment, Exit, Scratch};
 
@@ -71,8 +71,8 @@ wavegate_report()
 
 /// All that `ctest` has told of a tree.
 #[derive(Default)]
-pub struct Told {
-    pub entries: Vec<Described>,
+pub struct TreeReport {
+    pub entries: Vec<JsonEntry>,
     /// What its files do to the environment of every test.
     pub env: Vec<(String, Option<OsString>)>,
     pub pre_test: Vec<String>,
@@ -84,21 +84,23 @@ pub struct Told {
 
 pub enum Step {
     Ask(Invocation),
-    Done(Told),
+    Done(TreeReport),
 }
 
 /// `ctest` is that program, in the tree, with the suite's environment and arguments.
 pub fn next(ctest: &Command, replies: &[Reply], scratch: &Scratch) -> Result<Step, String> {
     let tree = ctest.dir.as_deref().expect("it is given the tree");
     let args = with_absolute_files(&ctest.args, tree);
-    let mut told =
-        Told { spec_file: value_of(&args, SPEC_FLAG).map(PathBuf::from), ..Told::default() };
+    let mut tree_report = TreeReport {
+        spec_file: value_of(&args, SPEC_FLAG).map(PathBuf::from),
+        ..TreeReport::default()
+    };
     let mut replies = replies.iter();
     if NEED_THE_REAL_FOLDER.iter().any(|flag| ctest.has_flag(flag)) {
         let Some(reply) = replies.next() else {
             return Ok(Step::Ask(ctest.clone().arg("--show-only=json-v1").into()));
         };
-        return Ok(Step::Done(Told { entries: entries(reply)?, ..told }));
+        return Ok(Step::Done(TreeReport { entries: entries(reply)?, ..tree_report }));
     }
 
     // `ctest` would list nothing if the spec were faulty, and not say why.
@@ -111,26 +113,26 @@ pub fn next(ctest: &Command, replies: &[Reply], scratch: &Scratch) -> Result<Ste
             let command = ctest.arg("-S").arg(&script);
             return reporting(command, &file, script, READ_CUSTOM_FILE, scratch).map(Step::Ask);
         };
-        let ignored = told.learn_custom_file(reply)?;
-        ctest.env.extend(told.env.iter().cloned());
+        let ignored = tree_report.learn_custom_file(reply)?;
+        ctest.env.extend(tree_report.env.iter().cloned());
         ctest = ctest.env("WAVEGATE_IGNORED", ignored);
     }
 
     let Some(reply) = replies.next() else { return listing(ctest.args(args), tree, scratch) };
-    told.learn_test_files(reply, tree)?;
+    tree_report.learn_test_files(reply, tree)?;
     // The placeholder of a binary that was not built has no labels.
     let without_labels = without(&args, &LABEL_FLAGS);
     if without_labels != args {
         let Some(reply) = replies.next() else {
             return listing(ctest.args(without_labels), tree, scratch);
         };
-        told.entries.retain(|entry| !entry.is_placeholder());
-        told.entries.extend(entries(reply)?.into_iter().filter(Described::is_placeholder));
+        tree_report.entries.retain(|entry| !entry.is_placeholder());
+        tree_report.entries.extend(entries(reply)?.into_iter().filter(JsonEntry::is_placeholder));
     }
-    Ok(Step::Done(told))
+    Ok(Step::Done(tree_report))
 }
 
-impl Told {
+impl TreeReport {
     /// Returns the names to ignore, as a CMake list.
     fn learn_custom_file(&mut self, reply: &Reply) -> Result<String, String> {
         let (before, mut after) = environments(reply)?;
@@ -192,10 +194,10 @@ fn environments(reply: &Reply) -> Result<(Environment, Environment), String> {
     }
 }
 
-fn entries(reply: &Reply) -> Result<Vec<Described>, String> {
+fn entries(reply: &Reply) -> Result<Vec<JsonEntry>, String> {
     #[derive(Deserialize)]
     struct Tree {
-        tests: Vec<Described>,
+        tests: Vec<JsonEntry>,
     }
 
     // The tree's scripts may print before the listing, and after it.

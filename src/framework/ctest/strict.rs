@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::entry::Entry;
 use crate::framework::command::{Expression, Output};
-use crate::framework::guest::{Guest, Sign};
+use crate::framework::entry_support::{EntrySupport, Sign};
 use crate::framework::lines::Lines;
 use crate::framework::{Ended, Event, Kind, Parser, recognise};
 use crate::model::{Detail, Outcome};
@@ -25,7 +25,7 @@ pub struct Strict {
 /// What the output would show if it were one framework's.
 struct Witness {
     kind: Kind,
-    guest: &'static Guest,
+    support: &'static EntrySupport,
     seen: HashSet<Sign>,
     /// Those on a line that a pass expression matches, so that the entry is about them.
     expected: HashSet<Sign>,
@@ -37,7 +37,7 @@ impl Strict {
         let witness = |kind: Kind| {
             Some(Witness {
                 kind,
-                guest: kind.guest?,
+                support: kind.entry_support?,
                 seen: HashSet::new(),
                 expected: HashSet::new(),
             })
@@ -67,7 +67,7 @@ impl Strict {
             {
                 let as_ctest = if ended.outcome == Outcome::Passed { "a pass" } else { "a skip" };
                 let message =
-                    format!("{} {what}, which CTest takes for {as_ctest}", witness.guest.title);
+                    format!("{} {what}, which CTest takes for {as_ctest}", witness.support.title);
                 ended.outcome = outcome;
                 ended.detail = Detail::saying(message);
             }
@@ -111,7 +111,7 @@ impl Strict {
 
     /// Looking inside the program takes time, so this is asked only when it matters.
     fn is_plainly_of(&self, witness: &Witness) -> bool {
-        let has_its_flags = witness.guest.flag_prefix.is_some_and(|prefix| {
+        let has_its_flags = witness.support.flag_prefix.is_some_and(|prefix| {
             self.command
                 .args
                 .iter()
@@ -129,7 +129,7 @@ fn read_line(line: &str, witnesses: &mut [Witness], pass: &[Expression]) {
         line = &uncoloured;
     }
     for witness in witnesses {
-        let Some(sign) = (witness.guest.sign)(line) else { continue };
+        let Some(sign) = (witness.support.sign)(line) else { continue };
         witness.seen.insert(sign);
         if pass
             .iter()

@@ -5,18 +5,18 @@ use std::collections::{BTreeSet, HashMap};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::listing::Described;
+use super::listing::JsonEntry;
 use crate::model::{Properties, some_of};
 
 const MOST_IN_A_CYCLE: usize = 20;
 
 /// For each entry, the positions of those that it waits for. CTest has added those of its fixtures.
-fn waits(entries: &[Described]) -> Vec<BTreeSet<usize>> {
+fn waits(entries: &[JsonEntry]) -> Vec<BTreeSet<usize>> {
     let mut by_name = HashMap::<&str, Vec<usize>>::new();
     for (position, entry) in entries.iter().enumerate() {
         by_name.entry(&entry.name).or_default().push(position);
     }
-    let of_entry = |entry: &Described| {
+    let of_entry = |entry: &JsonEntry| {
         let names = entry.words("DEPENDS");
         names.iter().filter_map(|name| by_name.get(&**name)).flatten().copied().collect()
     };
@@ -24,7 +24,7 @@ fn waits(entries: &[Described]) -> Vec<BTreeSet<usize>> {
 }
 
 /// As CTest runs them one at a time: the costliest first, and each straight after what it waits for.
-pub fn in_serial_order(mut entries: Vec<Described>) -> Vec<Described> {
+pub fn in_serial_order(mut entries: Vec<JsonEntry>) -> Vec<JsonEntry> {
     let waits = waits(&entries);
     let cost = |position: usize| entries[position].value("COST").as_f64().unwrap_or_default();
     let mut costliest_first = Vec::from_iter(0..entries.len());
@@ -54,8 +54,8 @@ pub fn in_serial_order(mut entries: Vec<Described>) -> Vec<Described> {
 }
 
 /// For each entry, its number and all that ties it to others.
-pub fn properties(entries: &[Described]) -> Vec<Properties> {
-    let with_fixtures = |(number, entry): (usize, &Described)| Properties {
+pub fn properties(entries: &[JsonEntry]) -> Vec<Properties> {
+    let with_fixtures = |(number, entry): (usize, &JsonEntry)| Properties {
         number,
         requires: entry.words("FIXTURES_REQUIRED"),
         sets_up: entry.words("FIXTURES_SETUP"),
@@ -81,10 +81,10 @@ pub fn properties(entries: &[Described]) -> Vec<Properties> {
             graph.add_edge(nodes[earlier], nodes[later], ());
         }
     }
-    for mut knot in kosaraju_scc(&graph) {
-        if knot.len() > 1 || graph.contains_edge(knot[0], knot[0]) {
-            knot.sort();
-            break_cycle(&knot, entries, &mut all);
+    for mut cycle in kosaraju_scc(&graph) {
+        if cycle.len() > 1 || graph.contains_edge(cycle[0], cycle[0]) {
+            cycle.sort();
+            break_cycle(&cycle, entries, &mut all);
         }
     }
     all
@@ -99,7 +99,7 @@ fn is_after_by_a_fixture(later: &Properties, earlier: &Properties) -> bool {
 }
 
 /// Its entries wait for nothing, and cannot start. What they set up is then missing.
-fn break_cycle(cycle: &[NodeIndex], entries: &[Described], all: &mut [Properties]) {
+fn break_cycle(cycle: &[NodeIndex], entries: &[JsonEntry], all: &mut [Properties]) {
     let names = Vec::from_iter(cycle.iter().map(|node| &entries[node.index()].name));
     let obstacle =
         format!("DEPENDS and fixtures make a cycle of {}", some_of(&names, MOST_IN_A_CYCLE));

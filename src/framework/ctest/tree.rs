@@ -7,7 +7,7 @@ use arcstr::ArcStr;
 
 use super::entry::{Conditions, Entry};
 use super::environment;
-use super::listing::{self, Described};
+use super::listing::{self, JsonEntry};
 use super::pattern::Compiler;
 use super::resources::{self, Spec};
 use super::ties;
@@ -43,27 +43,27 @@ pub struct Converter {
 }
 
 impl Converter {
-    pub fn convert(mut self, described: Vec<Described>) -> Tree {
-        let described = ties::in_serial_order(described);
-        for file in described.iter().filter_map(generated_spec) {
+    pub fn convert(mut self, json: Vec<JsonEntry>) -> Tree {
+        let json = ties::in_serial_order(json);
+        for file in json.iter().filter_map(generated_spec) {
             self.spec = match self.spec {
                 Spec::None => Spec::Generated(file),
                 _ => Spec::Unusable("the tree has more than one resource spec".to_owned()),
             };
         }
         let mut tree = Tree { name: self.name.clone(), ..Tree::default() };
-        for (described, mut properties) in described.iter().zip(ties::properties(&described)) {
-            let entry = self.entry(described, &mut properties);
-            tree.listed.push(self.listed(described, &entry, properties));
+        for (json, mut properties) in json.iter().zip(ties::properties(&json)) {
+            let entry = self.entry(json, &mut properties);
+            tree.listed.push(self.listed(json, &entry, properties));
             tree.entries.push(entry);
         }
         tree
     }
 
-    fn listed(&self, described: &Described, entry: &Entry, mut properties: Properties) -> Listed {
+    fn listed(&self, json: &JsonEntry, entry: &Entry, mut properties: Properties) -> Listed {
         let Conditions { groups, spec, .. } = &entry.conditions;
         properties.tree = self.name.clone();
-        properties.locks = described.words("RESOURCE_LOCK");
+        properties.locks = json.words("RESOURCE_LOCK");
         if matches!(spec, Spec::Generated(_)) && !groups.wants().is_empty() {
             properties.locks.push(GENERATED_SPEC_LOCK.to_owned());
         }
@@ -73,23 +73,23 @@ impl Converter {
         } else if self.own_gpu_lists(&entry.command).any(|list| list.contains(',')) {
             properties.gpus = Some(Gpus::All);
         }
-        if described.is_placeholder() {
+        if json.is_placeholder() {
             properties.role = Role::Placeholder;
             properties.obstacle =
                 Some("its binary was not built, so its tests are not known".to_owned());
         }
         Listed {
-            hidden: described.is_on("DISABLED"),
-            tags: described.words("LABELS").into(),
+            hidden: json.is_on("DISABLED"),
+            tags: json.words("LABELS").into(),
             properties: Some(properties.into()),
-            ..Listed::named(&described.name)
+            ..Listed::named(&json.name)
         }
     }
 
-    fn entry(&mut self, described: &Described, properties: &mut Properties) -> Entry {
-        let mut command = self.command(described);
+    fn entry(&mut self, json: &JsonEntry, properties: &mut Properties) -> Entry {
+        let mut command = self.command(json);
         let unmodified = command.clone();
-        for modification in described.words("ENVIRONMENT_MODIFICATION") {
+        for modification in json.words("ENVIRONMENT_MODIFICATION") {
             if environment::modify(&mut command, &unmodified, &modification).is_none() {
                 properties.obstacle =
                     Some(format!("its ENVIRONMENT_MODIFICATION `{modification}` is invalid"));
@@ -97,32 +97,32 @@ impl Converter {
         }
         let dir = command.dir.clone().unwrap_or_default();
         let conditions = Conditions {
-            required_files: described
+            required_files: json
                 .words("REQUIRED_FILES")
                 .iter()
                 .map(|file| dir.join(file))
                 .collect(),
-            groups: self.spec.groups(described.resource_groups(), self.has_gpus),
+            groups: self.spec.groups(json.resource_groups(), self.has_gpus),
             spec: self.spec.clone(),
         };
         Entry {
-            demands: self.demands(described, &command, &conditions),
-            rules: self.rules(described),
-            generates: generated_spec(described),
+            demands: self.demands(json, &command, &conditions),
+            rules: self.rules(json),
+            generates: generated_spec(json),
             command,
             conditions,
         }
     }
 
-    fn command(&self, described: &Described) -> Command {
+    fn command(&self, json: &JsonEntry) -> Command {
         // Where `ctest` reads the tree itself, it gives no command for a program that is missing.
-        let program = described.command.first().unwrap_or(&described.name).into();
+        let program = json.command.first().unwrap_or(&json.name).into();
         let mut command =
-            Command { program, ..self.base.clone() }.args(described.command.iter().skip(1));
-        if let Some(dir) = described.value("WORKING_DIRECTORY").as_str() {
+            Command { program, ..self.base.clone() }.args(json.command.iter().skip(1));
+        if let Some(dir) = json.value("WORKING_DIRECTORY").as_str() {
             command.dir = command.dir.map(|tree| tree.join(dir));
         }
-        for setting in described.words("ENVIRONMENT") {
+        for setting in json.words("ENVIRONMENT") {
             command = match setting.split_once('=') {
                 Some((name, value)) => command.env(name, value),
                 None => command.unset(&[&setting]),
@@ -131,28 +131,22 @@ impl Converter {
         command
     }
 
-    fn demands(
-        &self,
-        described: &Described,
-        command: &Command,
-        conditions: &Conditions,
-    ) -> Demands {
-        let last_warning =
-            described.value("TIMEOUT_SIGNAL_NAME").as_str().map(|signal| LastWarning {
-                signal: signal.to_owned(),
-                grace: described.duration("TIMEOUT_SIGNAL_GRACE_PERIOD").unwrap_or(USUAL_GRACE),
-            });
+    fn demands(&self, json: &JsonEntry, command: &Command, conditions: &Conditions) -> Demands {
+        let last_warning = json.value("TIMEOUT_SIGNAL_NAME").as_str().map(|signal| LastWarning {
+            signal: signal.to_owned(),
+            grace: json.duration("TIMEOUT_SIGNAL_GRACE_PERIOD").unwrap_or(USUAL_GRACE),
+        });
         let mut resources = None;
         if let Spec::Read(spec) = &conditions.spec
             && !conditions.groups.wants().is_empty()
         {
             resources = Some(Resources { groups: conditions.groups.clone(), spec: spec.clone() });
         }
-        let processors = described.value("PROCESSORS").as_u64().unwrap_or(1);
+        let processors = json.value("PROCESSORS").as_u64().unwrap_or(1);
         Demands {
-            timeout: described.duration("TIMEOUT").map(within_reason),
+            timeout: json.duration("TIMEOUT").map(within_reason),
             last_warning,
-            serial: described.is_on("RUN_SERIAL"),
+            serial: json.is_on("RUN_SERIAL"),
             extra_workers: processors.saturating_sub(1).try_into().unwrap_or(u16::MAX),
             resources,
             is_unpinned: self.own_gpu_lists(command).any(|list| ["", "-1"].contains(&list.trim())),
@@ -167,22 +161,22 @@ impl Converter {
         lists.filter_map(|(_, list)| list.as_ref()?.to_str())
     }
 
-    fn rules(&mut self, described: &Described) -> Rules {
-        let after_match = described.value("TIMEOUT_AFTER_MATCH");
+    fn rules(&mut self, json: &JsonEntry) -> Rules {
+        let after_match = json.value("TIMEOUT_AFTER_MATCH");
         let limit_after_match =
             listing::duration(&after_match["timeout"]).map(|limit| LimitAfterMatch {
                 limit: limit.min(UNLIMITED),
                 expressions: self.compile(listing::words(&after_match["regex"])),
             });
         Rules {
-            skip_code: described
+            skip_code: json
                 .value("SKIP_RETURN_CODE")
                 .as_i64()
                 .and_then(|code| code.try_into().ok()),
-            will_fail: described.is_on("WILL_FAIL"),
-            pass: self.compile(described.words("PASS_REGULAR_EXPRESSION")),
-            fail: self.compile(described.words("FAIL_REGULAR_EXPRESSION")),
-            skip: self.compile(described.words("SKIP_REGULAR_EXPRESSION")),
+            will_fail: json.is_on("WILL_FAIL"),
+            pass: self.compile(json.words("PASS_REGULAR_EXPRESSION")),
+            fail: self.compile(json.words("FAIL_REGULAR_EXPRESSION")),
+            skip: self.compile(json.words("SKIP_REGULAR_EXPRESSION")),
             limit_after_match,
         }
     }
@@ -196,6 +190,6 @@ fn within_reason(limit: Duration) -> Duration {
     if limit.is_zero() { UNLIMITED } else { limit.min(UNLIMITED) }
 }
 
-fn generated_spec(described: &Described) -> Option<PathBuf> {
-    described.value("GENERATED_RESOURCE_SPEC_FILE").as_str().map(PathBuf::from)
+fn generated_spec(json: &JsonEntry) -> Option<PathBuf> {
+    json.value("GENERATED_RESOURCE_SPEC_FILE").as_str().map(PathBuf::from)
 }

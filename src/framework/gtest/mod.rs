@@ -4,9 +4,9 @@
 //! results are read from the report file as well as from the output, and a flag file is used only
 //! for a long selection, and only if the listing has shown that it is obeyed.
 
+mod entry;
 mod filter;
 mod flags;
-mod guest;
 mod listing;
 mod output;
 mod printed;
@@ -20,7 +20,7 @@ use std::rc::Rc;
 use self::flags::{FILTER, MEDDLING};
 use self::output::{Output, Printer};
 use super::adapter::{Namesake, names};
-use super::guest::Guest;
+use super::entry_support::EntrySupport;
 use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Source, program};
 use crate::model::{Glob, Listed, ManifestKind};
 use crate::process::{Command, Scratch, argument_room};
@@ -34,15 +34,15 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     lists_tags: false,
     could_list: |name| name.contains('.'),
     has_category_tags: false,
-    guest: Some(&Guest {
+    entry_support: Some(&EntrySupport {
         title: "GoogleTest",
         meddling: &MEDDLING,
         flag_prefix: Some("--gtest_"),
         skip_expression: r"\[  SKIPPED \]",
         skip_code: None,
-        read: guest::read,
+        read: entry::read,
         adapter: |base, choosing, seed| Box::new(Gtest::of_entry(base, choosing, seed)),
-        sign: guest::sign,
+        sign: entry::sign,
     }),
     adapter: |setup| Ok(Box::new(Gtest::new(setup.base, setup.seed))),
 };

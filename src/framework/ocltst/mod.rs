@@ -23,7 +23,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     lists_tags: false,
     could_list: |name| name.starts_with("OCL") || subtest(name).is_some(),
     has_category_tags: false,
-    guest: None,
+    entry_support: None,
     adapter: |setup| Ok(Box::new(Ocltst::new(setup))),
 };
 

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use super::adapter::Framework;
 use crate::process::Command;
 
-pub struct Guest {
+pub struct EntrySupport {
     /// As people write it.
     pub title: &'static str,
     /// Variables that would drop, repeat or hide tests, if they were inherited.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::flags::FILTER;
 use super::printed::{Banner, BannerLine};
-use crate::framework::guest::{Choice, Reading, Sign};
+use crate::framework::entry_support::{Choice, Reading, Sign};
 use crate::model::Outcome;
 use crate::process::Command;
 

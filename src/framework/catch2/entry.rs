@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use super::console::totals;
-use crate::framework::guest::{Choice, Reading, Sign};
+use crate::framework::entry_support::{Choice, Reading, Sign};
 use crate::model::Outcome;
 use crate::process::Command;
 
