@@ -8,7 +8,7 @@ use crate::device::Machine;
 use crate::error::Result;
 use crate::input::Variables;
 use crate::inventory::Turns;
-use crate::model::{Device, Runner, Verdict, counted};
+use crate::model::{Device, Role, Runner, Verdict, counted};
 use crate::plan::{Plan, RunnerPlan, SuitePlan};
 use crate::process::scratch_folder;
 use crate::profile;
@@ -98,7 +98,9 @@ impl Doctor<'_> {
         {
             checks.push(match answer {
                 Ok(binary) => {
-                    let tests = counted(binary.listing.tests.len(), "test");
+                    let tests =
+                        binary.listing.tests.iter().filter(|test| test.role() != Role::Hook);
+                    let tests = counted(tests.count(), "test");
                     Check::good(subject, format!("{} has {tests}", binary.listing.binary))
                 }
                 Err(unlistable) => Check::bad(subject, unlistable.message),

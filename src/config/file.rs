@@ -92,6 +92,8 @@ pub struct SuiteFile {
     pub cases: Option<Lined<Word>>,
     /// For kind: ctest, more arguments for those binaries.
     pub case_args: Option<Lined<Words>>,
+    /// For kind: ctest, entries that are not looked inside: globs, or true for all.
+    pub keep_whole: Option<Lined<Words>>,
     /// Default: the binary's folder, or for kind: command this file's.
     pub working_directory: Option<Lined<Word>>,
     pub env: Option<Named<Word>>,

@@ -283,13 +283,16 @@ impl<'a> Answer<'a> {
         }
         let properties = test.properties().cloned().unwrap_or_default();
         unless.extend(properties.obstacle.map(|why| format!("{why}, so it will be not-run")));
+        if properties.waits_for_the_card {
+            unless.insert("the card's `ex_gpu_*` labels leave it out".to_owned());
+        }
         let index = roster.shards(&test).first().copied().unwrap_or(1);
         Self {
             runs: true,
             shard: Some(Shard { index, count: shard_count }),
             entry: test.parent.as_ref().map(|entry| entry.name.clone()),
-            case: properties.case,
-            kept_whole: properties.kept_whole,
+            case: properties.inside.case().cloned(),
+            kept_whole: properties.inside.why_whole().map(str::to_owned),
             location: roster.entry(&test.name).and_then(|entry| entry.location.clone()),
             unless,
             needs,

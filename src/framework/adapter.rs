@@ -1,9 +1,11 @@
 //! What an adapter does for one binary: ask it for its tests, and build commands that run some.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use arcstr::ArcStr;
 use indexmap::IndexMap;
 
 use super::parser::Parser;
@@ -88,12 +90,38 @@ pub trait Framework {
     fn look_inside(&self, _entries: Vec<&mut Listed>) -> Vec<Part> {
         Vec::new()
     }
+
+    /// Of the entries that it has looked inside, those that would run no case.
+    fn empty_entries(&self) -> Vec<EntryId> {
+        Vec::new()
+    }
+
+    /// For a test whose demands say `lists_again`.
+    fn second_listing(&self, _listing: &[Listed]) -> Option<SecondListing> {
+        None
+    }
+
+    /// What a person should know of how its settings were taken.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// A way to find out whether earlier tests have given a binary or tree more tests than it listed.
+pub struct SecondListing {
+    /// One that has yet to be asked.
+    pub framework: Box<dyn Framework>,
+    pub known: HashSet<ArcStr>,
+    /// What to do if there are more.
+    pub remedy: &'static str,
 }
 
 /// The cases of one or more entries, all of one program.
 pub struct Part {
     pub program: PathBuf,
     pub entries: Vec<EntryId>,
+    /// Each of them names its one case.
+    pub names_its_cases: bool,
     pub framework: Box<dyn Framework>,
 }
 
@@ -117,6 +145,8 @@ pub struct Demands {
     pub is_unpinned: bool,
     /// A process of its own.
     pub alone: bool,
+    /// Before it starts, its listing must be shown to be whole still.
+    pub lists_again: bool,
 }
 
 /// What a process gets when its time is up, before it is killed.

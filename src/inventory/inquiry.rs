@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::turns::Turns;
-use crate::framework::{Framework, Inquiry, Invocation, Reply};
+use crate::framework::{Framework, Inquiry, Invocation, Reply, SecondListing};
 use crate::model::{Listed, Listing, number_namesakes};
 use crate::process::{Command, Scratch, Unanswered, is_exhaustion, read_answer};
 
@@ -18,6 +18,8 @@ pub struct Binary {
     pub listing: Arc<Listing>,
     /// It gave its listing and then crashed, so it does that whatever tests it runs.
     pub crashes_at_exit: bool,
+    /// For whoever reads the run's report.
+    pub notes: Vec<String>,
 }
 
 pub struct Unlistable {
@@ -41,7 +43,7 @@ impl From<Unanswered> for Unlistable {
 }
 
 pub struct Inquirer<'a, Pin> {
-    pub turns: &'a Turns<'a>,
+    pub turns: &'a Turns,
     pub limit: Duration,
     /// Sets which devices a binary sees.
     pub pin: Pin,
@@ -63,7 +65,31 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
         listing.parent = listing.tests.first().and_then(|test| test.parent.clone());
         number_namesakes(&mut listing.tests);
         let crashes_at_exit = replies.last().is_some_and(|reply| reply.answer.exit.is_crash());
-        Ok(Binary { framework, listing: listing.into(), crashes_at_exit })
+        let notes = framework.notes();
+        Ok(Binary { framework, listing: listing.into(), crashes_at_exit, notes })
+    }
+
+    /// Asks once more. The error says that there are now more tests, or that there may be.
+    pub async fn confirm(&self, binary: &Binary) -> Result<(), String> {
+        let Some(SecondListing { mut framework, known, remedy }) =
+            binary.framework.second_listing(&binary.listing.tests)
+        else {
+            return Ok(());
+        };
+        let name = &binary.listing.binary;
+        let tests = match self.converse(&mut *framework, &mut Vec::new()).await {
+            Ok(tests) => tests,
+            Err(why) => {
+                return Err(format!("{name} can no longer list its tests: {}", why.message));
+            }
+        };
+        match tests.iter().find(|test| !test.hidden && !known.contains(&test.name)) {
+            Some(new) => Err(format!(
+                "{name} has gained tests since it was listed, such as {}; {remedy}",
+                new.name
+            )),
+            None => Ok(()),
+        }
     }
 
     async fn converse(

@@ -10,7 +10,7 @@ mod turns;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use inquiry::{Binary, Unlistable};
+pub use inquiry::{Binary, Inquirer, Unlistable};
 pub use suite::Suite;
 pub use turns::Turns;
 

@@ -111,7 +111,7 @@ impl<'a> Suite<'a> {
     pub async fn list(
         &self,
         plan: &Plan,
-        turns: &Turns<'_>,
+        turns: &Turns,
         pin: impl Fn(Command) -> Command,
     ) -> Vec<Result<Binary, Unlistable>> {
         let inquirer = Inquirer { turns, limit: self.settings.list_timeout(), pin };
@@ -139,8 +139,7 @@ impl<'a> Suite<'a> {
             return answers;
         }
         let selector = self.plan.selector(self.runner, &self.cards, plan.policy());
-        let looks_inside = self.settings.cases.unwrap_or_default();
-        trees::complete(answers, selector, looks_inside.then_some(&inquirer)).await
+        trees::complete(answers, selector, &self.settings, &inquirer).await
     }
 
     fn find(&self) -> Vec<Result<Found, String>> {

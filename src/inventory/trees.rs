@@ -11,48 +11,57 @@ use indexmap::IndexSet;
 use super::inquiry::{Binary, Inquirer, Unlistable};
 use super::names::{absolute, short_names};
 use crate::framework::Part;
-use crate::model::{EntryId, Listed, Listing, Properties, Role};
+use crate::model::{Cards, EntryId, Inside, Listed, Listing, Properties, Role, Settings};
 use crate::process::Command;
 use crate::select::Selector;
 
-/// The trees, and then the binaries that were found inside them, if there is an `inquirer` to ask.
+/// The trees, and then the binaries that were found inside them.
 pub async fn complete(
     mut trees: Vec<Result<Binary, Unlistable>>,
     selector: Selector<'_>,
-    inquirer: Option<&Inquirer<'_, impl Fn(Command) -> Command>>,
+    settings: &Settings,
+    inquirer: &Inquirer<'_, impl Fn(Command) -> Command>,
 ) -> Vec<Result<Binary, Unlistable>> {
     for tree in trees.iter_mut().flatten() {
-        selector.mark_passed_over(&mut unshared(&mut tree.listing).tests);
+        let entries = &mut unshared(&mut tree.listing).tests;
+        tree.notes.extend(selector.mark_passed_over(entries));
+        refuse_mixed_cards(entries, selector.cards);
     }
-    let Some(inquirer) = inquirer else { return trees };
+    if settings.cases != Some(true) {
+        return trees;
+    }
 
     let parts: Vec<Part> =
-        trees.iter_mut().flatten().flat_map(|tree| parts_of(tree, selector)).collect();
+        trees.iter_mut().flatten().flat_map(|tree| parts_of(tree, selector, settings)).collect();
     let tree_names: Vec<String> =
         trees.iter().flatten().map(|tree| tree.listing.binary.clone()).collect();
     let names = binary_names(&parts, &tree_names);
-    let ask = async |(index, (part, binary)): (usize, (Part, String))| {
-        let listing = Listing {
-            suite: selector.suite.to_owned(),
-            binary,
-            part: Some(index),
-            ..Listing::default()
-        };
-        let answer = inquirer.ask(part.framework, listing).await;
-        (part.entries, answer.and_then(|binary| unless_ordered(binary, selector)))
-    };
-    let mut fates = Fates::default();
-    let mut inside = Vec::new();
-    for (entries, answer) in join_all(parts.into_iter().zip(names).enumerate().map(ask)).await {
-        fates.learn(entries, &answer);
-        match answer {
-            Ok(binary) if !binary.listing.tests.is_empty() => inside.push(binary),
-            Err(why) if why.is_the_machines_fault => trees.push(Err(why)),
-            Ok(_) | Err(_) => {}
+    let mut questions = Vec::new();
+    for (index, (part, binary)) in parts.into_iter().zip(names).enumerate() {
+        let suite = selector.suite.to_owned();
+        let listing = Listing { suite, binary, part: Some(index), ..Listing::default() };
+        questions.push(open(part, listing, selector, inquirer));
+    }
+    let (mut still_whole, mut opened, mut inside) = (HashMap::new(), HashSet::new(), Vec::new());
+    for opening in join_all(questions).await {
+        still_whole.extend(opening.still_whole);
+        match opening.cases {
+            Some(Ok(binary)) => {
+                opened.extend(entry_ids(&binary));
+                inside.push(binary);
+            }
+            Some(Err(why)) => trees.push(Err(why)),
+            None => {}
         }
     }
     for tree in trees.iter_mut().flatten() {
-        fates.apply(unshared(&mut tree.listing));
+        let entries = &mut unshared(&mut tree.listing).tests;
+        entries.retain(|entry| !opened.contains(&id(entry)));
+        for entry in entries {
+            if let Some(inside) = still_whole.remove(&id(entry)) {
+                entry.set_inside(inside);
+            }
+        }
     }
     inside.sort_by(|a, b| a.listing.binary.cmp(&b.listing.binary));
     trees.extend(inside.into_iter().map(Ok));
@@ -63,11 +72,34 @@ fn unshared(listing: &mut Arc<Listing>) -> &mut Listing {
     Arc::get_mut(listing).expect("it has just been made")
 }
 
-fn parts_of(tree: &mut Binary, selector: Selector) -> Vec<Part> {
+fn id(test: &Listed) -> EntryId {
+    test.properties().map(Properties::id).expect("it is of a tree")
+}
+
+fn entry_ids(binary: &Binary) -> HashSet<EntryId> {
+    binary.listing.tests.iter().map(id).collect()
+}
+
+/// A test is given whichever GPU is free, so one that names an architecture could get another.
+fn refuse_mixed_cards(entries: &mut [Listed], cards: &Cards) {
+    for properties in entries.iter_mut().filter_map(|entry| entry.properties.as_mut()) {
+        let Some(arch) = &properties.arch else { continue };
+        let fitting = cards.archs.iter().filter(|card| arch.covers(card)).count();
+        if 0 < fitting && fitting < cards.archs.len() {
+            properties.obstacle.get_or_insert(format!(
+                "it needs a {arch}, and the machine has other GPUs too; give the runner `arch: {arch}`"
+            ));
+        }
+    }
+}
+
+fn parts_of(tree: &mut Binary, selector: Selector, settings: &Settings) -> Vec<Part> {
     let listing = unshared(&mut tree.listing);
     let mut wanted = Vec::new();
     for entry in listing.tests.iter_mut().filter(|entry| entry.role() != Role::Hook) {
-        if selector.may_select_inside(entry) {
+        if settings.keeps_whole(entry) {
+            entry.set_inside(Inside::KeptWhole { why: "`keep-whole` names it".to_owned() });
+        } else if selector.may_select_inside(entry) {
             wanted.push(entry);
         } else {
             listing.has_unopened_entries |= !entry.hidden;
@@ -76,20 +108,48 @@ fn parts_of(tree: &mut Binary, selector: Selector) -> Vec<Part> {
     tree.framework.look_inside(wanted)
 }
 
-/// An entry that `after` names must go on being a test of that name.
-fn unless_ordered(binary: Binary, selector: Selector) -> Result<Binary, Unlistable> {
-    match &binary.listing.parent {
-        Some(entry) if selector.rules.needs.orders(&entry.name) => {
-            Err("`after` names it".to_owned().into())
-        }
-        _ => Ok(binary),
-    }
+/// What came of asking one part for its cases.
+struct Opening {
+    /// An error is the machine's fault. An entry whose binary is at fault shows that as it runs whole.
+    cases: Option<Result<Binary, Unlistable>>,
+    still_whole: HashMap<EntryId, Inside>,
 }
 
-fn keep_whole(entry: &mut Listed, why: String) {
-    if let Some(properties) = &mut entry.properties {
-        properties.kept_whole = Some(why);
+async fn open(
+    part: Part,
+    listing: Listing,
+    selector: Selector<'_>,
+    inquirer: &Inquirer<'_, impl Fn(Command) -> Command>,
+) -> Opening {
+    let all = |inside: Inside| part.entries.iter().map(|id| (id.clone(), inside.clone())).collect();
+    let kept_whole = |why: &str| Inside::KeptWhole { why: why.to_owned() };
+    let binary = match inquirer.ask(part.framework, listing).await {
+        Ok(binary) => binary,
+        Err(fault) => {
+            let why = fault.message.clone();
+            let inside = if part.names_its_cases {
+                Inside::KeptWhole { why }
+            } else {
+                Inside::Unlistable { why }
+            };
+            return Opening {
+                cases: fault.is_the_machines_fault.then_some(Err(fault)),
+                still_whole: all(inside),
+            };
+        }
+    };
+    // It must go on being a test of that name.
+    if binary.listing.parent.as_ref().is_some_and(|entry| selector.rules.needs.orders(&entry.name))
+    {
+        return Opening { cases: None, still_whole: all(kept_whole("`after` names it")) };
     }
+    let mut still_whole: HashMap<EntryId, Inside> =
+        all(kept_whole("its binary lists no case that is plainly its own"));
+    still_whole.extend(binary.framework.empty_entries().into_iter().map(|id| (id, Inside::Empty)));
+    for opened in entry_ids(&binary) {
+        still_whole.remove(&opened);
+    }
+    Opening { cases: (!binary.listing.tests.is_empty()).then_some(Ok(binary)), still_whole }
 }
 
 /// For each part. None is a tree's.
@@ -107,37 +167,4 @@ fn binary_names(parts: &[Part], trees: &[String]) -> Vec<String> {
         .filter_map(|part| programs.get_index_of(&from_here(part)))
         .map(|at| names[at].clone())
         .collect()
-}
-
-/// What became of the entries that were asked for their cases.
-#[derive(Default)]
-struct Fates {
-    opened: HashSet<EntryId>,
-    /// Why an entry stays whole, if it was not opened after all.
-    excuses: HashMap<EntryId, String>,
-}
-
-impl Fates {
-    fn learn(&mut self, entries: Vec<EntryId>, answer: &Result<Binary, Unlistable>) {
-        let excuse = match answer {
-            Ok(binary) => {
-                self.opened.extend(
-                    binary.listing.tests.iter().filter_map(Listed::properties).map(Properties::id),
-                );
-                "its binary lists no case that is plainly its own"
-            }
-            Err(why) => &why.message,
-        };
-        self.excuses.extend(entries.into_iter().map(|entry| (entry, excuse.to_owned())));
-    }
-
-    fn apply(&self, tree: &mut Listing) {
-        let id = |entry: &Listed| entry.properties().expect("it is of a tree").id();
-        tree.tests.retain(|entry| !self.opened.contains(&id(entry)));
-        for entry in &mut tree.tests {
-            if let Some(excuse) = self.excuses.get(&id(entry)) {
-                keep_whole(entry, excuse.clone());
-            }
-        }
-    }
 }

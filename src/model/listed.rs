@@ -8,7 +8,7 @@ use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Properties, Role};
+use super::{Inside, Properties, Role};
 
 /// Every test of one binary, under one set of arguments.
 #[skip_serializing_none]
@@ -89,6 +89,13 @@ impl Listed {
 
     pub fn properties(&self) -> Option<&Properties> {
         self.parent_or_self().properties.as_deref()
+    }
+
+    /// For an entry of a tree.
+    pub fn set_inside(&mut self, inside: Inside) {
+        if let Some(properties) = &mut self.properties {
+            properties.inside = inside;
+        }
     }
 
     pub fn role(&self) -> Role {

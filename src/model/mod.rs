@@ -58,7 +58,7 @@ pub use status::{Cause, Outcome, Status, Verdict};
 pub use suite::{Env, FlakyPolicy, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted};
 pub use tags::TagSet;
 pub use target::Target;
-pub use tree::{EntryId, Properties, Role};
+pub use tree::{EntryId, Inside, Properties, Role};
 
 /// The version of plans and journals, and the newest of any stored file that can be read.
 pub const FORMAT: u32 = 2;

@@ -9,7 +9,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
 
 use super::{Arch, Glob, Listed, Location, Pattern, Patterns, Runner, Target, says_multi_gpu};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
 pub enum Gpus {
     Count(usize),
     /// All that the machine has, however few.

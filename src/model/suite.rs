@@ -76,6 +76,7 @@ pub struct Settings {
     pub args: Option<Vec<String>>,
     pub cases: Option<bool>,
     pub case_args: Option<Vec<String>>,
+    pub keep_whole: Option<Vec<Glob>>,
     pub working_directory: Option<String>,
     pub env: Vec<Env>,
     pub timeout: Option<Time>,
@@ -104,6 +105,7 @@ impl Settings {
             args: over.args.or(self.args),
             cases: over.cases.or(self.cases),
             case_args: over.case_args.or(self.case_args),
+            keep_whole: over.keep_whole.or(self.keep_whole),
             working_directory: over.working_directory.or(self.working_directory),
             env: [self.env, over.env].concat(),
             timeout: over.timeout.or(self.timeout),
@@ -152,6 +154,10 @@ impl Settings {
     /// Whether `isolate: false` turns off even the isolation that is the default.
     pub fn refuses_isolation(&self) -> bool {
         self.isolate.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    pub fn keeps_whole(&self, entry: &Listed) -> bool {
+        covers(&self.keep_whole, entry)
     }
 
     pub fn serializes(&self, test: &Listed) -> bool {

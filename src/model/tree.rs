@@ -39,12 +39,64 @@ pub struct Properties {
     pub passed_over: Option<String>,
     /// Why it can never start.
     pub obstacle: Option<String>,
-    /// Why `cases: true` did not look inside it.
-    pub kept_whole: Option<String>,
-    /// Once it is looked into: what it shares with the tree's entries that run a case just as it does.
-    pub setting: Option<usize>,
-    /// The binary's name for its one case, where that is not its own.
-    pub case: Option<ArcStr>,
+    #[serde(skip_serializing_if = "Inside::is_not_asked")]
+    pub inside: Inside,
+    /// As the tree spells it.
+    #[serde(skip)]
+    pub program: ArcStr,
+    /// Whether it is passed over cannot be said until the card is known.
+    #[serde(skip)]
+    pub waits_for_the_card: bool,
+}
+
+/// What `cases: true` has made of an entry.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Inside {
+    #[default]
+    NotAsked,
+    KeptWhole {
+        why: String,
+    },
+    /// Its program is missing, so it may or may not have cases.
+    NotBuilt {
+        why: String,
+    },
+    /// It has cases, and nobody knows their names.
+    Unlistable {
+        why: String,
+    },
+    /// Its binary lists no case that it would run.
+    Empty,
+    Opened {
+        /// The same for all of the tree's entries that run a case just as it does.
+        way: usize,
+        /// The binary's name for its one case, where that is not its own.
+        case: Option<ArcStr>,
+    },
+}
+
+impl Inside {
+    fn is_not_asked(&self) -> bool {
+        *self == Self::NotAsked
+    }
+
+    pub fn why_whole(&self) -> Option<&str> {
+        match self {
+            Self::KeptWhole { why } | Self::NotBuilt { why } | Self::Unlistable { why } => {
+                Some(why)
+            }
+            Self::Empty => Some("its binary lists no case that it would run"),
+            Self::NotAsked | Self::Opened { .. } => None,
+        }
+    }
+
+    pub fn case(&self) -> Option<&ArcStr> {
+        match self {
+            Self::Opened { case, .. } => case.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +130,11 @@ impl Properties {
 
     pub fn has_a_place_in_an_order(&self) -> bool {
         !self.depends.is_empty() || self.has_dependants
+    }
+
+    /// Whether another entry may have changed its files by the time that it is due.
+    pub fn comes_after_another(&self) -> bool {
+        !self.requires.is_empty() || !self.depends.is_empty()
     }
 
     /// Whether it has anything to do with another entry.

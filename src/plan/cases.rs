@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::roster::Roster;
-use crate::model::{Listed, Listing, TestKey};
+use crate::model::{Gpus, Inside, Listed, Listing, TestKey};
 use crate::select::{Decision, Selector};
 
 /// Where a test is among a binary's listings.
@@ -27,6 +27,17 @@ pub struct Case<'a> {
     pub decision: Decision<'a>,
 }
 
+/// If two entries of a tree have this in common, one run of the case does for both.
+#[derive(PartialEq, Eq, Hash)]
+struct Run<'a> {
+    tree: &'a str,
+    way: usize,
+    /// As its binary knows it.
+    case: &'a str,
+    gpus: Option<Gpus>,
+    locks: Vec<&'a str>,
+}
+
 impl Case<'_> {
     /// The first category that runs it, or the entry that it was found in.
     fn source(&self) -> Option<&str> {
@@ -35,17 +46,6 @@ impl Case<'_> {
             return Some(&self.test.parent_or_self().name);
         }
         Some(&pick.categories.first()?.name)
-    }
-
-    /// Whether two entries of a tree run one case in just the same way.
-    fn is_like(&self, other: &Self) -> bool {
-        let (Some(ours), Some(theirs)) = (self.test.properties(), other.test.properties()) else {
-            return false;
-        };
-        ours.setting.is_some()
-            && ours.tree == theirs.tree
-            && ours.setting == theirs.setting
-            && ours.case == theirs.case
     }
 
     pub fn key(&self) -> TestKey<&str> {
@@ -92,11 +92,51 @@ impl<'a> Roster<'a> {
             let variant = test.ordinal.map(|ordinal| ordinal.to_string());
             cases.push(Case { place, listing, test, variant, decision });
         }
-        if listings.len() > 1 { merged(cases) } else { cases }
+        if listings.len() == 1 {
+            return cases;
+        }
+        self.drop_repeats(selector, &mut cases);
+        merged(cases)
+    }
+
+    /// Drops each case that an earlier entry runs in just the same way. An entry of one case stays
+    /// if it has a name of its own.
+    fn drop_repeats(&self, selector: &Selector<'a>, cases: &mut Vec<Case<'a>>) {
+        let mut names_of_runs = HashMap::<Run, Vec<(&str, Option<u32>)>>::new();
+        cases.retain(|case| {
+            let Some(run) = self.run_of(selector, case) else { return true };
+            let (earlier, own) =
+                (names_of_runs.entry(run).or_default(), (&*case.test.name, case.test.ordinal));
+            let is_a_repeat = if case.test.parent.is_some() && case.test.ordinal.is_none() {
+                !earlier.is_empty()
+            } else {
+                earlier.contains(&own)
+            };
+            earlier.push(own);
+            !is_a_repeat
+        });
+    }
+
+    /// `None` unless it runs, and was found inside an entry.
+    fn run_of(&self, selector: &Selector<'a>, case: &Case<'a>) -> Option<Run<'a>> {
+        let (test, properties) = (case.test, case.test.properties()?);
+        let (Decision::Run(pick), Inside::Opened { way, case }) =
+            (&case.decision, &properties.inside)
+        else {
+            return None;
+        };
+        let needs = selector.needs(test);
+        Some(Run {
+            tree: &properties.tree,
+            way: *way,
+            case: case.as_ref().unwrap_or(&test.name),
+            gpus: self.gpus(test, &needs, pick),
+            locks: needs.locks.iter().copied().collect(),
+        })
     }
 }
 
-/// Leaves each test one case, or else one for each category or entry that runs it in another way.
+/// Leaves each test one case, or else one for each category or entry that runs it.
 fn merged(cases: Vec<Case>) -> Vec<Case> {
     let mut by_test = IndexMap::<(&str, Option<u32>), Vec<Case>>::new();
     for case in cases {
@@ -106,7 +146,6 @@ fn merged(cases: Vec<Case>) -> Vec<Case> {
     for mut alike in by_test.into_values() {
         let highest = alike.iter().map(|case| case.decision.rank()).max();
         alike.retain(|case| Some(case.decision.rank()) == highest);
-        let mut alike = distinct(alike);
         if alike.len() > 1 && alike[0].source().is_some() {
             name_by_source(&mut alike);
         } else {
@@ -116,16 +155,6 @@ fn merged(cases: Vec<Case>) -> Vec<Case> {
     }
     merged.sort_by_key(|case| case.place);
     merged
-}
-
-fn distinct(cases: Vec<Case>) -> Vec<Case> {
-    let mut distinct: Vec<Case> = Vec::new();
-    for case in cases {
-        if !distinct.iter().any(|earlier| earlier.is_like(&case)) {
-            distinct.push(case);
-        }
-    }
-    distinct
 }
 
 fn name_by_source(cases: &mut [Case]) {

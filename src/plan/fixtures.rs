@@ -168,9 +168,11 @@ impl TreeTies {
                     continue;
                 }
                 let Fixture { setups, cleanups, .. } = &self.fixtures[fixture];
-                for &server in setups.iter().chain(cleanups) {
-                    self.nodes[server].is_required = true;
-                    unvisited.extend((wishes[server] == Wish::IfRequired).then_some(server));
+                for &entry in setups.iter().chain(cleanups) {
+                    self.nodes[entry].is_required = true;
+                    if wishes[entry] == Wish::IfRequired {
+                        unvisited.push(entry);
+                    }
                 }
             }
         }
@@ -180,7 +182,7 @@ impl TreeTies {
     /// would have by their names.
     pub fn place(&mut self, homes: &[BTreeSet<u32>]) {
         let mut visited = HashSet::new();
-        let (servers, others): (Vec<usize>, Vec<usize>) = (0..self.len())
+        let (of_fixtures, others): (Vec<usize>, Vec<usize>) = (0..self.len())
             .filter(|&at| self.nodes[at].runs)
             .partition(|&at| !self.nodes[at].serves.is_empty());
         for position in others {
@@ -189,7 +191,7 @@ impl TreeTies {
             }
         }
         // The last come first, since they are the ones that require the others.
-        for position in servers.into_iter().rev() {
+        for position in of_fixtures.into_iter().rev() {
             if self.nodes[position].shards.is_empty()
                 && let Some(&shard) = homes[position].first()
             {

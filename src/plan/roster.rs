@@ -28,8 +28,8 @@ pub struct Roster<'a> {
     /// The tests that some selected test comes after.
     prerequisites: HashSet<ArcStr>,
     pub tree_ties: TreeTies,
-    /// By name, for the tests that `DEPENDS` ties to others.
-    dependent_shards: HashMap<ArcStr, u32>,
+    /// By name, for the tests of a tree that go where another does.
+    followed_shards: HashMap<ArcStr, u32>,
 }
 
 /// What the plan made of an entry.
@@ -71,31 +71,56 @@ impl<'a> Roster<'a> {
             group_shards: Vec::new(),
             prerequisites: HashSet::new(),
             tree_ties: TreeTies::new(tests.clone()),
-            dependent_shards: HashMap::new(),
+            followed_shards: HashMap::new(),
         };
         if !roster.order.steps().is_empty() {
             let groups = roster.order.groups().iter();
             roster.group_shards = groups.map(|group| roster.shard_of_group(group)).collect();
             roster.prerequisites = roster.find_prerequisites(listings);
         }
-        if roster.tree_ties.len() > 0 {
+        if roster.suite.kind.has_trees() {
+            roster.followed_shards = roster.shards_by_depends(tests.clone());
+            for (case, shard) in roster.shards_of_renamed_cases(tests) {
+                roster.followed_shards.entry(case).or_insert(shard);
+            }
             roster.settle_tree_ties(listings);
         }
         roster
     }
 
+    fn shards_by_depends<'t>(
+        &self,
+        tests: impl Iterator<Item = &'t Listed>,
+    ) -> HashMap<ArcStr, u32> {
+        let (leaders, mut shards) = (self.tree_ties.leaders(), HashMap::new());
+        for test in tests {
+            if let Some(leader) =
+                self.tree_ties.position(test).and_then(|position| leaders[position])
+            {
+                shards.entry(test.name.clone()).or_insert(self.shard(leader));
+            }
+        }
+        shards
+    }
+
+    /// A case goes with the entry that has it under another name, so that one run can do for both.
+    fn shards_of_renamed_cases<'t>(
+        &self,
+        tests: impl Iterator<Item = &'t Listed>,
+    ) -> Vec<(ArcStr, u32)> {
+        let of_entry = |test: &Listed| {
+            Some((test.properties()?.inside.case()?.clone(), self.shard(&test.name)))
+        };
+        tests.filter_map(of_entry).collect()
+    }
+
     /// Whatever the cards, like `find_prerequisites`.
     fn settle_tree_ties(&mut self, listings: &[Arc<Listing>]) {
         let (selector, ties) = (self.selector(Cards::UNKNOWN), &self.tree_ties);
-        let leaders = ties.leaders();
-        let (mut wishes, mut dependent_shards) = (vec![Wish::Off; ties.len()], HashMap::new());
-        let mut may_run = Vec::new();
+        let (mut wishes, mut may_run) = (vec![Wish::Off; ties.len()], Vec::new());
         for listing in listings {
             for test in &listing.tests {
                 let Some(position) = ties.position(test) else { continue };
-                if let Some(leader) = leaders[position] {
-                    dependent_shards.entry(test.name.clone()).or_insert(self.shard(leader));
-                }
                 let wish = self.wish(selector.for_listing(listing), test);
                 wishes[position] = wishes[position].max(wish);
                 if wish != Wish::Off {
@@ -103,7 +128,6 @@ impl<'a> Roster<'a> {
                 }
             }
         }
-        self.dependent_shards = dependent_shards;
         self.tree_ties.select(&wishes);
         let mut homes = vec![BTreeSet::new(); wishes.len()];
         for (position, test, _) in may_run.into_iter().filter(|(at, _, wish)| *wish == wishes[*at])
@@ -166,7 +190,7 @@ impl<'a> Roster<'a> {
         match self.order.group_of(name) {
             Some(group) => self.group_shards[group],
             None => self
-                .dependent_shards
+                .followed_shards
                 .get(name)
                 .copied()
                 .unwrap_or_else(|| self.shard_if_untied(name)),

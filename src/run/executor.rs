@@ -14,6 +14,7 @@ use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
 use super::workload::Workload;
 use crate::framework::{Invocation, Mode, Resources};
+use crate::inventory::{Inquirer, Turns};
 use crate::journal::{Ending, log_of};
 use crate::model::{Detail, Outcome};
 use crate::process::{Command, Log, Process, Scratch, Tail, is_exhaustion};
@@ -32,6 +33,12 @@ impl Executor<'_> {
     pub async fn run(&self, batch: &Batch, mut tell: impl FnMut(News)) -> Report {
         let scratch = Scratch::new(self.site.scratch.join(batch.process.to_string()));
         let (mut invocation, mut listener) = self.prepare(batch, &scratch);
+        if invocation.obstacle.is_none() && self.workload.demands(batch.tests[0]).lists_again {
+            match self.stop.unless_requested(self.confirm_listing(batch)).await {
+                Some(confirmed) => invocation.obstacle = confirmed.err(),
+                None => return Report::new(Ending::Cancelled),
+            }
+        }
         let profiling = self.workload.profiling(batch.tests[0]);
         let mut is_stuck = false;
         let death = match start(&mut invocation, &listener, profiling, &scratch) {
@@ -86,6 +93,20 @@ impl Executor<'_> {
         }
         self.describe(&mut report, &tail, log);
         report
+    }
+
+    /// A test that a fixture has added would be in no plan, and nobody would miss it.
+    async fn confirm_listing(&self, batch: &Batch) -> Result<(), String> {
+        let test = batch.tests[0];
+        let suite = self.workload.suite(test);
+        let turns = Turns::new(self.site.scratch.join(format!("before-{}", batch.process)), 1);
+        let inquirer = Inquirer {
+            turns: &turns,
+            limit: suite.resolved.settings.list_timeout(),
+            pin: |command| suite.pin(command, &batch.devices, self.site),
+        };
+        let ask = || inquirer.confirm(self.workload.binary(test));
+        self.workload.second_listing(test).get_or_init(ask).await.clone()
     }
 
     fn prepare(&self, batch: &Batch, scratch: &Scratch) -> (Invocation, Listener<'_>) {

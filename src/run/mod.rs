@@ -9,6 +9,7 @@ mod experiment;
 mod faults;
 mod folder;
 mod listen;
+mod locks;
 mod order;
 mod probe;
 mod profiling;

@@ -6,13 +6,15 @@ use super::schedule::{Gate, GateKind, TestId};
 use crate::model::{Listed, Order};
 use crate::plan::{Roster, TreeTies};
 
-/// `tests` are those that this shard runs of the roster's suite.
+/// `tests` are those that this shard runs of the roster's suite. `short_of_gpus` has the tied entries
+/// that it would run, but for the machine.
 pub fn gates<'t>(
     roster: &Roster,
     tests: impl Iterator<Item = (TestId, &'t Listed)> + Clone,
+    short_of_gpus: &HashSet<usize>,
 ) -> Vec<Gate> {
     let mut gates = of_needs(&roster.order, tests.clone());
-    gates.extend(of_trees(&roster.tree_ties, tests));
+    gates.extend(of_trees(&roster.tree_ties, tests, short_of_gpus));
     gates.retain(|gate| !gate.then.is_empty());
     gates
 }
@@ -34,8 +36,12 @@ fn of_needs<'t>(order: &Order, tests: impl Iterator<Item = (TestId, &'t Listed)>
     gates
 }
 
-/// Nothing waits for an entry that is not to run.
-fn of_trees<'t>(ties: &TreeTies, tests: impl Iterator<Item = (TestId, &'t Listed)>) -> Vec<Gate> {
+/// Nothing waits for an entry that is turned off. A set-up that lacks its GPUs is still needed.
+fn of_trees<'t>(
+    ties: &TreeTies,
+    tests: impl Iterator<Item = (TestId, &'t Listed)>,
+    short_of_gpus: &HashSet<usize>,
+) -> Vec<Gate> {
     let mut by_entry = vec![Vec::new(); ties.len()];
     for (id, test) in tests {
         if let Some(position) = ties.position(test) {
@@ -54,6 +60,9 @@ fn of_trees<'t>(ties: &TreeTies, tests: impl Iterator<Item = (TestId, &'t Listed
     for fixture in ties.fixtures() {
         let (setups, users) = (ids(&fixture.setups), ids(&fixture.users));
         gates.push(gate(GateKind::CleanUp, [&setups[..], &users].concat(), ids(&fixture.cleanups)));
+        if fixture.setups.iter().any(|setup| short_of_gpus.contains(setup)) {
+            gates.push(Gate { kind: GateKind::SetUp, before: None, then: users.clone() });
+        }
         gates.push(gate(GateKind::SetUp, setups, users));
     }
     for entry in (0..ties.len()).filter(|&entry| !ties.depends(entry).is_empty()) {

@@ -26,10 +26,16 @@ impl Requirements<'_> {
             // On a machine without GPUs there is no turn to be spared.
             Some(Gpus::Count(0)) if present > 0 => Devices::None,
             Some(Gpus::Count(count)) if count > 1 => Devices::Own(count),
+            Some(Gpus::Count(1)) if present > 0 && self.has_resource_groups() => Devices::Own(1),
             Some(Gpus::All) if most > present => Devices::Own(most),
             Some(Gpus::All) => Devices::All,
             Some(Gpus::Count(_)) | None => Devices::Shared,
         }
+    }
+
+    /// CTest gives such a test's GPU to no other.
+    fn has_resource_groups(&self) -> bool {
+        self.needs.gpus.is_none() && self.test.properties().is_some_and(|own| own.gpus.is_some())
     }
 
     pub fn may_need_more_gpus(&self) -> bool {

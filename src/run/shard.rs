@@ -198,7 +198,7 @@ impl Run<'_> {
         working: &[usize],
         site: Site<'_>,
     ) -> Vec<Vec<Result<Binary, Unlistable>>> {
-        let turns = Turns::new(site.scratch, self.workers(site));
+        let turns = Turns::new(site.scratch.join("listing"), self.workers(site));
         let list = async |suite: &PreparedSuite<'_>| {
             if let Err(why) = &suite.claim {
                 return vec![Err(Unlistable { message: why.clone(), is_the_machines_fault: true })];
@@ -259,7 +259,10 @@ fn record_listings(
             }
         }
     }
-    for Binary { listing, .. } in &binaries {
+    for Binary { listing, notes, .. } in &binaries {
+        for note in notes {
+            recorder.note(&format!("{}: {note}", listing.binary))?;
+        }
         if listing.tests.is_empty()
             && !binaries.iter().any(|other| other.listing.is_inside(listing))
         {

@@ -1,10 +1,13 @@
 //! The tests that this shard is to run, numbered, with what each needs.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexSet;
+use tokio::sync::OnceCell;
 
+use super::locks::Locks;
 use super::order;
 use super::profiling::Profiling;
 use super::requirements::Requirements;
@@ -12,7 +15,7 @@ use super::schedule::{Agenda, Demand, Devices, Gate, Pool, Request, Test, TestId
 use super::suite::PreparedSuite;
 use crate::framework::{Demands, Resources};
 use crate::inventory::Binary;
-use crate::model::{Cards, History, Listed, Listing, Past, TestKey, Time, all_slots, allot};
+use crate::model::{Cards, History, Listed, Listing, Past, Rule, TestKey, Time, all_slots, allot};
 use crate::plan::Roster;
 use crate::select::Decision;
 
@@ -20,9 +23,7 @@ pub struct Workload<'a> {
     /// Within a pool they are in the order that their binary runs them.
     tests: Vec<Numbered<'a>>,
     pools: Vec<PoolOf<'a>>,
-    /// A lock is one whichever suites name it.
-    locks: IndexSet<String>,
-    lock_sets: IndexSet<Vec<usize>>,
+    locks: Locks,
     requests: IndexSet<Request>,
     gates: Vec<Gate>,
 }
@@ -43,6 +44,7 @@ struct PoolOf<'a> {
     suite: &'a PreparedSuite<'a>,
     binary: Binary,
     startup: Duration,
+    second_listing: OnceCell<Result<(), String>>,
 }
 
 /// Which of a suite's tests this shard runs, and what is known about them beforehand.
@@ -61,8 +63,7 @@ impl<'a> Workload<'a> {
         Self {
             tests: Vec::new(),
             pools: Vec::new(),
-            locks: IndexSet::new(),
-            lock_sets: IndexSet::from([Vec::new()]),
+            locks: Locks::new(),
             requests: IndexSet::new(),
             gates: Vec::new(),
         }
@@ -73,11 +74,16 @@ impl<'a> Workload<'a> {
         let (roster, selector) = (&share.roster, share.roster.selector(share.cards));
         let history = share.history.suite(&roster.runner.name, &roster.suite.name);
         let (first_test, mut first_pool) = (self.tests.len(), self.pools.len());
+        let mut short_of_gpus = HashSet::new();
         for same in binaries.chunk_by(|a, b| a.listing.binary == b.listing.binary) {
             let listings: Vec<Arc<Listing>> =
                 same.iter().map(|each| each.listing.clone()).collect();
             let places = roster.places(&listings).remove(&share.shard).unwrap_or_default();
             for case in roster.cases(&selector, &listings, &places) {
+                if matches!(&case.decision, Decision::Exclude(reason) if reason.rule == Rule::Gpus)
+                {
+                    short_of_gpus.extend(roster.tree_ties.position(case.test));
+                }
                 let Decision::Run(pick) = &case.decision else { continue };
                 let (name, binary) = (&*case.test.name, &same[case.place.listing]);
                 let past = history.and_then(|history| history.tests.get(name));
@@ -98,7 +104,7 @@ impl<'a> Workload<'a> {
                     variant: case.variant.clone(),
                     demand: Demand {
                         devices: requirements.devices(share.cards, share.devices),
-                        lock_set: self.lock_set(requirements.locks()),
+                        lock_set: self.locks.add(requirements.locks()),
                         request: requirements
                             .demands
                             .resources
@@ -119,18 +125,12 @@ impl<'a> Workload<'a> {
         }
         let all_startups = history.map_or(0.0, |history| history.startup_s);
         let startup = Time::of_seconds(all_startups / binaries.len() as f64).unwrap_or_default();
-        self.pools.extend(binaries.into_iter().map(|binary| PoolOf { suite, binary, startup }));
-        let gates =
-            order::gates(roster, (first_test..self.count()).map(|test| (test, self.listed(test))));
+        for binary in binaries {
+            self.pools.push(PoolOf { suite, binary, startup, second_listing: OnceCell::new() });
+        }
+        let tests = (first_test..self.count()).map(|test| (test, self.listed(test)));
+        let gates = order::gates(roster, tests, &short_of_gpus);
         self.gates.extend(gates);
-    }
-
-    fn lock_set<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> usize {
-        let mut locks: Vec<usize> =
-            names.map(|name| self.locks.insert_full(name.to_owned()).0).collect();
-        locks.sort_unstable();
-        locks.dedup();
-        self.lock_sets.insert_full(locks).0
     }
 
     fn request(&mut self, resources: &Resources) -> Option<u32> {
@@ -152,10 +152,11 @@ impl<'a> Workload<'a> {
             own_devices: pool.suite.own_devices(),
             startup: pool.startup,
         };
+        let mut tests: Vec<Test> = self.tests.iter().enumerate().map(test).collect();
         Agenda {
-            tests: self.tests.iter().enumerate().map(test).collect(),
+            lock_sets: self.locks.contested(&mut tests),
+            tests,
             pools: self.pools.iter().map(pool).collect(),
-            lock_sets: self.lock_sets.iter().cloned().collect(),
             requests: self.requests.iter().cloned().collect(),
             gates: self.gates.clone(),
         }
@@ -183,6 +184,11 @@ impl<'a> Workload<'a> {
 
     pub fn binary(&self, test: TestId) -> &Binary {
         &self.pool(test).binary
+    }
+
+    /// Whether its binary's listing is whole still, once that has been asked.
+    pub fn second_listing(&self, test: TestId) -> &OnceCell<Result<(), String>> {
+        &self.pool(test).second_listing
     }
 
     fn listed(&self, test: TestId) -> &Listed {

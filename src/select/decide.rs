@@ -5,8 +5,8 @@ use super::subject::{Subject, Traits};
 use super::tier::TierMeaning;
 use super::{categories, labels};
 use crate::model::{
-    Applies, Cards, Category, Exclusion, Gpus, Listed, Listing, Names, Needs, Off, Policy, Reason,
-    Role, Rule, Runner, Unlisted,
+    Applies, Cards, Category, Exclusion, Gpus, Inside, Listed, Listing, Names, Needs, Off, Policy,
+    Reason, Role, Rule, Runner, Unlisted,
 };
 
 /// Decides for one suite on one runner.
@@ -139,10 +139,16 @@ impl<'a> Selector<'a> {
         {
             return Err(Reason::new(Rule::Hidden, None));
         }
-        match subject.properties().and_then(|properties| properties.passed_over.clone()) {
-            Some(why) => Err(Reason { remark: Some(why), ..Reason::new(Rule::Card, None) }),
-            None => Ok(()),
+        let Some(properties) = subject.properties() else { return Ok(()) };
+        // A card's own entries need their fixtures as much as the plain ones do.
+        let is_required = self.is_prerequisite && properties.serves_a_fixture();
+        if properties.passed_over.is_some() && !is_required {
+            return Err(Reason {
+                remark: properties.passed_over.clone(),
+                ..Reason::new(Rule::Card, None)
+            });
         }
+        Ok(())
     }
 
     /// Whether some case inside an entry of a tree could be selected, whatever it is named.
@@ -356,9 +362,17 @@ impl<'a> Selector<'a> {
         Ok(())
     }
 
+    /// An entry whose cases are unknown may hold any name, and leaving it out would hide that they
+    /// are missing. A filter is typed to get just a few tests, so it gives way only if there surely are cases.
     fn check_name(&self, subject: Subject) -> Result<(), Reason> {
+        let inside = subject.properties().map(|properties| &properties.inside);
+        if let Some(Inside::Unlistable { .. }) = inside {
+            return Ok(());
+        }
+        let is_not_built =
+            subject.role() == Role::Placeholder || matches!(inside, Some(Inside::NotBuilt { .. }));
         if let TierMeaning::Rule(tier) = &self.rules.sieve.tier_meaning
-            && subject.role() != Role::Placeholder
+            && !is_not_built
             && !subject.is_among(&tier.tests)
         {
             return Err(Reason::new(Rule::Tier, tier.location.clone()));

@@ -1,16 +1,17 @@
 //! The labels that mean something of their own in ROCm's CTest trees.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::decide::Selector;
 use super::subject::Traits;
 use super::tier::TierMeaning;
-use crate::model::{Arch, Listed, Role};
+use crate::model::{Arch, Listed, Role, some_of};
 
 /// An entry with such a label is for that card, in place of a plain one.
 const FOR_A_CARD: &str = "ex_gpu_";
 /// After a tier's name.
 const DROPPED_FROM_A_TIER: [&str; 2] = ["_exclude", "_therock_ci_exclude"];
+const MOST_NAMED: usize = 3;
 
 /// The label by which a tier drops a test, if it has one.
 pub fn dropping<'a>(tier: &str, traits: &Traits<'a>) -> Option<&'a String> {
@@ -20,23 +21,36 @@ pub fn dropping<'a>(tier: &str, traits: &Traits<'a>) -> Option<&'a String> {
     traits.tags?.iter().find(drops)
 }
 
-/// Entries that stand in for each other: those of one wanted label, or with none wanted, those
-/// whose labels are the same.
-type Rivalry<'a> = BTreeSet<&'a str>;
+/// Entries with the same key stand in for each other.
+#[derive(PartialEq, Eq, Hash)]
+enum StandInKey<'a> {
+    WantedLabel(&'a str),
+    /// With no label wanted, only an entry that is the same but for its card.
+    Twin {
+        labels: BTreeSet<&'a str>,
+        program: &'a str,
+    },
+}
 
 impl Selector<'_> {
     /// Of a tree's entries, marks those that are for other cards, and those that this card has its
-    /// own in place of. The label that names the card most exactly wins.
-    pub fn mark_passed_over(&self, entries: &mut [Listed]) {
-        if !entries.iter().any(|entry| cards_of(entry).next().is_some()) {
-            return;
+    /// own in place of. The label that names the card most exactly wins. Returns a note if some
+    /// program then does not run at all.
+    pub fn mark_passed_over(&self, entries: &mut [Listed]) -> Option<String> {
+        if !entries.iter().any(is_for_a_card) {
+            return None;
         }
-        let mut best = HashMap::<Rivalry, Arch>::new();
+        let has_found_cards = self.cards.count.is_some_and(|count| count > 0);
+        if !has_found_cards && self.runner.gpus > 0 && self.runner.arch.is_empty() {
+            self.mark_as_waiting(entries);
+            return None;
+        }
+        let mut best = HashMap::<StandInKey, Arch>::new();
         for entry in entries.iter().filter(|entry| self.has_wanted_labels(entry)) {
             let Some(fit) = self.fit(entry) else { continue };
-            for rivalry in self.rivalries(entry) {
-                if best.get(&rivalry).is_none_or(|so_far| so_far.covers(&fit)) {
-                    best.insert(rivalry, fit.clone());
+            for key in self.keys(entry) {
+                if best.get(&key).is_none_or(|so_far| so_far.covers(&fit)) {
+                    best.insert(key, fit.clone());
                 }
             }
         }
@@ -47,26 +61,67 @@ impl Selector<'_> {
                 properties.passed_over = reason;
             }
         }
+        self.note_on_lost_programs(entries)
     }
 
-    fn why_passed_over(&self, entry: &Listed, best: &HashMap<Rivalry, Arch>) -> Option<String> {
+    fn mark_as_waiting(&self, entries: &mut [Listed]) {
+        let for_cards =
+            entries.iter().filter(|entry| is_for_a_card(entry) && self.has_wanted_labels(entry));
+        let contested: HashSet<StandInKey> = for_cards.flat_map(|entry| self.keys(entry)).collect();
+        let waits = |entry: &Listed| {
+            is_for_a_card(entry) || self.keys(entry).iter().any(|key| contested.contains(key))
+        };
+        let waiting: Vec<bool> = entries.iter().map(waits).collect();
+        for (entry, waits) in entries.iter_mut().zip(waiting) {
+            if let Some(properties) = &mut entry.properties {
+                properties.waits_for_the_card = waits;
+            }
+        }
+    }
+
+    /// ROCm's own runner loses these too, but says nothing.
+    fn note_on_lost_programs(&self, entries: &[Listed]) -> Option<String> {
+        let (mut running, mut replaced) = (HashSet::new(), Vec::new());
+        for entry in entries.iter().filter(|entry| self.has_wanted_labels(entry)) {
+            let properties = entry.properties()?;
+            if properties.passed_over.is_none() {
+                running.insert(program_of(entry));
+            } else if !is_for_a_card(entry) && !properties.serves_a_fixture() {
+                replaced.push(entry);
+            }
+        }
+        replaced.retain(|entry| !running.contains(program_of(entry)));
+        let names = Vec::from_iter(replaced.iter().map(|entry| &entry.name));
+        if names.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "this card's entries take the place of {}, though they run other programs",
+            some_of(&names, MOST_NAMED)
+        ))
+    }
+
+    fn why_passed_over(&self, entry: &Listed, best: &HashMap<StandInKey, Arch>) -> Option<String> {
         let asked = &self.rules.sieve.selection.tags;
         let is_asked_for =
             entry.tags.iter().any(|label| label.starts_with(FOR_A_CARD) && asked.contains(label));
         if entry.role() != Role::Test || is_asked_for || !self.has_wanted_labels(entry) {
             return None;
         }
-        let (cards, fit) =
-            (Vec::from_iter(cards_of(entry).map(|card| card.to_string())), self.fit(entry));
-        if fit.is_none() && !cards.is_empty() {
+        let fit = self.fit(entry);
+        if fit.is_none() && is_for_a_card(entry) {
+            let cards = Vec::from_iter(cards_of(entry).map(|card| card.to_string()));
             return Some(format!("it is for {}", cards.join(", ")));
         }
-        let winners: Vec<Option<&Arch>> =
-            self.rivalries(entry).iter().map(|rivalry| best.get(rivalry)).collect();
-        if winners.contains(&fit.as_ref()) {
-            return None;
+        let mut better = None;
+        for key in self.keys(entry) {
+            let winner = best.get(&key);
+            if winner == fit.as_ref() {
+                return None;
+            }
+            better = better.or(winner);
         }
-        Some(format!("the entries labelled {FOR_A_CARD}{} run in its place", (*winners.first()?)?))
+        better.map(|card| format!("the entries labelled {FOR_A_CARD}{card} run in its place"))
     }
 
     /// The most exact of an entry's cards that this machine's are.
@@ -77,7 +132,7 @@ impl Selector<'_> {
         fitting.reduce(|so_far, card| if so_far.covers(&card) { card } else { so_far })
     }
 
-    fn rivalries<'e>(&self, entry: &'e Listed) -> Vec<Rivalry<'e>> {
+    fn keys<'e>(&self, entry: &'e Listed) -> Vec<StandInKey<'e>> {
         let wanted = match &self.rules.sieve.tier_meaning {
             TierMeaning::Rule(tier) if !tier.tags.is_empty() => &tier.tags,
             _ => &self.rules.sieve.selection.tags,
@@ -86,14 +141,25 @@ impl Selector<'_> {
         if !wanted.is_empty() {
             return labels
                 .filter(|label| wanted.contains(label))
-                .map(|label| [&**label].into())
+                .map(|label| StandInKey::WantedLabel(label))
                 .collect();
         }
-        let all: Rivalry = labels.map(String::as_str).collect();
-        if all.is_empty() { Vec::new() } else { vec![all] }
+        let labels: BTreeSet<&str> = labels.map(String::as_str).collect();
+        if labels.is_empty() {
+            return Vec::new();
+        }
+        vec![StandInKey::Twin { labels, program: program_of(entry) }]
     }
 }
 
 fn cards_of(entry: &Listed) -> impl Iterator<Item = Arch> {
     entry.tags.iter().filter_map(|label| label.strip_prefix(FOR_A_CARD)?.parse().ok())
+}
+
+fn is_for_a_card(entry: &Listed) -> bool {
+    cards_of(entry).next().is_some()
+}
+
+fn program_of(entry: &Listed) -> &str {
+    entry.properties().map_or("", |properties| &properties.program)
 }

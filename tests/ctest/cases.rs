@@ -1,6 +1,6 @@
 //! `cases: true`.
 
-use super::{ctest, on_gpus, use_the_newest_cmake, written};
+use super::{assert_not_run, ctest, on_gpus, use_the_newest_cmake, written};
 use crate::support::{Project, built, tools};
 
 /// A tree whose entries run the fixture `./unit`.
@@ -179,13 +179,15 @@ set_tests_properties(pair PROPERTIES LABELS quick RESOURCE_GROUPS 2,gpus:1
 }
 
 #[test]
-fn case_args_reach_the_binaries() {
-    let cases = ["a", "b", "c", "d", "e", "f", "g", "h"];
-    let tests = "add_test(sample ./unit --test_prob 0.5)\nsh_test(plain \"test $# = 0\")";
-    let project = of_fixture("gtest", &cases, tests, "case-args: [--seed, 1]");
-    project.run("run --shard 1/2").exits(0);
-    project.run("run --shard 2/2").exits(0);
-    project.run("report").exits(0).prints("passed: 5 passed");
+fn case_args_reach_the_binaries_and_nothing_else() {
+    let tests = "add_test(opened ./unit --gtest_filter=*.a:*.b)
+                 add_test(whole ./unit --gtest_repeat=2)
+                 add_test(plain test 1 = 1)";
+    let project = of_fixture("gtest", &["a", "b"], tests, "case-args: [--fail, a]");
+    assert_eq!(
+        project.run("run --format json").statuses(),
+        ["a: failed", "b: passed", "plain: passed", "whole: failed"]
+    );
 }
 
 #[test]
@@ -194,4 +196,94 @@ fn an_entry_whose_binary_cannot_list_stays_whole_and_is_not_green() {
         "add_test(e ./unit)\nset_tests_properties(e PROPERTIES ENVIRONMENT FAULT_START_UP=crash)";
     let project = of_fixture("gtest", &["a", "b"], tests, "");
     assert_eq!(project.run("run --format json").exits(1).statuses(), ["e: crashed"]);
+}
+
+#[test]
+fn an_entry_of_unknown_cases_is_not_lost_to_a_glob_for_them() {
+    let tier = "tiers: { quick: { tests: ['Faults.*', other] } }";
+    let unlistable = "add_test(e ./unit)\nsh_test(other true)
+                      set_tests_properties(e PROPERTIES ENVIRONMENT FAULT_START_UP=crash)";
+    for flags in ["--tier quick", "--filter Faults.a --filter other"] {
+        let project = of_fixture("gtest", &["a", "b"], unlistable, tier);
+        let report = project.run(&format!("run --format json {flags}")).exits(1);
+        assert_eq!(report.statuses(), ["e: crashed", "other: passed"]);
+    }
+    let project = of_fixture("gtest", &[], "add_test(e ./gone)\nsh_test(other true)", tier);
+    assert_not_run(&project.run("run --format json --tier quick").exits(3), "e", "is missing");
+    project.run("run --filter other").exits(0);
+}
+
+#[test]
+fn cases_that_an_earlier_entry_adds_are_not_lost() {
+    for (earlier, later) in
+        [("FIXTURES_SETUP data", "FIXTURES_REQUIRED data"), ("COST 0", "DEPENDS generate")]
+    {
+        let tests = format!(
+            r#"sh_test(generate "echo fail >> unit.cases" {earlier})
+               add_test(e ./unit)
+               set_tests_properties(e PROPERTIES {later})"#
+        );
+        let report = of_fixture("gtest", &["a", "b"], &tests, "").run("run --format json").exits(3);
+        assert_not_run(
+            &report,
+            "Faults.a",
+            "such as Faults.fail; add its entry to the suite's `keep-whole`",
+        );
+
+        let project = of_fixture("gtest", &["a", "b"], &tests, "keep-whole: e");
+        assert_eq!(project.run("run --format json").statuses(), ["e: failed", "generate: passed"]);
+        project.run("explain e").prints("`keep-whole` names it");
+    }
+}
+
+#[test]
+fn a_case_runs_once_though_an_entry_has_it_under_another_name() {
+    let tests = "add_test(all ./unit)
+                 foreach(case a b c d)
+                   add_test(unit:${case} ./unit --gtest_filter=Faults.${case})
+                 endforeach()";
+    let project = of_fixture("gtest", &["a", "b", "c", "d", "e"], tests, "");
+    for shard in ["1/3", "2/3", "3/3"] {
+        project.run(&format!("run --shard {shard}")).exits(0);
+    }
+    assert_eq!(project.trace().len(), 5);
+    project.run("report").exits(0).prints("passed: 5 passed");
+}
+
+#[test]
+fn entries_that_need_other_things_do_not_run_a_case_alike() {
+    for (properties, settings) in [
+        ("RUN_SERIAL ON", ""),
+        ("PROCESSORS 2", ""),
+        ("COST 0", "needs: [{ tests: two, locks: port }]"),
+    ] {
+        let tests = format!(
+            "add_test(one ./unit)\nadd_test(two ./unit)
+             set_tests_properties(two PROPERTIES {properties})"
+        );
+        let project = of_fixture("gtest", &["a", "b"], &tests, settings);
+        project.run("run").exits(0).prints("passed: 4 passed");
+    }
+}
+
+#[test]
+fn a_binary_is_not_listed_for_each_of_many_entries_with_settings_of_their_own() {
+    let tests = "foreach(n RANGE 1 40)
+                   add_test(own${n} ./unit a)
+                   set_tests_properties(own${n} PROPERTIES ENVIRONMENT N=${n})
+                 endforeach()
+                 add_test(b ./unit b)\nadd_test(c ./unit c)";
+    let project = of_fixture("catch2", &["a", "b", "c"], tests, "");
+    project.run("run").exits(0).prints("passed: 42 passed");
+    let process = |name: &str| project.trace().iter().find(|it| it.name == name).unwrap().process;
+    assert_eq!(process("b"), process("c"));
+    project.run("explain own40").prints("stays whole").prints("the same settings");
+}
+
+#[test]
+fn a_catch2_entry_whose_options_would_lose_their_meaning_stays_whole() {
+    for (args, why) in [("-w NoTests a,b", "matches nothing"), ("-sr compact", "together")] {
+        let project = of_fixture("catch2", &["a", "b"], &format!("add_test(e ./unit {args})"), "");
+        project.run("explain e").exits(0).prints("stays whole").prints(why);
+    }
 }

@@ -63,3 +63,25 @@ fn a_custom_command_that_fails_fails_the_run() {
     let report = with_commands("0", "1").run("run --format json").exits(1);
     assert_eq!(report.statuses(), ["CTEST_CUSTOM_POST_TEST: failed", "a: passed", "b: passed"]);
 }
+
+#[test]
+fn tests_that_a_custom_command_adds_are_not_lost() {
+    let project = written("sh_test(a true)\ninclude(generated.cmake OPTIONAL)", "");
+    project.write("build/CTestCustom.cmake", "set(CTEST_CUSTOM_PRE_TEST ../generate)");
+    project.script("generate", "echo 'add_test(new false)' > generated.cmake");
+    project.run("run").exits(3).prints("has gained tests since it was listed, such as new");
+    assert_eq!(project.run("run --format json").exits(1).statuses(), ["a: passed", "new: failed"]);
+}
+
+#[test]
+fn a_tree_that_ctests_own_flag_names_is_read_whole() {
+    let project = written("", "args: [--test-dir, below]");
+    let tests = "set(ENV{A} b)\nadd_test(a printenv A)";
+    project.write("build/below/CTestTestfile.cmake", tests).run("run").exits(0);
+}
+
+#[test]
+fn flags_that_do_nothing_for_a_listing_are_noted() {
+    let report = written("sh_test(a true)", "args: [-j4, --timeout, '5']").run("run").exits(0);
+    report.prints("-j in `args` does nothing").prints("use the suite's `timeout`");
+}

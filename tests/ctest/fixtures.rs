@@ -75,6 +75,31 @@ fn a_clean_up_runs_after_a_stop_and_a_resumed_run_sets_up_again() {
 }
 
 #[test]
+fn a_resumed_run_repeats_what_filled_the_fixture() {
+    let tests = r#"sh_test(start "mkdir db" FIXTURES_SETUP db)
+                   sh_test(insert "touch db/row" FIXTURES_REQUIRED db)
+                   sh_test(query "if mkdir first\nthen exec sleep 60\nfi\ntest -e db/row"
+                           FIXTURES_REQUIRED db DEPENDS insert)
+                   sh_test(stop "rm -r db" FIXTURES_CLEANUP db)"#;
+    resume_after_a_hang(&written(tests, ""), "passed: 4 passed");
+}
+
+#[test]
+fn a_resumed_run_sets_up_again_for_a_clean_up_that_was_cut_short() {
+    let tests = r#"sh_test(start "mkdir db" FIXTURES_SETUP db)
+                   sh_test(query true FIXTURES_REQUIRED db)
+                   sh_test(stop "rmdir db && if mkdir first\nthen exec sleep 60\nfi" FIXTURES_CLEANUP db)"#;
+    resume_after_a_hang(&written(tests, ""), "passed: 3 passed");
+}
+
+fn resume_after_a_hang(project: &Project, verdict: &str) {
+    let running = project.start("run");
+    wait_until("a test hangs", || project.path("build/first").exists());
+    running.signal(Signal::SIGTERM);
+    project.run("run --resume").exits(0).prints(verdict);
+}
+
+#[test]
 fn a_clean_up_runs_after_too_many_failures() {
     let project = database("true", "false");
     project.run("run --max-failures 1").exits(1);

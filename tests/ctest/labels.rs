@@ -24,6 +24,8 @@ entry(dropped_in_ci full full_therock_ci_exclude)
 /// The entries that passed.
 fn ran(project: &Project, tier: &str) -> Vec<String> {
     let statuses = project.run(&format!("run --tier {tier} --format json")).statuses();
+    let is_fine = |line: &String| line.ends_with(": passed") || line.ends_with(": excluded");
+    assert!(statuses.iter().all(is_fine), "{statuses:?}");
     statuses.iter().filter_map(|line| line.strip_suffix(": passed")).map(str::to_owned).collect()
 }
 
@@ -47,6 +49,29 @@ fn list_and_explain_go_by_the_runners_card() {
     assert_eq!(listed(&project, "--tier quick"), ["quick_gfx950"]);
     project.run("explain quick --tier quick").prints("ex_gpu_gfx950 run in its place");
     project.run("explain dropped --tier quick").prints("labelled quick_exclude");
+}
+
+#[test]
+fn before_the_card_is_known_any_entry_may_run() {
+    let project = on_gpus(&["gfx950"], "", TREE, TIERS);
+    assert_eq!(listed(&project, "--tier full"), ["full", "full_gfx950"]);
+    project.run("explain full --tier full").prints("`ex_gpu_*` labels");
+}
+
+#[test]
+fn a_cards_entry_gets_the_plain_set_up_that_it_requires() {
+    let tests = r#"sh_test(fetch "touch model" FIXTURES_SETUP model LABELS quick)
+                   add_test(own sh -c "test -e model")
+                   set_tests_properties(own PROPERTIES FIXTURES_REQUIRED model LABELS "quick;ex_gpu_gfx950")"#;
+    assert_eq!(ran(&on_gpus(&["gfx950"], "", tests, TIERS), "quick"), ["fetch", "own"]);
+}
+
+#[test]
+fn a_program_that_the_card_has_no_entry_for_runs_without_a_tier_and_is_noted_in_one() {
+    let tests = format!("{TREE}\nsh_test(script true LABELS full)");
+    let project = on_gpus(&["gfx950"], "", &tests, TIERS);
+    assert_eq!(project.run("run --format json").test("script")["status"], "passed");
+    project.run("run --tier full").exits(0).prints("take the place of script,");
 }
 
 #[test]

@@ -94,6 +94,8 @@ fn check(report: &Outcome, expected: &[String]) {
     assert_eq!(statuses, expected, "{}", report.stderr);
     if expected.iter().any(|line| !line.ends_with("passed") && !line.ends_with("skipped")) {
         assert_ne!(report.code, Some(0));
+    } else if expected.iter().all(|line| line.ends_with("passed")) {
+        assert_eq!(report.code, Some(0), "{}", report.stdout);
     }
 }
 

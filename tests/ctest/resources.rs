@@ -1,6 +1,6 @@
 //! `RESOURCE_GROUPS` of GPUs. `random` compares other resources with CTest's.
 
-use super::{assert_not_run, on_gpus, written};
+use super::{assert_not_run, on_gpus, use_the_newest_cmake, written};
 use crate::support::Project;
 
 /// Writes what it was told to the file `$1`, and ends once `$2` has done so too.
@@ -68,4 +68,38 @@ fn a_spec_that_cannot_be_read_stops_only_the_tests_that_need_it() {
     let report = written(tests, "").write("build/spec.json", "{").run("run --format json").exits(3);
     assert_eq!(report.test("a")["status"], "passed");
     assert_not_run(&report, "b", "spec.json is no resource spec");
+}
+
+#[test]
+fn a_group_has_its_gpu_to_itself() {
+    let tests = r#"foreach(n RANGE 1 4)
+                     sh_test(t${n} "mkdir held && sleep 0.1 && rmdir held" RESOURCE_GROUPS gpus:1)
+                   endforeach()"#;
+    on_gpus(&["gfx942"], "", tests, "").run("run --jobs 4").exits(0);
+}
+
+#[test]
+fn a_test_of_one_architecture_never_gets_a_gpu_of_another() {
+    let (cards, tests) = (["gfx1100", "gfx942"], "sh_test(a true RESOURCE_GROUPS gfx942:1)");
+    let report = on_gpus(&cards, "", tests, "").run("run --format json").exits(3);
+    assert_not_run(&report, "a", "give the runner `arch: gfx942`");
+    on_gpus(&cards, "arch: gfx942", tests, "").run("run").exits(0);
+}
+
+#[test]
+fn a_test_whose_set_up_lacks_its_gpus_is_not_run() {
+    let tests = "sh_test(start true FIXTURES_SETUP db RESOURCE_GROUPS 2,gpus:1)
+                 sh_test(query true FIXTURES_REQUIRED db)";
+    let report = on_gpus(&["gfx942"], "", tests, "").run("run --format json").exits(3);
+    assert_not_run(&report, "query", "its set-up start is left out");
+}
+
+#[test]
+#[ignore = "needs CMake from conda-forge: scripts/install.sh cmake"]
+fn a_test_cannot_draw_on_a_generated_spec_without_its_fixture() {
+    let tests = r#"sh_test(generate true FIXTURES_SETUP spec GENERATED_RESOURCE_SPEC_FILE /spec.json)
+                   sh_test(a true RESOURCE_GROUPS port:1)"#;
+    let mut project = written(tests, "");
+    use_the_newest_cmake(&mut project);
+    assert_not_run(&project.run("run --format json"), "a", "does not require the fixture");
 }

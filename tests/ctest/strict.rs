@@ -33,6 +33,7 @@ fn an_entry_that_ran_no_test_is_not_run() {
             ("gtest", "--gtest_fliter=Faults.a", ""),
             ("catch2", "renamed", ""),
             ("catch2", "[untagged]", ""),
+            ("catch2", "renamed -r xml", ""),
         ] {
             let project = entry(fixture, &["a", "DISABLED_b"], args, properties, settings);
             // Catch2 3 has an exit status for this.
@@ -53,6 +54,9 @@ fn an_entry_that_printed_a_failure_has_failed() {
         "passed",
         "failed",
     );
+    let by_chance = "PASS_REGULAR_EXPRESSION Faults";
+    differs(&entry("gtest", &["fail"], "", by_chance, ""), "passed", "failed");
+    differs(&entry("catch2", &["four"], "-r xml", "SKIP_RETURN_CODE 4", ""), "skipped", "failed");
     differs(&entry("catch2", &["four"], "", "SKIP_RETURN_CODE 4", ""), "skipped", "failed");
     let marker = "SKIP_REGULAR_EXPRESSION HIP_SKIP_THIS_TEST";
     differs(&entry("catch2", &["markerfail"], "", marker, ""), "skipped", "failed");
@@ -61,6 +65,24 @@ fn an_entry_that_printed_a_failure_has_failed() {
 #[test]
 fn an_entry_that_exits_in_the_middle_has_failed() {
     differs(&entry("gtest", &["exit", "fail"], "", "", ""), "passed", "failed");
+    differs(&entry("catch2", &["fail", "exit"], "", "", ""), "passed", "failed");
+}
+
+#[test]
+fn a_silent_entry_whose_binary_lists_nothing_for_it_is_not_run() {
+    for filter in ["--gtest_filter=Faults.renamed", "--gtest_filter=Other*"] {
+        let silent = "ENVIRONMENT FAULT_MAIN=silent";
+        differs(&entry("gtest", &["a"], filter, silent, "cases: true"), "passed", "not-run");
+    }
+}
+
+#[test]
+fn a_binary_is_recognised_behind_env() {
+    for wrapper in ["env", "cmake -E env"] {
+        let project = written(&format!("add_test(e {wrapper} A=b ./unit)"), "");
+        project.fixture("gtest", "build/unit", &["exit", "fail"]);
+        differs(&project, "passed", "failed");
+    }
 }
 
 #[test]

@@ -60,6 +60,7 @@ impl Resolver<'_> {
                 args: self.templates(file.args)?,
                 cases: file.cases.map(|word| self.flag(word)).transpose()?,
                 case_args: self.templates(file.case_args)?,
+                keep_whole: file.keep_whole.map(|words| globs_or_boolean(words.value)),
                 working_directory: self.template(file.working_directory)?,
                 env: vec![self.env(file.env)?],
                 timeout: self.parse(file.timeout)?,
@@ -116,6 +117,7 @@ impl Resolver<'_> {
             ("skip-code", file.skip_code.as_ref().map(|value| value.line)),
             ("cases", file.cases.as_ref().map(|value| value.line)),
             ("case-args", file.case_args.as_ref().map(|value| value.line)),
+            ("keep-whole", file.keep_whole.as_ref().map(|value| value.line)),
             ("working-directory", file.working_directory.as_ref().map(|value| value.line)),
         ] {
             if let Some(line) = line

@@ -44,12 +44,16 @@ fn option(name: &str) -> Option<(Use, bool)> {
         }
         "-l" | "-t" | "-h" | "-?" | "--help" | "--libidentify" => (LISTS, false),
         _ if name.starts_with("--list-") => (LISTS, false),
+        _ if !name.starts_with("--") && name.len() > 2 => {
+            (Use::Forbids("it runs short options together"), false)
+        }
         _ => return None,
     })
 }
 
 pub fn read(command: &Command) -> Result<Reading, String> {
     let (mut kept, mut specs) = (Vec::new(), Vec::new());
+    let mut must_all_match = false;
     let mut args = command.args.iter().cloned().peekable();
     while let Some(arg) = args.next() {
         if !is_option(&arg) {
@@ -68,6 +72,7 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         if name == "--order" && value.is_some_and(|order| order.starts_with('r')) {
             return Err("it shuffles its cases".to_owned());
         }
+        must_all_match |= matches!(value, Some("UnmatchedTestSpec" | "NoTests"));
         match usage {
             Use::Keep => kept.extend([arg].into_iter().chain(next)),
             Use::Drop => {}
@@ -78,6 +83,9 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         [spec] => spec.to_str().and_then(only_name),
         _ => None,
     };
+    if must_all_match && name.is_none() {
+        return Err("it fails if any of its specs matches nothing".to_owned());
+    }
     let choice = name.map_or(Choice::Several(specs), Choice::One);
     Ok(Reading { base: Command { args: kept, ..command.clone() }, choice, runs_hidden: true })
 }
@@ -103,9 +111,27 @@ fn only_name(spec: &str) -> Option<String> {
 }
 
 pub fn sign(line: &str) -> Option<Sign> {
+    // That may be a failure which the test allows itself, so it is for the totals to say.
+    if line.ends_with(": FAILED:") {
+        return Some(Sign::TestsBegan);
+    }
+    if let Some(counts) = line.trim_start().strip_prefix("<OverallResultsCases ") {
+        return Some(sign_of_xml_totals(counts));
+    }
     Some(match totals(line)? {
         Outcome::NotRun => Sign::RanNone,
         Outcome::Failed => Sign::Failure,
         _ => Sign::RanSome,
     })
+}
+
+/// As in `successes="1" failures="0" expectedFailures="0"/>`.
+fn sign_of_xml_totals(counts: &str) -> Sign {
+    if !counts.contains(r#" failures="0""#) {
+        Sign::Failure
+    } else if counts.contains(|c| matches!(c, '1'..='9')) {
+        Sign::RanSome
+    } else {
+        Sign::RanNone
+    }
 }

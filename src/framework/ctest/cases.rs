@@ -2,31 +2,49 @@
 //! this one puts the tree's names and properties on them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
 
 use super::entry::Conditions;
-use crate::framework::{Demands, Event, Framework, Inquiry, Invocation, Mode, Parser, Part, Reply};
-use crate::model::{Listed, Properties, number_namesakes};
+use crate::framework::entry_support::EntrySupport;
+use crate::framework::{
+    Demands, Event, Framework, Inquiry, Invocation, Mode, Parser, Part, Reply, SecondListing,
+};
+use crate::model::{EntryId, Inside, Listed, Properties, number_namesakes};
 use crate::process::{Command, Exit, Scratch};
 
-pub struct Cases {
+/// A binary, as some entries start it.
+#[derive(Clone)]
+pub struct Source {
+    pub support: &'static EntrySupport,
+    pub base: Command,
+    pub conditions: Conditions,
+    /// The arguments of an entry of several cases that choose them.
+    pub choosing: Option<Vec<OsString>>,
+    pub seed: u32,
+}
+
+struct Cases {
+    source: Source,
     inner: Box<dyn Framework>,
-    conditions: Conditions,
     /// Any number that each name a case, or else one that chooses some.
     members: Vec<Member>,
     /// As the inner adapter has listed them.
     all_cases: Vec<Listed>,
     /// For each test of our own listing.
     origins: Vec<Origin>,
+    empty_entries: Vec<EntryId>,
 }
 
+#[derive(Clone)]
 pub struct Member {
     pub entry: Listed,
     pub demands: Demands,
     pub runs_hidden: bool,
+    /// That of `Inside::Opened`.
+    pub way: usize,
     pub case: Option<String>,
 }
 
@@ -38,42 +56,53 @@ struct Origin {
 }
 
 impl Member {
-    pub fn properties(&mut self) -> &mut Properties {
-        self.entry.properties.as_mut().expect("it is of a tree")
+    fn properties(&self) -> &Properties {
+        self.entry.properties().expect("it is of a tree")
     }
 
     fn runs(&self, case: &Listed) -> bool {
         self.runs_hidden || !case.hidden
     }
 
+    fn opened(&self, case: Option<ArcStr>) -> Listed {
+        let mut entry = self.entry.clone();
+        entry.set_inside(Inside::Opened { way: self.way, case });
+        entry
+    }
+
     /// An entry of one case keeps its name.
     fn standing_for(&self, case: &Listed) -> Listed {
-        let mut test = Listed {
+        let other_name = (case.name != self.entry.name).then(|| case.name.clone());
+        Listed {
             multi_gpu: case.multi_gpu,
             multi_process: case.multi_process,
-            ..self.entry.clone()
-        };
-        if let Some(properties) = &mut test.properties {
-            properties.case = (case.name != test.name).then(|| case.name.clone());
+            ..self.opened(other_name)
         }
-        test
+    }
+}
+
+impl Source {
+    pub fn part(self, members: Vec<Member>) -> Part {
+        Part {
+            program: self.base.program.clone(),
+            entries: members.iter().map(|member| member.properties().id()).collect(),
+            names_its_cases: self.choosing.is_none(),
+            framework: Box::new(Cases::new(self, members)),
+        }
     }
 }
 
 impl Cases {
-    pub fn part(
-        program: PathBuf,
-        inner: Box<dyn Framework>,
-        conditions: Conditions,
-        members: Vec<Member>,
-    ) -> Part {
-        let entries = members
-            .iter()
-            .filter_map(|member| member.entry.properties())
-            .map(Properties::id)
-            .collect();
-        let cases = Self { inner, conditions, members, all_cases: Vec::new(), origins: Vec::new() };
-        Part { program, entries, framework: Box::new(cases) }
+    fn new(source: Source, members: Vec<Member>) -> Self {
+        let Source { support, base, choosing, seed, .. } = source.clone();
+        Self {
+            source,
+            inner: (support.adapter)(base, choosing, seed),
+            members,
+            all_cases: Vec::new(),
+            origins: Vec::new(),
+            empty_entries: Vec::new(),
+        }
     }
 
     /// Leaves out an entry whose name does not choose just one case, or chooses another entry's.
@@ -86,11 +115,15 @@ impl Cases {
         let mut by_position = BTreeMap::new();
         for (index, member) in self.members.iter().enumerate() {
             let name = member.case.as_deref().unwrap_or_default();
-            if let Some(&[position]) = by_name.get(&name.to_lowercase()).map(Vec::as_slice)
-                && self.all_cases[position].name == name
-                && member.runs(&self.all_cases[position])
-            {
-                by_position.entry(position).or_insert(index);
+            match by_name.get(&name.to_lowercase()).map(Vec::as_slice) {
+                None => self.empty_entries.push(member.properties().id()),
+                Some(&[position]) if !member.runs(&self.all_cases[position]) => {
+                    self.empty_entries.push(member.properties().id());
+                }
+                Some(&[position]) if self.all_cases[position].name == name => {
+                    by_position.entry(position).or_insert(index);
+                }
+                Some(_) => {}
             }
         }
         self.origins =
@@ -107,14 +140,16 @@ impl Cases {
             (0..all_cases.len()).filter(|&position| self.inner.is_chosen(&all_cases[position]));
         self.origins = chosen.map(|position| Origin { position, member: 0 }).collect();
         if !self.origins.iter().any(|origin| member.runs(&all_cases[origin.position])) {
+            self.empty_entries.push(member.properties().id());
             return Vec::new();
         }
+        member.demands.lists_again = member.properties().comes_after_another();
         if let [only] = self.origins[..] {
             return vec![member.standing_for(&all_cases[only.position])];
         }
         // That was for all of them together.
         member.demands.timeout = None;
-        let parent = Some(Arc::new(member.entry.clone()));
+        let parent = Some(Arc::new(member.opened(None)));
         let test = |origin: &Origin| {
             let case = &all_cases[origin.position];
             Listed { hidden: !member.runs(case), parent: parent.clone(), ..case.clone() }
@@ -134,7 +169,7 @@ impl Framework for Cases {
             question => return Ok(question),
         }
         number_namesakes(&mut self.all_cases);
-        Ok(Inquiry::Done(if self.members[0].case.is_some() {
+        Ok(Inquiry::Done(if self.source.choosing.is_none() {
             self.named_cases()
         } else {
             self.chosen_cases()
@@ -152,13 +187,12 @@ impl Framework for Cases {
         let (invocation, inner) = self.inner.invoke(&self.all_cases, &positions, mode, scratch);
         let cases = positions.iter().map(|&position| self.all_cases[position].name.clone());
         let names = cases.zip(wanted.iter().map(|&test| listing[test].name.clone())).collect();
-        (self.conditions.apply(invocation), Box::new(Renamer { inner, names }))
+        (self.source.conditions.apply(invocation), Box::new(Renamer { inner, names }))
     }
 
     fn by_hand(&self, _: &[Listed], wanted: &[usize]) -> Command {
-        self.conditions
-            .apply(self.inner.by_hand(&self.all_cases, &self.positions(wanted)).into())
-            .command
+        let command = self.inner.by_hand(&self.all_cases, &self.positions(wanted));
+        self.source.conditions.apply(command.into()).command
     }
 
     fn room_for_names(&self) -> usize {
@@ -192,6 +226,18 @@ impl Framework for Cases {
         let Origin { position, member } = self.origins[position];
         let alone = self.inner.demands(&self.all_cases, position).alone;
         Demands { alone, ..self.members[member].demands.clone() }
+    }
+
+    fn empty_entries(&self) -> Vec<EntryId> {
+        self.empty_entries.clone()
+    }
+
+    fn second_listing(&self, listing: &[Listed]) -> Option<SecondListing> {
+        Some(SecondListing {
+            framework: Box::new(Self::new(self.source.clone(), self.members.clone())),
+            known: listing.iter().map(|test| test.name.clone()).collect(),
+            remedy: "add its entry to the suite's `keep-whole`",
+        })
     }
 }
 

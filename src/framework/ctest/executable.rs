@@ -1,11 +1,15 @@
 //! Where CTest looks for an entry's program. It looks when the test is due, since a fixture may
 //! have built it.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::listing::NOT_AVAILABLE;
+use crate::framework::entry_support::EntrySupport;
+use crate::framework::recognise;
 use crate::process::Command;
 
 /// The folders that are tried if no configuration is chosen.
@@ -14,12 +18,24 @@ const CONFIGURATIONS: [&str; 6] =
 
 #[derive(Default)]
 pub struct Search {
-    pub configuration: String,
+    configuration: String,
     /// The tree's, which an entry's own `ENVIRONMENT` does not change.
-    pub path: Option<OsString>,
+    path: Option<OsString>,
+    /// By program, since looking inside one takes time.
+    supports: RefCell<HashMap<PathBuf, Option<&'static EntrySupport>>>,
 }
 
 impl Search {
+    pub fn new(configuration: String, path: Option<OsString>) -> Self {
+        Self { configuration, path, supports: RefCell::default() }
+    }
+
+    /// That of the framework which a program was built with.
+    pub fn support_for(&self, program: &Path) -> Option<&'static EntrySupport> {
+        let mut supports = self.supports.borrow_mut();
+        *supports.entry(program.to_owned()).or_insert_with(|| recognise(program)?.entry_support)
+    }
+
     /// The command with its program's whole path, or why there is none.
     pub fn resolve(&self, command: &Command) -> Result<Command, String> {
         let (written, dir) = (&command.program, command.dir.as_deref().unwrap_or(".".as_ref()));

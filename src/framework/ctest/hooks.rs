@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::entry::Entry;
 use super::tree::Tree;
+use crate::framework::Demands;
 use crate::model::{Listed, Properties, Role};
 use crate::process::Command;
 
@@ -13,49 +14,53 @@ const PRE_TEST: &str = "CTEST_CUSTOM_PRE_TEST";
 const POST_TEST: &str = "CTEST_CUSTOM_POST_TEST";
 
 /// Each requires the fixture of the one before, so they run in order and stop at a failure.
+/// `base` is `ctest` without arguments.
 pub fn add(tree: &mut Tree, base: &Command, pre_test: &[String], post_test: &[String]) {
-    let last_pre_test = pre_test.len().checked_sub(1).map(|last| fixture(PRE_TEST, last));
-    let of_every_test =
-        last_pre_test.iter().cloned().chain((!post_test.is_empty()).then(|| POST_TEST.to_owned()));
-    let of_every_test: Vec<String> = of_every_test.collect();
-    for properties in tree.listed.iter_mut().filter_map(|test| test.properties.as_mut()) {
+    let tests = tree.listed.len();
+    let of_line = |line: &String| Entry { command: command(base, line), ..Entry::default() };
+    let mut before: Vec<Entry> = pre_test.iter().map(of_line).collect();
+    if !before.is_empty() {
+        before.push(second_listing(base));
+    }
+    let mut latest = None;
+    for entry in before {
+        latest = Some(push(tree, PRE_TEST, entry, latest));
+    }
+    let mut of_every_test = Vec::from_iter(latest.clone());
+    for entry in post_test.iter().map(of_line) {
+        latest = Some(push(tree, POST_TEST, entry, latest));
+    }
+    if !post_test.is_empty() {
+        of_every_test.push(POST_TEST.to_owned());
+    }
+    for properties in tree.listed[..tests].iter_mut().filter_map(|test| test.properties.as_mut()) {
         properties.requires.extend(of_every_test.iter().cloned());
     }
-
-    for (index, line) in pre_test.iter().enumerate() {
-        let requires = Vec::from_iter(index.checked_sub(1).map(|before| fixture(PRE_TEST, before)));
-        let properties = Properties {
-            requires,
-            sets_up: vec![fixture(PRE_TEST, index)],
-            ..Properties::default()
-        };
-        push(tree, PRE_TEST, command(base, line), properties);
-    }
-    for (index, line) in post_test.iter().enumerate() {
-        let before = index.checked_sub(1).map(|before| fixture(POST_TEST, before));
-        let properties = Properties {
-            requires: Vec::from_iter(before.or(last_pre_test.clone())),
-            sets_up: vec![fixture(POST_TEST, index)],
-            cleans_up: vec![POST_TEST.to_owned()],
-            ..Properties::default()
-        };
-        push(tree, POST_TEST, command(base, line), properties);
-    }
 }
 
-fn fixture(list: &str, index: usize) -> String {
-    format!("{list} {index}")
+/// CTest reads the tree after the commands, which may have added tests. This one does nothing,
+/// but cannot start if they have.
+fn second_listing(ctest: &Command) -> Entry {
+    let demands = Demands { lists_again: true, ..Demands::default() };
+    Entry { command: ctest.clone().arg("--version"), demands, ..Entry::default() }
 }
 
-fn push(tree: &mut Tree, name: &str, command: Command, properties: Properties) {
+/// Returns the fixture that it sets up.
+fn push(tree: &mut Tree, name: &str, entry: Entry, requires: Option<String>) -> String {
+    let number = tree.entries.len();
+    let fixture = format!("{name} {number}");
     let properties = Properties {
         tree: tree.name.clone(),
-        number: tree.entries.len(),
+        number,
         role: Role::Hook,
-        ..properties
+        requires: Vec::from_iter(requires),
+        sets_up: vec![fixture.clone()],
+        cleans_up: if name == POST_TEST { vec![POST_TEST.to_owned()] } else { Vec::new() },
+        ..Properties::default()
     };
     tree.listed.push(Listed { properties: Some(properties.into()), ..Listed::named(name) });
-    tree.entries.push(Entry { command, ..Entry::default() });
+    tree.entries.push(entry);
+    fixture
 }
 
 /// No shell is involved. Quotes count only at the start of a word, and a backslash makes the next

@@ -1,126 +1,172 @@
 //! `cases: true`: which entries can be run case by case, and which of those can share a process.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::cases::{Cases, Member};
+use super::cases::{Member, Source};
 use super::entry::{Conditions, Entry};
 use super::executable::Search;
+use crate::framework::Part;
 use crate::framework::entry_support::{Choice, EntrySupport, Reading};
-use crate::framework::{Part, recognise};
-use crate::model::{Listed, Properties};
+use crate::model::{Inside, Listed, Properties};
 use crate::process::Command;
+
+/// Each group lists its whole binary. Where every entry has settings of its own, that would take
+/// far longer than the tests.
+const MOST_GROUPS_OF_A_PROGRAM: usize = 32;
 
 pub struct Opener<'a> {
     pub search: &'a Search,
     pub case_args: &'a [String],
     pub seed: u32,
-    /// By program, since looking inside one takes time.
-    pub guests: HashMap<PathBuf, Option<&'static EntrySupport>>,
 }
 
 /// What entries of one case must have in common to share a process.
 #[derive(PartialEq, Eq, Hash)]
-struct Company {
+struct ProcessKey {
     base: Command,
     conditions: Conditions,
     timeout: Option<Duration>,
 }
 
+/// Entries of one case that have the same `ProcessKey`.
+struct Group<'t> {
+    source: Source,
+    members: Vec<Member>,
+    /// The same entries, in the tree's own listing.
+    in_the_tree: Vec<&'t mut Listed>,
+}
+
 /// What two entries must have in common for one run of a case to do for both.
 #[derive(PartialEq, Eq, Hash)]
-struct Setting {
+struct Way {
     base: Command,
     conditions: Conditions,
     requires: Vec<String>,
     locks: Vec<String>,
+    serial: bool,
+    extra_workers: u16,
     /// An entry that has a place in an order is like no other.
     own_number: Option<usize>,
 }
 
+impl Way {
+    fn of(entry: &Entry, properties: &Properties, base: &Command) -> Self {
+        Self {
+            base: base.clone(),
+            conditions: entry.conditions.clone(),
+            requires: properties.requires.clone(),
+            locks: properties.locks.clone(),
+            serial: entry.demands.serial,
+            extra_workers: entry.demands.extra_workers,
+            own_number: properties.has_a_place_in_an_order().then_some(properties.number),
+        }
+    }
+}
+
 impl Opener<'_> {
-    pub fn open(mut self, entries: Vec<(&mut Listed, &Entry)>) -> Vec<Part> {
-        let mut settings = IndexSet::new();
-        let mut companies = IndexMap::<Company, (&EntrySupport, Vec<Member>)>::new();
-        let mut parts = Vec::new();
+    pub fn open(&self, entries: Vec<(&mut Listed, &Entry)>) -> Vec<Part> {
+        let mut ways = IndexSet::new();
+        let mut groups = IndexMap::<ProcessKey, Group>::new();
+        let mut of_several_cases = Vec::new();
         for (listed, entry) in entries {
             let properties = listed.properties.as_mut().expect("it is of a tree");
-            let (support, Reading { base, choice, runs_hidden }) =
-                match self.read(entry, properties) {
-                    Ok(read) => read,
-                    Err(why) => {
-                        properties.kept_whole = Some(why);
-                        continue;
-                    }
-                };
-            let (base, conditions) = (base.args(self.case_args), entry.conditions.clone());
-            let (setting, _) = settings.insert_full(Setting {
-                base: base.clone(),
-                conditions: conditions.clone(),
-                requires: properties.requires.clone(),
-                locks: properties.locks.clone(),
-                own_number: properties.has_a_place_in_an_order().then_some(properties.number),
-            });
-            let mut member = Member {
+            let (support, reading) = match self.read(entry, properties) {
+                Ok(read) => read,
+                Err(whole) => {
+                    properties.inside = whole;
+                    continue;
+                }
+            };
+            let (base, conditions) = (reading.base.args(self.case_args), entry.conditions.clone());
+            let (way, _) = ways.insert_full(Way::of(entry, properties, &base));
+            let member = Member {
                 entry: listed.clone(),
                 demands: entry.demands.clone(),
-                runs_hidden,
+                runs_hidden: reading.runs_hidden,
+                way,
                 case: None,
             };
-            member.properties().setting = Some(setting);
-            match choice {
+            let source = Source { support, base, conditions, choosing: None, seed: self.seed };
+            match reading.choice {
                 Choice::One(case) => {
-                    let company = Company { base, conditions, timeout: entry.demands.timeout };
-                    let (_, members) = companies.entry(company).or_insert((support, Vec::new()));
-                    members.push(Member { case: Some(case), ..member });
+                    let key = ProcessKey {
+                        base: source.base.clone(),
+                        conditions: source.conditions.clone(),
+                        timeout: entry.demands.timeout,
+                    };
+                    let empty = Group { source, members: Vec::new(), in_the_tree: Vec::new() };
+                    let group = groups.entry(key).or_insert(empty);
+                    group.members.push(Member { case: Some(case), ..member });
+                    group.in_the_tree.push(listed);
                 }
                 Choice::Several(choosing) => {
-                    let (program, inner) =
-                        (base.program.clone(), (support.adapter)(base, Some(choosing), self.seed));
-                    parts.push(Cases::part(program, inner, conditions, vec![member]));
+                    let source = Source { choosing: Some(choosing), ..source };
+                    of_several_cases.push(source.part(vec![member]));
                 }
             }
         }
         // These come first, so that a case which both kinds of entry run keeps its CTest name.
-        let of_company =
-            |(company, (support, members)): (Company, (&EntrySupport, Vec<Member>))| {
-                let (program, inner) = (
-                    company.base.program.clone(),
-                    (support.adapter)(company.base, None, self.seed),
-                );
-                Cases::part(program, inner, company.conditions, members)
-            };
-        companies.into_iter().map(of_company).chain(parts).collect()
+        let mut parts = parts_of_the_largest(groups.into_values().collect());
+        parts.extend(of_several_cases);
+        parts
     }
 
-    /// The error says why it stays whole.
+    /// The error is for an entry that stays whole.
     fn read(
-        &mut self,
+        &self,
         entry: &Entry,
         properties: &Properties,
-    ) -> Result<(&'static EntrySupport, Reading), String> {
-        if let Some(obstacle) = &properties.obstacle {
-            return Err(obstacle.clone());
-        }
-        let command = self.search.resolve(&entry.command)?;
-        let known = self.guests.entry(command.program.clone());
-        let Some(support) = *known.or_insert_with_key(|program| recognise(program)?.entry_support)
-        else {
-            return Err(
-                "its program is a script, or otherwise no GoogleTest or Catch2 binary".to_owned()
-            );
+    ) -> Result<(&'static EntrySupport, Reading), Inside> {
+        let whole = |why: &str| Inside::KeptWhole { why: why.to_owned() };
+        let command =
+            self.search.resolve(&entry.command).map_err(|why| Inside::NotBuilt { why })?;
+        let Some(support) = self.search.support_for(&command.program) else {
+            return Err(whole(
+                "its program is a script, or otherwise no GoogleTest or Catch2 binary",
+            ));
         };
+        if let Some(obstacle) = &properties.obstacle {
+            return Err(Inside::Unlistable { why: obstacle.clone() });
+        }
         if properties.serves_a_fixture() {
-            return Err("it sets up or cleans up a fixture".to_owned());
+            return Err(whole("it sets up or cleans up a fixture"));
         }
         if let Some(property) = property_about_the_whole(entry, support) {
-            return Err(format!("its {property} is about its whole process"));
+            return Err(whole(&format!("its {property} is about its whole process")));
         }
-        Ok((support, (support.read)(&command)?))
+        Ok((support, (support.read)(&command).map_err(|why| whole(&why))?))
     }
+}
+
+fn parts_of_the_largest(groups: Vec<Group>) -> Vec<Part> {
+    let mut by_program = HashMap::<&Path, Vec<usize>>::new();
+    for (position, group) in groups.iter().enumerate() {
+        by_program.entry(&group.source.base.program).or_default().push(position);
+    }
+    let mut is_opened = vec![false; groups.len()];
+    for mut positions in by_program.into_values() {
+        positions.sort_by_key(|&position| Reverse(groups[position].members.len()));
+        for &position in positions.iter().take(MOST_GROUPS_OF_A_PROGRAM) {
+            is_opened[position] = true;
+        }
+    }
+    let mut parts = Vec::new();
+    for (group, is_opened) in groups.into_iter().zip(is_opened) {
+        if is_opened {
+            parts.push(group.source.part(group.members));
+            continue;
+        }
+        for entry in group.in_the_tree {
+            let why = "too few of its binary's entries have the same settings".to_owned();
+            entry.set_inside(Inside::KeptWhole { why });
+        }
+    }
+    parts
 }
 
 fn property_about_the_whole(

@@ -1,5 +1,6 @@
 //! A CMake build or install tree. CTest lists its entries, and we run them by its rules.
 
+mod arguments;
 mod cases;
 mod entry;
 mod environment;
@@ -10,11 +11,10 @@ mod listing;
 mod pattern;
 mod questions;
 mod resources;
+mod scripts;
 mod strict;
 mod ties;
 mod tree;
-
-use std::collections::HashMap;
 
 use arcstr::ArcStr;
 
@@ -27,15 +27,15 @@ use self::resources::Spec;
 use self::strict::Strict;
 use self::tree::Converter;
 use super::{
-    Demands, Descriptor, Framework, Inquiry, Invocation, Kind, Mode, Parser, Part, Reply, Setup,
-    Source, recognise,
+    Demands, Descriptor, Framework, Inquiry, Invocation, Kind, Mode, Parser, Part, Reply,
+    SecondListing, Setup, Source,
 };
 use crate::model::{Groups, Listed, Properties};
 use crate::process::{Command, Scratch, find_tool};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "ctest",
-    keys: &["binaries", "cases", "case-args"],
+    keys: &["binaries", "cases", "case-args", "keep-whole"],
     source: Source::Trees { marker: TEST_FILE },
     manifests: None,
     modules: None,
@@ -56,6 +56,8 @@ struct Ctest {
     search: Search,
     /// By their numbers.
     entries: Vec<Entry>,
+    /// Also of the entries that have since been opened.
+    names: Vec<ArcStr>,
 }
 
 impl Ctest {
@@ -68,6 +70,7 @@ impl Ctest {
         }
         ctest.env.extend(setup.base.env);
         ctest.dir = Some(setup.base.program);
+        arguments::enter_the_tree(&mut ctest);
         Ok(Self {
             name: setup.name.into(),
             ctest,
@@ -76,18 +79,19 @@ impl Ctest {
             seed: setup.seed,
             search: Search::default(),
             entries: Vec::new(),
+            names: Vec::new(),
         })
     }
 
     fn learn(&mut self, tree_report: TreeReport) -> Vec<Listed> {
         let mut base = Command { args: Vec::new(), ..self.ctest.clone() };
         base.env.extend(tree_report.env);
-        self.search =
-            Search { configuration: tree_report.configuration, path: base.variable("PATH") };
+        self.search = Search::new(tree_report.configuration, base.variable("PATH"));
         let converter = Converter {
             name: self.name.clone(),
             base: base.clone(),
             changes_by_the_suite: self.ctest.env.len(),
+            spec_fixtures: Vec::new(),
             spec: tree_report.spec_file.as_deref().map(Spec::read).unwrap_or_default(),
             has_gpus: self.has_gpus,
             compiler: Compiler::new(&tree_report.version),
@@ -97,6 +101,7 @@ impl Ctest {
             hooks::add(&mut tree, &base, &tree_report.pre_test, &tree_report.post_test);
         }
         self.entries = tree.entries;
+        self.names = tree.listed.iter().map(|test| test.name.clone()).collect();
         tree.listed
     }
 
@@ -115,9 +120,7 @@ impl Ctest {
     }
 
     fn with_case_args(&self, command: Command) -> Command {
-        if self.case_args.is_empty()
-            || recognise(&command.program).is_none_or(|kind| kind.entry_support.is_none())
-        {
+        if self.case_args.is_empty() || self.search.support_for(&command.program).is_none() {
             return command;
         }
         command.args(&self.case_args)
@@ -145,7 +148,7 @@ impl Framework for Ctest {
     ) -> (Invocation, Box<dyn Parser>) {
         let test = &listing[wanted[0]];
         let invocation = self.invocation(test);
-        let parser = Strict::new(&test.name, self.entry(test), invocation.command.clone());
+        let parser = Strict::new(test, self.entry(test), invocation.command.clone());
         (invocation, Box::new(parser))
     }
 
@@ -167,7 +170,27 @@ impl Framework for Ctest {
             let entry = self.entry(test);
             entries.push((test, entry));
         }
-        let (search, case_args, seed) = (&self.search, &self.case_args, self.seed);
-        Opener { search, case_args, seed, guests: HashMap::new() }.open(entries)
+        Opener { search: &self.search, case_args: &self.case_args, seed: self.seed }.open(entries)
+    }
+
+    fn second_listing(&self, _: &[Listed]) -> Option<SecondListing> {
+        let unasked = Self {
+            name: self.name.clone(),
+            ctest: self.ctest.clone(),
+            case_args: Vec::new(),
+            search: Search::default(),
+            entries: Vec::new(),
+            names: Vec::new(),
+            ..*self
+        };
+        Some(SecondListing {
+            framework: Box::new(unasked),
+            known: self.names.iter().cloned().collect(),
+            remedy: "run the commands of CTEST_CUSTOM_PRE_TEST before wavegate",
+        })
+    }
+
+    fn notes(&self) -> Vec<String> {
+        arguments::notes(&self.ctest)
     }
 }

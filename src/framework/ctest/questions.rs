@@ -10,64 +10,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::arguments::{self, LABEL_FLAGS, SPEC_FLAG, value_of, with_absolute_files, without};
 use super::listing::JsonEntry;
+use super::scripts::{self, MARKER, OUR_CUSTOM_FILE, OUR_TEST_FILE, READ_CUSTOM_FILE};
 use crate::framework::{Invocation, Reply};
 use crate::process::{Command, Environment, Exit, Scratch};
 
 pub const TEST_FILE: &str = "CTestTestfile.cmake";
 const CUSTOM_FILES: [&str; 2] = ["CTestCustom.cmake", "CTestCustom.ctest"];
-
-/// Put before each entry's command with our own program, which CTest is sure to find.
-const MARKER: &str = "wavegate-entry";
-
-/// With these, `ctest` finds the tree, or its last results, by itself.
-const NEED_THE_REAL_FOLDER: [&str; 3] = ["--preset", "--test-dir", "--rerun-failed"];
-const SPEC_FLAG: &str = "--resource-spec-file";
-const TAKE_A_FILE: [&str; 4] = [SPEC_FLAG, "--tests-from-file", "--exclude-from-file", "-I"];
-const LABEL_FLAGS: [&str; 2] = ["-L", "--label-regex"];
-
-/// Appends the environment to the report, as a line.
-const REPORT: &str = r#"
-function(wavegate_report)
-  execute_process(COMMAND "$ENV{WAVEGATE_PROGRAM}" @COMMAND@ OUTPUT_VARIABLE line)
-  file(APPEND "$ENV{WAVEGATE_REPORT}" "${line}")
-endfunction()
-wavegate_report()
-"#;
-
-/// A script for `ctest -S`, which reads it in the tree's own folder.
-const READ_CUSTOM_FILE: &str = r#"
-set(CTEST_RUN_CURRENT_SCRIPT OFF)
-include("$ENV{WAVEGATE_FILE}")
-set(ENV{WAVEGATE_IGNORED} "${CTEST_CUSTOM_TESTS_IGNORE}")
-string(JOIN "\n" commands ${CTEST_CUSTOM_PRE_TEST})
-set(ENV{WAVEGATE_PRE_TEST} "${commands}")
-string(JOIN "\n" commands ${CTEST_CUSTOM_POST_TEST})
-set(ENV{WAVEGATE_POST_TEST} "${commands}")
-wavegate_report()
-"#;
-
-const OUR_CUSTOM_FILE: &str = r#"set(CTEST_CUSTOM_TESTS_IGNORE "$ENV{WAVEGATE_IGNORED}")"#;
-
-/// Each argument is passed on by its number, since a list would lose empty ones and split others.
-const OUR_TEST_FILE: &str = r#"
-if(COMMAND cmake_language)
-  function(add_test)
-    set(words "")
-    math(EXPR last "${ARGC} - 1")
-    foreach(number RANGE 1 ${last})
-      string(APPEND words " \"\${ARGV${number}}\"")
-    endforeach()
-    cmake_language(EVAL CODE "_add_test(\"\${ARGV0}\" \"\$ENV{WAVEGATE_PROGRAM}\" @MARKER@ ${words})")
-  endfunction()
-endif()
-subdirs("$ENV{WAVEGATE_FILE}")
-set(ENV{WAVEGATE_SPEC} "${CTEST_RESOURCE_SPEC_FILE}")
-unset(CTEST_RESOURCE_SPEC_FILE)
-set(ENV{WAVEGATE_CONFIGURATION} "${CTEST_CONFIGURATION_TYPE}")
-set(ENV{WAVEGATE_VERSION} "${CMAKE_VERSION}")
-wavegate_report()
-"#;
 
 /// All that `ctest` has told of a tree.
 #[derive(Default)]
@@ -96,7 +46,7 @@ pub fn next(ctest: &Command, replies: &[Reply], scratch: &Scratch) -> Result<Ste
         ..TreeReport::default()
     };
     let mut replies = replies.iter();
-    if NEED_THE_REAL_FOLDER.iter().any(|flag| ctest.has_flag(flag)) {
+    if arguments::needing_the_real_folder(ctest).is_some() {
         let Some(reply) = replies.next() else {
             return Ok(Step::Ask(ctest.clone().arg("--show-only=json-v1").into()));
         };
@@ -180,9 +130,7 @@ fn reporting(
         .env("WAVEGATE_PROGRAM", program)
         .env("WAVEGATE_REPORT", &report)
         .env("WAVEGATE_FILE", subject);
-    let script =
-        REPORT.replace("@COMMAND@", Environment::COMMAND) + &script.replace("@MARKER@", MARKER);
-    Ok(Invocation::from(command).reading(path, script).reporting_to(report))
+    Ok(Invocation::from(command).reading(path, scripts::complete(script)).reporting_to(report))
 }
 
 /// Before and after the tree's files were read.
@@ -222,41 +170,4 @@ fn complaint(reply: &Reply) -> String {
     };
     let error = answer.stderr[at..].split("Call Stack").next().unwrap_or_default();
     format!("ctest {}: {}", answer.exit, Vec::from_iter(error.split_whitespace()).join(" "))
-}
-
-/// `ctest` is no longer in the folder that they are relative to.
-fn with_absolute_files(args: &[OsString], tree: &Path) -> Vec<OsString> {
-    let mut words: Vec<OsString> = Vec::new();
-    for arg in args {
-        match arg.to_str().and_then(|arg| arg.split_once('=')) {
-            Some((flag, value)) if TAKE_A_FILE.contains(&flag) || LABEL_FLAGS.contains(&flag) => {
-                words.extend([flag.into(), value.into()]);
-            }
-            _ => words.push(arg.clone()),
-        }
-    }
-    for at in 1..words.len() {
-        let file = tree.join(&words[at]);
-        if TAKE_A_FILE.iter().any(|flag| words[at - 1] == *flag) && file.is_file() {
-            words[at] = file.into();
-        }
-    }
-    words
-}
-
-fn value_of<'a>(args: &'a [OsString], flag: &str) -> Option<&'a OsString> {
-    args.get(args.iter().rposition(|arg| arg == flag)? + 1)
-}
-
-/// Without these flags and their values.
-fn without(args: &[OsString], flags: &[&str]) -> Vec<OsString> {
-    let (mut args, mut kept) = (args.iter(), Vec::new());
-    while let Some(arg) = args.next() {
-        if flags.iter().any(|flag| arg == flag) {
-            args.next();
-        } else {
-            kept.push(arg.clone());
-        }
-    }
-    kept
 }

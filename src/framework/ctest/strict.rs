@@ -8,8 +8,8 @@ use super::entry::Entry;
 use crate::framework::command::{Expression, Output};
 use crate::framework::entry_support::{EntrySupport, Sign};
 use crate::framework::lines::Lines;
-use crate::framework::{Ended, Event, Kind, Parser, recognise};
-use crate::model::{Detail, Outcome};
+use crate::framework::{Ended, Event, Kind, Parser};
+use crate::model::{Detail, Inside, Listed, Outcome};
 use crate::process::{Command, Exit};
 
 pub struct Strict {
@@ -18,38 +18,91 @@ pub struct Strict {
     will_fail: bool,
     pass: Vec<Expression>,
     generates: Option<PathBuf>,
+    /// Its binary listed no case for it, and nothing has run since that could have added one.
+    is_empty: bool,
     lines: Lines,
-    witnesses: Vec<Witness>,
+    /// For each framework that it may be of.
+    signs: Vec<Signs>,
 }
 
-/// What the output would show if it were one framework's.
-struct Witness {
+/// What the output shows, if it is one framework's.
+struct Signs {
     kind: Kind,
     support: &'static EntrySupport,
     seen: HashSet<Sign>,
-    /// Those on a line that a pass expression matches, so that the entry is about them.
+    /// Those that a pass expression is about.
     expected: HashSet<Sign>,
+}
+
+/// What an entry really came to.
+struct Objection {
+    outcome: Outcome,
+    what_it_did: &'static str,
+}
+
+impl Signs {
+    fn of(kind: Kind) -> Option<Self> {
+        let support = kind.entry_support?;
+        Some(Self { kind, support, seen: HashSet::new(), expected: HashSet::new() })
+    }
+
+    fn read(&mut self, line: &str, pass: &[Expression]) {
+        let Some(sign) = (self.support.sign)(line) else { return };
+        self.seen.insert(sign);
+        if pass.iter().any(|expression| is_about(expression, sign, line)) {
+            self.expected.insert(sign);
+        }
+    }
+
+    fn has(&self, sign: Sign) -> bool {
+        self.seen.contains(&sign)
+    }
+
+    fn has_unexpected(&self, sign: Sign) -> bool {
+        self.has(sign) && !self.expected.contains(&sign)
+    }
+
+    fn has_ended(&self) -> bool {
+        self.has(Sign::RanSome) || self.has(Sign::RanNone)
+    }
+
+    fn ran_no_test(&self) -> bool {
+        self.has_unexpected(Sign::RanNone) && !self.has(Sign::RanSome) && !self.has(Sign::Failure)
+    }
+
+    /// A skip in a global environment comes before any test begins.
+    fn skipped_every_test(&self) -> bool {
+        let began_none = self.has(Sign::RunBegan) && !self.has(Sign::TestsBegan);
+        let passed_none = self.has(Sign::PassedNone) && !self.has(Sign::PassedSome);
+        began_none || passed_none
+    }
+}
+
+/// An expression that only happens to match a failed test's name does not expect its failure.
+fn is_about(expression: &Expression, sign: Sign, line: &str) -> bool {
+    let Some(found) = expression.regex.as_ref().and_then(|regex| regex.find(line.as_bytes()))
+    else {
+        return false;
+    };
+    let matched = String::from_utf8_lossy(found.as_bytes()).to_lowercase();
+    sign != Sign::Failure || found.start() == 0 || matched.contains("fail")
 }
 
 impl Strict {
     /// `command` is the entry's, with its program found.
-    pub fn new(name: &str, entry: &Entry, command: Command) -> Self {
-        let witness = |kind: Kind| {
-            Some(Witness {
-                kind,
-                support: kind.entry_support?,
-                seen: HashSet::new(),
-                expected: HashSet::new(),
-            })
-        };
+    pub fn new(test: &Listed, entry: &Entry, command: Command) -> Self {
+        let is_empty = test
+            .properties()
+            .is_some_and(|own| own.inside == Inside::Empty && !own.comes_after_another());
         Self {
-            as_ctest: Output::new(name, entry.rules.clone()),
+            as_ctest: Output::new(&test.name, entry.rules.clone()),
             command,
             will_fail: entry.rules.will_fail,
             pass: entry.rules.pass.clone(),
             generates: entry.generates.clone(),
+            is_empty,
             lines: Lines::default(),
-            witnesses: Kind::all().filter_map(witness).collect(),
+            signs: Kind::all().filter_map(Signs::of).collect(),
         }
     }
 
@@ -61,94 +114,94 @@ impl Strict {
             ended.detail =
                 Detail::saying(format!("it did not write the resource spec {}", file.display()));
         }
-        for witness in &self.witnesses {
-            if let Some((outcome, what)) = self.objection(witness, ended.outcome, exit)
-                && self.is_plainly_of(witness)
+        for signs in &self.signs {
+            if let Some(Objection { outcome, what_it_did }) =
+                self.objection(signs, ended.outcome, exit)
+                && self.is_plainly_of(signs)
             {
+                let title = signs.support.title;
                 let as_ctest = if ended.outcome == Outcome::Passed { "a pass" } else { "a skip" };
-                let message =
-                    format!("{} {what}, which CTest takes for {as_ctest}", witness.support.title);
                 ended.outcome = outcome;
-                ended.detail = Detail::saying(message);
+                ended.detail = Detail::saying(format!(
+                    "{title} {what_it_did}, which CTest takes for {as_ctest}"
+                ));
             }
         }
     }
 
-    /// What the entry really came to, and what its framework did.
-    fn objection(
-        &self,
-        witness: &Witness,
-        outcome: Outcome,
-        exit: &Exit,
-    ) -> Option<(Outcome, &str)> {
-        let saw = |sign| witness.seen.contains(&sign);
-        let is_unexpected = |sign| saw(sign) && !witness.expected.contains(&sign);
-        let is_a_plain_pass = outcome == Outcome::Passed && self.pass.is_empty() && !self.will_fail;
-        let has_closed = saw(Sign::RanSome) || saw(Sign::RanNone);
-        let asks_for_help = ["--help", "-h"].iter().any(|flag| self.command.has_flag(flag));
-        if outcome.is_failure() {
-            None
-        } else if is_unexpected(Sign::Failure) && !(self.will_fail && outcome == Outcome::Passed) {
-            Some((Outcome::Failed, "printed a failure"))
-        } else if is_unexpected(Sign::RanNone) && !saw(Sign::RanSome) && !saw(Sign::Failure) {
-            Some((Outcome::NotRun, "ran no test"))
-        } else if is_unexpected(Sign::Help) && !has_closed && !asks_for_help {
-            Some((Outcome::NotRun, "printed its help and ran no test"))
-        } else if outcome == Outcome::Skipped && saw(Sign::PassedSome) && *exit != Exit::SUCCESS {
-            Some((Outcome::Failed, "passed some tests and then exited with an error"))
-        } else if !is_a_plain_pass {
-            None
-        } else if saw(Sign::TestsBegan) && !has_closed {
-            Some((Outcome::Failed, "exited in the middle of its run"))
-        } else if saw(Sign::RunBegan) && !saw(Sign::TestsBegan)
-            || saw(Sign::PassedNone) && !saw(Sign::PassedSome)
-        {
-            Some((Outcome::Skipped, "skipped every test"))
-        } else {
-            None
+    fn objection(&self, signs: &Signs, as_ctest: Outcome, exit: &Exit) -> Option<Objection> {
+        if as_ctest.is_failure() {
+            return None;
         }
+        let failed_as_it_should = self.will_fail && as_ctest == Outcome::Passed;
+        let is_a_plain_pass =
+            as_ctest == Outcome::Passed && self.pass.is_empty() && !self.will_fail;
+        let is_a_bad_skip = as_ctest == Outcome::Skipped && *exit != Exit::SUCCESS;
+        let asks_for_help = ["--help", "-h"].iter().any(|flag| self.command.has_flag(flag));
+
+        let (outcome, what_it_did) = if signs.has_unexpected(Sign::Failure) && !failed_as_it_should
+        {
+            (Outcome::Failed, "printed a failure")
+        } else if signs.ran_no_test() {
+            (Outcome::NotRun, "ran no test")
+        } else if signs.has_unexpected(Sign::Help) && !signs.has_ended() && !asks_for_help {
+            (Outcome::NotRun, "printed its help and ran no test")
+        } else if is_a_bad_skip && signs.has(Sign::PassedSome) {
+            (Outcome::Failed, "passed some tests and then exited with an error")
+        } else if is_a_plain_pass && signs.has(Sign::TestsBegan) && !signs.has_ended() {
+            (Outcome::Failed, "exited in the middle of its run")
+        } else if is_a_plain_pass && self.is_empty && !signs.has(Sign::RanSome) {
+            (Outcome::NotRun, "lists no test to run")
+        } else if is_a_plain_pass && signs.skipped_every_test() {
+            (Outcome::Skipped, "skipped every test")
+        } else {
+            return None;
+        };
+        Some(Objection { outcome, what_it_did })
     }
 
     /// Looking inside the program takes time, so this is asked only when it matters.
-    fn is_plainly_of(&self, witness: &Witness) -> bool {
-        let has_its_flags = witness.support.flag_prefix.is_some_and(|prefix| {
-            self.command
-                .args
-                .iter()
-                .any(|arg| arg.as_encoded_bytes().starts_with(prefix.as_bytes()))
+    fn is_plainly_of(&self, signs: &Signs) -> bool {
+        let has_its_flags = signs.support.flag_prefix.is_some_and(|prefix| {
+            self.command.args.iter().any(|arg| arg.to_string_lossy().starts_with(prefix))
         });
-        has_its_flags || recognise(&self.command.program).is_some_and(|kind| kind.is(witness.kind))
+        has_its_flags || signs.kind.recognises(&real_program(&self.command))
     }
 }
 
-fn read_line(line: &str, witnesses: &mut [Witness], pass: &[Expression]) {
+/// The one that `env` or `cmake -E env` starts, or else the command's own.
+fn real_program(Command { program, args, dir, .. }: &Command) -> PathBuf {
+    let name = program.file_stem().unwrap_or_default();
+    let is_env = name == "env" || name == "cmake" && args.starts_with(&["-E".into(), "env".into()]);
+    if is_env {
+        let mut paths = args.iter().map(|arg| dir.clone().unwrap_or_default().join(arg));
+        if let Some(started) = paths.find(|path| path.is_file()) {
+            return started;
+        }
+    }
+    program.clone()
+}
+
+fn read_line(line: &str, all_signs: &mut [Signs], pass: &[Expression]) {
     let uncoloured;
     let mut line = line;
     if line.contains('\x1b') {
         uncoloured = anstream::adapter::strip_str(line).to_string();
         line = &uncoloured;
     }
-    for witness in witnesses {
-        let Some(sign) = (witness.support.sign)(line) else { continue };
-        witness.seen.insert(sign);
-        if pass
-            .iter()
-            .filter_map(|each| each.regex.as_ref())
-            .any(|regex| regex.is_match(line.as_bytes()))
-        {
-            witness.expected.insert(sign);
-        }
+    for signs in all_signs {
+        signs.read(line, pass);
     }
 }
 
 impl Parser for Strict {
     fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
         self.as_ctest.output(chunk, events);
-        self.lines.feed(chunk, |line| read_line(line, &mut self.witnesses, &self.pass));
+        self.lines.feed(chunk, |line| read_line(line, &mut self.signs, &self.pass));
     }
 
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
-        self.lines.finish(|line| read_line(line, &mut self.witnesses, &self.pass));
+        self.lines.finish(|line| read_line(line, &mut self.signs, &self.pass));
         self.as_ctest.finish(exit, events);
         for event in events {
             if let (Event::Ended(ended), Some(exit)) = (event, exit) {

@@ -24,33 +24,33 @@ fn waits(entries: &[JsonEntry]) -> Vec<BTreeSet<usize>> {
 }
 
 /// As CTest runs them one at a time: the costliest first, and each straight after what it waits for.
-pub fn in_serial_order(mut entries: Vec<JsonEntry>) -> Vec<JsonEntry> {
+pub fn in_serial_order(entries: Vec<JsonEntry>) -> Vec<JsonEntry> {
     let waits = waits(&entries);
     let cost = |position: usize| entries[position].value("COST").as_f64().unwrap_or_default();
     let mut costliest_first = Vec::from_iter(0..entries.len());
     costliest_first.sort_by(|&a, &b| cost(b).total_cmp(&cost(a)));
 
-    let (mut is_seen, mut ranks, mut next_rank) =
-        (vec![false; entries.len()], vec![0; entries.len()], 0);
+    let mut is_seen = vec![false; entries.len()];
+    let mut order = Vec::new();
     for first in costliest_first {
-        let mut path = Vec::new();
-        if !std::mem::replace(&mut is_seen[first], true) {
-            path.push((first, waits[first].iter()));
+        if is_seen[first] {
+            continue;
         }
+        is_seen[first] = true;
+        // Each entry on it, with those that it waits for and that are still to be looked at.
+        let mut path = vec![(first, waits[first].iter())];
         while let Some((entry, earlier)) = path.last_mut() {
             if let Some(&unseen) = earlier.find(|&&earlier| !is_seen[earlier]) {
                 is_seen[unseen] = true;
                 path.push((unseen, waits[unseen].iter()));
             } else {
-                ranks[*entry] = next_rank;
-                next_rank += 1;
+                order.push(*entry);
                 path.pop();
             }
         }
     }
-    let mut ranked: Vec<_> = ranks.into_iter().zip(entries.drain(..)).collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
-    ranked.into_iter().map(|(_, entry)| entry).collect()
+    let mut entries: Vec<Option<JsonEntry>> = entries.into_iter().map(Some).collect();
+    order.into_iter().filter_map(|position| entries[position].take()).collect()
 }
 
 /// For each entry, its number and all that ties it to others.

@@ -38,6 +38,8 @@ pub struct Converter {
     /// How many of its changes to the environment are the suite's, and not the tree's.
     pub changes_by_the_suite: usize,
     pub spec: Spec,
+    /// Those of the entry that generates the spec.
+    pub spec_fixtures: Vec<String>,
     pub has_gpus: bool,
     pub compiler: Compiler,
 }
@@ -45,7 +47,9 @@ pub struct Converter {
 impl Converter {
     pub fn convert(mut self, json: Vec<JsonEntry>) -> Tree {
         let json = ties::in_serial_order(json);
-        for file in json.iter().filter_map(generated_spec) {
+        for entry in &json {
+            let Some(file) = generated_spec(entry) else { continue };
+            self.spec_fixtures = entry.words("FIXTURES_SETUP");
             self.spec = match self.spec {
                 Spec::None => Spec::Generated(file),
                 _ => Spec::Unusable("the tree has more than one resource spec".to_owned()),
@@ -63,9 +67,14 @@ impl Converter {
     fn listed(&self, json: &JsonEntry, entry: &Entry, mut properties: Properties) -> Listed {
         let Conditions { groups, spec, .. } = &entry.conditions;
         properties.tree = self.name.clone();
+        properties.program = entry.command.program.to_string_lossy().into();
         properties.locks = json.words("RESOURCE_LOCK");
         if matches!(spec, Spec::Generated(_)) && !groups.wants().is_empty() {
             properties.locks.push(GENERATED_SPEC_LOCK.to_owned());
+            if !properties.requires.iter().any(|fixture| self.spec_fixtures.contains(fixture)) {
+                let why = "it does not require the fixture that generates its resource spec";
+                properties.obstacle.get_or_insert(why.to_owned());
+            }
         }
         if groups.gpus() > 0 {
             properties.gpus = Some(Gpus::Count(groups.gpus()));
@@ -150,7 +159,7 @@ impl Converter {
             extra_workers: processors.saturating_sub(1).try_into().unwrap_or(u16::MAX),
             resources,
             is_unpinned: self.own_gpu_lists(command).any(|list| ["", "-1"].contains(&list.trim())),
-            alone: false,
+            ..Demands::default()
         }
     }
 

@@ -85,6 +85,14 @@ pub fn sign(line: &str) -> Option<Sign> {
     if let Some(count) = line.strip_prefix("[  PASSED  ] ") {
         return Some(if count.starts_with("0 ") { Sign::PassedNone } else { Sign::PassedSome });
     }
+    // As in ` 2 FAILED TESTS`, which a listener that prints no banners may still end with.
+    if line
+        .trim_start()
+        .split_once(" FAILED TEST")
+        .is_some_and(|(count, _)| count.parse::<u32>().is_ok())
+    {
+        return Some(Sign::Failure);
+    }
     let BannerLine { banner, rest, .. } = BannerLine::parse(line)?;
     match banner {
         Banner::Verdict(Outcome::Failed) => Some(Sign::Failure),

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::waiting::is_unexplained;
+use super::waiting::{fate, is_unexplained};
 use crate::ledger::row::Row;
 use crate::ledger::shard::ShardEvidence;
-use crate::model::{Role, Shard, Status};
+use crate::model::{Role, Rule, Shard, Status};
 use crate::plan::TreeTies;
 
 /// A row whose entry is tied to others.
@@ -20,10 +20,11 @@ pub struct TiedRow {
 
 /// Gives a test that never started its reason, if a set-up in its shard went wrong.
 pub fn explain(rows: &mut [Row], tied: &[TiedRow], ties: &TreeTies, shards: &[ShardEvidence]) {
-    let mut bad_setups = HashMap::<(usize, Option<Shard>), Status>::new();
-    for &TiedRow { row, entry, .. } in tied {
-        if went_wrong(rows[row].status) {
-            bad_setups.insert((entry, rows[row].shard), rows[row].status);
+    let mut fates = HashMap::<(usize, Option<Shard>), String>::new();
+    for &TiedRow { row, entry, .. } in tied.iter().filter(|each| each.is_required) {
+        let row = &rows[row];
+        if went_wrong(row.status) || row.rule == Some(Rule::Gpus) {
+            fates.insert((entry, row.shard), fate(row));
         }
     }
     for &TiedRow { row, entry, .. } in tied {
@@ -31,12 +32,11 @@ pub fn explain(rows: &mut [Row], tied: &[TiedRow], ties: &TreeTies, shards: &[Sh
         if !is_unexplained(row, shards) {
             continue;
         }
-        let mut setups = ties.required_by(entry).flat_map(|fixture| &fixture.setups);
-        if let Some((&setup, status)) =
-            setups.find_map(|setup| Some((setup, bad_setups.get(&(*setup, row.shard))?)))
-        {
-            row.reason =
-                Some(format!("its set-up {} {}", ties.name(setup), status.as_a_verb()).into());
+        for &setup in ties.required_by(entry).flat_map(|fixture| &fixture.setups) {
+            if let Some(fate) = fates.get(&(setup, row.shard)) {
+                row.reason = Some(format!("its set-up {} {fate}", ties.name(setup)).into());
+                break;
+            }
         }
     }
 }
@@ -61,8 +61,12 @@ pub fn count_once(rows: &mut Vec<Row>, tied: &[TiedRow]) -> usize {
     }
     let left = tied.iter().filter(|each| each.is_required && !dropped.contains(&each.row));
     let passes = left.filter(|each| rows[each.row].status.ended_in_a_pass()).count();
-    let mut positions = 0..;
-    rows.retain(|_| positions.next().is_some_and(|position| !dropped.contains(&position)));
+    let mut position = 0;
+    rows.retain(|_| {
+        let is_kept = !dropped.contains(&position);
+        position += 1;
+        is_kept
+    });
     passes
 }
 

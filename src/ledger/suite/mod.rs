@@ -145,7 +145,10 @@ impl<'a> SuiteEvidence<'a> {
         };
         let was_tried = |row: &Row| !row.attempts.is_empty() && row.cause != Some(Cause::Stopped);
         let not_run = rows.iter().filter(|row| row.status == Status::NotRun);
-        let mut unexplained = not_run.filter(|row| was_tried(row) || had_no_obstacle(row));
+        // One that was tried comes first, since the others may only have waited for it.
+        let (tried, untried): (Vec<&Row>, Vec<&Row>) = not_run.partition(|row| was_tried(row));
+        let mut unexplained =
+            tried.into_iter().chain(untried.into_iter().filter(|row| had_no_obstacle(row)));
         let first = unexplained.next()?;
         let (name, why) = (first.title(), first.reason.as_deref().unwrap_or_default());
         let (alike, others): (Vec<&Row>, Vec<&Row>) =

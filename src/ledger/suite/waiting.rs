@@ -54,7 +54,7 @@ fn why_not_taken(step: &Step, roster: &Roster, unpassed: &HashMap<&str, &Row>) -
     })
 }
 
-fn fate(row: &Row) -> String {
+pub fn fate(row: &Row) -> String {
     match row.status {
         Status::Excluded => format!("is left out: {}", row.reason.as_deref().unwrap_or_default()),
         status => status.as_a_verb().to_owned(),

@@ -31,7 +31,7 @@ pub struct TestFacts<'a> {
     pub has_hung_a_device: bool,
     /// The cause of its flake has been found.
     pub is_explained: bool,
-    /// For a set-up or clean-up, the last process whose work no longer stands.
+    /// For a test that has to do with a fixture, the last process whose work no longer stands.
     pub undone_up_to: u32,
 }
 

@@ -21,16 +21,21 @@ impl Schedule<'_> {
         self.renew_fixtures_of(self.unfinished().filter(is_cleaned).collect());
     }
 
+    /// What an earlier test has left in a fixture goes with it, so that test runs again too.
     fn renew_fixtures_of(&mut self, mut unvisited: Vec<TestId>) {
-        let mut servers = BTreeSet::new();
+        let (gates, mut renewed) = (&self.gates, BTreeSet::new());
         while let Some(test) = unvisited.pop() {
-            let own = self.gates.setups_of(test).chain(self.gates.cleanups_of(test));
-            unvisited.extend(own.filter(|&server| servers.insert(server)));
+            let of_fixtures = gates
+                .setups_of(test)
+                .chain(gates.cleanups_of(test))
+                .chain(gates.setups_undone_by(test));
+            let earlier = gates.earlier_than(test).filter(|&earlier| gates.uses_a_fixture(earlier));
+            unvisited.extend(of_fixtures.chain(earlier).filter(|&other| renewed.insert(other)));
         }
-        for &server in &servers {
-            self.facts.tests[server].undone_up_to = self.facts.last_process;
+        for &test in &renewed {
+            self.facts.tests[test].undone_up_to = self.facts.last_process;
         }
-        self.review_waiting(servers);
+        self.review_waiting(renewed);
     }
 
     fn unfinished(&self) -> impl Iterator<Item = TestId> {

@@ -108,6 +108,25 @@ impl Gates {
         gates.flat_map(|gate| gate.then.iter().copied())
     }
 
+    pub fn setups_undone_by(&self, cleanup: TestId) -> impl Iterator<Item = TestId> {
+        let gates = self.in_front(cleanup).filter(|gate| gate.kind == GateKind::CleanUp);
+        let is_a_setup =
+            |&test: &TestId| self.behind(test).any(|gate| gate.kind == GateKind::SetUp);
+        gates.flat_map(|gate| gate.before.iter().copied()).filter(is_a_setup)
+    }
+
+    pub fn uses_a_fixture(&self, test: TestId) -> bool {
+        self.setups_of(test).chain(self.cleanups_of(test)).next().is_some()
+    }
+
+    /// Those that it comes directly after, other than by a fixture.
+    pub fn earlier_than(&self, test: TestId) -> impl Iterator<Item = TestId> {
+        let gates = self
+            .in_front(test)
+            .filter(|gate| matches!(gate.kind, GateKind::After | GateKind::Depends));
+        gates.flat_map(|gate| gate.before.iter().copied())
+    }
+
     pub fn is_set_up(&self, test: TestId) -> bool {
         self.in_front(test)
             .filter(|gate| gate.kind == GateKind::SetUp)
