@@ -12,6 +12,7 @@ from pathlib import Path
 import inputs
 import million
 import scheduling
+import trees
 from measure import (
     CTEST_FAILED,
     ROOT,
@@ -173,6 +174,8 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     balance,
     large_plans,
     large_reports,
+    trees.discovered,
+    trees.plain_tree,
     scheduling.slow_neighbours,
     scheduling.pareto,
     scheduling.hangs,
