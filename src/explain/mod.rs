@@ -4,6 +4,7 @@
 
 mod needs;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -301,7 +302,7 @@ impl<'a> Answer<'a> {
     }
 }
 
-/// Of several tests of a name, one that runs answers for them all. With none, one is supposed.
+/// Of several tests of a name, the first that runs answers for them all. With none, one is supposed.
 fn decide<'a>(
     name: &str,
     found: Option<&Vec<Found<'a>>>,
@@ -311,7 +312,7 @@ fn decide<'a>(
     let decisions = found.into_iter().flatten().map(|&Found { listing, test }| {
         (test.clone(), roster.decide(&selector.for_listing(listing), test))
     });
-    decisions.max_by_key(|(_, decision)| decision.rank()).unwrap_or_else(|| {
+    decisions.min_by_key(|(_, decision)| Reverse(decision.rank())).unwrap_or_else(|| {
         let test = Listed::named(name);
         let decision = roster.decide(&selector, &test);
         (test, decision)

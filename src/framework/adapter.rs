@@ -1,6 +1,5 @@
 //! What an adapter does for one binary: ask it for its tests, and build commands that run some.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -97,8 +96,13 @@ pub trait Framework {
     }
 
     /// For a test whose demands say `lists_again`.
-    fn second_listing(&self, _listing: &[Listed]) -> Option<SecondListing> {
+    fn second_listing(&self) -> Option<SecondListing> {
         None
+    }
+
+    /// What two listings are compared by: one for each test that would run.
+    fn fingerprints(&self) -> Vec<Fingerprint> {
+        Vec::new()
     }
 
     /// What a person should know of how its settings were taken.
@@ -107,13 +111,19 @@ pub trait Framework {
     }
 }
 
-/// A way to find out whether earlier tests have given a binary or tree more tests than it listed.
+/// A way to find out whether earlier tests have added to what a binary or tree listed, or changed it.
 pub struct SecondListing {
     /// One that has yet to be asked.
     pub framework: Box<dyn Framework>,
-    pub known: HashSet<ArcStr>,
-    /// What to do if there are more.
+    /// What to do if they have.
     pub remedy: &'static str,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Fingerprint {
+    pub name: ArcStr,
+    /// Of how the test is run, where a listing says that.
+    pub digest: u64,
 }
 
 /// The cases of one or more entries, all of one program.

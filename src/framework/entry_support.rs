@@ -43,8 +43,13 @@ pub enum Choice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {
     Help,
+    /// Some filter matches nothing. Others may match.
+    Unmatched,
+    SeveralToRun,
     RunBegan,
     TestsBegan,
+    /// The test may be allowed that, so it is for the totals to say.
+    FailedCheck,
     Failure,
     /// These two end a run.
     RanNone,

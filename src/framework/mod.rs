@@ -18,8 +18,8 @@ mod parser;
 mod program;
 
 pub use adapter::{
-    Demands, Framework, Inquiry, Invocation, LastWarning, Mode, Part, Reply, Resources,
-    SecondListing, Setup,
+    Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Mode, Part, Reply,
+    Resources, SecondListing, Setup,
 };
 pub use descriptor::{Descriptor, Source};
 pub use kind::Kind;

@@ -1,11 +1,12 @@
 //! Asking one binary for its tests, through its adapter.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::turns::Turns;
-use crate::framework::{Framework, Inquiry, Invocation, Reply, SecondListing};
+use crate::framework::{Fingerprint, Framework, Inquiry, Invocation, Reply, SecondListing};
 use crate::model::{Listed, Listing, number_namesakes};
 use crate::process::{Command, Scratch, Unanswered, is_exhaustion, read_answer};
 
@@ -69,27 +70,33 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
         Ok(Binary { framework, listing: listing.into(), crashes_at_exit, notes })
     }
 
-    /// Asks once more. The error says that there are now more tests, or that there may be.
+    /// Asks once more. The error says that some test is new or different, or that one may be.
     pub async fn confirm(&self, binary: &Binary) -> Result<(), String> {
-        let Some(SecondListing { mut framework, known, remedy }) =
-            binary.framework.second_listing(&binary.listing.tests)
+        let Some(SecondListing { mut framework, remedy }) = binary.framework.second_listing()
         else {
             return Ok(());
         };
         let name = &binary.listing.binary;
-        let tests = match self.converse(&mut *framework, &mut Vec::new()).await {
-            Ok(tests) => tests,
-            Err(why) => {
-                return Err(format!("{name} can no longer list its tests: {}", why.message));
-            }
-        };
-        match tests.iter().find(|test| !test.hidden && !known.contains(&test.name)) {
-            Some(new) => Err(format!(
-                "{name} has gained tests since it was listed, such as {}; {remedy}",
-                new.name
-            )),
-            None => Ok(()),
+        if let Err(why) = self.converse(&mut *framework, &mut Vec::new()).await {
+            return Err(format!("{name} can no longer list its tests: {}", why.message));
         }
+        // Counted, since a new test may be the very twin of an old one.
+        let mut known = HashMap::<Fingerprint, usize>::new();
+        for test in binary.framework.fingerprints() {
+            *known.entry(test).or_default() += 1;
+        }
+        for test in framework.fingerprints() {
+            match known.get_mut(&test) {
+                Some(count) if *count > 0 => *count -= 1,
+                _ => {
+                    let test = test.name;
+                    return Err(format!(
+                        "{test} is new or has changed since {name} was listed; {remedy}"
+                    ));
+                }
+            }
+        }
+        Ok(())
     }
 
     async fn converse(

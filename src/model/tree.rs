@@ -119,6 +119,9 @@ pub struct EntryId {
 }
 
 impl Properties {
+    /// A fixture of every test that nothing sets up. The hooks that come last are its clean-ups.
+    pub const UNTIL_THE_END: &str = "CTEST_CUSTOM_POST_TEST";
+
     pub fn id(&self) -> EntryId {
         EntryId { tree: self.tree.clone(), number: self.number }
     }
@@ -134,7 +137,8 @@ impl Properties {
 
     /// Whether another entry may have changed its files by the time that it is due.
     pub fn comes_after_another(&self) -> bool {
-        !self.requires.is_empty() || !self.depends.is_empty()
+        self.requires.iter().any(|fixture| fixture != Self::UNTIL_THE_END)
+            || !self.depends.is_empty()
     }
 
     /// Whether it has anything to do with another entry.

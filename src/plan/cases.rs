@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::roster::Roster;
-use crate::model::{Gpus, Inside, Listed, Listing, TestKey};
+use crate::model::{Gpus, Inside, Listed, Listing, Settings, TestKey};
 use crate::select::{Decision, Selector};
 
 /// Where a test is among a binary's listings.
@@ -27,7 +27,8 @@ pub struct Case<'a> {
     pub decision: Decision<'a>,
 }
 
-/// If two entries of a tree have this in common, one run of the case does for both.
+/// If two entries of a tree have this in common, one run of the case does for both. `way` stands for
+/// all that the tree says, and the rest is the config's.
 #[derive(PartialEq, Eq, Hash)]
 struct Run<'a> {
     tree: &'a str,
@@ -36,6 +37,8 @@ struct Run<'a> {
     case: &'a str,
     gpus: Option<Gpus>,
     locks: Vec<&'a str>,
+    is_serial: bool,
+    is_isolated: bool,
 }
 
 impl Case<'_> {
@@ -102,23 +105,28 @@ impl<'a> Roster<'a> {
     /// Drops each case that an earlier entry runs in just the same way. An entry of one case stays
     /// if it has a name of its own.
     fn drop_repeats(&self, selector: &Selector<'a>, cases: &mut Vec<Case<'a>>) {
+        let settings = self.suite.settings_for(self.runner, selector.cards);
         let mut names_of_runs = HashMap::<Run, Vec<(&str, Option<u32>)>>::new();
         cases.retain(|case| {
-            let Some(run) = self.run_of(selector, case) else { return true };
+            let Some(run) = self.run_of(selector, &settings, case) else { return true };
             let (earlier, own) =
                 (names_of_runs.entry(run).or_default(), (&*case.test.name, case.test.ordinal));
-            let is_a_repeat = if case.test.parent.is_some() && case.test.ordinal.is_none() {
-                !earlier.is_empty()
-            } else {
-                earlier.contains(&own)
-            };
+            // A case with namesakes is told from them only by its own name and ordinal.
+            let may_go_by_another_name = case.test.parent.is_some() && case.test.ordinal.is_none();
+            let is_a_repeat =
+                if may_go_by_another_name { !earlier.is_empty() } else { earlier.contains(&own) };
             earlier.push(own);
             !is_a_repeat
         });
     }
 
     /// `None` unless it runs, and was found inside an entry.
-    fn run_of(&self, selector: &Selector<'a>, case: &Case<'a>) -> Option<Run<'a>> {
+    fn run_of(
+        &self,
+        selector: &Selector<'a>,
+        settings: &Settings,
+        case: &Case<'a>,
+    ) -> Option<Run<'a>> {
         let (test, properties) = (case.test, case.test.properties()?);
         let (Decision::Run(pick), Inside::Opened { way, case }) =
             (&case.decision, &properties.inside)
@@ -132,6 +140,8 @@ impl<'a> Roster<'a> {
             case: case.as_ref().unwrap_or(&test.name),
             gpus: self.gpus(test, &needs, pick),
             locks: needs.locks.iter().copied().collect(),
+            is_serial: settings.serializes(test),
+            is_isolated: settings.isolates(test),
         })
     }
 }

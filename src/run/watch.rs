@@ -325,7 +325,9 @@ impl<'a> Watch<'a> {
             (None, None, _) if self.ended.is_empty() => {
                 self.set_aside_unended();
                 self.unclear.died = true;
-                report.mishap = Some(Mishap::NoResults(death.describe()));
+                if !matches!(death, Death::Unstarted(_)) {
+                    report.mishap = Some(Mishap::NoResults(death.describe()));
+                }
             }
             (None, None, _) => {
                 let detail = Detail::saying(death.describe());

@@ -138,6 +138,7 @@ fn a_case_that_two_entries_run_alike_runs_once() {
         ["a (harsh): failed", "a (quick): passed", "b: passed", "c: passed", "d: passed"]
     );
     assert_eq!(project.devices_of("b").len(), 1);
+    project.run("explain Faults.b").prints("is a case of quick");
 }
 
 #[test]
@@ -227,7 +228,7 @@ fn cases_that_an_earlier_entry_adds_are_not_lost() {
         assert_not_run(
             &report,
             "Faults.a",
-            "such as Faults.fail; add its entry to the suite's `keep-whole`",
+            "Faults.fail is new or has changed since unit was listed; add its entry to the suite's `keep-whole`",
         );
 
         let project = of_fixture("gtest", &["a", "b"], &tests, "keep-whole: e");
@@ -255,6 +256,8 @@ fn entries_that_need_other_things_do_not_run_a_case_alike() {
     for (properties, settings) in [
         ("RUN_SERIAL ON", ""),
         ("PROCESSORS 2", ""),
+        ("COST 0", "serial: two"),
+        ("COST 0", "isolate: two"),
         ("COST 0", "needs: [{ tests: two, locks: port }]"),
     ] {
         let tests = format!(
@@ -286,4 +289,12 @@ fn a_catch2_entry_whose_options_would_lose_their_meaning_stays_whole() {
         let project = of_fixture("catch2", &["a", "b"], &format!("add_test(e ./unit {args})"), "");
         project.run("explain e").exits(0).prints("stays whole").prints(why);
     }
+}
+
+#[test]
+fn a_binary_that_was_kept_from_starting_is_not_flaky_when_it_is_resumed() {
+    let tests = "add_test(e ./unit)\nset_tests_properties(e PROPERTIES REQUIRED_FILES model)";
+    let project = of_fixture("gtest", &["a", "b", "c"], tests, "flaky: fail");
+    project.run("run").exits(3);
+    project.write("build/model", "").run("run --resume").exits(0);
 }

@@ -65,11 +65,27 @@ fn a_custom_command_that_fails_fails_the_run() {
 }
 
 #[test]
+fn a_tree_that_a_custom_command_changes_is_not_green() {
+    for (before, after) in [
+        ("add_test(e true)", "add_test(e false)"),
+        ("add_test(e true)", "add_test(e true)\nadd_test(e true)"),
+        ("add_test(e true)", "add_test(e true)\nset(ENV{DRIVER} other)"),
+        ("sh_test(e false DISABLED ON)", "sh_test(e false)"),
+    ] {
+        let project = written("sh_test(a true)\ninclude(own.cmake)", "");
+        project
+            .write("build/CTestCustom.cmake", r#"set(CTEST_CUSTOM_PRE_TEST "cp new own.cmake")"#);
+        project.write("build/own.cmake", before).write("build/new", after);
+        project.run("run").exits(3).prints("has changed since build was listed");
+    }
+}
+
+#[test]
 fn tests_that_a_custom_command_adds_are_not_lost() {
     let project = written("sh_test(a true)\ninclude(generated.cmake OPTIONAL)", "");
     project.write("build/CTestCustom.cmake", "set(CTEST_CUSTOM_PRE_TEST ../generate)");
     project.script("generate", "echo 'add_test(new false)' > generated.cmake");
-    project.run("run").exits(3).prints("has gained tests since it was listed, such as new");
+    project.run("run").exits(3).prints("new is new or has changed");
     assert_eq!(project.run("run --format json").exits(1).statuses(), ["a: passed", "new: failed"]);
 }
 

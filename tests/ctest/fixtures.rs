@@ -79,9 +79,10 @@ fn a_resumed_run_repeats_what_filled_the_fixture() {
     let tests = r#"sh_test(start "mkdir db" FIXTURES_SETUP db)
                    sh_test(insert "touch db/row" FIXTURES_REQUIRED db)
                    sh_test(query "if mkdir first\nthen exec sleep 60\nfi\ntest -e db/row"
-                           FIXTURES_REQUIRED db DEPENDS insert)
+                           FIXTURES_REQUIRED db DEPENDS between)
+                   sh_test(between true DEPENDS insert)
                    sh_test(stop "rm -r db" FIXTURES_CLEANUP db)"#;
-    resume_after_a_hang(&written(tests, ""), "passed: 4 passed");
+    resume_after_a_hang(&written(tests, ""), "passed: 5 passed");
 }
 
 #[test]

@@ -54,8 +54,10 @@ fn an_entry_that_printed_a_failure_has_failed() {
         "passed",
         "failed",
     );
-    let by_chance = "PASS_REGULAR_EXPRESSION Faults";
-    differs(&entry("gtest", &["fail"], "", by_chance, ""), "passed", "failed");
+    for (fixture, expression) in [("gtest", "Faults"), ("gtest", ".*"), ("catch2", ".*passed.*")] {
+        let by_chance = format!("PASS_REGULAR_EXPRESSION {expression}");
+        differs(&entry(fixture, &["a", "fail"], "", &by_chance, ""), "passed", "failed");
+    }
     differs(&entry("catch2", &["four"], "-r xml", "SKIP_RETURN_CODE 4", ""), "skipped", "failed");
     differs(&entry("catch2", &["four"], "", "SKIP_RETURN_CODE 4", ""), "skipped", "failed");
     let marker = "SKIP_REGULAR_EXPRESSION HIP_SKIP_THIS_TEST";
@@ -65,6 +67,9 @@ fn an_entry_that_printed_a_failure_has_failed() {
 #[test]
 fn an_entry_that_exits_in_the_middle_has_failed() {
     differs(&entry("gtest", &["exit", "fail"], "", "", ""), "passed", "failed");
+    differs(&entry("gtest", &["skip", "exit", "fail"], "", SKIPS, ""), "skipped", "failed");
+    let expression = "PASS_REGULAR_EXPRESSION OK";
+    differs(&entry("gtest", &["a", "exit", "fail"], "", expression, ""), "passed", "failed");
     differs(&entry("catch2", &["fail", "exit"], "", "", ""), "passed", "failed");
 }
 
@@ -72,7 +77,10 @@ fn an_entry_that_exits_in_the_middle_has_failed() {
 fn a_silent_entry_whose_binary_lists_nothing_for_it_is_not_run() {
     for filter in ["--gtest_filter=Faults.renamed", "--gtest_filter=Other*"] {
         let silent = "ENVIRONMENT FAULT_MAIN=silent";
-        differs(&entry("gtest", &["a"], filter, silent, "cases: true"), "passed", "not-run");
+        let project = entry("gtest", &["a"], filter, silent, "cases: true");
+        differs(&project, "passed", "not-run");
+        project.write("build/CTestCustom.cmake", "set(CTEST_CUSTOM_POST_TEST true)");
+        differs(&project, "passed", "not-run");
     }
 }
 
@@ -99,8 +107,14 @@ fn an_entry_that_is_about_a_failure_or_an_empty_run_passes() {
         (&["a"], "--gtest_list_tests", ""),
         (&["a"], "--help", ""),
         (&["a", "skip"], "", ""),
+        (&["exit"], "", "PASS_REGULAR_EXPRESSION RUN"),
     ] {
         entry("gtest", cases, args, properties, "").run("run").exits(0);
+    }
+    for (args, expression) in [("", "FAILED"), ("", "1 failed"), ("none", "No test cases matched")]
+    {
+        let properties = format!("PASS_REGULAR_EXPRESSION {expression:?}");
+        entry("catch2", &["a", "fail"], args, &properties, "").run("run").exits(0);
     }
 }
 

@@ -111,9 +111,11 @@ fn only_name(spec: &str) -> Option<String> {
 }
 
 pub fn sign(line: &str) -> Option<Sign> {
-    // That may be a failure which the test allows itself, so it is for the totals to say.
     if line.ends_with(": FAILED:") {
-        return Some(Sign::TestsBegan);
+        return Some(Sign::FailedCheck);
+    }
+    if line.starts_with("No test cases matched") {
+        return Some(Sign::Unmatched);
     }
     if let Some(counts) = line.trim_start().strip_prefix("<OverallResultsCases ") {
         return Some(sign_of_xml_totals(counts));

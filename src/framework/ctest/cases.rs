@@ -10,7 +10,8 @@ use arcstr::ArcStr;
 use super::entry::Conditions;
 use crate::framework::entry_support::EntrySupport;
 use crate::framework::{
-    Demands, Event, Framework, Inquiry, Invocation, Mode, Parser, Part, Reply, SecondListing,
+    Demands, Event, Fingerprint, Framework, Inquiry, Invocation, Mode, Parser, Part, Reply,
+    SecondListing,
 };
 use crate::model::{EntryId, Inside, Listed, Properties, number_namesakes};
 use crate::process::{Command, Exit, Scratch};
@@ -232,12 +233,22 @@ impl Framework for Cases {
         self.empty_entries.clone()
     }
 
-    fn second_listing(&self, listing: &[Listed]) -> Option<SecondListing> {
+    fn second_listing(&self) -> Option<SecondListing> {
         Some(SecondListing {
             framework: Box::new(Self::new(self.source.clone(), self.members.clone())),
-            known: listing.iter().map(|test| test.name.clone()).collect(),
             remedy: "add its entry to the suite's `keep-whole`",
         })
+    }
+
+    fn fingerprints(&self) -> Vec<Fingerprint> {
+        let mut fingerprints = Vec::new();
+        for origin in &self.origins {
+            let case = &self.all_cases[origin.position];
+            if self.members[origin.member].runs(case) {
+                fingerprints.push(Fingerprint { name: case.name.clone(), digest: 0 });
+            }
+        }
+        fingerprints
     }
 }
 

@@ -12,33 +12,33 @@ use crate::process::Command;
 
 const PRE_TEST: &str = "CTEST_CUSTOM_PRE_TEST";
 const POST_TEST: &str = "CTEST_CUSTOM_POST_TEST";
+const SECOND_LISTING: &str = "check of the tree after CTEST_CUSTOM_PRE_TEST";
 
 /// Each requires the fixture of the one before, so they run in order and stop at a failure.
 /// `base` is `ctest` without arguments.
 pub fn add(tree: &mut Tree, base: &Command, pre_test: &[String], post_test: &[String]) {
     let tests = tree.listed.len();
     let of_line = |line: &String| Entry { command: command(base, line), ..Entry::default() };
-    let mut before: Vec<Entry> = pre_test.iter().map(of_line).collect();
-    if !before.is_empty() {
-        before.push(second_listing(base));
-    }
     let mut latest = None;
-    for entry in before {
+    for entry in pre_test.iter().map(of_line) {
         latest = Some(push(tree, PRE_TEST, entry, latest));
+    }
+    if !pre_test.is_empty() {
+        latest = Some(push(tree, SECOND_LISTING, second_listing(base), latest));
     }
     let mut of_every_test = Vec::from_iter(latest.clone());
     for entry in post_test.iter().map(of_line) {
         latest = Some(push(tree, POST_TEST, entry, latest));
     }
     if !post_test.is_empty() {
-        of_every_test.push(POST_TEST.to_owned());
+        of_every_test.push(Properties::UNTIL_THE_END.to_owned());
     }
     for properties in tree.listed[..tests].iter_mut().filter_map(|test| test.properties.as_mut()) {
         properties.requires.extend(of_every_test.iter().cloned());
     }
 }
 
-/// CTest reads the tree after the commands, which may have added tests. This one does nothing,
+/// CTest reads the tree after the commands, which may have changed it. This one does nothing,
 /// but cannot start if they have.
 fn second_listing(ctest: &Command) -> Entry {
     let demands = Demands { lists_again: true, ..Demands::default() };
@@ -49,13 +49,14 @@ fn second_listing(ctest: &Command) -> Entry {
 fn push(tree: &mut Tree, name: &str, entry: Entry, requires: Option<String>) -> String {
     let number = tree.entries.len();
     let fixture = format!("{name} {number}");
+    let cleans_up = (name == POST_TEST).then(|| Properties::UNTIL_THE_END.to_owned());
     let properties = Properties {
         tree: tree.name.clone(),
         number,
         role: Role::Hook,
         requires: Vec::from_iter(requires),
         sets_up: vec![fixture.clone()],
-        cleans_up: if name == POST_TEST { vec![POST_TEST.to_owned()] } else { Vec::new() },
+        cleans_up: Vec::from_iter(cleans_up),
         ..Properties::default()
     };
     tree.listed.push(Listed { properties: Some(properties.into()), ..Listed::named(name) });

@@ -1,16 +1,19 @@
 //! One entry of CTest's JSON listing.
 
+use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::framework::Fingerprint;
 use crate::model::Want;
 
 /// In place of the program of a test that the chosen configuration lacks.
 pub const NOT_AVAILABLE: &str = "NOT_AVAILABLE";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Hash)]
 pub struct JsonEntry {
     pub name: String,
     #[serde(default)]
@@ -20,7 +23,7 @@ pub struct JsonEntry {
     properties: Vec<Property>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Hash)]
 struct Property {
     name: String,
     value: Value,
@@ -31,6 +34,13 @@ impl JsonEntry {
     pub fn is_placeholder(&self) -> bool {
         let is_its_own_program = self.command.first().is_none_or(|program| *program == self.name);
         self.name.contains("_NOT_BUILT") && is_its_own_program
+    }
+
+    /// `env` is what the tree's files set for every test.
+    pub fn fingerprint(&self, env: &[(String, Option<OsString>)]) -> Fingerprint {
+        let mut hasher = DefaultHasher::new();
+        (self, env).hash(&mut hasher);
+        Fingerprint { name: self.name.as_str().into(), digest: hasher.finish() }
     }
 
     /// `Null` if it lacks the property.

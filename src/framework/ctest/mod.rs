@@ -27,8 +27,8 @@ use self::resources::Spec;
 use self::strict::Strict;
 use self::tree::Converter;
 use super::{
-    Demands, Descriptor, Framework, Inquiry, Invocation, Kind, Mode, Parser, Part, Reply,
-    SecondListing, Setup, Source,
+    Demands, Descriptor, Fingerprint, Framework, Inquiry, Invocation, Kind, Mode, Parser, Part,
+    Reply, SecondListing, Setup, Source,
 };
 use crate::model::{Groups, Listed, Properties};
 use crate::process::{Command, Scratch, find_tool};
@@ -57,7 +57,7 @@ struct Ctest {
     /// By their numbers.
     entries: Vec<Entry>,
     /// Also of the entries that have since been opened.
-    names: Vec<ArcStr>,
+    fingerprints: Vec<Fingerprint>,
 }
 
 impl Ctest {
@@ -79,11 +79,13 @@ impl Ctest {
             seed: setup.seed,
             search: Search::default(),
             entries: Vec::new(),
-            names: Vec::new(),
+            fingerprints: Vec::new(),
         })
     }
 
     fn learn(&mut self, tree_report: TreeReport) -> Vec<Listed> {
+        let enabled = tree_report.entries.iter().filter(|entry| !entry.is_on("DISABLED"));
+        self.fingerprints = enabled.map(|entry| entry.fingerprint(&tree_report.env)).collect();
         let mut base = Command { args: Vec::new(), ..self.ctest.clone() };
         base.env.extend(tree_report.env);
         self.search = Search::new(tree_report.configuration, base.variable("PATH"));
@@ -101,7 +103,6 @@ impl Ctest {
             hooks::add(&mut tree, &base, &tree_report.pre_test, &tree_report.post_test);
         }
         self.entries = tree.entries;
-        self.names = tree.listed.iter().map(|test| test.name.clone()).collect();
         tree.listed
     }
 
@@ -173,21 +174,24 @@ impl Framework for Ctest {
         Opener { search: &self.search, case_args: &self.case_args, seed: self.seed }.open(entries)
     }
 
-    fn second_listing(&self, _: &[Listed]) -> Option<SecondListing> {
+    fn second_listing(&self) -> Option<SecondListing> {
         let unasked = Self {
             name: self.name.clone(),
             ctest: self.ctest.clone(),
             case_args: Vec::new(),
             search: Search::default(),
             entries: Vec::new(),
-            names: Vec::new(),
+            fingerprints: Vec::new(),
             ..*self
         };
         Some(SecondListing {
             framework: Box::new(unasked),
-            known: self.names.iter().cloned().collect(),
             remedy: "run the commands of CTEST_CUSTOM_PRE_TEST before wavegate",
         })
+    }
+
+    fn fingerprints(&self) -> Vec<Fingerprint> {
+        self.fingerprints.clone()
     }
 
     fn notes(&self) -> Vec<String> {

@@ -66,8 +66,16 @@ impl Signs {
         self.has(Sign::RanSome) || self.has(Sign::RanNone)
     }
 
+    fn has_failed(&self) -> bool {
+        let is_cut_short = self.has(Sign::FailedCheck) && !self.has_ended();
+        let is_expected =
+            self.expected.contains(&Sign::Failure) || self.expected.contains(&Sign::FailedCheck);
+        (self.has(Sign::Failure) || is_cut_short) && !is_expected
+    }
+
     fn ran_no_test(&self) -> bool {
-        self.has_unexpected(Sign::RanNone) && !self.has(Sign::RanSome) && !self.has(Sign::Failure)
+        let ran_some = self.has(Sign::RanSome) || self.has(Sign::Failure);
+        self.has_unexpected(Sign::RanNone) && !self.expected.contains(&Sign::Unmatched) && !ran_some
     }
 
     /// A skip in a global environment comes before any test begins.
@@ -78,14 +86,13 @@ impl Signs {
     }
 }
 
-/// An expression that only happens to match a failed test's name does not expect its failure.
+/// An expression expects a failure only if it says so. `.*` and a test's name match those lines too.
 fn is_about(expression: &Expression, sign: Sign, line: &str) -> bool {
-    let Some(found) = expression.regex.as_ref().and_then(|regex| regex.find(line.as_bytes()))
-    else {
-        return false;
-    };
-    let matched = String::from_utf8_lossy(found.as_bytes()).to_lowercase();
-    sign != Sign::Failure || found.start() == 0 || matched.contains("fail")
+    let speaks_of_failure =
+        ["FAIL", "failed", "failure"].iter().any(|word| expression.text.contains(word));
+    let is_a_failure = matches!(sign, Sign::Failure | Sign::FailedCheck);
+    let matches = expression.regex.as_ref().is_some_and(|regex| regex.is_match(line.as_bytes()));
+    matches && (speaks_of_failure || !is_a_failure)
 }
 
 impl Strict {
@@ -137,10 +144,13 @@ impl Strict {
         let is_a_plain_pass =
             as_ctest == Outcome::Passed && self.pass.is_empty() && !self.will_fail;
         let is_a_bad_skip = as_ctest == Outcome::Skipped && *exit != Exit::SUCCESS;
+        // A lone test may end its process on purpose, and so may any that has an exit status to say why.
+        let may_exit_early = failed_as_it_should
+            || is_a_bad_skip
+            || !is_a_plain_pass && !signs.has(Sign::SeveralToRun);
         let asks_for_help = ["--help", "-h"].iter().any(|flag| self.command.has_flag(flag));
 
-        let (outcome, what_it_did) = if signs.has_unexpected(Sign::Failure) && !failed_as_it_should
-        {
+        let (outcome, what_it_did) = if signs.has_failed() && !failed_as_it_should {
             (Outcome::Failed, "printed a failure")
         } else if signs.ran_no_test() {
             (Outcome::NotRun, "ran no test")
@@ -148,7 +158,7 @@ impl Strict {
             (Outcome::NotRun, "printed its help and ran no test")
         } else if is_a_bad_skip && signs.has(Sign::PassedSome) {
             (Outcome::Failed, "passed some tests and then exited with an error")
-        } else if is_a_plain_pass && signs.has(Sign::TestsBegan) && !signs.has_ended() {
+        } else if signs.has(Sign::TestsBegan) && !signs.has_ended() && !may_exit_early {
             (Outcome::Failed, "exited in the middle of its run")
         } else if is_a_plain_pass && self.is_empty && !signs.has(Sign::RanSome) {
             (Outcome::NotRun, "lists no test to run")

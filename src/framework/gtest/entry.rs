@@ -100,6 +100,7 @@ pub fn sign(line: &str) -> Option<Sign> {
         Banner::Run | Banner::Divider => Some(Sign::TestsBegan),
         Banner::Frame if rest.starts_with("0 tests from") => Some(Sign::RanNone),
         Banner::Frame if rest.contains(" ran.") => Some(Sign::RanSome),
+        Banner::Frame if rest.contains(" tests from ") => Some(Sign::SeveralToRun),
         Banner::Frame | Banner::Verdict(_) => None,
     }
 }

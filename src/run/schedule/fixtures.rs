@@ -29,8 +29,14 @@ impl Schedule<'_> {
                 .setups_of(test)
                 .chain(gates.cleanups_of(test))
                 .chain(gates.setups_undone_by(test));
-            let earlier = gates.earlier_than(test).filter(|&earlier| gates.uses_a_fixture(earlier));
-            unvisited.extend(of_fixtures.chain(earlier).filter(|&other| renewed.insert(other)));
+            let mut others = Vec::from_iter(of_fixtures);
+            // A clean-up waits for earlier tests, but has no use for what they leave.
+            if !gates.is_a_cleanup(test) {
+                let starts_afresh = gates.uses_a_fixture(test) || renewed.contains(&test);
+                let is_undone = |&earlier: &TestId| starts_afresh || gates.uses_a_fixture(earlier);
+                others.extend(gates.earlier_than(test).filter(is_undone));
+            }
+            unvisited.extend(others.into_iter().filter(|&other| renewed.insert(other)));
         }
         for &test in &renewed {
             self.facts.tests[test].undone_up_to = self.facts.last_process;

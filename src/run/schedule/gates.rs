@@ -115,6 +115,10 @@ impl Gates {
         gates.flat_map(|gate| gate.before.iter().copied()).filter(is_a_setup)
     }
 
+    pub fn is_a_cleanup(&self, test: TestId) -> bool {
+        self.in_front(test).any(|gate| gate.kind == GateKind::CleanUp)
+    }
+
     pub fn uses_a_fixture(&self, test: TestId) -> bool {
         self.setups_of(test).chain(self.cleanups_of(test)).next().is_some()
     }
