@@ -51,6 +51,9 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
     for pattern in matching_none(patterns, names, |pattern, name| pattern.glob.matches(name)) {
         findings.push(finding("pattern", &pattern.glob, Some(pattern.location.clone())));
     }
+    for glob in matching_none(layer.settings.keep_whole.iter().flatten(), names, Glob::covers) {
+        findings.push(finding("in `keep-whole`,", glob, None));
+    }
     findings.extend(unmatched_needs(layer, names));
     findings
 }

@@ -238,6 +238,16 @@ fn cases_that_an_earlier_entry_adds_are_not_lost() {
 }
 
 #[test]
+fn lint_finds_a_glob_in_keep_whole_that_matches_no_test() {
+    let project = of_fixture("gtest", &["a", "b"], "add_test(e ./unit)", "keep-whole: [e, tpyo*]");
+    project
+        .run("lint")
+        .exits(0)
+        .prints("in `keep-whole`, `tpyo*` matches no test")
+        .prints("1 warning");
+}
+
+#[test]
 fn a_case_runs_once_though_an_entry_has_it_under_another_name() {
     let tests = "add_test(all ./unit)
                  foreach(case a b c d)
