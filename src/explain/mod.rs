@@ -312,6 +312,7 @@ fn decide<'a>(
     let decisions = found.into_iter().flatten().map(|&Found { listing, test }| {
         (test.clone(), roster.decide(&selector.for_listing(listing), test))
     });
+    // `max_by_key` would take the last of equals.
     decisions.min_by_key(|(_, decision)| Reverse(decision.rank())).unwrap_or_else(|| {
         let test = Listed::named(name);
         let decision = roster.decide(&selector, &test);

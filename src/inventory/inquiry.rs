@@ -80,23 +80,12 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
         if let Err(why) = self.converse(&mut *framework, &mut Vec::new()).await {
             return Err(format!("{name} can no longer list its tests: {}", why.message));
         }
-        // Counted, since a new test may be the very twin of an old one.
-        let mut known = HashMap::<Fingerprint, usize>::new();
-        for test in binary.framework.fingerprints() {
-            *known.entry(test).or_default() += 1;
-        }
-        for test in framework.fingerprints() {
-            match known.get_mut(&test) {
-                Some(count) if *count > 0 => *count -= 1,
-                _ => {
-                    let test = test.name;
-                    return Err(format!(
-                        "{test} is new or has changed since {name} was listed; {remedy}"
-                    ));
-                }
+        match first_unknown(binary.framework.fingerprints(), framework.fingerprints()) {
+            Some(Fingerprint { name: test, .. }) => {
+                Err(format!("{test} is new or has changed since {name} was listed; {remedy}"))
             }
+            None => Ok(()),
         }
-        Ok(())
     }
 
     async fn converse(
@@ -129,6 +118,21 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
         };
         Ok(Reply { answer, report })
     }
+}
+
+/// They are counted, since a new test may be the very twin of an old one.
+fn first_unknown(before: Vec<Fingerprint>, now: Vec<Fingerprint>) -> Option<Fingerprint> {
+    let mut known = HashMap::<Fingerprint, usize>::new();
+    for test in before {
+        *known.entry(test).or_default() += 1;
+    }
+    for test in now {
+        match known.get_mut(&test) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => return Some(test),
+        }
+    }
+    None
 }
 
 fn check_count(tests: usize) -> Result<(), String> {

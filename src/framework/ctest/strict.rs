@@ -144,10 +144,10 @@ impl Strict {
         let is_a_plain_pass =
             as_ctest == Outcome::Passed && self.pass.is_empty() && !self.will_fail;
         let is_a_bad_skip = as_ctest == Outcome::Skipped && *exit != Exit::SUCCESS;
-        // A lone test may end its process on purpose, and so may any that has an exit status to say why.
-        let may_exit_early = failed_as_it_should
-            || is_a_bad_skip
-            || !is_a_plain_pass && !signs.has(Sign::SeveralToRun);
+        let exit_says_why = failed_as_it_should || is_a_bad_skip;
+        // It may end its process on purpose, and leaves no other test behind.
+        let is_a_lone_test_under_a_rule = !is_a_plain_pass && !signs.has(Sign::SeveralToRun);
+        let may_exit_early = exit_says_why || is_a_lone_test_under_a_rule;
         let asks_for_help = ["--help", "-h"].iter().any(|flag| self.command.has_flag(flag));
 
         let (outcome, what_it_did) = if signs.has_failed() && !failed_as_it_should {
