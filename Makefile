@@ -5,7 +5,7 @@ MAKEFLAGS += --no-print-directory
 JOBS ?= $(shell nproc)
 WAVEGATE := $(or $(CARGO_TARGET_DIR),target)/debug/wavegate
 
-.PHONY: demo test lint bench windows example example-hip fixtures googletest
+.PHONY: demo test lint bench windows example example-hip fixtures googletest suites
 .DELETE_ON_ERROR:
 
 # Plans the example, runs it on the CPU as two shards, and reports.
@@ -29,7 +29,7 @@ lint: install-lint
 	scripts/lint.sh
 
 bench: export WAVEGATE_CORPUS ?= $(wildcard ../shared/data)
-bench: install-bench example fixtures
+bench: install-bench install-suites example fixtures
 	cmake --build build/examples --target cases
 	cargo build --release --locked
 	bench-python benches/bench.py $(BENCH)
@@ -52,6 +52,9 @@ fixtures: install-example
 
 googletest: install-googletest
 	$(MAKE) --jobs $(JOBS) --file tests/fixtures/googletest.mk
+
+suites: install-suites
+	$(MAKE) --file tests/fixtures/Makefile build/fixtures/mpi
 
 install-%:
 	@scripts/install.sh $*

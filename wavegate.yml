@@ -40,3 +40,10 @@ suites:
     profile:
       tool: self
       rules: manifests/transpose-rules.json
+  scripts:
+    kind: pytest
+    binaries: examples/pytest
+    python: ${PYTHON:-/usr/bin/python3} # the one that has Debian's pytest
+    platforms: [linux]
+    env:
+      TRANSPOSE: ${CONFIG_DIR}/build/examples/samples/transpose

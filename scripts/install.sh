@@ -13,10 +13,11 @@ usage() {
   cat >&2 <<'END'
 usage: scripts/install.sh GROUP...
 
-  example    a compiler, OpenCL on the CPU, Catch2 and GoogleTest
+  example    a compiler, OpenCL on the CPU, Catch2, GoogleTest and pytest
   catch2-3   Catch2 3 beside the system's Catch2 (needs micromamba)
   cmake      the newest CMake beside the system's, and not on PATH (needs micromamba)
   googletest GoogleTest's source, with its samples and its own tests
+  suites     piglit, valgrind, Open MPI, lit, the newest pytest, and pyopencl with its tests
   hip        hipcc, for examples/hip
   windows    Wine, MinGW and Rust's standard library for Windows (may need micromamba)
   actions    act, PowerShell, workflow linters and GitHub's API description (needs micromamba)
@@ -143,6 +144,24 @@ bench_python() {
   wrap bench-python "$folder/bin/python"
 }
 
+# Only the source package has pyopencl's tests.
+python_suites_create() {
+  venv_create "$1" "${@:2}"
+  "$1/bin/pip" download --quiet --disable-pip-version-check --no-deps --no-binary pyopencl \
+    --dest "$1" "$2"
+  mkdir "$1/pyopencl"
+  tar -xf "$1"/pyopencl-*.tar.gz -C "$1/pyopencl" --strip-components 1 --wildcards '*/test/*'
+}
+
+python_suites() {
+  local packages=(pyopencl==2026.1.5 Mako==1.4.3 lit==23.1.8 pytest==9.2.0 pytest-xdist==3.9.0
+    pytest-rerunfailures==16.7)
+  local folder
+  folder=$tools/python-suites-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
+  once "$folder" python_suites_create "$folder" "${packages[@]}"
+  ln -sfnT "$folder" "$tools/python-suites"
+}
+
 # Where rustup has no standard library for Windows, cargo builds one. That takes the library's
 # source and two start-up objects, which rustc looks for only in its own folder.
 rust_for_windows() {
@@ -168,7 +187,7 @@ rust_for_windows() {
 group_example() {
   # The tests download with curl, and no HTTP client starts without root certificates.
   from_apt curl ca-certificates
-  from_apt g++ cmake make git pocl-opencl-icd ocl-icd-opencl-dev catch2 libgtest-dev
+  from_apt g++ cmake make git pocl-opencl-icd ocl-icd-opencl-dev catch2 libgtest-dev python3-pytest
   # From version 3 on, some releases keep the headers and libraries in a second package.
   [[ -d /usr/include/catch2 ]] || from_apt libcatch2-dev
 }
@@ -185,6 +204,12 @@ group_cmake() {
 
 group_googletest() {
   from_apt g++ make googletest
+}
+
+group_suites() {
+  group_example
+  from_apt piglit valgrind openmpi-bin libopenmpi-dev
+  python_suites
 }
 
 group_hip() {
@@ -216,10 +241,12 @@ group_browser() {
 
 group_lint() {
   group_example
-  from_apt clang-format clang-tidy
+  from_apt clang-format clang-tidy openmpi-bin libopenmpi-dev
   workflow_linters
   from_pypi ruff 0.17.8 ruff
   from_pypi mypy 2.5.0 mypy
+  # mypy reads pytest's types from here.
+  python_suites
   from_npm typescript 7.1.2 tsc
   from_npm eslint 10.17.0 eslint
 }

@@ -4,7 +4,8 @@
 set -euo pipefail
 shopt -s nullglob globstar
 cd "$(dirname "$0")/.."
-PATH=${WAVEGATE_TOOLS:-$HOME/.cache/wavegate-tools}/bin:$PATH
+tools=${WAVEGATE_TOOLS:-$HOME/.cache/wavegate-tools}
+PATH=$tools/bin:$PATH
 
 failed=()
 
@@ -16,6 +17,7 @@ check() {
 
 tidy_cpp() {
   local file flags=(-std=c++17 -Wall -Wextra -Iexamples/common -Iexamples/ocltst)
+  flags+=(-DOMPI_SKIP_MPICXX -isystem "$(mpicxx.openmpi --showme:incdirs | cut -d' ' -f1)")
   [[ ! -e /usr/include/catch2/catch_session.hpp ]] || flags+=(-DCATCH2_3)
   for file in {examples,benches,tests/fixtures}/**/*.cpp; do
     # The first needs hipcc's headers, and the second is all Catch2's code.
@@ -24,11 +26,13 @@ tidy_cpp() {
 }
 
 workflows=({.github/,}workflows/*.yml)
+with_pytest=(src/framework/pytest examples/pytest)
 
 check shellcheck scripts/*.sh tests/act/**/*.sh .ci/run
-check ruff check --quiet benches
-check ruff format --quiet --check benches
+check ruff check --quiet benches "${with_pytest[@]}"
+check ruff format --quiet --check benches "${with_pytest[@]}"
 check mypy --strict benches
+check mypy --strict --python-executable "$tools/python-suites/bin/python" "${with_pytest[@]}"
 check clang-format --dry-run --Werror {examples,benches,tests/fixtures,scripts}/**/*.{c,cpp,hpp}
 check tidy_cpp
 check tsc --project src/report/html

@@ -88,8 +88,8 @@ impl Doctor<'_> {
             Err(error) => return Ok(vec![Check::bad(subject, error.to_string())]),
         };
         let mut checks = Vec::new();
-        if let Err(why) = &prepared.claim {
-            checks.push(Check::bad(subject, why.clone()));
+        if let Some(why) = prepared.obstacle() {
+            checks.push(Check::bad(subject, why));
         }
         // Listing loads a binary's libraries, so a missing one is named here.
         let (suite, scratch) = (&prepared.resolved, scratch_folder()?);

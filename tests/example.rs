@@ -16,7 +16,7 @@ fn the_example_passes_in_two_shards_and_shows_its_kernels() {
         .run("report")
         .exits(0)
         .prints("kernels on cpu_linux")
-        .prints("passed: 23 passed, 1 skipped, 0 absent, 0 flaky");
+        .prints("passed: 26 passed, 1 skipped, 0 absent, 0 flaky");
 
     let report = project.run("report --format json").exits(0);
     for (name, status) in [
@@ -24,6 +24,7 @@ fn the_example_passes_in_two_shards_and_shows_its_kernels() {
         ("Unit_Device_SecondIsListed", "skipped"),
         ("Stress_Buffer_Large", "excluded"),
         ("Full/ReduceWidth.Ones/1", "passed"),
+        ("examples/pytest/test_transpose.py::test_there_and_back[64]", "passed"),
         ("OCLPerfCopySpeed[1]", "passed"),
         ("OCLPerfCopySpeed[2]", "excluded"),
     ] {
@@ -37,8 +38,7 @@ fn the_example_passes_in_two_shards_and_shows_its_kernels() {
 #[test]
 fn without_an_opencl_platform_the_example_is_not_green() {
     let mut project = Project::example();
-    project.write("no-vendors/README", "");
-    project.env("OCL_ICD_VENDORS", project.path("no-vendors").display().to_string());
+    project.without_an_opencl_driver();
     project.run("run --runner cpu_linux").exits(1).prints("clGetPlatformIDs failed");
 }
 

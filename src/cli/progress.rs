@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::terminal;
 use crate::journal::{Attempt, Event};
-use crate::model::{Device, JobId, Outcome, Status, counted};
+use crate::model::{Device, JobId, Status, counted};
 use crate::report::plain;
 use crate::report::text::{BOLD, style};
 
@@ -82,7 +82,7 @@ impl Progress {
         let is_unconfirmed = attempt.outcome.is_failure() && !attempt.alone;
         let is_new =
             !is_unconfirmed && self.done.insert(self.done.hasher().hash_one(attempt.key()));
-        let went_well = matches!(attempt.outcome, Outcome::Passed | Outcome::Skipped);
+        let went_well = attempt.outcome.went_well();
         let done = self.done.len();
         if let Some(bar) = &self.bar {
             bar.set_position(done as u64);

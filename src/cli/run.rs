@@ -6,7 +6,7 @@ use super::conclusion::{ReportFormat, conclude};
 use super::evidence::{DEFAULT_RESULTS, HistoryFile};
 use super::progress::Progress;
 use super::selection::Selectors;
-use super::source::SourceFlags;
+use super::source::{CommandLine, SourceFlags};
 use super::terminal;
 use crate::device::choose_runner;
 use crate::error::{Error, Result};
@@ -138,12 +138,15 @@ impl Args {
         given.map_or_else(|| plan.config_dir.clone().into(), Into::into)
     }
 
-    async fn stored_plan(&self, plan: Plan, context: &Context) -> Result<(Plan, RunnerPlan)> {
+    async fn stored_plan(&self, mut plan: Plan, context: &Context) -> Result<(Plan, RunnerPlan)> {
         if context.origin().is_some_and(|origin| plan.origin != Some(origin)) {
             return Err(Error::input(
                 "the plan was made for another commit or run, so its results would not count",
             )
             .help("make the plan in this workflow run"));
+        }
+        if let Some(CommandLine(words)) = &self.source.wrapper {
+            plan.set_wrapper(words);
         }
         let mut candidates = plan.runners.clone();
         for planned in &mut candidates {

@@ -1,6 +1,7 @@
 //! Where the config comes from, and the flags that override it.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use super::terminal;
 use crate::config::Overrides;
@@ -32,17 +33,35 @@ pub struct SourceFlags {
     /// A runner's labels, separated by commas
     #[arg(long, value_name = "RUNNER=LABEL")]
     pub runs_on: Vec<String>,
+    /// Put before every test process in place of a suite's own wrapper, as in 'mpirun -n 2'
+    #[arg(long, value_name = "COMMAND")]
+    pub wrapper: Option<CommandLine>,
+}
+
+/// Words, split as a shell would.
+#[derive(Clone)]
+pub struct CommandLine(pub Vec<String>);
+
+impl FromStr for CommandLine {
+    type Err = &'static str;
+
+    fn from_str(line: &str) -> Result<Self, Self::Err> {
+        // There a backslash separates folders.
+        let line = if cfg!(windows) { line.replace('\\', r"\\") } else { line.to_owned() };
+        shlex::split(&line).map(Self).ok_or("it has an unclosed quote")
+    }
 }
 
 impl SourceFlags {
     pub fn source(&self) -> Source {
-        let Self { config, manifests, binaries, arch, gpus, name, runs_on } = self.clone();
+        let Self { config, manifests, binaries, arch, gpus, name, runs_on, wrapper } = self.clone();
+        let wrapper = wrapper.map(|CommandLine(words)| words);
         let files = if manifests.is_empty() && binaries.is_empty() {
             Files::config(config.as_deref())
         } else {
             Files::Paths { manifests, binaries }
         };
-        Source { files, overrides: Overrides { name, arch, gpus, runs_on } }
+        Source { files, overrides: Overrides { name, arch, gpus, runs_on, wrapper } }
     }
 
     /// Loads it, and warns of mistakes that change what runs.

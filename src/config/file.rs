@@ -68,15 +68,21 @@ pub struct SuiteFile {
     pub kind: Option<Kind>,
     /// A file, a folder, or a list.
     pub manifests: Option<Lined<Words>>,
-    /// A file, a folder, a glob, or a list. For ctest, the build or install folder.
+    /// A file, a folder, a glob, or a list. For ctest, the build or install folder; for pytest, what
+    /// to collect; for piglit, its root.
     pub binaries: Option<Lined<Words>>,
-    /// ocltst's module, such as oclperf.
+    /// ocltst's module, such as oclperf; or piglit's profile, by default cl.
     pub module: Option<Lined<Word>>,
+    /// For kind: pytest, the interpreter. Default: python3, or on Windows python.
+    pub python: Option<Lined<Word>>,
     /// For kind: command, each test's program and arguments. No shell is involved.
     pub tests: Option<Named<Words>>,
     /// For kind: command, the exit status that means skipped.
     #[schemars(with = "Option<i32>")]
     pub skip_code: Option<Lined<Word>>,
+    pub output: Option<OutputFile>,
+    /// A program and arguments to put before each test process, such as valgrind or mpirun.
+    pub wrapper: Option<Lined<Words>>,
     /// The targets on which the suite runs. Default: all.
     pub platforms: Option<Lined<Words>>,
     /// The levels of tests that no manifest gives one.
@@ -94,7 +100,7 @@ pub struct SuiteFile {
     pub case_args: Option<Lined<Words>>,
     /// For kind: ctest, entries that are not looked inside: globs, or true for all.
     pub keep_whole: Option<Lined<Words>>,
-    /// Default: the binary's folder, or for kind: command this file's.
+    /// Default: the binary's folder, or for kind: command and pytest this file's.
     pub working_directory: Option<Lined<Word>>,
     pub env: Option<Named<Word>>,
     /// For each test. Default: 10m.
@@ -121,6 +127,18 @@ pub struct SuiteFile {
     pub profile: Option<Lined<ProfileFile>>,
     /// Any of these settings but kind and platforms, by target.
     pub overrides: Option<Named<SuiteFile>>,
+}
+
+/// Regular expressions over a test's whole output. Kinds other than command take only skip.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OutputFile {
+    /// A pass needs a match, besides exit status 0.
+    pub pass: Option<Lined<Words>>,
+    /// A match fails the test, whatever else matches.
+    pub fail: Option<Lined<Words>>,
+    /// A match makes a test that would pass a skipped one.
+    pub skip: Option<Lined<Words>>,
 }
 
 /// A test belongs to the tier when it meets every part that is given.

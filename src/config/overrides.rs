@@ -12,6 +12,8 @@ pub struct Overrides {
     pub gpus: Option<u32>,
     /// Each as `RUNNER=LABEL,LABEL`.
     pub runs_on: Vec<String>,
+    /// For every suite, in place of its own.
+    pub wrapper: Option<Vec<String>>,
 }
 
 impl Overrides {
@@ -27,6 +29,14 @@ impl Overrides {
                 runner.arch = own;
             }
             runner.gpus = self.gpus.unwrap_or(runner.gpus);
+        }
+        if self.wrapper.is_some() {
+            for suite in &mut config.suites {
+                let overrides = suite.overrides.iter_mut().map(|(_, layer)| layer);
+                for layer in overrides.chain([&mut suite.base]) {
+                    layer.settings.wrapper.clone_from(&self.wrapper);
+                }
+            }
         }
         for setting in &self.runs_on {
             set_labels(setting, &mut config.runners)?;

@@ -115,6 +115,11 @@ impl Machine {
         }
     }
 
+    /// Its place in the vendor's listing, whatever the job was allotted.
+    pub fn number_of(&self, device: &Device) -> Option<usize> {
+        Some(self.found.iter().find(|allotted| allotted.device == *device)?.card.number)
+    }
+
     /// The devices that a suite asks for, if `own_variable` shows that it sets any such variable.
     pub fn claim(
         &self,

@@ -161,7 +161,7 @@ fn known_names<'a>(plan: &'a Plan, history: &'a History) -> BTreeSet<Named<'a>> 
             let name = match &exclusion.names {
                 Names::Subtests { test, .. } => test.clone(),
                 Names::Glob(glob) => glob.to_string(),
-                Names::Tags(_) => continue,
+                Names::Tags(_) | Names::Markers(_) => continue,
             };
             names.insert(Named { suite: &suite.name, name });
         }

@@ -1,15 +1,17 @@
 //! What an adapter does for one binary: ask it for its tests, and build commands that run some.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use arcstr::ArcStr;
 use indexmap::IndexMap;
 
+use super::output_rules::OutputRules;
 use super::parser::Parser;
 use crate::input::Variables;
-use crate::model::{EntryId, Groups, Listed, Resource};
+use crate::model::{Arch, Category, EntryId, Exclusion, Groups, Listed, Patterns, Resource};
 use crate::process::{Answer, Command, Scratch};
 
 /// What an adapter is made from.
@@ -23,12 +25,33 @@ pub struct Setup<'a> {
     /// The suite's `tests`.
     pub commands: IndexMap<String, Command>,
     pub skip_code: Option<i32>,
+    pub output: &'a OutputRules,
     pub case_args: &'a [String],
-    /// Those that the suite's categories go by, which the listing must give.
-    pub tags: Vec<String>,
+    pub python: Option<&'a str>,
+    /// The suite's own, where it has one. `base` has that or the default.
+    pub working_directory: Option<&'a Path>,
+    /// All that `binaries` names, for a kind that collects them together.
+    pub sources: &'a [PathBuf],
+    pub categories: &'a [Category],
+    /// The selected ones whose arguments `base` has.
+    pub own_categories: Vec<&'a Category>,
+    /// Those that hold on this machine.
+    pub exclusions: Patterns<Exclusion>,
+    /// Of the machine's card, or else the runner's.
+    pub arch: Option<&'a Arch>,
     pub has_gpus: bool,
     /// The same on every shard of a plan.
     pub seed: u32,
+}
+
+/// How one process is to be started.
+pub struct Launch<'a> {
+    pub mode: Mode,
+    pub scratch: &'a Scratch,
+    /// The suite has a wrapper, which may start several copies of the command.
+    pub is_wrapped: bool,
+    /// The number of its first GPU among all the machine's, where that is ours to choose.
+    pub card: Option<usize>,
 }
 
 /// In each method, `wanted` holds ascending positions in `listing`.
@@ -42,8 +65,7 @@ pub trait Framework {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        mode: Mode,
-        scratch: &Scratch,
+        launch: &Launch,
     ) -> (Invocation, Box<dyn Parser>);
 
     /// What a person would type to run the wanted tests in one process.
@@ -64,8 +86,14 @@ pub trait Framework {
         false
     }
 
-    /// Whether a test may skip by printing, so that a skip is lost with unflushed output.
-    fn may_skip_by_printing(&self) -> bool {
+    /// Whether a test may skip by printing words that are still unflushed once it has passed.
+    /// `has_a_rule` says that the suite has an `output.skip`.
+    fn may_lose_a_printed_skip(&self, _has_a_rule: bool) -> bool {
+        false
+    }
+
+    /// Whether its parsers go by the suite's `output` themselves.
+    fn applies_output_rules(&self) -> bool {
         false
     }
 
@@ -234,6 +262,13 @@ pub fn unwanted<'a>(listing: &'a [Listed], wanted: &[usize]) -> impl Iterator<It
 
 pub fn names<'a>(listing: &'a [Listed], wanted: &[usize]) -> impl Iterator<Item = &'a str> {
     wanted.iter().map(|&position| &*listing[position].name)
+}
+
+/// A flag and its path as one argument.
+pub fn prefixed(prefix: &str, path: &Path) -> OsString {
+    let mut argument = OsString::from(prefix);
+    argument.push(path);
+    argument
 }
 
 /// Which one a test is of the several that its name selects. A framework that splits its selection

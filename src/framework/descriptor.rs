@@ -1,8 +1,10 @@
 //! All that other modules may know of a framework.
 
+use std::path::Path;
+
 use super::adapter::{Framework, Setup};
 use super::entry_support::EntrySupport;
-use crate::model::ManifestKind;
+use crate::model::{CategoryKeys, ManifestKind};
 
 pub struct Descriptor {
     /// The value of `kind:`.
@@ -15,10 +17,11 @@ pub struct Descriptor {
     pub modules: Option<Modules>,
     /// Whether its listings have tags that select, so that no plan can know them all.
     pub lists_tags: bool,
+    /// Whether its listings depend on the GPUs in sight, so that they must see one, as a test does.
+    pub lists_on_one_gpu: bool,
     /// Whether one of its binaries could list a test of this name.
     pub could_list: fn(&str) -> bool,
-    /// Whether its listings can give the tags that a category file selects by.
-    pub has_category_tags: bool,
+    pub category_keys: CategoryKeys,
     pub entry_support: Option<&'static EntrySupport>,
     pub adapter: fn(Setup) -> Result<Box<dyn Framework>, String>,
 }
@@ -27,10 +30,14 @@ pub struct Descriptor {
 pub enum Source {
     /// In programs that hold one of these strings.
     Programs { signatures: &'static [&'static str] },
-    /// In folders that have this file.
+    /// In CTest's folders, which have this file.
     Trees { marker: &'static str },
-    /// Under the suite's `tests`.
-    Config,
+    /// In installed suites, whose folders have one of these files.
+    Roots { markers: &'static [&'static str] },
+    /// In source files, which one process collects from all that `binaries` names.
+    Collected { holds_tests: fn(&Path) -> bool },
+    /// Under the suite's `tests`. Its adapter fills in the one variable.
+    Config { late_variable: &'static str },
 }
 
 /// For a program that loads its tests from a library, which the suite's `module` names.
@@ -48,6 +55,11 @@ impl Descriptor {
 
     /// Whether it has binaries to ask for their tests.
     pub fn has_binaries(&self) -> bool {
-        !matches!(self.source, Source::Config)
+        !matches!(self.source, Source::Config { .. })
+    }
+
+    /// Whether a listing that was made for one card is wrong for another.
+    pub fn lists_by_card(&self) -> bool {
+        self.has_trees() || self.category_keys == CategoryKeys::Markers
     }
 }

@@ -47,7 +47,7 @@ fn signatures() -> impl Iterator<Item = (&'static str, Kind)> {
     Kind::all().flat_map(|kind| {
         let signatures = match kind.source {
             Source::Programs { signatures } => signatures,
-            Source::Trees { .. } | Source::Config => &[],
+            _ => &[],
         };
         signatures.iter().map(move |&signature| (signature, kind))
     })
@@ -61,6 +61,9 @@ impl Kind {
 }
 
 fn could_be(path: &Path, kind: Kind) -> bool {
+    if let Source::Collected { .. } = kind.source {
+        return true;
+    }
     match recognise(path) {
         Some(found) => found.is(kind),
         None => is_remnant(path),
@@ -83,7 +86,7 @@ fn with_suffix(path: &Path) -> PathBuf {
 }
 
 fn of_folder(folder: PathBuf, kind: Kind) -> Vec<PathBuf> {
-    if let Source::Trees { .. } = kind.source {
+    if !matches!(kind.source, Source::Programs { .. }) {
         return vec![folder];
     }
     let mut found = Vec::new();

@@ -5,8 +5,10 @@
 
 mod adapter;
 mod catch2;
+mod checker;
 mod command;
 mod ctest;
+mod cts;
 mod descriptor;
 mod entry_support;
 mod gtest;
@@ -14,17 +16,27 @@ mod kind;
 mod lines;
 mod locate;
 mod ocltst;
+mod output_rules;
 mod parser;
+mod piglit;
+mod printed_skips;
 mod program;
+mod pytest;
+mod running;
+mod transcript;
 
 pub use adapter::{
-    Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Mode, Part, Reply,
+    Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, Mode, Part, Reply,
     Resources, SecondListing, Setup,
 };
+pub use checker::Checked;
 pub use descriptor::{Descriptor, Source};
 pub use kind::Kind;
 pub use locate::{locate, recognise};
-pub use parser::{Ended, Event, GoodExit, Parser, Remedy};
+pub use output_rules::OutputRules;
+pub use parser::{Ended, Event, GoodExit, Parser, Remedy, StraySkip};
+pub use printed_skips::PrintedSkips;
+pub use transcript::Expression;
 
 /// Every framework, in the order that messages list them.
 const DESCRIPTORS: &[&Descriptor] = &[
@@ -33,6 +45,9 @@ const DESCRIPTORS: &[&Descriptor] = &[
     &ocltst::DESCRIPTOR,
     &command::DESCRIPTOR,
     &ctest::DESCRIPTOR,
+    &pytest::DESCRIPTOR,
+    &piglit::DESCRIPTOR,
+    &cts::DESCRIPTOR,
 ];
 
 #[cfg(test)]

@@ -16,6 +16,17 @@ pub trait Parser {
 
     /// `exit` is `None` if the process was killed.
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>);
+
+    /// Whether all that is printed between a `Started` and its `Ended` is that test's.
+    fn is_in_step_with_output(&self) -> bool {
+        false
+    }
+
+    /// The part of a line that a test may have printed. The framework's own words hold tests' names,
+    /// which a rule must not match.
+    fn without_own_words<'l>(&self, line: &'l str) -> Option<&'l str> {
+        Some(line)
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -25,18 +36,32 @@ pub enum Event {
     Ended(Ended),
     /// What is known of the test that last started and never ended.
     Unfinished(Detail),
-    /// A test's result, from a report that is written only at the end.
+    /// The same of several tests, because its ranks were in different ones.
+    SeveralUnfinished(Vec<String>),
+    /// A result that is known by its test's name: from a report, or from one of several ranks.
     Reported(String, Ended),
+    /// Output that the framework has kept from the test whose result comes next.
+    Captured(String),
+    /// Several ranks are writing one report, which then cannot be read.
+    Interleaved,
+    /// Something is wrong with the process as a whole, such as what its wrapper has found.
+    Objection(String),
     /// An assertion failed in a set-up or tear-down that belongs to no one test.
     FailedOutside(Detail),
-    /// Some test may have asked to be skipped, and which one cannot be told.
-    StraySkip(Remedy),
+    StraySkip(StraySkip),
     /// Nothing that this process says can be trusted, for this reason.
     Refused(&'static str),
     /// From now, the running test has this long.
     NewLimit(Duration),
     /// The framework has finished its run.
     Closed(GoodExit),
+}
+
+/// Some test may have asked to be skipped, and which one cannot be told.
+#[derive(Debug, PartialEq)]
+pub struct StraySkip {
+    pub remedy: Remedy,
+    pub reason: Option<String>,
 }
 
 /// How to find out whose a stray skip is.
@@ -53,6 +78,16 @@ pub struct Ended {
     /// Where the framework measures it.
     pub seconds: Option<f64>,
     pub detail: Detail,
+}
+
+impl Ended {
+    pub fn plain(outcome: Outcome) -> Self {
+        Self { outcome, seconds: None, detail: Detail::default() }
+    }
+
+    pub fn saying(outcome: Outcome, message: impl Into<String>) -> Self {
+        Self { detail: Detail::saying(message), ..Self::plain(outcome) }
+    }
 }
 
 /// How a framework exits when nothing failed.

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::input::Variables;
-use crate::model::{Listed, Outcome};
+use crate::model::{CategoryKeys, Listed, Outcome};
 use crate::process::{Command, Exit, Scratch};
 use crate::testing::corpus;
 
@@ -97,7 +97,9 @@ fn corpus_ocltst_listings_and_the_perf_exclusions() {
     assert_eq!((subtests.len(), &*subtests[3]), (117, "OCLKernelBinary[1]"));
 
     let path = crate::testing::corpus_path("ocltst/oclperf.exclude");
-    let catalog = crate::manifest::read(&[path], crate::manifest::Format::Exclude, false).unwrap();
+    let catalog =
+        crate::manifest::read(&[path], crate::manifest::Format::Exclude, CategoryKeys::Patterns)
+            .unwrap();
     let listing = corpus("ocltst/list-perf.stdout");
     let mut remaining = ocltst::words::test_names(&listing).unwrap();
     remaining
@@ -125,12 +127,20 @@ fn parsers() -> Vec<Box<dyn Parser>> {
     let variables = Variables::new("".as_ref());
     let listing = [Listed::named("A.b")];
     let scratch = Scratch::new("scratch".into());
-    let mut parsers = Vec::new();
+    let rules = OutputRules { skip: vec!["skipping".parse().unwrap()], ..OutputRules::default() };
+    let mut parsers = Vec::<Box<dyn Parser>>::new();
     for kind in Kind::all().filter(|kind| matches!(kind.source, Source::Programs { .. })) {
         let setup = Setup {
             name: "program",
             case_args: &[],
-            tags: Vec::new(),
+            output: &rules,
+            python: None,
+            working_directory: None,
+            sources: &[],
+            categories: &[],
+            own_categories: Vec::new(),
+            exclusions: Default::default(),
+            arch: None,
             has_gpus: false,
             base: Command::new("program"),
             variables: &variables,
@@ -141,14 +151,21 @@ fn parsers() -> Vec<Box<dyn Parser>> {
         };
         let adapter = (kind.adapter)(setup).unwrap();
         for mode in [Mode::Shared, Mode::Alone] {
-            let (_, parser) = adapter.invoke(&listing, &[0], mode, &scratch);
-            parsers.push(parser);
+            for is_wrapped in [false, true] {
+                let launch = Launch { mode, scratch: &scratch, is_wrapped, card: None };
+                let (_, parser) = adapter.invoke(&listing, &[0], &launch);
+                parsers.push(if is_wrapped {
+                    Box::new(PrintedSkips::new(parser, &rules))
+                } else {
+                    parser
+                });
+            }
         }
     }
     parsers
 }
 
-const FRAGMENTS: [&str; 24] = [
+const FRAGMENTS: [&str; 28] = [
     "\n",
     "\r\n",
     "\"",
@@ -173,6 +190,10 @@ const FRAGMENTS: [&str; 24] = [
     " FAILED: ],",
     " 1.5",
     "skipping",
+    "[==========] Running 1 test\n",
+    "A.b...\n",
+    "A.b passed\n",
+    "Test skipped while initialization\n",
 ];
 
 proptest! {

@@ -153,7 +153,7 @@ impl<'a> Key<'a> {
 
 /// For each key in order, the row that is remembered: a failure, or else the first.
 fn telling_rows<'a>(ledger: &'a Ledger, jobs: &[&JobId]) -> Vec<&'a Row> {
-    let mut rows = Vec::from_iter(&ledger.rows);
+    let mut rows = Vec::from_iter(ledger.rows.iter().chain(&ledger.commands));
     rows.retain(|row| {
         let is_its_job = |job: &&JobId| Some(job.shard) == row.shard && job.runner == *row.runner;
         letter_of(row.status).is_some() && jobs.iter().any(is_its_job)

@@ -10,12 +10,19 @@ use crate::model::Env;
 pub struct Variables {
     config_dir: PathBuf,
     layered: Env,
+    /// One whose references are left as they are.
+    late: Option<&'static str>,
 }
 
 impl Variables {
     pub fn new(config_dir: &Path) -> Self {
         let config_dir = if config_dir == Path::new("") { Path::new(".") } else { config_dir };
-        Self { config_dir: config_dir.to_owned(), layered: Env::new() }
+        Self { config_dir: config_dir.to_owned(), layered: Env::new(), late: None }
+    }
+
+    /// For a variable that gets a new value for each process.
+    pub fn leaving(self, name: &'static str) -> Self {
+        Self { late: Some(name), ..self }
     }
 
     pub fn with_layers<'a>(mut self, layers: impl IntoIterator<Item = &'a Env>) -> Result<Self> {
@@ -45,6 +52,9 @@ impl Variables {
     pub fn get(&self, name: &str) -> Option<String> {
         if name == "CONFIG_DIR" {
             return Some(std::path::absolute(&self.config_dir).ok()?.display().to_string());
+        }
+        if self.late == Some(name) {
+            return Some(format!("${{{name}}}"));
         }
         match self.layered.iter().find(|(other, _)| same_name(other, name)) {
             Some((_, value)) => Some(value.clone()),

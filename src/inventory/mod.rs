@@ -27,11 +27,11 @@ pub struct Holdings<'a> {
 }
 
 impl Holdings<'_> {
-    /// What a tree holds depends on the card.
+    /// What some kinds hold depends on the card.
     pub fn are_those_of(&self, suite: &SuitePlan, runner: &Runner) -> bool {
         let has_the_same_cards =
             self.runner.arch == runner.arch && (self.runner.gpus > 0) == (runner.gpus > 0);
-        self.suite.name == suite.name && (has_the_same_cards || !suite.kind.has_trees())
+        self.suite.name == suite.name && (has_the_same_cards || !suite.kind.lists_by_card())
     }
 }
 

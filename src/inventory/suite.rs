@@ -11,16 +11,18 @@ use super::names::{absolute, short_names};
 use super::trees;
 use super::turns::Turns;
 use crate::error::{Error, Result};
-use crate::framework::{self, Setup};
+use crate::framework::{self, Expression, OutputRules, Setup, Source};
 use crate::input::Variables;
-use crate::model::{Cards, Category, Device, Listing, Runner, Settings, portable};
+use crate::model::{Cards, Device, Listing, Runner, Settings, portable};
 use crate::plan::{Plan, SuitePlan};
 use crate::process::{Command, find_tool};
+use crate::select::Selector;
 
 pub struct Suite<'a> {
     pub plan: &'a SuitePlan,
     pub settings: Settings,
     pub variables: Variables,
+    pub output: OutputRules,
     runner: &'a Runner,
     cards: Cards,
     /// What `binaries` names, before folders and globs are looked into.
@@ -29,13 +31,15 @@ pub struct Suite<'a> {
     args: Vec<String>,
     case_args: Vec<String>,
     module: String,
+    python: Option<String>,
     dir: Option<PathBuf>,
 }
 
 /// A binary, or a tree, that has yet to be asked for its tests.
 struct Found {
     name: String,
-    path: PathBuf,
+    /// Empty for a kind without binaries. There are several where they are collected together.
+    paths: Vec<PathBuf>,
 }
 
 impl<'a> Suite<'a> {
@@ -54,9 +58,12 @@ impl<'a> Suite<'a> {
         plan: &'a SuitePlan,
         runner: &'a Runner,
         cards: Cards,
-        variables: Variables,
+        mut variables: Variables,
     ) -> Result<Self> {
         let settings = plan.settings_for(runner, &cards);
+        if let Source::Config { late_variable } = plan.kind.source {
+            variables = variables.leaving(late_variable);
+        }
         let variables = variables.with_layers(&settings.env)?;
         if settings.binaries.is_none() && plan.kind.has_binaries() {
             return Err(Error::input("no binaries are given")
@@ -74,9 +81,15 @@ impl<'a> Suite<'a> {
             cards,
             sources: sources.collect::<Result<_>>()?,
             commands,
+            output: OutputRules {
+                pass: expressions(&settings.output.pass)?,
+                fail: expressions(&settings.output.fail)?,
+                skip: expressions(&settings.output.skip)?,
+            },
             args: variables.expand_all(settings.args.iter().flatten())?,
             case_args: variables.expand_all(settings.case_args.iter().flatten())?,
             module: variables.expand(settings.module.as_deref().unwrap_or_default())?,
+            python: settings.python.as_ref().map(|python| variables.expand(python)).transpose()?,
             dir: dir.as_deref().map(absolute),
             variables,
             settings,
@@ -115,6 +128,7 @@ impl<'a> Suite<'a> {
         pin: impl Fn(Command) -> Command,
     ) -> Vec<Result<Binary, Unlistable>> {
         let inquirer = Inquirer { turns, limit: self.settings.list_timeout(), pin };
+        let selector = self.plan.selector(self.runner, &self.cards, plan.policy());
         let argument_sets = self.plan.rules.argument_sets();
         let has_arguments = argument_sets.iter().any(|args| !args.is_empty());
         let ask = async |found: &Result<Found, String>, args: &[String]| {
@@ -125,7 +139,8 @@ impl<'a> Suite<'a> {
                 category_args: has_arguments.then(|| args.to_vec()),
                 ..Listing::default()
             };
-            let framework = (self.plan.kind.adapter)(self.setup(found, args, plan.seed()))?;
+            let framework =
+                (self.plan.kind.adapter)(self.setup(found, args, selector, plan.seed()))?;
             inquirer.ask(framework, listing).await
         };
         let (all_found, mut questions) = (self.find(), Vec::new());
@@ -138,36 +153,58 @@ impl<'a> Suite<'a> {
         if !self.plan.kind.has_trees() {
             return answers;
         }
-        let selector = self.plan.selector(self.runner, &self.cards, plan.policy());
         trees::complete(answers, selector, &self.settings, &inquirer).await
     }
 
     fn find(&self) -> Vec<Result<Found, String>> {
         let kind = self.plan.kind;
         if !kind.has_binaries() {
-            return vec![Ok(Found { name: self.plan.name.clone(), path: PathBuf::new() })];
+            return vec![Ok(Found { name: self.plan.name.clone(), paths: Vec::new() })];
         }
-        let (mut found, mut paths) = (Vec::new(), IndexSet::new());
+        let is_collected = matches!(kind.source, Source::Collected { .. });
+        let what = if is_collected { "file" } else { "binary" };
+        let (mut found, mut paths, mut collected) = (Vec::new(), IndexSet::new(), Vec::new());
         for source in &self.sources {
             let located = framework::locate(source, kind);
             if located.is_empty() {
-                found.push(Err(format!("{} holds no {kind} binary", portable(source))));
+                found.push(Err(format!("{} holds no {kind} {what}", portable(source))));
             }
             paths.extend(located);
         }
         let paths = Vec::from_iter(paths);
         for (path, name) in paths.iter().zip(short_names(&paths)) {
-            if path.exists() {
-                found.push(Ok(Found { name, path: absolute(path) }));
-            } else {
+            if !path.exists() {
                 found.push(Err(format!("{} is missing", portable(path))));
+            } else if is_collected {
+                collected.push(absolute(path));
+            } else {
+                found.push(Ok(Found { name, paths: vec![absolute(path)] }));
             }
+        }
+        if !collected.is_empty() {
+            found.push(Ok(Found { name: self.plan.name.clone(), paths: collected }));
         }
         found
     }
 
-    fn setup<'s>(&'s self, found: &'s Found, category_args: &[String], seed: u32) -> Setup<'s> {
-        let base = self.command(&found.path, &[], found.path.parent().unwrap_or(&found.path));
+    fn setup<'s>(
+        &'s self,
+        found: &'s Found,
+        category_args: &[String],
+        selector: Selector,
+        seed: u32,
+    ) -> Setup<'s> {
+        let (rules, path) = (&self.plan.rules, found.paths.first().cloned().unwrap_or_default());
+        let default_dir = match self.plan.kind.source {
+            Source::Programs { .. } | Source::Trees { .. } => {
+                path.parent().unwrap_or(&path).to_owned()
+            }
+            Source::Roots { .. } => path.clone(),
+            Source::Collected { .. } | Source::Config { .. } => {
+                absolute(self.variables.config_dir())
+            }
+        };
+        let base = self.command(&path, &[], &default_dir);
         Setup {
             name: &found.name,
             base: base.args(category_args),
@@ -175,8 +212,18 @@ impl<'a> Suite<'a> {
             module: &self.module,
             commands: self.plain_commands(category_args),
             skip_code: self.settings.skip_code,
+            output: &self.output,
             case_args: &self.case_args,
-            tags: self.plan.rules.categories.iter().flat_map(Category::tags).cloned().collect(),
+            python: self.python.as_deref(),
+            working_directory: self.dir.as_deref(),
+            sources: &found.paths,
+            categories: &rules.categories,
+            own_categories: rules
+                .selected_categories()
+                .filter(|each| each.args == category_args)
+                .collect(),
+            exclusions: selector.exclusions_in_force().cloned().collect(),
+            arch: self.cards.archs.first().or(self.runner.arch.first()),
             // Outside a run, no devices have been looked for.
             has_gpus: self.cards.count > Some(0) || self.runner.gpus > 0,
             seed,
@@ -200,6 +247,10 @@ impl<'a> Suite<'a> {
         let command = Command::new(program).variables(&self.variables).args(args).args(&self.args);
         Command { dir: Some(self.dir.as_deref().unwrap_or(default_dir).to_owned()), ..command }
     }
+}
+
+fn expressions(texts: &Option<Vec<String>>) -> Result<Vec<Expression>> {
+    texts.iter().flatten().map(|text| text.parse().map_err(Error::input)).collect()
 }
 
 fn in_suite(suite: &str, error: Error) -> Error {

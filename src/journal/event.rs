@@ -107,6 +107,9 @@ pub struct ProcessEnd {
     /// It ended with output unflushed, in which there may have been such a marker.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub may_have_lost_a_skip: bool,
+    /// It was ended before its wrapper, or the other ranks of that, could have their say.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub silenced_its_wrapper: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -134,7 +137,7 @@ pub struct BadExit {
     pub detail: Detail,
 }
 
-/// A shared process died before it had reported on any test. Its tests run again in smaller batches.
+/// A shared process died before it had reported on any test, or with its ranks in several. Its tests run again in smaller batches.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unreported {
     pub suite: String,

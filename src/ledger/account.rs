@@ -7,6 +7,7 @@ use crate::journal::Unmeasured;
 #[derive(Default)]
 pub struct Account {
     pub rows: Vec<Row>,
+    pub commands: Vec<Row>,
     pub problems: Vec<Problem>,
     pub notes: Vec<String>,
     pub shards: Vec<ShardRun>,
@@ -24,6 +25,7 @@ impl Account {
         } else {
             self.rows.extend(other.rows);
         }
+        self.commands.extend(other.commands);
         self.problems.extend(other.problems);
         self.notes.extend(other.notes);
         self.shards.extend(other.shards);

@@ -10,7 +10,7 @@ use super::precedent::Precedent;
 use super::problem::ProblemKind;
 use super::row::Row;
 use crate::journal::Results;
-use crate::model::{FlakyPolicy, Outcome, Past, PastTest, Status, counted};
+use crate::model::{FlakyPolicy, Outcome, Past, PastTest, Status, counted, function_of};
 use crate::plan::{Standing, SuiteListings};
 
 pub fn flakes(context: &Context, suite: &str, policy: FlakyPolicy, rows: &[Row]) -> Account {
@@ -38,15 +38,31 @@ pub fn flakes(context: &Context, suite: &str, policy: FlakyPolicy, rows: &[Row])
     account
 }
 
-pub fn vanished(context: &Context, listed: &SuiteListings, rows: &[Row]) -> Vec<Vanished> {
+/// `commands` are those whose cases are among the `rows`.
+pub fn vanished(
+    context: &Context,
+    listed: &SuiteListings,
+    rows: &[Row],
+    commands: &[Row],
+) -> Vec<Vanished> {
     let (runner, suite) = (&context.runner().name, &listed.roster.suite.name);
     let Some(history) = context.history.suite(runner, suite) else { return Vec::new() };
     let ran = history.tests.iter().filter(|(_, past)| ran_last_time(past));
     let mut unlisted: HashSet<&str> = ran.clone().map(|(name, _)| &**name).collect();
+    let (mut functions, mut with_cases) = (HashSet::new(), 0);
     for test in listed.listings.iter().flat_map(|listing| &listing.tests) {
         unlisted.remove(&*test.name);
+        functions.extend(function_of(&test.name));
+        with_cases += usize::from(test.reports_cases);
     }
-    let is_partial = listed.listings.iter().any(|listing| listing.is_partial());
+    unlisted.retain(|name| function_of(name).is_none_or(|function| !functions.contains(function)));
+    if with_cases > 0 {
+        for row in rows {
+            unlisted.remove(&*row.name);
+        }
+    }
+    let is_partial =
+        commands.len() < with_cases || listed.listings.iter().any(|listing| listing.is_partial());
     let skipped = rows.iter().filter(|row| row.status == Status::Skipped);
     let skipped: HashSet<&str> = skipped.map(|row| &*row.name).collect();
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::shard::ShardEvidence;
-use crate::model::{Listed, Listing};
+use crate::model::{Listed, Listing, function_of};
 
 /// What to tell someone whose binary does not list the same tests twice.
 pub const SEED_HINT: &str = "if it samples its tests at random, fix its seed in the suite, as rocFFT's is by `args: [--seed, 1]`";
@@ -69,7 +69,9 @@ struct Identity<'a> {
 fn names(listings: &[Arc<Listing>]) -> Vec<HashSet<Identity<'_>>> {
     fn identity(test: &Listed) -> Identity<'_> {
         let is_passed_over = test.properties().is_some_and(|own| own.passed_over.is_some());
-        Identity { name: &test.name, ordinal: test.ordinal, is_passed_over }
+        // A function's instances are all in one shard, which goes by its own listing of them.
+        let name = function_of(&test.name).unwrap_or(&test.name);
+        Identity { name, ordinal: test.ordinal, is_passed_over }
     }
     listings.iter().map(|listing| listing.tests.iter().map(identity).collect()).collect()
 }

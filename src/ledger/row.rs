@@ -54,6 +54,9 @@ pub struct Row {
     /// What history says of a failure or flake.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub precedent: Option<Box<Precedent>>,
+    /// It is of a command whose cases have rows that tell its status.
+    #[serde(skip)]
+    pub is_told_by_cases: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -102,6 +105,7 @@ impl Row {
             failure: None,
             measured: None,
             precedent: None,
+            is_told_by_cases: false,
         }
     }
 
@@ -137,7 +141,7 @@ impl Row {
             let own = detail.filter(|detail| detail.before_exit.is_none());
             self.reason = own.and_then(|detail| detail.message.as_deref()).map(one_line);
         } else if let Some(detail) = detail {
-            let failure = with_broken_rules(detail.clone());
+            let failure = with_broken_rules(Detail { cases: Vec::new(), ..detail.clone() });
             self.reason = failure.message.as_deref().map(one_line);
             self.failure = Some(failure.into());
         }

@@ -35,6 +35,9 @@ pub struct Ledger {
     pub vanished: Vec<Vanished>,
     #[serde(rename = "tests")]
     pub rows: Vec<Row>,
+    /// Those whose cases stand for them in `rows`. History needs their times, to balance shards.
+    #[serde(skip)]
+    pub commands: Vec<Row>,
 }
 
 /// All that a verdict depends on.
@@ -105,6 +108,7 @@ impl Ledger {
             unmeasured: account.unmeasured,
             vanished: account.vanished,
             rows: account.rows,
+            commands: account.commands,
         }
     }
 

@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use crate::config::Layer;
 use crate::model::{
-    Catalog, Code, Finding, Glob, Listed, Listing, Location, Names, NeedList, Order, Pattern,
-    Patterns, Role, Step, entry_names,
+    Catalog, Code, Finding, Glob, Listed, Listing, Location, NeedList, Order, Pattern, Patterns,
+    Role, Step, entry_names,
 };
 
 pub fn findings(catalog: &Catalog, layer: &Layer, listings: &[Arc<Listing>]) -> Vec<Finding> {
     let tests = listings.iter().flat_map(|listing| &listing.tests);
     let names: Vec<&str> = tests.clone().flat_map(Listed::names).collect();
     let mut findings = unmatched(catalog, layer, &names);
-    findings.extend(unmatched_tags(catalog, &Vec::from_iter(tests)));
+    findings.extend(unmatched_tags_and_paths(catalog, &Vec::from_iter(tests)));
     if !catalog.entries.is_empty() || !catalog.categories.is_empty() {
         findings.extend(unlisted(catalog, listings));
     }
@@ -40,7 +40,7 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
     }
     let of_categories = catalog.categories.iter().flat_map(|category| &category.exclusions);
     let exclusions = catalog.exclusions.iter().chain(&layer.disabled).chain(of_categories);
-    let exclusions = exclusions.filter(|exclusion| !matches!(exclusion.names, Names::Tags(_)));
+    let exclusions = exclusions.filter(|exclusion| exclusion.names.are_by_name());
     for exclusion in
         matching_none(exclusions, names, |exclusion, name| exclusion.names.covers(name))
     {
@@ -58,11 +58,15 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
     findings
 }
 
-fn unmatched_tags(catalog: &Catalog, tests: &[&Listed]) -> Vec<Finding> {
+fn unmatched_tags_and_paths(catalog: &Catalog, tests: &[&Listed]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for category in &catalog.categories {
         for tag in category.tags().filter(|tag| !tests.iter().any(|test| test.tags.contains(tag))) {
             findings.push(finding("tag", tag, Some(category.location.clone())));
+        }
+        for path in category.paths.iter().filter(|path| !tests.iter().any(|test| path.covers(test)))
+        {
+            findings.push(finding("test path", path.as_str(), Some(category.location.clone())));
         }
     }
     findings

@@ -1,15 +1,16 @@
 //! `test_categories.yaml`. ROCm's projects share the name and not the schema: a category with
-//! `test_levels` is a HIP tier, one with `test_patterns` a GoogleTest filter, and one with
-//! `test_tags` a Catch2 spec.
+//! `test_levels` is a HIP tier, one with `test_patterns` a GoogleTest filter, one with
+//! `test_tags` a Catch2 spec, and one with `test_paths` a pytest command.
 
 use super::dialect::Dialect;
 use super::document::Document;
+use super::pytest;
 use crate::error::Result;
 use crate::input::check_references;
 use crate::input::yaml::{Field, Lined, Node, Value};
 use crate::model::{
-    Arch, Catalog, Category, CategoryPattern, Exclusion, Glob, Names, Off, Os, Patterns, Reason,
-    Rule, TagSet, Target, Tier,
+    Arch, Catalog, Category, CategoryKeys, CategoryPattern, Exclusion, Glob, Names, Off, Os,
+    Reason, Rule, TagSet, Target, Tier,
 };
 
 const FIELDS: [&str; 14] = [
@@ -30,9 +31,8 @@ const FIELDS: [&str; 14] = [
 ];
 const GPU_BLOCK_FIELDS: [&str; 3] = ["test_patterns", "labels", "description"];
 
-/// `has_tags` says whether the suite's binaries are Catch2's.
-pub fn read(document: &Document, has_tags: bool, catalog: &mut Catalog) -> Result<()> {
-    let dialect = Dialect::for_suite(document, has_tags)?;
+pub fn read(document: &Document, keys: CategoryKeys, catalog: &mut Catalog) -> Result<()> {
+    let dialect = Dialect::for_suite(document, keys)?;
     let root = &document.root;
     let findings = &mut catalog.findings;
     // Only for the duplicate keys that it finds.
@@ -46,7 +46,11 @@ pub fn read(document: &Document, has_tags: bool, catalog: &mut Catalog) -> Resul
 
     let first_of_this_file = catalog.categories.len();
     for category in categories {
-        read_category(document, dialect, category, catalog)?;
+        if dialect == Dialect::Pytest {
+            pytest::read_category(document, category, catalog)?;
+        } else {
+            read_category(document, dialect, category, catalog)?;
+        }
     }
     for block in gpu_blocks {
         document.check_keys(
@@ -71,15 +75,8 @@ fn read_category(
     definition: &Field,
     catalog: &mut Catalog,
 ) -> Result<()> {
-    let mut category = Category {
-        name: definition.name().to_owned(),
-        labels: [].into(),
-        patterns: Patterns::default(),
-        tag_sets: Vec::new(),
-        exclusions: Patterns::default(),
-        args: Vec::new(),
-        location: document.location(definition.line()),
-    };
+    let mut category =
+        Category::new(definition.name().to_owned(), document.location(definition.line()));
     let mut data_file = None;
     for field in document.fields(&definition.value, "a category", &mut catalog.findings)? {
         let key = field.name().to_lowercase();

@@ -1,5 +1,6 @@
 //! `definitions.yaml`: the anchors, default level and features that HIP group files rely on.
 
+use crate::model::CategoryKeys;
 use std::path::{Path, PathBuf};
 
 use super::categories;
@@ -67,7 +68,7 @@ impl Definitions {
             let text = yaml::read(&tiers)?;
             categories::read(
                 &Document::parse(&tiers, &text, &definitions.preamble)?,
-                false,
+                CategoryKeys::Patterns,
                 catalog,
             )?;
             definitions.files.push(tiers);

@@ -1,9 +1,11 @@
-//! Which of ROCm's three scripts a category file is written for. Read as another's, it would select
+//! Which of ROCm's four scripts a category file is written for. Read as another's, it would select
 //! the wrong tests without a word.
 
 use super::document::Document;
+use super::pytest;
 use crate::error::Result;
 use crate::input::yaml::{Field, Node, Value};
+use crate::model::CategoryKeys;
 
 const CTEST_KEYS: [&str; 2] = ["test_labels", "exclude_tests"];
 
@@ -12,6 +14,7 @@ pub enum Dialect {
     /// Also hip-tests' tiers.
     GoogleTest,
     Catch2,
+    Pytest,
     /// It only puts labels on a tree's entries, when the tree is configured.
     Ctest,
 }
@@ -21,6 +24,8 @@ impl Dialect {
     pub fn of(document: &Document) -> Self {
         if line_of_ctest(document).is_some() {
             Self::Ctest
+        } else if line_of_pytest(document).is_some() && !has_patterns(document) {
+            Self::Pytest
         } else if line_of_tags(document).is_some() && !has_patterns(document) {
             Self::Catch2
         } else {
@@ -28,8 +33,8 @@ impl Dialect {
         }
     }
 
-    /// The one to read a file in, for a suite whose binaries are Catch2's or not.
-    pub(super) fn for_suite(document: &Document, has_tags: bool) -> Result<Self> {
+    /// The one to read a file in, for a suite whose tests can be selected by these keys.
+    pub(super) fn for_suite(document: &Document, keys: CategoryKeys) -> Result<Self> {
         if let Some(line) = line_of_ctest(document) {
             let message =
                 "these categories label the entries of a CTest tree, so the tree has them already";
@@ -37,8 +42,17 @@ impl Dialect {
                 "use `kind: ctest` with no `manifests`, and `tiers: { quick: { tags: [quick] } }`";
             return Err(document.error(line, message).help(help));
         }
+        match line_of_pytest(document) {
+            Some(_) if keys == CategoryKeys::Markers => return Ok(Self::Pytest),
+            Some(line) if !has_patterns(document) => {
+                let message =
+                    "these categories select pytest's tests, and the suite is of another kind";
+                return Err(document.error(line, message).help("use `kind: pytest`"));
+            }
+            _ => {}
+        }
         match line_of_tags(document) {
-            Some(_) if has_tags => Ok(Self::Catch2),
+            Some(_) if keys == CategoryKeys::Tags => Ok(Self::Catch2),
             Some(line) if !has_patterns(document) => {
                 let message =
                     "these categories select by Catch2's tags, and the suite is of another kind";
@@ -70,6 +84,13 @@ fn has_patterns(document: &Document) -> bool {
 
 fn line_of_tags(document: &Document) -> Option<u32> {
     Some(lists(document, "test_tags").next()?.line)
+}
+
+fn line_of_pytest(document: &Document) -> Option<u32> {
+    let mut fields = categories(document)
+        .iter()
+        .flat_map(|category| pytest::KEYS.iter().filter_map(|key| category.value.get(key)));
+    Some(fields.next()?.line)
 }
 
 fn line_of_ctest(document: &Document) -> Option<u32> {

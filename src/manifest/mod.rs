@@ -7,6 +7,7 @@ mod document;
 mod exclude;
 mod hip;
 mod legacy;
+mod pytest;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ use self::definitions::Definitions;
 use self::document::Document;
 use crate::error::{Error, Result};
 use crate::input::{text, yaml};
-use crate::model::{Catalog, Code, Entry, Finding};
+use crate::model::{Catalog, CategoryKeys, Code, Entry, Finding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -77,8 +78,7 @@ pub fn files_of(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 /// Reads files and folders of manifests. A file whose name says nothing is read as `unnamed`.
-/// `has_tags` says whether the suite's binaries are Catch2's.
-pub fn read(paths: &[PathBuf], unnamed: Format, has_tags: bool) -> Result<Catalog> {
+pub fn read(paths: &[PathBuf], unnamed: Format, keys: CategoryKeys) -> Result<Catalog> {
     let mut catalog = Catalog::default();
     let mut all_definitions = HashMap::new();
     for file in files_of(paths)? {
@@ -93,7 +93,7 @@ pub fn read(paths: &[PathBuf], unnamed: Format, has_tags: bool) -> Result<Catalo
                     let definitions = Definitions::read(nearest.as_deref(), &mut catalog)?;
                     all_definitions.insert(nearest.clone(), definitions);
                 }
-                read_yaml(&file, &all_definitions[&nearest], has_tags, &mut catalog)?;
+                read_yaml(&file, &all_definitions[&nearest], keys, &mut catalog)?;
             }
         }
     }
@@ -111,7 +111,7 @@ pub fn dialect_of_categories(file: &Path) -> Option<Dialect> {
 fn read_yaml(
     file: &Path,
     definitions: &Definitions,
-    has_tags: bool,
+    keys: CategoryKeys,
     catalog: &mut Catalog,
 ) -> Result<()> {
     if definitions.was_read_from(file) {
@@ -120,7 +120,7 @@ fn read_yaml(
     let text = yaml::read(file)?;
     let document = Document::parse(file, &text, &definitions.preamble)?;
     if document.root.get("test_categories").is_some() {
-        categories::read(&document, has_tags, catalog)
+        categories::read(&document, keys, catalog)
     } else {
         hip::read(&document, file, definitions, catalog)
     }

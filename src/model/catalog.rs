@@ -3,7 +3,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Env, Exclusion, Finding, Glob, Levels, Listed, Location, Names, Off, Pattern, Patterns, TagSet,
+    Env, Exclusion, Finding, Glob, Levels, Listed, Location, Markers, Names, Off, Pattern,
+    Patterns, TagSet, TestPath,
 };
 
 /// The kinds of manifest that belong with a framework.
@@ -11,8 +12,19 @@ use super::{
 pub enum ManifestKind {
     HipGroups,
     Categories,
+    PytestCategories,
     /// A file for each module.
     Exclusions,
+}
+
+/// What a category file can select a framework's tests by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CategoryKeys {
+    Patterns,
+    /// Those or Catch2's tags.
+    Tags,
+    /// Paths and pytest's markers.
+    Markers,
 }
 
 /// Everything that a suite's manifests say, whatever their formats.
@@ -62,7 +74,7 @@ pub struct Tier {
     pub location: Option<Location>,
 }
 
-/// A GoogleTest or Catch2 category.
+/// A GoogleTest, Catch2 or pytest category.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Category {
     pub name: String,
@@ -72,6 +84,12 @@ pub struct Category {
     /// Catch2's: it has each test with all the tags of one of these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tag_sets: Vec<TagSet>,
+    /// pytest's: it has each test in one of these paths for which one of the expressions holds, if
+    /// there are any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<TestPath>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub markers: Vec<Markers>,
     /// Its own, its per-OS ones, and those of the GPU blocks that name it.
     pub exclusions: Patterns<Exclusion>,
     pub args: Vec<String>,
@@ -79,10 +97,32 @@ pub struct Category {
 }
 
 impl Category {
+    /// One that has no test yet.
+    pub fn new(name: String, location: Location) -> Self {
+        Self {
+            name,
+            labels: BTreeSet::new(),
+            patterns: Patterns::default(),
+            tag_sets: Vec::new(),
+            paths: Vec::new(),
+            markers: Vec::new(),
+            exclusions: Patterns::default(),
+            args: Vec::new(),
+            location,
+        }
+    }
+
     pub fn includes(&self, test: &Listed) -> bool {
         let name = &*test.name;
         self.patterns.candidates(name).iter().any(|pattern| pattern.glob.matches(name))
             || self.tag_sets.iter().any(|tags| tags.are_all_on(test))
+            || self.paths.iter().any(|path| path.covers(test)) && self.may_have_markers(test)
+    }
+
+    fn may_have_markers(&self, test: &Listed) -> bool {
+        self.markers.is_empty()
+            || test.uncollected.is_some()
+            || self.markers.iter().any(|markers| markers.hold_for(test))
     }
 
     /// Whether it asks for a test by a tag, which Catch2 lets overrule its being hidden.
@@ -94,7 +134,7 @@ impl Category {
     pub fn tags(&self) -> impl Iterator<Item = &String> {
         let excluded = self.exclusions.iter().filter_map(|exclusion| match &exclusion.names {
             Names::Tags(tags) => Some(tags),
-            Names::Glob(_) | Names::Subtests { .. } => None,
+            Names::Glob(_) | Names::Subtests { .. } | Names::Markers(_) => None,
         });
         self.tag_sets.iter().chain(excluded).flat_map(|tags| &tags.0)
     }

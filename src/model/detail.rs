@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Cause, Location, Metric, Outcome};
+use super::{Cause, Location, Metric, Outcome, Reason};
 
 /// What is known of an attempt besides its outcome. A plain pass has none of it.
 #[skip_serializing_none]
@@ -25,11 +25,31 @@ pub struct Detail {
     pub log: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub metrics: Vec<Metric>,
+    /// Of a command that writes JUnit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<ReportedCase>,
+}
+
+/// A test that is known only once its command has run.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReportedCase {
+    pub name: String,
+    pub outcome: Outcome,
+    pub duration_s: Option<f64>,
+    /// Why its outcome does not count.
+    pub excluded: Option<Reason>,
+    #[serde(default, skip_serializing_if = "Detail::is_empty")]
+    pub detail: Detail,
 }
 
 impl Detail {
     pub fn saying(message: impl Into<String>) -> Self {
         Self { message: Some(message.into()), ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
     }
 
     /// Puts `message` before what is already said.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+const IN_A_PYTHON_FILE: &str = ".py::";
+
 /// One test of a runner. `TestKey<&str>` is the borrowed form, for look-ups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TestKey<S = String> {
@@ -43,11 +45,21 @@ pub fn title(name: &str, variant: Option<&str>) -> String {
     }
 }
 
-/// What a test shares with its fellow instances or subtests: `Key` for `Key - type`, and `Name`
-/// for `Name[3]`. A family stays together in one shard.
+/// What a test shares with its fellow instances or subtests: `Key` for `Key - type`, `Name` for
+/// `Name[3]`, and a pytest function. A family stays together in one shard.
 pub fn family(name: &str) -> &str {
+    if let Some(function) = function_of(name) {
+        return function;
+    }
     let test = subtest(name).map_or(name, |(test, _)| test);
     test.split_once(" - ").map_or(test, |(key, _)| key)
+}
+
+/// Of a pytest id with parameters, such as `test_fft.py::test_size[gfx942-64]`. Those may name a
+/// device, and so differ between machines.
+pub fn function_of(name: &str) -> Option<&str> {
+    let inside_file = name.strip_suffix(']')?.find(IN_A_PYTHON_FILE)?;
+    Some(&name[..inside_file + name[inside_file..].find('[')?])
 }
 
 /// Splits `Name[3]`.
@@ -57,12 +69,19 @@ pub fn subtest(name: &str) -> Option<(&str, u32)> {
 }
 
 /// The names under which a manifest could list `test`, most specific first: its own, then `Key`
-/// for `Key - type` and `Name` for `Name[3]`.
+/// for `Key - type`, `Name` for `Name[3]`, and a pytest id's function, class and file.
 pub fn entry_names(test: &str) -> impl Iterator<Item = &str> {
     let keys = test.rmatch_indices('-').filter_map(|(at, _)| {
         test[..at].strip_suffix(' ').filter(|_| test[at..].starts_with("- "))
     });
-    std::iter::once(test).chain(keys).chain(subtest(test).map(|(name, _)| name))
+    let instance_of = function_of(test).or(subtest(test).map(|(name, _)| name));
+    std::iter::once(test).chain(keys).chain(instance_of).chain(pytest_containers(test))
+}
+
+fn pytest_containers(test: &str) -> impl Iterator<Item = &str> {
+    let function =
+        if test.contains(IN_A_PYTHON_FILE) { function_of(test).unwrap_or(test) } else { "" };
+    function.rmatch_indices("::").map(|(at, _)| &test[..at])
 }
 
 /// Whether a name, tag or label marks a test that needs several GPUs.

@@ -62,19 +62,33 @@ pub struct Listed {
     /// The binary hides or disables it.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub hidden: bool,
-    /// CTest's labels; or, in lower case and with their brackets, the Catch2 tags that a category names.
+    /// CTest's labels or pytest's markers; or, in lower case and with their brackets, the Catch2 tags that a category names.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub tags: Box<[String]>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub multi_gpu: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub multi_process: bool,
+    /// It is a command whose tests are in the JUnit that it writes.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub reports_cases: bool,
+    /// Set for a file or folder that stands in for its tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncollected: Option<Uncollected>,
     /// Set for an entry of a CTest tree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub properties: Option<Box<Properties>>,
     /// The entry of several cases that it was found in.
     #[serde(skip)]
     pub parent: Option<Arc<Listed>>,
+}
+
+/// Why pytest could not say which tests a file has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Uncollected {
+    Broken,
+    Skipped,
 }
 
 impl Listed {
@@ -99,6 +113,9 @@ impl Listed {
     }
 
     pub fn role(&self) -> Role {
+        if self.uncollected.is_some() {
+            return Role::Placeholder;
+        }
         self.properties().map_or(Role::Test, |properties| properties.role)
     }
 

@@ -13,6 +13,7 @@ mod key;
 mod level;
 mod listed;
 mod location;
+mod markers;
 mod metric;
 mod needs;
 mod order;
@@ -32,17 +33,20 @@ mod tree;
 
 pub use applies::Applies;
 pub use arch::Arch;
-pub use catalog::{Catalog, Category, CategoryPattern, Entry, ManifestKind, Tier};
-pub use detail::Detail;
+pub use catalog::{Catalog, Category, CategoryKeys, CategoryPattern, Entry, ManifestKind, Tier};
+pub use detail::{Detail, ReportedCase};
 pub use device::{Cards, Device};
 pub use finding::{Code, Finding, Severity};
 pub use glob::Glob;
 pub use history::{Baseline, History, Past, PastTest, SuiteHistory};
 pub use interner::Interner;
-pub use key::{TestKey, entry_names, family, says_multi_gpu, says_multi_process, subtest, title};
+pub use key::{
+    TestKey, entry_names, family, function_of, says_multi_gpu, says_multi_process, subtest, title,
+};
 pub use level::Levels;
-pub use listed::{Listed, Listing, number_namesakes};
+pub use listed::{Listed, Listing, Uncollected, number_namesakes};
 pub use location::{Location, portable};
+pub use markers::{Markers, OWN_ARCH, SKIP_ON_OWN_ARCH, TestPath};
 pub use metric::{Hardware, Metric};
 pub use needs::{Gpus, Need, NeedList, Needs};
 pub use order::{Order, Step};
@@ -55,7 +59,9 @@ pub use rule::{Exclusion, Names, Off, Reason, Rule};
 pub use runner::{Runner, Sharding};
 pub use shard::{JobId, Shard};
 pub use status::{Cause, Outcome, Status, Verdict};
-pub use suite::{Env, FlakyPolicy, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted};
+pub use suite::{
+    Env, FlakyPolicy, OutputSettings, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted,
+};
 pub use tags::TagSet;
 pub use target::Target;
 pub use tree::{EntryId, Inside, Properties, Role};

@@ -5,7 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Applies, Arch, Glob, Listed, Location, Pattern, Runner, TagSet, Target, subtest};
+use super::{
+    Applies, Arch, Glob, Listed, Location, Markers, Pattern, Runner, TagSet, Target, subtest,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -131,7 +133,7 @@ impl Pattern for Exclusion {
         match &self.names {
             Names::Glob(glob) => glob.spelling(),
             Names::Subtests { test, .. } => test.clone(),
-            Names::Tags(_) => "*".to_owned(),
+            Names::Tags(_) | Names::Markers(_) => "*".to_owned(),
         }
     }
 }
@@ -147,12 +149,18 @@ pub enum Names {
         last: u32,
     },
     Tags(TagSet),
+    Markers(Markers),
 }
 
 impl Names {
+    pub fn are_by_name(&self) -> bool {
+        matches!(self, Self::Glob(_) | Self::Subtests { .. })
+    }
+
     pub fn covers_test(&self, test: &Listed) -> bool {
         match self {
             Self::Tags(tags) => tags.are_all_on(test),
+            Self::Markers(markers) => test.uncollected.is_none() && markers.hold_for(test),
             _ => test.names().any(|name| self.covers(name)),
         }
     }
@@ -166,6 +174,7 @@ impl Names {
                 None => name == test && (*first, *last) == (0, u32::MAX),
             },
             Self::Tags(tags) => tags.to_string() == name,
+            Self::Markers(_) => false,
         }
     }
 
@@ -174,7 +183,7 @@ impl Names {
         match self {
             Self::Glob(glob) => glob.reaches_into(entry),
             Self::Subtests { test, .. } => test == entry,
-            Self::Tags(_) => false,
+            Self::Tags(_) | Self::Markers(_) => false,
         }
     }
 }
@@ -184,6 +193,7 @@ impl fmt::Display for Names {
         match self {
             Self::Glob(glob) => glob.fmt(f),
             Self::Tags(tags) => tags.fmt(f),
+            Self::Markers(markers) => markers.fmt(f),
             Self::Subtests { test, first: 0, last: u32::MAX } => f.write_str(test),
             Self::Subtests { test, first, last: u32::MAX } => write!(f, "{test}[{first}-]"),
             Self::Subtests { test, first, last } if first == last => write!(f, "{test}[{first}]"),

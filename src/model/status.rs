@@ -19,6 +19,21 @@ impl Outcome {
     pub fn is_failure(self) -> bool {
         Status::from(self).is_failure()
     }
+
+    pub fn went_well(self) -> bool {
+        matches!(self, Self::Passed | Self::Skipped)
+    }
+
+    /// Of two results that were given for one run of a test, the one that stands. Of equals, this.
+    pub fn worse(self, other: Self) -> Self {
+        let badness = |outcome| match outcome {
+            Self::Passed => 0,
+            Self::Skipped => 1,
+            Self::NotRun => 2,
+            Self::Failed | Self::Crashed | Self::TimedOut => 3,
+        };
+        if badness(other) > badness(self) { other } else { self }
+    }
 }
 
 /// What became of a test on a runner, all attempts considered.

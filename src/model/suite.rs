@@ -64,6 +64,21 @@ pub struct ProfileSettings {
     pub unavailable: Option<Vec<String>>,
 }
 
+/// Regular expressions over a test's output.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct OutputSettings {
+    pub pass: Option<Vec<String>>,
+    pub fail: Option<Vec<String>>,
+    pub skip: Option<Vec<String>>,
+}
+
+impl OutputSettings {
+    fn is_unset(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 /// A suite's settings, or an override of some of them. Paths and commands still hold `${NAME}`.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -73,6 +88,10 @@ pub struct Settings {
     pub module: Option<String>,
     pub tests: IndexMap<String, Vec<String>>,
     pub skip_code: Option<i32>,
+    #[serde(skip_serializing_if = "OutputSettings::is_unset")]
+    pub output: OutputSettings,
+    pub python: Option<String>,
+    pub wrapper: Option<Vec<String>>,
     pub args: Option<Vec<String>>,
     pub cases: Option<bool>,
     pub case_args: Option<Vec<String>>,
@@ -102,6 +121,13 @@ impl Settings {
             module: over.module.or(self.module),
             tests: self.tests.into_iter().chain(over.tests).collect(),
             skip_code: over.skip_code.or(self.skip_code),
+            output: OutputSettings {
+                pass: over.output.pass.or(self.output.pass),
+                fail: over.output.fail.or(self.output.fail),
+                skip: over.output.skip.or(self.output.skip),
+            },
+            python: over.python.or(self.python),
+            wrapper: over.wrapper.or(self.wrapper),
             args: over.args.or(self.args),
             cases: over.cases.or(self.cases),
             case_args: over.case_args.or(self.case_args),

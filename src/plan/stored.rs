@@ -44,6 +44,20 @@ impl Plan {
         self.shards.iter().filter(move |shard| shard.job.runner == runner)
     }
 
+    /// For one run of a stored plan, which keeps its id so that the results count.
+    pub fn set_wrapper(&mut self, words: &[String]) {
+        for suite in self.runners.iter_mut().flat_map(|runner| &mut runner.suites) {
+            let overrides = suite.overrides.iter_mut().map(|(_, settings)| settings);
+            for settings in overrides.chain([&mut suite.settings]) {
+                settings.wrapper = Some(words.to_vec());
+            }
+        }
+    }
+
+    pub fn wrappers(&self) -> impl Iterator<Item = &Option<Vec<String>>> {
+        self.runners.iter().flat_map(|runner| &runner.suites).map(|suite| &suite.settings.wrapper)
+    }
+
     /// For binaries that sample their tests, so that every shard sees one sample.
     pub fn seed(&self) -> u32 {
         balance::hash(&self.id, i32::MAX.cast_unsigned())

@@ -56,6 +56,32 @@ impl Command {
         self
     }
 
+    /// Its arguments, and the values of the variables that it sets.
+    pub fn words(&self) -> impl Iterator<Item = &OsString> {
+        self.args.iter().chain(self.env.iter().filter_map(|(_, value)| value.as_ref()))
+    }
+
+    /// With a placeholder filled in, in each of those.
+    pub fn replacing(mut self, placeholder: &str, text: &str) -> Self {
+        let values = self.env.iter_mut().filter_map(|(_, value)| value.as_mut());
+        for word in self.args.iter_mut().chain(values) {
+            if let Some(old) = word.to_str() {
+                *word = old.replace(placeholder, text).into();
+            }
+        }
+        self
+    }
+
+    /// As the last arguments of `wrapper`, whose variables and folder then go on top of its own.
+    pub fn under(self, wrapper: &Self) -> Self {
+        let outer = Self {
+            env: [self.env, wrapper.env.clone()].concat(),
+            dir: wrapper.dir.clone().or(self.dir),
+            ..wrapper.clone()
+        };
+        outer.arg(self.program).args(self.args)
+    }
+
     /// The value that its changes leave a variable with. `None` if they unset it or do not touch it.
     pub fn own_variable(&self, name: &str) -> Option<&OsString> {
         self.env.iter().rfind(|(changed, _)| changed == name)?.1.as_ref()

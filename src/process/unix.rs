@@ -99,7 +99,12 @@ impl Tree {
 
     pub fn kill(&mut self) {
         if let Some(group) = self.group.take() {
+            // mpirun gives each rank a group of its own.
+            let descendants = pid_of(&self.child).map(descendants).unwrap_or_default();
             _ = killpg(group, Signal::SIGKILL);
+            for descendant in descendants {
+                _ = kill(descendant, Signal::SIGKILL);
+            }
             // It may have moved itself to another group.
             _ = self.child.start_kill();
         }
@@ -152,10 +157,19 @@ fn pid_of(child: &Child) -> Option<Pid> {
 /// The page faults of the children that a process and its descendants have waited for. Every
 /// forked child has some, and no other record of it outlives it.
 fn faults_of_children(pid: Pid) -> u64 {
-    let living = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
-    let living = living.unwrap_or_default();
-    let living = living.split(' ').filter_map(|child| child.parse().ok()).map(Pid::from_raw);
-    stat(pid, FAULTS_OF_CHILDREN).unwrap_or_default() + living.map(faults_of_children).sum::<u64>()
+    let tree = descendants(pid).into_iter().chain([pid]);
+    tree.filter_map(|member| stat(member, FAULTS_OF_CHILDREN)).sum()
+}
+
+/// Those that main threads have started.
+fn descendants(pid: Pid) -> Vec<Pid> {
+    let listed = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
+    let mut found = Vec::new();
+    for child in listed.unwrap_or_default().split(' ').filter_map(|child| child.parse().ok()) {
+        found.push(Pid::from_raw(child));
+        found.extend(descendants(Pid::from_raw(child)));
+    }
+    found
 }
 
 fn stat(pid: Pid, column: usize) -> Option<u64> {

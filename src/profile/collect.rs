@@ -1,4 +1,4 @@
-//! Each profiler's command line.
+//! Each profiler as a wrapper.
 
 use std::ffi::OsStr;
 use std::io;
@@ -27,41 +27,41 @@ pub fn wrap(
     folder: &Path,
 ) -> io::Result<Command> {
     std::fs::create_dir_all(folder)?;
-    let test = test.env("WAVEGATE_PROFILE_DIR", folder);
-    let command = Command { program: tool.to_owned(), args: Vec::new(), ..test.clone() };
-    Ok(match profiler {
-        Profiler::Itself => test,
+    let (mut test, command) = (test.env("WAVEGATE_PROFILE_DIR", folder), Command::new(tool));
+    let wrapper = match profiler {
+        Profiler::Itself => return Ok(test),
         // rocpd is the default from ROCm 7 and CSV before it; both are read.
         // Without %pid%, each process would overwrite the last one's file.
         Profiler::Rocprofv3 => command
             .args(["--kernel-trace", "--memory-copy-trace", "-o", "%pid%", "-d"])
             .arg(folder)
             .args(args)
-            .arg("--")
-            .args(command_line(&test)),
+            .arg("--"),
         Profiler::RocprofSys => command
             .env("ROCPROFSYS_USE_ROCPD", "ON")
             .env("ROCPROFSYS_OUTPUT_PATH", folder)
             .env("ROCPROFSYS_TIME_OUTPUT", "OFF")
             .args(args)
-            .arg("--")
-            .args(command_line(&test)),
+            .arg("--"),
         // No flag for its output folder is in every release, but all of them write beneath the
         // working directory.
-        Profiler::RocprofCompute => Command { dir: Some(folder.to_owned()), ..command }
-            .args(["profile", "--name", "wavegate", "--no-roof"])
-            .args(args)
-            .args(["--", "/bin/sh"])
-            .arg(write_launcher(&test, folder)?),
+        Profiler::RocprofCompute => {
+            let launcher = write_launcher(&test, folder)?;
+            test = Command { env: test.env, ..Command::new("/bin/sh").arg(launcher) };
+            Command { dir: Some(folder.to_owned()), ..command }
+                .args(["profile", "--name", "wavegate", "--no-roof"])
+                .args(args)
+                .arg("--")
+        }
         // By default a CUDA graph is recorded as one unit, without its kernels.
         Profiler::Nsys => command
             .args(["profile", "--trace=cuda", "--cuda-graph-trace=node"])
             .args(["--sample=none", "--cpuctxsw=none"])
             .args(["--force-overwrite=true", "--export=sqlite", "-o"])
             .arg(folder.join("profile"))
-            .args(args)
-            .args(command_line(&test)),
-    })
+            .args(args),
+    };
+    Ok(test.under(&wrapper))
 }
 
 fn command_line(test: &Command) -> impl Iterator<Item = &OsStr> {

@@ -6,7 +6,9 @@ use crate::config::{Config, Suite};
 use crate::error::{Error, Result};
 use crate::input::Variables;
 use crate::manifest::{self, Format};
-use crate::model::{Catalog, Code, Entry, Finding, ManifestKind, Runner, Severity, Target};
+use crate::model::{
+    Catalog, CategoryKeys, Code, Entry, Finding, ManifestKind, Runner, Severity, Target,
+};
 
 #[derive(Debug)]
 pub struct Project {
@@ -19,14 +21,14 @@ pub struct Project {
 struct Reading {
     /// An override can make this differ between runners.
     manifests: Vec<String>,
-    has_tags: bool,
+    keys: CategoryKeys,
 }
 
 impl Reading {
     fn of(suite: &Suite, runner: &Runner) -> Self {
         Self {
             manifests: suite.on(runner).manifests.unwrap_or_default(),
-            has_tags: suite.kind.has_category_tags,
+            keys: suite.kind.category_keys,
         }
     }
 }
@@ -101,9 +103,9 @@ fn read_catalog(suite: &Suite, reading: &Reading, variables: &Variables) -> Resu
     let paths: Result<Vec<_>> = reading.manifests.iter().map(|path| variables.path(path)).collect();
     let unnamed = match suite.kind.manifests {
         Some(ManifestKind::Exclusions) => Format::Exclude,
-        Some(ManifestKind::HipGroups | ManifestKind::Categories) | None => Format::Yaml,
+        _ => Format::Yaml,
     };
-    manifest::read(&paths?, unnamed, reading.has_tags)
+    manifest::read(&paths?, unnamed, reading.keys)
 }
 
 /// An error that is on no line of a manifest is about the path that led to it.

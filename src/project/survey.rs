@@ -16,7 +16,7 @@ use crate::model::{ManifestKind, Settings, portable};
 pub fn of_paths(manifests: &[PathBuf], binaries: &[PathBuf]) -> Result<Vec<Suite>> {
     let manifests = classify(manifest::files_of(manifests)?)?;
     let mut suites = Vec::new();
-    for kind in Kind::all().filter(|kind| kind.manifests.is_some()) {
+    for kind in kinds_with_programs_or_manifests() {
         // A path that holds nothing known is kept, so that the run says what is wrong with it.
         let is_unknown = |path: &Path| !Kind::all().any(|kind| holds(path, kind));
         let mut paths = binaries.to_vec();
@@ -35,8 +35,13 @@ pub fn of_paths(manifests: &[PathBuf], binaries: &[PathBuf]) -> Result<Vec<Suite
             return Ok(vec![suite(kind.name, kind, &[], binaries)]);
         }
     }
+    for kind in Kind::all() {
+        if binaries.iter().all(|path| !folders_of(kind, &files_in(path)).is_empty()) {
+            return Ok(vec![suite(kind.name, kind, &[], binaries)]);
+        }
+    }
     let paths: Vec<_> = binaries.iter().map(|path| portable(path)).collect();
-    let message = format!("found no Catch2, GoogleTest or ocltst binary in {}", paths.join(", "));
+    let message = format!("found no tests of a known kind in {}", paths.join(", "));
     Err(Error::input(message).help("check the path, or name the suite's kind in wavegate.yml"))
 }
 
@@ -48,25 +53,35 @@ pub fn of_tree(root: &Path) -> Result<Vec<Suite>> {
         looks_like_manifest(file) && dialect_of_categories(file) != Some(Dialect::Ctest)
     };
     let manifests = classify(files.iter().filter(is_useful).cloned())?;
-    if manifests.is_empty() {
+    let mut suites = of_programs(&files, &manifests);
+    for kind in Kind::all().filter(|kind| !has_programs(*kind)) {
+        let folders = folders_of(kind, &files);
+        suites.extend(suites_of(kind, &manifests, &folders, !folders.is_empty()));
+    }
+    Ok(suites)
+}
+
+/// A CTest tree stands for all its programs, unless there are manifests for them.
+fn of_programs(files: &[PathBuf], manifests: &[Manifest]) -> Vec<Suite> {
+    if manifests.iter().all(|manifest| manifest.kind == ManifestKind::PytestCategories) {
         for (kind, marker) in kinds_of_tree() {
             let markers = files.iter().filter(|file| file.ends_with(marker));
             let trees = outermost(markers.filter_map(|file| file.parent()));
             if !trees.is_empty() {
-                return Ok(vec![suite(kind.name, kind, &[], &trees)]);
+                return vec![suite(kind.name, kind, &[], &trees)];
             }
         }
     }
     let programs: Vec<&PathBuf> = files.iter().filter(|file| recognise(file).is_some()).collect();
     let mut suites = Vec::new();
-    for kind in Kind::all().filter(|kind| kind.manifests.is_some()) {
+    for kind in Kind::all().filter(|kind| has_programs(*kind)) {
         let own = programs.iter().filter(|program| kind.recognises(program));
         let paths: Vec<PathBuf> = if kind.modules.is_some() {
             own.map(|program| program.to_path_buf()).collect()
         } else {
             outermost(own.filter_map(|program| program.parent()))
         };
-        let mut found = suites_of(kind, &manifests, &paths, !paths.is_empty());
+        let mut found = suites_of(kind, manifests, &paths, !paths.is_empty());
         // The sources have exclusion lists for modules that this build lacks, such as ocldx on Linux.
         let is_built = |suite: &Suite| has_module(kind, &paths, &suite.name);
         if found.iter().any(is_built) {
@@ -74,7 +89,29 @@ pub fn of_tree(root: &Path) -> Result<Vec<Suite>> {
         }
         suites.extend(found);
     }
-    Ok(suites)
+    suites
+}
+
+fn has_programs(kind: Kind) -> bool {
+    matches!(kind.source, Source::Programs { .. })
+}
+
+fn kinds_with_programs_or_manifests() -> impl Iterator<Item = Kind> {
+    Kind::all().filter(|kind| has_programs(*kind) || kind.manifests.is_some())
+}
+
+/// What `binaries` should name, for a kind whose tests are not programs of their own.
+fn folders_of(kind: Kind, files: &[PathBuf]) -> Vec<PathBuf> {
+    match kind.source {
+        Source::Roots { markers } => outermost(files.iter().filter_map(|file| {
+            let marker = markers.iter().find(|marker| file.ends_with(marker))?;
+            file.ancestors().nth(Path::new(marker).components().count())
+        })),
+        Source::Collected { holds_tests } => outermost(
+            files.iter().filter(|file| holds_tests(file)).filter_map(|file| file.parent()),
+        ),
+        Source::Programs { .. } | Source::Trees { .. } | Source::Config { .. } => Vec::new(),
+    }
 }
 
 /// The folders that lie inside none of the others.
@@ -94,6 +131,8 @@ fn classify(files: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Manifest>> {
     for path in files {
         let kind = if Format::of(&path) == Some(Format::Exclude) {
             ManifestKind::Exclusions
+        } else if dialect_of_categories(&path) == Some(Dialect::Pytest) {
+            ManifestKind::PytestCategories
         } else if has_patterns(&text::read(&path)?)
             && dialect_of_categories(&path) != Some(Dialect::Catch2)
         {
@@ -116,7 +155,10 @@ fn has_patterns(text: &str) -> bool {
 fn files_in(root: &Path) -> Vec<PathBuf> {
     let is_passed_over = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        name.starts_with('.') || ["CMakeFiles", "node_modules", "_deps", "target"].contains(&&*name)
+        let is_a_python_environment = name == "site-packages" || name == "dist-packages";
+        is_a_python_environment
+            || name.starts_with('.')
+            || ["CMakeFiles", "node_modules", "_deps", "target"].contains(&&*name)
     };
     let walk = WalkDir::new(root).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry)).flatten();
@@ -156,7 +198,7 @@ fn stem(file: &Path) -> String {
 fn kinds_of_tree() -> impl Iterator<Item = (Kind, &'static str)> {
     Kind::all().filter_map(|kind| match kind.source {
         Source::Trees { marker } => Some((kind, marker)),
-        Source::Programs { .. } | Source::Config => None,
+        _ => None,
     })
 }
 

@@ -17,7 +17,7 @@ use crate::device::Condition;
 use crate::error::Result;
 use crate::framework::Mode;
 use crate::journal::{Attempt, BadExit, Ending, Event, ProcessEnd, TroubleKind, Unreported};
-use crate::model::{Detail, TestKey, counted};
+use crate::model::{TestKey, counted};
 use crate::process;
 
 pub struct Dispatcher<'a, 'r> {
@@ -110,7 +110,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
     pub fn record_attempt(&mut self, setting: &Setting, observed: Observed) -> Result<()> {
         let seconds = |duration: Duration| duration.as_micros() as f64 / 1e6;
         let key = self.executor.workload.key(observed.test);
-        let has_detail = observed.detail != Detail::default();
+        let has_detail = !observed.detail.is_empty();
         self.record(&Event::Attempt(Attempt {
             suite: key.suite.into(),
             binary: key.binary.into(),
@@ -183,13 +183,15 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             self.record_attempt(&setting, last)?;
         }
         if batch.mode == Mode::Shared {
-            let framework = &self.executor.workload.binary(batch.tests[0]).framework;
+            let (workload, test) = (self.executor.workload, batch.tests[0]);
+            let ended_early = ending == Ending::Early;
             self.record(&Event::Ended(ProcessEnd {
                 process: batch.process,
                 devices: setting.devices.to_vec(),
                 ending,
                 hid_a_skip,
-                may_have_lost_a_skip: ending == Ending::Early && framework.may_skip_by_printing(),
+                may_have_lost_a_skip: ended_early && workload.may_skip_by_printing(test),
+                silenced_its_wrapper: ended_early && workload.suite(test).wrapper().is_some(),
             }))?;
         }
         if let Some(mishap) = mishap {
@@ -243,7 +245,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                 );
                 self.recorder.trouble(TroubleKind::Machine, None, &message)?;
             }
-            Mishap::NoResults(how) => {
+            Mishap::Unplaced(how) => {
                 let TestKey { suite, binary, .. } =
                     self.executor.workload.key(batch.tests[0]).owned();
                 self.record(&Event::Unreported(Unreported {

@@ -13,7 +13,7 @@ use super::stop::Stop;
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
 use super::workload::Workload;
-use crate::framework::{Invocation, Mode, Resources};
+use crate::framework::{Checked, Invocation, Launch, Mode, PrintedSkips, Resources};
 use crate::inventory::{Inquirer, Turns};
 use crate::journal::{Ending, log_of};
 use crate::model::{Detail, Outcome};
@@ -41,7 +41,7 @@ impl Executor<'_> {
         }
         let profiling = self.workload.profiling(batch.tests[0]);
         let mut is_stuck = false;
-        let death = match start(&mut invocation, &listener, profiling, &scratch) {
+        let death = match self.start(batch, &mut invocation, &listener, &scratch) {
             Err(Unstarted::Obstacle(why)) => Death::Unstarted(why),
             Err(Unstarted::Error(cause)) if is_exhaustion(&cause) => {
                 return Report::of_exhaustion(&cause);
@@ -78,7 +78,8 @@ impl Executor<'_> {
             Ok(None) | Err(_) => None,
         };
         let mut report = watch.conclude(&death);
-        let went_wrong = report.ending != Ending::Well || report.outcome().is_some_and(is_bad);
+        let went_wrong = report.ending != Ending::Well
+            || report.outcome().is_some_and(|outcome| !outcome.went_well());
         if went_wrong && report.ending != Ending::Cancelled {
             let unreadable = report_file.and_then(|file| file.exhaustion);
             if let Some(cause) = unreadable.or_else(|| scratch.exhaustion()) {
@@ -111,10 +112,22 @@ impl Executor<'_> {
 
     fn prepare(&self, batch: &Batch, scratch: &Scratch) -> (Invocation, Listener<'_>) {
         let (workload, first) = (self.workload, batch.tests[0]);
-        let binary = workload.binary(first);
-        let positions = workload.positions(&batch.tests);
-        let (mut invocation, parser) =
-            binary.framework.invoke(&binary.listing.tests, &positions, batch.mode, scratch);
+        let (suite, binary) = (workload.suite(first), workload.binary(first));
+        let is_wrapped = suite.wrapper().is_some();
+        let card = suite.card(&batch.devices, self.site);
+        let launch = Launch { mode: batch.mode, scratch, is_wrapped, card };
+        let (mut invocation, mut parser) = binary.framework.invoke(
+            &binary.listing.tests,
+            &workload.positions(&batch.tests),
+            &launch,
+        );
+        let rules = &suite.resolved.output;
+        if !rules.skip.is_empty() && !binary.framework.applies_output_rules() {
+            parser = Box::new(PrintedSkips::new(parser, rules));
+        }
+        if is_wrapped {
+            parser = Box::new(Checked::new(parser));
+        }
         invocation.command = self.equip(invocation.command, batch);
 
         let wanted = batch.tests.iter().map(|&test| (workload.key(test).name, test)).collect();
@@ -128,6 +141,31 @@ impl Executor<'_> {
             children: may_break_children.then(Children::default),
         };
         (invocation, listener)
+    }
+
+    fn start(
+        &self,
+        batch: &Batch,
+        invocation: &mut Invocation,
+        listener: &Listener,
+        scratch: &Scratch,
+    ) -> Result<Process, Unstarted> {
+        if let Some(why) = invocation.obstacle.take() {
+            return Err(Unstarted::Obstacle(why));
+        }
+        invocation.write_inputs()?;
+        if let Some(profiling) = self.workload.profiling(batch.tests[0]) {
+            invocation.command = profiling.wrap(invocation.command.clone(), scratch.stem())?;
+        }
+        // Outside the profiler, so that each rank has its own.
+        if let Some(wrapper) = self.workload.suite(batch.tests[0]).wrapper() {
+            invocation.command = invocation.command.clone().under(wrapper);
+        }
+        let mut process = invocation.command.spawn()?;
+        if listener.children.is_some() {
+            process.watch_children()?;
+        }
+        Ok(process)
     }
 
     /// Tells a command which GPUs and other resources it has.
@@ -182,7 +220,7 @@ impl Executor<'_> {
             detail.log = log.clone();
         };
         if let Some(last) = &mut report.last {
-            if is_bad(last.outcome) || !last.detail.broken_rules.is_empty() {
+            if !last.outcome.went_well() || !last.detail.broken_rules.is_empty() {
                 last.detail.reproduce = Some(reproduce(self.workload, &[last.test]));
                 add_output(&mut last.detail);
             }
@@ -208,11 +246,11 @@ impl Executor<'_> {
         if let Some(output) = detail.output.as_mut().filter(|output| output.len() > EXCERPT) {
             output.replace_range(..output.ceil_char_boundary(output.len() - EXCERPT), "…");
         }
+        for case in &mut detail.cases {
+            case.name = self.site.secrets.mask(&case.name);
+            self.tidy(&mut case.detail);
+        }
     }
-}
-
-fn is_bad(outcome: Outcome) -> bool {
-    !matches!(outcome, Outcome::Passed | Outcome::Skipped)
 }
 
 enum Unstarted {
@@ -224,26 +262,6 @@ impl From<io::Error> for Unstarted {
     fn from(cause: io::Error) -> Self {
         Self::Error(cause)
     }
-}
-
-fn start(
-    invocation: &mut Invocation,
-    listener: &Listener,
-    profiling: Option<&Profiling>,
-    scratch: &Scratch,
-) -> Result<Process, Unstarted> {
-    if let Some(why) = invocation.obstacle.take() {
-        return Err(Unstarted::Obstacle(why));
-    }
-    invocation.write_inputs()?;
-    if let Some(profiling) = profiling {
-        invocation.command = profiling.wrap(invocation.command.clone(), scratch.stem())?;
-    }
-    let mut process = invocation.command.spawn()?;
-    if listener.children.is_some() {
-        process.watch_children()?;
-    }
-    Ok(process)
 }
 
 fn why_unstarted(Invocation { command, .. }: &Invocation, cause: &io::Error) -> String {

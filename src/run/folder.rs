@@ -74,6 +74,11 @@ impl Folder {
                 ),
             ));
         }
+        let stored = journal::read_plan(&self.path.join(PLAN_FILE));
+        if stored.is_ok_and(|stored| !stored.wrappers().eq(plan.wrappers())) {
+            let message = format!("{} holds results under another wrapper", self.path.display());
+            return Err(Error::input(message).help("pass the same --wrapper, or drop --resume"));
+        }
         Reader::whole(&journal)
     }
 

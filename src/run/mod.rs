@@ -28,6 +28,7 @@ mod timings;
 mod unmeasured;
 mod watch;
 mod workload;
+mod wrapper;
 
 pub use shard::{Options, Run};
 pub use stop::Stop;

@@ -57,7 +57,7 @@ pub struct Report {
 #[derive(Debug)]
 pub struct BadExit {
     pub detail: Detail,
-    /// The last test that ended before it, unless the detail is a failed assertion.
+    /// The last test that ended before it, unless the detail is an assertion's or a wrapper's.
     pub after: Option<TestId>,
 }
 
@@ -69,8 +69,8 @@ pub enum Mishap {
     Exhaustion(String),
     /// Why the test's profile is not whole.
     Profile(String),
-    /// How a shared process ended before it had reported on any test.
-    NoResults(String),
+    /// How a shared process ended, where no one test can be blamed for that.
+    Unplaced(String),
 }
 
 impl Report {

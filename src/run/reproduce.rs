@@ -7,7 +7,10 @@ use crate::process::shell_line;
 /// What to type, where the run was started, to run these tests in one process.
 pub fn reproduce(workload: &Workload, tests: &[TestId]) -> String {
     let binary = workload.binary(tests[0]);
-    let command = binary.framework.by_hand(&binary.listing.tests, &workload.positions(tests));
+    let mut command = binary.framework.by_hand(&binary.listing.tests, &workload.positions(tests));
+    if let Some(wrapper) = workload.suite(tests[0]).wrapper() {
+        command = command.under(wrapper);
+    }
     let here = std::env::current_dir().unwrap_or_default();
     let dir = command.dir.as_deref().unwrap_or(&here);
 

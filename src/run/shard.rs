@@ -200,13 +200,12 @@ impl Run<'_> {
     ) -> Vec<Vec<Result<Binary, Unlistable>>> {
         let turns = Turns::new(site.scratch.join("listing"), self.workers(site));
         let list = async |suite: &PreparedSuite<'_>| {
-            if let Err(why) = &suite.claim {
-                return vec![Err(Unlistable { message: why.clone(), is_the_machines_fault: true })];
+            if let Some(message) = suite.obstacle() {
+                return vec![Err(Unlistable { message, is_the_machines_fault: true })];
             }
-            suite
-                .resolved
-                .list(self.plan, &turns, |command| suite.pin(command, working, site))
-                .await
+            let most = if suite.resolved.plan.kind.lists_on_one_gpu { 1 } else { working.len() };
+            let shown = &working[..most.min(working.len())];
+            suite.resolved.list(self.plan, &turns, |command| suite.pin(command, shown, site)).await
         };
         join_all(suites.iter().map(list)).await
     }

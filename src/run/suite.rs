@@ -2,6 +2,7 @@
 
 use super::profiling::Profiling;
 use super::site::Site;
+use super::wrapper::Wrapper;
 use crate::device::{Claim, Machine};
 use crate::error::Result;
 use crate::input::Variables;
@@ -13,6 +14,7 @@ use crate::process::Command;
 pub struct PreparedSuite<'a> {
     pub resolved: Suite<'a>,
     pub profiling: Option<Profiling>,
+    wrapper: Option<Wrapper>,
     /// The GPUs that its own `env` asks for, or why it cannot have them.
     pub claim: Result<Option<Claim>, String>,
 }
@@ -30,13 +32,25 @@ impl<'a> PreparedSuite<'a> {
         let profiling =
             Profiling::resolve(&resolved.settings.profile, &resolved.variables, &devices);
         let profiling = profiling.map_err(|error| resolved.locate_error(error))?;
+        let words = resolved.settings.wrapper.as_deref().unwrap_or_default();
+        let wrapper = Wrapper::resolve(words, &resolved.variables);
+        let wrapper = wrapper.map_err(|error| resolved.locate_error(error))?;
         let claim = machine.claim(|name| resolved.own_variable(name)).and_then(|claim| {
             if let Some(claim) = &claim {
                 check_needs(plan, runner, &Cards::of(&devices), claim)?;
             }
             Ok(claim)
         });
-        Ok(Self { resolved, profiling, claim })
+        Ok(Self { resolved, profiling, wrapper, claim })
+    }
+
+    /// Why none of its tests can run on this machine.
+    pub fn obstacle(&self) -> Option<String> {
+        self.claim.as_ref().err().cloned().or_else(|| self.wrapper.as_ref()?.missing())
+    }
+
+    pub(super) fn wrapper(&self) -> Option<&Command> {
+        self.wrapper.as_ref()?.command()
     }
 
     pub fn missing_profiler(&self) -> Option<String> {
@@ -45,6 +59,12 @@ impl<'a> PreparedSuite<'a> {
 
     pub(super) fn own_devices(&self) -> Option<Vec<usize>> {
         Some(self.claim.as_ref().ok()?.as_ref()?.devices.clone())
+    }
+
+    /// The number of the first of these devices, unless the suite has its own.
+    pub(super) fn card(&self, devices: &[usize], site: Site) -> Option<usize> {
+        let first = *site.devices_at(devices).first().filter(|_| self.own_devices().is_none())?;
+        site.machine.number_of(first)
     }
 
     /// Restricts a command to the suite's own devices, or else to these. One that is given none

@@ -1,7 +1,7 @@
 //! Follows one process's events and says what they amount to, and whether the process ended well.
 //! Pure, but for reading the clock.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use humantime::format_duration;
@@ -9,7 +9,7 @@ use humantime::format_duration;
 use super::report::{BadExit, Mishap, News, Observed, Report};
 use super::schedule::{TestId, Unclear};
 use super::time_limit::TimeLimit;
-use crate::framework::{Ended, Event, GoodExit, Mode, Remedy};
+use crate::framework::{Ended, Event, GoodExit, Mode, Remedy, StraySkip};
 use crate::journal::Ending;
 use crate::model::{Cause, Detail, Outcome};
 use crate::process::Exit;
@@ -42,7 +42,8 @@ pub struct Watch<'a> {
     current: Option<Observed>,
     /// The running test has had a child, which the reporter may have broken.
     current_is_doubted: bool,
-    ended: HashSet<TestId>,
+    /// With the worst that has been said of each.
+    ended: HashMap<TestId, Outcome>,
     last_ended: Option<TestId>,
     /// Passes and skips of a shared process, until they are taken.
     untold: Vec<Observed>,
@@ -52,7 +53,11 @@ pub struct Watch<'a> {
     result: Option<Observed>,
     outside: Option<FailureOutside>,
     refusal: Option<&'static str>,
-    stray_skip: Option<Remedy>,
+    stray_skip: Option<StraySkip>,
+    objection: Option<String>,
+    is_interleaved: bool,
+    /// The tests that its ranks were in when it ended, if they were not all in one.
+    unfinished: Vec<TestId>,
     closed: Option<GoodExit>,
     /// These two count every test that it ran, wanted or not.
     some_test_failed: bool,
@@ -77,7 +82,7 @@ impl<'a> Watch<'a> {
             starts: 0,
             current: None,
             current_is_doubted: false,
-            ended: HashSet::new(),
+            ended: HashMap::new(),
             last_ended: None,
             untold: Vec::new(),
             told_passes: Vec::new(),
@@ -86,6 +91,9 @@ impl<'a> Watch<'a> {
             outside: None,
             refusal: None,
             stray_skip: None,
+            objection: None,
+            is_interleaved: false,
+            unfinished: Vec::new(),
             closed: None,
             some_test_failed: false,
             some_test_passed: false,
@@ -94,7 +102,7 @@ impl<'a> Watch<'a> {
 
     /// Whether nothing more that a shared process says may count.
     pub fn is_spoilt(&self) -> bool {
-        self.mode == Mode::Shared && self.result.is_some()
+        self.mode == Mode::Shared && (self.result.is_some() || self.is_interleaved)
     }
 
     pub fn is_shared(&self) -> bool {
@@ -138,9 +146,16 @@ impl<'a> Watch<'a> {
 
     pub fn take(&mut self, event: Event) {
         match event {
-            Event::StraySkip(remedy) => self.stray_skip = Some(remedy),
+            Event::StraySkip(stray) => self.stray_skip = Some(stray),
             _ if self.is_spoilt() || self.refusal.is_some() => {}
             Event::Refused(reason) => self.refusal = Some(reason),
+            Event::Objection(objection) => self.objection = Some(objection),
+            Event::Interleaved => self.is_interleaved = true,
+            Event::Captured(_) => {}
+            Event::SeveralUnfinished(names) => {
+                let wanted = names.iter().filter_map(|name| self.wanted.get(&**name));
+                self.unfinished = wanted.copied().collect();
+            }
             Event::NewLimit(limit) => {
                 self.progressed = Instant::now();
                 self.new_limit = Some(limit);
@@ -158,8 +173,8 @@ impl<'a> Watch<'a> {
             }
             Event::Reported(name, ended) => {
                 let test = self.wanted.get(&*name).copied();
-                self.current.take_if(|current| Some(current.test) == test);
-                self.end(test.map(|test| Observed::new(test, ended.outcome)), ended);
+                let started = self.current.take_if(|current| Some(current.test) == test);
+                self.end(started.or(test.map(|test| Observed::new(test, ended.outcome))), ended);
             }
             Event::FailedOutside(detail) => {
                 self.outside.get_or_insert(FailureOutside {
@@ -172,8 +187,12 @@ impl<'a> Watch<'a> {
     }
 
     fn start(&mut self, name: &str) {
-        self.current_is_doubted = false;
-        self.current = self.wanted.get(name).map(|&test| Observed::new(test, Outcome::Crashed));
+        let test = self.wanted.get(name).copied();
+        // Another rank may be in it already.
+        if self.current.as_ref().is_none_or(|current| Some(current.test) != test) {
+            self.current_is_doubted = false;
+            self.current = test.map(|test| Observed::new(test, Outcome::Crashed));
+        }
         let Some(current) = &mut self.current else { return };
         if self.mode == Mode::Shared && self.starts == 0 {
             current.startup = Some(self.spawned.elapsed());
@@ -198,11 +217,11 @@ impl<'a> Watch<'a> {
         let observed = Observed { outcome, duration, detail, ..started };
         self.note_progress();
         self.last_ended = Some(observed.test);
-        // A forked child, or a profiler's second pass, repeats tests. Only a failure is news then.
-        let is_repeat = !self.ended.insert(observed.test);
-        if is_repeat && !outcome.is_failure() {
+        // Ranks, a forked child and a profiler's second pass repeat tests. Only worse is news then.
+        if self.ended.get(&observed.test).is_some_and(|&before| before.worse(outcome) == before) {
             return;
         }
+        self.ended.insert(observed.test, outcome);
         if outcome.is_failure() || self.mode == Mode::Alone {
             self.result = Some(observed);
         } else if self.current_is_doubted {
@@ -222,7 +241,7 @@ impl<'a> Watch<'a> {
             GoodExit::ZeroOrAllSkipped(status) if status == *code && !self.some_test_passed => true,
             GoodExit::Zero | GoodExit::ZeroOrAllSkipped(_) => *code == 0 || self.some_test_failed,
         };
-        is_explained && self.outside.is_none()
+        is_explained && self.outside.is_none() && self.objection.is_none()
     }
 
     pub fn conclude(self, death: &Death) -> Report {
@@ -240,12 +259,14 @@ impl<'a> Watch<'a> {
             (_, _, Death::Cancelled(reason)) => cut_off(test, reason),
             (_, Some(current), _) => cut_short(current, death),
             (Some(result), None, _) if !ended_well => self.with_bad_exit(result, death),
-            (Some(result), None, _) if self.stray_skip.is_some() => {
-                Observed { outcome: Outcome::Skipped, ..result }
-            }
-            (Some(result), None, _) => result,
+            (Some(result), None, _) => self.with_stray_skip(result),
             (None, None, _) => self.never_started(test, death, ended_well),
         };
+        if let Some(objection) =
+            self.objection.as_ref().filter(|_| last.detail.before_exit.is_none())
+        {
+            last.detail.lead_with(objection);
+        }
         last.began = self.spawned;
         last.duration = self.spawned.elapsed();
         let ending = match death {
@@ -257,6 +278,15 @@ impl<'a> Watch<'a> {
         Report { last: Some(last), ..Report::new(ending) }
     }
 
+    /// In a process of its own, a stray is the one test's.
+    fn with_stray_skip(&mut self, mut result: Observed) -> Observed {
+        if let Some(stray) = self.stray_skip.take().filter(|_| result.outcome == Outcome::Passed) {
+            result.outcome = Outcome::Skipped;
+            result.detail.message = stray.reason;
+        }
+        result
+    }
+
     /// No retry may make up for a set-up that failed before it.
     fn with_set_up(&self, mut failure: Observed) -> Observed {
         if let Some(outside) = self.outside.as_ref().filter(|outside| outside.is_set_up) {
@@ -266,17 +296,20 @@ impl<'a> Watch<'a> {
         failure
     }
 
-    fn with_bad_exit(&self, result: Observed, death: &Death) -> Observed {
+    fn with_bad_exit(&self, mut result: Observed, death: &Death) -> Observed {
         let was_skipped = result.outcome == Outcome::Skipped;
         let mut detail = Detail {
             cause: Some(Cause::Exit),
             before_exit: Some(result.outcome),
+            cases: std::mem::take(&mut result.detail.cases),
             ..Detail::default()
         };
         let Some(outside) = &self.outside else {
             let ending = if was_skipped { "was skipped" } else { "passed" };
-            detail.message =
-                Some(format!("the process {} after the test {ending}", death.describe()));
+            detail.message = Some(match &self.objection {
+                Some(objection) => format!("{objection}, though the test {ending}"),
+                None => format!("the process {} after the test {ending}", death.describe()),
+            });
             return Observed { outcome: death.outcome(), detail, ..result };
         };
         detail.message = Some(outside.describe());
@@ -317,6 +350,14 @@ impl<'a> Watch<'a> {
                 report.ending = Ending::Cancelled;
                 report.last = current.map(|current| cut_off(current.test, reason));
             }
+            (None, ..) if self.is_interleaved => {
+                self.unclear.for_a_process_each.extend(self.wanted.values());
+            }
+            (None, ..) if !self.unfinished.is_empty() => {
+                self.unclear.for_a_process_each.append(&mut self.unfinished);
+                self.unclear.died = true;
+                report.mishap = Some(Mishap::Unplaced(death.describe()));
+            }
             (None, Some(current), _) => report.last = Some(cut_short(current, death)),
             (None, None, _) if ended_well => {
                 report.ending = Ending::Well;
@@ -326,12 +367,16 @@ impl<'a> Watch<'a> {
                 self.set_aside_unended();
                 self.unclear.died = true;
                 if !matches!(death, Death::Unstarted(_)) {
-                    report.mishap = Some(Mishap::NoResults(death.describe()));
+                    report.mishap = Some(Mishap::Unplaced(death.describe()));
                 }
             }
             (None, None, _) => {
-                let detail = Detail::saying(death.describe());
-                report.bad_exit = Some(BadExit { detail, after: self.last_ended });
+                report.bad_exit = Some(match self.objection.take() {
+                    Some(objection) => BadExit { detail: Detail::saying(objection), after: None },
+                    None => {
+                        BadExit { detail: Detail::saying(death.describe()), after: self.last_ended }
+                    }
+                });
             }
         }
         if let Some(outside) = &self.outside {
@@ -341,14 +386,14 @@ impl<'a> Watch<'a> {
             report.ending = Ending::Badly;
         }
         report.hid_a_skip = self.stray_skip.is_some();
-        if self.stray_skip == Some(Remedy::SmallerBatches) {
+        if self.stray_skip.is_some_and(|stray| stray.remedy == Remedy::SmallerBatches) {
             self.unclear.for_smaller_batches.append(&mut self.told_passes);
         }
         Report { unclear: self.unclear, ..report }
     }
 
     fn set_aside_unended(&mut self) {
-        let unended = self.wanted.values().filter(|test| !self.ended.contains(test));
+        let unended = self.wanted.values().filter(|test| !self.ended.contains_key(test));
         self.unclear.for_smaller_batches.extend(unended);
     }
 }

@@ -200,6 +200,11 @@ impl<'a> Workload<'a> {
         binary.framework.demands(&binary.listing.tests, self.tests[test].position)
     }
 
+    pub fn may_skip_by_printing(&self, test: TestId) -> bool {
+        let has_a_rule = !self.suite(test).resolved.output.skip.is_empty();
+        self.binary(test).framework.may_lose_a_printed_skip(has_a_rule)
+    }
+
     /// Whether later tests may need what it leaves running.
     pub fn may_leave_a_server(&self, test: TestId) -> bool {
         self.tests[test].may_leave_a_server

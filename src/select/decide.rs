@@ -6,7 +6,7 @@ use super::tier::TierMeaning;
 use super::{categories, labels};
 use crate::model::{
     Applies, Cards, Category, Exclusion, Gpus, Inside, Listed, Listing, Names, Needs, Off, Policy,
-    Reason, Role, Rule, Runner, Unlisted,
+    Reason, Role, Rule, Runner, Uncollected, Unlisted,
 };
 
 /// Decides for one suite on one runner.
@@ -95,6 +95,12 @@ impl<'a> Selector<'a> {
             Ok(pick) if pick.unlisted && self.unlisted == Unlisted::Fail => Decision::Refuse,
             Ok(pick) => Decision::Run(pick),
         }
+    }
+
+    /// For tests that are known only once they have run. An audit has none.
+    pub fn exclusions_in_force(&self) -> impl Iterator<Item = &'a Exclusion> {
+        let holds = |exclusion: &&Exclusion| exclusion.off.holds(self.runner, &self.cards.archs);
+        self.rules.exclusions.iter().filter(move |each| holds(each) && !self.policy.seeks_disabled)
     }
 
     /// Apart from order, which is `Order`'s to say.
@@ -366,7 +372,9 @@ impl<'a> Selector<'a> {
     /// are missing. A filter is typed to get just a few tests, so it gives way only if there surely are cases.
     fn check_name(&self, subject: Subject) -> Result<(), Reason> {
         let inside = subject.properties().map(|properties| &properties.inside);
-        if let Some(Inside::Unlistable { .. }) = inside {
+        let is_broken =
+            subject.test().is_some_and(|test| test.uncollected == Some(Uncollected::Broken));
+        if is_broken || matches!(inside, Some(Inside::Unlistable { .. })) {
             return Ok(());
         }
         let is_not_built =

@@ -72,6 +72,8 @@ fn entry(name: &str, levels: &str, off: Vec<Off>) -> Entry {
 fn category(pattern: &str, args: &[&str], exclusions: Vec<Exclusion>) -> Category {
     let location = Location::new("categories.yaml", 1);
     Category {
+        paths: Vec::new(),
+        markers: Vec::new(),
         tag_sets: Vec::new(),
         name: pattern.to_owned(),
         labels: ["quick".to_owned()].into(),

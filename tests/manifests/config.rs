@@ -214,6 +214,6 @@ fn without_a_config_each_kind_found_is_a_suite_on_the_default_runners() {
         ["A: passed", "B: excluded", "G.x: passed", "G.y: excluded"]
     );
     assert_eq!(run("--binaries bin/c").exits(0).statuses(), ["A: passed", "B: passed"]);
-    run("--binaries m").exits(2).warns("found no Catch2, GoogleTest or ocltst binary");
+    run("--binaries m").exits(2).warns("found no tests of a known kind");
     run("--manifests m").exits(2).warns("add `binaries:` to the suite, or pass --binaries");
 }

@@ -8,6 +8,6 @@ mod seeds;
 mod trace;
 
 pub use machine::HEALTH;
-pub use project::{Outcome, Project, built, corpus, repository, tools};
+pub use project::{Outcome, Project, built, corpus, python_tool, repository, tools};
 pub use running::wait_until;
 pub use seeds::for_each_seed;

@@ -24,6 +24,13 @@ pub fn tools() -> PathBuf {
     std::env::var_os("WAVEGATE_TOOLS").map_or_else(default, PathBuf::from)
 }
 
+/// A program of `scripts/install.sh suites`, such as the `python` that has pyopencl.
+pub fn python_tool(name: &str) -> String {
+    let path = tools().join("python-suites/bin").join(name);
+    assert!(path.exists(), "{} is missing; run `make suites`", path.display());
+    path.display().to_string()
+}
+
 /// A file among the real ones from public projects, which are kept outside the repository.
 pub fn corpus(name: &str) -> String {
     let root = std::env::var("WAVEGATE_CORPUS").expect("WAVEGATE_CORPUS names the corpus");
@@ -51,7 +58,7 @@ impl Project {
     /// One suite, `faults`, of the fixture `bin/faults` with these tests and extra settings.
     /// `tests/fixtures/faults.hpp` says what the names do.
     pub fn with_faults(fixture: &str, tests: &[&str], settings: &str) -> Self {
-        let kind = fixture.trim_end_matches("-3");
+        let kind = if fixture == "cts" { "opencl-cts" } else { fixture.trim_end_matches("-3") };
         let project = Self::with_suites(&format!(
             "faults: {{ kind: {kind}, binaries: bin/faults, {settings} }}"
         ));
@@ -66,6 +73,8 @@ impl Project {
         let copied = Command::new("cp").arg("-r").args(sources).arg(project.root()).status();
         assert!(copied.unwrap().success());
         std::os::unix::fs::symlink(built("examples"), project.parent_of("build/examples")).unwrap();
+        let script = "examples/pytest/test_transpose.py";
+        project.write(script, fs::read(repository().join(script)).unwrap());
         project
     }
 
@@ -117,6 +126,11 @@ impl Project {
     pub fn env(&mut self, name: &str, value: impl ToString) -> &mut Self {
         self.env.insert(name.to_owned(), value.to_string());
         self
+    }
+
+    pub fn without_an_opencl_driver(&mut self) -> &mut Self {
+        self.write("no-vendors/README", "");
+        self.env("OCL_ICD_VENDORS", self.path("no-vendors").display().to_string())
     }
 
     /// A program in this folder. It inherits next to nothing, so that no test can reach the real

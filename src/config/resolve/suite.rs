@@ -3,16 +3,16 @@
 use super::resolver::Resolver;
 use super::value::{globs, globs_or_boolean, targets};
 use super::whole;
-use crate::config::file::{DisabledFile, NeedFile, SuiteFile, TierFile};
+use crate::config::file::{DisabledFile, NeedFile, OutputFile, SuiteFile, TierFile};
 use crate::config::shapes::{ByTarget, Named, Word, Words};
 use crate::config::{Layer, Platforms, Suite};
 use crate::error::{Error, Result};
-use crate::framework::Kind;
+use crate::framework::{Expression, Kind};
 use crate::input::text;
 use crate::input::yaml::Lined;
 use crate::model::{
-    Code, Exclusion, Finding, Glob, Names, Need, Off, ProfileSettings, Profiler, Reason, Rule,
-    Settings, Target, Tier,
+    Code, Exclusion, Finding, Glob, Names, Need, Off, OutputSettings, ProfileSettings, Profiler,
+    Reason, Rule, Settings, Target, Tier,
 };
 
 impl Resolver<'_> {
@@ -57,6 +57,9 @@ impl Resolver<'_> {
                 binaries: self.templates(file.binaries)?,
                 module: self.template(file.module)?,
                 skip_code: self.number(file.skip_code)?,
+                output: self.output(file.output.unwrap_or_default())?,
+                python: self.template(file.python)?,
+                wrapper: self.templates(file.wrapper)?,
                 args: self.templates(file.args)?,
                 cases: file.cases.map(|word| self.flag(word)).transpose()?,
                 case_args: self.templates(file.case_args)?,
@@ -110,7 +113,11 @@ impl Resolver<'_> {
     /// Refuses a key that only other kinds have.
     fn check_keys(&self, kind: Kind, file: &SuiteFile) -> Result<()> {
         let first_test = file.tests.as_ref().and_then(|tests| tests.0.first());
+        let output = file.output.as_ref();
         for (key, line) in [
+            ("output.pass", output.and_then(|rules| rules.pass.as_ref()).map(|value| value.line)),
+            ("output.fail", output.and_then(|rules| rules.fail.as_ref()).map(|value| value.line)),
+            ("python", file.python.as_ref().map(|value| value.line)),
             ("tests", first_test.map(|(name, _)| name.line)),
             ("binaries", file.binaries.as_ref().map(|value| value.line)),
             ("module", file.module.as_ref().map(|value| value.line)),
@@ -128,6 +135,24 @@ impl Resolver<'_> {
             }
         }
         Ok(())
+    }
+
+    fn output(&self, file: OutputFile) -> Result<OutputSettings> {
+        Ok(OutputSettings {
+            pass: self.expressions(file.pass)?,
+            fail: self.expressions(file.fail)?,
+            skip: self.expressions(file.skip)?,
+        })
+    }
+
+    fn expressions(&self, words: Option<Lined<Words>>) -> Result<Option<Vec<String>>> {
+        let Some(Lined { line, value: Words(words) }) = words else { return Ok(None) };
+        for word in &words {
+            word.parse::<Expression>().map_err(|why| {
+                self.error(line, why).help(r"put `\` before a character that is meant as itself")
+            })?;
+        }
+        Ok(Some(words))
     }
 
     fn tool(

@@ -1,5 +1,6 @@
 //! Reads Catch2's console report of one test. Its closing totals are the word that the test ended.
 
+use super::channel::Channel;
 use super::exit::GOOD_EXIT;
 use super::marker::{self, Marker};
 use crate::framework::lines::Lines;
@@ -8,11 +9,11 @@ use crate::framework::{Ended, Event, Parser};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::{Exit, Tail};
 
-pub fn parser(name: &str) -> Box<dyn Parser> {
+pub fn parser(name: &str, channel: Channel) -> Box<dyn Parser> {
     Box::new(Console {
         name: name.to_owned(),
         lines: Lines::default(),
-        report: Report::default(),
+        report: Report { is_amid_output: channel == Channel::Output, ..Report::default() },
         marker: Marker::default(),
         output: Tail::new(TEXT_LIMIT),
     })
@@ -28,6 +29,8 @@ struct Console {
 
 #[derive(Default)]
 struct Report {
+    /// Other lines, such as another rank's, can then come between its own.
+    is_amid_output: bool,
     detail: Detail,
     in_assertion: bool,
     after_divider: bool,
@@ -36,9 +39,12 @@ struct Report {
 }
 
 impl Parser for Console {
-    fn output(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
+    fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
         self.marker.feed(chunk);
         self.output.push(chunk);
+        if self.report.is_amid_output {
+            self.report(chunk, events);
+        }
     }
 
     fn report(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
@@ -71,7 +77,11 @@ impl Report {
         let line = anstream::adapter::strip_str(line).to_string();
         let after_divider = std::mem::replace(&mut self.after_divider, line.starts_with("====="));
         let heading = line.strip_suffix(": FAILED:").or_else(|| line.strip_suffix(": SKIPPED:"));
-        if after_divider {
+        if self.is_amid_output
+            && let Some(of_a_rank) = totals(&line)
+        {
+            self.totals = Some(self.totals.map_or(of_a_rank, |so_far| so_far.worse(of_a_rank)));
+        } else if after_divider && !self.is_amid_output {
             self.totals = totals(&line).or(self.totals);
         } else if let Some(location) = heading.and_then(Location::parse) {
             self.detail.location.get_or_insert(location);

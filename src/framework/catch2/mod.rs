@@ -26,8 +26,10 @@ use self::listing::Version;
 use self::spec::Specs;
 use super::adapter::{Demands, Namesake, names};
 use super::entry_support::EntrySupport;
-use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Source, program};
-use crate::model::{Listed, ManifestKind};
+use super::{
+    Descriptor, Framework, Inquiry, Invocation, Launch, Mode, Parser, Reply, Source, program,
+};
+use crate::model::{Category, CategoryKeys, Listed, ManifestKind};
 use crate::process::{Command, Scratch};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -37,8 +39,9 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     manifests: Some(ManifestKind::HipGroups),
     modules: None,
     lists_tags: false,
+    lists_on_one_gpu: false,
     could_list: |_| true,
-    has_category_tags: true,
+    category_keys: CategoryKeys::Tags,
     entry_support: Some(&EntrySupport {
         title: "Catch2",
         meddling: &BAZEL,
@@ -49,7 +52,10 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         adapter: |base, choosing, _| Box::new(Catch2 { choosing, ..Catch2::new(base) }),
         sign: entry::sign,
     }),
-    adapter: |setup| Ok(Box::new(Catch2 { tags: setup.tags, ..Catch2::new(setup.base) })),
+    adapter: |setup| {
+        let tags = setup.categories.iter().flat_map(Category::tags).cloned().collect();
+        Ok(Box::new(Catch2 { tags, ..Catch2::new(setup.base) }))
+    },
 };
 
 /// Version 3 obeys these, which would drop tests or redirect the report.
@@ -132,29 +138,25 @@ impl Framework for Catch2 {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        mode: Mode,
-        scratch: &Scratch,
+        &Launch { mode, scratch, is_wrapped, .. }: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let report = scratch.file("report");
-        let channel = if mode == Mode::Shared { self.channel.current() } else { Channel::File };
+        let channel = self.channel.for_process(mode, is_wrapped);
         let mut command = self.base.clone().unset(&BAZEL);
         if channel == Channel::File {
             command = command.arg("-o").arg(&report);
         }
+        let report = (channel == Channel::File).then_some(report);
         let name = &listing[wanted[0]].name;
         let apart = self.apart_from_namesakes(listing, wanted);
         if mode == Mode::Alone && (apart.is_some() || self.specs.is_exact(name)) {
             let command = command.args(apart.unwrap_or_default()).arg(spec::argument(name));
-            return (Invocation::from(command).reporting_to(report), console::parser(name));
+            return (Invocation { report, ..command.into() }, console::parser(name, channel));
         }
         let file = scratch.file("spec");
         let command = command.args(["-r", "xml", "-d", "yes", "--order", "decl", "-f"]).arg(&file);
         let invocation = Invocation::from(command).reading(file, self.specs.file(listing, wanted));
-        let parser = xml::parser(channel, self.channel.clone());
-        match channel {
-            Channel::File => (invocation.reporting_to(report), parser),
-            Channel::Output => (invocation, parser),
-        }
+        (Invocation { report, ..invocation }, xml::parser(channel, self.channel.clone()))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
@@ -180,7 +182,10 @@ impl Framework for Catch2 {
         true
     }
 
-    fn may_skip_by_printing(&self) -> bool {
-        *self.holds_marker.get_or_init(|| program::may_hold(&self.base.program, marker::MARKER))
+    fn may_lose_a_printed_skip(&self, has_a_rule: bool) -> bool {
+        has_a_rule
+            || *self
+                .holds_marker
+                .get_or_init(|| program::may_hold(&self.base.program, marker::MARKER))
     }
 }

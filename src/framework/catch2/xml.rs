@@ -7,7 +7,7 @@ use super::exit::GOOD_EXIT;
 use super::marker::{self, MARKER, Marker};
 use super::tags::{Element, Tags, Token};
 use crate::framework::parser::append;
-use crate::framework::{Ended, Event, Parser, Remedy};
+use crate::framework::{Ended, Event, Parser, Remedy, StraySkip};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::Exit;
 
@@ -36,6 +36,7 @@ struct Run {
     case: Option<Case>,
     /// A marker or a case's end has come outside any case.
     has_strays: bool,
+    has_begun: bool,
 }
 
 #[derive(Default)]
@@ -69,12 +70,14 @@ impl Parser for Xml {
         let ends_in_a_marker = unfinished.is_none() && self.tags.ends_in_a_marker();
         events.extend(unfinished.map(|case| Event::Unfinished(case.detail)));
         if std::mem::take(&mut self.raw_marker).may_have_been_seen() {
-            events.push(Event::StraySkip(match self.choice.after_a_stray_marker() {
+            let remedy = match self.choice.after_a_stray_marker() {
                 Channel::Output => Remedy::RunAgain,
                 Channel::File => Remedy::SmallerBatches,
-            }));
+            };
+            events.push(Event::StraySkip(StraySkip { remedy, reason: None }));
         } else if self.channel == Channel::Output && (self.run.has_strays || ends_in_a_marker) {
-            events.push(Event::StraySkip(Remedy::SmallerBatches));
+            let remedy = Remedy::SmallerBatches;
+            events.push(Event::StraySkip(StraySkip { remedy, reason: None }));
         }
     }
 }
@@ -82,6 +85,15 @@ impl Parser for Xml {
 impl Run {
     fn token(&mut self, token: Token, events: &mut Vec<Event>) {
         match (token, &mut self.case) {
+            (Token::Open("Catch" | "Catch2TestRun", _), _) => {
+                if std::mem::replace(&mut self.has_begun, true) {
+                    events.push(Event::Interleaved);
+                }
+            }
+            (Token::Close("StdOut" | "StdErr", text), Some(case)) => {
+                append(&mut case.detail.output, text);
+                events.push(Event::Captured(text.to_owned()));
+            }
             (Token::Open("TestCase", element), _) => {
                 self.case = Some(Case::default());
                 let name = element.get("name").unwrap_or_default();
@@ -132,7 +144,6 @@ impl Case {
             Token::Close("Exception" | "Failure" | "FatalErrorCondition" | "Skip", text) => {
                 append(message, text);
             }
-            Token::Close("StdOut" | "StdErr", text) => append(&mut self.detail.output, text),
             _ => {}
         }
     }

@@ -1,62 +1,92 @@
-//! Plain commands: a process a test, judged by its exit status.
+//! Plain commands: a process each, judged by its exit status, its output, and any JUnit that it writes.
 
-mod output;
-mod transcript;
+mod junit;
+mod result;
+
+use std::path::Path;
+use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-pub use self::output::{LimitAfterMatch, Output, Rules};
-pub use self::transcript::Expression;
-use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Setup, Source};
-use crate::model::Listed;
+use self::result::{Judge, Rules};
+use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source};
+use crate::model::{CategoryKeys, Listed};
 use crate::process::{Command, Scratch};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "command",
-    keys: &["tests", "skip-code", "working-directory"],
-    source: Source::Config,
+    keys: &["tests", "skip-code", "output.pass", "output.fail", "working-directory"],
+    source: Source::Config { late_variable: JUNIT },
     manifests: None,
     modules: None,
     lists_tags: false,
+    lists_on_one_gpu: false,
     could_list: |_| false,
-    has_category_tags: false,
+    category_keys: CategoryKeys::Patterns,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Commands::new(setup))),
 };
 
+/// Names the file for a command's JUnit.
+const JUNIT: &str = "WAVEGATE_JUNIT";
+
 struct Commands {
     by_name: IndexMap<String, Command>,
-    rules: Rules,
+    rules: Rc<Rules>,
 }
 
 impl Commands {
     fn new(setup: Setup) -> Self {
-        let rules = Rules { skip_code: setup.skip_code, ..Rules::default() };
-        Self { by_name: setup.commands, rules }
+        let Setup { skip_code, output, exclusions, .. } = setup;
+        let rules = Rules { skip_code, output: output.clone(), exclusions };
+        Self { by_name: setup.commands, rules: rules.into() }
     }
+}
+
+/// Without braces too, as a script for a shell has it.
+fn writes_junit(command: &Command) -> bool {
+    command.words().any(|word| word.to_string_lossy().contains(JUNIT))
+}
+
+fn with_junit_file(command: Command, file: &Path) -> Command {
+    command.replacing(&format!("${{{JUNIT}}}"), &file.to_string_lossy()).env(JUNIT, file)
 }
 
 impl Framework for Commands {
     fn list(&mut self, _: &[Reply], _: &Scratch) -> Result<Inquiry, String> {
-        Ok(Inquiry::Done(self.by_name.keys().map(|name| Listed::named(name)).collect()))
+        let listed = |(name, command): (&String, &Command)| Listed {
+            reports_cases: writes_junit(command),
+            ..Listed::named(name)
+        };
+        Ok(Inquiry::Done(self.by_name.iter().map(listed).collect()))
     }
 
     fn invoke(
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        _: Mode,
-        _: &Scratch,
+        launch: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
-        let name = &*listing[wanted[0]].name;
-        (self.by_name[name].clone().into(), Box::new(Output::new(name, self.rules.clone())))
+        let test = &listing[wanted[0]];
+        let mut command = self.by_name[&*test.name].clone();
+        let junit = test.reports_cases.then(|| launch.scratch.file("xml"));
+        if let Some(file) = &junit {
+            command = with_junit_file(command, file);
+        }
+        (command.into(), Box::new(Judge::new(&test.name, self.rules.clone(), junit)))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
-        self.by_name[&*listing[wanted[0]].name].clone()
+        let test = &listing[wanted[0]];
+        let command = self.by_name[&*test.name].clone();
+        if test.reports_cases { with_junit_file(command, "junit.xml".as_ref()) } else { command }
     }
 
     fn room_for_names(&self) -> usize {
         0
+    }
+
+    fn applies_output_rules(&self) -> bool {
+        true
     }
 }

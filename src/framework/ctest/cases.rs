@@ -10,7 +10,7 @@ use arcstr::ArcStr;
 use super::entry::Conditions;
 use crate::framework::entry_support::EntrySupport;
 use crate::framework::{
-    Demands, Event, Fingerprint, Framework, Inquiry, Invocation, Mode, Parser, Part, Reply,
+    Demands, Event, Fingerprint, Framework, Inquiry, Invocation, Launch, Parser, Part, Reply,
     SecondListing,
 };
 use crate::model::{EntryId, Inside, Listed, Properties, number_namesakes};
@@ -181,11 +181,10 @@ impl Framework for Cases {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        mode: Mode,
-        scratch: &Scratch,
+        launch: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let positions = self.positions(wanted);
-        let (invocation, inner) = self.inner.invoke(&self.all_cases, &positions, mode, scratch);
+        let (invocation, inner) = self.inner.invoke(&self.all_cases, &positions, launch);
         let cases = positions.iter().map(|&position| self.all_cases[position].name.clone());
         let names = cases.zip(wanted.iter().map(|&test| listing[test].name.clone())).collect();
         (self.source.conditions.apply(invocation), Box::new(Renamer { inner, names }))
@@ -215,8 +214,8 @@ impl Framework for Cases {
         self.inner.reporter_intrudes()
     }
 
-    fn may_skip_by_printing(&self) -> bool {
-        self.inner.may_skip_by_printing()
+    fn may_lose_a_printed_skip(&self, has_a_rule: bool) -> bool {
+        self.inner.may_lose_a_printed_skip(has_a_rule)
     }
 
     fn seed(&self) -> Option<u32> {
@@ -260,10 +259,15 @@ struct Renamer {
 
 impl Renamer {
     fn rename(&self, events: &mut [Event]) {
+        // A case that was not wanted must not pass for an entry of its name.
+        let rename = |name: &mut String| {
+            *name = self.names.get(&**name).map(ArcStr::to_string).unwrap_or_default();
+        };
         for event in events {
-            if let Event::Started(name) | Event::Reported(name, _) = event {
-                // A case that was not wanted must not pass for an entry of its name.
-                *name = self.names.get(&**name).map(ArcStr::to_string).unwrap_or_default();
+            match event {
+                Event::Started(name) | Event::Reported(name, _) => rename(name),
+                Event::SeveralUnfinished(names) => names.iter_mut().for_each(rename),
+                _ => {}
             }
         }
     }
@@ -286,5 +290,13 @@ impl Parser for Renamer {
         let known = events.len();
         self.inner.finish(exit, events);
         self.rename(&mut events[known..]);
+    }
+
+    fn is_in_step_with_output(&self) -> bool {
+        self.inner.is_in_step_with_output()
+    }
+
+    fn without_own_words<'l>(&self, line: &'l str) -> Option<&'l str> {
+        self.inner.without_own_words(line)
     }
 }

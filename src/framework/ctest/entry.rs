@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::output::Rules;
 use super::resources::Spec;
-use crate::framework::command::Rules;
 use crate::framework::{Demands, Invocation};
 use crate::model::Groups;
 use crate::process::Command;

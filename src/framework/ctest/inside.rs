@@ -175,11 +175,11 @@ fn property_about_the_whole(
 ) -> Option<&'static str> {
     let properties = [
         ("WILL_FAIL", rules.will_fail),
-        ("PASS_REGULAR_EXPRESSION", !rules.pass.is_empty()),
-        ("FAIL_REGULAR_EXPRESSION", !rules.fail.is_empty()),
+        ("PASS_REGULAR_EXPRESSION", !rules.output.pass.is_empty()),
+        ("FAIL_REGULAR_EXPRESSION", !rules.output.fail.is_empty()),
         (
             "SKIP_REGULAR_EXPRESSION",
-            rules.skip.iter().any(|each| each.text != support.skip_expression),
+            rules.output.skip.iter().any(|each| each.text != support.skip_expression),
         ),
         ("SKIP_RETURN_CODE", rules.skip_code.is_some() && rules.skip_code != support.skip_code),
         ("TIMEOUT_AFTER_MATCH", rules.limit_after_match.is_some()),

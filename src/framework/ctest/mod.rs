@@ -8,6 +8,7 @@ mod executable;
 mod hooks;
 mod inside;
 mod listing;
+mod output;
 mod pattern;
 mod questions;
 mod resources;
@@ -27,10 +28,10 @@ use self::resources::Spec;
 use self::strict::Strict;
 use self::tree::Converter;
 use super::{
-    Demands, Descriptor, Fingerprint, Framework, Inquiry, Invocation, Kind, Mode, Parser, Part,
+    Demands, Descriptor, Fingerprint, Framework, Inquiry, Invocation, Kind, Launch, Parser, Part,
     Reply, SecondListing, Setup, Source,
 };
-use crate::model::{Groups, Listed, Properties};
+use crate::model::{CategoryKeys, Groups, Listed, Properties};
 use crate::process::{Command, Scratch, find_tool};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -40,8 +41,9 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     manifests: None,
     modules: None,
     lists_tags: true,
+    lists_on_one_gpu: false,
     could_list: |_| true,
-    has_category_tags: false,
+    category_keys: CategoryKeys::Patterns,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Ctest::new(setup)?)),
 };
@@ -144,8 +146,7 @@ impl Framework for Ctest {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        _: Mode,
-        _: &Scratch,
+        _: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let test = &listing[wanted[0]];
         let invocation = self.invocation(test);

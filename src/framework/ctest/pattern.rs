@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use regex::bytes::RegexBuilder;
 
-use crate::framework::command::Expression;
+use crate::framework::Expression;
 
 /// A tree tends to give thousands of tests the same few.
 pub struct Compiler {

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::entry::Entry;
-use crate::framework::command::{Expression, Output};
+use super::output::Output;
 use crate::framework::entry_support::{EntrySupport, Sign};
 use crate::framework::lines::Lines;
-use crate::framework::{Ended, Event, Kind, Parser};
+use crate::framework::{Ended, Event, Expression, Kind, Parser};
 use crate::model::{Detail, Inside, Listed, Outcome};
 use crate::process::{Command, Exit};
 
@@ -105,7 +105,7 @@ impl Strict {
             as_ctest: Output::new(&test.name, entry.rules.clone()),
             command,
             will_fail: entry.rules.will_fail,
-            pass: entry.rules.pass.clone(),
+            pass: entry.rules.output.pass.clone(),
             generates: entry.generates.clone(),
             is_empty,
             lines: Lines::default(),

@@ -8,12 +8,13 @@ use arcstr::ArcStr;
 use super::entry::{Conditions, Entry};
 use super::environment;
 use super::listing::{self, JsonEntry};
+use super::output::{LimitAfterMatch, Rules};
 use super::pattern::Compiler;
 use super::resources::{self, Spec};
 use super::ties;
 use crate::device::VISIBILITY_VARIABLES;
-use crate::framework::command::{Expression, LimitAfterMatch, Rules};
 use crate::framework::{Demands, LastWarning, Resources};
+use crate::framework::{Expression, OutputRules};
 use crate::model::{Gpus, Listed, Properties, Role};
 use crate::process::Command;
 
@@ -183,9 +184,11 @@ impl Converter {
                 .as_i64()
                 .and_then(|code| code.try_into().ok()),
             will_fail: json.is_on("WILL_FAIL"),
-            pass: self.compile(json.words("PASS_REGULAR_EXPRESSION")),
-            fail: self.compile(json.words("FAIL_REGULAR_EXPRESSION")),
-            skip: self.compile(json.words("SKIP_REGULAR_EXPRESSION")),
+            output: OutputRules {
+                pass: self.compile(json.words("PASS_REGULAR_EXPRESSION")),
+                fail: self.compile(json.words("FAIL_REGULAR_EXPRESSION")),
+                skip: self.compile(json.words("SKIP_REGULAR_EXPRESSION")),
+            },
             limit_after_match,
         }
     }

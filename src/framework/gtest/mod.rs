@@ -10,6 +10,7 @@ mod flags;
 mod listing;
 mod output;
 mod printed;
+mod ranks;
 mod report;
 
 use std::cell::Cell;
@@ -19,10 +20,10 @@ use std::rc::Rc;
 
 use self::flags::{FILTER, MEDDLING};
 use self::output::{Output, Printer};
-use super::adapter::{Namesake, names};
+use super::adapter::{Namesake, names, prefixed};
 use super::entry_support::EntrySupport;
-use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Source, program};
-use crate::model::{Glob, Listed, ManifestKind};
+use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Source, program};
+use crate::model::{CategoryKeys, Glob, Listed, ManifestKind};
 use crate::process::{Command, Scratch, argument_room};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -32,8 +33,9 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     manifests: Some(ManifestKind::Categories),
     modules: None,
     lists_tags: false,
+    lists_on_one_gpu: false,
     could_list: |name| name.contains('.'),
-    has_category_tags: false,
+    category_keys: CategoryKeys::Patterns,
     entry_support: Some(&EntrySupport {
         title: "GoogleTest",
         meddling: &MEDDLING,
@@ -180,8 +182,7 @@ impl Framework for Gtest {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        _: Mode,
-        scratch: &Scratch,
+        &Launch { scratch, is_wrapped, .. }: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let mut command = apart_from_namesakes(self.command(), listing, wanted)
             .args(["--gtest_also_run_disabled_tests", "--gtest_color=no"]);
@@ -202,7 +203,8 @@ impl Framework for Gtest {
         } else {
             filtered(command, &filter).into()
         };
-        (invocation, Box::new(Output::new(names(listing, wanted), report, self.printer.clone())))
+        let parser = Output::new(names(listing, wanted), report, self.printer.clone(), is_wrapped);
+        (invocation, Box::new(parser))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
@@ -245,10 +247,4 @@ fn apart_from_namesakes(command: Command, listing: &[Listed], wanted: &[usize]) 
             .env("GTEST_SHARD_INDEX", index.to_string()),
         None => command,
     }
-}
-
-fn prefixed(prefix: &str, path: &Path) -> OsString {
-    let mut argument = OsString::from(prefix);
-    argument.push(path);
-    argument
 }

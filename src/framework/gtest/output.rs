@@ -6,19 +6,25 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::printed::{Banner, BannerLine, Messages};
+use super::printed::{Banner, BannerLine, Messages, TestText};
+use super::ranks::Ranks;
 use super::report::{self, Case};
 use crate::framework::lines::Lines;
-use crate::framework::parser::TEXT_LIMIT;
 use crate::framework::{Ended, Event, GoodExit, Parser};
 use crate::model::{Detail, Outcome};
-use crate::process::{Exit, Tail};
+use crate::process::Exit;
 
 pub struct Output {
     lines: Lines,
-    run: Run,
+    reader: Reader,
     report: Option<PathBuf>,
     printer: Rc<Cell<Printer>>,
+}
+
+enum Reader {
+    OneRank(Box<Run>),
+    /// From the first line that shows that there are several.
+    Ranks(Ranks),
 }
 
 /// What a binary's processes have shown of its printer so far.
@@ -45,7 +51,9 @@ struct Run {
     has_failed_outside: bool,
     /// The reason of a skip outside any test.
     skipped_outside: Option<String>,
+    opened: bool,
     closed: bool,
+    may_have_ranks: bool,
 }
 
 struct Test {
@@ -53,10 +61,9 @@ struct Test {
     /// A test can print anything, so a verdict stands only once the framework has moved on.
     verdict: Option<Outcome>,
     seconds: Option<f64>,
-    messages: Messages,
+    text: TestText,
     /// What follows the verdict, which may be its suite's tear-down.
     afterwards: Messages,
-    output: Tail,
 }
 
 impl Output {
@@ -64,20 +71,26 @@ impl Output {
         wanted: impl Iterator<Item = &'a str>,
         report: Option<PathBuf>,
         printer: Rc<Cell<Printer>>,
+        may_have_ranks: bool,
     ) -> Self {
         let verdicts = wanted.map(|name| (name.to_owned(), None)).collect();
-        Self { lines: Lines::default(), run: Run { verdicts, ..Run::default() }, report, printer }
+        let run = Run { verdicts, may_have_ranks, ..Run::default() };
+        Self { lines: Lines::default(), reader: Reader::OneRank(run.into()), report, printer }
     }
 }
 
 impl Parser for Output {
     fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
-        self.lines.feed(chunk, |line| self.run.line(line, events));
+        self.lines.feed(chunk, |line| self.reader.line(line, events));
     }
 
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
-        let run = &mut self.run;
-        self.lines.finish(|line| run.line(line, events));
+        self.lines.finish(|line| self.reader.line(line, events));
+        let run = match &mut self.reader {
+            Reader::OneRank(run) => run,
+            // They have all written to the one report, over each other.
+            Reader::Ranks(ranks) => return ranks.finish(events),
+        };
         run.end_test(events);
         run.end_stretch_outside(events);
         // A process that hangs on its way out has written its report too.
@@ -98,9 +111,51 @@ impl Parser for Output {
             events.push(Event::Closed(GoodExit::Zero));
         }
     }
+
+    fn is_in_step_with_output(&self) -> bool {
+        matches!(self.reader, Reader::OneRank(_))
+    }
+
+    fn without_own_words<'l>(&self, line: &'l str) -> Option<&'l str> {
+        if line.starts_with("Note: Google Test filter") {
+            return None;
+        }
+        Some(BannerLine::parse(line).map_or(line, |banner| banner.before))
+    }
+}
+
+impl Reader {
+    fn line(&mut self, text: &str, events: &mut Vec<Event>) {
+        if let Self::OneRank(run) = self
+            && run.is_another_ranks(text)
+        {
+            *self = Self::Ranks(run.hand_over(events));
+        }
+        match self {
+            Self::OneRank(run) => run.line(text, events),
+            Self::Ranks(ranks) => ranks.line(text, events),
+        }
+    }
 }
 
 impl Run {
+    /// Whether a line begins the run, or a test, for the second time.
+    fn is_another_ranks(&self, text: &str) -> bool {
+        if !self.may_have_ranks {
+            return false;
+        }
+        let Some(line) = BannerLine::parse(text) else { return false };
+        let has_started = self.test.as_ref().is_some_and(|test| test.name == line.rest)
+            || self.verdicts.get(line.rest).is_some_and(Option::is_some);
+        self.opened && line.opens_a_run() || has_started && line.banner == Banner::Run
+    }
+
+    fn hand_over(&mut self, events: &mut Vec<Event>) -> Ranks {
+        let running = self.test.take_if(|test| test.verdict.is_none());
+        self.end_test(events);
+        Ranks::new(!self.closed, running.map(|test| (test.name, test.text)), events)
+    }
+
     fn line(&mut self, text: &str, events: &mut Vec<Event>) {
         let Some(line) = BannerLine::parse(text) else { return self.text(text) };
         let running = self.test.as_mut().filter(|test| test.verdict.is_none());
@@ -120,7 +175,8 @@ impl Run {
             (Banner::Divider | Banner::Frame, None) => {
                 self.end_test(events);
                 self.end_stretch_outside(events);
-                self.closed |= line.banner == Banner::Frame && line.rest.contains(" ran.");
+                self.opened |= line.opens_a_run();
+                self.closed |= line.closes_a_run();
             }
         }
     }
@@ -135,7 +191,7 @@ impl Run {
     fn verdict(&mut self, outcome: Outcome, line: &BannerLine, text: &str) {
         match &mut self.test {
             Some(test) if line.is_about(&test.name) => {
-                test.output.push(line.before.as_bytes());
+                test.text.output.push(line.before.as_bytes());
                 (test.verdict, test.seconds) = (Some(outcome), line.seconds());
                 test.afterwards = Messages::default();
             }
@@ -159,35 +215,29 @@ impl Run {
             name: name.to_owned(),
             verdict: None,
             seconds: None,
-            messages: Messages::default(),
+            text: TestText::default(),
             afterwards: Messages::default(),
-            output: Tail::new(TEXT_LIMIT),
         });
     }
 
     fn end_test(&mut self, events: &mut Vec<Event>) {
         let Some(test) = self.test.take() else { return };
-        let mut detail = test.messages.into_detail();
         let Some(outcome) = test.verdict else {
-            detail.output = test.output.text();
-            return events.push(Event::Unfinished(detail));
+            return events.push(Event::Unfinished(test.text.detail()));
         };
-        if outcome == Outcome::Failed {
-            detail.output = test.output.text();
-        }
         if let Some(verdict) = self.verdicts.get_mut(&test.name) {
             *verdict = Some(outcome);
         }
-        events.push(Event::Ended(ended(outcome, test.seconds, detail)));
+        events.push(Event::Ended(test.text.ended(outcome, test.seconds)));
         self.outside = test.afterwards;
     }
 
     fn end_stretch_outside(&mut self, events: &mut Vec<Event>) {
         let messages = std::mem::take(&mut self.outside);
         if messages.has_failure {
-            self.unplaced_failure.get_or_insert(messages.into_detail());
+            self.unplaced_failure.get_or_insert(messages.detail());
         } else if self.skipped_outside.is_none() {
-            self.skipped_outside = messages.into_detail().message;
+            self.skipped_outside = messages.detail().message;
         }
         if self.announces {
             self.place_failure_outside(events);
@@ -257,9 +307,7 @@ fn ended(outcome: Outcome, seconds: Option<f64>, detail: Detail) -> Ended {
 
 impl Test {
     fn text(&mut self, line: &str) {
-        self.output.push(line.as_bytes());
-        self.output.push(b"\n");
-        self.messages.line(line);
+        self.text.line(line);
         if self.verdict.is_some() {
             self.afterwards.line(line);
         }

@@ -1,7 +1,9 @@
 //! The lines of GoogleTest's own printer.
 
-use crate::framework::parser::append;
+use crate::framework::Ended;
+use crate::framework::parser::{TEXT_LIMIT, append};
 use crate::model::{Detail, Location, Outcome};
+use crate::process::Tail;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Banner {
@@ -49,9 +51,51 @@ impl<'a> BannerLine<'a> {
         after.is_some_and(|after| after.is_empty() || after.starts_with([' ', ',']))
     }
 
+    pub fn opens_a_run(&self) -> bool {
+        self.banner == Banner::Frame && self.rest.starts_with("Running ")
+    }
+
+    pub fn closes_a_run(&self) -> bool {
+        self.banner == Banner::Frame && self.rest.contains(" ran.")
+    }
+
     pub fn seconds(&self) -> Option<f64> {
         let (_, milliseconds) = self.rest.strip_suffix(" ms)")?.rsplit_once('(')?;
         Some(milliseconds.parse::<f64>().ok()? / 1000.0)
+    }
+}
+
+/// What is printed during one test.
+pub struct TestText {
+    messages: Messages,
+    pub output: Tail,
+}
+
+impl Default for TestText {
+    fn default() -> Self {
+        Self { messages: Messages::default(), output: Tail::new(TEXT_LIMIT) }
+    }
+}
+
+impl TestText {
+    pub fn line(&mut self, line: &str) {
+        self.output.push(line.as_bytes());
+        self.output.push(b"\n");
+        self.messages.line(line);
+    }
+
+    /// Of a test that went wrong.
+    pub fn detail(&self) -> Detail {
+        Detail { output: self.output.text(), ..self.messages.detail() }
+    }
+
+    pub fn ended(&self, outcome: Outcome, seconds: Option<f64>) -> Ended {
+        let detail = match outcome {
+            Outcome::Passed => Detail::default(),
+            Outcome::Skipped => self.messages.detail(),
+            _ => self.detail(),
+        };
+        Ended { outcome, seconds, detail }
     }
 }
 
@@ -77,9 +121,9 @@ impl Messages {
         }
     }
 
-    pub fn into_detail(self) -> Detail {
+    pub fn detail(&self) -> Detail {
         let message = self.detail.message.as_deref().map(str::trim).filter(|text| !text.is_empty());
-        Detail { message: message.map(str::to_owned), ..self.detail }
+        Detail { message: message.map(str::to_owned), ..self.detail.clone() }
     }
 }
 

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 pub use self::output::Output;
 use super::adapter::{names, unwanted};
 use super::descriptor::Modules;
-use super::{Descriptor, Framework, Inquiry, Invocation, Mode, Parser, Reply, Setup, Source};
-use crate::model::{Listed, ManifestKind, subtest};
+use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source};
+use crate::model::{CategoryKeys, Listed, ManifestKind, subtest};
 use crate::process::{Answer, Command, Scratch};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -21,8 +21,9 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     manifests: Some(ManifestKind::Exclusions),
     modules: Some(Modules { usual: &["oclruntime", "oclperf"], file: module_file }),
     lists_tags: false,
+    lists_on_one_gpu: false,
     could_list: |name| name.starts_with("OCL") || subtest(name).is_some(),
-    has_category_tags: false,
+    category_keys: CategoryKeys::Patterns,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Ocltst::new(setup))),
 };
@@ -81,8 +82,7 @@ impl Framework for Ocltst {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        _: Mode,
-        scratch: &Scratch,
+        launch: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let ranges = ranges(names(listing, wanted));
         let command = select(self.base.clone().arg("-J"), &ranges);
@@ -91,7 +91,7 @@ impl Framework for Ocltst {
         let invocation = if holes.is_empty() {
             command.into()
         } else {
-            let file = scratch.file("exclude");
+            let file = launch.scratch.file("exclude");
             Invocation::from(command.arg("-A").arg(&file)).reading(file, holes.join("\n") + "\n")
         };
         (invocation, Box::<Output>::default())

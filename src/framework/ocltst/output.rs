@@ -34,6 +34,7 @@ struct Run {
 
 /// One subtest, between its start and its finish.
 struct Span {
+    name: String,
     failed: bool,
     skip: Option<String>,
     detail: Detail,
@@ -51,6 +52,14 @@ impl Parser for Output {
             events.push(Event::Unfinished(Detail { output: output.text(), ..detail }));
         }
     }
+
+    fn is_in_step_with_output(&self) -> bool {
+        true
+    }
+
+    fn without_own_words<'l>(&self, line: &'l str) -> Option<&'l str> {
+        Some(Message::parse(line).map_or(without_label(line), |message| message.before))
+    }
 }
 
 impl Run {
@@ -61,18 +70,29 @@ impl Run {
         }
         match message.kind {
             "testStarted" => {
+                let name = message.subtest().unwrap_or_default();
+                if let Some(other_rank) = self.span.take_if(|span| span.failed) {
+                    events.push(Event::Ended(other_rank.end()));
+                }
                 self.span = Some(Span {
+                    name: name.clone(),
                     failed: false,
                     skip: None,
                     detail: Detail::default(),
                     output: Tail::new(TEXT_LIMIT),
                 });
                 self.started = true;
-                events.push(Event::Started(message.subtest().unwrap_or_default()));
+                events.push(Event::Started(name));
             }
             "testFailed" => {
-                if let Some(span) = &mut self.span {
-                    span.failed = true;
+                let name = message.subtest().unwrap_or_default();
+                match &mut self.span {
+                    Some(span) if span.name == name => span.failed = true,
+                    // Another rank has moved on, and ocltst's exit status will not tell.
+                    _ => events.push(Event::Reported(
+                        name,
+                        Ended::saying(Outcome::Failed, "a rank failed"),
+                    )),
                 }
             }
             "testFinished" => {

@@ -1,5 +1,6 @@
 //! One suite on one runner: its rows, and what is judged of it as a whole.
 
+mod cases;
 mod fixtures;
 mod rows;
 mod waiting;
@@ -72,10 +73,12 @@ impl<'a> SuiteEvidence<'a> {
         waiting::explain(&mut rows, self.roster, self.shards);
         fixtures::explain(&mut rows, &tied, &self.roster.tree_ties, self.shards);
         let passing_fixtures = fixtures::count_once(&mut rows, &tied);
+        let commands = Vec::from_iter(rows.extract_if(.., |row| row.is_told_by_cases));
 
         let settings = self.roster.suite.settings_for(context.runner(), self.cards());
         let policy = context.plan.policy();
-        let mut account = Account { problems: self.differing_listings(), ..Account::default() };
+        let mut account =
+            Account { commands, problems: self.differing_listings(), ..Account::default() };
         account.problems.extend(self.unstarted(&rows));
         if policy.judges_suites {
             let flaky = settings.flaky.unwrap_or_default();
@@ -85,7 +88,7 @@ impl<'a> SuiteEvidence<'a> {
         if let Some(listed) = listed
             && context.is_whole
         {
-            account.vanished = history::vanished(context, &listed, &rows);
+            account.vanished = history::vanished(context, &listed, &rows, &account.commands);
             if policy.judges_suites {
                 let (settings, rows, found_groups) = (&settings, &*rows, &found_groups);
                 account
@@ -115,7 +118,7 @@ impl<'a> SuiteEvidence<'a> {
         let mut account = Account::default();
         for (binary, how) in deaths {
             let message = format!(
-                "{binary} is flaky: it {how} before it reported on any test, and did not in smaller batches"
+                "{binary} is flaky: it {how} with no one test to blame, and did not in smaller batches"
             );
             if policy == FlakyPolicy::Warn {
                 account.notes.push(format!("{}: {message}", self.context.label(self.name())));
@@ -160,7 +163,10 @@ impl<'a> SuiteEvidence<'a> {
         if !others.is_empty() {
             message += &format!("; nor did {} more, for other reasons", others.len());
         }
-        if first.cause == Some(Cause::PassedOver) {
+        let kind = self.roster.suite.kind;
+        if first.cause == Some(Cause::PassedOver)
+            && (kind.entry_support.is_some() || kind.has_trees())
+        {
             message +=
                 &format!("; {SEED_HINT}; if it prints no results, give it no --gtest_output");
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
+use super::cases;
 use super::fixtures::TiedRow;
 use crate::journal::{Attempt, Journal};
 use crate::ledger::context::Context;
@@ -95,7 +96,8 @@ impl<'a> Rows<'a> {
             let (role, is_required) = (case.test.role(), ties.is_required(case.test));
             self.tied.push(TiedRow { row: self.rows.len(), entry, role, is_required });
         }
-        self.push(match &case.decision {
+        let mut of_cases = Vec::new();
+        let mut row = match &case.decision {
             Decision::Exclude(reason) => row.exclude(reason),
             Decision::Refuse => {
                 let reason = "it is in no manifest, and the suite says `unlisted: fail`";
@@ -107,9 +109,18 @@ impl<'a> Rows<'a> {
                 if let Some(disabling) = pick.audited.and_then(|reason| reason.location.clone()) {
                     row.manifest = Some(disabling);
                 }
+                if case.test.reports_cases
+                    && let Some(record) = shard.counted.record(case.key())
+                {
+                    of_cases = cases::rows(&row, &record);
+                }
                 with_result(row, shard, case)
             }
-        });
+        };
+        row.is_told_by_cases = of_cases.iter().any(|of_case| of_case.status == row.status);
+        for row in [row].into_iter().chain(of_cases) {
+            self.push(with_log_from_here(row, shard));
+        }
     }
 
     /// `listed_all` says that an entry which no binary has is truly absent.
@@ -171,11 +182,16 @@ fn with_result(row: Row, shard: &ShardEvidence, case: &Case) -> Row {
         row.attempts = Arc::default();
         return row.with(Status::NotRun, shard.why_no_result());
     }
-    if let Some(log) = row.failure.as_mut().and_then(|failure| failure.log.as_mut()) {
-        *log = portable(&journal.folder.join(&*log));
-    }
     if let Some(pass) = row.attempts.iter().position(|&outcome| outcome == Outcome::Passed) {
         row.measured = measurements(record.attempts[pass], journal);
+    }
+    row
+}
+
+fn with_log_from_here(mut row: Row, shard: &ShardEvidence) -> Row {
+    let log = row.failure.as_mut().and_then(|failure| failure.log.as_mut());
+    if let (Some(log), Some(journal)) = (log, shard.journal) {
+        *log = portable(&journal.folder.join(&*log));
     }
     row
 }

@@ -54,6 +54,7 @@ pub struct ProcessFacts {
     pub ending: Option<Ending>,
     pub doubts: Doubts,
     pub may_have_lost_a_skip: bool,
+    pub silenced_its_wrapper: bool,
 }
 
 impl TestFacts<'_> {
@@ -122,6 +123,7 @@ impl<'a> Facts<'a> {
                 process.ending = Some(end.ending);
                 process.doubts.hid_a_skip = end.hid_a_skip;
                 process.may_have_lost_a_skip = end.may_have_lost_a_skip;
+                process.silenced_its_wrapper = end.silenced_its_wrapper;
                 process.tests.clone()
             }
             Event::Blame(blame) => {

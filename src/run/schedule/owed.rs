@@ -15,7 +15,8 @@ pub enum Owed {
     Attempt(Lane),
     /// Its process was not seen to end. It must run again, unless the run is red anyway.
     Proof(Lane),
-    /// The same, even in a red run: what looked like a pass may have been a skip.
+    /// The same, even in a red run: what looked like a pass may have been a skip, or have an error
+    /// that only the wrapper knew of.
     SecondLook(Lane),
     Nothing(Status),
     /// It comes after tests that have not all ended.
@@ -172,7 +173,9 @@ impl Review<'_> {
             Some(Ending::Badly) => None,
             // Others wait for its pass, and must not be followed by another run of it.
             Some(Ending::Early) if lane.is_awaited => Some(Owed::Attempt(lane)),
-            Some(Ending::Early) if may_have_skipped => Some(Owed::SecondLook(lane)),
+            Some(Ending::Early) if may_have_skipped || process.silenced_its_wrapper => {
+                Some(Owed::SecondLook(lane))
+            }
             Some(Ending::Early) => Some(Owed::Proof(lane)),
             // First in the company that it would have had, where it may yet break another test.
             Some(Ending::Cancelled) | None if self.counted.len() == 1 => Some(Owed::Attempt(lane)),

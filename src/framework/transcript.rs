@@ -1,6 +1,8 @@
-//! A command's output as CTest's expressions see it, searched in bounded memory.
+//! A process's output as expressions see it, searched in bounded memory.
 
-use regex::bytes::Regex;
+use std::str::FromStr;
+
+use regex::bytes::{Regex, RegexBuilder};
 
 /// An expression is sure to be found if its match is no longer than this.
 const WINDOW: usize = 1 << 20;
@@ -11,6 +13,25 @@ pub struct Expression {
     pub text: String,
     /// `None` if it is invalid, and so never matches.
     pub regex: Option<Regex>,
+}
+
+/// As a suite's `output` has them: `^` and `$` match at the ends of each line.
+impl FromStr for Expression {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.is_empty() {
+            return Err("the expression is empty, and would match any output".to_owned());
+        }
+        match RegexBuilder::new(text).multi_line(true).build() {
+            Ok(regex) => Ok(Self { text: text.to_owned(), regex: Some(regex) }),
+            Err(error) => {
+                let error = error.to_string();
+                let why = error.rsplit("error: ").next().unwrap_or_default();
+                Err(format!("`{text}` is not a regular expression: {why}"))
+            }
+        }
+    }
 }
 
 /// The latest of the output. A NUL ends a line too, no line ends in a carriage return, and the last
@@ -50,11 +71,17 @@ impl Transcript {
         self.has_lost_its_start = true;
     }
 
-    /// `^` and `$` match only at the ends of the whole output.
-    pub fn matches(&self, expression: &Expression) -> bool {
-        let Some(regex) = &expression.regex else { return false };
-        let end = regex.shortest_match_at(&self.bytes, usize::from(self.has_lost_its_start));
-        end.is_some_and(|end| self.is_ended || end < self.bytes.len())
+    /// The line in which the first match ends. Where the output was cut is neither of its ends.
+    pub fn find(&self, expression: &Expression) -> Option<String> {
+        let start = usize::from(self.has_lost_its_start);
+        let end = expression.regex.as_ref()?.shortest_match_at(&self.bytes, start)?;
+        if end == self.bytes.len() && !self.is_ended {
+            return None;
+        }
+        let before = memchr::memrchr(b'\n', &self.bytes[..end.saturating_sub(1)]);
+        let line =
+            self.bytes[before.map_or(0, |at| at + 1)..].split(|&byte| byte == b'\n').next()?;
+        Some(String::from_utf8_lossy(line).trim().to_owned())
     }
 
     /// Whether a match begins in the last `count` bytes, as if the output ended with its last whole line.
@@ -81,16 +108,17 @@ mod tests {
             transcript.push(chunk.as_bytes());
         }
         transcript.end();
-        assert!(transcript.matches(&expression("^a\nb\rc\nd\n$")));
+        assert_eq!(transcript.find(&expression("^a\nb\rc\nd\n$")).unwrap(), "d");
     }
 
     #[test]
     fn anchors_do_not_match_where_a_long_output_was_cut() {
         let mut transcript = Transcript::default();
         transcript.push(&[b'x'; 5 * WINDOW]);
-        assert!(!transcript.matches(&expression("x$")));
+        assert!(transcript.find(&expression("x$")).is_none());
         transcript.drop_the_oldest();
         transcript.end();
-        assert!(!transcript.matches(&expression("^x")) && transcript.matches(&expression("x\n$")));
+        assert!(transcript.find(&expression("^x")).is_none());
+        assert!(transcript.find(&expression("x\n$")).is_some());
     }
 }

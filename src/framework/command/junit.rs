@@ -1,0 +1,214 @@
+//! JUnit XML, as lit, pytest, CTest and GoogleTest write it.
+//!
+//! The model is our own because the JUnit crates lose what matters here. `junit-parser` drops a
+//! case's `status`, and so passes a disabled test; `quick-junit` refuses CTest's root element.
+
+use std::fmt;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::framework::parser::append;
+use crate::input::text;
+use crate::model::{Detail, Location, Outcome, Reason, ReportedCase, Rule};
+
+const LARGEST_MIB: u64 = 256;
+
+/// What lit and CTest say of a test that they meant to run, and call skipped.
+const NEVER_STARTED: [&str; 5] = [
+    "User interrupt",
+    "Unable to find executable",
+    "Fixture dependency failed",
+    "Required Files Missing",
+    "Insufficient resources",
+];
+/// What lit says of one that its own arguments left out.
+const NOT_SELECTED: &str = "Test not selected";
+
+pub enum Unreadable {
+    Missing,
+    Empty,
+    Invalid(String),
+}
+
+/// `<testsuites>` or `<testsuite>`, which nest.
+#[derive(Default, Deserialize)]
+struct Suite {
+    #[serde(rename = "@failures")]
+    failures: Option<String>,
+    #[serde(rename = "@errors")]
+    errors: Option<String>,
+    #[serde(default, rename = "testsuite", alias = "testsuites")]
+    suites: Vec<Suite>,
+    #[serde(default, rename = "testcase")]
+    cases: Vec<Case>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Case {
+    #[serde(rename = "@classname")]
+    class: String,
+    #[serde(rename = "@name")]
+    name: String,
+    #[serde(rename = "@status")]
+    status: String,
+    /// GoogleTest's.
+    #[serde(rename = "@result")]
+    result: String,
+    #[serde(rename = "@timestamp")]
+    timestamp: String,
+    #[serde(rename = "@time")]
+    time: String,
+    #[serde(rename = "@file")]
+    file: String,
+    #[serde(rename = "@line")]
+    line: String,
+    failure: Vec<Remark>,
+    error: Vec<Remark>,
+    skipped: Vec<Remark>,
+    #[serde(rename = "system-out")]
+    stdout: Vec<Remark>,
+    #[serde(rename = "system-err")]
+    stderr: Vec<Remark>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Remark {
+    #[serde(rename = "@message")]
+    message: String,
+    #[serde(rename = "$text")]
+    text: String,
+}
+
+/// There is at least one.
+pub fn read(path: &Path) -> Result<Vec<ReportedCase>, Unreadable> {
+    // Some runners append one document to another.
+    let suites = quick_xml::de::from_str(&text_of(path)?)
+        .map_err(|why| Unreadable::Invalid(format!("is cut off or malformed: {why}")))?;
+    let root = Suite { suites, ..Suite::default() };
+    let (mut cases, counts_failures) = (Vec::new(), root.counts_failures());
+    root.add_cases(&mut cases);
+    if counts_failures && cases.iter().all(|case| case.outcome.went_well()) {
+        return Err(Unreadable::Invalid("counts failures, and has no failed case".to_owned()));
+    }
+    if cases.is_empty() { Err(Unreadable::Empty) } else { Ok(cases) }
+}
+
+fn text_of(path: &Path) -> Result<String, Unreadable> {
+    if path.metadata().is_ok_and(|file| file.len() > LARGEST_MIB << 20) {
+        return Err(Unreadable::Invalid(format!("is over the limit of {LARGEST_MIB} MiB")));
+    }
+    let mut bytes = Vec::new();
+    match text::open(path).and_then(|mut file| file.read_to_end(&mut bytes)) {
+        // A test's output in it may be any bytes.
+        Ok(_) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Err(Unreadable::Missing),
+        Err(cause) => Err(Unreadable::Invalid(format!("cannot be read: {cause}"))),
+    }
+}
+
+impl Suite {
+    fn counts_failures(&self) -> bool {
+        let mut counts = self.failures.iter().chain(&self.errors);
+        counts.any(|count| count.parse::<u64>().is_ok_and(|count| count > 0))
+            || self.suites.iter().any(Self::counts_failures)
+    }
+
+    fn add_cases(self, all: &mut Vec<ReportedCase>) {
+        all.extend(self.cases.iter().map(Case::reported));
+        for suite in self.suites {
+            suite.add_cases(all);
+        }
+    }
+}
+
+impl Case {
+    fn reported(&self) -> ReportedCase {
+        let mut case = ReportedCase {
+            name: self.full_name(),
+            outcome: Outcome::Skipped,
+            duration_s: self
+                .time
+                .parse()
+                .ok()
+                .filter(|time: &f64| time.is_finite() && *time >= 0.0),
+            excluded: None,
+            detail: Detail::default(),
+        };
+        let skip_reason = self.skipped.first().map(Remark::summary);
+        let is_given = |phrase: &str| skip_reason.is_some_and(|reason| reason.starts_with(phrase));
+        if !self.failure.is_empty() || !self.error.is_empty() || self.status.starts_with("fail") {
+            (case.outcome, case.detail) = (Outcome::Failed, self.failure());
+        } else if self.status == "disabled" || self.result == "suppressed" {
+            case.excluded = Some(Reason::new(Rule::Hidden, None));
+        } else if is_given(NOT_SELECTED) {
+            case.excluded = Some(Reason::new(Rule::Filter, None));
+        } else if let Some(reason) = skip_reason {
+            case.detail.message = Some(reason.to_owned()).filter(|reason| !reason.is_empty());
+            if NEVER_STARTED.into_iter().any(is_given) {
+                case.outcome = Outcome::NotRun;
+            }
+        } else if self.name.is_empty() || self.status == "notrun" {
+            // pytest leaves a case without a name when it is told to exit in the middle of a test.
+            (case.outcome, case.detail) = (Outcome::NotRun, Detail::saying("it has no result"));
+        } else if self.result != "skipped" && self.status != "skipped" && !self.was_never_timed() {
+            case.outcome = Outcome::Passed;
+        }
+        case
+    }
+
+    /// All that shows that a GoogleTest environment has skipped it.
+    fn was_never_timed(&self) -> bool {
+        self.result == "completed" && self.timestamp.starts_with("19")
+    }
+
+    /// CTest repeats a name as its class.
+    fn full_name(&self) -> String {
+        if self.name.is_empty() {
+            "(unnamed)".to_owned()
+        } else if self.class.is_empty() || self.class == self.name {
+            self.name.clone()
+        } else {
+            format!("{}.{}", self.class, self.name)
+        }
+    }
+
+    fn failure(&self) -> Detail {
+        let mut detail = Detail::default();
+        for remark in self.failure.iter().chain(&self.error) {
+            if !remark.summary().is_empty() {
+                append(&mut detail.message, remark.summary());
+            }
+        }
+        let all = self.failure.iter().chain(&self.error).chain(&self.stdout).chain(&self.stderr);
+        let mut texts: Vec<&str> = all.map(|remark| remark.text.trim()).collect();
+        texts.retain(|text| !text.is_empty() && Some(*text) != detail.message.as_deref());
+        detail.output = (!texts.is_empty()).then(|| texts.join("\n"));
+        detail.message.get_or_insert_with(|| "it failed".to_owned());
+        detail.location = self.line.parse().ok().map(|line| Location::new(&*self.file, line));
+        detail
+    }
+}
+
+impl Remark {
+    /// lit gives no message, and begins its text with the exit status.
+    fn summary(&self) -> &str {
+        if self.message.trim().is_empty() {
+            return self.text.trim().lines().next().unwrap_or_default();
+        }
+        self.message.trim()
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => f.write_str("it wrote no JUnit file"),
+            Self::Empty => f.write_str("its JUnit file has no case"),
+            Self::Invalid(why) => write!(f, "its JUnit file {why}"),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A command's result, from its exit status, its output and its cases.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::junit::{self, Unreadable};
+use crate::framework::output_rules::{Matches, OutputRules, Scan};
+use crate::framework::{Ended, Event, GoodExit, Parser};
+use crate::model::{Detail, Exclusion, Outcome, Patterns, ReportedCase, counted};
+use crate::process::Exit;
+
+pub struct Rules {
+    pub skip_code: Option<i32>,
+    pub output: OutputRules,
+    /// They cannot keep a case from running, but they keep it from counting.
+    pub exclusions: Patterns<Exclusion>,
+}
+
+pub struct Judge {
+    name: String,
+    rules: Rc<Rules>,
+    scan: Scan,
+    junit: Option<PathBuf>,
+}
+
+impl Judge {
+    pub fn new(name: &str, rules: Rc<Rules>, junit: Option<PathBuf>) -> Self {
+        Self { name: name.to_owned(), scan: Scan::new(rules.output.clone()), rules, junit }
+    }
+
+    fn result(&self, matches: &Matches, exit: &Exit) -> Ended {
+        let Some(file) = &self.junit else { return self.by_itself(matches, exit) };
+        let mut cases = match junit::read(file) {
+            Ok(cases) => cases,
+            Err(unreadable) => return without_cases(self.by_itself(matches, exit), &unreadable),
+        };
+        for case in &mut cases {
+            let candidates = self.rules.exclusions.candidates(&case.name);
+            if let Some(exclusion) = candidates.iter().find(|each| each.names.covers(&case.name)) {
+                case.excluded = Some(exclusion.off.reason.clone());
+            }
+        }
+        // A case that went wrong accounts for the exit status, even if it does not count.
+        let is_exit_explained = cases.iter().any(|case| !case.outcome.went_well());
+        let own = self.by_itself(matches, if is_exit_explained { &Exit::SUCCESS } else { exit });
+        with_cases(own, cases)
+    }
+
+    /// Apart from any cases.
+    fn by_itself(&self, matches: &Matches, exit: &Exit) -> Ended {
+        let first_pass_rule = self.rules.output.pass.first();
+        if let Some(found) = &matches.fail {
+            let message = format!("its output matches `{}`:\n{}", found.expression, found.line);
+            Ended::saying(Outcome::Failed, message)
+        } else if self.rules.skip_code.is_some_and(|code| *exit == Exit::Code(code)) {
+            Ended::saying(Outcome::Skipped, exit.to_string())
+        } else if *exit != Exit::SUCCESS {
+            Ended::saying(Outcome::Failed, exit.to_string())
+        } else if let Some(found) = &matches.skip {
+            Ended::saying(Outcome::Skipped, &found.line)
+        } else if let Some(rule) = first_pass_rule.filter(|_| matches.pass.is_none()) {
+            Ended::saying(Outcome::Failed, format!("its output does not match `{}`", rule.text))
+        } else {
+            Ended::plain(Outcome::Passed)
+        }
+    }
+}
+
+fn without_cases(mut own: Ended, unreadable: &Unreadable) -> Ended {
+    let outcome = match unreadable {
+        Unreadable::Missing | Unreadable::Empty if own.outcome == Outcome::Skipped => return own,
+        Unreadable::Missing | Unreadable::Empty => Outcome::NotRun,
+        Unreadable::Invalid(_) => Outcome::Failed,
+    };
+    own.outcome = own.outcome.worse(outcome);
+    own.detail.lead_with(&unreadable.to_string());
+    own
+}
+
+fn with_cases(own: Ended, cases: Vec<ReportedCase>) -> Ended {
+    let counting = || cases.iter().filter(|case| case.excluded.is_none());
+    let count = |outcome| counting().filter(|case| case.outcome == outcome).count();
+    let (failed, not_run) = (count(Outcome::Failed), count(Outcome::NotRun));
+    let mut ended = if failed > 0 {
+        Ended::saying(Outcome::Failed, format!("{} failed", counted(failed, "case")))
+    } else if own.outcome == Outcome::Failed {
+        let message = own.detail.message.unwrap_or_default();
+        Ended::saying(Outcome::Failed, format!("{message}, though none of its cases failed"))
+    } else if not_run > 0 {
+        Ended::saying(Outcome::NotRun, format!("{} did not run", counted(not_run, "case")))
+    } else if own.outcome == Outcome::Skipped {
+        // Then its passes cannot be believed.
+        return own;
+    } else if count(Outcome::Passed) == 0 {
+        Ended::saying(Outcome::Skipped, "none of its cases ran")
+    } else {
+        own
+    };
+    ended.detail = Detail { cases, ..ended.detail };
+    ended
+}
+
+impl Parser for Judge {
+    fn output(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
+        if !self.rules.output.is_empty() {
+            self.scan.push(chunk);
+        }
+    }
+
+    fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
+        events.push(Event::Started(self.name.clone()));
+        let Some(exit @ Exit::Code(_)) = exit else { return };
+        let matches = self.scan.end();
+        events.push(Event::Ended(self.result(&matches, exit)));
+        events.push(Event::Closed(GoodExit::AnyStatus));
+    }
+}

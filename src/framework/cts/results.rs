@@ -1,0 +1,23 @@
+//! The JSON file that a program writes at its end.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use crate::model::Outcome;
+
+/// `None` unless it is there and whole.
+pub fn read(path: &Path) -> Option<IndexMap<String, Outcome>> {
+    let bytes = std::fs::read(path).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    // What comes before is the command line, unescaped, and so is not JSON on Windows.
+    let (_, rest) = text.rsplit_once(r#""results":"#)?;
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+    let words: IndexMap<String, String> = values.next()?.ok()?;
+    let outcome = |word: &str| match word {
+        "pass" => Outcome::Passed,
+        "skip" => Outcome::Skipped,
+        _ => Outcome::Failed,
+    };
+    Some(words.into_iter().map(|(name, word)| (name, outcome(&word))).collect())
+}

@@ -1,0 +1,209 @@
+//! pytest, through a plugin of ours. A suite's folders and files are collected together, as its one
+//! binary.
+
+mod messages;
+mod report;
+mod therock;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use self::messages::Request;
+use self::report::Report;
+use self::therock::Layout;
+use super::adapter::{names, prefixed};
+use super::{
+    Demands, Descriptor, Framework, Inquiry, Invocation, Launch, Mode, Parser, Reply, Setup, Source,
+};
+use crate::input::text;
+use crate::model::{Arch, CategoryKeys, Listed, ManifestKind, Uncollected};
+use crate::process::{Command, Scratch, find_tool};
+
+pub const DESCRIPTOR: Descriptor = Descriptor {
+    name: "pytest",
+    keys: &["binaries", "python", "working-directory"],
+    source: Source::Collected { holds_tests },
+    manifests: Some(ManifestKind::PytestCategories),
+    modules: None,
+    lists_tags: true,
+    lists_on_one_gpu: true,
+    could_list: |name| name.contains("::"),
+    category_keys: CategoryKeys::Markers,
+    entry_support: None,
+    adapter: |setup| Ok(Box::new(Pytest::new(&setup)?)),
+};
+
+const PLUGIN: &str = "wavegate_pytest";
+const DEFAULT_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
+/// Launchers are often named `test_*.py` too.
+fn holds_tests(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let is_named_so =
+        name.starts_with("test_") && name.ends_with(".py") || name.ends_with("_test.py");
+    let shows_it = |line: &str| {
+        ["def test", "class Test", "import pytest"].iter().any(|start| line.starts_with(start))
+    };
+    is_named_so && text::read(file).is_ok_and(|source| source.lines().any(shows_it))
+}
+
+struct Pytest {
+    /// The interpreter, with the suite's arguments for pytest.
+    base: Command,
+    to_collect: Vec<PathBuf>,
+    /// Set for a suite with categories.
+    card: Option<Arch>,
+    wants_output: bool,
+    seed: u32,
+    notes: Vec<String>,
+    /// The file of each listed test.
+    files: Vec<PathBuf>,
+    /// By function, the positions of its instances.
+    instances: HashMap<String, Vec<usize>>,
+}
+
+impl Pytest {
+    fn new(setup: &Setup) -> Result<Self, String> {
+        let python = setup.python.unwrap_or(DEFAULT_PYTHON);
+        let program = find_tool(python, setup.variables).ok_or(format!(
+            "{python} is missing; name the interpreter with the suite's `python`"
+        ))?;
+        let mut pytest = Self {
+            base: Command { program, ..setup.base.clone() },
+            to_collect: setup.sources.to_vec(),
+            card: None,
+            wants_output: !setup.output.skip.is_empty(),
+            seed: setup.seed,
+            notes: Vec::new(),
+            files: Vec::new(),
+            instances: HashMap::new(),
+        };
+        if setup.categories.iter().any(|category| !category.paths.is_empty()) {
+            let Layout { root, to_collect, notes } = Layout::of(setup)?;
+            // Ids then begin with the test paths.
+            let base = therock::fill_in(pytest.base, setup.arch)?.arg("--rootdir=.");
+            pytest.base = Command { dir: Some(root), ..base };
+            (pytest.to_collect, pytest.notes) = (to_collect, notes);
+            pytest.card = setup.arch.cloned();
+        }
+        Ok(pytest)
+    }
+
+    /// `own_args` go before the suite's, which can overrule them.
+    fn command(&self, own_args: impl IntoIterator<Item: Into<OsString>>) -> Command {
+        let python = Command { args: Vec::new(), ..self.base.clone() };
+        python.args(["-m", "pytest"]).args(own_args).args(&self.base.args)
+    }
+
+    fn with_plugin(&self, mut own_args: Vec<OsString>, scratch: &Scratch) -> Invocation {
+        let (folder, report) = (scratch.folder(), scratch.file("jsonl"));
+        own_args.extend(["-p".into(), PLUGIN.into(), prefixed("--wavegate-report=", &report)]);
+        // With a cache of its own, --last-failed has nothing to leave tests out by.
+        own_args.push(prefixed("--override-ini=cache_dir=", &folder.join("cache")));
+        own_args.extend(self.to_collect.iter().map(OsString::from));
+        let mut python_path = folder.clone().into_os_string();
+        if let Some(others) = self.base.variable("PYTHONPATH").filter(|paths| !paths.is_empty()) {
+            python_path.push(if cfg!(windows) { ";" } else { ":" });
+            python_path.push(others);
+        }
+        let mut command =
+            self.command(own_args).env("PYTHONPATH", python_path).env("PYTHONUNBUFFERED", "1");
+        if command.own_variable("PYTEST_ADDOPTS").is_none() {
+            command = command.unset(&["PYTEST_ADDOPTS"]);
+        }
+        // Parameters that come from a set are then in one order in every process.
+        if command.variable("PYTHONHASHSEED").is_none() {
+            command = command.env("PYTHONHASHSEED", self.seed.to_string());
+        }
+        let source = include_str!("wavegate_pytest.py").to_owned();
+        Invocation::from(command)
+            .reading(folder.join(PLUGIN).with_extension("py"), source)
+            .reporting_to(report)
+    }
+
+    fn request<'a>(&'a self, listing: &'a [Listed], wanted: &[usize]) -> Request<'a> {
+        let mut request = Request { wants_output: self.wants_output, ..Request::default() };
+        for &position in wanted {
+            let name = &*listing[position].name;
+            request.wanted.push(name);
+            request.paths.insert(&self.files[position]);
+            if listing[position].uncollected.is_some() {
+                request.uncollected.push(name);
+            } else {
+                let instances = || names(listing, &self.instances[function_of(name)]).collect();
+                request.listed.entry(function_of(name)).or_insert_with(instances);
+            }
+        }
+        request
+    }
+}
+
+/// As the plugin has it, for files of any kind.
+fn function_of(id: &str) -> &str {
+    let Some((path, rest)) = id.split_once("::") else { return id };
+    rest.find('[').map_or(id, |at| &id[..path.len() + "::".len() + at])
+}
+
+impl Framework for Pytest {
+    fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
+        let Some(reply) = replies.first() else {
+            return Ok(Inquiry::Ask(
+                self.with_plugin(vec!["--collect-only".into(), "-qq".into()], scratch),
+            ));
+        };
+        let mut tests = Vec::new();
+        for mut node in report::collection(reply)? {
+            if matches!(&*node.id, "" | ".") {
+                return Err(format!("pytest could not collect, and {}", reply.answer.complaint()));
+            }
+            if let Some(card) = &self.card {
+                therock::add_tags_for_the_card(&mut node.markers, card);
+            }
+            self.instances.entry(function_of(&node.id).to_owned()).or_default().push(tests.len());
+            self.files.push(node.path);
+            let (tags, uncollected) = (node.markers.into(), node.uncollected);
+            tests.push(Listed { tags, uncollected, ..Listed::named(&node.id) });
+        }
+        Ok(Inquiry::Done(tests))
+    }
+
+    fn invoke(
+        &self,
+        listing: &[Listed],
+        wanted: &[usize],
+        &Launch { mode, scratch, .. }: &Launch,
+    ) -> (Invocation, Box<dyn Parser>) {
+        let file = scratch.file("request");
+        let mut own_args = vec![prefixed("--wavegate-request=", &file), "-q".into()];
+        // What pytest has captured is lost in a crash, the driver's last words with it.
+        if mode == Mode::Alone {
+            own_args.push("--capture=no".into());
+        }
+        let request = serde_json::to_string(&self.request(listing, wanted));
+        let invocation = self
+            .with_plugin(own_args, scratch)
+            .reading(file, request.expect("its paths came as JSON"));
+        (invocation, Box::new(Report::new(names(listing, wanted))))
+    }
+
+    fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
+        let argument = |&position: &usize| {
+            let mut argument = self.files[position].clone().into_os_string();
+            if let Some((_, inside)) = listing[position].name.split_once("::") {
+                argument.push(format!("::{inside}"));
+            }
+            argument
+        };
+        self.command(wanted.iter().map(argument))
+    }
+
+    fn demands(&self, listing: &[Listed], position: usize) -> Demands {
+        let alone = listing[position].uncollected == Some(Uncollected::Broken);
+        Demands { alone, ..Demands::default() }
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.notes.clone()
+    }
+}

@@ -1,0 +1,68 @@
+//! Rows for the cases that a command has reported. The command is what runs and is retried, and
+//! each case is judged by its results in those attempts.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use crate::journal::Attempt;
+use crate::ledger::row::{Record, Row};
+use crate::model::{Detail, Reason, ReportedCase};
+
+#[derive(Default)]
+struct Tries<'a> {
+    attempts: Vec<Attempt>,
+    excluded: Option<&'a Reason>,
+}
+
+/// `blank` is the command's row before it has a result.
+pub fn rows(blank: &Row, record: &Record) -> Vec<Row> {
+    // By name, and by which one it is of the cases of that name.
+    let mut all = IndexMap::<(&str, usize), Tries>::new();
+    for &attempt in record.attempts {
+        let Some(detail) = attempt.detail.as_deref() else { continue };
+        let mut ordinals = HashMap::<&str, usize>::new();
+        for case in &detail.cases {
+            let ordinal = ordinals.entry(&case.name).or_default();
+            *ordinal += 1;
+            let tries = all.entry((&case.name, *ordinal)).or_default();
+            tries.attempts.push(attempt_at(case, attempt, detail));
+            tries.excluded = case.excluded.as_ref();
+        }
+    }
+    let mut rows = Vec::with_capacity(all.len());
+    for (&(name, ordinal), tries) in &all {
+        let row = Row {
+            binary: Some(blank.name.clone()),
+            name: name.into(),
+            variant: all.contains_key(&(name, 2)).then(|| ordinal.to_string().into()),
+            ..blank.clone()
+        };
+        let attempts = &Vec::from_iter(&tries.attempts);
+        rows.push(match tries.excluded {
+            Some(reason) => row.exclude(reason),
+            None => row.judge(&Record { attempts, blame: None, binary_is_to_blame: false }),
+        });
+    }
+    rows
+}
+
+fn attempt_at(case: &ReportedCase, command: &Attempt, of_command: &Detail) -> Attempt {
+    let mut detail = case.detail.clone();
+    if !case.outcome.went_well() {
+        detail.reproduce.clone_from(&of_command.reproduce);
+        detail.log.clone_from(&of_command.log);
+    }
+    Attempt {
+        suite: command.suite.clone(),
+        binary: command.name.clone(),
+        name: (&case.name).into(),
+        variant: None,
+        outcome: case.outcome,
+        duration_s: case.duration_s.unwrap_or_default(),
+        devices: command.devices.clone(),
+        detail: Some(detail.into()),
+        profile: None,
+        ..*command
+    }
+}

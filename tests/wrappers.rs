@@ -1,0 +1,184 @@
+//! A suite's `wrapper`: real valgrind and MPI, and a script in place of compute-sanitizer.
+
+use std::collections::BTreeSet;
+
+use crate::support::{Outcome, Project, built};
+
+const MPIRUN: [&str; 5] = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", "2"];
+
+/// Starts ranks as mpirun does, where that is not installed.
+const TWO_RANKS: &str = r#""$@" & first=$!
+OMPI_COMM_WORLD_RANK=1 "$@"; status=$?
+wait $first && exit $status"#;
+
+fn reproduce(outcome: &Outcome, test: &str) -> String {
+    outcome.test(test)["failure"]["reproduce"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_wrapper_starts_each_test_process_and_is_in_the_reproduce_command() {
+    let project = Project::with_faults("gtest", &["a", "fail"], "wrapper: [./wrap, two words]");
+    project.script("wrap", r#"echo "$1" >> ../wrapped; shift; exec "$@""#);
+    let outcome = project.run("run --format json").exits(1);
+    assert_eq!(outcome.statuses(), ["a: passed", "fail: failed"]);
+    assert_eq!(project.read("wrapped"), "two words\n".repeat(3));
+    project.shell(&reproduce(&outcome, "Faults.fail")).exits(1).prints("[  FAILED  ] Faults.fail");
+    assert_eq!(project.read("wrapped").lines().count(), 4);
+}
+
+#[test]
+fn the_flag_replaces_a_suites_wrapper_also_in_a_stored_plan() {
+    let project = Project::with_suites(
+        "s: { kind: command, wrapper: [env, WHO=suite], tests: { t: [sh, -c, 'echo $WHO >> who'] } }",
+    );
+    project.run("plan --out plan.json").exits(0);
+    for flags in [
+        "",
+        "--wrapper 'env \"WHO=a flag\"'",
+        "--wrapper ''",
+        "--plan plan.json --wrapper 'env WHO=stored'",
+    ] {
+        project.run(&format!("run {flags}")).exits(0);
+    }
+    assert_eq!(project.read("who"), "suite\na flag\n\nstored\n");
+    project.run("report --plan plan.json").exits(0);
+    project.run("run --plan plan.json --resume").exits(2).warns("under another wrapper");
+}
+
+#[test]
+fn nothing_runs_without_its_wrapper() {
+    let project = Project::with_faults("gtest", &["a"], "wrapper: no-valgrind -q").traced();
+    project
+        .run("run")
+        .exits(3)
+        .prints("the wrapper `no-valgrind -q` is missing")
+        .prints("as a list");
+    project.run("doctor").exits(3).prints("the wrapper `no-valgrind -q` is missing");
+    assert!(!project.path("trace").exists());
+}
+
+#[test]
+fn a_sanitizer_that_exits_0_still_fails_the_test_that_it_reports_on() {
+    let mut project =
+        Project::with_faults("gtest", &["a", "racy", "fail", "b"], "wrapper: ./compute-sanitizer");
+    project.env("FAULT_TRACE", "seen").script(
+        "compute-sanitizer",
+        r#": > seen; "$@"; status=$?
+echo "========= ERROR SUMMARY: $(grep -c racy seen) errors"; exit $status"#,
+    );
+    let outcome = project.run("run --format json").exits(1);
+    assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "fail: failed", "racy: failed"]);
+    let reason = "compute-sanitizer reported 1 error, though the test passed";
+    assert_eq!(outcome.test("Faults.racy")["reason"], reason);
+}
+
+#[test]
+fn ranks_give_one_result_which_is_the_worst() {
+    let tests = ["lag", "rankfail", "a", "rankskip", "lag_2", "rankcrash", "b", "skip", "c"];
+    for fixture in ["gtest", "catch2"] {
+        let project = Project::with_faults(fixture, &tests, "wrapper: ./ranks");
+        project.script("ranks", TWO_RANKS);
+        let mut statuses = project.run("run --format json").exits(1).statuses();
+        // A launcher turns a signal into an exit status.
+        let crash = statuses.remove(5);
+        assert!(["rankcrash: crashed", "rankcrash: failed"].contains(&&*crash), "{statuses:?}");
+        let passes = ["a", "b", "c", "lag", "lag_2"].map(|name| format!("{name}: passed"));
+        assert_eq!(statuses[..5], passes, "{fixture}");
+        assert_eq!(
+            statuses[5..],
+            ["rankfail: failed", "rankskip: skipped", "skip: skipped"],
+            "{fixture}"
+        );
+    }
+}
+
+#[test]
+fn ranks_of_googletest_share_their_processes() {
+    let project = Project::with_faults("gtest", &["lag", "a", "b"], "wrapper: ./ranks").traced();
+    project.script("ranks", TWO_RANKS);
+    let outcome = project.run("run --format json").exits(0);
+    assert_eq!(outcome.test("Faults.a")["attempts"], serde_json::json!(["passed"]));
+    assert_eq!(BTreeSet::from_iter(project.processes()).len(), 2);
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn valgrind_errors_are_traced_to_the_tests_that_valgrind_finds_them_in() {
+    let tests = ["a", "overrun", "fail", "b"];
+    for (fixture, wrapper) in
+        [("gtest", "valgrind"), ("catch2", "[valgrind, -q, --error-exitcode=3]")]
+    {
+        let project = Project::with_faults(fixture, &tests, &format!("wrapper: {wrapper}"));
+        let prefix = if fixture == "gtest" { "Faults." } else { "" };
+        let by_itself = |test: &&str| {
+            let choice = if fixture == "gtest" {
+                format!("--gtest_filter=*.{test}")
+            } else {
+                test.to_string()
+            };
+            let alone =
+                project.shell(&format!("valgrind -q --error-exitcode=9 bin/faults {choice}"));
+            format!("{test}: {}", if alone.code == Some(0) { "passed" } else { "failed" })
+        };
+        let expected = BTreeSet::from_iter(tests.iter().map(by_itself));
+        let outcome = project.run("run --format json").exits(1);
+        assert_eq!(outcome.statuses(), Vec::from_iter(expected));
+        let name = format!("{prefix}overrun");
+        assert_eq!(
+            outcome.test(&name)["reason"],
+            "valgrind reported 1 error, though the test passed"
+        );
+        assert!(
+            outcome.test(&name)["failure"]["output"].as_str().unwrap().contains("Invalid write")
+        );
+        assert_ne!(project.shell(&reproduce(&outcome, &name)).warns("Invalid write").code, Some(0));
+    }
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn valgrind_is_heard_where_an_exit_status_is_not() {
+    let project = Project::with_suites("s: { kind: ctest, binaries: ., wrapper: [valgrind, -q] }");
+    project.fixture("gtest", "faults", &["overrun"]).write(
+        "CTestTestfile.cmake",
+        "add_test(t ./faults)\nset_tests_properties(t PROPERTIES PASS_REGULAR_EXPRESSION PASSED)",
+    );
+    project.run("run").exits(1).prints("valgrind reported 1 error");
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn two_ranks_of_mpi_agree_with_mpirun() {
+    let program = built("fixtures/mpi");
+    let project = Project::with_suites(&format!(
+        "s: {{ kind: gtest, binaries: {program:?}, wrapper: {MPIRUN:?} }}"
+    ));
+    let outcome = project.run("run --format json").exits(1);
+    let expected = [
+        "Ranks.FirstFails: failed",
+        "Ranks.SecondCrashes: crashed",
+        "Ranks.SecondFails: failed",
+        "Ranks.Skips: skipped",
+        "Ranks.Sum: passed",
+        "Ranks.SumAgain: passed",
+    ];
+    assert_eq!(outcome.statuses(), expected);
+    for (name, status) in expected.map(|line| line.split_once(": ").unwrap()) {
+        let alone =
+            project.shell(&format!("{} {program:?} --gtest_filter={name}", MPIRUN.join(" ")));
+        assert_eq!(alone.code == Some(0), ["passed", "skipped"].contains(&status), "{name}");
+    }
+    assert!(reproduce(&outcome, "Ranks.SecondFails").contains("-n 2 "));
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn a_rank_that_hangs_times_its_test_out_and_is_killed() {
+    let settings = format!("wrapper: {MPIRUN:?}, timeout: 4s");
+    let project = Project::with_faults("gtest", &["a", "rankhang", "b"], &settings);
+    let outcome = project.run("run --format json").exits(1);
+    assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "rankhang: timed-out"]);
+    let search =
+        format!("grep -ls '{}/bin/[f]aults' /proc/[0-9]*/cmdline", project.root().display());
+    assert_eq!(project.shell(&search).stdout, "");
+}
