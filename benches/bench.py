@@ -12,6 +12,7 @@ from pathlib import Path
 import inputs
 import million
 import scheduling
+import suites
 import trees
 from measure import (
     CTEST_FAILED,
@@ -176,6 +177,8 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     large_reports,
     trees.discovered,
     trees.plain_tree,
+    suites.pytest,
+    suites.piglit,
     scheduling.slow_neighbours,
     scheduling.pareto,
     scheduling.hangs,

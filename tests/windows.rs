@@ -106,6 +106,21 @@ fn exe_is_optional_and_no_part_of_a_binarys_name() {
 
 #[test]
 #[ignore = "needs Wine"]
+fn junit_a_wrapper_and_piglits_programs_have_windows_paths() {
+    let junit = "kind: command, tests: { all: [bin/faults, '--gtest_output=xml:${WAVEGATE_JUNIT}'] }";
+    let commands = project("gtest", &["a", "fail"], junit);
+    let outcome = run(&commands, r"run --format json --wrapper 'C:\windows\system32\cmd.exe /c'");
+    assert_eq!(outcome.exits(1).statuses(), ["a: passed", "fail: failed"]);
+
+    let piglit = project("gtest", &["a"], "kind: piglit, binaries: .");
+    let test = r#"<Test type="cl" name="t"><option name="command" value="['faults']"/></Test>"#;
+    piglit.write("tests/cl.xml", format!("<PiglitTestList>{test}</PiglitTestList>"));
+    // It has started, and is no piglit test.
+    assert_eq!(run(&piglit, "run --format json").exits(1).statuses(), ["t: crashed"]);
+}
+
+#[test]
+#[ignore = "needs Wine"]
 fn a_manifest_with_crlf_is_read_on_windows() {
     let project = with_faults("catch2", &["a", "fail"], "manifests: manifests");
     let manifest =
