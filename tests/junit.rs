@@ -28,6 +28,7 @@ fn googletest_cases_are_tests() {
     );
     let row = outcome.test("Faults.fail");
     assert_eq!(row["binary"], "all");
+    assert_eq!(row["failure"]["location"]["file"], "tests/fixtures/gtest.cpp");
     assert_eq!(
         row["failure"]["reproduce"],
         "WAVEGATE_JUNIT=junit.xml ./faults --gtest_output=xml:junit.xml"
@@ -131,6 +132,9 @@ fn without_a_whole_file_of_cases_nothing_passes() {
         (&"<testsuite>".repeat(100_000), 1, "is cut off or malformed"),
         (&format!("{PASSES}{ONE_FAILS}"), 1, "1 < 2"),
         (r#"<testsuites><testsuite tests="3"/></testsuites>"#, 3, "its JUnit file has no case"),
+        (r#"<testsuite><testcase name="a" status="ERROR"/></testsuite>"#, 1, "it failed"),
+        (r#"<testsuite><testcase name="a" status="queued"/></testsuite>"#, 3, "it has no result"),
+        (r#"<testsuite><error/><testcase name="a"/></testsuite>"#, 1, "counts failures"),
         (r#"<testsuite errors="1"><testcase name="a"/></testsuite>"#, 1, "counts failures"),
         (r#"<testsuite><testcase name="a"><skipped/></testcase></testsuite>"#, 3, "nothing passed"),
     ] {
@@ -145,7 +149,7 @@ fn a_command_that_goes_wrong_beside_passing_cases_is_a_failure_of_its_own() {
     assert_eq!(outcome.statuses(), ["a: passed", "all: failed", "b: passed"]);
     assert_eq!(
         outcome.test("all")["reason"],
-        "exited with status 2, though none of its cases failed"
+        "exited with status 2 (no case that counts has failed)"
     );
     let outcome = writing(PASSES, "kill -SEGV $$", "").run("run --format json").exits(1);
     assert_eq!(outcome.statuses(), ["all: crashed"]);
@@ -157,6 +161,9 @@ fn a_failed_case_fails_whatever_the_exit_status_unless_it_is_disabled() {
     assert_eq!(outcome.test("b")["reason"], "1 < 2");
     let project = writing(ONE_FAILS, "exit 1", "disabled: [{ tests: [b], reason: known }]");
     assert_eq!(project.run("run --format json").exits(0).statuses(), ["a: passed", "b: excluded"]);
+    for rest in ["exit 134", "echo pytest -x; exit 1", "echo LeakSanitizer: 4; exit 1"] {
+        writing(ONE_FAILS, rest, "disabled: [{ tests: [b] }]").run("run").exits(1);
+    }
 }
 
 #[test]
@@ -181,6 +188,14 @@ fn a_retry_makes_only_the_case_flaky_and_some_attempt_must_pass_whole() {
         project.read("wavegate.yml").replace("own.xml'", "own.xml; exit 1'"),
     );
     project.run("run --retries 1").exits(1);
+}
+
+#[test]
+fn a_resumed_command_forgets_the_case_that_was_cut_short() {
+    let project = writing(r#"<testsuite><testcase name="a"/><testcase/></testsuite>"#, "", "");
+    project.run("run").exits(3);
+    let resumed = project.write("own.xml", PASSES).run("run --resume --format json");
+    assert_eq!(resumed.exits(0).statuses(), ["a: passed", "b: passed"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::support::Project;
 
 /// One command for each script, named by its position.
 fn statuses(rules: &str, scripts: &[&str]) -> Vec<String> {
-    let command = |(number, script)| format!("t{number}: [sh, -c, {script:?}]");
+    let command = |(number, script)| format!("t{number:02}: [sh, -c, {script:?}]");
     let tests = Vec::from_iter(scripts.iter().enumerate().map(command)).join(", ");
     let project =
         Project::with_suites(&format!("s: {{ kind: command, {rules}, tests: {{ {tests} }} }}"));
@@ -17,6 +17,7 @@ fn fail_beats_skip_which_beats_pass_and_both_need_status_0() {
     let rules = "skip-code: 77, output: { pass: '^P3$', fail: [wrong, NaN], skip: no device }";
     let (scripts, expected): (Vec<_>, Vec<_>) = [
         ("echo first; printf 'P3\\r\\n' >&2; echo last", "passed"),
+        ("printf '\\033[1;32mP3\\033[0m'", "passed"),
         ("echo P30", "failed"),
         ("echo P3; exit 1", "failed"),
         ("echo no device", "skipped"),

@@ -37,7 +37,7 @@ fn a_result_is_the_worst_of_subtests_result_line_and_exit() {
             r#"say '"subtest": {"x" : "fail"}'; say '"subtest": {"x" : "pass"}'; say '"subtest": {"y" : "warn"}'; say '"result": "pass"'"#,
         ),
         ("d", r#"say '"subtest": {"x" : "pass"}'; say '"result": "pass"'; exit 1"#),
-        ("e", r#"echo No such platform; say '"result": "warn"'"#),
+        ("e", r#"echo Could not find platform; echo '# Result:'; say '"result": "warn"'"#),
         ("f", r#"say '"enumerate subtests": ["x", "y"]'; say '"subtest": {"x" : "pass"}'"#),
         ("g", r#"say '"enumerate subtests": ["x"]'; echo no images; say '"result": "skip"'"#),
         ("h", r#"say '"subtest": {"x" : "skip"}'; say '"result": "pass"'"#),
@@ -50,7 +50,7 @@ fn a_result_is_the_worst_of_subtests_result_line_and_exit() {
                     g: skipped, h: skipped, i: crashed, j: failed, k: passed";
     assert_eq!(outcome.statuses().join(", "), expected);
     assert_eq!(outcome.test("c")["reason"], "2 of 2 subtests did not pass: x, y (warn)");
-    assert_eq!(outcome.test("e")["reason"], "its result is `warn`: No such platform");
+    assert_eq!(outcome.test("e")["reason"], "its result is `warn`: Could not find platform");
     assert!(outcome.test("f")["reason"].as_str().unwrap().ends_with("y (notrun)"));
 }
 

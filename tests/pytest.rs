@@ -67,6 +67,7 @@ fn check_every_status(python: &str) {
         assert_eq!(row(name)["reason"], reason);
     }
     assert_eq!(row("k_aborts")["cause"], "memory-access-fault");
+    assert!(row("k_aborts")["failure"]["output"].as_str().unwrap().contains("in test_k_aborts"));
     let failure = &row("b_fails")["failure"];
     assert_eq!(failure["location"], json!({ "file": "tests/test_a.py", "line": 10 }));
     project.shell(failure["reproduce"].as_str().unwrap()).exits(1).prints("= 1 failed in");
@@ -104,7 +105,7 @@ fn tests_share_a_process_whatever_is_inherited() {
 }
 
 #[test]
-fn a_function_class_file_or_marker_selects() {
+fn a_function_class_file_folder_or_marker_selects() {
     let project = with_tests(DEBIAN, COUNTED, "disabled: [{ tests: [tests/test_a.py::test_ok] }]");
     project.write("tests/test_b.py", "def test_b(): pass");
     for (flags, expected) in [
@@ -112,7 +113,7 @@ fn a_function_class_file_or_marker_selects() {
             "",
             "tests/test_a.py::TestGroup::test_inside tests/test_a.py::test_okay tests/test_b.py::test_b",
         ),
-        ("--tag gpu", "tests/test_a.py::test_okay"),
+        ("--tag gpu --filter tests", "tests/test_a.py::test_okay"),
         ("--filter tests/test_a.py::TestGroup", "tests/test_a.py::TestGroup::test_inside"),
         ("--filter tests/test_b.py", "tests/test_b.py::test_b"),
     ] {
@@ -139,6 +140,15 @@ fn a_file_that_cannot_be_collected_is_in_every_selection_until_it_is_disabled() 
 }
 
 #[test]
+fn a_collection_error_fails_no_other_tests_process() {
+    let bad_class = "def test_a(): pass\nclass TestB:\n  @pytest.mark.parametrize('x', [1])\n  def test_b(self): pass";
+    let project = with_tests(DEBIAN, bad_class, "disabled: [{ tests: ['*TestB', '*broken.py'] }]");
+    project.write("tests/test_broken.py", "import missing_module");
+    let config = project.read("wavegate.yml").replace("binaries: tests", "binaries: tests/*.py");
+    project.write("wavegate.yml", config).run("run").exits(0).prints("1 passed");
+}
+
+#[test]
 fn a_collection_that_is_cut_short_is_not_green() {
     for (source, message) in [
         ("import os; os._exit(0)", "in or after tests/test_b.py"),
@@ -151,6 +161,21 @@ fn a_collection_that_is_cut_short_is_not_green() {
         "import pytest\ndef pytest_collection_modifyitems(): pytest.exit('no GPU', returncode=0)";
     with_tests(DEBIAN, COUNTED, "").write("tests/conftest.py", leaving).run("run").exits(3);
     with_tests("no-python", COUNTED, "").run("doctor").exits(3).prints("no-python is missing");
+}
+
+#[test]
+fn no_retry_erases_a_shared_fixtures_failed_tear_down() {
+    let source = "
+LIVE = []
+@pytest.fixture(scope='session', autouse=True)
+def leak_check():
+    yield
+    assert len(LIVE) < 2
+def test_a(): LIVE.append(1)
+def test_b(): LIVE.append(1)
+def test_c(): pass";
+    let outcome = with_tests(DEBIAN, source, "").run("run --retries 1 --format json").exits(1);
+    assert_eq!(statuses(&outcome), "a: passed, b: passed, c: failed");
 }
 
 #[test]
@@ -203,6 +228,7 @@ fn ids_may_differ_between_gpus_and_no_instance_is_left_out() {
         statuses(&outcome),
         "a[card0-1]: passed, a[card0-64]: passed, b[card0]: passed, peers[0]: failed"
     );
+    outcome.prints("it ran as tests/test_a.py::test_peers[1]");
 }
 
 #[test]

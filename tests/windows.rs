@@ -107,7 +107,8 @@ fn exe_is_optional_and_no_part_of_a_binarys_name() {
 #[test]
 #[ignore = "needs Wine"]
 fn junit_a_wrapper_and_piglits_programs_have_windows_paths() {
-    let junit = "kind: command, tests: { all: [bin/faults, '--gtest_output=xml:${WAVEGATE_JUNIT}'] }";
+    let junit =
+        "kind: command, tests: { all: [bin/faults, '--gtest_output=xml:${WAVEGATE_JUNIT}'] }";
     let commands = project("gtest", &["a", "fail"], junit);
     let outcome = run(&commands, r"run --format json --wrapper 'C:\windows\system32\cmd.exe /c'");
     assert_eq!(outcome.exits(1).statuses(), ["a: passed", "fail: failed"]);

@@ -27,11 +27,13 @@ fn a_wrapper_starts_each_test_process_and_is_in_the_reproduce_command() {
 }
 
 #[test]
-fn the_flag_replaces_a_suites_wrapper_also_in_a_stored_plan() {
+fn the_flag_replaces_a_suites_wrapper_and_can_only_add_one_to_a_plan() {
     let project = Project::with_suites(
         "s: { kind: command, wrapper: [env, WHO=suite], tests: { t: [sh, -c, 'echo $WHO >> who'] } }",
     );
     project.run("plan --out plan.json").exits(0);
+    project.run("run --plan plan.json --wrapper ''").exits(2).warns("a wrapper of its own");
+    project.run("plan --out plan.json --wrapper ''").exits(0);
     for flags in [
         "",
         "--wrapper 'env \"WHO=a flag\"'",
@@ -68,7 +70,7 @@ echo "========= ERROR SUMMARY: $(grep -c racy seen) errors"; exit $status"#,
     );
     let outcome = project.run("run --format json").exits(1);
     assert_eq!(outcome.statuses(), ["a: passed", "b: passed", "fail: failed", "racy: failed"]);
-    let reason = "compute-sanitizer reported 1 error, though the test passed";
+    let reason = "the test passed, but compute-sanitizer reported 1 error";
     assert_eq!(outcome.test("Faults.racy")["reason"], reason);
 }
 
@@ -78,18 +80,33 @@ fn ranks_give_one_result_which_is_the_worst() {
     for fixture in ["gtest", "catch2"] {
         let project = Project::with_faults(fixture, &tests, "wrapper: ./ranks");
         project.script("ranks", TWO_RANKS);
-        let mut statuses = project.run("run --format json").exits(1).statuses();
-        // A launcher turns a signal into an exit status.
-        let crash = statuses.remove(5);
-        assert!(["rankcrash: crashed", "rankcrash: failed"].contains(&&*crash), "{statuses:?}");
-        let passes = ["a", "b", "c", "lag", "lag_2"].map(|name| format!("{name}: passed"));
-        assert_eq!(statuses[..5], passes, "{fixture}");
+        let expected = "a: passed, b: passed, c: passed, lag: passed, lag_2: passed, \
+                        rankcrash: crashed, rankfail: failed, rankskip: skipped, skip: skipped";
         assert_eq!(
-            statuses[5..],
-            ["rankfail: failed", "rankskip: skipped", "skip: skipped"],
+            project.run("run --format json").exits(1).statuses().join(", "),
+            expected,
             "{fixture}"
         );
     }
+}
+
+#[test]
+fn a_wrapper_changes_no_status() {
+    let tests = ["a", "boast", "chatty", "marker", "rawmarker", "segv", "skip", "fork", "z"];
+    for flags in ["", "--isolate"] {
+        let project = Project::with_faults("catch2", &tests, "");
+        project.script("wrap", r#""$@"; exit $?"#);
+        let statuses =
+            |wrapper| project.run(&format!("run --format json {flags} {wrapper}")).statuses();
+        assert_eq!(statuses("--wrapper ./wrap"), statuses(""));
+    }
+    let project = Project::with_suites("s: { kind: ctest, binaries: ., wrapper: ./wrap }");
+    project.script("wrap", r#""$@"; exit $?"#).fixture("gtest", "faults", &["segv"]);
+    project.write(
+        "CTestTestfile.cmake",
+        "add_test(t ./faults)\nset_tests_properties(t PROPERTIES WILL_FAIL ON)",
+    );
+    assert_eq!(project.run("run --format json").statuses(), ["t: crashed"]);
 }
 
 #[test]
@@ -124,13 +141,8 @@ fn valgrind_errors_are_traced_to_the_tests_that_valgrind_finds_them_in() {
         let outcome = project.run("run --format json").exits(1);
         assert_eq!(outcome.statuses(), Vec::from_iter(expected));
         let name = format!("{prefix}overrun");
-        assert_eq!(
-            outcome.test(&name)["reason"],
-            "valgrind reported 1 error, though the test passed"
-        );
-        assert!(
-            outcome.test(&name)["failure"]["output"].as_str().unwrap().contains("Invalid write")
-        );
+        let reason = "the test passed, but valgrind reported 1 error: Invalid write of size 1 at ";
+        assert!(outcome.test(&name)["reason"].as_str().unwrap().starts_with(reason), "{outcome:?}");
         assert_ne!(project.shell(&reproduce(&outcome, &name)).warns("Invalid write").code, Some(0));
     }
 }
@@ -144,6 +156,10 @@ fn valgrind_is_heard_where_an_exit_status_is_not() {
         "add_test(t ./faults)\nset_tests_properties(t PROPERTIES PASS_REGULAR_EXPRESSION PASSED)",
     );
     project.run("run").exits(1).prints("valgrind reported 1 error");
+    project
+        .run("run --wrapper 'valgrind --log-file=log'")
+        .exits(1)
+        .prints("valgrind reported errors");
 }
 
 #[test]

@@ -146,7 +146,10 @@ impl Args {
             .help("make the plan in this workflow run"));
         }
         if let Some(CommandLine(words)) = &self.source.wrapper {
-            plan.set_wrapper(words);
+            plan.add_wrapper(words).map_err(|suite| {
+                Error::input(format!("the plan gives suite {suite} a wrapper of its own"))
+                    .help("pass --wrapper to `plan`, or run without --plan")
+            })?;
         }
         let mut candidates = plan.runners.clone();
         for planned in &mut candidates {

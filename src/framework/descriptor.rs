@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::adapter::{Framework, Setup};
 use super::entry_support::EntrySupport;
-use crate::model::{CategoryKeys, ManifestKind};
+use crate::model::{CategoryKeys, ManifestKind, family};
 
 pub struct Descriptor {
     /// The value of `kind:`.
@@ -19,6 +19,10 @@ pub struct Descriptor {
     pub lists_tags: bool,
     /// Whether its listings depend on the GPUs in sight, so that they must see one, as a test does.
     pub lists_on_one_gpu: bool,
+    /// A test's name without its parameters, if those may differ between machines.
+    pub function_of: fn(&str) -> Option<&str>,
+    /// Whether a binary may list a random sample of its tests.
+    pub may_sample: bool,
     /// Whether one of its binaries could list a test of this name.
     pub could_list: fn(&str) -> bool,
     pub category_keys: CategoryKeys,
@@ -49,6 +53,11 @@ pub struct Modules {
 }
 
 impl Descriptor {
+    /// What stays together in one shard.
+    pub fn family<'n>(&self, name: &'n str) -> &'n str {
+        (self.function_of)(name).unwrap_or_else(|| family(name))
+    }
+
     pub fn has_trees(&self) -> bool {
         matches!(self.source, Source::Trees { .. })
     }

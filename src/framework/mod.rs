@@ -5,12 +5,12 @@
 
 mod adapter;
 mod catch2;
-mod checker;
 mod command;
 mod ctest;
 mod cts;
 mod descriptor;
 mod entry_support;
+mod error_summary;
 mod gtest;
 mod kind;
 mod lines;
@@ -29,8 +29,8 @@ pub use adapter::{
     Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, Mode, Part, Reply,
     Resources, SecondListing, Setup,
 };
-pub use checker::Checked;
 pub use descriptor::{Descriptor, Source};
+pub use error_summary::{ErrorSummary, VALGRIND_OPTIONS};
 pub use kind::Kind;
 pub use locate::{locate, recognise};
 pub use output_rules::OutputRules;

@@ -42,6 +42,13 @@ impl Scan {
         Self { rules, transcript: Transcript::default(), matches: Matches::default() }
     }
 
+    /// For a suite's rules, which see the output as a person does.
+    pub fn without_colours(rules: &OutputRules) -> Self {
+        let mut scan = Self::new(rules.clone());
+        scan.transcript.drops_colours = true;
+        scan
+    }
+
     pub fn push(&mut self, chunk: &[u8]) {
         if self.transcript.is_full() {
             self.search();
@@ -54,7 +61,7 @@ impl Scan {
     pub fn end(&mut self) -> Matches {
         self.transcript.end();
         self.search();
-        self.transcript = Transcript::default();
+        self.transcript.clear();
         std::mem::take(&mut self.matches)
     }
 

@@ -1,4 +1,5 @@
-//! What a parser makes of a process's bytes. It reports what the framework said, and judges nothing.
+//! What a parser makes of a process's bytes. It reports what the framework said, or what the rules
+//! make of a program that says nothing. What that is worth is for `run` to judge.
 
 use std::time::Duration;
 
@@ -45,7 +46,7 @@ pub enum Event {
     /// Several ranks are writing one report, which then cannot be read.
     Interleaved,
     /// Something is wrong with the process as a whole, such as what its wrapper has found.
-    Objection(String),
+    ProcessError(String),
     /// An assertion failed in a set-up or tear-down that belongs to no one test.
     FailedOutside(Detail),
     StraySkip(StraySkip),

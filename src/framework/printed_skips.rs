@@ -24,8 +24,8 @@ impl PrintedSkips {
         Self {
             inner,
             lines: Lines::default(),
-            printed: Scan::new(rules.clone()),
-            captured: Scan::new(rules.clone()),
+            printed: Scan::without_colours(rules),
+            captured: Scan::without_colours(rules),
             stray: None,
         }
     }

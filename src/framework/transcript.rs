@@ -39,6 +39,8 @@ impl FromStr for Expression {
 #[derive(Default)]
 pub struct Transcript {
     bytes: Vec<u8>,
+    /// CTest's expressions see them.
+    pub drops_colours: bool,
     has_lost_its_start: bool,
     is_ended: bool,
 }
@@ -49,10 +51,26 @@ impl Transcript {
             if byte == b'\n' || byte == 0 {
                 while self.bytes.pop_if(|last| *last == b'\r').is_some() {}
                 self.bytes.push(b'\n');
+            } else if byte == b'm'
+                && self.drops_colours
+                && let Some(at) = self.start_of_a_colour()
+            {
+                self.bytes.truncate(at);
             } else {
                 self.bytes.push(byte);
             }
         }
+    }
+
+    /// If all but the last letter of `ESC[1;31m` has come.
+    fn start_of_a_colour(&self) -> Option<usize> {
+        let before_numbers =
+            self.bytes.iter().rposition(|byte| !byte.is_ascii_digit() && *byte != b';')?;
+        self.bytes[..=before_numbers].ends_with(b"\x1b[").then(|| before_numbers - 1)
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self { drops_colours: self.drops_colours, ..Self::default() };
     }
 
     pub fn end(&mut self) {

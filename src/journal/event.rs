@@ -109,7 +109,7 @@ pub struct ProcessEnd {
     pub may_have_lost_a_skip: bool,
     /// It was ended before its wrapper, or the other ranks of that, could have their say.
     #[serde(default, skip_serializing_if = "Not::not")]
-    pub silenced_its_wrapper: bool,
+    pub ended_before_its_wrapper_reported: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,7 +137,8 @@ pub struct BadExit {
     pub detail: Detail,
 }
 
-/// A shared process died before it had reported on any test, or with its ranks in several. Its tests run again in smaller batches.
+/// A shared process died before it had reported on any test, or with its ranks in several. Those
+/// tests run again in smaller batches.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unreported {
     pub suite: String,

@@ -10,7 +10,7 @@ use super::precedent::Precedent;
 use super::problem::ProblemKind;
 use super::row::Row;
 use crate::journal::Results;
-use crate::model::{FlakyPolicy, Outcome, Past, PastTest, Status, counted, function_of};
+use crate::model::{FlakyPolicy, Outcome, Past, PastTest, Status, counted};
 use crate::plan::{Standing, SuiteListings};
 
 pub fn flakes(context: &Context, suite: &str, policy: FlakyPolicy, rows: &[Row]) -> Account {
@@ -49,6 +49,7 @@ pub fn vanished(
     let Some(history) = context.history.suite(runner, suite) else { return Vec::new() };
     let ran = history.tests.iter().filter(|(_, past)| ran_last_time(past));
     let mut unlisted: HashSet<&str> = ran.clone().map(|(name, _)| &**name).collect();
+    let function_of = listed.roster.suite.kind.function_of;
     let (mut functions, mut with_cases) = (HashSet::new(), 0);
     for test in listed.listings.iter().flat_map(|listing| &listing.tests) {
         unlisted.remove(&*test.name);

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::shard::ShardEvidence;
-use crate::model::{Listed, Listing, function_of};
+use crate::model::{Listed, Listing};
+use crate::plan::SuitePlan;
 
 /// What to tell someone whose binary does not list the same tests twice.
 pub const SEED_HINT: &str = "if it samples its tests at random, fix its seed in the suite, as rocFFT's is by `args: [--seed, 1]`";
@@ -45,11 +46,14 @@ impl<'a> BinaryListings<'a> {
     }
 
     /// A shard that could not list has its own problem already, and is not compared.
-    pub fn differ(&self, suite: &str, shards: &[ShardEvidence]) -> bool {
-        let was_asked =
-            |&index: &usize| !self.by_shard[index].is_empty() || shards[index].listed_all(suite);
+    pub fn differ(&self, suite: &SuitePlan, shards: &[ShardEvidence]) -> bool {
+        let was_asked = |&index: &usize| {
+            !self.by_shard[index].is_empty() || shards[index].listed_all(&suite.name)
+        };
         let mut asked = (0..shards.len()).filter(was_asked).map(|index| &self.by_shard[index]);
-        asked.any(|own| !are_identical(own, self.first()) && names(own) != names(self.first()))
+        asked.any(|own| {
+            !are_identical(own, self.first()) && names(suite, own) != names(suite, self.first())
+        })
     }
 }
 
@@ -66,12 +70,12 @@ struct Identity<'a> {
     is_passed_over: bool,
 }
 
-fn names(listings: &[Arc<Listing>]) -> Vec<HashSet<Identity<'_>>> {
-    fn identity(test: &Listed) -> Identity<'_> {
+fn names<'a>(suite: &SuitePlan, listings: &'a [Arc<Listing>]) -> Vec<HashSet<Identity<'a>>> {
+    let identity = |test: &'a Listed| {
         let is_passed_over = test.properties().is_some_and(|own| own.passed_over.is_some());
         // A function's instances are all in one shard, which goes by its own listing of them.
-        let name = function_of(&test.name).unwrap_or(&test.name);
+        let name = (suite.kind.function_of)(&test.name).unwrap_or(&test.name);
         Identity { name, ordinal: test.ordinal, is_passed_over }
-    }
+    };
     listings.iter().map(|listing| listing.tests.iter().map(identity).collect()).collect()
 }

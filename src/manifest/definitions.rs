@@ -1,13 +1,12 @@
 //! `definitions.yaml`: the anchors, default level and features that HIP group files rely on.
 
-use crate::model::CategoryKeys;
 use std::path::{Path, PathBuf};
 
 use super::categories;
 use super::document::{Document, beneath_a_key, is_in_braces, without_markers};
 use crate::error::Result;
 use crate::input::yaml;
-use crate::model::Catalog;
+use crate::model::{Catalog, CategoryKeys};
 
 const DEFINITIONS_FILES: [&str; 2] = ["definitions.yaml", "definitions.yml"];
 const TIERS_FILES: [&str; 2] = ["test_categories.yaml", "test_categories.yml"];

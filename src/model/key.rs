@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-const IN_A_PYTHON_FILE: &str = ".py::";
-
 /// One test of a runner. `TestKey<&str>` is the borrowed form, for look-ups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TestKey<S = String> {
@@ -45,21 +43,11 @@ pub fn title(name: &str, variant: Option<&str>) -> String {
     }
 }
 
-/// What a test shares with its fellow instances or subtests: `Key` for `Key - type`, `Name` for
-/// `Name[3]`, and a pytest function. A family stays together in one shard.
+/// What a test shares with its fellow instances or subtests: `Key` for `Key - type`, and `Name`
+/// for `Name[3]`. A family stays together in one shard.
 pub fn family(name: &str) -> &str {
-    if let Some(function) = function_of(name) {
-        return function;
-    }
     let test = subtest(name).map_or(name, |(test, _)| test);
     test.split_once(" - ").map_or(test, |(key, _)| key)
-}
-
-/// Of a pytest id with parameters, such as `test_fft.py::test_size[gfx942-64]`. Those may name a
-/// device, and so differ between machines.
-pub fn function_of(name: &str) -> Option<&str> {
-    let inside_file = name.strip_suffix(']')?.find(IN_A_PYTHON_FILE)?;
-    Some(&name[..inside_file + name[inside_file..].find('[')?])
 }
 
 /// Splits `Name[3]`.
@@ -69,19 +57,25 @@ pub fn subtest(name: &str) -> Option<(&str, u32)> {
 }
 
 /// The names under which a manifest could list `test`, most specific first: its own, then `Key`
-/// for `Key - type`, `Name` for `Name[3]`, and a pytest id's function, class and file.
+/// for `Key - type`, `Name` for `Name[3]`, and a pytest id's function, class, file and folders.
 pub fn entry_names(test: &str) -> impl Iterator<Item = &str> {
     let keys = test.rmatch_indices('-').filter_map(|(at, _)| {
         test[..at].strip_suffix(' ').filter(|_| test[at..].starts_with("- "))
     });
-    let instance_of = function_of(test).or(subtest(test).map(|(name, _)| name));
-    std::iter::once(test).chain(keys).chain(instance_of).chain(pytest_containers(test))
+    let of_subtest = subtest(test).map(|(name, _)| name);
+    std::iter::once(test).chain(keys).chain(of_subtest).chain(pytest_containers(test))
 }
 
+/// `a/b.py::C::d`, `a/b.py::C`, `a/b.py` and `a` for `a/b.py::C::d[e]`.
 fn pytest_containers(test: &str) -> impl Iterator<Item = &str> {
-    let function =
-        if test.contains(IN_A_PYTHON_FILE) { function_of(test).unwrap_or(test) } else { "" };
-    function.rmatch_indices("::").map(|(at, _)| &test[..at])
+    let function = match test.find(".py::") {
+        Some(file) => test[file..].find('[').map_or(test, |at| &test[..file + at]),
+        None => "",
+    };
+    let has_parameters = !function.is_empty() && function != test;
+    let outer = function.rmatch_indices("::").chain(function.rmatch_indices("/"));
+    let outer = outer.map(|(at, _)| &test[..at]);
+    has_parameters.then_some(function).into_iter().chain(outer)
 }
 
 /// Whether a name, tag or label marks a test that needs several GPUs.

@@ -62,7 +62,8 @@ pub struct Listed {
     /// The binary hides or disables it.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub hidden: bool,
-    /// CTest's labels or pytest's markers; or, in lower case and with their brackets, the Catch2 tags that a category names.
+    /// CTest's labels or pytest's markers; or, in lower case and with their brackets, the Catch2 tags
+    /// that a category names.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub tags: Box<[String]>,
     #[serde(default, skip_serializing_if = "Not::not")]

@@ -40,9 +40,7 @@ pub use finding::{Code, Finding, Severity};
 pub use glob::Glob;
 pub use history::{Baseline, History, Past, PastTest, SuiteHistory};
 pub use interner::Interner;
-pub use key::{
-    TestKey, entry_names, family, function_of, says_multi_gpu, says_multi_process, subtest, title,
-};
+pub use key::{TestKey, entry_names, family, says_multi_gpu, says_multi_process, subtest, title};
 pub use level::Levels;
 pub use listed::{Listed, Listing, Uncollected, number_namesakes};
 pub use location::{Location, portable};

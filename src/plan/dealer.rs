@@ -9,7 +9,7 @@ use super::stored::{PlannedTest, ShardPlan, SuitePlan};
 use super::weight::Weight;
 use crate::model::{
     Cards, History, JobId, Listed, Order, Policy, Runner, Shard, Sharding, SuiteHistory,
-    entry_names, family,
+    entry_names,
 };
 use crate::select::{Decision, Subject};
 
@@ -136,7 +136,7 @@ impl Dealer<'_> {
                     // Tied tests go where the first of them does.
                     let first =
                         order.group_of(name).map_or(name, |group| &order.groups()[group][0]);
-                    *weights.entry(family(first)).or_default() +=
+                    *weights.entry(suite.kind.family(first)).or_default() +=
                         Weight::of(name, pick.labels(), seconds, suite, self.runner);
                 }
             }

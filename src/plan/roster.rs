@@ -10,9 +10,7 @@ use arcstr::ArcStr;
 use super::balance;
 use super::fixtures::{TreeTies, Wish};
 use super::stored::{Excluded, Plan, PlannedTest, SuitePlan};
-use crate::model::{
-    Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, entry_names, family,
-};
+use crate::model::{Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, entry_names};
 use crate::select::{Decision, Pick, Selector, Subject};
 
 pub struct Roster<'a> {
@@ -210,8 +208,9 @@ impl<'a> Roster<'a> {
             return 1;
         }
         // Plans of format 1 place each instance of a template by its own name.
-        let placed = [name, family(name)].into_iter().find_map(|name| self.suite.placed.get(name));
-        placed.copied().unwrap_or_else(|| balance::hash(family(name), self.shards) + 1)
+        let family = self.suite.kind.family(name);
+        let placed = [name, family].into_iter().find_map(|name| self.suite.placed.get(name));
+        placed.copied().unwrap_or_else(|| balance::hash(family, self.shards) + 1)
     }
 
     /// For a machine with these cards.

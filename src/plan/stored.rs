@@ -44,14 +44,19 @@ impl Plan {
         self.shards.iter().filter(move |shard| shard.job.runner == runner)
     }
 
-    /// For one run of a stored plan, which keeps its id so that the results count.
-    pub fn set_wrapper(&mut self, words: &[String]) {
+    /// For one run of a stored plan, which keeps its id so that the results count. So a wrapper
+    /// that was planned cannot be replaced, and the error is the name of its suite.
+    pub fn add_wrapper(&mut self, words: &[String]) -> Result<(), String> {
         for suite in self.runners.iter_mut().flat_map(|runner| &mut runner.suites) {
             let overrides = suite.overrides.iter_mut().map(|(_, settings)| settings);
             for settings in overrides.chain([&mut suite.settings]) {
-                settings.wrapper = Some(words.to_vec());
+                let planned = settings.wrapper.replace(words.to_vec()).unwrap_or_default();
+                if !planned.is_empty() && planned != words {
+                    return Err(suite.name.clone());
+                }
             }
         }
+        Ok(())
     }
 
     pub fn wrappers(&self) -> impl Iterator<Item = &Option<Vec<String>>> {

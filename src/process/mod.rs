@@ -17,7 +17,10 @@ pub use capture::{Log, Tail};
 pub use command::{Answer, Command, Unanswered, find_tool, read_answer};
 pub use environment::Environment;
 pub use exit::Exit;
-pub use os::{Interrupts, argument_room, is_exhaustion, is_wsl, kill_strays, prepare, shell_line};
+pub use os::{
+    Interrupts, argument_room, behind_a_wrapper, is_exhaustion, is_wsl, kill_strays, prepare,
+    shell_line,
+};
 pub use running::{Activity, Process};
 pub use scratch::{Scratch, scratch_folder};
 pub use secrets::Secrets;

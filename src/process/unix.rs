@@ -78,11 +78,7 @@ impl Tree {
         if let Some(code) = status.code() {
             return Exit::Code(code);
         }
-        let number = status.signal().unwrap_or_default();
-        Exit::Crash(match Signal::try_from(number) {
-            Ok(signal) => signal.to_string(),
-            Err(_) => format!("signal {number}"),
-        })
+        crash(status.signal().unwrap_or_default())
     }
 
     /// Sends the first process a signal, such as `SIGTERM`.
@@ -114,6 +110,21 @@ impl Tree {
 impl Drop for Tree {
     fn drop(&mut self) {
         self.kill();
+    }
+}
+
+fn crash(signal: i32) -> Exit {
+    Exit::Crash(match Signal::try_from(signal) {
+        Ok(signal) => signal.to_string(),
+        Err(_) => format!("signal {signal}"),
+    })
+}
+
+/// How a wrapper's child ended. A shell or mpirun gives 128 and the number of its signal.
+pub fn behind_a_wrapper(exit: Exit) -> Exit {
+    match exit {
+        Exit::Code(code @ 129..160) => crash(code - 128),
+        exit => exit,
     }
 }
 

@@ -115,6 +115,11 @@ impl Drop for Tree {
     }
 }
 
+/// A wrapper passes its child's NTSTATUS on as it is.
+pub fn behind_a_wrapper(exit: Exit) -> Exit {
+    exit
+}
+
 pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
     ChildStdout::from_std(OwnedHandle::from(pipe).into())
 }

@@ -190,8 +190,9 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                 devices: setting.devices.to_vec(),
                 ending,
                 hid_a_skip,
-                may_have_lost_a_skip: ended_early && workload.may_skip_by_printing(test),
-                silenced_its_wrapper: ended_early && workload.suite(test).wrapper().is_some(),
+                may_have_lost_a_skip: ended_early && workload.may_lose_a_printed_skip(test),
+                ended_before_its_wrapper_reported: ended_early
+                    && workload.suite(test).wrapper().is_some(),
             }))?;
         }
         if let Some(mishap) = mishap {

@@ -13,7 +13,7 @@ use super::stop::Stop;
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
 use super::workload::Workload;
-use crate::framework::{Checked, Invocation, Launch, Mode, PrintedSkips, Resources};
+use crate::framework::{ErrorSummary, Invocation, Launch, Mode, PrintedSkips, Resources};
 use crate::inventory::{Inquirer, Turns};
 use crate::journal::{Ending, log_of};
 use crate::model::{Detail, Outcome};
@@ -125,8 +125,9 @@ impl Executor<'_> {
         if !rules.skip.is_empty() && !binary.framework.applies_output_rules() {
             parser = Box::new(PrintedSkips::new(parser, rules));
         }
-        if is_wrapped {
-            parser = Box::new(Checked::new(parser));
+        // Outermost, as the other asks questions of the framework's own parser.
+        if let Some(wrapper) = suite.wrapper() {
+            parser = Box::new(ErrorSummary::new(parser, wrapper.has_valgrind));
         }
         invocation.command = self.equip(invocation.command, batch);
 
@@ -138,6 +139,7 @@ impl Executor<'_> {
             log: Log::new(self.site.folder.join(log_of(batch.process)), self.site.secrets),
             tail: Tail::new(8 * EXCERPT),
             report: invocation.report.clone().map(ReportFile::new),
+            is_wrapped,
             children: may_break_children.then(Children::default),
         };
         (invocation, listener)
@@ -159,7 +161,7 @@ impl Executor<'_> {
         }
         // Outside the profiler, so that each rank has its own.
         if let Some(wrapper) = self.workload.suite(batch.tests[0]).wrapper() {
-            invocation.command = invocation.command.clone().under(wrapper);
+            invocation.command = invocation.command.clone().under(&wrapper.command);
         }
         let mut process = invocation.command.spawn()?;
         if listener.children.is_some() {

@@ -12,7 +12,9 @@ use super::stop::Stop;
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
 use crate::framework::{Event, LastWarning, Parser};
-use crate::process::{Activity, Exit, KILL_WAIT, Log, Process, Tail, is_exhaustion};
+use crate::process::{
+    Activity, Exit, KILL_WAIT, Log, Process, Tail, behind_a_wrapper, is_exhaustion,
+};
 
 /// How often a report file is looked at. A file cannot be waited on as a pipe can.
 const POLL: Duration = Duration::from_millis(10);
@@ -32,6 +34,7 @@ pub struct Listener<'a> {
     pub report: Option<ReportFile>,
     /// Set where the reporter can break a forked child.
     pub children: Option<Children>,
+    pub is_wrapped: bool,
 }
 
 pub struct ReportFile {
@@ -139,6 +142,9 @@ impl Listener<'_> {
                     Activity::Output(count) => {
                         self.output(process, &buffer[..count]);
                         is_trickling = count < TRICKLE && self.watch.is_shared();
+                    }
+                    Activity::Ended(exit) if self.is_wrapped => {
+                        return Death::Exited(behind_a_wrapper(exit));
                     }
                     Activity::Ended(exit) => return Death::Exited(exit),
                 },

@@ -9,7 +9,7 @@ pub fn reproduce(workload: &Workload, tests: &[TestId]) -> String {
     let binary = workload.binary(tests[0]);
     let mut command = binary.framework.by_hand(&binary.listing.tests, &workload.positions(tests));
     if let Some(wrapper) = workload.suite(tests[0]).wrapper() {
-        command = command.under(wrapper);
+        command = command.under(&wrapper.command);
     }
     let here = std::env::current_dir().unwrap_or_default();
     let dir = command.dir.as_deref().unwrap_or(&here);

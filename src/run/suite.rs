@@ -14,7 +14,7 @@ use crate::process::Command;
 pub struct PreparedSuite<'a> {
     pub resolved: Suite<'a>,
     pub profiling: Option<Profiling>,
-    wrapper: Option<Wrapper>,
+    wrapper: Result<Option<Wrapper>, String>,
     /// The GPUs that its own `env` asks for, or why it cannot have them.
     pub claim: Result<Option<Claim>, String>,
 }
@@ -32,9 +32,9 @@ impl<'a> PreparedSuite<'a> {
         let profiling =
             Profiling::resolve(&resolved.settings.profile, &resolved.variables, &devices);
         let profiling = profiling.map_err(|error| resolved.locate_error(error))?;
-        let words = resolved.settings.wrapper.as_deref().unwrap_or_default();
-        let wrapper = Wrapper::resolve(words, &resolved.variables);
-        let wrapper = wrapper.map_err(|error| resolved.locate_error(error))?;
+        let words = resolved.variables.expand_all(resolved.settings.wrapper.iter().flatten());
+        let words = words.map_err(|error| resolved.locate_error(error))?;
+        let wrapper = Wrapper::find(&words, &resolved.variables);
         let claim = machine.claim(|name| resolved.own_variable(name)).and_then(|claim| {
             if let Some(claim) = &claim {
                 check_needs(plan, runner, &Cards::of(&devices), claim)?;
@@ -46,11 +46,11 @@ impl<'a> PreparedSuite<'a> {
 
     /// Why none of its tests can run on this machine.
     pub fn obstacle(&self) -> Option<String> {
-        self.claim.as_ref().err().cloned().or_else(|| self.wrapper.as_ref()?.missing())
+        self.claim.as_ref().err().or(self.wrapper.as_ref().err()).cloned()
     }
 
-    pub(super) fn wrapper(&self) -> Option<&Command> {
-        self.wrapper.as_ref()?.command()
+    pub(super) fn wrapper(&self) -> Option<&Wrapper> {
+        self.wrapper.as_ref().ok()?.as_ref()
     }
 
     pub fn missing_profiler(&self) -> Option<String> {
@@ -63,8 +63,10 @@ impl<'a> PreparedSuite<'a> {
 
     /// The number of the first of these devices, unless the suite has its own.
     pub(super) fn card(&self, devices: &[usize], site: Site) -> Option<usize> {
-        let first = *site.devices_at(devices).first().filter(|_| self.own_devices().is_none())?;
-        site.machine.number_of(first)
+        if self.own_devices().is_some() {
+            return None;
+        }
+        site.machine.number_of(site.devices_at(devices).first()?)
     }
 
     /// Restricts a command to the suite's own devices, or else to these. One that is given none

@@ -200,7 +200,7 @@ impl<'a> Workload<'a> {
         binary.framework.demands(&binary.listing.tests, self.tests[test].position)
     }
 
-    pub fn may_skip_by_printing(&self, test: TestId) -> bool {
+    pub fn may_lose_a_printed_skip(&self, test: TestId) -> bool {
         let has_a_rule = !self.suite(test).resolved.output.skip.is_empty();
         self.binary(test).framework.may_lose_a_printed_skip(has_a_rule)
     }

@@ -2,48 +2,32 @@
 
 use std::path::Path;
 
-use crate::error::Result;
+use crate::framework::VALGRIND_OPTIONS;
 use crate::input::Variables;
 use crate::process::{Command, find_tool};
 
-/// valgrind reads these before its arguments, which can overrule them. By itself it exits 0 after
-/// errors, and under `-q` it does not sum them up.
-const VALGRIND_OPTIONS: &str = "--error-exitcode=86 --show-error-list=yes";
-
-pub enum Wrapper {
-    Found(Command),
-    Missing { program: String },
+pub struct Wrapper {
+    pub command: Command,
+    pub has_valgrind: bool,
 }
 
 impl Wrapper {
-    /// `None` if there are no words.
-    pub fn resolve(words: &[String], variables: &Variables) -> Result<Option<Self>> {
-        let words = variables.expand_all(words)?;
+    /// `None` if there are no words. The error says that its program is missing.
+    pub fn find(words: &[String], variables: &Variables) -> Result<Option<Self>, String> {
         let Some((program, args)) = words.split_first() else { return Ok(None) };
         let Some(found) = find_tool(program, variables) else {
-            return Ok(Some(Self::Missing { program: program.clone() }));
+            let mut message = format!("the wrapper `{program}` is missing, or is not executable");
+            if program.contains(" -") {
+                message += "; write its program and arguments as a list";
+            }
+            return Err(message);
         };
         let mut command = Command::new(found).args(args);
-        if words.iter().any(|word| Path::new(word).ends_with("valgrind")) {
+        let has_valgrind = words.iter().any(|word| Path::new(word).ends_with("valgrind"));
+        if has_valgrind {
             let own = variables.get("VALGRIND_OPTS").unwrap_or_default();
             command = command.env("VALGRIND_OPTS", format!("{VALGRIND_OPTIONS} {own}").trim_end());
         }
-        Ok(Some(Self::Found(command)))
-    }
-
-    pub fn command(&self) -> Option<&Command> {
-        match self {
-            Self::Found(command) => Some(command),
-            Self::Missing { .. } => None,
-        }
-    }
-
-    pub fn missing(&self) -> Option<String> {
-        let Self::Missing { program } = self else { return None };
-        let mut message = format!("the wrapper `{program}` is missing, or is not executable");
-        if program.contains(" -") {
-            message += "; write its program and arguments as a list";
-        }
-        Some(message)
+        Ok(Some(Self { command, has_valgrind }))
     }
 }

@@ -36,10 +36,9 @@ impl ChannelChoice {
     }
 
     pub fn for_process(&self, mode: Mode, is_wrapped: bool) -> Channel {
-        let uses_output = match mode {
-            Mode::Alone => is_wrapped && !self.has_own_out_flag,
-            Mode::Shared => (is_wrapped || self.has_had_a_stray_marker.get()) && self.keeps_order(),
-        };
+        let must_place_markers =
+            mode == Mode::Shared && self.has_had_a_stray_marker.get() && self.keeps_order();
+        let uses_output = must_place_markers || is_wrapped && !self.has_own_out_flag;
         if uses_output { Channel::Output } else { Channel::File }
     }
 
@@ -50,7 +49,7 @@ impl ChannelChoice {
     }
 
     /// `sync_with_stdio` gives `std::cout` a buffer of its own, and the order would then mislead.
-    fn keeps_order(&self) -> bool {
+    pub fn keeps_order(&self) -> bool {
         let look =
             || !self.has_own_out_flag && !program::may_hold(&self.program, "sync_with_stdio");
         *self.keeps_order.get_or_init(look)

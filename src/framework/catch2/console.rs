@@ -9,11 +9,15 @@ use crate::framework::{Ended, Event, Parser};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::{Exit, Tail};
 
+/// The end of the line that comes before the totals.
+const DIVIDER: &str = "====================";
+
 pub fn parser(name: &str, channel: Channel) -> Box<dyn Parser> {
     Box::new(Console {
         name: name.to_owned(),
         lines: Lines::default(),
-        report: Report { is_amid_output: channel == Channel::Output, ..Report::default() },
+        channel,
+        report: Report::default(),
         marker: Marker::default(),
         output: Tail::new(TEXT_LIMIT),
     })
@@ -21,6 +25,7 @@ pub fn parser(name: &str, channel: Channel) -> Box<dyn Parser> {
 
 struct Console {
     name: String,
+    channel: Channel,
     lines: Lines,
     report: Report,
     marker: Marker,
@@ -29,11 +34,10 @@ struct Console {
 
 #[derive(Default)]
 struct Report {
-    /// Other lines, such as another rank's, can then come between its own.
-    is_amid_output: bool,
     detail: Detail,
     in_assertion: bool,
-    after_divider: bool,
+    /// Those that no totals have followed yet. Each rank prints one.
+    dividers: usize,
     fatal: bool,
     totals: Option<Outcome>,
 }
@@ -42,7 +46,7 @@ impl Parser for Console {
     fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
         self.marker.feed(chunk);
         self.output.push(chunk);
-        if self.report.is_amid_output {
+        if self.channel == Channel::Output {
             self.report(chunk, events);
         }
     }
@@ -75,18 +79,18 @@ impl Parser for Console {
 impl Report {
     fn line(&mut self, line: &str) {
         let line = anstream::adapter::strip_str(line).to_string();
-        let after_divider = std::mem::replace(&mut self.after_divider, line.starts_with("====="));
+        let is_a_divider = line.ends_with(DIVIDER);
+        self.dividers += usize::from(is_a_divider);
         let heading = line.strip_suffix(": FAILED:").or_else(|| line.strip_suffix(": SKIPPED:"));
-        if self.is_amid_output
+        if self.dividers > 0
             && let Some(of_a_rank) = totals(&line)
         {
+            self.dividers -= 1;
             self.totals = Some(self.totals.map_or(of_a_rank, |so_far| so_far.worse(of_a_rank)));
-        } else if after_divider && !self.is_amid_output {
-            self.totals = totals(&line).or(self.totals);
         } else if let Some(location) = heading.and_then(Location::parse) {
             self.detail.location.get_or_insert(location);
             self.in_assertion = true;
-        } else if line.is_empty() || self.after_divider {
+        } else if line.is_empty() || is_a_divider {
             self.in_assertion = false;
         } else if line == "due to a fatal error condition:" {
             self.fatal = true;

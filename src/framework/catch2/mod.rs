@@ -40,6 +40,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: false,
     lists_on_one_gpu: false,
+    function_of: |_| None,
+    may_sample: true,
     could_list: |_| true,
     category_keys: CategoryKeys::Tags,
     entry_support: Some(&EntrySupport {

@@ -55,9 +55,11 @@ struct Case {
 
 impl Parser for Xml {
     fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
-        match self.channel {
-            Channel::File => self.raw_marker.feed(chunk),
-            Channel::Output => self.report(chunk, events),
+        if self.channel == Channel::File || !self.choice.keeps_order() {
+            self.raw_marker.feed(chunk);
+        }
+        if self.channel == Channel::Output {
+            self.report(chunk, events);
         }
     }
 

@@ -26,6 +26,10 @@ const NEVER_STARTED: [&str; 5] = [
 /// What lit says of one that its own arguments left out.
 const NOT_SELECTED: &str = "Test not selected";
 
+/// Values of a case's `status`, which most writers leave out.
+const PASSED: [&str; 6] = ["", "run", "pass", "passed", "success", "ok"];
+const FAILED: [&str; 4] = ["fail", "failed", "failure", "error"];
+
 pub enum Unreadable {
     Missing,
     Empty,
@@ -43,6 +47,9 @@ struct Suite {
     suites: Vec<Suite>,
     #[serde(default, rename = "testcase")]
     cases: Vec<Case>,
+    /// Those that are in no case.
+    #[serde(default, rename = "error", alias = "failure")]
+    own_errors: Vec<Remark>,
 }
 
 #[derive(Default, Deserialize)]
@@ -114,6 +121,7 @@ impl Suite {
     fn counts_failures(&self) -> bool {
         let mut counts = self.failures.iter().chain(&self.errors);
         counts.any(|count| count.parse::<u64>().is_ok_and(|count| count > 0))
+            || !self.own_errors.is_empty()
             || self.suites.iter().any(Self::counts_failures)
     }
 
@@ -138,11 +146,13 @@ impl Case {
             excluded: None,
             detail: Detail::default(),
         };
+        let status = &*self.status.to_lowercase();
         let skip_reason = self.skipped.first().map(Remark::summary);
         let is_given = |phrase: &str| skip_reason.is_some_and(|reason| reason.starts_with(phrase));
-        if !self.failure.is_empty() || !self.error.is_empty() || self.status.starts_with("fail") {
-            (case.outcome, case.detail) = (Outcome::Failed, self.failure());
-        } else if self.status == "disabled" || self.result == "suppressed" {
+        if !self.failure.is_empty() || !self.error.is_empty() || FAILED.contains(&status) {
+            case.outcome = Outcome::Failed;
+            case.detail = self.failure();
+        } else if status == "disabled" || self.result == "suppressed" {
             case.excluded = Some(Reason::new(Rule::Hidden, None));
         } else if is_given(NOT_SELECTED) {
             case.excluded = Some(Reason::new(Rule::Filter, None));
@@ -151,11 +161,14 @@ impl Case {
             if NEVER_STARTED.into_iter().any(is_given) {
                 case.outcome = Outcome::NotRun;
             }
-        } else if self.name.is_empty() || self.status == "notrun" {
-            // pytest leaves a case without a name when it is told to exit in the middle of a test.
-            (case.outcome, case.detail) = (Outcome::NotRun, Detail::saying("it has no result"));
-        } else if self.result != "skipped" && self.status != "skipped" && !self.was_never_timed() {
+        } else if self.result == "skipped" || status == "skipped" || self.was_never_timed() {
+            case.outcome = Outcome::Skipped;
+        } else if PASSED.contains(&status) && !self.name.is_empty() {
             case.outcome = Outcome::Passed;
+        } else {
+            // pytest leaves a case without a name when it is told to exit in the middle of a test.
+            case.outcome = Outcome::NotRun;
+            case.detail = Detail::saying("it has no result");
         }
         case
     }
@@ -179,8 +192,17 @@ impl Case {
     fn failure(&self) -> Detail {
         let mut detail = Detail::default();
         for remark in self.failure.iter().chain(&self.error) {
-            if !remark.summary().is_empty() {
-                append(&mut detail.message, remark.summary());
+            let mut summary = remark.summary();
+            // GoogleTest begins with the place.
+            if let Some((first, rest)) = summary.split_once('\n')
+                && let Some(place) = Location::parse(first)
+                && !first.contains(' ')
+            {
+                detail.location.get_or_insert(place);
+                summary = rest;
+            }
+            if !summary.is_empty() {
+                append(&mut detail.message, summary);
             }
         }
         let all = self.failure.iter().chain(&self.error).chain(&self.stdout).chain(&self.stderr);
@@ -188,7 +210,9 @@ impl Case {
         texts.retain(|text| !text.is_empty() && Some(*text) != detail.message.as_deref());
         detail.output = (!texts.is_empty()).then(|| texts.join("\n"));
         detail.message.get_or_insert_with(|| "it failed".to_owned());
-        detail.location = self.line.parse().ok().map(|line| Location::new(&*self.file, line));
+        if let Ok(line) = self.line.parse() {
+            detail.location.get_or_insert(Location::new(&*self.file, line));
+        }
         detail
     }
 }

@@ -1,5 +1,6 @@
 //! Plain commands: a process each, judged by its exit status, its output, and any JUnit that it writes.
 
+mod exit;
 mod junit;
 mod result;
 
@@ -8,7 +9,8 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use self::result::{Judge, Rules};
+use self::exit::ExitCheck;
+use self::result::{Judge, JunitFile, Rules};
 use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source};
 use crate::model::{CategoryKeys, Listed};
 use crate::process::{Command, Scratch};
@@ -21,6 +23,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: false,
     lists_on_one_gpu: false,
+    function_of: |_| None,
+    may_sample: false,
     could_list: |_| false,
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
@@ -69,9 +73,11 @@ impl Framework for Commands {
     ) -> (Invocation, Box<dyn Parser>) {
         let test = &listing[wanted[0]];
         let mut command = self.by_name[&*test.name].clone();
-        let junit = test.reports_cases.then(|| launch.scratch.file("xml"));
-        if let Some(file) = &junit {
-            command = with_junit_file(command, file);
+        let mut junit = None;
+        if test.reports_cases {
+            let path = launch.scratch.file("xml");
+            command = with_junit_file(command, &path);
+            junit = Some(JunitFile { path, exit: ExitCheck::new(&command, launch.is_wrapped) });
         }
         (command.into(), Box::new(Judge::new(&test.name, self.rules.clone(), junit)))
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::exit::ExitCheck;
 use super::junit::{self, Unreadable};
 use crate::framework::output_rules::{Matches, OutputRules, Scan};
 use crate::framework::{Ended, Event, GoodExit, Parser};
@@ -20,17 +21,22 @@ pub struct Judge {
     name: String,
     rules: Rc<Rules>,
     scan: Scan,
-    junit: Option<PathBuf>,
+    junit: Option<JunitFile>,
+}
+
+pub struct JunitFile {
+    pub path: PathBuf,
+    pub exit: ExitCheck,
 }
 
 impl Judge {
-    pub fn new(name: &str, rules: Rc<Rules>, junit: Option<PathBuf>) -> Self {
-        Self { name: name.to_owned(), scan: Scan::new(rules.output.clone()), rules, junit }
+    pub fn new(name: &str, rules: Rc<Rules>, junit: Option<JunitFile>) -> Self {
+        Self { name: name.to_owned(), scan: Scan::without_colours(&rules.output), rules, junit }
     }
 
     fn result(&self, matches: &Matches, exit: &Exit) -> Ended {
         let Some(file) = &self.junit else { return self.by_itself(matches, exit) };
-        let mut cases = match junit::read(file) {
+        let mut cases = match junit::read(&file.path) {
             Ok(cases) => cases,
             Err(unreadable) => return without_cases(self.by_itself(matches, exit), &unreadable),
         };
@@ -40,10 +46,8 @@ impl Judge {
                 case.excluded = Some(exclusion.off.reason.clone());
             }
         }
-        // A case that went wrong accounts for the exit status, even if it does not count.
-        let is_exit_explained = cases.iter().any(|case| !case.outcome.went_well());
-        let own = self.by_itself(matches, if is_exit_explained { &Exit::SUCCESS } else { exit });
-        with_cases(own, cases)
+        let exit = if file.exit.is_explained(exit, &cases) { &Exit::SUCCESS } else { exit };
+        with_cases(self.by_itself(matches, exit), cases)
     }
 
     /// Apart from any cases.
@@ -85,7 +89,7 @@ fn with_cases(own: Ended, cases: Vec<ReportedCase>) -> Ended {
         Ended::saying(Outcome::Failed, format!("{} failed", counted(failed, "case")))
     } else if own.outcome == Outcome::Failed {
         let message = own.detail.message.unwrap_or_default();
-        Ended::saying(Outcome::Failed, format!("{message}, though none of its cases failed"))
+        Ended::saying(Outcome::Failed, format!("{message}\n(no case that counts has failed)"))
     } else if not_run > 0 {
         Ended::saying(Outcome::NotRun, format!("{} did not run", counted(not_run, "case")))
     } else if own.outcome == Outcome::Skipped {
@@ -104,6 +108,9 @@ impl Parser for Judge {
     fn output(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
         if !self.rules.output.is_empty() {
             self.scan.push(chunk);
+        }
+        if let Some(file) = &mut self.junit {
+            file.exit.output(chunk);
         }
     }
 

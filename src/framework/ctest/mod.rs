@@ -42,6 +42,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: true,
     lists_on_one_gpu: false,
+    function_of: |_| None,
+    may_sample: true,
     could_list: |_| true,
     category_keys: CategoryKeys::Patterns,
     entry_support: None,

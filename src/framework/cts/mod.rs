@@ -20,6 +20,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: false,
     lists_on_one_gpu: true,
+    function_of: |_| None,
+    may_sample: false,
     could_list: |name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
@@ -36,14 +38,22 @@ struct Cts {
     may_pin: bool,
     /// Its driver shows it several devices when the vendor's variable says one.
     pins_by_index: bool,
-    /// Once it has answered, and until they are handed over.
-    tests: Option<Vec<Listed>>,
+    asked: Option<Question>,
+}
+
+enum Question {
+    List,
+    Help,
+    /// How many it sees. This comes last, once its tests are known.
+    Devices {
+        tests: Vec<Listed>,
+    },
 }
 
 impl Cts {
     fn new(setup: Setup) -> Self {
         let may_pin = setup.has_gpus && setup.base.own_variable(DEVICE_INDEX).is_none();
-        Self { base: setup.base, may_pin, pins_by_index: false, tests: None }
+        Self { base: setup.base, may_pin, pins_by_index: false, asked: None }
     }
 
     fn without_arguments(&self) -> Command {
@@ -56,34 +66,37 @@ impl Cts {
         command.env(DEVICE_TYPE, device_type).env(DEVICE_INDEX, index.to_string())
     }
 
-    fn ask_for_names(&mut self, replies: &[Reply]) -> Result<Option<Command>, String> {
-        // An older program would take `--list` for a test's name, and start the driver to say so.
-        let has_list = program::may_hold(&self.base.program, "--list");
-        let flags = if has_list { &["--list", "--help"][..] } else { &["--help"] };
-        if let Some(Reply { answer, .. }) = replies.last() {
-            self.tests = questions::tests(answer);
-            if self.tests.is_some() {
-                return Ok(None);
-            }
-            if replies.len() == flags.len() {
-                return Err(format!("it gave no test names, and {}", answer.complaint()));
-            }
-        }
-        Ok(Some(self.without_arguments().arg(flags[replies.len()])))
+    fn ask(&mut self, question: Question) -> Inquiry {
+        let command = match &question {
+            Question::List => self.without_arguments().arg("--list"),
+            Question::Help => self.without_arguments().arg("--help"),
+            Question::Devices { .. } => self
+                .on_device(self.without_arguments().arg(questions::NO_TEST), questions::NO_DEVICE),
+        };
+        self.asked = Some(question);
+        Inquiry::Ask(command.into())
     }
 }
 
 impl Framework for Cts {
     fn list(&mut self, replies: &[Reply], _: &Scratch) -> Result<Inquiry, String> {
-        if let (Some(_), Some(probe)) = (&self.tests, replies.last()) {
-            self.pins_by_index = questions::device_count(&probe.answer) > Some(1);
-        } else if let Some(question) = self.ask_for_names(replies)? {
-            return Ok(Inquiry::Ask(question.into()));
-        } else if self.may_pin {
-            let probe = self.without_arguments().arg(questions::NO_TEST);
-            return Ok(Inquiry::Ask(self.on_device(probe, questions::NO_DEVICE).into()));
+        let (Some(asked), Some(Reply { answer, .. })) = (self.asked.take(), replies.last()) else {
+            // An older program would take `--list` for a test's name, and start the driver to say so.
+            let has_list = program::may_hold(&self.base.program, "--list");
+            return Ok(self.ask(if has_list { Question::List } else { Question::Help }));
+        };
+        match (asked, questions::tests(answer)) {
+            (Question::Devices { tests }, _) => {
+                self.pins_by_index = questions::device_count(answer) > Some(1);
+                Ok(Inquiry::Done(tests))
+            }
+            (_, Some(tests)) if self.may_pin => Ok(self.ask(Question::Devices { tests })),
+            (_, Some(tests)) => Ok(Inquiry::Done(tests)),
+            (Question::List, None) => Ok(self.ask(Question::Help)),
+            (Question::Help, None) => {
+                Err(format!("it gave no test names, and {}", answer.complaint()))
+            }
         }
-        Ok(Inquiry::Done(self.tests.take().unwrap_or_default()))
     }
 
     fn invoke(

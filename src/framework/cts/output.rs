@@ -85,21 +85,23 @@ impl Parser for Output {
             let result =
                 |name: &String| Event::Reported(name.clone(), Ended::saying(*outcome, reason));
             events.extend(run.told.keys().map(result));
-            return events.push(Event::Closed(GoodExit::Zero));
+            events.push(Event::Closed(GoodExit::Zero));
+            return;
         }
         let written = results::read(&self.results);
         if let Some(test) = run.test.as_mut() {
             let word = written.as_ref().and_then(|written| written.get(&test.name));
             test.verdict = test.verdict.or(word.copied());
             if word.is_none() && !run.has_summed_up && test.verdict != Some(Outcome::Failed) {
-                return events.push(Event::Unfinished(test.failure()));
+                events.push(Event::Unfinished(test.failure()));
+                return;
             }
         }
         run.end_test(events);
         match written {
             Some(written) => run.confirm(&written, events),
             None if run.has_summed_up && exit == Some(&Exit::SUCCESS) => {
-                events.push(Event::Objection("its program wrote no results file".to_owned()));
+                events.push(Event::ProcessError("its program wrote no results file".to_owned()));
             }
             None => {}
         }
@@ -234,11 +236,11 @@ impl Test {
             }
             return;
         }
-        let is_the_harnesses = HARNESS_FAILURES.iter().any(|start| line.starts_with(start));
-        if is_the_harnesses {
+        let is_a_harness_failure = HARNESS_FAILURES.iter().any(|start| line.starts_with(start));
+        if is_a_harness_failure {
             self.verdict = Some(Outcome::Failed);
         }
-        if is_the_harnesses || line.contains("ERROR") {
+        if is_a_harness_failure || line.contains("ERROR") {
             append(&mut self.errors.message, line.trim());
             self.errors.location = self.errors.location.take().or_else(|| place_in(line));
         } else if self.verdict.is_none() && !line.trim().is_empty() {

@@ -34,6 +34,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: false,
     lists_on_one_gpu: false,
+    function_of: |_| None,
+    may_sample: true,
     could_list: |name| name.contains('.'),
     category_keys: CategoryKeys::Patterns,
     entry_support: Some(&EntrySupport {

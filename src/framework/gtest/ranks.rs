@@ -7,13 +7,14 @@ use std::collections::HashMap;
 use super::printed::{Banner, BannerLine, TestText};
 use crate::framework::running::Running;
 use crate::framework::{Event, GoodExit};
-use crate::model::Detail;
+use crate::model::{Detail, Outcome};
 
 pub struct Ranks {
     running: Running,
     texts: HashMap<String, TestText>,
     /// How many ranks have begun their run and not ended it.
     open_runs: usize,
+    has_a_closed_run: bool,
 }
 
 impl Ranks {
@@ -27,7 +28,12 @@ impl Ranks {
         if let Some((name, _)) = &test {
             running.start(name, events);
         }
-        Self { running, texts: HashMap::from_iter(test), open_runs: usize::from(is_in_a_run) }
+        Self {
+            running,
+            texts: HashMap::from_iter(test),
+            open_runs: usize::from(is_in_a_run),
+            has_a_closed_run: !is_in_a_run,
+        }
     }
 
     pub fn line(&mut self, text: &str, events: &mut Vec<Event>) {
@@ -38,12 +44,16 @@ impl Ranks {
             Banner::Frame if line.opens_a_run() => self.open_runs += 1,
             Banner::Frame if line.closes_a_run() => {
                 self.open_runs = self.open_runs.saturating_sub(1);
+                self.has_a_closed_run = true;
             }
             Banner::Frame | Banner::Divider => {}
             Banner::Run => {
                 self.running.start(line.rest, events);
                 self.texts.entry(line.rest.to_owned()).or_default();
             }
+            // A rank that has ended lists its failures and skips again, without their times.
+            Banner::Verdict(Outcome::Failed | Outcome::Skipped)
+                if self.has_a_closed_run && line.seconds().is_none() => {}
             Banner::Verdict(outcome) => {
                 let Some((name, of_test)) = self.texts.iter().find(|(name, _)| line.is_about(name))
                 else {

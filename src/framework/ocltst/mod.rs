@@ -22,6 +22,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: Some(Modules { usual: &["oclruntime", "oclperf"], file: module_file }),
     lists_tags: false,
     lists_on_one_gpu: false,
+    function_of: |_| None,
+    may_sample: false,
     could_list: |name| name.starts_with("OCL") || subtest(name).is_some(),
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
@@ -94,7 +96,7 @@ impl Framework for Ocltst {
             let file = launch.scratch.file("exclude");
             Invocation::from(command.arg("-A").arg(&file)).reading(file, holes.join("\n") + "\n")
         };
-        (invocation, Box::<Output>::default())
+        (invocation, Box::new(Output::new(launch.is_wrapped)))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {

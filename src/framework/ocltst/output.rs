@@ -30,6 +30,7 @@ pub struct Output {
 struct Run {
     span: Option<Span>,
     started: bool,
+    may_have_ranks: bool,
 }
 
 /// One subtest, between its start and its finish.
@@ -39,6 +40,12 @@ struct Span {
     skip: Option<String>,
     detail: Detail,
     output: Tail,
+}
+
+impl Output {
+    pub fn new(may_have_ranks: bool) -> Self {
+        Self { lines: Lines::default(), run: Run { may_have_ranks, ..Run::default() } }
+    }
 }
 
 impl Parser for Output {
@@ -71,7 +78,9 @@ impl Run {
         match message.kind {
             "testStarted" => {
                 let name = message.subtest().unwrap_or_default();
-                if let Some(other_rank) = self.span.take_if(|span| span.failed) {
+                if let Some(other_rank) =
+                    self.span.take_if(|span| self.may_have_ranks && span.failed)
+                {
                     events.push(Event::Ended(other_rank.end()));
                 }
                 self.span = Some(Span {
@@ -87,7 +96,7 @@ impl Run {
             "testFailed" => {
                 let name = message.subtest().unwrap_or_default();
                 match &mut self.span {
-                    Some(span) if span.name == name => span.failed = true,
+                    Some(span) if span.name == name || !self.may_have_ranks => span.failed = true,
                     // Another rank has moved on, and ocltst's exit status will not tell.
                     _ => events.push(Event::Reported(
                         name,

@@ -19,6 +19,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: false,
     lists_on_one_gpu: false,
+    function_of: |_| None,
+    may_sample: false,
     could_list: |name| name.contains('@'),
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
@@ -58,7 +60,12 @@ impl Framework for Piglit {
         _: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let parser = Output::new(&listing[wanted[0]].name);
-        (self.by_hand(listing, wanted).into(), Box::new(parser))
+        let mut invocation = Invocation::from(self.by_hand(listing, wanted));
+        let program = &invocation.command.program;
+        if !program.is_file() {
+            invocation.obstacle = Some(format!("{} is missing", program.display()));
+        }
+        (invocation, Box::new(parser))
     }
 
     fn by_hand(&self, _: &[Listed], wanted: &[usize]) -> Command {

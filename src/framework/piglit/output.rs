@@ -14,21 +14,24 @@ use crate::process::Exit;
 const PREFIX: &str = "PIGLIT: ";
 /// What a subtest is from being announced until it has a result.
 const NOT_RUN: &str = "notrun";
+/// In lower case. They decide nothing.
+const EXPLAINING: [&str; 4] = ["failed", "error", "could not", "skipping"];
+const HEADING: &str = "## Test: ";
 const MOST_NAMED: usize = 20;
 
 pub struct Output {
     name: String,
     lines: Lines,
-    said: Said,
+    results: Results,
 }
 
 /// In piglit's own words, such as `dmesg-warn`. Of a word that is given twice, the worse is kept.
 #[derive(Default)]
-struct Said {
+struct Results {
     subtests: IndexMap<String, String>,
     result: Option<String>,
-    /// A test says why it skips or warns just before its result.
-    last_text: Option<String>,
+    /// The first line that has one of the `EXPLAINING` words.
+    explanation: Option<String>,
     has_a_garbled_line: bool,
 }
 
@@ -43,7 +46,7 @@ struct Message {
 
 impl Output {
     pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), lines: Lines::default(), said: Said::default() }
+        Self { name: name.to_owned(), lines: Lines::default(), results: Results::default() }
     }
 }
 
@@ -57,15 +60,25 @@ fn outcome_of(word: &str) -> Outcome {
     }
 }
 
+fn replaces(word: &str, before: Option<&String>) -> bool {
+    let Some(before) = before.filter(|before| *before != NOT_RUN) else { return true };
+    outcome_of(before).worse(outcome_of(word)) != outcome_of(before)
+}
+
+fn explains(line: &str) -> bool {
+    let lower = line.to_lowercase();
+    !line.starts_with(HEADING) && EXPLAINING.iter().any(|word| lower.contains(word))
+}
+
 fn is_bad(word: &str) -> bool {
     outcome_of(word).is_failure()
 }
 
-impl Said {
+impl Results {
     fn line(&mut self, line: &str) {
         let Some((_, json)) = line.split_once(PREFIX) else {
-            if !line.trim().is_empty() && self.result.is_none() {
-                self.last_text = Some(line.trim().to_owned());
+            if self.explanation.is_none() && explains(line) {
+                self.explanation = Some(line.trim_matches(['#', ' ']).to_owned());
             }
             return;
         };
@@ -78,12 +91,12 @@ impl Said {
             self.subtests.entry(name).or_insert(NOT_RUN.to_owned());
         }
         for (name, word) in message.subtest {
-            if self.subtests.get(&name).is_none_or(|before| before == NOT_RUN || !is_bad(before)) {
+            if replaces(&word, self.subtests.get(&name)) {
                 self.subtests.insert(name, word);
             }
         }
-        if message.result.is_some() && self.result.as_deref().is_none_or(|before| !is_bad(before)) {
-            self.result = message.result;
+        if let Some(word) = message.result.filter(|word| replaces(word, self.result.as_ref())) {
+            self.result = Some(word);
         }
     }
 
@@ -111,7 +124,7 @@ impl Said {
             return Ended::saying(Outcome::Failed, message);
         }
         if is_bad(result) {
-            let why = self.last_text.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
+            let why = self.explanation.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
             return Ended::saying(outcome_of(result), format!("its result is `{result}`{why}"));
         }
         if *exit != Exit::SUCCESS {
@@ -128,8 +141,7 @@ impl Said {
         if has_passed {
             return Ended::plain(Outcome::Passed);
         }
-        let reason = self.last_text.as_deref().filter(|_| self.subtests.is_empty());
-        Ended::saying(Outcome::Skipped, reason.unwrap_or("none of its subtests ran"))
+        Ended::saying(Outcome::Skipped, self.explanation.as_deref().unwrap_or("it gave no reason"))
     }
 }
 
@@ -140,22 +152,22 @@ fn is_a_good_subtest(json: &str) -> bool {
 
 impl Parser for Output {
     fn output(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
-        self.lines.feed(chunk, |line| self.said.line(line));
+        self.lines.feed(chunk, |line| self.results.line(line));
     }
 
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
-        self.lines.finish(|line| self.said.line(line));
+        self.lines.finish(|line| self.results.line(line));
         events.push(Event::Started(self.name.clone()));
-        if let (Some(result), Some(exit @ Exit::Code(_))) = (&self.said.result, exit) {
-            events.push(Event::Ended(self.said.ended(result, exit)));
+        if let (Some(result), Some(exit @ Exit::Code(_))) = (&self.results.result, exit) {
+            events.push(Event::Ended(self.results.ended(result, exit)));
             events.push(Event::Closed(GoodExit::AnyStatus));
         } else {
-            let message = self.said.bad_subtests();
+            let message = self.results.bad_subtests();
             events.push(Event::Unfinished(Detail { message, ..Detail::default() }));
         }
     }
 
     fn without_own_words<'l>(&self, line: &'l str) -> Option<&'l str> {
-        line.split(PREFIX).next().filter(|_| !line.starts_with("## Test: "))
+        if line.starts_with(HEADING) { None } else { line.split(PREFIX).next() }
     }
 }

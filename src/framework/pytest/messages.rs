@@ -25,6 +25,8 @@ pub struct Request<'a> {
 pub enum Message {
     Collecting(String),
     Found(Node),
+    /// Each rank says this, and `Closed` at its end.
+    Opened,
     /// With its position among the wanted.
     Started(usize),
     Captured(String),

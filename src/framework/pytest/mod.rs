@@ -28,6 +28,8 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     modules: None,
     lists_tags: true,
     lists_on_one_gpu: true,
+    function_of: |id| Some(without_parameters(id)),
+    may_sample: false,
     could_list: |name| name.contains("::"),
     category_keys: CategoryKeys::Markers,
     entry_support: None,
@@ -84,7 +86,8 @@ impl Pytest {
             // Ids then begin with the test paths.
             let base = therock::fill_in(pytest.base, setup.arch)?.arg("--rootdir=.");
             pytest.base = Command { dir: Some(root), ..base };
-            (pytest.to_collect, pytest.notes) = (to_collect, notes);
+            pytest.to_collect = to_collect;
+            pytest.notes = notes;
             pytest.card = setup.arch.cloned();
         }
         Ok(pytest)
@@ -131,16 +134,17 @@ impl Pytest {
             if listing[position].uncollected.is_some() {
                 request.uncollected.push(name);
             } else {
-                let instances = || names(listing, &self.instances[function_of(name)]).collect();
-                request.listed.entry(function_of(name)).or_insert_with(instances);
+                let instances =
+                    || names(listing, &self.instances[without_parameters(name)]).collect();
+                request.listed.entry(without_parameters(name)).or_insert_with(instances);
             }
         }
         request
     }
 }
 
-/// As the plugin has it, for files of any kind.
-fn function_of(id: &str) -> &str {
+/// As the plugin has it.
+fn without_parameters(id: &str) -> &str {
     let Some((path, rest)) = id.split_once("::") else { return id };
     rest.find('[').map_or(id, |at| &id[..path.len() + "::".len() + at])
 }
@@ -160,7 +164,10 @@ impl Framework for Pytest {
             if let Some(card) = &self.card {
                 therock::add_tags_for_the_card(&mut node.markers, card);
             }
-            self.instances.entry(function_of(&node.id).to_owned()).or_default().push(tests.len());
+            self.instances
+                .entry(without_parameters(&node.id).to_owned())
+                .or_default()
+                .push(tests.len());
             self.files.push(node.path);
             let (tags, uncollected) = (node.markers.into(), node.uncollected);
             tests.push(Listed { tags, uncollected, ..Listed::named(&node.id) });

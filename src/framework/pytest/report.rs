@@ -2,14 +2,18 @@
 
 use super::messages::{Message, Node, TestResult};
 use crate::framework::lines::Lines;
+use crate::framework::parser::TEXT_LIMIT;
 use crate::framework::running::Running;
 use crate::framework::{Ended, Event, GoodExit, Parser, Reply};
 use crate::model::Detail;
-use crate::process::Exit;
+use crate::process::{Exit, Tail};
 
 /// pytest's exit statuses.
 const SOME_FAILED: i32 = 1;
 const NO_TESTS: i32 = 5;
+
+/// Python's account of a crash ends with dozens of frames in these, which would crowd out the test's.
+const OWN_FRAMES: [&str; 4] = ["_pytest", "pluggy", "runpy", "__main__.py"];
 
 pub fn collection(reply: &Reply) -> Result<Vec<Node>, String> {
     let (mut nodes, mut last_file) = (Vec::new(), None);
@@ -29,12 +33,15 @@ pub fn collection(reply: &Reply) -> Result<Vec<Node>, String> {
 pub struct Report {
     lines: Lines,
     run: Run,
+    output_lines: Lines,
+    last_words: Tail,
 }
 
 struct Run {
     wanted: Vec<String>,
     running: Running,
-    closed: bool,
+    opened: usize,
+    closed: usize,
 }
 
 impl Report {
@@ -42,7 +49,9 @@ impl Report {
         let wanted = wanted.map(str::to_owned).collect();
         Self {
             lines: Lines::default(),
-            run: Run { wanted, running: Running::default(), closed: false },
+            output_lines: Lines::default(),
+            last_words: Tail::new(TEXT_LIMIT),
+            run: Run { wanted, running: Running::default(), opened: 0, closed: 0 },
         }
     }
 }
@@ -66,22 +75,34 @@ impl Run {
                     );
                 }
             }
-            Ok(Message::Closed(_)) => self.closed = true,
+            Ok(Message::Opened) => self.opened += 1,
+            Ok(Message::Closed(_)) => self.closed += 1,
             Ok(Message::Collecting(_) | Message::Found(_)) | Err(_) => {}
         }
     }
 }
 
+fn keep(last_words: &mut Tail, line: &str) {
+    if !line.starts_with("  File \"") || !OWN_FRAMES.iter().any(|place| line.contains(place)) {
+        last_words.push(line.as_bytes());
+        last_words.push(b"\n");
+    }
+}
+
 impl Parser for Report {
-    fn output(&mut self, _: &[u8], _: &mut Vec<Event>) {}
+    fn output(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
+        self.output_lines.feed(chunk, |line| keep(&mut self.last_words, line));
+    }
 
     fn report(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
         self.lines.feed(chunk, |line| self.run.line(line, events));
     }
 
     fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
-        self.run.running.finish(|_| Detail::default(), events);
-        if self.run.closed {
+        self.output_lines.finish(|line| keep(&mut self.last_words, line));
+        let output = self.last_words.text();
+        self.run.running.finish(|_| Detail { output, ..Detail::default() }, events);
+        if self.run.closed > 0 && self.run.closed >= self.run.opened {
             events.push(Event::Closed(GoodExit::ZeroOrAllSkipped(NO_TESTS)));
         }
     }

@@ -26,11 +26,13 @@ impl Layout {
             let path = root.join(written.split("::").next().unwrap_or_default());
             let inside = setup.sources.iter().filter(|source| source.starts_with(&path));
             let mut shared = Vec::from_iter(inside.cloned());
-            if path.exists() && setup.sources.iter().any(|source| path.starts_with(source)) {
+            let is_there = path.exists();
+            if is_there && setup.sources.iter().any(|source| path.starts_with(source)) {
                 shared = vec![path];
             }
             if shared.is_empty() {
-                notes.push(format!("the test path {written} is missing, or is outside `binaries`"));
+                let why = if is_there { "is outside `binaries`" } else { "is missing" };
+                notes.push(format!("the test path {written} {why}, so none of it runs"));
             }
             narrowed.extend(shared);
         }

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pluggy import Result
 
 # These keep a line within what wavegate reads of one.
-LONGEST_MESSAGE = 2000
+LONGEST_MESSAGE = 1500
 LONGEST_OUTPUT = 6000
 
 PHASES = {"setup": "in its set-up: ", "teardown": "in its tear-down: "}
@@ -106,7 +106,7 @@ class Lister:
             self.report.write({"found": node})
 
 
-def function_of(nodeid: str) -> str:
+def without_parameters(nodeid: str) -> str:
     path, separator, rest = nodeid.partition("::")
     return path + separator + rest.partition("[")[0]
 
@@ -141,7 +141,7 @@ class Request:
         """
         by_function: defaultdict[str, list[str]] = defaultdict(list)
         for nodeid in collected:
-            by_function[function_of(nodeid)].append(nodeid)
+            by_function[without_parameters(nodeid)].append(nodeid)
         names = {}
         for function, instances in by_function.items():
             if function in self.listed:
@@ -172,6 +172,14 @@ class Runner:
         self.root = root
         self.positions: dict[str, int] = {}
         self.phases: list[pytest.TestReport] = []
+        self.wanted_errors = 0
+        self.ended_a_shared_fixture = False
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self.report.write({"opened": None})
+        # pytest collects a file that is named outright without asking pytest_ignore_collect.
+        arguments = session.config.args
+        arguments[:] = [each for each in arguments if self.request.needs(Path(each).absolute())]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -184,6 +192,11 @@ class Runner:
             if lies_in(nodeid, report.nodeid):
                 result = {"test": position, "seconds": 0, **self.describe(report)}
                 self.report.write({"started": position}, {"ended": result})
+                self.wanted_errors += report.failed
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        # The exit status must be one that the wanted tests explain.
+        session.testsfailed = self.wanted_errors
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
@@ -201,21 +214,32 @@ class Runner:
         """Spans a test's set-up, call and tear-down, and any reruns that a plugin makes."""
         position = self.positions[item.nodeid]
         self.phases = []
+        self.ended_a_shared_fixture = False
         self.report.write({"started": position})
         outcome = yield
         if outcome.excinfo is not None:
             return
         seconds = sum(phase.duration for phase in self.phases)
         result = {"test": position, "seconds": seconds, **self.result()}
+        if item.nodeid not in self.request.positions:
+            ran_as = "it ran as " + item.nodeid[:LONGEST_MESSAGE]
+            result["message"] = f"{result['message']}\n{ran_as}" if "message" in result else ran_as
         self.report.write(*self.captured(), {"ended": result})
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.phases.append(report)
 
+    def pytest_fixture_post_finalizer(self, fixturedef: pytest.FixtureDef[object]) -> None:
+        if fixturedef.scope != "function" and len(self.request.positions) > 1:
+            self.ended_a_shared_fixture = True
+
     def result(self) -> dict[str, object]:
-        for phase in self.phases:
-            if phase.failed:
-                return self.describe(phase)
+        failures = [phase for phase in self.phases if phase.failed]
+        if failures and failures[-1].when == "teardown" and self.ended_a_shared_fixture:
+            # Earlier tests may be the cause, so that this one would pass alone.
+            return {**self.describe(failures[-1]), "cause": "exit"}
+        if failures:
+            return self.describe(failures[0])
         # A subtest is one more call, before the test's own.
         for phase in reversed(self.phases):
             if phase.when == "call" or (phase.when == "setup" and phase.skipped):

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use crate::journal::Attempt;
 use crate::ledger::row::{Record, Row};
-use crate::model::{Detail, Reason, ReportedCase};
+use crate::model::{Detail, Outcome, Reason, ReportedCase};
 
 #[derive(Default)]
 struct Tries<'a> {
@@ -19,7 +19,11 @@ struct Tries<'a> {
 pub fn rows(blank: &Row, record: &Record) -> Vec<Row> {
     // By name, and by which one it is of the cases of that name.
     let mut all = IndexMap::<(&str, usize), Tries>::new();
-    for &attempt in record.attempts {
+    for (number, &attempt) in (1..).zip(record.attempts) {
+        // One that was cut short has been made again, by `--resume`.
+        if attempt.outcome == Outcome::NotRun && number < record.attempts.len() {
+            continue;
+        }
         let Some(detail) = attempt.detail.as_deref() else { continue };
         let mut ordinals = HashMap::<&str, usize>::new();
         for case in &detail.cases {
@@ -45,6 +49,12 @@ pub fn rows(blank: &Row, record: &Record) -> Vec<Row> {
         });
     }
     rows
+}
+
+/// Whether the cases' rows can take the place of their command's. One of them must have its status,
+/// so that the verdict is at least as bad without it.
+pub fn can_replace(cases: &[Row], command: &Row) -> bool {
+    cases.iter().any(|case| case.status == command.status)
 }
 
 fn attempt_at(case: &ReportedCase, command: &Attempt, of_command: &Detail) -> Attempt {

@@ -130,7 +130,8 @@ impl<'a> SuiteEvidence<'a> {
     }
 
     fn differing_listings(&self) -> Vec<Problem> {
-        let differing = self.binaries.iter().filter(|each| each.differ(self.name(), self.shards));
+        let differing =
+            self.binaries.iter().filter(|each| each.differ(self.roster.suite, self.shards));
         let problem = |BinaryListings { binary, .. }: &BinaryListings| {
             let message = format!(
                 "its shards listed different tests in {binary}; they need one build, and {SEED_HINT}"
@@ -163,10 +164,7 @@ impl<'a> SuiteEvidence<'a> {
         if !others.is_empty() {
             message += &format!("; nor did {} more, for other reasons", others.len());
         }
-        let kind = self.roster.suite.kind;
-        if first.cause == Some(Cause::PassedOver)
-            && (kind.entry_support.is_some() || kind.has_trees())
-        {
+        if first.cause == Some(Cause::PassedOver) && self.roster.suite.kind.may_sample {
             message +=
                 &format!("; {SEED_HINT}; if it prints no results, give it no --gtest_output");
         }

@@ -117,7 +117,7 @@ impl<'a> Rows<'a> {
                 with_result(row, shard, case)
             }
         };
-        row.is_told_by_cases = of_cases.iter().any(|of_case| of_case.status == row.status);
+        row.is_told_by_cases = cases::can_replace(&of_cases, &row);
         for row in [row].into_iter().chain(of_cases) {
             self.push(with_log_from_here(row, shard));
         }

@@ -54,7 +54,7 @@ pub struct ProcessFacts {
     pub ending: Option<Ending>,
     pub doubts: Doubts,
     pub may_have_lost_a_skip: bool,
-    pub silenced_its_wrapper: bool,
+    pub ended_before_its_wrapper_reported: bool,
 }
 
 impl TestFacts<'_> {
@@ -123,7 +123,7 @@ impl<'a> Facts<'a> {
                 process.ending = Some(end.ending);
                 process.doubts.hid_a_skip = end.hid_a_skip;
                 process.may_have_lost_a_skip = end.may_have_lost_a_skip;
-                process.silenced_its_wrapper = end.silenced_its_wrapper;
+                process.ended_before_its_wrapper_reported = end.ended_before_its_wrapper_reported;
                 process.tests.clone()
             }
             Event::Blame(blame) => {

@@ -173,7 +173,9 @@ impl Review<'_> {
             Some(Ending::Badly) => None,
             // Others wait for its pass, and must not be followed by another run of it.
             Some(Ending::Early) if lane.is_awaited => Some(Owed::Attempt(lane)),
-            Some(Ending::Early) if may_have_skipped || process.silenced_its_wrapper => {
+            Some(Ending::Early)
+                if may_have_skipped || process.ended_before_its_wrapper_reported =>
+            {
                 Some(Owed::SecondLook(lane))
             }
             Some(Ending::Early) => Some(Owed::Proof(lane)),

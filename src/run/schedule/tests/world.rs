@@ -287,7 +287,7 @@ impl Session<'_> {
                 ending,
                 hid_a_skip,
                 may_have_lost_a_skip,
-                silenced_its_wrapper: false,
+                ended_before_its_wrapper_reported: false,
             }));
         }
         self.schedule.finish(batch, &unclear);

@@ -1,0 +1,53 @@
+//! Whether a command's cases account for its exit status.
+//!
+//! A failure that counts accounts for any. That of a disabled case must not cover for something else.
+
+use std::ffi::OsString;
+
+use crate::framework::lines::Lines;
+use crate::model::{Outcome, ReportedCase};
+use crate::process::{Command, Exit};
+
+/// How runners exit after a failed test. The second is CTest's.
+const SOME_FAILED: [Exit; 2] = [Exit::Code(1), Exit::Code(8)];
+/// Those of pytest, GoogleTest and CTest.
+const STOPPING_FLAGS: [&str; 5] =
+    ["-x", "--exitfirst", "--maxfail", "--gtest_fail_fast", "--stop-on-failure"];
+
+pub struct ExitCheck {
+    stops_at_a_failure: bool,
+    /// A sanitizer exits 1 too, as does a rank whose file another has overwritten.
+    may_have_another_cause: bool,
+    lines: Lines,
+}
+
+impl ExitCheck {
+    pub fn new(command: &Command, is_wrapped: bool) -> Self {
+        let has_a_stopping_flag = |word: &OsString| {
+            word.to_string_lossy()
+                .split([' ', '=', ';', '\n'])
+                .any(|part| STOPPING_FLAGS.contains(&part))
+        };
+        Self {
+            stops_at_a_failure: command.words().any(has_a_stopping_flag),
+            may_have_another_cause: is_wrapped,
+            lines: Lines::default(),
+        }
+    }
+
+    pub fn output(&mut self, chunk: &[u8]) {
+        self.lines.feed(chunk, |line| self.may_have_another_cause |= line.contains("Sanitizer: "));
+    }
+
+    pub fn is_explained(&self, exit: &Exit, cases: &[ReportedCase]) -> bool {
+        let Some(last_bad) = cases.iter().rposition(|case| !case.outcome.went_well()) else {
+            return false;
+        };
+        if cases.iter().any(|case| !case.outcome.went_well() && case.excluded.is_none()) {
+            return true;
+        }
+        let went_on = cases[last_bad..].iter().any(|case| case.outcome == Outcome::Passed);
+        let may_have_stopped = self.stops_at_a_failure && !went_on;
+        SOME_FAILED.contains(exit) && !may_have_stopped && !self.may_have_another_cause
+    }
+}
