@@ -16,6 +16,7 @@ PIGLIT_GROUPS = ["api@", "custom@", "program@build@", "program@execute@atomic_"]
 
 
 def pytest(folder: Path) -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     shutil.copytree(TOOLS / "python-suites" / "pyopencl" / "test", folder / "test")
     (folder / "empty").mkdir()
     for module in range(20):

@@ -1,6 +1,6 @@
 //! Commands that write `${WAVEGATE_JUNIT}`: real lit, pytest, CTest and GoogleTest, and broken files.
 
-use crate::support::{Project, python_tool};
+use crate::support::{HEALTH, Project, python_tool};
 
 fn command(words: &str, settings: &str) -> Project {
     Project::with_suites(&format!("s: {{ kind: command, tests: {{ all: {words} }}, {settings} }}"))
@@ -196,6 +196,17 @@ fn a_resumed_command_forgets_the_case_that_was_cut_short() {
     project.run("run").exits(3);
     let resumed = project.write("own.xml", PASSES).run("run --resume --format json");
     assert_eq!(resumed.exits(0).statuses(), ["a: passed", "b: passed"]);
+}
+
+#[test]
+fn a_skipped_case_counts_only_if_its_gpu_was_healthy_afterwards() {
+    let suite = "s: { kind: command, tests: { all: [./all, '${WAVEGATE_JUNIT}'] } }";
+    let project = Project::with_gpus(&["gfx942"; 2], HEALTH, suite);
+    project
+        .write("0.xml", ONE_FAILS.replace("<failure message=\"1 &lt; 2\"/>", ""))
+        .write("1.xml", ONE_FAILS);
+    project.script("all", "mkdir -p bin; touch bin/wedged-0; cat $HIP_VISIBLE_DEVICES.xml > $1");
+    assert_eq!(project.run("run --format json").exits(1).statuses(), ["a: passed", "b: failed"]);
 }
 
 #[test]

@@ -20,6 +20,7 @@ struct Scenario {
     /// For `run`.
     flags: String,
     stop: Stop,
+    is_wrapped: bool,
 }
 
 /// Of device 0, for good.
@@ -74,12 +75,15 @@ impl Scenario {
                 turn: random.usize(1..words.len() + 3),
                 signal: random.choice([Signal::SIGINT, Signal::SIGKILL]).unwrap(),
             },
+            is_wrapped: random.usize(..4) == 0,
         }
     }
 
     fn project(&self) -> Project {
         let runner = format!("gpus: {}, {HEALTH}", self.gpus);
-        let suite = format!("faults: {{ kind: {}, binaries: bin/faults }}", self.fixture);
+        let wrapper = if self.is_wrapped { "wrapper: /usr/bin/env" } else { "" };
+        let suite =
+            format!("faults: {{ kind: {}, binaries: bin/faults, {wrapper} }}", self.fixture);
         let mut project = Project::with_gpus(&vec!["gfx942"; self.gpus], &runner, &suite);
         project.fixture(
             self.fixture,

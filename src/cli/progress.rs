@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::terminal;
 use crate::journal::{Attempt, Event};
-use crate::model::{Device, JobId, Status, counted};
+use crate::model::{Cause, Device, JobId, Status, counted};
 use crate::report::plain;
 use crate::report::text::{BOLD, style};
 
@@ -79,7 +79,9 @@ impl Progress {
     }
 
     fn attempt(&mut self, attempt: &Attempt) {
-        let is_unconfirmed = attempt.outcome.is_failure() && !attempt.alone;
+        let is_final =
+            attempt.detail.as_ref().is_some_and(|detail| detail.cause == Some(Cause::Exit));
+        let is_unconfirmed = attempt.outcome.is_failure() && !attempt.alone && !is_final;
         let is_new =
             !is_unconfirmed && self.done.insert(self.done.hasher().hash_one(attempt.key()));
         let went_well = attempt.outcome.went_well();

@@ -2,16 +2,22 @@
 //! never takes for settled what the ledger will not.
 
 use crate::journal::Attempt;
-use crate::model::{Cause, Outcome, Status};
+use crate::model::{Cause, Outcome, ReportedCase, Status};
 
 /// What an attempt comes to by itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Tried {
     pub outcome: Outcome,
     pub cause: Option<Cause>,
+    /// It passed, and some of its cases skipped. Those count only as far as any skip does.
+    pub has_skipped_cases: bool,
 }
 
 impl Tried {
+    pub fn plain(outcome: Outcome) -> Self {
+        Self { outcome, cause: None, has_skipped_cases: false }
+    }
+
     /// Whether it is a failure, and more than a wrong answer.
     pub fn is_crash_or_hang(self) -> bool {
         let has_fault = self.outcome == Outcome::Failed && self.cause.is_some_and(Cause::is_fault);
@@ -21,11 +27,15 @@ impl Tried {
     pub fn of(attempt: &Attempt) -> Self {
         match attempt.detail.as_deref() {
             Some(detail) if !detail.broken_rules.is_empty() => {
-                Self { outcome: Outcome::Failed, cause: Some(Cause::ProfileRule) }
+                Self { cause: Some(Cause::ProfileRule), ..Self::plain(Outcome::Failed) }
             }
-            detail => {
-                Self { outcome: attempt.outcome, cause: detail.and_then(|detail| detail.cause) }
-            }
+            Some(detail) => Self {
+                outcome: attempt.outcome,
+                cause: detail.cause,
+                has_skipped_cases: attempt.outcome == Outcome::Passed
+                    && detail.cases.iter().any(ReportedCase::is_a_skip),
+            },
+            None => Self::plain(attempt.outcome),
         }
     }
 }
@@ -39,10 +49,10 @@ pub struct Doubts {
 
 impl Doubts {
     /// Whether they strike out one of its attempts. `is_culprit` is for a test that makes devices sick.
-    pub fn strike(self, outcome: Outcome, is_culprit: bool) -> bool {
-        match outcome {
-            Outcome::Passed => self.hid_a_skip,
-            _ if outcome.is_failure() && is_culprit => false,
+    pub fn strike(self, tried: Tried, is_culprit: bool) -> bool {
+        match tried.outcome {
+            Outcome::Passed if !tried.has_skipped_cases => self.hid_a_skip,
+            outcome if outcome.is_failure() && is_culprit => false,
             _ => self.device_was_sick,
         }
     }
@@ -92,7 +102,7 @@ mod tests {
             (&[Passed, NotRun], Status::NotRun),
             (&[NotRun], Status::NotRun),
         ] {
-            let tried = |&outcome| Tried { outcome, cause: None };
+            let tried = |&outcome| Tried::plain(outcome);
             let attempts: Vec<Tried> = outcomes.iter().map(tried).collect();
             assert_eq!(decide(&attempts).unwrap().status, expected, "{outcomes:?}");
         }

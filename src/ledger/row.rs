@@ -175,7 +175,7 @@ impl Row {
 impl Record<'_> {
     fn tried(&self, attempt: &Attempt) -> Tried {
         match attempt.detail.as_ref().and_then(|detail| detail.before_exit) {
-            Some(outcome) if self.binary_is_to_blame => Tried { outcome, cause: None },
+            Some(outcome) if self.binary_is_to_blame => Tried::plain(outcome),
             _ => Tried::of(attempt),
         }
     }

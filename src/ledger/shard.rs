@@ -57,7 +57,7 @@ impl<'a> Counted<'a> {
         let mut attempts = Vec::from_iter(&facts.attempts);
         attempts.retain(|attempt| {
             let is_culprit = culprits.contains(&attempt.key());
-            !doubts_of(attempt.process).strike(Tried::of(attempt).outcome, is_culprit)
+            !doubts_of(attempt.process).strike(Tried::of(attempt), is_culprit)
         });
         attempts.sort_by_key(|attempt| attempt.key());
         let bad_exits =

@@ -43,6 +43,12 @@ pub struct ReportedCase {
     pub detail: Detail,
 }
 
+impl ReportedCase {
+    pub fn is_a_skip(&self) -> bool {
+        self.outcome == Outcome::Skipped && self.excluded.is_none()
+    }
+}
+
 impl Detail {
     pub fn saying(message: impl Into<String>) -> Self {
         Self { message: Some(message.into()), ..Self::default() }

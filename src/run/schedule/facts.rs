@@ -96,7 +96,7 @@ impl<'a> Facts<'a> {
     pub fn counted(&self, test: TestId) -> Vec<AttemptFacts> {
         let facts = &self.tests[test];
         let counts = |attempt: &&AttemptFacts| {
-            !self.processes[&attempt.process].doubts.strike(attempt.tried.outcome, facts.is_culprit)
+            !self.processes[&attempt.process].doubts.strike(attempt.tried, facts.is_culprit)
         };
         facts.attempts.iter().filter(counts).copied().collect()
     }

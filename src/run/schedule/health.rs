@@ -83,7 +83,7 @@ impl DeviceHealth {
             // A probe costs as much as a short test, so a long run of plain failures gets few.
             self.probe_is_due |=
                 outcome != Outcome::Failed || self.failures_in_a_row.is_power_of_two();
-        } else if outcome == Outcome::Skipped {
+        } else if outcome == Outcome::Skipped || tried.has_skipped_cases {
             results.skips.push(test.clone());
         } else if outcome == Outcome::Passed {
             self.failures_in_a_row = 0;

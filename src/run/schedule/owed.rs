@@ -137,7 +137,9 @@ impl Review<'_> {
 
     fn after_pass(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
         let passes = self.counted.iter().filter(|attempt| attempt.tried.outcome == Outcome::Passed);
-        if passes.count() < self.limits.passes_needed as usize {
+        let is_unvouched =
+            last.tried.has_skipped_cases && self.health.was_left_unvouched(last.process);
+        if passes.count() < self.limits.passes_needed as usize || is_unvouched {
             return Some(Owed::Attempt(lane));
         }
         self.for_its_process(last, lane)
