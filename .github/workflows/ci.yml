@@ -31,9 +31,9 @@ jobs:
           curl --fail --silent --show-error --location --output /usr/local/bin/micromamba \
             https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-linux-64
           chmod +x /usr/local/bin/micromamba
-          scripts/install.sh example catch2-3 hip windows actions browser lint
+          scripts/install.sh example catch2-3 cmake googletest suites hip windows actions browser lint
       - run: make lint
-      - run: make example-hip windows
+      - run: make example-hip googletest suites windows
       - run: make test TEST_FLAGS='-- --include-ignored --skip corpus'
       - run: make demo
 

@@ -222,10 +222,14 @@ impl Run {
 
     fn end_test(&mut self, events: &mut Vec<Event>) {
         let Some(test) = self.test.take() else { return };
-        let Some(outcome) = test.verdict else {
+        let Some(mut outcome) = test.verdict else {
             return events.push(Event::Unfinished(test.text.detail()));
         };
         if let Some(verdict) = self.verdicts.get_mut(&test.name) {
+            // A `main` may run its tests again. That a later round skips one takes no pass away.
+            if *verdict == Some(Outcome::Passed) && outcome == Outcome::Skipped {
+                outcome = Outcome::Passed;
+            }
             *verdict = Some(outcome);
         }
         events.push(Event::Ended(test.text.ended(outcome, test.seconds)));
