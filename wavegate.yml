@@ -42,8 +42,6 @@ suites:
       rules: manifests/transpose-rules.json
   scripts:
     kind: pytest
-    binaries: examples/pytest
+    binaries: build/examples/pytest/transpose.py
     python: ${PYTHON:-/usr/bin/python3} # the one that has Debian's pytest
     platforms: [linux]
-    env:
-      TRANSPOSE: ${CONFIG_DIR}/build/examples/samples/transpose

@@ -35,6 +35,7 @@ program(deviceCount catch_tests catch2/device_count.cpp opencl)
 program(reduce_test gtest gtest/reduce.cpp opencl GTest::gtest_main)
 program(transpose samples samples/transpose.cpp opencl)
 program(ocltst ocltst ocltst/ocltst.cpp ${CMAKE_DL_LIBS})
+configure_file(pytest/transpose.py pytest/transpose.py COPYONLY)
 
 program(cases bench ../benches/cases.cpp opencl ${catch})
 set_target_properties(cases PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -24,7 +24,7 @@ fn the_example_passes_in_two_shards_and_shows_its_kernels() {
         ("Unit_Device_SecondIsListed", "skipped"),
         ("Stress_Buffer_Large", "excluded"),
         ("Full/ReduceWidth.Ones/1", "passed"),
-        ("examples/pytest/test_transpose.py::test_there_and_back[64]", "passed"),
+        ("build/examples/pytest/transpose.py::test_there_and_back[64]", "passed"),
         ("OCLPerfCopySpeed[1]", "passed"),
         ("OCLPerfCopySpeed[2]", "excluded"),
     ] {

@@ -73,8 +73,6 @@ impl Project {
         let copied = Command::new("cp").arg("-r").args(sources).arg(project.root()).status();
         assert!(copied.unwrap().success());
         std::os::unix::fs::symlink(built("examples"), project.parent_of("build/examples")).unwrap();
-        let script = "examples/pytest/test_transpose.py";
-        project.write(script, fs::read(repository().join(script)).unwrap());
         project
     }
 

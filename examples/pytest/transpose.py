@@ -1,13 +1,16 @@
 """Drives the transpose sample, as a library's Python tests drive its clients."""
 
-import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
+# CMake puts this file among the programs.
+PROGRAM = Path(__file__).parents[1] / "samples" / "transpose"
+
 
 def transpose(*arguments: str) -> subprocess.CompletedProcess[str]:
-    command = [os.environ["TRANSPOSE"], *arguments]
+    command = [str(PROGRAM), *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
