@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use super::output_rules::OutputRules;
 use super::parser::Parser;
 use crate::input::Variables;
-use crate::model::{Arch, Category, EntryId, Exclusion, Groups, Listed, Patterns, Resource};
+use crate::model::{Arch, Category, EntryId, Exclusion, Groups, Listed, Resource};
 use crate::process::{Answer, Command, Scratch};
 
 /// What an adapter is made from.
@@ -36,7 +36,7 @@ pub struct Setup<'a> {
     /// The selected ones whose arguments `base` has.
     pub own_categories: Vec<&'a Category>,
     /// Those that hold on this machine.
-    pub exclusions: Patterns<Exclusion>,
+    pub exclusions: Vec<&'a Exclusion>,
     /// Of the machine's card, or else the runner's.
     pub arch: Option<&'a Arch>,
     pub has_gpus: bool,

@@ -57,6 +57,11 @@ impl Scan {
         self.transcript.push(chunk);
     }
 
+    pub fn push_line(&mut self, line: &str) {
+        self.push(line.as_bytes());
+        self.push(b"\n");
+    }
+
     /// Ends the output. What is pushed afterwards begins another.
     pub fn end(&mut self) -> Matches {
         self.transcript.end();

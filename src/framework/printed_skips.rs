@@ -35,8 +35,7 @@ impl PrintedSkips {
         for event in events {
             match event {
                 Event::Captured(text) => {
-                    self.captured.push(text.as_bytes());
-                    self.captured.push(b"\n");
+                    self.captured.push_line(text);
                 }
                 Event::Started(_) if is_in_step => self.note_a_stray(),
                 Event::Ended(ended) if is_in_step => skip_if_matched(ended, &mut self.printed),
@@ -66,8 +65,7 @@ fn skip_if_matched(ended: &mut Ended, scan: &mut Scan) {
 
 fn scan_line(scan: &mut Scan, parser: &dyn Parser, line: &str) {
     if let Some(text) = parser.without_own_words(line) {
-        scan.push(text.as_bytes());
-        scan.push(b"\n");
+        scan.push_line(text);
     }
 }
 

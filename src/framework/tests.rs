@@ -139,7 +139,7 @@ fn parsers() -> Vec<Box<dyn Parser>> {
             sources: &[],
             categories: &[],
             own_categories: Vec::new(),
-            exclusions: Default::default(),
+            exclusions: Vec::new(),
             arch: None,
             has_gpus: false,
             base: Command::new("program"),

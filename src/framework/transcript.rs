@@ -39,7 +39,7 @@ impl FromStr for Expression {
 #[derive(Default)]
 pub struct Transcript {
     bytes: Vec<u8>,
-    /// CTest's expressions see them.
+    /// Off for CTest, whose expressions see the colour codes.
     pub drops_colours: bool,
     has_lost_its_start: bool,
     is_ended: bool,

@@ -191,7 +191,7 @@ impl<'a> Suite<'a> {
         &'s self,
         found: &'s Found,
         category_args: &[String],
-        selector: Selector,
+        selector: Selector<'s>,
         seed: u32,
     ) -> Setup<'s> {
         let (rules, path) = (&self.plan.rules, found.paths.first().cloned().unwrap_or_default());
@@ -222,7 +222,7 @@ impl<'a> Suite<'a> {
                 .selected_categories()
                 .filter(|each| each.args == category_args)
                 .collect(),
-            exclusions: selector.exclusions_in_force().cloned().collect(),
+            exclusions: selector.exclusions_in_force().collect(),
             arch: self.cards.archs.first().or(self.runner.arch.first()),
             // Outside a run, no devices have been looked for.
             has_gpus: self.cards.count > Some(0) || self.runner.gpus > 0,

@@ -8,7 +8,7 @@ use super::attempts::Tried;
 use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
 use crate::journal::Attempt;
-use crate::model::{Outcome, portable};
+use crate::model::portable;
 
 impl ShardRun {
     pub(super) fn of(shard: &ShardEvidence) -> Self {
@@ -42,7 +42,7 @@ fn spans(attempts: &[Attempt]) -> Vec<Span> {
         });
         span.end_s = span.end_s.max(attempt.at_s + attempt.duration_s);
         span.tests += 1;
-        span.failed |= !matches!(Tried::of(attempt).outcome, Outcome::Passed | Outcome::Skipped);
+        span.failed |= !Tried::of(attempt).outcome.went_well();
     }
     spans.into_values().collect()
 }

@@ -67,15 +67,18 @@ pub fn entry_names(test: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `a/b.py::C::d`, `a/b.py::C`, `a/b.py` and `a` for `a/b.py::C::d[e]`.
-fn pytest_containers(test: &str) -> impl Iterator<Item = &str> {
-    let function = match test.find(".py::") {
-        Some(file) => test[file..].find('[').map_or(test, |at| &test[..file + at]),
-        None => "",
-    };
-    let has_parameters = !function.is_empty() && function != test;
-    let outer = function.rmatch_indices("::").chain(function.rmatch_indices("/"));
-    let outer = outer.map(|(at, _)| &test[..at]);
-    has_parameters.then_some(function).into_iter().chain(outer)
+fn pytest_containers(test: &str) -> Vec<&str> {
+    let Some(extension) = test.find(".py::") else { return Vec::new() };
+    let mut containers = Vec::new();
+    let mut function = test;
+    if let Some(parameters) = test[extension..].find('[') {
+        function = &test[..extension + parameters];
+        containers.push(function);
+    }
+    for separator in ["::", "/"] {
+        containers.extend(function.rmatch_indices(separator).map(|(at, _)| &function[..at]));
+    }
+    containers
 }
 
 /// Whether a name, tag or label marks a test that needs several GPUs.

@@ -30,6 +30,11 @@ impl Tail {
         }
     }
 
+    pub fn push_line(&mut self, line: &str) {
+        self.push(line.as_bytes());
+        self.push(b"\n");
+    }
+
     fn bytes(&self) -> &[u8] {
         &self.bytes[self.bytes.len().saturating_sub(self.keep)..]
     }

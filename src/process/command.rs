@@ -38,6 +38,10 @@ impl Command {
         self
     }
 
+    pub fn without_args(&self) -> Self {
+        Self { args: Vec::new(), ..self.clone() }
+    }
+
     pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.env.push((name.to_owned(), Some(value.into())));
         self

@@ -112,7 +112,7 @@ impl Catch2 {
 
 impl Framework for Catch2 {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
-        let bare = Command { args: Vec::new(), ..self.base.clone() }.unset(&BAZEL);
+        let bare = self.base.without_args().unset(&BAZEL);
         let Some((identity, replies)) = replies.split_first() else {
             return Ok(Inquiry::Ask(bare.arg("--libidentify").into()));
         };
@@ -142,13 +142,12 @@ impl Framework for Catch2 {
         wanted: &[usize],
         &Launch { mode, scratch, is_wrapped, .. }: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
-        let report = scratch.file("report");
         let channel = self.channel.for_process(mode, is_wrapped);
         let mut command = self.base.clone().unset(&BAZEL);
-        if channel == Channel::File {
-            command = command.arg("-o").arg(&report);
+        let report = (channel == Channel::File).then(|| scratch.file("report"));
+        if let Some(report) = &report {
+            command = command.arg("-o").arg(report);
         }
-        let report = (channel == Channel::File).then_some(report);
         let name = &listing[wanted[0]].name;
         let apart = self.apart_from_namesakes(listing, wanted);
         if mode == Mode::Alone && (apart.is_some() || self.specs.is_exact(name)) {

@@ -41,8 +41,11 @@ struct Commands {
 
 impl Commands {
     fn new(setup: Setup) -> Self {
-        let Setup { skip_code, output, exclusions, .. } = setup;
-        let rules = Rules { skip_code, output: output.clone(), exclusions };
+        let rules = Rules {
+            skip_code: setup.skip_code,
+            output: setup.output.clone(),
+            exclusions: setup.exclusions.into_iter().cloned().collect(),
+        };
         Self { by_name: setup.commands, rules: rules.into() }
     }
 }

@@ -90,7 +90,7 @@ impl Ctest {
     fn learn(&mut self, tree_report: TreeReport) -> Vec<Listed> {
         let enabled = tree_report.entries.iter().filter(|entry| !entry.is_on("DISABLED"));
         self.fingerprints = enabled.map(|entry| entry.fingerprint(&tree_report.env)).collect();
-        let mut base = Command { args: Vec::new(), ..self.ctest.clone() };
+        let mut base = self.ctest.without_args();
         base.env.extend(tree_report.env);
         self.search = Search::new(tree_report.configuration, base.variable("PATH"));
         let converter = Converter {

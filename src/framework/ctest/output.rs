@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::framework::output_rules::{Matches, OutputRules, Scan};
 use crate::framework::{Ended, Event, Expression, GoodExit, Parser};
-use crate::model::{Detail, Outcome};
+use crate::model::Outcome;
 use crate::process::Exit;
 
 /// How far back a match that changes the time limit may begin. It is looked for at every read.
@@ -60,20 +60,20 @@ impl Output {
         }
     }
 
-    fn result(&self, matches: &Matches, exit: &Exit) -> (Outcome, Detail) {
+    fn result(&self, matches: &Matches, exit: &Exit) -> Ended {
         if self.skip_code.is_some_and(|code| *exit == Exit::Code(code)) {
-            return (Outcome::Skipped, Detail::saying(exit.to_string()));
+            return Ended::saying(Outcome::Skipped, exit.to_string());
         }
         if let Some(found) = &matches.skip {
             let reason = format!("its output matches `{}`", found.expression);
-            return (Outcome::Skipped, Detail::saying(reason));
+            return Ended::saying(Outcome::Skipped, reason);
         }
         match self.complaint(matches, exit) {
             None if self.will_fail => {
-                (Outcome::Failed, Detail::saying("it passed, and is marked WILL_FAIL"))
+                Ended::saying(Outcome::Failed, "it passed, and is marked WILL_FAIL")
             }
-            Some(complaint) if !self.will_fail => (Outcome::Failed, Detail::saying(complaint)),
-            _ => (Outcome::Passed, Detail::default()),
+            Some(complaint) if !self.will_fail => Ended::saying(Outcome::Failed, complaint),
+            _ => Ended::plain(Outcome::Passed),
         }
     }
 }
@@ -97,8 +97,7 @@ impl Parser for Output {
         events.push(Event::Started(self.name.clone()));
         let Some(exit @ Exit::Code(_)) = exit else { return };
         let matches = self.scan.end();
-        let (outcome, detail) = self.result(&matches, exit);
-        events.push(Event::Ended(Ended { outcome, seconds: None, detail }));
+        events.push(Event::Ended(self.result(&matches, exit)));
         events.push(Event::Closed(GoodExit::AnyStatus));
     }
 }

@@ -55,7 +55,7 @@ pub fn next(ctest: &Command, replies: &[Reply], scratch: &Scratch) -> Result<Ste
 
     // `ctest` would list nothing if the spec were faulty, and not say why.
     let args = without(&args, &[SPEC_FLAG]);
-    let mut ctest = Command { args: Vec::new(), ..ctest.clone() };
+    let mut ctest = ctest.without_args();
     if let Some(file) = CUSTOM_FILES.iter().map(|name| tree.join(name)).find(|file| file.is_file())
     {
         let Some(reply) = replies.next() else {

@@ -13,8 +13,7 @@ use super::pattern::Compiler;
 use super::resources::{self, Spec};
 use super::ties;
 use crate::device::VISIBILITY_VARIABLES;
-use crate::framework::{Demands, LastWarning, Resources};
-use crate::framework::{Expression, OutputRules};
+use crate::framework::{Demands, Expression, LastWarning, OutputRules, Resources};
 use crate::model::{Gpus, Listed, Properties, Role};
 use crate::process::Command;
 

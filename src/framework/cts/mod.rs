@@ -56,10 +56,6 @@ impl Cts {
         Self { base: setup.base, may_pin, pins_by_index: false, asked: None }
     }
 
-    fn without_arguments(&self) -> Command {
-        Command { args: Vec::new(), ..self.base.clone() }
-    }
-
     /// The default device type stands for a single device.
     fn on_device(&self, command: Command, index: usize) -> Command {
         let device_type = self.base.variable(DEVICE_TYPE).unwrap_or("gpu".into());
@@ -68,10 +64,10 @@ impl Cts {
 
     fn ask(&mut self, question: Question) -> Inquiry {
         let command = match &question {
-            Question::List => self.without_arguments().arg("--list"),
-            Question::Help => self.without_arguments().arg("--help"),
+            Question::List => self.base.without_args().arg("--list"),
+            Question::Help => self.base.without_args().arg("--help"),
             Question::Devices { .. } => self
-                .on_device(self.without_arguments().arg(questions::NO_TEST), questions::NO_DEVICE),
+                .on_device(self.base.without_args().arg(questions::NO_TEST), questions::NO_DEVICE),
         };
         self.asked = Some(question);
         Inquiry::Ask(command.into())
@@ -119,7 +115,7 @@ impl Framework for Cts {
 
     /// The harness takes its settings from the end of the command line, so the names go first.
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
-        let mut command = self.without_arguments().args(names(listing, wanted));
+        let mut command = self.base.without_args().args(names(listing, wanted));
         let has_a_platform =
             self.base.args.iter().any(|arg| arg.to_string_lossy().starts_with("pid"));
         // The platform is the last setting that it looks for, so all before that are names.

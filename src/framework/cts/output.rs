@@ -47,8 +47,8 @@ pub struct Output {
 struct Run {
     /// The wanted tests, with the verdicts that have been told for them.
     told: IndexMap<String, Option<Outcome>>,
+    /// The latest to have started.
     test: Option<Test>,
-    has_started: bool,
     /// The last thing that it has said before any test.
     preamble: String,
     /// What it made of all its tests as it started, and why.
@@ -122,7 +122,6 @@ impl Run {
     fn line(&mut self, line: &str, events: &mut Vec<Event>) {
         if let Some(name) = self.start_in(line) {
             self.end_test(events);
-            self.has_started = true;
             self.test = Some(Test::new(name));
             events.push(Event::Started(name.to_owned()));
         } else if let Some(test) = &mut self.test {
@@ -131,7 +130,7 @@ impl Run {
             if !self.has_summed_up {
                 test.line(line);
             }
-        } else if !self.has_started {
+        } else {
             self.before_any_test(line, events);
         }
     }
@@ -227,8 +226,7 @@ impl Test {
     }
 
     fn line(&mut self, line: &str) {
-        self.output.push(line.as_bytes());
-        self.output.push(b"\n");
+        self.output.push_line(line);
         if let Some(verdict) = self.verdict_in(line) {
             self.verdict = Some(verdict);
             if self.reason.is_empty() || !line.ends_with("test not supported") {

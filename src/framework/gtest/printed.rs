@@ -79,8 +79,7 @@ impl Default for TestText {
 
 impl TestText {
     pub fn line(&mut self, line: &str) {
-        self.output.push(line.as_bytes());
-        self.output.push(b"\n");
+        self.output.push_line(line);
         self.messages.line(line);
     }
 

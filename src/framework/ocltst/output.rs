@@ -132,8 +132,7 @@ impl Run {
 
 impl Span {
     fn text(&mut self, line: &str) {
-        self.output.push(line.as_bytes());
-        self.output.push(b"\n");
+        self.output.push_line(line);
         let line = without_label(line).trim();
         let mut prose = line;
         if let Some((description, value)) = split_at_verdict(line, "PASSED: ") {

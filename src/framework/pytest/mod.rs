@@ -95,8 +95,7 @@ impl Pytest {
 
     /// `own_args` go before the suite's, which can overrule them.
     fn command(&self, own_args: impl IntoIterator<Item: Into<OsString>>) -> Command {
-        let python = Command { args: Vec::new(), ..self.base.clone() };
-        python.args(["-m", "pytest"]).args(own_args).args(&self.base.args)
+        self.base.without_args().args(["-m", "pytest"]).args(own_args).args(&self.base.args)
     }
 
     fn with_plugin(&self, mut own_args: Vec<OsString>, scratch: &Scratch) -> Invocation {
@@ -134,9 +133,9 @@ impl Pytest {
             if listing[position].uncollected.is_some() {
                 request.uncollected.push(name);
             } else {
-                let instances =
-                    || names(listing, &self.instances[without_parameters(name)]).collect();
-                request.listed.entry(without_parameters(name)).or_insert_with(instances);
+                let function = without_parameters(name);
+                let instances = || names(listing, &self.instances[function]).collect();
+                request.listed.entry(function).or_insert_with(instances);
             }
         }
         request

@@ -84,8 +84,7 @@ impl Run {
 
 fn keep(last_words: &mut Tail, line: &str) {
     if !line.starts_with("  File \"") || !OWN_FRAMES.iter().any(|place| line.contains(place)) {
-        last_words.push(line.as_bytes());
-        last_words.push(b"\n");
+        last_words.push_line(line);
     }
 }
 

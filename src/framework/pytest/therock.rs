@@ -18,12 +18,17 @@ pub struct Layout {
     pub notes: Vec<String>,
 }
 
+/// A test path may go on to name a class or a function.
+fn file_of(test_path: &str) -> &str {
+    test_path.split_once("::").map_or(test_path, |(file, _)| file)
+}
+
 impl Layout {
     pub fn of(setup: &Setup) -> Result<Self, String> {
         let root = root(setup)?;
         let (mut narrowed, mut notes) = (IndexSet::new(), Vec::new());
         for written in test_paths(setup.own_categories.iter().copied()) {
-            let path = root.join(written.split("::").next().unwrap_or_default());
+            let path = root.join(file_of(written));
             let inside = setup.sources.iter().filter(|source| source.starts_with(&path));
             let mut shared = Vec::from_iter(inside.cloned());
             let is_there = path.exists();
@@ -60,7 +65,7 @@ fn root(setup: &Setup) -> Result<PathBuf, String> {
     }
     let paths = test_paths(setup.categories.iter());
     let has_one = |folder: &&Path| {
-        let mut files = paths.iter().filter_map(|path| path.split("::").next());
+        let mut files = paths.iter().map(|path| file_of(path));
         folder.is_dir() && files.any(|file| folder.join(file).exists())
     };
     let first = &setup.sources[0];

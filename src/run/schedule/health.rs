@@ -76,7 +76,7 @@ impl DeviceHealth {
         let (test, process) = (attempt.key().owned(), attempt.process);
         let by_itself = attempt.alone && !attempt.crowded && self.unvouched.is_empty();
         let results = self.unvouched.entry(process).or_default();
-        results.went_wrong |= !matches!(outcome, Outcome::Passed | Outcome::Skipped);
+        results.went_wrong |= !outcome.went_well();
         if outcome.is_failure() {
             results.failure = Some(Failure { test: test.clone(), by_itself, is_crash_or_hang });
             self.failures_in_a_row += 1;

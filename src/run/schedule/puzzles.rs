@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::facts::Facts;
 use super::task::TestId;
 use crate::journal::Ending;
-use crate::model::{Cause, Outcome};
+use crate::model::Cause;
 
 /// A test that failed after others in a shared process, and passed alone.
 pub struct Flake {
@@ -45,10 +45,7 @@ impl Facts<'_> {
             let alone = counted.iter().find(|attempt| attempt.process == number && attempt.alone);
             match (alone.map(|attempt| attempt.tried), process.ending) {
                 (Some(tried), _) if tried.cause == Some(Cause::Exit) => exits.alone.push(first),
-                (Some(tried), _) => {
-                    exits.some_ended_well |=
-                        matches!(tried.outcome, Outcome::Passed | Outcome::Skipped);
-                }
+                (Some(tried), _) => exits.some_ended_well |= tried.outcome.went_well(),
                 (None, Some(Ending::Well)) => exits.some_ended_well = true,
                 (None, Some(Ending::Badly)) => exits.shared.push(self.passes_in(number)),
                 (None, _) => {}
