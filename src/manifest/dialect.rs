@@ -24,7 +24,7 @@ impl Dialect {
     pub fn of(document: &Document) -> Self {
         if line_of_ctest(document).is_some() {
             Self::Ctest
-        } else if line_of_pytest(document).is_some() && !has_patterns(document) {
+        } else if line_of_pytest(document).is_some() && !selects_for_programs(document) {
             Self::Pytest
         } else if line_of_tags(document).is_some() && !has_patterns(document) {
             Self::Catch2
@@ -44,7 +44,7 @@ impl Dialect {
         }
         match line_of_pytest(document) {
             Some(_) if keys == CategoryKeys::Markers => return Ok(Self::Pytest),
-            Some(line) if !has_patterns(document) => {
+            Some(line) if !selects_for_programs(document) => {
                 let message =
                     "these categories select pytest's tests, and the suite is of another kind";
                 return Err(document.error(line, message).help("use `kind: pytest`"));
@@ -80,6 +80,14 @@ fn lists<'d>(document: &'d Document, key: &'d str) -> impl Iterator<Item = &'d N
 
 fn has_patterns(document: &Document) -> bool {
     lists(document, "test_patterns").chain(lists(document, "test_yaml")).next().is_some()
+}
+
+/// A key of pytest's is then only a stray.
+fn selects_for_programs(document: &Document) -> bool {
+    let has_levels = |category: &Field| category.value.get("test_levels").is_some();
+    has_patterns(document)
+        || line_of_tags(document).is_some()
+        || categories(document).iter().any(has_levels)
 }
 
 fn line_of_tags(document: &Document) -> Option<u32> {

@@ -96,6 +96,21 @@ fn mistakes_are_named() {
 }
 
 #[test]
+fn one_of_their_keys_among_another_kinds_is_only_unknown() {
+    let suite = "s: { kind: catch2, manifests: [test_categories.yaml, unit.yaml], binaries: bin }";
+    for selection in ["test_levels: [0]", "test_tags: ['[a]']", "test_patterns: ['T*']"] {
+        for key in ["runs", "test_paths"] {
+            let categories = format!("test_categories: {{ quick: {{ {selection}, {key}: [a] }} }}");
+            let project = Project::with_suites(suite);
+            project.write("test_categories.yaml", categories);
+            project.write("unit.yaml", "unit: { T: { level: 0 } }");
+            project.run("plan --tier quick").exits(0).prints("1 job");
+            project.run("lint").prints(&format!("`{key}`"));
+        }
+    }
+}
+
+#[test]
 fn init_pairs_them_with_the_tests() {
     let project = component("gfx942");
     std::fs::remove_file(project.path("wavegate.yml")).unwrap();
