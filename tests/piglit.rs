@@ -44,10 +44,11 @@ fn a_result_is_the_worst_of_subtests_result_line_and_exit() {
         ("i", r#"say '"result": "pass"'; kill -SEGV $$"#),
         ("j", r#"say '"subtest": {"a "b"" : "fail"}'; say '"result": "pass"'"#),
         ("k", r#"say '"subtest": {"a "b"" : "pass"}'; say '"result": "pass"'"#),
+        ("l", r#"say '"subtest": {"a "b"" : "skip"}'; say '"result": "pass"'"#),
     ]);
     let outcome = project.run("run --format json").exits(1);
     let expected = "a: passed, b: failed, c: failed, d: failed, e: failed, f: crashed, \
-                    g: skipped, h: skipped, i: crashed, j: failed, k: passed";
+                    g: skipped, h: skipped, i: crashed, j: failed, k: passed, l: skipped";
     assert_eq!(outcome.statuses().join(", "), expected);
     assert_eq!(outcome.test("c")["reason"], "2 of 2 subtests did not pass: x, y (warn)");
     assert_eq!(outcome.test("e")["reason"], "its result is `warn`: Could not find platform");

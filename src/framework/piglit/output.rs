@@ -83,8 +83,12 @@ impl Results {
             return;
         };
         let Ok(message) = serde_json::from_str::<Message>(json) else {
-            // A subtest's name is not escaped.
-            self.has_a_garbled_line |= json.starts_with('{') && !is_a_good_subtest(json);
+            // A subtest's name is not escaped, so its whole line stands for it.
+            if let Some(word) = word_of_a_good_subtest(json) {
+                self.subtests.insert(json.to_owned(), word.to_owned());
+            } else if json.starts_with('{') {
+                self.has_a_garbled_line = true;
+            }
             return;
         };
         for name in message.announced {
@@ -119,7 +123,6 @@ impl Results {
     }
 
     fn ended(&self, result: &str, exit: &Exit) -> Ended {
-        let words = || self.subtests.values().map(String::as_str);
         if let Some(message) = self.bad_subtests() {
             return Ended::saying(Outcome::Failed, message);
         }
@@ -136,7 +139,7 @@ impl Results {
         let has_passed = if self.subtests.is_empty() {
             result == "pass"
         } else {
-            words().any(|word| word == "pass")
+            self.subtests.values().any(|word| word == "pass")
         };
         if has_passed {
             return Ended::plain(Outcome::Passed);
@@ -145,9 +148,9 @@ impl Results {
     }
 }
 
-fn is_a_good_subtest(json: &str) -> bool {
-    let word = json.rsplit('"').nth(1);
-    json.starts_with(r#"{"subtest""#) && word.is_some_and(|word| !is_bad(word))
+fn word_of_a_good_subtest(json: &str) -> Option<&str> {
+    let word = json.strip_prefix(r#"{"subtest""#)?.rsplit('"').nth(1)?;
+    if is_bad(word) { None } else { Some(word) }
 }
 
 impl Parser for Output {
