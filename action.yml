@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: plan, run, publish, review or follow-up
+    description: plan, run, publish, review or follow-up; or, for a workflow of many jobs, matrices, first-verdict or build
     required: true
   config:
     description: Path of the config file
@@ -29,10 +29,15 @@ inputs:
     description: Tags to leave out
   filter:
     description: Glob that test names must match
+  changed:
+    description: Under pull_request and merge_group, select only the suites that the change can affect
+    default: "false"
+  job:
+    description: For run, the job, as a matrix row names it. Default, with shard, is the runner's default job.
   shard:
     description: For run, the shard of the uploaded plan, as I/N. Without it, run plans on the spot.
   shards:
-    description: For plan, shards per runner, overriding the config
+    description: For plan, shards per job, overriding the config
   audit:
     description: Select only disabled tests, and report those that pass now
     default: "false"
@@ -54,6 +59,9 @@ inputs:
   history:
     description: Carry test history in the Actions cache
     default: "true"
+  clean:
+    description: Afterwards remove all that the action has stored in this job, results-dir included. For its last use in a job.
+    default: "false"
   token:
     description: Token for publish and follow-up. No other command sees it.
     default: ${{ github.token }}
@@ -64,11 +72,23 @@ inputs:
 
 outputs:
   matrix:
-    description: From plan, the value for strategy.matrix, as JSON
-    value: ${{ steps.plan.outputs.matrix }}
+    description: The value for strategy.matrix, as JSON. From plan, every shard; from matrices, those of one runner that are not first.
+    value: ${{ steps.plan.outputs.matrix || steps.matrices.outputs.matrix }}
   has-jobs:
-    description: From plan, true unless the matrix is empty
-    value: ${{ steps.plan.outputs.has-jobs }}
+    description: True unless that matrix is empty
+    value: ${{ steps.plan.outputs.has-jobs || steps.matrices.outputs.has-jobs }}
+  first-matrix:
+    description: From matrices, the shards of the runner's first jobs
+    value: ${{ steps.matrices.outputs.first-matrix }}
+  has-first-jobs:
+    description: True unless that matrix is empty
+    value: ${{ steps.matrices.outputs.has-first-jobs }}
+  runners:
+    description: From plan, a matrix with a row for each runner that has jobs
+    value: ${{ steps.plan.outputs.runners }}
+  needs-windows-build:
+    description: From plan, true if there are Windows jobs and wavegate had to be built from source
+    value: ${{ steps.plan.outputs.has-windows == 'true' && steps.find.outputs.build-key != '' }}
   name:
     description: The name in use
     value: ${{ steps.prepare.outputs.name }}
@@ -77,7 +97,7 @@ outputs:
     value: ${{ steps.prepare.outputs.results-dir }}
   verdict:
     description: passed, failed or incomplete
-    value: ${{ steps.run.outputs.verdict || steps.publish.outputs.verdict }}
+    value: ${{ steps.run.outputs.verdict || steps.publish.outputs.verdict || steps.first-verdict.outputs.verdict }}
   passed:
     description: Number of tests with status passed
     value: ${{ steps.run.outputs.passed || steps.publish.outputs.passed }}
@@ -129,6 +149,17 @@ runs:
         WAVEGATE_INPUT_BINARY: ${{ inputs.binary }}
         WAVEGATE_INPUT_RELEASE: ${{ inputs.release || format('{0}@{1}', github.action_repository, github.action_ref) }}
 
+    # A test could upload such an artifact, so no command that may write to the repository takes one.
+    - name: Take over this run's build of wavegate
+      if: >-
+        (steps.find.outputs.build-key || steps.find-windows.outputs.build-key) &&
+        (inputs.command == 'run' || inputs.command == 'matrices' || inputs.command == 'first-verdict')
+      continue-on-error: true
+      uses: actions/download-artifact@v8
+      with:
+        pattern: wavegate@binary@${{ steps.find.outputs.machine || steps.find-windows.outputs.machine }}@*
+        path: ${{ steps.find.outputs.handed-dir || steps.find-windows.outputs.handed-dir }}
+
     # A cache entry matches only the same path text, so this one is relative to the workspace.
     - name: Restore a build of wavegate
       id: cached-build
@@ -140,6 +171,7 @@ runs:
         key: ${{ steps.find.outputs.build-key || steps.find-windows.outputs.build-key }}
 
     - name: Build wavegate
+      id: build
       if: steps.find.outputs.build-key
       shell: sh
       run: sh "$GITHUB_ACTION_PATH/scripts/find-binary.sh" build
@@ -147,6 +179,7 @@ runs:
         WAVEGATE_BUILD_CACHED: ${{ steps.cached-build.outputs.cache-hit }}
 
     - name: Build wavegate
+      id: build-windows
       if: steps.find-windows.outputs.build-key
       shell: powershell -NoProfile -ExecutionPolicy Bypass -File "{0}"
       run: '& "$env:GITHUB_ACTION_PATH/scripts/find-binary.ps1" build'
@@ -154,7 +187,7 @@ runs:
         WAVEGATE_BUILD_CACHED: ${{ steps.cached-build.outputs.cache-hit }}
 
     - name: Save the build of wavegate
-      if: (steps.find.outputs.build-key || steps.find-windows.outputs.build-key) && steps.cached-build.outputs.cache-hit != 'true'
+      if: steps.build.outputs.compiled || steps.build-windows.outputs.compiled
       continue-on-error: true
       uses: actions/cache/save@v6
       with:
@@ -172,7 +205,19 @@ runs:
         WAVEGATE_INPUT_CONFIG: ${{ inputs.config }}
         WAVEGATE_INPUT_NAME: ${{ inputs.name }}
         WAVEGATE_INPUT_RUNNER: ${{ inputs.runner }}
+        WAVEGATE_INPUT_JOB: ${{ inputs.job }}
         WAVEGATE_INPUT_SHARD: ${{ inputs.shard }}
+
+    # So that GPU machines need no Rust.
+    - name: Hand the build of wavegate over
+      if: >-
+        (steps.find.outputs.build-key || steps.find-windows.outputs.build-key) &&
+        (inputs.command == 'plan' || inputs.command == 'build')
+      continue-on-error: true
+      uses: actions/upload-artifact@v7
+      with:
+        name: wavegate@binary@${{ steps.find.outputs.machine || steps.find-windows.outputs.machine }}@${{ steps.prepare.outputs.name }}@${{ github.run_attempt }}
+        path: ${{ steps.find.outputs.bin-dir || steps.find-windows.outputs.bin-dir }}
 
     # The closing @ keeps one name's keys from being a prefix of another's.
     - name: Restore history
@@ -188,7 +233,9 @@ runs:
 
     # Downloads may fail: wavegate then names what is missing, which says more than a red step.
     - name: Download the plan
-      if: inputs.command == 'publish' || (inputs.command == 'run' && inputs.shard != '')
+      if: >-
+        inputs.command == 'publish' || inputs.command == 'matrices' || inputs.command == 'first-verdict' ||
+        (inputs.command == 'run' && inputs.shard != '')
       continue-on-error: true
       uses: actions/download-artifact@v8
       with:
@@ -201,6 +248,14 @@ runs:
       uses: actions/download-artifact@v8
       with:
         pattern: ${{ steps.prepare.outputs.name }}@results@*
+        path: ${{ steps.prepare.outputs.results-dir }}
+
+    - name: Download the runner's results
+      if: inputs.command == 'first-verdict'
+      continue-on-error: true
+      uses: actions/download-artifact@v8
+      with:
+        pattern: ${{ steps.prepare.outputs.name }}@results@${{ inputs.runner }}-*
         path: ${{ steps.prepare.outputs.results-dir }}
 
     - name: Download the review
@@ -230,8 +285,28 @@ runs:
         WAVEGATE_INPUT_FILTER: ${{ inputs.filter }}
         WAVEGATE_INPUT_AUDIT: ${{ inputs.audit }}
         WAVEGATE_INPUT_ALLOW_EMPTY: ${{ inputs.allow-empty }}
+        WAVEGATE_INPUT_CHANGED: ${{ inputs.changed }}
         WAVEGATE_INPUT_SHARDS: ${{ inputs.shards }}
         WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+        WAVEGATE_INPUT_HISTORY_FILE: ${{ steps.prepare.outputs.history-file }}
+
+    - name: Matrices
+      id: matrices
+      if: inputs.command == 'matrices'
+      shell: wavegate action "{0}"
+      run: matrices
+      env:
+        WAVEGATE_INPUT_NAME: ${{ steps.prepare.outputs.name }}
+        WAVEGATE_INPUT_RUNNER: ${{ inputs.runner }}
+
+    - name: Judge the first jobs
+      id: first-verdict
+      if: inputs.command == 'first-verdict'
+      shell: wavegate action "{0}"
+      run: first-verdict
+      env:
+        WAVEGATE_INPUT_NAME: ${{ steps.prepare.outputs.name }}
+        WAVEGATE_INPUT_RUNNER: ${{ inputs.runner }}
 
     - name: Run
       id: run
@@ -252,8 +327,11 @@ runs:
         WAVEGATE_INPUT_FILTER: ${{ inputs.filter }}
         WAVEGATE_INPUT_AUDIT: ${{ inputs.audit }}
         WAVEGATE_INPUT_ALLOW_EMPTY: ${{ inputs.allow-empty }}
+        WAVEGATE_INPUT_CHANGED: ${{ inputs.changed }}
+        WAVEGATE_INPUT_JOB: ${{ inputs.job }}
         WAVEGATE_INPUT_SHARD: ${{ inputs.shard }}
         WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+        WAVEGATE_INPUT_HISTORY_FILE: ${{ steps.prepare.outputs.history-file }}
 
     - name: Review
       if: inputs.command == 'review'
@@ -279,6 +357,7 @@ runs:
         WAVEGATE_INPUT_CHECK: ${{ inputs.check }}
         WAVEGATE_INPUT_JOBS_RESULT: ${{ inputs.jobs-result }}
         WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+        WAVEGATE_INPUT_HISTORY_FILE: ${{ steps.prepare.outputs.history-file }}
         GITHUB_TOKEN: ${{ inputs.token }}
 
     - name: Follow up
@@ -292,6 +371,7 @@ runs:
         WAVEGATE_INPUT_COMMENT: ${{ inputs.comment }}
         WAVEGATE_INPUT_CHECK: ${{ inputs.check }}
         WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
+        WAVEGATE_INPUT_HISTORY_FILE: ${{ steps.prepare.outputs.history-file }}
         GITHUB_TOKEN: ${{ inputs.token }}
 
     # Names carry the attempt, because a re-run cannot upload under a name already taken.
@@ -336,3 +416,20 @@ runs:
       with:
         path: ${{ steps.prepare.outputs.history-file }}
         key: wavegate-history@${{ steps.prepare.outputs.name }}@${{ github.run_id }}@${{ github.run_attempt }}
+
+    # A composite action has no step at the job's end, and the job may yet read results-dir.
+    - name: Clean up
+      if: always() && inputs.clean == 'true' && runner.os != 'Windows'
+      continue-on-error: true
+      shell: sh
+      run: sh "$GITHUB_ACTION_PATH/scripts/find-binary.sh" clean
+      env:
+        WAVEGATE_INPUT_HISTORY_FILE: ${{ steps.prepare.outputs.history-file }}
+
+    - name: Clean up
+      if: always() && inputs.clean == 'true' && runner.os == 'Windows'
+      continue-on-error: true
+      shell: powershell -NoProfile -ExecutionPolicy Bypass -File "{0}"
+      run: '& "$env:GITHUB_ACTION_PATH/scripts/find-binary.ps1" clean'
+      env:
+        WAVEGATE_INPUT_HISTORY_FILE: ${{ steps.prepare.outputs.history-file }}

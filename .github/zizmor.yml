@@ -12,3 +12,7 @@ rules:
       # `$/` needs runner 2.336.0, which self-hosted machines may lack, and act cannot run it.
       - ci.yml
       - wavegate.yml
+      - wavegate-runner.yml
+      - pull-request.yml
+      - nightly.yml
+      - audit.yml

@@ -1,14 +1,23 @@
 # Puts wavegate on PATH for the action's later steps. The twin of find-binary.sh, which describes
-# the two phases. Must run on Windows PowerShell 5.1.
-param([Parameter(Mandatory = $true)][ValidateSet('find', 'build')][string]$Phase)
+# the phases. Must run on Windows PowerShell 5.1.
+param([Parameter(Mandatory = $true)][ValidateSet('find', 'build', 'clean')][string]$Phase)
 
 $ErrorActionPreference = 'Stop'
 Set-StrictMode -Version 3
 
+# INTERFACE in src/cli/action/mod.rs.
+$interface = 2
 $sourceDir = Split-Path -Parent $PSScriptRoot
-$binDir = Join-Path $env:RUNNER_TEMP 'wavegate-bin'
 $machine = "$env:RUNNER_OS-$env:RUNNER_ARCH".ToLowerInvariant()
-$scratch = Join-Path $env:RUNNER_TEMP "wavegate-find.$PID"
+
+$jobFolder = $env:WAVEGATE_JOB_FOLDER
+if (-not $jobFolder) {
+    $jobFolder = Join-Path $env:RUNNER_TEMP ('wavegate-job-' + [Guid]::NewGuid().ToString('N').Substring(0, 8))
+}
+$binDir = Join-Path $jobFolder 'bin'
+$handedDir = Join-Path $jobFolder 'handed'
+$cachedDir = Join-Path $env:GITHUB_WORKSPACE '.wavegate-build'
+$scratch = Join-Path $jobFolder 'scratch'
 
 function Find-Program($Name) {
     Get-Command $Name -CommandType Application -ErrorAction SilentlyContinue |
@@ -17,7 +26,13 @@ function Find-Program($Name) {
 
 # Out-File would write UTF-16 or a byte order mark in 5.1.
 function Add-Line($File, $Line) {
-    [IO.File]::AppendAllText($File, "$Line`n")
+    if ($File) { [IO.File]::AppendAllText($File, "$Line`n") }
+}
+
+function Test-NewEnough($File) {
+    # Under 'Stop', 5.1 would take an old one's complaint on stderr for an error of ours.
+    $ErrorActionPreference = 'Continue'
+    try { [int](& $File action --interface 2>$null) -ge $interface } catch { $false }
 }
 
 # Get-FileHash is missing in 5.1 when it inherits PowerShell 7's module path.
@@ -103,45 +118,89 @@ function Get-BuildKey {
 }
 
 function Find-Binary {
+    Add-Line $env:GITHUB_ENV "WAVEGATE_JOB_FOLDER=$jobFolder"
+    if (-not $env:WAVEGATE_JOB_BEGAN) {
+        Add-Line $env:GITHUB_ENV "WAVEGATE_JOB_BEGAN=$([DateTimeOffset]::UtcNow.ToUnixTimeSeconds())"
+    }
     $given = $env:WAVEGATE_INPUT_BINARY
     if ($given) {
         $file = $given, "$given.exe" | Where-Object { Test-Path -LiteralPath $_ -PathType Leaf } |
             Select-Object -First 1
         if (-not $file) { throw "The binary input names $given, which is not a file." }
         Use-Binary $file $file
-    } elseif ($onPath = Find-Program wavegate) {
-        Write-Host "Using $onPath, from PATH."
-    } elseif ($release = Get-Release) {
+        return
+    }
+    if ($onPath = Find-Program wavegate) {
+        if (Test-NewEnough $onPath) {
+            Write-Host "Using $onPath, from PATH."
+            return
+        }
+        Write-Host '::notice title=wavegate::The wavegate on PATH is too old for this action, and is passed over.'
+    }
+    if ($release = Get-Release) {
         Use-Binary $release.File $release.Url
     } else {
         Write-Host "Found no release of this version for $machine; falling back to a build from source."
         Add-Line $env:GITHUB_OUTPUT "build-key=$(Get-BuildKey)"
+        Add-Line $env:GITHUB_OUTPUT "machine=$machine"
+        Add-Line $env:GITHUB_OUTPUT "handed-dir=$handedDir"
+        Add-Line $env:GITHUB_OUTPUT "bin-dir=$binDir"
     }
 }
 
+# With the C runtime linked in, since a GPU machine may lack Visual C++'s.
+function Invoke-Cargo($Destination) {
+    if (-not (Find-Program cargo)) {
+        throw 'Found no wavegate, and no cargo to build it. Run the command `build` in an earlier job on windows-latest, which hands its build over; or use the action at a release tag, put wavegate on PATH, or set the binary input. After a partial re-run, re-run all jobs.'
+    }
+    $targetDir = Join-Path $scratch 'target'
+    $env:RUSTFLAGS = '-C target-feature=+crt-static'
+    Push-Location -LiteralPath $scratch
+    try {
+        $target = [regex]::Match((cargo -vV) -join "`n", '(?m)^host: (\S+)').Groups[1].Value
+        cargo build --release --locked --target $target `
+            --manifest-path (Join-Path $sourceDir 'Cargo.toml') --target-dir $targetDir
+    } finally {
+        Pop-Location
+    }
+    if ($LASTEXITCODE -ne 0) { throw 'cargo could not build wavegate; its output is above.' }
+    $null = [IO.Directory]::CreateDirectory($cachedDir)
+    [IO.File]::WriteAllText((Join-Path $cachedDir '.gitignore'), "*`n")
+    Copy-Item -LiteralPath (Join-Path $targetDir "$target/release/wavegate.exe") -Destination $Destination -Force
+}
+
 function Build-Binary {
-    $folder = Join-Path $env:GITHUB_WORKSPACE '.wavegate-build'
-    $built = Join-Path $folder 'wavegate.exe'
+    if ([IO.Directory]::Exists($handedDir)) {
+        foreach ($handed in [IO.Directory]::GetFiles($handedDir, 'wavegate.exe', 'AllDirectories')) {
+            if (Test-NewEnough $handed) {
+                Use-Binary $handed 'the build that this run handed over'
+                return
+            }
+        }
+    }
+    $built = Join-Path $cachedDir 'wavegate.exe'
     if ($env:WAVEGATE_BUILD_CACHED -eq 'true' -and [IO.File]::Exists($built)) {
         Use-Binary $built 'the cached build'
-        return
+    } else {
+        Invoke-Cargo $built
+        Use-Binary $built 'a fresh build'
+        Add-Line $env:GITHUB_OUTPUT 'compiled=true'
     }
-    if (-not (Find-Program cargo)) {
-        throw 'Found no wavegate, and no cargo to build it. Use the action at a release tag, put wavegate on PATH, or set the binary input.'
+}
+
+function Clear-Job {
+    foreach ($path in $jobFolder, $cachedDir, $env:WAVEGATE_INPUT_HISTORY_FILE) {
+        if ($path -and (Test-Path -LiteralPath $path)) { Remove-Item -LiteralPath $path -Recurse -Force }
     }
-    $target = Join-Path $scratch 'target'
-    Push-Location -LiteralPath $sourceDir
-    try { cargo build --release --locked --target-dir $target } finally { Pop-Location }
-    if ($LASTEXITCODE -ne 0) { throw 'cargo could not build wavegate; its output is above.' }
-    $null = [IO.Directory]::CreateDirectory($folder)
-    [IO.File]::WriteAllText((Join-Path $folder '.gitignore'), "*`n")
-    Copy-Item -LiteralPath (Join-Path $target 'release/wavegate.exe') -Destination $built -Force
-    Use-Binary $built 'a fresh build'
 }
 
 $null = [IO.Directory]::CreateDirectory($scratch)
 try {
-    if ($Phase -eq 'find') { Find-Binary } else { Build-Binary }
+    switch ($Phase) {
+        'find' { Find-Binary }
+        'build' { Build-Binary }
+        'clean' { Clear-Job }
+    }
 } catch {
     Write-Host "::error title=wavegate::$($_.Exception.Message -replace '[\r\n]', ' ')"
     exit 1

@@ -2,13 +2,26 @@
 # Puts wavegate on PATH for the action's later steps. find-binary.ps1 is its twin for Windows.
 #
 #   find    take the given binary, one on PATH, or a release; failing that, output `build-key`
-#   build   take the build that the action restored under that key, or compile one
+#   build   take the build that this run handed over or that the cache had, or else compile one
+#   clean   remove the job's folder
 set -eu
 
+# INTERFACE in src/cli/action/mod.rs.
+interface=2
 source_dir=$(cd "$(dirname "$0")/.." && pwd)
-bin_dir=$RUNNER_TEMP/wavegate-bin
 machine=$(printf '%s-%s' "$RUNNER_OS" "$RUNNER_ARCH" | tr '[:upper:]' '[:lower:]')
-scratch=$(mktemp -d "$RUNNER_TEMP/wavegate-find.XXXXXX")
+
+# A job in a root container leaves files in RUNNER_TEMP that the runner cannot remove.
+job_folder=${WAVEGATE_JOB_FOLDER:-}
+if [ -z "$job_folder" ]; then
+    job_folder=$(mktemp -d "$RUNNER_TEMP/wavegate-job-XXXXXXXX")
+    printf 'WAVEGATE_JOB_FOLDER=%s\n' "$job_folder" >>"${GITHUB_ENV:-/dev/null}"
+fi
+bin_dir=$job_folder/bin
+handed_dir=$job_folder/handed
+cached_dir=$GITHUB_WORKSPACE/.wavegate-build
+scratch=$job_folder/scratch
+mkdir -p "$scratch"
 trap 'rm -rf "$scratch"' EXIT
 
 fail() {
@@ -18,6 +31,14 @@ fail() {
 
 have() {
     command -v "$1" >/dev/null 2>&1
+}
+
+output() {
+    printf '%s=%s\n' "$1" "$2" >>"$GITHUB_OUTPUT"
+}
+
+is_new_enough() {
+    [ "$("$1" action --interface 2>/dev/null)" -ge $interface ] 2>/dev/null
 }
 
 # A copy, because the file may have another name, or have lost its executable bit in an artifact.
@@ -73,8 +94,8 @@ fetch_release() {
         fail "$release_url/$asset has SHA-256 $actual, but SHA256SUMS says $expected. It was not run."
 }
 
-# Covers the starters, which the binary embeds, and the C library, because a build does not run on
-# an older one.
+# Covers the workflows, which the binary embeds, and the C library, because a build that could not
+# be static does not run on an older one.
 build_key() {
     digest=$(
         cd "$source_dir"
@@ -85,38 +106,80 @@ build_key() {
 }
 
 find_binary() {
+    if [ -z "${WAVEGATE_JOB_BEGAN:-}" ] && have date; then
+        printf 'WAVEGATE_JOB_BEGAN=%s\n' "$(date +%s)" >>"${GITHUB_ENV:-/dev/null}"
+    fi
     given=${WAVEGATE_INPUT_BINARY:-}
     if [ -n "$given" ]; then
         [ -f "$given" ] || fail "The binary input names $given, which is not a file."
         use "$given" "$given"
-    elif have wavegate; then
-        printf 'Using %s, from PATH.\n' "$(command -v wavegate)"
-    elif fetch_release; then
+        return
+    fi
+    if on_path=$(command -v wavegate); then
+        if is_new_enough "$on_path"; then
+            printf 'Using %s, from PATH.\n' "$on_path"
+            return
+        fi
+        echo '::notice title=wavegate::The wavegate on PATH is too old for this action, and is passed over.'
+    fi
+    if fetch_release; then
         use "$scratch/$asset" "$release_url/$asset"
     else
         echo "Found no release of this version for $machine; falling back to a build from source."
-        printf 'build-key=%s\n' "$(build_key)" >>"$GITHUB_OUTPUT"
+        output build-key "$(build_key)"
+        output machine "$machine"
+        output handed-dir "$handed_dir"
+        output bin-dir "$bin_dir"
     fi
 }
 
-build_binary() {
-    built=$GITHUB_WORKSPACE/.wavegate-build
-    if [ "${WAVEGATE_BUILD_CACHED:-}" = true ] && [ -f "$built/wavegate" ]; then
-        use "$built/wavegate" 'the cached build'
-        return
-    fi
+# Static where the C library allows, so that it runs in any container. Cargo is started outside the
+# workspace, whose own toolchain file and settings are not meant for us.
+compile() {
     have cargo ||
-        fail 'Found no wavegate, and no cargo to build it. Use the action at a release tag, put wavegate on PATH, or set the binary input.'
-    (cd "$source_dir" && cargo build --release --locked --target-dir "$scratch/target")
-    rm -rf "$built"
-    mkdir -p "$built"
-    echo '*' >"$built/.gitignore"
-    cp "$scratch/target/release/wavegate" "$built/"
-    use "$built/wavegate" 'a fresh build'
+        fail 'Found no wavegate, and no cargo to build it. Plan in an earlier job, which hands its build over; or use the action at a release tag, put wavegate on PATH, or set the binary input. After a partial re-run, re-run all jobs.'
+    flags=
+    if [ -f "$(cc -print-file-name=libc.a 2>/dev/null)" ]; then
+        flags='-C target-feature=+crt-static'
+    fi
+    target=$(cd "$scratch" && cargo -vV | sed -n 's/^host: //p')
+    (cd "$scratch" && RUSTFLAGS=$flags cargo build --release --locked --target "$target" \
+        --manifest-path "$source_dir/Cargo.toml" --target-dir "$scratch/target")
+    rm -rf "$cached_dir"
+    mkdir -p "$cached_dir"
+    echo '*' >"$cached_dir/.gitignore"
+    cp "$scratch/target/$target/release/wavegate" "$cached_dir/"
+}
+
+build_binary() {
+    # One artifact is unpacked without a folder of its own.
+    for handed in "$handed_dir/wavegate" "$handed_dir"/*/wavegate; do
+        if [ -f "$handed" ] && chmod 755 "$handed" && is_new_enough "$handed"; then
+            use "$handed" 'the build that this run handed over'
+            return
+        fi
+    done
+    if [ "${WAVEGATE_BUILD_CACHED:-}" = true ] && [ -f "$cached_dir/wavegate" ]; then
+        use "$cached_dir/wavegate" 'the cached build'
+    else
+        compile
+        use "$cached_dir/wavegate" 'a fresh build'
+        output compiled true
+    fi
+}
+
+clean() {
+    rm -rf "$job_folder" "$cached_dir"
+    history=${WAVEGATE_INPUT_HISTORY_FILE:-}
+    if [ -n "$history" ]; then
+        rm -f "$history"
+        rmdir "$(dirname "$history")" "$RUNNER_TEMP/wavegate" 2>/dev/null || true
+    fi
 }
 
 case ${1:-} in
 find) find_binary ;;
 build) build_binary ;;
-*) fail 'Usage: find-binary.sh find|build' ;;
+clean) clean ;;
+*) fail 'Usage: find-binary.sh find|build|clean' ;;
 esac

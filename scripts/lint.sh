@@ -25,7 +25,7 @@ tidy_cpp() {
   done | xargs -P "$(nproc)" -I {} clang-tidy --quiet {} -- "${flags[@]}" -fno-caret-diagnostics
 }
 
-workflows=({.github/,}workflows/*.yml)
+workflows=({.github/,}workflows/**/*.yml)
 with_pytest=(src/framework/pytest examples/pytest)
 
 check shellcheck scripts/*.sh tests/act/**/*.sh .ci/run

@@ -8,11 +8,11 @@ use crate::device::Machine;
 use crate::error::Result;
 use crate::input::Variables;
 use crate::inventory::Turns;
-use crate::model::{Device, Role, Runner, Verdict, counted};
+use crate::model::{Device, Env, Role, Runner, Verdict, counted};
 use crate::plan::{Plan, RunnerPlan, SuitePlan};
 use crate::process::scratch_folder;
 use crate::profile;
-use crate::run::PreparedSuite;
+use crate::run::{PreparedSuite, Setup};
 
 #[derive(Serialize)]
 pub struct Examination {
@@ -54,7 +54,7 @@ impl Doctor<'_> {
     }
 
     pub async fn examine(&self, planned: &RunnerPlan) -> Result<Examination> {
-        let runner = &planned.runner;
+        let runner = planned.runner();
         let (mut devices, mut checks) = (Vec::new(), Vec::new());
         match Machine::inspect(runner, &self.variables()).await {
             Err(error) => checks.push(Check::bad("machine", error.to_string())),
@@ -62,8 +62,11 @@ impl Doctor<'_> {
                 devices = machine.devices();
                 checks = check_machine(&machine).await;
                 if machine.shortfall().is_none() || self.wants_every_runner {
-                    for suite in &planned.suites {
-                        checks.extend(self.check_suite(suite, runner, &machine).await?);
+                    // A job with other labels is for other machines.
+                    for job in planned.jobs().filter(|job| job.runner.runs_on == runner.runs_on) {
+                        for suite in &job.suites {
+                            checks.extend(self.check_suite(suite, &job.runner, &machine).await?);
+                        }
                     }
                 }
             }
@@ -83,7 +86,12 @@ impl Doctor<'_> {
         machine: &Machine,
     ) -> Result<Vec<Check>> {
         let subject = &format!("suite {}", suite.name);
-        let prepared = match PreparedSuite::new(suite, runner, machine, self.variables()) {
+        match Setup::of(suite, runner, machine) {
+            Ok(Some(setup)) => return Ok(vec![check_setup(subject, &setup)]),
+            Err(error) => return Ok(vec![Check::bad(subject, error.to_string())]),
+            Ok(None) => {}
+        }
+        let prepared = match PreparedSuite::new(suite, runner, machine, Env::new()) {
             Ok(prepared) => prepared,
             Err(error) => return Ok(vec![Check::bad(subject, error.to_string())]),
         };
@@ -116,6 +124,14 @@ impl Doctor<'_> {
             });
         }
         Ok(checks)
+    }
+}
+
+/// All else about the suite may be that set-up's to provide.
+fn check_setup(subject: &str, setup: &Setup) -> Check {
+    match setup.missing_program() {
+        Some(program) => Check::bad(subject, format!("{program}, of its `setup`, is missing")),
+        None => Check::good(subject, "its `setup` can start; only a run can check the rest".into()),
     }
 }
 

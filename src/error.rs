@@ -5,7 +5,7 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::model::Location;
+use crate::model::{Glob, Location};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -54,6 +54,14 @@ impl Error {
             None => format!("use one of {}", known.join(", ")),
         };
         Self::input(format!("unknown {what} `{word}`")).help(help)
+    }
+
+    /// Refuses a name or glob that matches none of the `known` names.
+    pub fn unless_each_matches(what: &str, asked: &[Glob], known: &[&str]) -> Result<()> {
+        match asked.iter().find(|glob| !known.iter().any(|name| glob.matches(name))) {
+            Some(unknown) => Err(Self::unknown(what, &unknown.to_string(), known.iter().copied())),
+            None => Ok(()),
+        }
     }
 
     pub fn at(mut self, location: Location) -> Self {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::inventory::{self, Holdings};
 use crate::model::{Cards, Role, title};
-use crate::plan::{self, Gap, Plan, Roster, RunnerPlan, SuiteListings};
+use crate::plan::{self, Gap, JobPlan, Plan, Roster, SuiteListings};
 use crate::select::Decision;
 
 #[derive(Default)]
@@ -33,21 +33,24 @@ impl Selected {
 }
 
 impl List {
-    /// Of every shard, or `only` of the one with that index.
-    pub async fn of(plan: &Plan, planned: &RunnerPlan, only: Option<u32>) -> Self {
+    /// Of every shard of these jobs, or `only` of the one with that index.
+    pub async fn of(plan: &Plan, jobs: &[&JobPlan], only: Option<u32>) -> Self {
         let is_wanted = |shard: u32| only.is_none_or(|only| only == shard);
-        let mut list = Self { gaps: plan::gaps_in_manifests(plan, planned), ..Self::default() };
-        for shard in plan.shards.iter().filter(|shard| is_wanted(shard.job.shard.index)) {
+        let gaps = jobs.iter().flat_map(|job| plan::gaps_in_manifests(plan, job));
+        let mut list = Self { gaps: gaps.collect(), ..Self::default() };
+        let shards = jobs.iter().flat_map(|job| plan.shards_of_job(job));
+        for shard in shards.filter(|shard| is_wanted(shard.job.shard.index)) {
             for entry in &shard.tests {
                 let (suite, name) = (entry.suite.clone(), entry.name.clone());
                 list.tests.push(Selected { suite, name, variant: None });
             }
         }
 
-        let holdings = inventory::look(plan, [planned], |suite| suite.rules.discover).await;
+        let holdings =
+            inventory::look(plan, jobs.iter().copied(), |suite| suite.rules.discover).await;
         let mut rosters = Vec::new();
-        for Holdings { runner, suite, listings } in &holdings {
-            rosters.push(Roster::new(plan, runner, suite, listings.as_deref().unwrap_or_default()));
+        for Holdings { job, suite, listings } in &holdings {
+            rosters.push(Roster::new(plan, job, suite, listings.as_deref().unwrap_or_default()));
         }
         let mut listed = Vec::new();
         for (Holdings { suite, listings, .. }, roster) in holdings.into_iter().zip(&rosters) {

@@ -7,10 +7,11 @@ on:
 permissions: {}
 jobs:
   gpu:
-    uses: OWNER/wavegate/.github/workflows/wavegate.yml@v0.1.0
+    uses: ./.github/workflows/wavegate.yml
     permissions: { contents: read, actions: read, checks: write }
     with:
       name: audit # its own check, beside the commit's real one
       audit: true
       allow-empty: true # nothing disabled is good news
       setup: cmake -S . -B build && cmake --build build # or fetch your build
+      setup-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell

@@ -12,7 +12,9 @@ jobs:
   follow-up:
     if: >-
       github.event.workflow_run.event == 'pull_request' &&
-      github.event.workflow_run.head_repository.full_name != github.repository
+      github.event.workflow_run.head_repository.full_name != github.repository &&
+      github.event.workflow_run.conclusion != 'action_required' &&
+      github.event.workflow_run.conclusion != 'skipped'
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -27,3 +29,4 @@ jobs:
       - uses: OWNER/wavegate@v0.1.0
         with:
           command: follow-up
+          clean: true

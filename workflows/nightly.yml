@@ -7,9 +7,10 @@ on:
 permissions: {}
 jobs:
   gpu:
-    uses: OWNER/wavegate/.github/workflows/wavegate.yml@v0.1.0
+    uses: ./.github/workflows/wavegate.yml
     permissions: { contents: read, actions: read, checks: write }
     with:
       name: nightly # its own check and history: isolated tests take longer
       run-args: --isolate
       setup: cmake -S . -B build && cmake --build build # or fetch your build
+      setup-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell

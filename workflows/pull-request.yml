@@ -1,11 +1,14 @@
 name: GPU tests
 on:
   pull_request:
+  merge_group:
   push: { branches: [main] } # records the history that pull requests are compared with
 permissions: {}
 jobs:
   gpu: # require the check "gpu / summary"
-    uses: OWNER/wavegate/.github/workflows/wavegate.yml@v0.1.0
+    uses: ./.github/workflows/wavegate.yml
     permissions: { contents: read, actions: read, checks: write, pull-requests: write }
     with:
+      changed: true # leaves out the suites whose `paths` a change does not touch
       setup: cmake -S . -B build && cmake --build build # or fetch your build
+      setup-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell

@@ -31,3 +31,4 @@ jobs:
         with:
           command: publish
           jobs-result: ${{ job.status }}
+          clean: true

@@ -1,4 +1,5 @@
-# The reusable workflow written out, for test jobs that need their own steps, secrets or permissions.
+# One matrix written out, for test jobs that need their own steps, secrets or permissions. It holds
+# at most 256 shards, and starts first jobs beside the others.
 name: GPU tests
 on:
   pull_request:
@@ -13,6 +14,7 @@ jobs:
     outputs:
       matrix: ${{ steps.plan.outputs.matrix }}
       has-jobs: ${{ steps.plan.outputs.has-jobs }}
+      needs-windows-build: ${{ steps.plan.outputs.needs-windows-build }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -21,11 +23,22 @@ jobs:
         uses: OWNER/wavegate@v0.1.0
         with:
           command: plan
+          clean: true
+
+  windows-build: # so that Windows GPU machines need no Rust
+    needs: plan
+    if: needs.plan.outputs.needs-windows-build == 'true'
+    runs-on: windows-latest
+    steps:
+      - uses: OWNER/wavegate@v0.1.0
+        with:
+          command: build
+          clean: true
 
   test:
     name: ${{ matrix.id }} # the summary finds a failure's job by this name
-    needs: plan
-    if: needs.plan.outputs.has-jobs == 'true' # GitHub rejects an empty matrix
+    needs: [plan, windows-build]
+    if: ${{ !cancelled() && needs.plan.outputs.has-jobs == 'true' }} # GitHub rejects an empty matrix
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
@@ -33,6 +46,7 @@ jobs:
     # The image comes from wavegate.yml, and is pinned there.
     container: ${{ matrix.container }} # zizmor: ignore[unpinned-images]
     continue-on-error: ${{ !matrix.required }}
+    timeout-minutes: ${{ matrix.timeout-minutes || 360 }}
     steps:
       - uses: actions/checkout@v7
         with:
@@ -45,7 +59,9 @@ jobs:
         with:
           command: run
           runner: ${{ matrix.runner }}
+          job: ${{ matrix.job }}
           shard: ${{ matrix.shard }}
+          clean: true
 
   summary: # the only check to require
     needs: [plan, test]
@@ -64,3 +80,4 @@ jobs:
         with:
           command: publish
           jobs-result: ${{ needs.plan.result }} ${{ needs.test.result }}
+          clean: true

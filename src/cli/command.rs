@@ -69,7 +69,7 @@ impl Command {
             Self::Lint(args) => args.execute().await,
             Self::Diff(args) => done(args.execute()),
             Self::History(command) => done(command.execute()),
-            Self::Init(args) => done(args.execute()),
+            Self::Init(args) => args.execute(),
             Self::Doctor(args) => args.execute().await,
             Self::Schema => {
                 done(terminal::print(&format!("{:#}\n", crate::config::schema().as_value())))

@@ -2,7 +2,7 @@ use super::source::SourceFlags;
 use super::terminal::{self, Format};
 use crate::doctor::{Check, Doctor, Examination};
 use crate::error::Result;
-use crate::model::{History, Status, Verdict};
+use crate::model::{Glob, History, Status, Verdict};
 use crate::plan::{self, Options};
 use crate::process;
 use crate::report::plain;
@@ -14,7 +14,7 @@ use crate::report::text::{BOLD, style};
 pub struct Args {
     /// Only these runners [default: all, of which one must be ready]
     #[arg(long, value_delimiter = ',')]
-    runner: Vec<String>,
+    runner: Vec<Glob>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]

@@ -7,7 +7,7 @@ use crate::explain::{Answer, explain};
 use crate::model::{Gpus, Reason, counted, some_of};
 use crate::plan::SuitePlan;
 use crate::report::figures::seconds;
-use crate::report::{plain, text};
+use crate::report::{choice, plain, text};
 use crate::{inventory, plan};
 
 const MOST_NAMED: usize = 5;
@@ -32,14 +32,14 @@ pub struct Args {
 impl Args {
     pub async fn execute(self) -> Result<()> {
         let (project, history) = (self.source.project()?, self.history.load());
-        let options = self.selectors.options();
+        let options = self.selectors.options(&project)?;
         options.check(&project)?;
         let plan = plan::draft(&project, &options, &history);
         let needs_listing = |suite: &SuitePlan| {
             suite.rules.discover || suite.rules.needs.has_order() || suite.kind.has_trees()
         };
         // Where a suite's binaries are not at hand, the manifests and history still answer.
-        let holdings = inventory::look(&plan, &plan.runners, needs_listing).await;
+        let holdings = inventory::look(&plan, plan.jobs(), needs_listing).await;
         let explanation = explain(&plan, &history, &holdings, &self.test)?;
         if !explanation.known {
             terminal::warn(
@@ -70,8 +70,11 @@ fn describe(answers: &[Answer]) -> String {
 fn line(answer: &Answer) -> String {
     let mut parts = Vec::new();
     if let Some(shard) = answer.shard {
-        parts.push(format!("runs in shard {shard}"));
+        let of_job = answer.job.as_ref().map(|job| format!("job {job}, ")).unwrap_or_default();
+        parts.push(format!("runs in {of_job}shard {shard}"));
     }
+    parts
+        .extend(answer.selected_by.iter().map(|why| format!("selected: {}", choice::because(why))));
     for (word, tests) in [("after", &answer.needs.after), ("before", &answer.needs.before)] {
         if !tests.is_empty() {
             parts.push(format!("{word} {}, in the same shard", some_of(tests, MOST_NAMED)));

@@ -1,12 +1,14 @@
 use serde_json::json;
 
-use super::selection::Selectors;
+use super::part::Part;
+use super::selection::{self, Selectors};
 use super::source::SourceFlags;
 use super::terminal::{self, Format};
 use crate::error::{Error, Result};
 use crate::github::in_actions;
 use crate::list::List;
-use crate::model::{History, Shard};
+use crate::model::History;
+use crate::plan::Options;
 
 /// Print the names selected for a runner, one to a line
 #[derive(clap::Args)]
@@ -14,9 +16,8 @@ use crate::model::{History, Shard};
 pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Only this shard, such as 1/4
-    #[arg(long, value_name = "I/N")]
-    shard: Option<Shard>,
+    #[command(flatten)]
+    part: Part,
     #[command(flatten)]
     selectors: Selectors,
     #[command(flatten)]
@@ -24,20 +25,24 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn execute(mut self) -> Result<()> {
-        self.selectors.shards = self.shard.map(|shard| shard.count).or(self.selectors.shards);
-        let plan = self.selectors.plan(&self.source.project()?, &History::default())?;
+    pub async fn execute(self) -> Result<()> {
+        let project = self.source.project()?;
+        let options =
+            Options { resharding: self.part.resharding(), ..self.selectors.options(&project)? };
+        let plan = selection::plan(&project, options, &History::default())?;
         let [planned] = &plan.runners[..] else {
-            let names: Vec<_> = plan.runners.iter().map(|planned| &*planned.runner.name).collect();
+            let names: Vec<_> =
+                plan.runners.iter().map(|planned| &*planned.runner().name).collect();
             return Err(Error::input("a list is of one runner")
                 .help(format!("pass --runner with one of {}", names.join(", "))));
         };
-        let list = List::of(&plan, planned, self.shard.map(|shard| shard.index)).await;
+        let jobs = self.part.jobs(&plan, planned)?;
+        let list = List::of(&plan, &jobs, self.part.shard.map(|shard| shard.index)).await;
         list.unasked.iter().for_each(terminal::warn);
         match self.format {
             Format::Json => {
                 terminal::print_object(
-                    json!({ "runner": planned.runner.name, "tests": list.tests }),
+                    json!({ "runner": planned.runner().name, "tests": list.tests }),
                 )?;
             }
             Format::Text => {

@@ -1,6 +1,7 @@
 //! Arguments and terminal output, a file for each command.
 
 mod action;
+mod changes;
 mod command;
 mod conclusion;
 mod diff;
@@ -11,6 +12,7 @@ mod history;
 mod init;
 mod lint;
 mod list;
+mod part;
 mod plan;
 mod profile;
 mod progress;

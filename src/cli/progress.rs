@@ -47,6 +47,10 @@ impl Progress {
             Event::Machine { devices } => {
                 self.devices = plain::line(&Device::describe_all(devices), 200)
             }
+            Event::SettingUp { suite, command } => {
+                let (label, command) = (&self.label, plain::line(command, 300));
+                terminal::say(&format!("{BOLD}{label}{BOLD:#}: setting up {suite}: {command}"));
+            }
             &Event::Scheduled { tests, workers } => self.begin(tests, workers),
             Event::Attempt(attempt) => self.attempt(attempt),
             Event::Trouble(trouble) => self.warn(&trouble.message),

@@ -51,6 +51,12 @@ enum When {
 
 impl Args {
     pub async fn execute(self) -> Result<Verdict> {
+        if self.follow_up
+            && let Some(why) = Context::from_env()?.following_up()?.why_unstarted()
+        {
+            terminal::say(&format!("that run {why}, so there is nothing to publish"));
+            return Ok(Verdict::Passed);
+        }
         Ok(self.publish().await?.verdict)
     }
 

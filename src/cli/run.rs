@@ -4,26 +4,28 @@ use std::time::Duration;
 
 use super::conclusion::{ReportFormat, conclude};
 use super::evidence::{DEFAULT_RESULTS, HistoryFile};
+use super::part::Part;
 use super::progress::Progress;
-use super::selection::Selectors;
+use super::selection::{self, Selectors};
 use super::source::{CommandLine, SourceFlags};
 use super::terminal;
 use crate::device::choose_runner;
 use crate::error::{Error, Result};
-use crate::github::{Context, check_checkout, in_actions};
+use crate::github::{Context, check_checkout, in_actions, job_began};
 use crate::input::Variables;
 use crate::journal::{self, Event, Results};
 use crate::ledger::{Evidence, Ledger, Scope, Workflow};
-use crate::model::{History, JobId, Shard, Time, Verdict};
-use crate::plan::{Plan, RunnerPlan};
+use crate::model::{Glob, History, JobId, Time, Verdict};
+use crate::plan::{self, JobPlan, Plan, RunnerPlan};
 use crate::process;
 use crate::run::{Options, Run, Stop};
 
 /// What a stored plan has already settled.
-const FROZEN: [&str; 14] = [
+const FROZEN: [&str; 15] = [
     "level",
     "tier",
     "suite",
+    "changed",
     "group",
     "tag",
     "exclude_tag",
@@ -37,16 +39,15 @@ const FROZEN: [&str; 14] = [
     "runs_on",
 ];
 
-/// Run a shard, or all of a runner, on this machine
+/// Run a shard, a job, or all of a runner, on this machine
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wavegate run --plan plan.json --runner amd_linux --shard 1/4")]
 pub struct Args {
     /// A stored plan. Without one, the run plans on the spot
     #[arg(long, value_name = "FILE", conflicts_with_all = FROZEN)]
     plan: Option<PathBuf>,
-    /// Such as 1/4 [default: every shard in turn]
-    #[arg(long, value_name = "I/N")]
-    shard: Option<Shard>,
+    #[command(flatten)]
+    part: Part,
     /// Each shard writes a folder of its own in here
     #[arg(long, value_name = "DIR", default_value = DEFAULT_RESULTS)]
     out: PathBuf,
@@ -95,14 +96,54 @@ impl Args {
             None => self.fresh_plan(&history).await?,
         };
         check_checkout(&context, &self.config_dir(&plan))?;
-        let name = &planned.runner.name;
-        if let Some(shard) = self.shard.filter(|shard| shard.count != planned.shard_count) {
-            return Err(Error::input(format!("the plan has no shard {shard} of runner {name}"))
-                .help(format!("its shards are 1/{0} to {0}/{0}", planned.shard_count)));
+        let jobs = self.part.jobs(&plan, &planned)?;
+        let options = &self.options(&plan, &context);
+        let runner = &planned.runner().name;
+        let only = self.part.id(runner);
+        let shards_of = |job| {
+            let all = plan.shards_of_job(job).map(|shard| &shard.job);
+            Vec::from_iter(all.filter(|&id| only.as_ref().is_none_or(|only| only == id)))
+        };
+        if jobs.iter().all(|job| shards_of(job).is_empty()) {
+            terminal::say(&format!("the plan has nothing for {runner} to run here"));
         }
-        let options = Options {
+
+        let (history, workflow) = (&history, Workflow::default());
+        let run = |planned| Run { plan: &plan, planned, history, options, stop };
+        let observer = |job: &JobId| {
+            let mut progress = Progress::new(job);
+            move |event: &Event| progress.show(event)
+        };
+        let (first, rest): (Vec<&JobPlan>, Vec<&JobPlan>) = jobs.iter().partition(|job| job.first);
+        let mut journals = Vec::new();
+        for &job in &first {
+            journals.extend(run(job).shards(&shards_of(job), observer).await?);
+        }
+        let mut may_go_on = true;
+        if !first.is_empty() && !rest.is_empty() {
+            let (results, scope) =
+                (Results::new(Ok(plan.clone()), journals), Scope::FirstJobs(runner));
+            let evidence = Evidence { results: &results, history, scope, workflow };
+            may_go_on = Ledger::new(&evidence).verdict == Verdict::Passed;
+            journals = results.journals;
+        }
+        for job in rest {
+            if may_go_on {
+                journals.extend(run(job).shards(&shards_of(job), observer).await?);
+            } else {
+                run(job).hold_back(&shards_of(job))?;
+            }
+        }
+
+        let results = &Results::new(Ok(plan), journals);
+        let scope = self.part.scope(runner, only.as_ref());
+        conclude(&Ledger::new(&Evidence { results, history, scope, workflow }), self.format)
+    }
+
+    fn options(&self, plan: &Plan, context: &Context) -> Options {
+        Options {
             out: self.out.clone(),
-            config_dir: self.config_dir(&plan),
+            config_dir: self.config_dir(plan),
             attempt: in_actions().then_some(context.attempt),
             jobs: self.jobs.map(usize::from),
             isolate: self.isolate,
@@ -110,26 +151,8 @@ impl Args {
             max_failures: self.max_failures.map(NonZeroUsize::get),
             blame_time: self.blame_time.min(Time::LONGEST),
             resume: self.resume,
-        };
-        let only = self.shard.map(|shard| JobId { runner: name.clone(), shard });
-        let mut jobs: Vec<&JobId> = plan.shards_of(name).map(|shard| &shard.job).collect();
-        jobs.retain(|&job| only.as_ref().is_none_or(|only| only == job));
-        if jobs.is_empty() {
-            terminal::say(&format!("the plan has nothing for {name} to run here"));
+            job_began: self.part.shard.and(job_began()),
         }
-        let run =
-            Run { plan: &plan, planned: &planned, history: &history, options: &options, stop };
-        let observer = |job: &JobId| {
-            let mut progress = Progress::new(job);
-            move |event: &Event| progress.show(event)
-        };
-        let journals = run.shards(&jobs, observer).await?;
-
-        let results = &Results::new(Ok(plan), journals);
-        let scope = only.as_ref().map_or(Scope::Runner(name), Scope::Shard);
-        let evidence =
-            Evidence { results, history: &history, scope, workflow: Workflow::default() };
-        conclude(&Ledger::new(&evidence), self.format)
     }
 
     /// With a stored plan, `--config` says where its paths start on this machine.
@@ -152,17 +175,18 @@ impl Args {
             })?;
         }
         let mut candidates = plan.runners.clone();
-        for planned in &mut candidates {
-            planned.runner.gpus = self.source.gpus.unwrap_or(planned.runner.gpus);
+        let jobs = candidates.iter_mut().flat_map(RunnerPlan::jobs_mut);
+        for job in jobs.filter(|job| !job.runner.needs_no_card) {
+            job.runner.gpus = self.source.gpus.unwrap_or(job.runner.gpus);
         }
-        let runners: Vec<_> = candidates.iter().map(|planned| &planned.runner).collect();
+        let runners: Vec<_> = candidates.iter().map(RunnerPlan::runner).collect();
         let variables = Variables::new(&self.config_dir(&plan));
         let chosen = choose_runner(&runners, &self.selectors.runner, &variables).await?;
         Ok((plan, candidates.swap_remove(chosen)))
     }
 
     async fn fresh_plan(&self, history: &History) -> Result<(Plan, RunnerPlan)> {
-        if self.shard.is_some() && in_actions() {
+        if self.part.shard.is_some() && in_actions() {
             return Err(Error::input("in Actions, --shard needs --plan")
                 .help("plan once, so that every shard splits the tests in the same way"));
         }
@@ -171,12 +195,12 @@ impl Args {
         let chosen =
             choose_runner(&runners, &self.selectors.runner, &Variables::new(&project.config.dir))
                 .await?;
-        let selectors = Selectors {
-            runner: vec![runners[chosen].name.clone()],
-            shards: self.shard.map(|shard| shard.count.min(Shard::MOST)).or(self.selectors.shards),
-            ..self.selectors.clone()
+        let options = plan::Options {
+            runners: vec![Glob::new(&runners[chosen].name)],
+            resharding: self.part.resharding(),
+            ..self.selectors.options(&project)?
         };
-        let plan = selectors.plan(&project, history)?;
+        let plan = selection::plan(&project, options, history)?;
         let planned = plan.runners[0].clone();
         Ok((plan, planned))
     }

@@ -2,14 +2,15 @@
 
 use std::time::SystemTime;
 
-use super::terminal;
+use super::{changes, terminal};
+use crate::config::Config;
 use crate::error::Result;
 use crate::github::Context;
 use crate::input::stored;
 use crate::model::{Glob, History, Levels, Shard};
 use crate::plan::{self, Options, Plan};
 use crate::project::Project;
-use crate::select::Selection;
+use crate::select::{Impact, Selection};
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Selection")]
@@ -20,12 +21,18 @@ pub struct Selectors {
     /// A tier that the manifests or the config define
     #[arg(long)]
     pub tier: Option<String>,
-    /// Only these runners
+    /// Only these runners; * and ? are wildcards
     #[arg(long, value_delimiter = ',')]
-    pub runner: Vec<String>,
-    /// Only these suites
+    pub runner: Vec<Glob>,
+    /// Only these suites; * and ? are wildcards
     #[arg(long, value_delimiter = ',')]
-    pub suite: Vec<String>,
+    pub suite: Vec<Glob>,
+    /// Only the suites that can be affected by what has changed since the merge base with REV
+    #[arg(long, value_name = "REV")]
+    pub changed: Option<String>,
+    /// The action's `changed: true`
+    #[arg(long, hide = true)]
+    pub changed_in_event: bool,
     /// Only these groups
     #[arg(long, value_delimiter = ',')]
     pub group: Vec<String>,
@@ -38,7 +45,7 @@ pub struct Selectors {
     /// Only tests whose whole name matches; * and ? are wildcards
     #[arg(long, value_name = "GLOB")]
     pub filter: Vec<Glob>,
-    /// How many shards each runner gets
+    /// How many shards each job gets
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(Shard::MOST)))]
     pub shards: Option<u32>,
     /// Select only the disabled tests, to find those that pass now; each runs N times
@@ -51,8 +58,8 @@ pub struct Selectors {
 }
 
 impl Selectors {
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self, project: &Project) -> Result<Options> {
+        Ok(Options {
             selection: Selection {
                 levels: self.level.iter().copied().reduce(Levels::union),
                 tier: self.tier.clone(),
@@ -63,19 +70,31 @@ impl Selectors {
             },
             runners: self.runner.clone(),
             suites: self.suite.clone(),
+            impact: self.impact(&project.config)?,
             shards: self.shards,
+            resharding: None,
             allow_empty: self.allow_empty,
             purpose: self.audit.into(),
             origin: None,
-        }
+        })
     }
 
-    pub fn plan(&self, project: &Project, history: &History) -> Result<Plan> {
-        let options = Options { origin: Context::from_env()?.origin(), ..self.options() };
-        let plan = plan::build(project, &options, history, stored::timestamp(SystemTime::now()))?;
-        for warning in plan::warnings(project, &options, &plan) {
-            terminal::warn(warning);
+    fn impact(&self, config: &Config) -> Result<Option<Impact>> {
+        if let Some(revision) = &self.changed {
+            changes::since(revision, config).map(Some)
+        } else if self.changed_in_event {
+            Ok(changes::of_event(&Context::from_env()?, config))
+        } else {
+            Ok(None)
         }
-        Ok(plan)
     }
+}
+
+pub fn plan(project: &Project, options: Options, history: &History) -> Result<Plan> {
+    let options = Options { origin: Context::from_env()?.origin(), ..options };
+    let plan = plan::build(project, &options, history, stored::timestamp(SystemTime::now()))?;
+    for warning in plan::warnings(project, &options, &plan) {
+        terminal::warn(warning);
+    }
+    Ok(plan)
 }

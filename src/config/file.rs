@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::shapes::{ByTarget, Named, Word, Words};
+use super::shapes::{ByTarget, Named, Word, Words, empty_if_null};
 use crate::framework::Kind;
 use crate::input::yaml::Lined;
 use crate::model::{FlakyPolicy, SlowdownPolicy, Unlisted};
@@ -21,6 +21,10 @@ pub struct ConfigFile {
     pub name: Option<Lined<Word>>,
     pub flaky: Option<FlakyPolicy>,
     pub slowdown: Option<SlowdownPolicy>,
+    /// Globs over files whose change calls for no test, unless a suite's paths have them.
+    pub ignore_paths: Option<Lined<Words>>,
+    /// Suite keys, for every suite that has a use for them.
+    pub defaults: Option<SuiteFile>,
     /// Replaces the default amd_linux, amd_windows and nvidia_linux.
     pub runners: Option<Lined<Named<Option<RunnerFile>>>>,
     pub suites: Lined<Named<SuiteFile>>,
@@ -36,7 +40,7 @@ pub struct RunnerFile {
     pub runs_on: Option<serde_json::Value>,
     /// As in a workflow; the reusable workflow runs this runner's jobs in it.
     pub container: Option<serde_json::Value>,
-    /// An architecture (gfx942, sm_90), a family (gfx110X), or a list.
+    /// An architecture (gfx942, sm_90), a family (gfx110X, gfx94X-dcgpu), or a list.
     pub arch: Option<Lined<Words>>,
     /// More targets that this runner matches, such as asan.
     pub flavors: Option<Words>,
@@ -62,7 +66,7 @@ pub struct RunnerFile {
 }
 
 /// Binaries of one framework, with their manifests.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct SuiteFile {
     pub kind: Option<Kind>,
@@ -85,6 +89,19 @@ pub struct SuiteFile {
     pub wrapper: Option<Lined<Words>>,
     /// The targets on which the suite runs. Default: all.
     pub platforms: Option<Lined<Words>>,
+    /// The targets on which it does not. A runner of a family is left out if any member is named.
+    pub except_platforms: Option<Lined<Words>>,
+    /// Gives the suite a job of its own.
+    #[serde(default, deserialize_with = "empty_if_null")]
+    pub job: Option<JobFile>,
+    /// Commands to run in each shard before the suite is listed. No shell is involved.
+    pub setup: Option<Vec<Lined<Words>>>,
+    /// For each of those. Default: 1h.
+    pub setup_timeout: Option<Lined<Word>>,
+    /// Under --changed, globs over the files whose change selects the suite.
+    pub paths: Option<Lined<Words>>,
+    /// Under --changed, the suites whose change selects this one too.
+    pub uses: Option<Lined<Words>>,
     /// The levels of tests that no manifest gives one.
     pub levels: Option<Lined<Words>>,
     /// Tiers that the manifests do not define.
@@ -125,8 +142,37 @@ pub struct SuiteFile {
     /// The least change that counts as a slowdown. Default: 10%.
     pub slowdown_threshold: Option<Lined<Word>>,
     pub profile: Option<Lined<ProfileFile>>,
-    /// Any of these settings but kind and platforms, by target.
+    /// By target, any of these settings but kind, platforms, except-platforms, paths and uses.
     pub overrides: Option<Named<SuiteFile>>,
+}
+
+/// Suites that run together on a runner.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct JobFile {
+    /// Suites that give one name share a job. Default: the suite's.
+    pub name: Option<Lined<Word>>,
+    /// A number, or auto. Default: 1.
+    pub shards: Option<Lined<Word>>,
+    /// With shards: auto, how long a shard should take. Default: the runner's.
+    pub shard_time: Option<Lined<Word>>,
+    /// As in a workflow. Default: the runner's.
+    pub runs_on: Option<serde_json::Value>,
+    /// The least number of GPUs; with 0 the job needs no card. Default: the runner's.
+    #[schemars(with = "Option<u32>")]
+    pub gpus: Option<Lined<Word>>,
+    /// With false, its results are reported and never gate. Default: the runner's.
+    #[schemars(with = "Option<bool>")]
+    pub required: Option<Lined<Word>>,
+    /// Merged into the runner's, key by key. extra-options adds to its options; false removes it.
+    pub container: Option<Lined<serde_json::Value>>,
+    /// Anything; added to the runner's.
+    pub matrix: Option<Named<serde_json::Value>>,
+    /// The Actions job's limit, set-up included.
+    pub timeout: Option<Lined<Word>>,
+    /// Runs before the runner's other jobs, which start only if it passes.
+    #[schemars(with = "Option<bool>")]
+    pub first: Option<Lined<Word>>,
 }
 
 /// Regular expressions over a test's whole output. Kinds other than command take only skip.

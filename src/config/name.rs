@@ -1,4 +1,4 @@
-//! What a config, a runner or a suite may be called.
+//! What a config, a runner, a job or a suite may be called.
 
 use crate::error::{Error, Result};
 

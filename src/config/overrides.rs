@@ -1,6 +1,6 @@
 //! What flags can change of a config.
 
-use super::{Config, check_name};
+use super::{Config, Suite, check_name};
 use crate::error::{Error, Result};
 use crate::model::{Arch, Runner};
 
@@ -30,12 +30,15 @@ impl Overrides {
             }
             runner.gpus = self.gpus.unwrap_or(runner.gpus);
         }
-        if self.wrapper.is_some() {
-            for suite in &mut config.suites {
-                let overrides = suite.overrides.iter_mut().map(|(_, layer)| layer);
-                for layer in overrides.chain([&mut suite.base]) {
-                    layer.settings.wrapper.clone_from(&self.wrapper);
-                }
+        for layer in config.suites.iter_mut().flat_map(Suite::layers_mut) {
+            if self.wrapper.is_some() {
+                layer.settings.wrapper.clone_from(&self.wrapper);
+            }
+            if let Some(job) = &mut layer.job
+                && self.gpus.is_some()
+            {
+                // A job that needs no card still needs none. The others take the runner's number.
+                job.gpus = job.gpus.filter(|&gpus| gpus == 0);
             }
         }
         for setting in &self.runs_on {

@@ -1,17 +1,21 @@
 //! A config once it has been checked.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::{DEFAULT_NAME, Suite};
-use crate::model::{Finding, Runner};
+use crate::model::{Finding, PathGlob, Runner};
 
 #[derive(Debug)]
 pub struct Config {
     pub name: String,
+    /// `None` if the suites were worked out from flags.
+    pub file: Option<PathBuf>,
     /// What its paths are relative to.
     pub dir: PathBuf,
     pub runners: Vec<Runner>,
     pub suites: Vec<Suite>,
+    pub ignore_paths: Vec<PathGlob>,
     pub findings: Vec<Finding>,
 }
 
@@ -20,11 +24,27 @@ impl Config {
     pub fn of(suites: Vec<Suite>) -> Self {
         Self {
             name: DEFAULT_NAME.to_owned(),
+            file: None,
             dir: PathBuf::new(),
             runners: default_runners(),
             suites,
+            ignore_paths: Vec::new(),
             findings: Vec::new(),
         }
+    }
+
+    /// Those that a target such as `tier_quick` makes known.
+    pub fn named_tiers(&self) -> BTreeSet<&str> {
+        self.suites.iter().flat_map(Suite::named_tiers).collect()
+    }
+
+    /// Each runner with no tier selected, and in each tier that can change what a suite says.
+    pub fn runners_in_every_tier(&self) -> Vec<Runner> {
+        let mut all = self.runners.clone();
+        for tier in self.named_tiers() {
+            all.extend(self.runners.iter().map(|runner| runner.in_tier(Some(tier))));
+        }
+        all
     }
 }
 

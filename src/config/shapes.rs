@@ -31,6 +31,13 @@ pub enum ByTarget {
     Each(IndexMap<String, String>),
 }
 
+/// For a key that means something just by being there, as `job:` does.
+pub fn empty_if_null<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(Some(Option::deserialize(deserializer)?.unwrap_or_default()))
+}
+
 impl<T> Default for Named<T> {
     fn default() -> Self {
         Self(Vec::new())

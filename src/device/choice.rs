@@ -5,30 +5,36 @@ use std::path::Path;
 use super::machine::Machine;
 use crate::error::{Error, Result};
 use crate::input::Variables;
-use crate::model::Runner;
+use crate::model::{Glob, Runner};
 use crate::process::find_tool;
 
-/// The position of the runner asked for, or of the only one that fits this machine.
+/// The position of the runner asked for, or of the only one that fits this machine. A glob narrows
+/// down those that are tried.
 pub async fn choose_runner(
     runners: &[&Runner],
-    asked: &[String],
+    asked: &[Glob],
     variables: &Variables,
 ) -> Result<usize> {
+    if asked.len() > 1 {
+        return Err(Error::input("a run is on one runner").help("pass --runner once"));
+    }
     let names: Vec<&str> = runners.iter().map(|runner| &*runner.name).collect();
-    match asked {
-        [] if runners.len() == 1 => Ok(0),
-        [] => only_fitting(runners, variables).await,
-        [asked] => {
-            let position = names.iter().position(|name| name == asked);
-            position.ok_or_else(|| Error::unknown("runner", asked, names))
-        }
-        _ => Err(Error::input("a run is on one runner").help("pass --runner once")),
+    Error::unless_each_matches("runner", asked, &names)?;
+    let is_asked_for = |&index: &usize| asked.iter().all(|glob| glob.matches(names[index]));
+    match Vec::from_iter((0..runners.len()).filter(is_asked_for))[..] {
+        [only] => Ok(only),
+        ref candidates => only_fitting(runners, candidates, variables).await,
     }
 }
 
-async fn only_fitting(runners: &[&Runner], variables: &Variables) -> Result<usize> {
+async fn only_fitting(
+    runners: &[&Runner],
+    candidates: &[usize],
+    variables: &Variables,
+) -> Result<usize> {
     let (mut fitting, mut shortfalls) = (Vec::new(), Vec::new());
-    for (index, runner) in runners.iter().enumerate() {
+    for &index in candidates {
+        let runner = runners[index];
         match Machine::inspect(runner, variables).await.map(|machine| machine.shortfall()) {
             Ok(None) => fitting.push(index),
             Ok(Some(shortfall)) => shortfalls.push(shortfall),

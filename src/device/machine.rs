@@ -36,6 +36,9 @@ pub enum Condition {
 
 pub struct Machine {
     runner: Runner,
+    /// Before any `env`.
+    base: Variables,
+    /// With the runner's.
     variables: Variables,
     allocation: Allocation,
     /// Every card inside the allocation, whatever its architecture.
@@ -46,16 +49,32 @@ pub struct Machine {
 
 impl Machine {
     pub async fn inspect(runner: &Runner, variables: &Variables) -> Result<Self> {
-        let variables = variables.clone().with_layers([&runner.env])?;
+        let tier = runner.tier.as_deref();
+        let base = variables.clone().of_run(tier, None);
+        let variables = base.clone().with_layers([&runner.env])?;
         variables.expand_all(runner.health.iter().flatten())?;
         let allocation = Allocation::read(&runner.platform.vendor, |name| variables.get(name));
-        let runner = runner.clone();
-        let mut machine = Self { runner, variables, allocation, found: Vec::new(), unlisted: None };
+        let mut machine = Self {
+            runner: runner.clone(),
+            base,
+            variables,
+            allocation,
+            found: Vec::new(),
+            unlisted: None,
+        };
         match machine.list().await {
             Ok(found) => machine.found = found,
             Err(why) => machine.unlisted = Some(why),
         }
+        let arch = machine.usable().iter().find_map(|allotted| allotted.device.arch.clone());
+        machine.base = machine.base.of_run(tier, arch.as_ref());
+        machine.variables = machine.base.clone().with_layers([&runner.env])?;
         Ok(machine)
+    }
+
+    /// What a suite's layers go on top of.
+    pub fn base_variables(&self) -> Variables {
+        self.base.clone()
     }
 
     async fn list(&self) -> Result<Vec<Allotted>, String> {
@@ -84,6 +103,9 @@ impl Machine {
         if (platform.os == Os::Windows) != (host_os() == Os::Windows) {
             let (wanted, host) = (platform.os.word(), host_os().word());
             return Some(format!("runner {name} is a {wanted} machine, and this one runs {host}"));
+        }
+        if self.runner.needs_no_card {
+            return None;
         }
         // Even with `gpus: 0`, a machine whose cards are all of another kind is not this runner.
         let least = if self.found.is_empty() { *gpus } else { (*gpus).max(1) };

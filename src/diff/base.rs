@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::revision::{Revision, without_dots};
-use crate::config::Config;
+use super::revision::Revision;
+use crate::config::{Config, Suite};
 use crate::error::{Error, Result};
 use crate::input::Variables;
+use crate::model::without_dots;
 use crate::process::scratch_folder;
 use crate::project::{Files, Project, Source, from_here};
 
@@ -91,14 +92,11 @@ fn export(revision: &Revision, paths: &[PathBuf], target: &Path) -> Result<Vec<P
 fn manifests_of(config: &Config, root: &Path) -> Vec<PathBuf> {
     let variables = Variables::new(&config.dir);
     let mut paths = Vec::new();
-    for suite in &config.suites {
-        let layers = config.runners.iter().map(|runner| suite.on(runner));
-        for setting in layers.flat_map(|layer| layer.manifests.unwrap_or_default()) {
-            if let Ok(path) = variables.path(&setting)
-                && let Ok(inside) = path.strip_prefix(root)
-            {
-                paths.push(without_dots(inside));
-            }
+    for setting in config.suites.iter().flat_map(Suite::manifests) {
+        if let Ok(path) = variables.path(setting)
+            && let Ok(inside) = path.strip_prefix(root)
+        {
+            paths.push(without_dots(inside));
         }
     }
     paths

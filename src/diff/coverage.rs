@@ -73,7 +73,7 @@ impl Coverage {
             all.entry(key).or_default().tests.insert(entry.name.clone(), test);
         }
         for planned in &plan.runners {
-            let runner = &planned.runner;
+            let runner = planned.runner();
             for suite in &project.config.suites {
                 let Some(own) = planned.suite(&suite.name) else { continue };
                 let catalog = project.catalog(suite, runner);
@@ -81,7 +81,10 @@ impl Coverage {
                 let coverage = all.entry(key).or_default();
                 coverage.add_entries(&plan, runner, own, catalog);
                 coverage.add_patterns(&own.rules, runner);
-                for tier in select::tiers(&suite.on(runner), catalog).into_keys() {
+                let layer = suite.on(runner);
+                let mut tiers = BTreeSet::from_iter(suite.named_tiers());
+                tiers.extend(select::tiers(&layer, catalog).into_keys());
+                for tier in tiers {
                     coverage.add_tier(project, runner, own, tier);
                 }
             }
@@ -123,8 +126,8 @@ impl Coverage {
     fn add_tier(&mut self, project: &Project, runner: &Runner, suite: &SuitePlan, tier: &str) {
         let options = Options {
             selection: Selection::of_tier(tier),
-            runners: vec![runner.name.clone()],
-            suites: vec![suite.name.clone()],
+            runners: vec![Glob::new(&runner.name)],
+            suites: vec![Glob::new(&suite.name)],
             ..Options::default()
         };
         self.tiers.insert(tier.to_owned());

@@ -4,8 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::git;
-use crate::manifest::{COMPANIONS, Format};
-use crate::model::portable;
+use crate::manifest;
+use crate::model::{portable, without_dots};
 
 const SYMBOLIC_LINK: &str = "120000";
 
@@ -19,9 +19,8 @@ impl Revision {
     /// Finds `name` in the repository around `folder`, fetching it if the checkout lacks it.
     pub fn find(folder: &Path, name: &str) -> Result<Self> {
         let find = || {
-            let root = git::text(folder, &["rev-parse", "--show-toplevel"])?;
-            let root = dunce::canonicalize(root).map_err(|cause| cause.to_string())?;
-            Ok(Self { commit: resolve(&root, name)?, root })
+            let root = git::root(folder)?;
+            Ok(Self { commit: git::resolve(&root, name)?, root })
         };
         find().map_err(|why: String| {
             Error::input(format!(
@@ -43,7 +42,7 @@ impl Revision {
             }
             if entry.kind == "commit" {
                 self.export_submodule(entry.path, entry.object, paths, target)?;
-            } else if entry.kind == "blob" && is_wanted(entry.path, paths) {
+            } else if entry.kind == "blob" && manifest::is_read_for(paths, entry.path) {
                 let mut content =
                     git::bytes(&self.root, &["cat-file", "blob", entry.object]).map_err(failed)?;
                 if entry.mode == SYMBOLIC_LINK {
@@ -81,8 +80,11 @@ impl Revision {
         }
         let root = self.root.join(at);
         let checked_out = root.join(".git").exists();
-        let commit_there =
-            if checked_out { resolve(&root, commit) } else { Err("it is not checked out".into()) };
+        let commit_there = if checked_out {
+            git::resolve(&root, commit)
+        } else {
+            Err("it is not checked out".into())
+        };
         let commit = commit_there.map_err(|why| {
             Error::input(format!(
                 "cannot follow submodule {} to its commit {commit}: {why}",
@@ -122,57 +124,4 @@ fn paths_within(submodule: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
         }
     }
     within
-}
-
-/// By the text alone, since the folders do not exist yet.
-pub fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
-}
-
-fn is_wanted(file: &Path, paths: &[PathBuf]) -> bool {
-    let is_companion = COMPANIONS.iter().any(|name| file.ends_with(name));
-    paths.iter().any(|path| {
-        let is_manifest_beneath = file.starts_with(path) && Format::of(file).is_some();
-        let lies_above = file.parent().is_some_and(|folder| path.starts_with(folder));
-        file == path || is_manifest_beneath || (is_companion && lies_above)
-    })
-}
-
-/// The commit that `name` stands for, fetched if need be.
-fn resolve(root: &Path, name: &str) -> Result<String, String> {
-    match find_commit(root, name) {
-        Ok(commit) => Ok(commit),
-        // With these, a fetch would write to the repository's own refs.
-        Err(why) if name.contains([':', '+', '*']) => Err(why),
-        Err(_) => fetch_commit(root, name),
-    }
-}
-
-fn find_commit(root: &Path, name: &str) -> Result<String, String> {
-    git::text(root, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
-}
-
-fn fetch_commit(root: &Path, name: &str) -> Result<String, String> {
-    let is_shallow = git::text(root, &["rev-parse", "--is-shallow-repository"])? == "true";
-    let names_ancestor = name.contains(['~', '^']);
-    let mut fetch = vec!["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
-    if is_shallow && names_ancestor {
-        fetch.extend(["--deepen=50", "origin"]);
-        git::bytes(root, &fetch)?;
-        return find_commit(root, name);
-    }
-    if is_shallow {
-        fetch.push("--depth=1");
-    }
-    fetch.extend(["--end-of-options", "origin", name.strip_prefix("origin/").unwrap_or(name)]);
-    git::bytes(root, &fetch)?;
-    find_commit(root, "FETCH_HEAD")
 }

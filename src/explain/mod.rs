@@ -16,9 +16,9 @@ use crate::error::{Error, Result, nearest};
 use crate::inventory::Holdings;
 use crate::model::{
     Applies, Cards, Glob, History, Listed, Listing, Location, Names, Reason, Role, Rule, Runner,
-    Shard, Status, entry_names,
+    Shard, Status, Trigger, entry_names,
 };
-use crate::plan::{Plan, Roster, RunnerPlan};
+use crate::plan::{JobPlan, Plan, Roster};
 use crate::select::{Caveat, Decision};
 
 #[derive(Serialize)]
@@ -34,7 +34,12 @@ pub struct Answer<'a> {
     pub suite: &'a str,
     pub runner: &'a str,
     pub runs: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
     pub shard: Option<Shard>,
+    /// Why its suite is selected, if suites are chosen by what changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selected_by: Option<Trigger>,
     pub rule: Option<Rule>,
     /// The line that stops it, or else the one that lists it.
     #[serde(flatten)]
@@ -65,6 +70,7 @@ struct Named<'a> {
 
 /// One suite on one runner.
 struct View<'a> {
+    job: &'a JobPlan,
     roster: Roster<'a>,
     listed: HashMap<&'a str, Vec<Found<'a>>>,
 }
@@ -98,21 +104,24 @@ pub fn explain<'a>(
     let subjects = if known { found } else { supposed(plan, &names, asked)? };
 
     let mut views = HashMap::new();
-    for RunnerPlan { runner, suites, .. } in &plan.runners {
-        for suite in suites {
+    for job in plan.jobs() {
+        let runner = &job.runner;
+        for suite in &job.suites {
             let own = holdings.iter().find(|holdings| holdings.are_those_of(suite, runner));
             let at_hand = own.and_then(|own| own.listings.as_deref().ok()).unwrap_or_default();
-            let roster =
-                Roster::new(plan, runner, suite, &listings_of(&suite.name, at_hand, &names));
-            views.insert((&*runner.name, &*suite.name), View { roster, listed: by_name(at_hand) });
+            let roster = Roster::new(plan, job, suite, &listings_of(&suite.name, at_hand, &names));
+            views.insert(
+                (&*runner.name, &*suite.name),
+                View { job, roster, listed: by_name(at_hand) },
+            );
         }
     }
     let mut tests = Vec::new();
     for named in subjects {
         for planned in &plan.runners {
-            let answer = Answer::new(&planned.runner.name, &named, history);
+            let answer = Answer::new(&planned.runner().name, &named, history);
             tests.push(match views.get(&(answer.runner, named.suite)) {
-                Some(view) => answer.decide(view, planned.shard_count),
+                Some(view) => answer.decide(view),
                 None => answer.outside(plan),
             });
         }
@@ -154,7 +163,7 @@ fn known_names<'a>(plan: &'a Plan, history: &'a History) -> BTreeSet<Named<'a>> 
         suites.insert(&entry.suite);
         names.insert(Named { suite: &entry.suite, name: entry.name.clone() });
     }
-    for suite in plan.runners.iter().flat_map(|runner| &runner.suites) {
+    for suite in plan.suites() {
         suites.insert(&suite.name);
         let of_categories = suite.rules.categories.iter().flat_map(|category| &category.exclusions);
         for exclusion in suite.rules.exclusions.iter().chain(of_categories) {
@@ -206,9 +215,15 @@ fn supposed<'a>(
         return Err(unknown.help(format!("did you mean `{near}`?")));
     }
     let mut subjects = BTreeSet::new();
-    for suite in plan.runners.iter().flat_map(|runner| &runner.suites) {
+    for suite in plan.suites() {
         if suite.rules.discover && (suite.kind.could_list)(asked) {
             subjects.insert(Named { suite: &suite.name, name: asked.to_owned() });
+        }
+    }
+    // Nothing has listed a suite that the change leaves out.
+    for entry in plan.excluded.iter().filter(|entry| entry.reason.rule == Rule::Unchanged) {
+        if entry.name == "*" {
+            subjects.insert(Named { suite: &entry.suite, name: asked.to_owned() });
         }
     }
     if subjects.is_empty() || is_glob(asked) {
@@ -225,7 +240,9 @@ impl<'a> Answer<'a> {
             suite: named.suite,
             runner,
             runs: false,
+            job: None,
             shard: None,
+            selected_by: None,
             rule: None,
             location: None,
             reason: None,
@@ -256,7 +273,7 @@ impl<'a> Answer<'a> {
         }
     }
 
-    fn decide(self, View { roster, listed }: &View, shard_count: u32) -> Self {
+    fn decide(self, View { job, roster, listed }: &View) -> Self {
         let found = |name: &str| listed.get(name);
         let is_of_a_tree = roster.suite.kind.has_trees() && !listed.is_empty();
         if is_of_a_tree && found(&self.name).is_none() {
@@ -290,7 +307,9 @@ impl<'a> Answer<'a> {
         let index = roster.shards(&test).first().copied().unwrap_or(1);
         Self {
             runs: true,
-            shard: Some(Shard { index, count: shard_count }),
+            job: job.name.clone(),
+            shard: Some(Shard { index, count: job.shard_count }),
+            selected_by: roster.suite.selected_by.clone(),
             entry: test.parent.as_ref().map(|entry| entry.name.clone()),
             case: properties.inside.case().cloned(),
             kept_whole: properties.inside.why_whole().map(str::to_owned),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::adapter::{Framework, Setup};
 use super::entry_support::EntrySupport;
+use crate::input::Variables;
 use crate::model::{CategoryKeys, ManifestKind, family};
 
 pub struct Descriptor {
@@ -70,5 +71,13 @@ impl Descriptor {
     /// Whether a listing that was made for one card is wrong for another.
     pub fn lists_by_card(&self) -> bool {
         self.has_trees() || self.category_keys == CategoryKeys::Markers
+    }
+
+    /// Leaves alone any variable that gets a new value for each process.
+    pub fn variables(&self, variables: Variables) -> Variables {
+        match self.source {
+            Source::Config { late_variable } => variables.leaving(late_variable),
+            _ => variables,
+        }
     }
 }

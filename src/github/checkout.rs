@@ -1,4 +1,5 @@
-//! Whether the checkout holds the commit that the check will be posted on.
+//! How the checkout relates to the event: whether it holds the commit that the check will be posted
+//! on, and what that is to be compared with.
 
 use std::path::Path;
 
@@ -38,14 +39,25 @@ pub fn check_checkout(context: &Context, config_dir: &Path) -> Result<()> {
     ))
 }
 
+/// The commit from which a pull request or merge group differs by just its own changes.
+pub fn base_of_checkout(context: &Context, root: &Path) -> Result<String, String> {
+    if let Some(base) = context.text("/merge_group/base_sha") {
+        return Ok(base.to_owned());
+    }
+    let Some(base) = context.text("/pull_request/base/sha") else {
+        return Err("the event names no base".to_owned());
+    };
+    // The event's base can be older than the one that GitHub merged into.
+    match &Checkout::around(root)?.parents[..] {
+        [first, second] if Some(second) == context.commit.as_ref() => Ok(first.clone()),
+        _ => git::merge_base(root, base),
+    }
+}
+
 impl Checkout {
     fn around(folder: &Path) -> Result<Self, String> {
         let commit = git::text(folder, &["rev-parse", "HEAD"])?;
-        // Other commands hide the parents that a shallow clone lacks.
-        let object = git::text(folder, &["cat-file", "commit", &commit])?;
-        let headers = object.lines().take_while(|line| !line.is_empty());
-        let parents = headers.filter_map(|line| line.strip_prefix("parent ")).map(str::to_owned);
-        Ok(Self { commit, parents: parents.collect() })
+        Ok(Self { parents: git::parents(folder, &commit)?, commit })
     }
 
     fn tests(&self, head: &str) -> bool {

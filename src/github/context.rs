@@ -1,6 +1,7 @@
 //! Which repository, commit, run and pull request this is, from the `GITHUB_*` variables.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 
@@ -9,6 +10,12 @@ use crate::plan::RunOrigin;
 
 pub fn in_actions() -> bool {
     variable("GITHUB_ACTIONS").as_deref() == Some("true")
+}
+
+/// As a job's first step has noted it, in seconds since 1970.
+pub fn job_began() -> Option<SystemTime> {
+    let seconds = variable("WAVEGATE_JOB_BEGAN")?.parse().ok()?;
+    UNIX_EPOCH.checked_add(Duration::from_secs(seconds))
 }
 
 pub(super) fn variable(name: &str) -> Option<String> {
@@ -88,6 +95,15 @@ impl Context {
         if self.is_following_up { self.text("/workflow_run/conclusion") } else { None }
     }
 
+    /// Why the run that is being followed up never started, if it did not.
+    pub fn why_unstarted(&self) -> Option<&'static str> {
+        match self.conclusion()? {
+            "action_required" => Some("awaits approval"),
+            "skipped" => Some("was skipped"),
+            _ => None,
+        }
+    }
+
     /// A follow-up's event does not name a fork's pull request, which has to be searched for.
     pub fn may_have_pull_request(&self) -> bool {
         self.pull_request().is_some() || self.is_following_up
@@ -99,6 +115,16 @@ impl Context {
 
     pub fn pull_request(&self) -> Option<u64> {
         self.event["pull_request"]["number"].as_u64().or(self.event["number"].as_u64())
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        let labels = self.event["pull_request"]["labels"].as_array().into_iter().flatten();
+        labels.filter_map(|label| label["name"].as_str())
+    }
+
+    /// Whether this run tests a change that has yet to be merged.
+    pub fn tests_a_proposal(&self) -> bool {
+        matches!(variable("GITHUB_EVENT_NAME").as_deref(), Some("pull_request" | "merge_group"))
     }
 
     /// Whether this run tests the default branch itself, and so may write history.

@@ -12,8 +12,8 @@ mod publication;
 pub mod runner;
 
 use annotations::Annotation;
-pub use checkout::check_checkout;
+pub use checkout::{base_of_checkout, check_checkout};
 use client::{Client, Failure};
-pub use context::{Context, in_actions};
+pub use context::{Context, in_actions, job_began};
 use links::RepositoryLinks;
 pub use publication::{Commenting, News, Publication};

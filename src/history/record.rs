@@ -155,7 +155,11 @@ impl<'a> Key<'a> {
 fn telling_rows<'a>(ledger: &'a Ledger, jobs: &[&JobId]) -> Vec<&'a Row> {
     let mut rows = Vec::from_iter(ledger.rows.iter().chain(&ledger.commands));
     rows.retain(|row| {
-        let is_its_job = |job: &&JobId| Some(job.shard) == row.shard && job.runner == *row.runner;
+        let is_its_job = |job: &&JobId| {
+            Some(job.shard) == row.shard
+                && job.runner == *row.runner
+                && job.name.as_deref() == row.job.as_deref()
+        };
         letter_of(row.status).is_some() && jobs.iter().any(is_its_job)
     });
     rows.sort_by_key(|row| (Key::of(row), Reverse(row.status.is_failure())));

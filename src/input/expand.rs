@@ -3,7 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::model::Env;
+use crate::model::{Arch, Env};
+
+/// What wavegate tells of a run. Each is empty where there is none.
+pub const ARCH: &str = "WAVEGATE_ARCH";
+pub const TIER: &str = "WAVEGATE_TIER";
 
 /// The inherited environment with a config's layers on top.
 #[derive(Clone, Debug)]
@@ -32,12 +36,26 @@ impl Variables {
             for (name, value) in layer {
                 expanded.insert(name.clone(), self.expand(value)?);
             }
-            for (name, value) in expanded {
-                self.layered.retain(|other, _| !same_name(other, &name));
-                self.layered.insert(name, value);
-            }
+            self = self.with_values(expanded);
         }
         Ok(self)
+    }
+
+    /// A layer whose values are taken as they are.
+    pub fn with_values(mut self, values: impl IntoIterator<Item = (String, String)>) -> Self {
+        for (name, value) in values {
+            self.layered.retain(|other, _| !same_name(other, &name));
+            self.layered.insert(name, value);
+        }
+        self
+    }
+
+    /// The lowest layer.
+    pub fn of_run(self, tier: Option<&str>, arch: Option<&Arch>) -> Self {
+        self.with_values([
+            (ARCH.to_owned(), arch.map(Arch::to_string).unwrap_or_default()),
+            (TIER.to_owned(), tier.unwrap_or_default().to_owned()),
+        ])
     }
 
     /// What the layers add to the inherited environment.

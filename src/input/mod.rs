@@ -5,4 +5,4 @@ pub mod stored;
 pub mod text;
 pub mod yaml;
 
-pub use expand::{Variables, check_references};
+pub use expand::{ARCH, TIER, Variables, check_references};

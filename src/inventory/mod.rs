@@ -11,17 +11,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use inquiry::{Binary, Inquirer, Unlistable};
-pub use suite::Suite;
+pub use suite::{Suite, in_suite};
 pub use turns::Turns;
 
 use crate::input::Variables;
-use crate::model::{Listing, Runner};
-use crate::plan::{Plan, RunnerPlan, SuitePlan};
+use crate::model::{Env, Listing, Runner};
+use crate::plan::{JobPlan, Plan, SuitePlan};
 use crate::process::scratch_folder;
 
 /// What one suite's binaries hold, or the first thing amiss with them.
 pub struct Holdings<'a> {
-    pub runner: &'a Runner,
+    pub job: &'a JobPlan,
     pub suite: &'a SuitePlan,
     pub listings: Result<Vec<Arc<Listing>>, String>,
 }
@@ -29,24 +29,29 @@ pub struct Holdings<'a> {
 impl Holdings<'_> {
     /// What some kinds hold depends on the card.
     pub fn are_those_of(&self, suite: &SuitePlan, runner: &Runner) -> bool {
-        let has_the_same_cards =
-            self.runner.arch == runner.arch && (self.runner.gpus > 0) == (runner.gpus > 0);
+        let own = &self.job.runner;
+        let has_the_same_cards = own.arch == runner.arch && (own.gpus > 0) == (runner.gpus > 0);
         self.suite.name == suite.name && (has_the_same_cards || !suite.kind.lists_by_card())
     }
 }
 
-/// Lists each `wanted` suite outside any run, as the first of `runners` that has it would.
+/// Lists each `wanted` suite outside any run, as the first of `jobs` that has it would.
 pub async fn look<'a>(
     plan: &Plan,
-    runners: impl IntoIterator<Item = &'a RunnerPlan>,
+    jobs: impl IntoIterator<Item = &'a JobPlan>,
     wanted: impl Fn(&SuitePlan) -> bool,
 ) -> Vec<Holdings<'a>> {
     let mut all: Vec<Holdings> = Vec::new();
-    for RunnerPlan { runner, suites, .. } in runners {
-        for suite in suites.iter().filter(|suite| wanted(suite)) {
-            if !all.iter().any(|holdings| holdings.are_those_of(suite, runner)) {
-                all.push(Holdings { runner, suite, listings: list(plan, runner, suite).await });
+    for job in jobs {
+        for suite in job.suites.iter().filter(|suite| wanted(suite)) {
+            if all.iter().any(|holdings| holdings.are_those_of(suite, &job.runner)) {
+                continue;
             }
+            let mut listings = list(plan, &job.runner, suite).await;
+            if !suite.settings.setup().is_empty() {
+                listings = listings.map_err(|why| why + "; only `run` runs its `setup`");
+            }
+            all.push(Holdings { job, suite, listings });
         }
     }
     all
@@ -57,8 +62,12 @@ async fn list(
     runner: &Runner,
     suite: &SuitePlan,
 ) -> Result<Vec<Arc<Listing>>, String> {
-    let variables = Variables::new(Path::new(&plan.config_dir));
-    let suite = Suite::resolve(suite, runner, &[], variables).map_err(|error| error.to_string())?;
+    // No card has been looked for, so the runner's own word stands for it.
+    let arch = runner.arch.first().filter(|arch| !arch.is_family());
+    let variables =
+        Variables::new(Path::new(&plan.config_dir)).of_run(runner.tier.as_deref(), arch);
+    let suite = Suite::resolve(suite, runner, &[], variables, Env::new());
+    let suite = suite.map_err(|error| error.to_string())?;
     let scratch = scratch_folder().map_err(|error| error.to_string())?;
     let mut listings = Vec::new();
     for binary in suite.list(plan, &Turns::for_each_core(scratch.path()), |command| command).await {

@@ -13,7 +13,7 @@ use super::turns::Turns;
 use crate::error::{Error, Result};
 use crate::framework::{self, Expression, OutputRules, Setup, Source};
 use crate::input::Variables;
-use crate::model::{Cards, Device, Listing, Runner, Settings, portable};
+use crate::model::{Cards, Device, Env, Listing, Runner, Settings, portable};
 use crate::plan::{Plan, SuitePlan};
 use crate::process::{Command, find_tool};
 use crate::select::Selector;
@@ -25,6 +25,7 @@ pub struct Suite<'a> {
     pub output: OutputRules,
     runner: &'a Runner,
     cards: Cards,
+    from_setup: Env,
     /// What `binaries` names, before folders and globs are looked into.
     sources: Vec<PathBuf>,
     commands: IndexMap<String, Vec<String>>,
@@ -49,8 +50,9 @@ impl<'a> Suite<'a> {
         runner: &'a Runner,
         devices: &[Device],
         variables: Variables,
+        from_setup: Env,
     ) -> Result<Self> {
-        Self::expand(plan, runner, Cards::of(devices), variables)
+        Self::expand(plan, runner, Cards::of(devices), variables, from_setup)
             .map_err(|error| in_suite(&plan.name, error))
     }
 
@@ -58,13 +60,15 @@ impl<'a> Suite<'a> {
         plan: &'a SuitePlan,
         runner: &'a Runner,
         cards: Cards,
-        mut variables: Variables,
+        variables: Variables,
+        from_setup: Env,
     ) -> Result<Self> {
         let settings = plan.settings_for(runner, &cards);
-        if let Source::Config { late_variable } = plan.kind.source {
-            variables = variables.leaving(late_variable);
-        }
-        let variables = variables.with_layers(&settings.env)?;
+        let variables = plan
+            .kind
+            .variables(variables)
+            .with_layers(&settings.env)?
+            .with_values(from_setup.clone());
         if settings.binaries.is_none() && plan.kind.has_binaries() {
             return Err(Error::input("no binaries are given")
                 .help("add `binaries:` to the suite, or pass --binaries"));
@@ -92,6 +96,7 @@ impl<'a> Suite<'a> {
             python: settings.python.as_ref().map(|python| variables.expand(python)).transpose()?,
             dir: dir.as_deref().map(absolute),
             variables,
+            from_setup,
             settings,
         })
     }
@@ -101,11 +106,12 @@ impl<'a> Suite<'a> {
         in_suite(&self.plan.name, error)
     }
 
-    /// A variable's value, if the suite or its manifests set it and not just the runner.
+    /// A variable's value, if the suite, its manifests or its `setup` set it and not just the runner.
     pub fn own_variable(&self, name: &str) -> Option<String> {
         let layers = self.settings.env.iter().filter(|layer| layer.contains_key(name)).count();
         let runner_layers = usize::from(self.runner.env.contains_key(name));
-        if layers > runner_layers { self.variables.get(name) } else { None }
+        let is_own = layers > runner_layers || self.from_setup.contains_key(name);
+        if is_own { self.variables.get(name) } else { None }
     }
 
     /// What is wrong with the programs of the suite's `tests`.
@@ -253,6 +259,6 @@ fn expressions(texts: &Option<Vec<String>>) -> Result<Vec<Expression>> {
     texts.iter().flatten().map(|text| text.parse().map_err(Error::input)).collect()
 }
 
-fn in_suite(suite: &str, error: Error) -> Error {
+pub fn in_suite(suite: &str, error: Error) -> Error {
     Error { message: format!("suite {suite}: {}", error.message), ..error }
 }

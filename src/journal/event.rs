@@ -16,6 +16,11 @@ pub enum Event {
     Machine {
         devices: Vec<Device>,
     },
+    /// One command of a suite's `setup` is starting.
+    SettingUp {
+        suite: String,
+        command: String,
+    },
     Listed(Arc<Listing>),
     /// Every binary has been asked for its tests, and these many are to run.
     Scheduled {
@@ -212,12 +217,15 @@ pub struct Trouble {
     pub kind: TroubleKind,
     pub suite: Option<String>,
     pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum TroubleKind {
     Machine,
+    Setup,
     Binary,
     Profile,
 }

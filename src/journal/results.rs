@@ -139,7 +139,9 @@ impl Results {
 
 fn no_plan(folders: &[PathBuf], origin: Option<&RunOrigin>) -> String {
     if origin.is_some() {
-        return "the plan of this run is missing: its job failed or never ran".to_owned();
+        return "the plan of this run is missing: its job failed or never ran, or a re-run lost its \
+                artifact; if that job passed, re-run all jobs"
+            .to_owned();
     }
     let folders: Vec<_> = folders.iter().map(|folder| portable(folder)).collect();
     format!("there are no results in {}", folders.join(", "))

@@ -96,7 +96,7 @@ impl Journal {
             Event::BadExit(exit) => facts.bad_exits.push(exit),
             Event::Unreported(death) => facts.unreported.push(death),
             Event::Blame(blame) => facts.blames.push(blame),
-            Event::Probed { .. } => {}
+            Event::SettingUp { .. } | Event::Probed { .. } => {}
             Event::Recovered(sickness) => facts.recoveries.push(sickness),
             Event::Retired(sickness) => facts.retirements.push(sickness),
             Event::Slowdown(slowdown) => facts.slowdowns.push(slowdown),

@@ -58,7 +58,7 @@ impl Absences<'_> {
     }
 
     fn share(&self, excused: &[&str]) -> Share {
-        let shards = self.context.plan.shards_of(&self.context.runner().name);
+        let shards = self.context.plan.shards_of_job(self.context.job);
         let entries =
             shards.flat_map(|shard| &shard.tests).filter(|entry| entry.suite == self.suite);
         Share {

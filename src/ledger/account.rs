@@ -2,6 +2,7 @@ use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Vanishe
 use super::problem::Problem;
 use super::row::Row;
 use crate::journal::Unmeasured;
+use crate::model::{Status, Verdict};
 
 /// What some part of the evidence adds to a ledger.
 #[derive(Default)]
@@ -18,6 +19,17 @@ pub struct Account {
 }
 
 impl Account {
+    pub fn verdict(&self) -> Verdict {
+        let of_row = |row: &Row| match row.status {
+            Status::NotRun => Verdict::Incomplete,
+            status if status.is_failure() => Verdict::Failed,
+            _ => Verdict::Passed,
+        };
+        let rows = self.rows.iter().filter(|row| row.gating).map(of_row);
+        let problems = self.problems.iter().filter(|problem| problem.gating);
+        rows.chain(problems.map(|problem| problem.kind.verdict())).max().unwrap_or(Verdict::Passed)
+    }
+
     pub fn add(&mut self, other: Self) {
         // One suite may have a million rows, which are then not copied.
         if self.rows.is_empty() {

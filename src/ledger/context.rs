@@ -1,22 +1,22 @@
 use super::problem::{Problem, ProblemKind};
 use crate::model::{History, Runner, Status};
-use crate::plan::{Plan, RunnerPlan};
+use crate::plan::{JobPlan, Plan};
 
-/// What holds throughout the reconciling of one runner.
+/// What holds throughout the reconciling of one job.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub plan: &'a Plan,
-    pub planned: &'a RunnerPlan,
+    pub job: &'a JobPlan,
     pub history: &'a History,
-    /// Whether every shard of the runner is in scope.
+    /// Whether every shard of the job is in scope.
     pub is_whole: bool,
-    /// Whether the runner weighs in the verdict.
+    /// Whether the job weighs in the verdict.
     pub is_gating: bool,
 }
 
 impl<'a> Context<'a> {
     pub fn runner(&self) -> &'a Runner {
-        &self.planned.runner
+        &self.job.runner
     }
 
     pub fn gates(&self, status: Status) -> bool {

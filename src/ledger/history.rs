@@ -62,8 +62,9 @@ pub fn vanished(
             unlisted.remove(&*row.name);
         }
     }
-    let is_partial =
-        commands.len() < with_cases || listed.listings.iter().any(|listing| listing.is_partial());
+    let is_partial = listed.roster.suite.lists_by_tier
+        || commands.len() < with_cases
+        || listed.listings.iter().any(|listing| listing.is_partial());
     let skipped = rows.iter().filter(|row| row.status == Status::Skipped);
     let skipped: HashSet<&str> = skipped.map(|row| &*row.name).collect();
 

@@ -24,6 +24,9 @@ pub enum ProblemKind {
     MissingShard,
     Unfinished,
     Machine,
+    Setup,
+    /// Jobs did not start, because a first job did not pass.
+    HeldBack,
     Binary,
     Profile,
     NotRun,

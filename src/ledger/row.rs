@@ -10,12 +10,16 @@ use super::attempts::{Decided, Tried, decide};
 use super::precedent::Precedent;
 use crate::journal::{Attempt, Blame};
 use crate::model::{
-    Cause, Detail, Hardware, Location, Metric, Outcome, Reason, Rule, Shard, Status, counted, title,
+    Cause, Detail, Hardware, JobId, Location, Metric, Outcome, Reason, Rule, Shard, Status,
+    counted, title,
 };
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {
     pub runner: ArcStr,
+    /// `None` in the runner's default job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<ArcStr>,
     pub suite: ArcStr,
     /// Unknown for a test that no binary listed.
     pub binary: Option<ArcStr>,
@@ -80,10 +84,17 @@ impl Row {
         title(&self.name, self.variant.as_deref())
     }
 
+    /// `None` for one that was given to no shard.
+    pub fn job_id(&self) -> Option<JobId> {
+        let (runner, name) = (self.runner.to_string(), self.job.as_ref().map(ArcStr::to_string));
+        Some(JobId { runner, name, shard: self.shard? })
+    }
+
     /// A test with no result yet.
     pub(super) fn new(runner: ArcStr, suite: ArcStr, group: ArcStr, name: ArcStr) -> Self {
         Self {
             runner,
+            job: None,
             suite,
             binary: None,
             name,

@@ -25,6 +25,8 @@ pub struct ShardEvidence<'a> {
     superseded: Vec<&'a Journal>,
     pub cards: Cards,
     pub counted: Counted<'a>,
+    /// Why it was not to start, if it has no journal for that reason.
+    pub held_back: Option<String>,
 }
 
 /// What is left of a journal once all that is in doubt has been struck out.
@@ -115,7 +117,7 @@ impl<'a> ShardEvidence<'a> {
         let started = journal.filter(|journal| journal.session.scheduled);
         cards.count = started.map(|journal| journal.facts.device_count);
         let counted = journal.map(Counted::of).unwrap_or_default();
-        Self { plan, journal, superseded, cards, counted }
+        Self { plan, journal, superseded, cards, counted, held_back: None }
     }
 
     /// A test whose profile was lost is not run again, so that trouble outlasts a resume.
@@ -139,8 +141,20 @@ impl<'a> ShardEvidence<'a> {
             && !self.troubles().iter().any(kept_from_listing)
     }
 
-    /// What kept tests of this shard from having a result, if anything is known to have.
-    pub fn obstacle(&self) -> Option<&str> {
+    /// Why a suite was never begun, where that is no accident of the machine's.
+    pub fn why_not_begun(&self, suite: &str) -> Option<&str> {
+        let Some(journal) = self.journal else { return self.held_back.as_deref() };
+        let is_its_setup = |trouble: &Trouble| {
+            trouble.kind == TroubleKind::Setup && trouble.suite.as_deref() == Some(suite)
+        };
+        journal.session.troubles.iter().any(is_its_setup).then_some("its suite's `setup` failed")
+    }
+
+    /// What kept a suite's tests in this shard from having a result, if anything is known to have.
+    pub fn obstacle(&self, suite: &str) -> Option<&str> {
+        if let Some(why) = self.why_not_begun(suite) {
+            return Some(why);
+        }
         let Some(journal) = self.journal else { return Some("its shard left no results") };
         let had = |kind| journal.session.troubles.iter().any(|trouble| trouble.kind == kind);
         if let Some(reason) = &journal.session.stopped {
@@ -156,8 +170,8 @@ impl<'a> ShardEvidence<'a> {
         }
     }
 
-    pub fn why_no_result(&self) -> &str {
-        self.obstacle().unwrap_or("its shard has no result for it")
+    pub fn why_no_result(&self, suite: &str) -> &str {
+        self.obstacle(suite).unwrap_or("its shard has no result for it")
     }
 
     /// What is wrong with the shard itself, and what is worth telling of it.
@@ -165,8 +179,10 @@ impl<'a> ShardEvidence<'a> {
         let job = &self.plan.job;
         let mut account = Account::default();
         let Some(journal) = self.journal else {
-            let message = format!("{job} is missing: it left no results");
-            account.problems.push(context.problem(ProblemKind::MissingShard, message));
+            if self.held_back.is_none() {
+                let message = format!("{job} is missing: it left no results");
+                account.problems.push(context.problem(ProblemKind::MissingShard, message));
+            }
             return account;
         };
         if let Some(how) = self.how_unfinished(journal) {
@@ -219,14 +235,16 @@ impl<'a> ShardEvidence<'a> {
     fn problem_of_trouble(&self, trouble: &Trouble, context: &Context) -> Problem {
         let kind = match trouble.kind {
             TroubleKind::Machine => ProblemKind::Machine,
+            TroubleKind::Setup => ProblemKind::Setup,
             TroubleKind::Binary => ProblemKind::Binary,
             TroubleKind::Profile => ProblemKind::Profile,
         };
         let (job, message) = (&self.plan.job, &trouble.message);
-        match &trouble.suite {
-            Some(suite) => context.problem(kind, format!("{job}, suite {suite}: {message}")),
-            None => context.problem(kind, format!("{job}: {message}")),
-        }
+        let message = match &trouble.suite {
+            Some(suite) => format!("{job}, suite {suite}: {message}"),
+            None => format!("{job}: {message}"),
+        };
+        Problem { output: trouble.output.clone(), ..context.problem(kind, message) }
     }
 }
 

@@ -13,9 +13,6 @@ use crate::profile::slowdown::TRUSTED_RUNS;
 pub fn account(context: &Context, shards: &[ShardEvidence]) -> Account {
     let runner = &context.runner().name;
     let mut account = Account::default();
-    if let Some(found) = profile(shards) {
-        account.profiles.push(OnRunner { runner: runner.clone(), found });
-    }
     for shard in shards {
         let Some(journal) = shard.journal else { continue };
         for slowdown in &journal.facts.slowdowns {
@@ -37,9 +34,9 @@ pub fn account(context: &Context, shards: &[ShardEvidence]) -> Account {
     account
 }
 
-fn profile(shards: &[ShardEvidence]) -> Option<Summary> {
+pub fn profile<'a>(shards: impl Iterator<Item = &'a ShardEvidence<'a>>) -> Option<Summary> {
     let mut total: Option<Summary> = None;
-    for attempts in shards.iter().flat_map(|shard| shard.counted.by_test()) {
+    for attempts in shards.flat_map(|shard| shard.counted.by_test()) {
         // Of a test that ran more than once, only the last profile counts.
         if let Some(last) = attempts.iter().rev().find_map(|attempt| attempt.profile.as_deref()) {
             total.get_or_insert_default().absorb(last);
@@ -55,7 +52,7 @@ fn weigh(
     what: String,
     baseline_runs: usize,
 ) -> Account {
-    let suite = context.planned.suite(suite);
+    let suite = context.job.suite(suite);
     let policy =
         suite.and_then(|suite| suite.settings_for(context.runner(), &shard.cards).slowdown);
     let mut account = Account::default();

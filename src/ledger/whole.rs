@@ -3,15 +3,16 @@
 use serde::{Serialize, Serializer};
 
 use super::account::Account;
-use super::context::Context;
+use super::choice::Choice;
 use super::counts::Counts;
 use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Vanished};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::runner::RunnerEvidence;
+use super::scope::Scope;
 use crate::config::{self, DEFAULT_NAME};
-use crate::journal::{Journal, Results, Unmeasured};
-use crate::model::{History, JobId, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict};
+use crate::journal::{Results, Unmeasured};
+use crate::model::{History, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict};
 use crate::plan::{Plan, RunOrigin, gap_in_plan};
 
 #[derive(Debug, Serialize)]
@@ -28,6 +29,8 @@ pub struct Ledger {
     pub problems: Vec<Problem>,
     /// Worth knowing, and of no weight in the verdict.
     pub notes: Vec<String>,
+    #[serde(rename = "changes", skip_serializing_if = "Option::is_none")]
+    pub choice: Option<Choice>,
     pub shards: Vec<ShardRun>,
     pub profiles: Vec<RunnerProfile>,
     pub slowdowns: Vec<RunnerSlowdown>,
@@ -41,21 +44,12 @@ pub struct Ledger {
 }
 
 /// All that a verdict depends on.
+#[derive(Clone, Copy)]
 pub struct Evidence<'a> {
     pub results: &'a Results,
     pub history: &'a History,
     pub scope: Scope<'a>,
     pub workflow: Workflow<'a>,
-}
-
-/// What is being judged.
-#[derive(Clone, Copy, Debug)]
-pub enum Scope<'a> {
-    Plan,
-    /// A run's own work. It is judged even on a runner that is not required.
-    Runner(&'a str),
-    /// Rules about a whole suite or group wait for a wider scope.
-    Shard(&'a JobId),
 }
 
 /// What Actions says of the run.
@@ -78,13 +72,13 @@ impl Ledger {
         let Evidence { results, workflow, .. } = evidence;
         let mut account = Account::default();
         match &results.plan {
-            Ok(plan) => account = reconcile(plan, &results.journals, evidence),
+            Ok(plan) => account = reconcile(plan, evidence),
             Err(why) => account.problems.push(Problem::new(ProblemKind::NoPlan, why)),
         }
         account.problems.extend(results.planned_apart.iter().map(|runner| planned_apart(runner)));
         account.notes.extend(results.ignored.iter().map(|what| format!("ignored {what}")));
         account.notes.extend_from_slice(workflow.notes);
-        if verdict(&account) == Verdict::Passed {
+        if account.verdict() == Verdict::Passed {
             account.add(workflow.against_a_pass());
         }
 
@@ -98,10 +92,11 @@ impl Ledger {
             plan: plan.map(|plan| plan.id.clone()),
             origin: plan.and_then(|plan| plan.origin.clone()),
             policy: plan.map_or(Purpose::Check, |plan| plan.purpose).policy(),
-            verdict: verdict(&account),
+            verdict: account.verdict(),
             counts: Counts::of(&account.rows),
             problems: account.problems,
             notes: account.notes,
+            choice: plan.and_then(Choice::of),
             shards: account.shards,
             profiles: account.profiles,
             slowdowns: account.slowdowns,
@@ -121,28 +116,22 @@ impl Ledger {
     }
 }
 
-fn reconcile(plan: &Plan, journals: &[Journal], evidence: &Evidence) -> Account {
-    let (own_runner, only_shard) = match evidence.scope {
-        Scope::Plan => (None, None),
-        Scope::Runner(runner) => (Some(runner), None),
-        Scope::Shard(job) => (Some(&*job.runner), Some(job.shard)),
-    };
-    let mut runners = Vec::new();
-    for planned in &plan.runners {
-        if own_runner.is_none_or(|own| own == planned.runner.name) {
-            let is_gating = planned.runner.required || own_runner.is_some();
-            let (history, is_whole) = (evidence.history, only_shard.is_none());
-            let context = Context { plan, planned, history, is_whole, is_gating };
-            runners.push(RunnerEvidence::new(context, journals, only_shard));
-        }
-    }
+fn reconcile(plan: &Plan, evidence: &Evidence) -> Account {
+    let runners = plan.runners.iter().map(|planned| RunnerEvidence::new(plan, planned, evidence));
+    let runners = Vec::from_iter(runners);
     let mut account = Account::default();
     for runner in &runners {
         account.add(runner.account());
     }
-    let is_entire = only_shard.is_none() && runners.len() == plan.runners.len();
+    let judges_the_selection = match evidence.scope {
+        Scope::Plan => true,
+        Scope::Runner(_) => plan.runners.len() == 1,
+        // What a selector names may be in another job, so only a job that ran nothing is suspect.
+        Scope::Job { .. } => !account.rows.iter().any(ran),
+        Scope::FirstJobs(_) | Scope::Shard(_) => false,
+    };
     // A problem that gates may be why nothing ran, and is then the one to tell.
-    if is_entire && !account.problems.iter().any(|problem| problem.gating) {
+    if judges_the_selection && !account.problems.iter().any(|problem| problem.gating) {
         let listed: Vec<_> = runners.iter().flat_map(RunnerEvidence::listed).collect();
         let gap = if listed.is_empty() { None } else { gap_in_plan(plan, &listed) };
         account
@@ -152,9 +141,12 @@ fn reconcile(plan: &Plan, journals: &[Journal], evidence: &Evidence) -> Account 
     account
 }
 
+fn ran(row: &Row) -> bool {
+    row.status.ended_in_a_pass() || row.status.is_failure()
+}
+
 /// Trouble on runners that are not required is forgiven only beside some test that did run.
 fn nothing_ran(account: &Account) -> Option<Problem> {
-    let ran = |row: &Row| row.status.ended_in_a_pass() || row.status.is_failure();
     let was_due = |row: &Row| row.status != Status::Excluded;
     let expected_tests = !account.problems.is_empty() || account.rows.iter().any(was_due);
     if !expected_tests || account.rows.iter().any(ran) {
@@ -189,17 +181,6 @@ impl Workflow<'_> {
         }
         account
     }
-}
-
-fn verdict(account: &Account) -> Verdict {
-    let of_row = |row: &Row| match row.status {
-        Status::NotRun => Verdict::Incomplete,
-        status if status.is_failure() => Verdict::Failed,
-        _ => Verdict::Passed,
-    };
-    let rows = account.rows.iter().filter(|row| row.gating).map(of_row);
-    let problems = account.problems.iter().filter(|problem| problem.gating);
-    rows.chain(problems.map(|problem| problem.kind.verdict())).max().unwrap_or(Verdict::Passed)
 }
 
 fn whether_an_audit<S: Serializer>(policy: &Policy, serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,6 +1,7 @@
 //! Mistakes in manifests that reading alone does not turn up.
 
 mod listed;
+mod paths;
 mod written;
 
 use crate::device::host_os;
@@ -21,13 +22,12 @@ impl Lint {
     pub async fn of(project: &Project, each_unexplained: bool) -> Self {
         let plan = plan::draft(project, &Options::default(), &History::default());
         let mut findings = written::findings(project, &plan, each_unexplained);
+        findings.extend(paths::findings(&project.config));
         let mut unchecked = Vec::new();
-        let local = plan.runners.iter().filter(|each| host_os().counts_as(each.runner.platform.os));
+        let local = plan.jobs().filter(|job| host_os().counts_as(job.runner.platform.os));
         let has_binaries = |suite: &SuitePlan| suite.settings.binaries.is_some();
-        for Holdings { runner, suite, listings } in
-            inventory::look(&plan, local, has_binaries).await
-        {
-            let name = &suite.name;
+        for Holdings { job, suite, listings } in inventory::look(&plan, local, has_binaries).await {
+            let (name, runner) = (&suite.name, &job.runner);
             let configured = project.config.suites.iter().find(|suite| suite.name == *name);
             let suite = configured.expect("a planned suite is in the config");
             match listings {

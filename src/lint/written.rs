@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::model::{Catalog, Code, Finding, History, Rule, Target, counted};
+use crate::model::{Catalog, Code, Finding, Glob, History, Rule, Target, counted};
 use crate::plan::{self, Options, Plan};
 use crate::project::Project;
 use crate::select::{self, Selection};
@@ -66,7 +66,7 @@ fn empty_tiers(project: &Project) -> Vec<Finding> {
             continue;
         };
         for (name, tier) in select::tiers(&suite.on(runner), project.catalog(suite, runner)) {
-            let (selection, suites) = (Selection::of_tier(name), vec![suite.name.clone()]);
+            let (selection, suites) = (Selection::of_tier(name), vec![Glob::new(&suite.name)]);
             let options = Options { selection, suites, ..Options::default() };
             if plan::draft(project, &options, &History::default()).shards.is_empty() {
                 let message = format!("tier `{name}` selects nothing of suite {}", suite.name);
@@ -79,8 +79,9 @@ fn empty_tiers(project: &Project) -> Vec<Finding> {
 
 fn impossible_needs(project: &Project) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let runners = project.config.runners_in_every_tier();
     for suite in &project.config.suites {
-        for runner in project.config.runners.iter().filter(|runner| suite.runs_on(runner)) {
+        for runner in runners.iter().filter(|runner| suite.runs_on(runner)) {
             if let Err(error) = plan::check_needs(suite, runner, project.catalog(suite, runner)) {
                 findings.push(Finding::new(Code::Needs, error.location, error.message));
             }

@@ -15,10 +15,9 @@ use std::path::{Path, PathBuf};
 use indexmap::{IndexMap, IndexSet};
 use walkdir::WalkDir;
 
-pub use definitions::COMPANIONS;
 pub use dialect::Dialect;
 
-use self::definitions::Definitions;
+use self::definitions::{COMPANIONS, Definitions};
 use self::document::Document;
 use crate::error::{Error, Result};
 use crate::input::{text, yaml};
@@ -75,6 +74,16 @@ pub fn files_of(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         files.extend(found.into_iter().map(legacy::preprocessed));
     }
     Ok(Vec::from_iter(files))
+}
+
+/// Whether reading `paths` would read `file`, going by their names alone.
+pub fn is_read_for(paths: &[PathBuf], file: &Path) -> bool {
+    let is_companion = COMPANIONS.iter().any(|name| file.ends_with(name));
+    paths.iter().any(|path| {
+        let is_manifest_beneath = file.starts_with(path) && Format::of(file).is_some();
+        let lies_above = file.parent().is_some_and(|folder| path.starts_with(folder));
+        file == path || is_manifest_beneath || (is_companion && lies_above)
+    })
 }
 
 /// Reads files and folders of manifests. A file whose name says nothing is read as `unnamed`.

@@ -14,7 +14,8 @@ pub enum Applies {
 
 impl Target {
     pub fn applies(&self, runner: &Runner) -> Applies {
-        if self.names_platform(&runner.platform) || runner.flavors.contains(self) {
+        let names_tier = runner.tier.as_deref().is_some_and(|tier| self.tier() == Some(tier));
+        if names_tier || self.names_platform(&runner.platform) || runner.flavors.contains(self) {
             return Applies::Yes;
         }
         let Some(ArchTarget { os, arch }) = self.arch_target() else { return Applies::No };
@@ -48,7 +49,7 @@ impl Target {
         }
     }
 
-    /// Every word that means something beside `runners`, apart from architectures.
+    /// Every word that means something beside `runners`, apart from architectures and tiers.
     pub fn vocabulary(runners: &[Runner]) -> Vec<String> {
         let general = ["amd", "nvidia", "linux", "windows", "wsl", "asan"];
         let mut words: Vec<String> =
@@ -110,6 +111,12 @@ mod tests {
             ("gfx942", "amd_linux", &[], DependsOnCard),
             ("gfx942", "nvidia_linux", &[], No),
             ("linux_sm_90", "nvidia_linux", &["sm_90"], Yes),
+            ("gfx94X-dcgpu", "amd_linux", &["gfx942"], Yes),
+            ("gfx950", "amd_linux", &["gfx950-dcgpu"], Yes),
+            ("windows_gfx110X-all", "amd_windows", &["gfx110X-all"], Yes),
+            ("gfx1103", "amd_linux", &["gfx110X-all"], DependsOnCard),
+            ("gfx942-typo", "amd_linux", &["gfx942"], No),
+            ("tier_quick", "amd_linux", &[], No),
             ("amd_windows. amd_linux", "amd_linux", &[], No),
         ] {
             let applies = Target::new(target).applies(&runner(platform, arch));

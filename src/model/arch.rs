@@ -3,6 +3,9 @@ use std::str::FromStr;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
+/// What TheRock puts after a family's name, as in `gfx94X-dcgpu`.
+const FAMILY_SUFFIXES: [&str; 4] = ["all", "dcgpu", "dgpu", "igpu"];
+
 /// A GPU architecture (`gfx942`, `sm_90`) or a family of them (`gfx110X`).
 #[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct Arch {
@@ -13,6 +16,10 @@ pub struct Arch {
 impl Arch {
     pub fn vendor(&self) -> &'static str {
         if self.stem.starts_with("gfx") { "amd" } else { "nvidia" }
+    }
+
+    pub fn is_family(&self) -> bool {
+        self.is_family
     }
 
     /// Whether every card that `other` stands for is one that `self` stands for.
@@ -26,7 +33,11 @@ impl FromStr for Arch {
 
     fn from_str(text: &str) -> Result<Self, String> {
         // Feature suffixes, as in `gfx90a:xnack+`, do not change the architecture.
-        let name = text.split(':').next().unwrap_or_default().trim().to_lowercase();
+        let written = text.split(':').next().unwrap_or_default().trim().to_lowercase();
+        let name = match written.split_once('-') {
+            Some((name, suffix)) if FAMILY_SUFFIXES.contains(&suffix) => name,
+            _ => &written,
+        };
         let stem = name.trim_end_matches('x');
         let number = stem.strip_prefix("gfx").or_else(|| stem.strip_prefix("sm_"));
         if let Some(number) = number

@@ -1,5 +1,5 @@
 use std::fmt;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
@@ -41,4 +41,17 @@ impl fmt::Display for Location {
 pub fn portable(path: &Path) -> String {
     let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
     text.strip_prefix("./").unwrap_or(&text).to_owned()
+}
+
+/// By the text alone, since the folders need not exist.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
 }

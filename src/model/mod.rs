@@ -17,6 +17,7 @@ mod markers;
 mod metric;
 mod needs;
 mod order;
+mod path_glob;
 mod patterns;
 mod platform;
 mod purpose;
@@ -30,6 +31,7 @@ mod suite;
 mod tags;
 mod target;
 mod tree;
+mod trigger;
 
 pub use applies::Applies;
 pub use arch::Arch;
@@ -43,11 +45,12 @@ pub use interner::Interner;
 pub use key::{TestKey, entry_names, family, says_multi_gpu, says_multi_process, subtest, title};
 pub use level::Levels;
 pub use listed::{Listed, Listing, Uncollected, number_namesakes};
-pub use location::{Location, portable};
+pub use location::{Location, portable, without_dots};
 pub use markers::{Markers, OWN_ARCH, SKIP_ON_OWN_ARCH, TestPath};
 pub use metric::{Hardware, Metric};
 pub use needs::{Gpus, Need, NeedList, Needs};
 pub use order::{Order, Step};
+pub use path_glob::PathGlob;
 pub use patterns::{Pattern, Patterns};
 pub use platform::{Os, Platform};
 pub use purpose::{Policy, Purpose};
@@ -63,6 +66,7 @@ pub use suite::{
 pub use tags::TagSet;
 pub use target::Target;
 pub use tree::{EntryId, Inside, Properties, Role};
+pub use trigger::Trigger;
 
 /// The version of plans and journals, and the newest of any stored file that can be read.
 pub const FORMAT: u32 = 2;

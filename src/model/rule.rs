@@ -31,6 +31,8 @@ pub enum Rule {
     Gpus,
     /// A tree's `ex_gpu_` labels give this machine's card other entries.
     Card,
+    /// Nothing that its suite depends on has changed.
+    Unchanged,
 }
 
 impl Rule {
@@ -60,6 +62,7 @@ impl fmt::Display for Rule {
             Self::Audit => "not disabled, so not audited",
             Self::Gpus => "too few GPUs",
             Self::Card => "not for this GPU",
+            Self::Unchanged => "not affected by the change",
         })
     }
 }

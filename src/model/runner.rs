@@ -1,10 +1,11 @@
+use std::ops::Not;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Arch, Env, Platform, Target, Time};
 
-/// A kind of machine.
+/// A kind of machine. In a plan, each job has a copy with its own keys applied.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Runner {
     pub name: String,
@@ -26,14 +27,29 @@ pub struct Runner {
     pub env: Env,
     /// Copied into the runner's matrix rows.
     pub matrix: serde_json::Map<String, serde_json::Value>,
+    /// The tier that is selected, which the target `tier_NAME` goes by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tier: Option<String>,
+    /// For a job with `gpus: 0`, which any machine will do for, whatever cards it has.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub needs_no_card: bool,
+    /// What its jobs with `shards: auto` aim for, unless they say.
+    #[serde(skip)]
+    pub shard_time: Option<Time>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sharding {
     Count(u32),
     /// As many shards as it takes for each to last about this long.
     Time(Time),
+}
+
+impl Sharding {
+    pub fn auto(time: Option<Time>) -> Self {
+        Self::Time(time.unwrap_or(Time(Duration::from_mins(20))))
+    }
 }
 
 impl Runner {
@@ -52,8 +68,15 @@ impl Runner {
             sharding: Sharding::Count(1),
             env: Env::new(),
             matrix: serde_json::Map::new(),
+            tier: None,
+            needs_no_card: false,
+            shard_time: None,
             platform,
         }
+    }
+
+    pub fn in_tier(&self, tier: Option<&str>) -> Self {
+        Self { tier: tier.map(str::to_owned), ..self.clone() }
     }
 
     /// How many tests run at a time on a machine with this many GPUs.

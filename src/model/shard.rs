@@ -4,7 +4,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-/// One part of a runner's work: `index` of `count`, from 1.
+/// One part of a job: `index` of `count`, from 1.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]
@@ -37,22 +37,37 @@ impl fmt::Display for Shard {
     }
 }
 
-/// One row of the Actions matrix: a shard of a runner.
+/// One row of the Actions matrix: a shard of a job.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct JobId {
     pub runner: String,
+    /// `None` for the runner's default job.
+    #[serde(rename = "job", skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub shard: Shard,
 }
 
 impl JobId {
-    /// Names its job, folder and artifact: `amd_linux-1of4`.
+    /// Names its job, folder and artifact: `amd_linux-1of4`, or `amd_linux-rocblas-1of6`.
     pub fn slug(&self) -> String {
-        format!("{}-{}of{}", self.runner, self.shard.index, self.shard.count)
+        let Shard { index, count } = self.shard;
+        format!("{}-{index}of{count}", Self::stem(&self.runner, self.name.as_deref()))
+    }
+
+    /// What the slugs of a job's shards have in common.
+    pub fn stem(runner: &str, job: Option<&str>) -> String {
+        match job {
+            Some(job) => format!("{runner}-{job}"),
+            None => runner.to_owned(),
+        }
     }
 }
 
 impl fmt::Display for JobId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} shard {}", self.runner, self.shard)
+        match &self.name {
+            Some(job) => write!(f, "{} job {job} shard {}", self.runner, self.shard),
+            None => write!(f, "{} shard {}", self.runner, self.shard),
+        }
     }
 }

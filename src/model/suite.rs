@@ -84,6 +84,9 @@ impl OutputSettings {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
+    /// Commands, each a program and its arguments.
+    pub setup: Option<Vec<Vec<String>>>,
+    pub setup_timeout: Option<Time>,
     pub binaries: Option<Vec<String>>,
     pub module: Option<String>,
     pub tests: IndexMap<String, Vec<String>>,
@@ -117,6 +120,8 @@ impl Settings {
     pub fn overlaid(self, over: &Self) -> Self {
         let over = over.clone();
         Self {
+            setup: over.setup.or(self.setup),
+            setup_timeout: over.setup_timeout.or(self.setup_timeout),
             binaries: over.binaries.or(self.binaries),
             module: over.module.or(self.module),
             tests: self.tests.into_iter().chain(over.tests).collect(),
@@ -153,6 +158,26 @@ impl Settings {
                 unavailable: over.profile.unavailable.or(self.profile.unavailable),
             },
         }
+    }
+
+    /// As an override.
+    pub fn may_change_a_listing(&self) -> bool {
+        self.binaries.is_some()
+            || self.module.is_some()
+            || self.args.is_some()
+            || self.cases.is_some()
+            || self.case_args.is_some()
+            || self.setup.is_some()
+            || !self.tests.is_empty()
+            || self.env.iter().any(|layer| !layer.is_empty())
+    }
+
+    pub fn setup(&self) -> &[Vec<String>] {
+        self.setup.as_deref().unwrap_or_default()
+    }
+
+    pub fn setup_timeout(&self) -> Duration {
+        self.setup_timeout.map_or(Duration::from_hours(1), |time| time.0)
     }
 
     pub fn timeout(&self) -> Duration {

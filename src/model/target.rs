@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arch, Os};
 
+const TIER_PREFIX: &str = "tier_";
+
 /// A word in a `disabled` list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -19,7 +21,19 @@ pub(super) struct ArchTarget {
 
 impl Target {
     pub fn new(word: &str) -> Self {
-        Self { word: word.trim().to_lowercase() }
+        let word = word.trim();
+        match word.split_at_checked(TIER_PREFIX.len()) {
+            // A tier's name keeps its letter case, as it does everywhere else.
+            Some((prefix, tier)) if prefix.eq_ignore_ascii_case(TIER_PREFIX) => {
+                Self { word: format!("{TIER_PREFIX}{tier}") }
+            }
+            _ => Self { word: word.to_lowercase() },
+        }
+    }
+
+    /// `quick` for `tier_quick`.
+    pub fn tier(&self) -> Option<&str> {
+        self.word.strip_prefix(TIER_PREFIX).filter(|tier| !tier.is_empty())
     }
 
     pub fn as_str(&self) -> &str {
@@ -27,7 +41,7 @@ impl Target {
     }
 
     pub fn is_known(&self, vocabulary: &[String]) -> bool {
-        vocabulary.contains(&self.word) || self.arch_target().is_some()
+        vocabulary.contains(&self.word) || self.arch_target().is_some() || self.tier().is_some()
     }
 
     pub(super) fn arch_target(&self) -> Option<ArchTarget> {

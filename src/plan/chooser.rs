@@ -1,4 +1,4 @@
-//! Sorts one runner's entries into the selected and the excluded.
+//! Sorts one job's entries into the selected and the excluded.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -8,10 +8,11 @@ use crate::config::{Layer, Suite};
 use crate::model::{
     Applies, Cards, Catalog, Entry, Env, History, Levels, Policy, Reason, Runner, Settings,
 };
-use crate::select::{Decision, Rules, Selection, Selector, Subject};
+use crate::select::{Affected, Decision, Rules, Selection, Selector, Subject};
 
 pub struct Chooser<'a> {
     pub runner: &'a Runner,
+    pub job: Option<&'a str>,
     pub selection: &'a Selection,
     pub policy: Policy,
     pub history: &'a History,
@@ -19,7 +20,7 @@ pub struct Chooser<'a> {
     pub borrowed_levels: Option<Levels>,
 }
 
-/// What is chosen of one runner's suites.
+/// What is chosen of one job's suites.
 #[derive(Default)]
 pub struct Chosen {
     /// Those with something to run.
@@ -32,17 +33,31 @@ pub struct Chosen {
 }
 
 impl Chooser<'_> {
-    pub fn add(&self, suite: &Suite, catalog: &Catalog, chosen: &mut Chosen) {
+    /// `affected` is set if suites are chosen by what changed. That rule comes last, so that it
+    /// stands only for what would otherwise have run.
+    pub fn add(
+        &self,
+        suite: &Suite,
+        catalog: &Catalog,
+        affected: Option<Affected>,
+        chosen: &mut Chosen,
+    ) {
         let layer = suite.on(self.runner);
-        let plan = self.suite_plan(suite, &layer, catalog);
+        let mut plan = self.suite_plan(suite, &layer, catalog);
+        let mut unchanged = None;
+        match affected {
+            Some(Affected::Yes(trigger)) => plan.selected_by = Some(trigger),
+            Some(Affected::No(reason)) => unchanged = Some(reason),
+            None => {}
+        }
         let selector = plan.selector(self.runner, Cards::UNKNOWN, self.policy);
         let (runs, tier_is_empty);
         if plan.rules.discover {
             let whole = Subject::Suite { lists_tags: suite.kind.lists_tags };
-            let decision = selector.decide(whole);
-            runs = matches!(decision, Decision::Run(_));
+            let exclusion = exclusion(selector, whole).or(unchanged);
+            runs = exclusion.is_none();
             tier_is_empty = selector.tier_is_empty([whole]);
-            if let Decision::Exclude(mut reason) = decision {
+            if let Some(mut reason) = exclusion {
                 reason.location = reason.location.or(suite.location.clone());
                 chosen.excluded.push(self.excluded(suite, "*", &suite.name, reason));
             }
@@ -51,7 +66,7 @@ impl Chooser<'_> {
             let entries: Vec<&Entry> = catalog.entries.iter().chain(&commands).collect();
             tier_is_empty = selector.tier_is_empty(entries.iter().copied().map(Subject::Entry));
             let before = chosen.tests.len();
-            self.add_entries(suite, selector, &entries, chosen);
+            self.add_entries(suite, selector, &entries, unchanged.as_ref(), chosen);
             runs = chosen.tests.len() > before;
         }
         if runs {
@@ -66,23 +81,20 @@ impl Chooser<'_> {
         suite: &Suite,
         selector: Selector,
         entries: &[&Entry],
+        unchanged: Option<&Reason>,
         chosen: &mut Chosen,
     ) {
-        let exclusion =
-            |selector: Selector, entry: &Entry| match selector.decide(Subject::Entry(entry)) {
-                Decision::Exclude(reason) => Some(reason),
-                Decision::Run(_) | Decision::Refuse => None,
-            };
         let mut exclusions: Vec<Option<Reason>> =
-            entries.iter().map(|entry| exclusion(selector, entry)).collect();
+            entries.iter().map(|entry| exclusion(selector, Subject::Entry(entry))).collect();
         let ties = EntryTies::new(&selector.rules.needs, entries);
         for at in ties.prerequisites(|at| exclusions[at].is_none()) {
-            exclusions[at] = exclusion(Selector { is_prerequisite: true, ..selector }, entries[at]);
+            let selector = Selector { is_prerequisite: true, ..selector };
+            exclusions[at] = exclusion(selector, Subject::Entry(entries[at]));
         }
 
         let mut planned_at = Vec::new();
         for (entry, exclusion) in entries.iter().zip(exclusions) {
-            if let Some(mut reason) = exclusion {
+            if let Some(mut reason) = exclusion.or_else(|| unchanged.cloned()) {
                 reason.location = reason.location.or(entry.location.clone());
                 chosen.excluded.push(self.excluded(suite, &entry.name, &entry.group, reason));
                 planned_at.push(None);
@@ -97,8 +109,14 @@ impl Chooser<'_> {
     }
 
     fn excluded(&self, suite: &Suite, name: &str, group: &str, reason: Reason) -> Excluded {
-        let (runner, suite) = (self.runner.name.clone(), suite.name.clone());
-        Excluded { runner, suite, name: name.to_owned(), group: group.to_owned(), reason }
+        Excluded {
+            runner: self.runner.name.clone(),
+            job: self.job.map(str::to_owned),
+            suite: suite.name.clone(),
+            name: name.to_owned(),
+            group: group.to_owned(),
+            reason,
+        }
     }
 
     fn planned(&self, suite: &Suite, entry: &Entry) -> PlannedTest {
@@ -132,6 +150,8 @@ impl Chooser<'_> {
             ),
             placed: BTreeMap::new(),
             alone: self.order_dependent(suite),
+            lists_by_tier: suite.lists_by_tier(),
+            selected_by: None,
         }
     }
 
@@ -156,6 +176,13 @@ impl Chooser<'_> {
         };
         let tests = history.tests.iter().filter(|(_, past)| past.order_dependent);
         tests.map(|(name, _)| name.clone()).collect()
+    }
+}
+
+fn exclusion<'a>(selector: Selector<'a>, subject: Subject<'_, 'a>) -> Option<Reason> {
+    match selector.decide(subject) {
+        Decision::Exclude(reason) => Some(reason),
+        Decision::Run(_) | Decision::Refuse => None,
     }
 }
 

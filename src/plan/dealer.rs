@@ -1,4 +1,4 @@
-//! Deals one runner's selected tests into shards of about equal length.
+//! Deals one job's selected tests into shards of about equal length.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -19,7 +19,8 @@ const BYTES_AROUND_A_NAME: usize = 8;
 
 pub struct Dealer<'a> {
     pub runner: &'a Runner,
-    /// Overrides the runner's number of shards.
+    pub job: Option<&'a str>,
+    /// Overrides the job's number of shards.
     pub shards: Option<u32>,
     pub policy: Policy,
     pub history: &'a History,
@@ -81,7 +82,11 @@ impl Dealer<'_> {
         let (entry_bins, family_bins) = bins.split_at(entries.weights.len());
 
         let empty_shard = |(index, load): (u32, Weight)| ShardPlan {
-            job: JobId { runner: self.runner.name.clone(), shard: Shard { index, count } },
+            job: JobId {
+                runner: self.runner.name.clone(),
+                name: self.job.map(str::to_owned),
+                shard: Shard { index, count },
+            },
             discover: suites.iter().any(|suite| suite.rules.discover),
             estimate_s: mean.map(|_| startup + load.seconds()),
             tests: Vec::new(),

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::roster::Roster;
-use super::stored::{Plan, PlannedTest, RunnerPlan};
+use super::stored::{JobPlan, Plan, PlannedTest};
 use crate::model::{Cards, Listed, Listing};
 use crate::select::{Known, Rank};
 
@@ -49,7 +49,7 @@ impl SuiteListings<'_> {
 }
 
 /// Those that planning has already found.
-pub fn gaps_in_manifests(plan: &Plan, planned: &RunnerPlan) -> Vec<Gap> {
+pub fn gaps_in_manifests(plan: &Plan, planned: &JobPlan) -> Vec<Gap> {
     if plan.allow_empty {
         return Vec::new();
     }
@@ -82,7 +82,7 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
     if plan.allow_empty {
         return None;
     }
-    let suite = plan.runners.iter().flat_map(|runner| &runner.suites).next()?;
+    let suite = plan.suites().next()?;
     let selection = &suite.rules.sieve.selection;
     let tests = || listed.iter().flat_map(SuiteListings::tests);
     let entries = || plan.shards.iter().flat_map(|shard| &shard.tests);
@@ -103,7 +103,10 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
         known.names =
             Some(tests().chain(parents).map(|test| test.name.clone()).chain(written).collect());
     }
-    if let Some(unmatched) = selection.unmatched(&known) {
+    // What a selector names may be in a suite that the change left unlisted.
+    if let Some(unmatched) = selection.unmatched(&known)
+        && !plan.leaves_out_the_unchanged()
+    {
         return Some(Gap::Unmatched(unmatched.to_string()));
     }
     // Where binaries were not asked, the entries have to stand for their tests.

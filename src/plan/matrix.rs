@@ -1,28 +1,54 @@
-//! The plan as a GitHub Actions matrix.
+//! The plan as GitHub Actions matrices.
 
 use serde_json::{Value, json};
 
-use super::stored::Plan;
-use crate::model::{JobId, Runner};
+use super::stored::{JobPlan, Plan};
+use crate::model::JobId;
 
+/// A row for each shard.
 pub fn matrix(plan: &Plan) -> Value {
+    matrix_of(plan, plan.jobs())
+}
+
+/// A row for each shard of these jobs.
+pub fn matrix_of<'a>(plan: &Plan, jobs: impl Iterator<Item = &'a JobPlan>) -> Value {
     let mut rows = Vec::new();
-    for planned in &plan.runners {
-        let runner = &planned.runner;
-        rows.extend(plan.shards_of(&runner.name).map(|shard| row(runner, &shard.job)));
+    for job in jobs {
+        rows.extend(plan.shards_of_job(job).map(|shard| row(job, &shard.job)));
     }
     json!({ "include": rows })
 }
 
-fn row(runner: &Runner, job: &JobId) -> Value {
+/// A row for each runner that has something to run.
+pub fn runners_matrix(plan: &Plan) -> Value {
+    let mut rows = Vec::new();
+    for planned in &plan.runners {
+        let busy = Vec::from_iter(planned.jobs().filter(|job| !job.suites.is_empty()));
+        if !busy.is_empty() {
+            let is_required = busy.iter().any(|job| job.runner.required);
+            rows.push(json!({ "runner": planned.runner().name, "required": is_required }));
+        }
+    }
+    json!({ "include": rows })
+}
+
+fn row(job: &JobPlan, id: &JobId) -> Value {
+    let runner = &job.runner;
     let mut row = json!({
-        "id": job.slug(),
+        "id": id.slug(),
         "runner": runner.name,
         "platform": runner.platform,
         "runs-on": runner.runs_on,
-        "shard": job.shard,
+        "shard": id.shard,
         "required": runner.required,
     });
+    if let Some(name) = &job.name {
+        row["job"] = json!(name);
+        row["first"] = json!(job.first);
+    }
+    if let Some(timeout) = job.timeout {
+        row["timeout-minutes"] = json!(timeout.0.as_secs().div_ceil(60).max(1));
+    }
     if let Some(container) = &runner.container {
         row["container"] = container.clone();
     }

@@ -1,4 +1,5 @@
-//! The frozen decision: for each runner, what is selected, in which shard, and why the rest is not.
+//! The frozen decision: for each runner, what is selected, in which job and shard,
+//! and why the rest is not.
 //!
 //! Everything here is a pure function of its arguments. `journal` stores and reads plans.
 
@@ -9,6 +10,7 @@ mod dealer;
 mod fixtures;
 mod gaps;
 mod matrix;
+mod options;
 mod planner;
 mod roster;
 mod stored;
@@ -18,8 +20,11 @@ mod weight;
 pub use cases::Case;
 pub use fixtures::TreeTies;
 pub use gaps::{Gap, SuiteListings, gap_in_plan, gap_in_suite, gaps_in_manifests};
-pub use matrix::matrix;
-pub use planner::{Options, build, draft, warnings};
+pub use matrix::{matrix, matrix_of, runners_matrix};
+pub use options::{Options, Resharding};
+pub use planner::{build, draft, warnings};
 pub use roster::{Roster, Standing};
-pub use stored::{Excluded, Plan, PlannedTest, RunOrigin, RunnerPlan, ShardPlan, SuitePlan};
+pub use stored::{
+    Excluded, JobPlan, Plan, PlannedTest, RunOrigin, RunnerPlan, ShardPlan, SuitePlan,
+};
 pub use ties::check_needs;

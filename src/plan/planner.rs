@@ -1,4 +1,4 @@
-//! Puts a plan together, runner by runner, and refuses one that is not fit to run.
+//! Puts a plan together, job by job, and refuses one that is not fit to run.
 
 use std::collections::BTreeMap;
 
@@ -7,87 +7,31 @@ use sha2::{Digest, Sha256};
 use super::chooser::{Chooser, Chosen};
 use super::dealer::Dealer;
 use super::gaps::gaps_in_manifests;
-use super::stored::{Plan, RunOrigin, RunnerPlan};
-use super::ties::check_needs;
-use crate::config::Suite;
+use super::options::Options;
+use super::stored::{Excluded, JobPlan, Plan, RunnerPlan, ShardPlan};
+use crate::config::Job;
 use crate::error::{Error, Result};
-use crate::model::{FORMAT, History, Purpose, Runner, Shard, portable};
+use crate::model::{FORMAT, History, Levels, Shard, Sharding, portable};
 use crate::project::Project;
-use crate::select::{self, Known, Selection};
+use crate::select;
 
 /// How many bytes a plan spends on saying where discovered tests go.
 const ROOM_FOR_NAMES: usize = 2 << 20;
-
-#[derive(Debug, Default)]
-pub struct Options {
-    pub selection: Selection,
-    /// Empty is all.
-    pub runners: Vec<String>,
-    pub suites: Vec<String>,
-    pub shards: Option<u32>,
-    pub allow_empty: bool,
-    pub purpose: Purpose,
-    pub origin: Option<RunOrigin>,
-}
-
-impl Options {
-    /// Refuses a name or selector that matches nothing, and needs that cannot be met.
-    pub fn check(&self, project: &Project) -> Result<()> {
-        let config = &project.config;
-        check_names("runner", &self.runners, config.runners.iter().map(|runner| &*runner.name))?;
-        check_names("suite", &self.suites, config.suites.iter().map(|suite| &*suite.name))?;
-        for runner in self.runners_of(project) {
-            for suite in self.suites_of(project).filter(|suite| suite.runs_on(runner)) {
-                check_needs(suite, runner, project.catalog(suite, runner))?;
-            }
-        }
-        if self.allow_empty {
-            return Ok(());
-        }
-        let known = Known::of_project(project, &self.selection);
-        match self.selection.unmatched(&known) {
-            Some(unmatched) => Err(unmatched.error(&known)),
-            None => Ok(()),
-        }
-    }
-
-    fn runners_of<'a>(&self, project: &'a Project) -> impl Iterator<Item = &'a Runner> {
-        project.config.runners.iter().filter(|runner| is_wanted(&self.runners, &runner.name))
-    }
-
-    fn suites_of<'a>(&self, project: &'a Project) -> impl Iterator<Item = &'a Suite> {
-        project.config.suites.iter().filter(|suite| is_wanted(&self.suites, &suite.name))
-    }
-}
-
-fn is_wanted(wanted: &[String], name: &String) -> bool {
-    wanted.is_empty() || wanted.contains(name)
-}
-
-fn check_names<'a>(
-    what: &str,
-    asked: &[String],
-    known: impl Iterator<Item = &'a str>,
-) -> Result<()> {
-    let known: Vec<&str> = known.collect();
-    match asked.iter().find(|name| !known.contains(&name.as_str())) {
-        Some(unknown) => Err(Error::unknown(what, unknown, known)),
-        None => Ok(()),
-    }
-}
 
 /// A plan that is fit to run: its selectors match, it selects something, and Actions can take it.
 /// `now` is in milliseconds since 1970.
 pub fn build(project: &Project, options: &Options, history: &History, now: u64) -> Result<Plan> {
     options.check(project)?;
     let mut plan = draft(project, options, history);
-    if plan.shards.is_empty() && !plan.allow_empty {
+    if plan.shards.is_empty() && !plan.allow_empty && !plan.leaves_out_the_unchanged() {
         return Err(no_jobs(&plan));
     }
-    if plan.shards.len() > Shard::MOST as usize {
-        let (jobs, most) = (plan.shards.len(), Shard::MOST);
-        return Err(Error::input(format!("the plan has {jobs} jobs, and GitHub allows {most}"))
-            .help("use fewer shards or runners"));
+    for runner in plan.runners.iter().map(|planned| &planned.runner().name) {
+        let (shards, most) = (plan.shards_of(runner).count(), Shard::MOST as usize);
+        if shards > most {
+            let message = format!("runner {runner} has {shards} jobs, and GitHub allows {most}");
+            return Err(Error::input(message).help("use fewer shards, or split the runner in two"));
+        }
     }
     let content = serde_json::to_vec(&plan).expect("a plan has only string keys");
     plan.id = hex::encode(&Sha256::digest(content)[..8]);
@@ -121,32 +65,94 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         allow_empty: options.allow_empty,
         purpose: options.purpose,
         known_tags: Some(known_tags),
+        comparison: options.impact.as_ref().and_then(|impact| impact.comparison.clone()),
         runners: Vec::new(),
         shards: Vec::new(),
         excluded: Vec::new(),
     };
-    let policy = plan.policy();
-    let room_for_names = ROOM_FOR_NAMES / options.runners_of(project).count().max(1);
-    for runner in options.runners_of(project) {
+    let runners = options.runners_of(project);
+    let jobs =
+        Vec::from_iter(runners.iter().map(|runner| Job::all(&project.config.suites, runner)));
+    let is_split = |job: &&Job| {
+        let sharding = options.shards_of(job.name.as_deref()).map(Sharding::Count);
+        !job.suites.is_empty() && sharding.unwrap_or(job.runner.sharding) != Sharding::Count(1)
+    };
+    let room_for_names = ROOM_FOR_NAMES / jobs.iter().flatten().filter(is_split).count().max(1);
+    for (runner, jobs) in runners.iter().zip(jobs) {
         let tier = selection.tier.as_deref();
         let borrowed_levels = tier.and_then(|tier| select::borrowed_levels(project, runner, tier));
-        let chooser = Chooser { runner, selection, policy, history, borrowed_levels };
-        let mut chosen = Chosen::default();
-        for suite in options.suites_of(project) {
-            chooser.add(suite, project.catalog(suite, runner), &mut chosen);
+        let planner = JobPlanner { project, options, history, borrowed_levels, room_for_names };
+        planner.add_runner(jobs, &mut plan);
+    }
+    plan
+}
+
+/// Plans the jobs of one runner.
+struct JobPlanner<'a> {
+    project: &'a Project,
+    options: &'a Options,
+    history: &'a History,
+    borrowed_levels: Option<Levels>,
+    room_for_names: usize,
+}
+
+/// What one job adds to a plan.
+struct Drafted {
+    job: JobPlan,
+    shards: Vec<ShardPlan>,
+    excluded: Vec<Excluded>,
+}
+
+impl JobPlanner<'_> {
+    fn add_runner(&self, mut jobs: Vec<Job>, plan: &mut Plan) {
+        let is_wanted = |job: &Job| job.suites.iter().any(|suite| self.options.wants(suite));
+        jobs.retain(|job| job.name.is_none() || is_wanted(job));
+        let (first, rest): (Vec<Job>, Vec<Job>) = jobs.into_iter().partition(|job| job.first);
+        let rest = Vec::from_iter(rest.iter().map(|job| self.draft(job, false)));
+        let has_shards = |drafts: &[Drafted]| drafts.iter().any(|draft| !draft.shards.is_empty());
+        let draft_first =
+            |is_needed| Vec::from_iter(first.iter().map(|job| self.draft(job, is_needed)));
+        let mut all = draft_first(has_shards(&rest));
+        // One first job that runs brings along the others too.
+        if has_shards(&all) && !has_shards(&rest) {
+            all = draft_first(true);
         }
-        let dealer = Dealer { runner, shards: options.shards, policy, history, room_for_names };
+        all.extend(rest);
+
+        let mut named_jobs = Vec::new();
+        for Drafted { job, shards, excluded } in all {
+            plan.shards.extend(shards);
+            plan.excluded.extend(excluded);
+            named_jobs.push(job);
+        }
+        let default_job = named_jobs.remove(first.len());
+        plan.runners.push(RunnerPlan { default_job, named_jobs });
+    }
+
+    fn draft(&self, job: &Job, is_needed_first: bool) -> Drafted {
+        let Self { project, options, history, borrowed_levels, room_for_names } = *self;
+        let (runner, name, policy) = (&job.runner, job.name.as_deref(), options.purpose.policy());
+        let selection = &options.selection;
+        let chooser = Chooser { runner, job: name, selection, policy, history, borrowed_levels };
+        let mut chosen = Chosen::default();
+        for suite in job.suites.iter().filter(|suite| options.wants(suite)) {
+            let affected = options.impact.as_ref().map(|impact| impact.on(suite, is_needed_first));
+            chooser.add(suite, project.catalog(suite, runner), affected, &mut chosen);
+        }
+        let shards = options.shards_of(name);
+        let dealer = Dealer { runner, job: name, shards, policy, history, room_for_names };
         let deal = dealer.deal(chosen.tests, &chosen.tied, &mut chosen.suites);
-        plan.shards.extend(deal.shards);
-        plan.excluded.extend(chosen.excluded);
-        plan.runners.push(RunnerPlan {
+        let job = JobPlan {
             runner: runner.clone(),
+            name: job.name.clone(),
+            first: job.first,
+            timeout: job.timeout,
             shard_count: deal.count,
             suites: chosen.suites,
             empty_tiers: chosen.empty_tiers,
-        });
+        };
+        Drafted { job, shards: deal.shards, excluded: chosen.excluded }
     }
-    plan
 }
 
 /// What the tier does to suites that lack it, or have nothing in it.
@@ -154,6 +160,6 @@ pub fn warnings(project: &Project, options: &Options, plan: &Plan) -> Vec<String
     let Some(tier) = &options.selection.tier else { return Vec::new() };
     let lacking =
         options.suites_of(project).filter_map(|suite| select::tier_warning(project, suite, tier));
-    let empty = plan.runners.iter().flat_map(|runner| gaps_in_manifests(plan, runner));
+    let empty = plan.jobs().flat_map(|job| gaps_in_manifests(plan, job));
     lacking.chain(empty.map(|gap| gap.to_string())).collect()
 }

@@ -9,7 +9,7 @@ use arcstr::ArcStr;
 
 use super::balance;
 use super::fixtures::{TreeTies, Wish};
-use super::stored::{Excluded, Plan, PlannedTest, SuitePlan};
+use super::stored::{Excluded, JobPlan, Plan, PlannedTest, SuitePlan};
 use crate::model::{Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, entry_names};
 use crate::select::{Decision, Pick, Selector, Subject};
 
@@ -41,12 +41,13 @@ impl<'a> Roster<'a> {
     /// `listings` are those of all the suite's binaries, since `after` can tie any of their tests.
     pub fn new(
         plan: &'a Plan,
-        runner: &'a Runner,
+        job: &'a JobPlan,
         suite: &'a SuitePlan,
         listings: &[Arc<Listing>],
     ) -> Self {
+        let runner = &job.runner;
         let (mut shards, mut entries) = (1, HashMap::new());
-        for planned in plan.shards_of(&runner.name) {
+        for planned in plan.shards_of_job(job) {
             let shard = planned.job.shard.index;
             shards = shard;
             for entry in planned.tests.iter().filter(|entry| entry.suite == suite.name) {

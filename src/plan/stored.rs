@@ -1,6 +1,7 @@
 //! A plan, as it is stored.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -8,9 +9,10 @@ use serde_with::skip_serializing_none;
 use super::balance;
 use crate::framework::Kind;
 use crate::model::{
-    Cards, JobId, Location, Off, Policy, Purpose, Reason, Runner, Settings, Target,
+    Cards, JobId, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings, Target, Time,
+    Trigger,
 };
-use crate::select::{Rules, Selector};
+use crate::select::{Comparison, Rules, Selector};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -30,6 +32,9 @@ pub struct Plan {
     /// The selected tags that need not be found in a binary, since a manifest has them or they
     /// only exclude. Format 1 does not say.
     pub known_tags: Option<BTreeSet<String>>,
+    /// Set if suites were chosen by what changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
     pub runners: Vec<RunnerPlan>,
     pub shards: Vec<ShardPlan>,
     pub excluded: Vec<Excluded>,
@@ -44,10 +49,30 @@ impl Plan {
         self.shards.iter().filter(move |shard| shard.job.runner == runner)
     }
 
+    pub fn shards_of_job<'a>(&'a self, job: &'a JobPlan) -> impl Iterator<Item = &'a ShardPlan> {
+        self.shards_of(&job.runner.name).filter(|shard| shard.job.name == job.name)
+    }
+
+    /// Those of every runner.
+    pub fn jobs(&self) -> impl Iterator<Item = &JobPlan> {
+        self.runners.iter().flat_map(RunnerPlan::jobs)
+    }
+
+    /// Once for each runner that runs them.
+    pub fn suites(&self) -> impl Iterator<Item = &SuitePlan> {
+        self.jobs().flat_map(|job| &job.suites)
+    }
+
+    /// Whether something would have run, had a change affected it.
+    pub fn leaves_out_the_unchanged(&self) -> bool {
+        self.excluded.iter().any(|excluded| excluded.reason.rule == Rule::Unchanged)
+    }
+
     /// For one run of a stored plan, which keeps its id so that the results count. So a wrapper
     /// that was planned cannot be replaced, and the error is the name of its suite.
     pub fn add_wrapper(&mut self, words: &[String]) -> Result<(), String> {
-        for suite in self.runners.iter_mut().flat_map(|runner| &mut runner.suites) {
+        let jobs = self.runners.iter_mut().flat_map(RunnerPlan::jobs_mut);
+        for suite in jobs.flat_map(|job| &mut job.suites) {
             let overrides = suite.overrides.iter_mut().map(|(_, settings)| settings);
             for settings in overrides.chain([&mut suite.settings]) {
                 let planned = settings.wrapper.replace(words.to_vec()).unwrap_or_default();
@@ -60,7 +85,7 @@ impl Plan {
     }
 
     pub fn wrappers(&self) -> impl Iterator<Item = &Option<Vec<String>>> {
-        self.runners.iter().flat_map(|runner| &runner.suites).map(|suite| &suite.settings.wrapper)
+        self.suites().map(|suite| &suite.settings.wrapper)
     }
 
     /// For binaries that sample their tests, so that every shard sees one sample.
@@ -80,7 +105,51 @@ pub struct RunOrigin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunnerPlan {
     #[serde(flatten)]
+    pub default_job: JobPlan,
+    #[serde(rename = "jobs", default, skip_serializing_if = "Vec::is_empty")]
+    pub named_jobs: Vec<JobPlan>,
+}
+
+impl RunnerPlan {
+    /// As the config has it, before any job's keys.
+    pub fn runner(&self) -> &Runner {
+        &self.default_job.runner
+    }
+
+    /// In the order that they run: first jobs, the default job, and the rest.
+    pub fn jobs(&self) -> impl Iterator<Item = &JobPlan> {
+        let named = |first| self.named_jobs.iter().filter(move |job| job.first == first);
+        named(true).chain([&self.default_job]).chain(named(false))
+    }
+
+    pub fn jobs_mut(&mut self) -> impl Iterator<Item = &mut JobPlan> {
+        [&mut self.default_job].into_iter().chain(&mut self.named_jobs)
+    }
+
+    /// The default one for `None`.
+    pub fn job(&self, name: Option<&str>) -> Option<&JobPlan> {
+        self.jobs().find(|job| job.name.as_deref() == name)
+    }
+
+    pub fn suite(&self, name: &str) -> Option<&SuitePlan> {
+        self.jobs().find_map(|job| job.suite(name))
+    }
+}
+
+/// A job on one runner. It may have nothing to run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JobPlan {
+    /// With the job's keys applied.
+    #[serde(flatten)]
     pub runner: Runner,
+    /// `None` for the default job.
+    #[serde(rename = "job", skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub first: bool,
+    /// For each shard.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Time>,
     pub shard_count: u32,
     /// Those with something to run.
     pub suites: Vec<SuitePlan>,
@@ -89,7 +158,7 @@ pub struct RunnerPlan {
     pub empty_tiers: Vec<String>,
 }
 
-impl RunnerPlan {
+impl JobPlan {
     pub fn suite(&self, name: &str) -> Option<&SuitePlan> {
         self.suites.iter().find(|suite| suite.name == name)
     }
@@ -109,6 +178,12 @@ pub struct SuitePlan {
     pub placed: BTreeMap<String, u32>,
     /// Tests that history knows to be order-dependent.
     pub alone: BTreeSet<String>,
+    /// A test that history has and its binaries lack may then just belong to another tier.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub lists_by_tier: bool,
+    /// Set if suites were chosen by what changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selected_by: Option<Trigger>,
 }
 
 impl SuitePlan {
@@ -170,6 +245,8 @@ pub struct PlannedTest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Excluded {
     pub runner: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
     pub suite: String,
     /// `*` for a whole suite whose names only its binaries know.
     pub name: String,

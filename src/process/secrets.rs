@@ -13,12 +13,24 @@ const SECRET_WORDS: [&str; 6] = ["KEY", "PAT", "PASS", "AUTH", "COOKIE", "AUTHOR
 
 #[derive(Clone, Debug)]
 pub struct Secrets {
+    values: Vec<String>,
     matcher: AhoCorasick,
 }
 
 impl Secrets {
     pub fn among(variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let mut values = Vec::new();
+        Self::beside(Vec::new(), variables)
+    }
+
+    /// These, and those among more variables.
+    pub fn and(&self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self::beside(self.values.clone(), variables)
+    }
+
+    fn beside(
+        mut values: Vec<String>,
+        variables: impl IntoIterator<Item = (String, String)>,
+    ) -> Self {
         for (name, value) in variables {
             if let Some(password) = url_password(&value) {
                 values.push(password.to_owned());
@@ -28,8 +40,8 @@ impl Secrets {
             }
         }
         values.retain(|value| value.len() >= SHORTEST);
-        let matcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values);
-        Self { matcher: matcher.expect("an environment is far below the matcher's limits") }
+        let matcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values);
+        Self { values, matcher: matcher.expect("an environment is far below the matcher's limits") }
     }
 
     pub fn inherited() -> impl Iterator<Item = (String, String)> {

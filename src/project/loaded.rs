@@ -37,8 +37,9 @@ impl Project {
     pub fn load(config: Config) -> Result<Self> {
         let variables = Variables::new(&config.dir);
         let mut catalogs = BTreeMap::new();
+        let runners = config.runners_in_every_tier();
         for suite in &config.suites {
-            for runner in &config.runners {
+            for runner in &runners {
                 if let btree_map::Entry::Vacant(unread) = catalogs.entry(Reading::of(suite, runner))
                 {
                     let catalog = read_catalog(suite, unread.key(), &variables);

@@ -1,4 +1,4 @@
-//! The config and workflow that `init` writes for a tree.
+//! The config and calling workflow that `init` writes for a tree, which are then the user's own.
 
 use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
@@ -12,6 +12,7 @@ use crate::manifest;
 use crate::model::{ManifestKind, portable};
 
 const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
+const CALLER: &str = include_str!("../../workflows/pull-request.yml");
 
 const NVIDIA_OVERRIDE: &str = "    overrides:
       nvidia_linux:
@@ -31,7 +32,7 @@ pub struct Starter {
 
 pub struct NewFile {
     pub path: PathBuf,
-    content: String,
+    pub(super) content: String,
 }
 
 pub enum Creation {
@@ -51,7 +52,7 @@ impl Starter {
         Ok(Self {
             files: [
                 NewFile { path: default_config(), content: config(&suites, only_runner) },
-                NewFile { path: WORKFLOW.into(), content: workflow(only_runner) },
+                NewFile { path: WORKFLOW.into(), content: CALLER.to_owned() },
             ],
             suites: suites.into_iter().map(|suite| suite.name).collect(),
         })
@@ -148,15 +149,4 @@ fn quoted(path: &str) -> String {
         && path.chars().all(|c| c.is_alphanumeric() || "_/.-".contains(c))
         && !["null", "true", "false"].contains(&&*path.to_lowercase());
     if is_plain { path.to_owned() } else { serde_json::Value::from(path).to_string() }
-}
-
-fn workflow(only_runner: Option<&str>) -> String {
-    let Some(runner) = only_runner else {
-        return include_str!("../../workflows/pull-request.yml").to_owned();
-    };
-    let text = include_str!("../../workflows/single-job.yml").replace("amd_linux", runner);
-    match hosted_label(runner) {
-        Some(label) => text.replace(&format!("[self-hosted, {runner}]"), label),
-        None => text,
-    }
 }

@@ -1,12 +1,14 @@
 //! The ledger for people and for other tools. `sections` says what there is to tell, once; text,
 //! Markdown and HTML only lay that out.
 
+pub mod choice;
 pub mod figures;
 mod group;
 pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod plain;
+pub mod plan;
 pub mod profile;
 mod sections;
 mod sentence;

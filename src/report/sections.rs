@@ -2,6 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::choice;
 use super::figures::{measurement, nanoseconds};
 use super::group::Group;
 use super::sentence::Sentence;
@@ -85,7 +86,7 @@ impl<'a> Sections<'a> {
 
 /// Its runner, and its GPUs if it had any.
 pub fn whereabouts(row: &Row) -> Sentence {
-    let runner = Sentence::new().runner(&row.runner, row.shard);
+    let runner = Sentence::new().runner(&row.runner, row.job_id());
     match gpus(row) {
         Some(gpus) => runner.words(", ").then(gpus),
         None => runner,
@@ -134,6 +135,10 @@ fn grid(ledger: &Ledger) -> Grid<'_> {
     }
     let mut lines = Vec::new();
     for ((runner, suite), rows) in by_suite {
+        // Those have one sentence for all runners.
+        if ledger.choice.as_ref().is_some_and(|choice| choice.left_out.contains(suite)) {
+            continue;
+        }
         // Where failures never gate, the rows cannot tell.
         let is_required = !ledger.policy.failures_gate || rows.iter().any(|row| row.gating);
         lines.push(GridLine { runner, suite, is_required, counts: Counts::of(rows) });
@@ -153,8 +158,8 @@ fn problems(ledger: &Ledger) -> Vec<List<&Problem>> {
         use ProblemKind::*;
         match problem.kind {
             BadExit | Flaky | Slowdown => failing.items.push(problem),
-            NotRun | Absent | NothingPassed => missing.items.push(problem),
-            NoPlan | Job | MissingShard | Unfinished | Machine | Binary | Profile
+            NotRun | HeldBack | Absent | NothingPassed => missing.items.push(problem),
+            NoPlan | Job | MissingShard | Unfinished | Machine | Setup | Binary | Profile
             | ListingsDiffer => {
                 infrastructure.items.push(problem);
             }
@@ -186,6 +191,10 @@ fn callouts(ledger: &Ledger) -> Vec<List<Sentence>> {
         List {
             title: "Ran on the base branch, and not here",
             items: ledger.vanished.iter().map(vanished).collect(),
+        },
+        List {
+            title: choice::TITLE,
+            items: ledger.choice.as_ref().map(choice::sentences).unwrap_or_default(),
         },
     ])
 }
@@ -225,7 +234,7 @@ fn revived(ledger: &Ledger) -> Vec<Sentence> {
         let mut sentence = Sentence::new()
             .foreign(row.title())
             .words(format!(" passed {} on ", counted(row.attempts.len(), "time")))
-            .runner(&row.runner, row.shard);
+            .runner(&row.runner, row.job_id());
         if let Some(line) = &row.manifest {
             sentence = sentence.words("; change ").place(line);
         }

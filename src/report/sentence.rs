@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::{Location, Shard};
+use crate::model::{JobId, Location};
 
 #[derive(Clone, Default)]
 pub struct Sentence(pub Vec<Part>);
@@ -14,10 +14,10 @@ pub enum Part {
     /// From a test, a manifest or an artifact.
     Foreign(String),
     Place(Location),
-    /// With the shard whose job a link would lead to.
+    /// With the shard that a link would lead to.
     Runner {
         name: String,
-        shard: Option<Shard>,
+        job: Option<JobId>,
     },
 }
 
@@ -38,8 +38,8 @@ impl Sentence {
         self.with(Part::Place(location.clone()))
     }
 
-    pub fn runner(self, name: &str, shard: Option<Shard>) -> Self {
-        self.with(Part::Runner { name: name.to_owned(), shard })
+    pub fn runner(self, name: &str, job: Option<JobId>) -> Self {
+        self.with(Part::Runner { name: name.to_owned(), job })
     }
 
     pub fn then(mut self, rest: Self) -> Self {

@@ -1,5 +1,7 @@
 //! The report for a terminal. The verdict comes last, where the eye ends up.
 
+use std::ops::Range;
+
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
@@ -34,6 +36,19 @@ pub fn table(
     labels: usize,
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> String {
+    lay_out(header, labels..header.len(), rows)
+}
+
+/// One whose first and last columns are text.
+pub fn table_with_remarks(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    lay_out(header, 1..header.len() - 1, rows)
+}
+
+fn lay_out(
+    header: &[&str],
+    figures: Range<usize>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(header.to_vec());
     for row in rows {
@@ -41,10 +56,10 @@ pub fn table(
     }
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding(if index == 0 { (0, 0) } else { (2, 0) });
-        column.set_cell_alignment(if index < labels {
-            CellAlignment::Left
-        } else {
+        column.set_cell_alignment(if figures.contains(&index) {
             CellAlignment::Right
+        } else {
+            CellAlignment::Left
         });
     }
     let text = table.trim_fmt();

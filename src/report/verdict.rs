@@ -30,6 +30,10 @@ fn remark(ledger: &Ledger) -> String {
     if ledger.policy.seeks_disabled {
         return " (an audit of disabled tests)".to_owned();
     }
+    let selects_nothing = ledger.choice.as_ref().is_some_and(|choice| choice.selected.is_empty());
+    if selects_nothing && ledger.verdict == Verdict::Passed {
+        return " (the change affects no suite)".to_owned();
+    }
     let is_bad = |row: &Row| BAD.contains(&row.status);
     if ledger.verdict == Verdict::Passed {
         if ledger.rows.iter().any(is_bad) || !ledger.problems.is_empty() {

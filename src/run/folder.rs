@@ -61,6 +61,16 @@ impl Folder {
         Ok(earlier)
     }
 
+    /// For a shard that is not to start, so that an earlier run's results do not stand for it.
+    pub fn discard(self) -> Result<()> {
+        self.clear().map_err(|cause| Error::writing(&self.path, cause))?;
+        let Self { path, _lock: lock } = self;
+        drop(lock);
+        // An empty folder does no harm.
+        _ = fs::remove_dir_all(path);
+        Ok(())
+    }
+
     fn earlier(&self, plan: &Plan) -> Result<Events> {
         let journal = self.journal();
         let header = if journal.is_file() { Reader::header(&journal)? } else { None };

@@ -1,5 +1,7 @@
-//! Running one shard: check the machine, list the binaries, run the tests, then look into what
-//! was strange. All that is learnt goes into the journal, and no verdict is reached here.
+//! Running one shard: check the machine, set its suites up, list their binaries, run the tests,
+//! then look into what was strange.
+//!
+//! All that is learnt goes into the journal, and no verdict is reached here.
 
 mod blame;
 mod cleanup;
@@ -8,9 +10,11 @@ mod executor;
 mod experiment;
 mod faults;
 mod folder;
+mod job_limit;
 mod listen;
 mod locks;
 mod order;
+mod preparation;
 mod probe;
 mod profiling;
 mod record;
@@ -19,6 +23,7 @@ mod report;
 mod reproduce;
 mod requirements;
 mod schedule;
+mod setup;
 mod shard;
 mod site;
 mod stop;
@@ -30,6 +35,7 @@ mod watch;
 mod workload;
 mod wrapper;
 
+pub use setup::Setup;
 pub use shard::{Options, Run};
 pub use stop::Stop;
 pub use suite::PreparedSuite;

@@ -10,7 +10,7 @@ use crate::process::Secrets;
 pub struct Recorder<'a> {
     writer: Writer,
     observer: &'a mut dyn FnMut(&Event),
-    secrets: &'a Secrets,
+    pub secrets: Secrets,
     began: Instant,
     /// How long before this session the journal was first started.
     resumed_after: Duration,
@@ -23,7 +23,7 @@ impl<'a> Recorder<'a> {
         folder: &Folder,
         header: Header,
         earlier: Events,
-        secrets: &'a Secrets,
+        secrets: Secrets,
         observer: &'a mut dyn FnMut(&Event),
     ) -> Result<Self> {
         let first_started = match earlier.events.first() {
@@ -71,7 +71,7 @@ impl<'a> Recorder<'a> {
 
     pub fn trouble(&mut self, kind: TroubleKind, suite: Option<&str>, message: &str) -> Result<()> {
         let (suite, message) = (suite.map(str::to_owned), self.secrets.mask(message));
-        self.record(Event::Trouble(Trouble { kind, suite, message }))
+        self.record(Event::Trouble(Trouble { kind, suite, message, output: None }))
     }
 
     pub fn note(&mut self, note: &str) -> Result<()> {

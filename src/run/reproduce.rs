@@ -2,6 +2,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use super::schedule::TestId;
 use super::workload::Workload;
+use crate::input::{ARCH, TIER};
 use crate::process::shell_line;
 
 /// What to type, where the run was started, to run these tests in one process.
@@ -18,7 +19,9 @@ pub fn reproduce(workload: &Workload, tests: &[TestId]) -> String {
     words.extend(command.args.iter().map(|arg| spelt_from(dir, arg.as_ref())));
     let mut env = Vec::new();
     for (name, value) in &command.env {
-        if let Some(value) = value.as_ref().and_then(|value| value.to_str()) {
+        let Some(value) = value.as_ref().and_then(|value| value.to_str()) else { continue };
+        let says_nothing = value.is_empty() && [ARCH, TIER].contains(&name.as_str());
+        if !says_nothing {
             env.push((name.as_str(), value));
         }
     }

@@ -8,21 +8,23 @@ use futures_util::future::join_all;
 use super::dispatch::Dispatcher;
 use super::executor::Executor;
 use super::folder::Folder;
+use super::preparation::Preparation;
 use super::record::Recorder;
 use super::remeasure::{self, Progress};
 use super::schedule::{Health, Limits, Schedule};
+use super::setup::Folders;
 use super::site::Site;
 use super::stop::Stop;
 use super::suite::PreparedSuite;
 use super::workload::{Share, Workload};
-use super::{blame, cleanup, probe, unmeasured};
+use super::{blame, cleanup, job_limit, probe, unmeasured};
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::{Variables, stored};
 use crate::inventory::{Binary, Turns, Unlistable};
 use crate::journal::{Event, Header, Journal, TroubleKind};
 use crate::model::{Cards, FORMAT, History, JobId, Listing, Status, counted};
-use crate::plan::{Plan, Roster, RunnerPlan};
+use crate::plan::{JobPlan, Plan, Roster};
 use crate::process::{self, Secrets};
 
 #[derive(Debug)]
@@ -37,11 +39,14 @@ pub struct Options {
     pub max_failures: Option<usize>,
     pub blame_time: Duration,
     pub resume: bool,
+    /// When the Actions job began, if this shard is all that it runs.
+    pub job_began: Option<SystemTime>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub plan: &'a Plan,
-    pub planned: &'a RunnerPlan,
+    pub planned: &'a JobPlan,
     pub history: &'a History,
     pub options: &'a Options,
     pub stop: &'a Stop,
@@ -66,12 +71,39 @@ impl Run<'_> {
         let folders: Vec<Folder> = jobs.iter().map(lock).collect::<Result<_>>()?;
         let mut journals = Vec::new();
         for (job, folder) in jobs.iter().zip(&folders) {
-            let finished = self.shard(job, folder, &mut observe(job)).await;
+            let finished = self.shard_in_time(job, folder, &mut observe(job)).await;
             process::kill_strays();
             finished?;
             journals.extend(Journal::read(&folder.journal())?);
         }
         Ok(journals)
+    }
+
+    /// Leaves these shards with no results, unless those are being resumed.
+    pub fn hold_back(&self, jobs: &[&JobId]) -> Result<()> {
+        if self.options.resume {
+            return Ok(());
+        }
+        for job in jobs {
+            Folder::lock(&self.options.out, job, self.options.attempt)?.discard()?;
+        }
+        Ok(())
+    }
+
+    async fn shard_in_time(
+        &self,
+        job: &JobId,
+        folder: &Folder,
+        observer: &mut dyn FnMut(&Event),
+    ) -> Result<()> {
+        let Some(timeout) = self.planned.timeout else {
+            return self.shard(job, folder, observer).await;
+        };
+        let elapsed = self.options.job_began.and_then(|began| began.elapsed().ok());
+        let limit = job_limit::time_left(timeout.0, elapsed.unwrap_or_default());
+        let reason = format!("out of time within the job's `timeout` of {timeout}");
+        let shard = async |stop: &Stop| Run { stop, ..*self }.shard(job, folder, observer).await;
+        self.stop.within(limit, reason, shard).await
     }
 
     async fn shard(
@@ -86,33 +118,24 @@ impl Run<'_> {
             self.stop.unless_requested(Machine::inspect(runner, &variables)).await.transpose()?;
         let shortfall = machine.as_ref().and_then(Machine::shortfall);
         // Resolved before the folder is replaced, so that bad input costs no earlier results.
-        let mut suites = Vec::new();
+        let mut preparation = None;
         if let (Some(machine), None) = (&machine, &shortfall) {
-            for suite in &self.planned.suites {
-                suites.push(PreparedSuite::new(suite, runner, machine, variables.clone())?);
-            }
+            preparation = Some(Preparation::begin(self.planned, machine)?);
         }
-        let layered = suites.iter().flat_map(|suite| suite.resolved.variables.layered().clone());
+        let layered = preparation.iter().flat_map(Preparation::variables);
         let secrets = Secrets::among(Secrets::inherited().chain(layered).chain(runner.env.clone()));
 
         let earlier = folder.prepare(self.plan, self.options.resume)?;
-        let mut recorder = Recorder::begin(folder, self.header(job), earlier, &secrets, observer)?;
+        let mut recorder = Recorder::begin(folder, self.header(job), earlier, secrets, observer)?;
         let devices = machine.as_ref().map(Machine::devices).unwrap_or_default();
-        recorder.record(Event::Machine { devices: devices.clone() })?;
-        let scratch = process::scratch_folder();
+        recorder.record(Event::Machine { devices })?;
         let mut completion = Completion::Whole;
-        match (&machine, shortfall, &scratch) {
-            (None, ..) => completion = Completion::Stopped,
-            (_, Some(shortfall), _) => recorder.trouble(TroubleKind::Machine, None, &shortfall)?,
-            (_, _, Err(error)) => {
-                recorder.trouble(TroubleKind::Machine, None, &error.to_string())?
-            }
-            (Some(machine), None, Ok(scratch)) => {
-                let (folder, scratch) = (&*folder.path, scratch.path());
-                let site =
-                    Site { runner, machine, devices: &devices, folder, scratch, secrets: &secrets };
-                completion = self.tests(job, &suites, site, &mut recorder).await?;
-            }
+        if let Some(shortfall) = shortfall {
+            recorder.trouble(TroubleKind::Machine, None, &shortfall)?;
+        } else if let (Some(machine), Some(preparation)) = (&machine, preparation) {
+            completion = self.suites(job, preparation, machine, folder, &mut recorder).await?;
+        } else {
+            completion = Completion::Stopped;
         }
         let stopped = if completion == Completion::Stopped { self.stop.reason() } else { None };
         recorder.record(Event::Finished { stopped })
@@ -126,6 +149,32 @@ impl Run<'_> {
             attempt: self.options.attempt.unwrap_or(1),
             time: stored::timestamp(SystemTime::now()),
         }
+    }
+
+    async fn suites(
+        &self,
+        job: &JobId,
+        preparation: Preparation<'_>,
+        machine: &Machine,
+        folder: &Folder,
+        recorder: &mut Recorder<'_>,
+    ) -> Result<Completion> {
+        let scratch = match process::scratch_folder() {
+            Ok(scratch) => scratch,
+            Err(error) => {
+                recorder.trouble(TroubleKind::Machine, None, &error.to_string())?;
+                return Ok(Completion::Whole);
+            }
+        };
+        let (folder, scratch) = (&*folder.path, scratch.path());
+        let folders = Folders { shard: folder, scratch };
+        let Some(suites) = preparation.finish(folders, self.stop, recorder).await? else {
+            return Ok(Completion::Stopped);
+        };
+        let (runner, devices) = (&self.planned.runner, &machine.devices());
+        let secrets = &recorder.secrets.clone();
+        let site = Site { runner, machine, devices, folder, scratch, secrets };
+        self.tests(job, &suites, site, recorder).await
     }
 
     async fn tests(
@@ -149,7 +198,7 @@ impl Run<'_> {
             let binaries = record_listings(suite, answers, recorder)?;
             let listings = Vec::from_iter(binaries.iter().map(|binary| binary.listing.clone()));
             let share = Share {
-                roster: Roster::new(self.plan, site.runner, suite.resolved.plan, &listings),
+                roster: Roster::new(self.plan, self.planned, suite.resolved.plan, &listings),
                 shard: job.shard.index,
                 cards: &cards,
                 devices: site.devices.len(),

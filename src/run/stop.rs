@@ -35,6 +35,34 @@ impl Stop {
         self.token.run_until_cancelled(future).await
     }
 
+    /// Gives `work` a stop of its own, which also comes once `limit` has passed. That stops nothing
+    /// else, as any other request does.
+    pub async fn within<T>(
+        &self,
+        limit: Duration,
+        reason: String,
+        work: impl AsyncFnOnce(&Self) -> T,
+    ) -> T {
+        let own = Self::default();
+        let clock = async {
+            tokio::select! {
+                biased;
+                reason = self.requested() => own.request(reason),
+                () = tokio::time::sleep(limit) => own.request(reason.clone()),
+            }
+            std::future::pending().await
+        };
+        let done = tokio::select! {
+            biased;
+            never = clock => never,
+            done = work(&own) => done,
+        };
+        if let Some(other) = own.reason().filter(|other| *other != reason) {
+            self.request(other);
+        }
+        done
+    }
+
     /// Drives `work` to its end, requesting a stop on a signal or at the deadline.
     pub async fn guard<T>(
         &self,

@@ -5,9 +5,8 @@ use super::site::Site;
 use super::wrapper::Wrapper;
 use crate::device::{Claim, Machine};
 use crate::error::Result;
-use crate::input::Variables;
 use crate::inventory::Suite;
-use crate::model::{Cards, Gpus, Runner, counted};
+use crate::model::{Cards, Env, Gpus, Runner, counted};
 use crate::plan::SuitePlan;
 use crate::process::Command;
 
@@ -25,10 +24,11 @@ impl<'a> PreparedSuite<'a> {
         plan: &'a SuitePlan,
         runner: &'a Runner,
         machine: &Machine,
-        variables: Variables,
+        from_setup: Env,
     ) -> Result<Self> {
         let devices = machine.devices();
-        let resolved = Suite::resolve(plan, runner, &devices, variables)?;
+        let resolved =
+            Suite::resolve(plan, runner, &devices, machine.base_variables(), from_setup)?;
         let profiling =
             Profiling::resolve(&resolved.settings.profile, &resolved.variables, &devices);
         let profiling = profiling.map_err(|error| resolved.locate_error(error))?;

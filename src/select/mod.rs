@@ -2,6 +2,7 @@
 //! nothing?". Planning, running, listing, explaining and the ledger all ask here. Pure.
 
 mod categories;
+mod changes;
 mod decide;
 mod labels;
 mod rules;
@@ -10,6 +11,7 @@ mod subject;
 mod tier;
 mod unmatched;
 
+pub use changes::{Affected, Changes, Comparison, Extent, Impact};
 pub use decide::{Caveat, Decision, Pick, Rank, Selector};
 pub use rules::Rules;
 pub use selection::Selection;

@@ -7,7 +7,7 @@ use super::selection::Selection;
 use super::tier::TierMeaning;
 use crate::config::{Layer, Suite};
 use crate::model::{
-    Applies, Catalog, Category, Exclusion, Levels, NeedList, Patterns, Reason, Rule, Runner,
+    Applies, Catalog, Category, Exclusion, Levels, NeedList, Patterns, Reason, Runner,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,7 +50,8 @@ impl Rules {
             None => TierMeaning::Everything,
         };
         let may_hold = |exclusion: &&Exclusion| exclusion.off.applies(runner) != Applies::No;
-        let exclusions = catalog.exclusions.iter().chain(&layer.disabled);
+        let excepted = suite.excepted_cards();
+        let exclusions = excepted.iter().chain(&catalog.exclusions).chain(&layer.disabled);
         let exclusions = exclusions.filter(may_hold).cloned().collect();
         let mut categories = catalog.categories.clone();
         for category in &mut categories {
@@ -60,12 +61,6 @@ impl Rules {
         if !catalog.entries.is_empty() {
             default_levels.get_or_insert(Levels::DEFAULT);
         }
-        let other_platform = match &suite.platforms {
-            Some(platforms) if !suite.runs_on(runner) => {
-                Some(Reason::new(Rule::Platform, Some(platforms.location.clone())))
-            }
-            _ => None,
-        };
         Self {
             discover: catalog.entries.is_empty() && suite.kind.has_binaries(),
             sieve: Sieve { selection: selection.clone(), tier_meaning },
@@ -73,7 +68,7 @@ impl Rules {
             exclusions,
             categories,
             needs: suite.needs(layer, runner),
-            other_platform,
+            other_platform: suite.why_not_on(runner),
         }
     }
 

@@ -63,7 +63,8 @@ pub fn borrowed_levels(project: &Project, runner: &Runner, tier: &str) -> Option
 
 /// What becomes of a suite that has levels or tiers, and not the one asked for.
 pub fn tier_warning(project: &Project, suite: &Suite, tier: &str) -> Option<String> {
-    let runner = project.config.runners.iter().find(|runner| suite.runs_on(runner))?;
+    let mut runners = project.config.runners.iter().map(|runner| runner.in_tier(Some(tier)));
+    let runner = &runners.find(|runner| suite.runs_on(runner))?;
     let (catalog, borrowed) =
         (project.catalog(suite, runner), borrowed_levels(project, runner, tier));
     let outcome = match TierMeaning::new(tier, &suite.on(runner), catalog, borrowed) {

@@ -3,18 +3,21 @@
 //! That way no shell is needed on Windows, a cancellation reaches this process, and inputs arrive
 //! as variables that become arguments without ever being part of a script.
 
+mod files;
 mod inputs;
+mod runner_steps;
 
 use std::path::{Path, PathBuf};
 
+use self::files::{Files, history_beside};
 use self::inputs::{Arguments, input, switch};
 use super::source::SourceFlags;
 use super::{diff, history, lint, plan, publish, run, terminal};
 use crate::config::{self, DEFAULT_NAME};
 use crate::error::{Error, Result};
-use crate::github::{Context, runner};
+use crate::github::{Context, base_of_checkout, runner};
 use crate::input::{stored, text};
-use crate::journal::{self, PLAN_FILE, Results};
+use crate::journal::PLAN_FILE;
 use crate::ledger::Ledger;
 use crate::lint::Lint;
 use crate::model::{JobId, Verdict};
@@ -22,24 +25,35 @@ use crate::project::Source;
 use crate::report::html;
 use crate::review::{self, Review};
 
-const COMMANDS: [&str; 5] = ["plan", "run", "publish", "review", "follow-up"];
+const COMMANDS: [&str; 8] =
+    ["plan", "run", "publish", "review", "follow-up", "matrices", "first-verdict", "build"];
 const SELECTORS: [&str; 8] =
     ["level", "tier", "runner", "suite", "group", "tag", "exclude-tag", "shards"];
-const HISTORY: &str = "history.db";
-const PAGE: &str = "report.html";
+/// Goes up whenever `action.yml` comes to need something new of this program. `scripts/find-binary.*`
+/// pass over one on `PATH` that has a lower number than theirs.
+const INTERFACE: u32 = 2;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The step's script, which is just its name
-    script: PathBuf,
+    #[arg(required_unless_present = "interface")]
+    script: Option<PathBuf>,
+    /// Print the number by which the action knows that this program is new enough
+    #[arg(long)]
+    interface: bool,
 }
 
 impl Args {
     pub async fn execute(self) -> Result<Verdict> {
+        let Some(script) = self.script else {
+            return terminal::print(&format!("{INTERFACE}\n")).map(|()| Verdict::Passed);
+        };
         let step = Step::new()?;
-        match text::read(&self.script)?.trim() {
+        match text::read(&script)?.trim() {
             "prepare" => step.prepare().map(|()| Verdict::Passed),
             "plan" => step.plan().map(|()| Verdict::Passed),
+            "matrices" => runner_steps::matrices(&step.files).map(|()| Verdict::Passed),
+            "first-verdict" => runner_steps::first_verdict(&step.files).map(|()| Verdict::Passed),
             "run" => step.run().await,
             "review" => step.review().await,
             "publish" => step.publish().await,
@@ -49,11 +63,11 @@ impl Args {
     }
 }
 
-/// One `name`'s files in this job.
+/// What every step starts from.
 struct Step {
     name: String,
     source: Source,
-    root: PathBuf,
+    files: Files,
 }
 
 impl Step {
@@ -66,13 +80,7 @@ impl Step {
             None => source.config().map_or(DEFAULT_NAME.to_owned(), |config| config.name),
         };
         config::check_name(&name)?;
-        let temporary =
-            std::env::var_os("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from);
-        Ok(Self { root: temporary.join("wavegate").join(&name), name, source })
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+        Ok(Self { files: Files::new(&name), name, source })
     }
 
     fn prepare(&self) -> Result<()> {
@@ -80,26 +88,26 @@ impl Step {
         if !COMMANDS.contains(&command.as_str()) {
             return Err(Error::unknown("command", &command, COMMANDS));
         }
-        let runner = input("runner").filter(|name| config::check_name(name).is_ok());
-        let runner = runner.unwrap_or("all".to_owned());
+        let name_in = |name| input(name).filter(|name| config::check_name(name).is_ok());
+        let (runner, job) = (name_in("runner").unwrap_or("all".to_owned()), name_in("job"));
         let shard_id = match input("shard").and_then(|shard| shard.parse().ok()) {
-            Some(shard) => JobId { runner, shard }.slug(),
-            None => runner,
+            Some(shard) => JobId { runner, name: job, shard }.slug(),
+            None => JobId::stem(&runner, job.as_deref()),
         };
-        let path = |name| self.path(name).display().to_string();
+        let path = |path: PathBuf| path.display().to_string();
         runner::set_outputs([
             ("name", self.name.clone()),
-            ("plan-dir", path("plan")),
-            ("results-dir", path("results")),
-            ("review-dir", path("review")),
-            ("history-file", path(HISTORY)),
-            ("html-file", path(PAGE)),
+            ("plan-dir", path(self.files.plan())),
+            ("results-dir", path(self.files.results())),
+            ("review-dir", path(self.files.review())),
+            ("history-file", path(self.files.clear_history())),
+            ("html-file", path(self.files.page())),
             ("shard-id", shard_id),
         ])
     }
 
     fn selection(&self) -> Result<Arguments> {
-        let mut arguments = with_history(&self.path(HISTORY));
+        let mut arguments = with_history(&self.files.history());
         arguments.inputs(&["config", "name"]);
         arguments.inputs(&SELECTORS);
         // Names can hold commas and spaces, so several filters take a line each.
@@ -111,15 +119,17 @@ impl Step {
                 arguments.word(format!("--{name}"));
             }
         }
+        if switch("changed", false)? {
+            arguments.word("--changed-in-event");
+        }
         Ok(arguments)
     }
 
     fn plan(&self) -> Result<()> {
-        let (folder, mut arguments) = (self.path("plan"), self.selection()?);
-        arguments.flag("out", folder.join(PLAN_FILE));
+        let (plan_file, mut arguments) = (self.files.plan().join(PLAN_FILE), self.selection()?);
+        arguments.flag("out", &plan_file);
         arguments.parse::<plan::Args>()?.execute()?;
-        // Runners of another system cannot restore the cache, so history travels with the plan.
-        let (history, copy) = (self.path(HISTORY), folder.join(HISTORY));
+        let (history, copy) = (self.files.history(), history_beside(&plan_file));
         if history.is_file() {
             std::fs::copy(history, &copy).map_err(|cause| Error::writing(&copy, cause))?;
         }
@@ -129,20 +139,14 @@ impl Step {
     async fn run(&self) -> Result<Verdict> {
         let mut arguments =
             if input("shard").is_some() { self.one_shard()? } else { self.selection()? };
-        arguments.flag("out", self.path("results"));
+        arguments.inputs(&["job"]);
+        arguments.flag("out", self.files.results());
         arguments.parse::<run::Args>()?.execute().await
     }
 
     fn one_shard(&self) -> Result<Arguments> {
-        let mut by_age = Vec::new();
-        for path in Results::files(&[self.path("plan")], PLAN_FILE) {
-            by_age.push((journal::read_plan(&path)?.created, path));
-        }
-        let Some((_, newest)) = by_age.into_iter().max() else {
-            return Err(Error::infrastructure(format!("this run has no plan named {}", self.name))
-                .help("run `command: plan` in an earlier job, with the same `name`"));
-        };
-        let mut arguments = with_history(&newest.with_file_name(HISTORY));
+        let newest = self.files.newest_plan()?;
+        let mut arguments = with_history(&history_beside(&newest));
         arguments.inputs(&["runner", "shard"]);
         arguments.flag("plan", newest);
         Ok(arguments)
@@ -152,8 +156,8 @@ impl Step {
         let (context, project) = (Context::from_env()?, self.source.project()?);
         let lint = Lint::of(&project, false).await;
         let mut changes = Ok(Vec::new());
-        if let Some(base) = input("base").as_deref().or(context.text("/pull_request/base/sha")) {
-            changes = crate::diff::changes(&self.source, &project, base);
+        if let Some(base) = input("base").or_else(|| base_for_review(&context)) {
+            changes = crate::diff::changes(&self.source, &project, &base);
             match &changes {
                 Ok(changes) => terminal::print(&diff::describe(changes))?,
                 Err(error) => terminal::warn(error),
@@ -162,12 +166,12 @@ impl Step {
         lint::print(&lint, lint::Format::Github)?;
         let verdict = lint.verdict();
         let review = Review::new(context.origin(), lint.findings, changes);
-        stored::write(&self.path("review").join(review::FILE), &review)?;
+        stored::write(&self.files.review().join(review::FILE), &review)?;
         Ok(verdict)
     }
 
     fn publishing(&self) -> Result<Arguments> {
-        let mut arguments = with_history(&self.path(HISTORY));
+        let mut arguments = with_history(&self.files.history());
         arguments.inputs(&["comment", "jobs-result"]);
         arguments.flag("name", &self.name);
         if !switch("check", true)? {
@@ -184,15 +188,15 @@ impl Step {
 
     async fn publish(&self) -> Result<Verdict> {
         let mut arguments = self.publishing()?;
-        for folder in ["plan", "results", "review"] {
-            arguments.word(self.path(folder));
+        for folder in [self.files.plan(), self.files.results(), self.files.review()] {
+            arguments.word(folder);
         }
         let ledger = arguments.parse::<publish::Args>()?.publish().await?;
         if let Err(cause) = self.write_page(&ledger) {
-            terminal::warn(Error::writing(&self.path(PAGE), cause));
+            terminal::warn(Error::writing(&self.files.page(), cause));
         }
         if Context::from_env()?.is_default_branch() && ledger.policy.uses_history {
-            match history::record(&self.path(HISTORY), &ledger, None) {
+            match history::record(&self.files.history(), &ledger, None) {
                 Ok(()) => runner::set_outputs([("history-recorded", true.to_string())])?,
                 Err(error) => terminal::warn(error),
             }
@@ -201,9 +205,16 @@ impl Step {
     }
 
     fn write_page(&self, ledger: &Ledger) -> std::io::Result<()> {
-        std::fs::create_dir_all(&self.root)?;
-        std::fs::write(self.path(PAGE), html::render(ledger))
+        let page = self.files.page();
+        std::fs::create_dir_all(page.with_file_name(""))?;
+        std::fs::write(page, html::render(ledger))
     }
+}
+
+/// Where the true one cannot be found, the event's is near enough for a review.
+fn base_for_review(context: &Context) -> Option<String> {
+    let of_event = || context.text("/pull_request/base/sha").map(str::to_owned);
+    base_of_checkout(context, Path::new(".")).ok().or_else(of_event)
 }
 
 /// The first arguments of any command: `--history`, if there is such a file.

@@ -11,6 +11,7 @@ pub struct Resolver<'a> {
     pub lines: Vec<&'a str>,
     /// The default ones, until the file's own are resolved.
     pub runners: Vec<Runner>,
+    pub suite_names: Vec<String>,
     pub findings: Vec<Finding>,
 }
 
@@ -20,6 +21,7 @@ impl<'a> Resolver<'a> {
             file: Location::new(portable(path), 1),
             lines: text.lines().collect(),
             runners: default_runners(),
+            suite_names: Vec::new(),
             findings: Vec::new(),
         }
     }

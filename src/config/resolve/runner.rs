@@ -1,18 +1,13 @@
 //! A runner's settings.
 
-use std::time::Duration;
-
 use super::resolver::Resolver;
 use super::value::targets;
 use crate::config::file::RunnerFile;
-use crate::config::shapes::{Word, Words};
+use crate::config::job::Shards;
+use crate::config::shapes::Words;
 use crate::error::Result;
 use crate::input::yaml::Lined;
-use crate::model::{Arch, Runner, Sharding, Time};
-
-/// What wavegate itself puts in every matrix row.
-const MATRIX_KEYS: [&str; 6] = ["id", "runner", "platform", "runs-on", "shard", "required"];
-const DEFAULT_SHARD_TIME: Time = Time(Duration::from_mins(20));
+use crate::model::{Arch, Runner, Sharding};
 
 impl Resolver<'_> {
     pub(super) fn runner(&self, name: Lined<String>, file: RunnerFile) -> Result<Runner> {
@@ -24,14 +19,12 @@ impl Resolver<'_> {
             })?,
         };
         let default = Runner::new(&self.name(name)?, platform);
-        let mut matrix = default.matrix;
-        for (key, value) in file.matrix.unwrap_or_default().0 {
-            if MATRIX_KEYS.contains(&key.value.as_str()) {
-                let message = format!("every matrix row already has `{}`", key.value);
-                return Err(self.error(key.line, message).help("choose another key"));
-            }
-            matrix.insert(key.value, value);
-        }
+        let shard_time = self.parse(file.shard_time)?;
+        let sharding = match self.shards(file.shards)? {
+            Some(Shards::Auto) => Sharding::auto(shard_time),
+            Some(Shards::Count(count)) => Sharding::Count(count),
+            None => default.sharding,
+        };
         Ok(Runner {
             runs_on: file.runs_on.unwrap_or(default.runs_on),
             container: file.container,
@@ -42,9 +35,10 @@ impl Resolver<'_> {
             health: file.health.map(|words| self.command(words.line, words.value)).transpose()?,
             recovery_time: self.parse(file.recovery_time)?,
             required: file.required.map_or(Ok(true), |word| self.flag(word))?,
-            sharding: self.sharding(file.shards, file.shard_time)?,
+            sharding,
+            shard_time,
             env: self.env(file.env)?,
-            matrix,
+            matrix: self.matrix(file.matrix)?,
             ..default
         })
     }
@@ -52,21 +46,5 @@ impl Resolver<'_> {
     fn archs(&self, list: Option<Lined<Words>>) -> Result<Vec<Arch>> {
         let Some(Lined { line, value: Words(words) }) = list else { return Ok(Vec::new()) };
         words.iter().map(|word| word.parse().map_err(|why| self.error(line, why))).collect()
-    }
-
-    fn sharding(&self, shards: Option<Lined<Word>>, time: Option<Lined<Word>>) -> Result<Sharding> {
-        let is_auto = shards.as_ref().is_some_and(|word| word.value.0.eq_ignore_ascii_case("auto"));
-        if is_auto {
-            return Ok(Sharding::Time(self.parse(time)?.unwrap_or(DEFAULT_SHARD_TIME)));
-        }
-        if let Some(time) = time {
-            return Err(self
-                .error(time.line, "`shard-time` has no effect here")
-                .help("add `shards: auto`, or remove it"));
-        }
-        match shards {
-            Some(shards) => Ok(Sharding::Count(self.count(&shards)?)),
-            None => Ok(Sharding::Count(1)),
-        }
     }
 }

@@ -1,232 +1,102 @@
-//! A suite's settings, and those of its overrides.
+//! A suite, from its own section and that of the defaults.
 
+use super::kind_keys;
 use super::resolver::Resolver;
-use super::value::{globs, globs_or_boolean, targets};
-use super::whole;
-use crate::config::file::{DisabledFile, NeedFile, OutputFile, SuiteFile, TierFile};
-use crate::config::shapes::{ByTarget, Named, Word, Words};
-use crate::config::{Layer, Platforms, Suite};
+use super::value::targets;
+use crate::config::file::SuiteFile;
+use crate::config::shapes::{Named, Words};
+use crate::config::{Layer, Paths, Platforms, Suite};
 use crate::error::{Error, Result};
-use crate::framework::{Expression, Kind};
-use crate::input::text;
+use crate::framework::Kind;
 use crate::input::yaml::Lined;
-use crate::model::{
-    Code, Exclusion, Finding, Glob, Names, Need, Off, OutputSettings, ProfileSettings, Profiler,
-    Reason, Rule, Settings, Target, Tier,
-};
+use crate::model::Target;
+
+/// What one suite says, or `defaults`.
+pub struct Section {
+    kind: Option<Kind>,
+    platforms: Option<Platforms>,
+    except_platforms: Option<Platforms>,
+    paths: Option<Paths>,
+    uses: Option<Vec<String>>,
+    base: Layer,
+    overrides: Vec<(Target, Layer)>,
+}
 
 impl Resolver<'_> {
-    pub(super) fn suite(&mut self, name: Lined<String>, mut file: SuiteFile) -> Result<Suite> {
-        let line = name.line;
-        let Some(kind) = file.kind else {
+    pub(super) fn suite(
+        &mut self,
+        name: Lined<String>,
+        file: SuiteFile,
+        defaults: &Section,
+    ) -> Result<Suite> {
+        let Some(kind) = file.kind.or(defaults.kind) else {
             let (last, others) = Kind::names().split_last().expect("there are kinds");
             return Err(self
-                .error(line, format!("suite `{}` has no kind", name.value))
+                .error(name.line, format!("suite `{}` has no kind", name.value))
                 .help(format!("add `kind:` with {} or {last}", others.join(", "))));
         };
-        let platforms = file.platforms.take().map(|list| self.platforms(list)).transpose()?;
+        self.check_keys(kind, &file)?;
+        let own = self.section(file)?;
+        let of_defaults = defaults
+            .overrides
+            .iter()
+            .map(|(target, layer)| (target.clone(), kind_keys::usable(kind, layer)));
+        let mut overrides = Vec::from_iter(of_defaults.chain(own.overrides));
+        overrides.sort_by_key(|(target, _)| target.tier().is_some());
+        let paths = own.paths.or(defaults.paths.clone());
+        Ok(Suite {
+            location: Some(self.file.with_line(name.line)),
+            name: self.name(name)?,
+            kind,
+            platforms: own.platforms.or(defaults.platforms.clone()),
+            except_platforms: own.except_platforms.or(defaults.except_platforms.clone()),
+            paths: paths.filter(|paths| !paths.globs.is_empty()),
+            uses: own.uses.or(defaults.uses.clone()).unwrap_or_default(),
+            base: kind_keys::usable(kind, &defaults.base).overlaid(&own.base),
+            overrides,
+        })
+    }
+
+    pub(super) fn section(&mut self, mut file: SuiteFile) -> Result<Section> {
         let Named(written_overrides) = file.overrides.take().unwrap_or_default();
         let mut overrides = Vec::new();
-        let base = self.layer(kind, file, &mut overrides)?;
+        let section = Section {
+            kind: file.kind,
+            platforms: self.platforms(file.platforms.take())?,
+            except_platforms: self.platforms(file.except_platforms.take())?,
+            paths: self.paths(file.paths.take())?,
+            uses: file.uses.take().map(|names| self.uses(names)).transpose()?,
+            base: self.layer(file, &mut overrides)?,
+            overrides: Vec::new(),
+        };
         for (target, file) in written_overrides {
-            if file.kind.is_some() || file.platforms.is_some() || file.overrides.is_some() {
-                let message = "an override cannot hold `kind`, `platforms` or `overrides`";
-                return Err(self.error(target.line, message).help("make it a suite of its own"));
-            }
-            let layer = self.layer(kind, file, &mut overrides)?;
+            self.check_override(&file, target.line)?;
+            let layer = self.layer(file, &mut overrides)?;
             overrides.push((self.target(&target.value, target.line), layer));
         }
-        let location = Some(self.file.with_line(line));
-        let suite = Suite { name: self.name(name)?, kind, location, platforms, base, overrides };
-        whole::check(&suite, &self.runners).map_err(|error| error.at(self.file.with_line(line)))?;
-        Ok(suite)
+        Ok(Section { overrides, ..section })
     }
 
-    /// A profiler chosen by target is added to `overrides`.
-    fn layer(
-        &mut self,
-        kind: Kind,
-        file: SuiteFile,
-        overrides: &mut Vec<(Target, Layer)>,
-    ) -> Result<Layer> {
-        self.check_keys(kind, &file)?;
-        let mut layer = Layer {
-            manifests: self.templates(file.manifests)?,
-            levels: self.levels(file.levels)?,
-            settings: Settings {
-                binaries: self.templates(file.binaries)?,
-                module: self.template(file.module)?,
-                skip_code: self.number(file.skip_code)?,
-                output: self.output(file.output.unwrap_or_default())?,
-                python: self.template(file.python)?,
-                wrapper: self.templates(file.wrapper)?,
-                args: self.templates(file.args)?,
-                cases: file.cases.map(|word| self.flag(word)).transpose()?,
-                case_args: self.templates(file.case_args)?,
-                keep_whole: file.keep_whole.map(|words| globs_or_boolean(words.value)),
-                working_directory: self.template(file.working_directory)?,
-                env: vec![self.env(file.env)?],
-                timeout: self.parse(file.timeout)?,
-                list_timeout: self.parse(file.list_timeout)?,
-                isolate: file.isolate.map(globs_or_boolean),
-                serial: file.serial.map(globs_or_boolean),
-                unlisted: file.unlisted,
-                may_be_absent: file.may_be_absent.map(|words| words.0),
-                max_absent: self.parse(file.max_absent)?,
-                reproduce: file.reproduce.map(|words| words.0),
-                flaky: file.flaky,
-                slowdown: file.slowdown,
-                slowdown_threshold: self.parse(file.slowdown_threshold)?,
-                ..Settings::default()
-            },
-            ..Layer::default()
-        };
-        for (name, command) in file.tests.unwrap_or_default().0 {
-            layer.settings.tests.insert(name.value.clone(), self.command(name.line, command)?);
-            layer.commands.insert(name.value, self.file.with_line(name.line));
+    fn check_override(&self, file: &SuiteFile, line: u32) -> Result<()> {
+        let keys = [
+            ("kind", file.kind.is_some()),
+            ("platforms", file.platforms.is_some()),
+            ("except-platforms", file.except_platforms.is_some()),
+            ("paths", file.paths.is_some()),
+            ("uses", file.uses.is_some()),
+            ("overrides", file.overrides.is_some()),
+        ];
+        match keys.into_iter().find(|(_, is_given)| *is_given) {
+            Some((key, _)) => Err(self
+                .error(line, format!("an override cannot hold `{key}`"))
+                .help("move it to the suite, or make the override a suite of its own")),
+            None => Ok(()),
         }
-        for (name, tier) in file.tiers.unwrap_or_default().0 {
-            layer.tiers.insert(name.value, self.tier(name.line, tier)?);
-        }
-        for disabled in file.disabled.unwrap_or_default() {
-            layer.disabled.extend(self.disabled(disabled));
-        }
-        for need in file.needs.unwrap_or_default() {
-            layer.needs.push(self.need(need)?);
-        }
-        if let Some(Lined { value: profile, .. }) = file.profile {
-            let tool = match profile.tool {
-                Some(tool) => self.tool(tool, overrides)?,
-                None => None,
-            };
-            layer.settings.profile = ProfileSettings {
-                tool,
-                args: self.templates(profile.args)?,
-                tests: profile.tests.map(globs),
-                rules: self.templates(profile.rules)?,
-                unavailable: profile.unavailable.map(|words| words.0),
-            };
-        }
-        Ok(layer)
-    }
-
-    /// Refuses a key that only other kinds have.
-    fn check_keys(&self, kind: Kind, file: &SuiteFile) -> Result<()> {
-        let first_test = file.tests.as_ref().and_then(|tests| tests.0.first());
-        let output = file.output.as_ref();
-        for (key, line) in [
-            ("output.pass", output.and_then(|rules| rules.pass.as_ref()).map(|value| value.line)),
-            ("output.fail", output.and_then(|rules| rules.fail.as_ref()).map(|value| value.line)),
-            ("python", file.python.as_ref().map(|value| value.line)),
-            ("tests", first_test.map(|(name, _)| name.line)),
-            ("binaries", file.binaries.as_ref().map(|value| value.line)),
-            ("module", file.module.as_ref().map(|value| value.line)),
-            ("skip-code", file.skip_code.as_ref().map(|value| value.line)),
-            ("cases", file.cases.as_ref().map(|value| value.line)),
-            ("case-args", file.case_args.as_ref().map(|value| value.line)),
-            ("keep-whole", file.keep_whole.as_ref().map(|value| value.line)),
-            ("working-directory", file.working_directory.as_ref().map(|value| value.line)),
-        ] {
-            if let Some(line) = line
-                && !kind.keys.contains(&key)
-            {
-                let message = format!("`{key}` has no meaning for kind {kind}");
-                return Err(self.error(line, message).help("remove it, or change the kind"));
-            }
-        }
-        Ok(())
-    }
-
-    fn output(&self, file: OutputFile) -> Result<OutputSettings> {
-        Ok(OutputSettings {
-            pass: self.expressions(file.pass)?,
-            fail: self.expressions(file.fail)?,
-            skip: self.expressions(file.skip)?,
-        })
-    }
-
-    fn expressions(&self, words: Option<Lined<Words>>) -> Result<Option<Vec<String>>> {
-        let Some(Lined { line, value: Words(words) }) = words else { return Ok(None) };
-        for word in &words {
-            word.parse::<Expression>().map_err(|why| {
-                self.error(line, why).help(r"put `\` before a character that is meant as itself")
-            })?;
-        }
-        Ok(Some(words))
-    }
-
-    fn tool(
-        &mut self,
-        Lined { line, value }: Lined<ByTarget>,
-        overrides: &mut Vec<(Target, Layer)>,
-    ) -> Result<Option<Profiler>> {
-        let location = self.file.with_line(line);
-        let profiler = |word: &str| {
-            let known = ["rocprofv3", "rocprof-sys", "rocprof-compute", "nsys", "self"];
-            serde_json::from_value(word.into())
-                .map_err(|_| Error::unknown("profiler", word, known).at(location.clone()))
-        };
-        match value {
-            ByTarget::All(word) => profiler(&word).map(Some),
-            ByTarget::Each(tools) => {
-                for (target, word) in tools {
-                    let mut layer = Layer::default();
-                    layer.settings.profile.tool = Some(profiler(&word)?);
-                    overrides.push((self.target(&target, line), layer));
-                }
-                Ok(None)
-            }
-        }
-    }
-
-    fn tier(&self, line: u32, file: TierFile) -> Result<Tier> {
-        Ok(Tier {
-            levels: self.levels(file.levels)?,
-            tags: file.tags.unwrap_or_default().0,
-            groups: file.groups.unwrap_or_default().0,
-            tests: globs(file.tests.unwrap_or_default()),
-            location: Some(self.file.with_line(line)),
-        })
-    }
-
-    fn disabled(&mut self, Lined { line, value }: Lined<DisabledFile>) -> Vec<Exclusion> {
-        let remark = match value.reason {
-            Some(Word(reason)) => Some(reason),
-            None => text::comment_for(&self.lines, line),
-        };
-        let targets = value
-            .targets
-            .map(|Words(words)| words.iter().map(|word| self.target(word, line)).collect());
-        let location = Some(self.file.with_line(line));
-        let off = Off { targets, reason: Reason { rule: Rule::Disabled, location, remark } };
-        let exclusion = |glob| Exclusion { names: Names::Glob(glob), off: off.clone() };
-        globs(value.tests).into_iter().map(exclusion).collect()
-    }
-
-    fn need(&self, Lined { line, value }: Lined<NeedFile>) -> Result<Need> {
-        let need = Need {
-            tests: value.tests.map_or_else(|| vec![Glob::new("*")], globs),
-            gpus: self.parse(value.gpus)?,
-            locks: value.locks.unwrap_or_default().0,
-            after: globs(value.after.unwrap_or_default()),
-            card: None,
-            location: self.file.with_line(line),
-        };
-        if need.gpus.is_none() && need.locks.is_empty() && need.after.is_empty() {
-            return Err(self
-                .error(line, "this item of `needs` needs nothing")
-                .help("add `gpus`, `locks` or `after`"));
-        }
-        if need.tests.is_empty() {
-            return Err(self
-                .error(line, "this item of `needs` has no tests")
-                .help("name some, or leave `tests` out for all"));
-        }
-        Ok(need)
     }
 
     /// A misspelling here would silently drop a whole suite, so it is an error.
-    fn platforms(&self, list: Lined<Words>) -> Result<Platforms> {
+    fn platforms(&self, list: Option<Lined<Words>>) -> Result<Option<Platforms>> {
+        let Some(list) = list else { return Ok(None) };
         let location = self.file.with_line(list.line);
         let targets = targets(list.value);
         let vocabulary = Target::vocabulary(&self.runners);
@@ -235,18 +105,27 @@ impl Resolver<'_> {
                 let known = vocabulary.iter().map(String::as_str);
                 Err(Error::unknown("platform", unknown.as_str(), known).at(location))
             }
-            None => Ok(Platforms { targets, location }),
+            None => Ok(Some(Platforms { targets, location })),
         }
     }
 
-    fn target(&mut self, word: &str, line: u32) -> Target {
-        let target = Target::new(word);
-        let vocabulary = Target::vocabulary(&self.runners);
-        if !target.is_known(&vocabulary) {
-            let error = Error::unknown("target", word, vocabulary.iter().map(String::as_str));
-            let location = self.file.with_line(line);
-            self.findings.push(Finding::new(Code::UnknownTarget, location, error.to_string()));
+    pub(super) fn paths(&self, list: Option<Lined<Words>>) -> Result<Option<Paths>> {
+        let Some(Lined { line, value: Words(words) }) = list else { return Ok(None) };
+        let globs =
+            words.iter().map(|word| word.trim().parse().map_err(|why| self.error(line, why)));
+        Ok(Some(Paths {
+            globs: globs.collect::<Result<_>>()?,
+            location: self.file.with_line(line),
+        }))
+    }
+
+    fn uses(&self, Lined { line, value: Words(names) }: Lined<Words>) -> Result<Vec<String>> {
+        match names.iter().find(|name| !self.suite_names.contains(name)) {
+            Some(unknown) => {
+                let known = self.suite_names.iter().map(String::as_str);
+                Err(Error::unknown("suite", unknown, known).at(self.file.with_line(line)))
+            }
+            None => Ok(names),
         }
-        target
     }
 }

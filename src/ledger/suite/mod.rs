@@ -69,6 +69,9 @@ impl<'a> SuiteEvidence<'a> {
         for shard in self.shards {
             made.add_unfound(shard, listed.is_some());
         }
+        if self.roster.suite.rules.discover && self.binaries.is_empty() {
+            made.add_whole_suite(self.shards);
+        }
         let Rows { mut rows, found_groups, tied, .. } = made;
         waiting::explain(&mut rows, self.roster, self.shards);
         fixtures::explain(&mut rows, &tied, &self.roster.tree_ties, self.shards);
@@ -145,7 +148,7 @@ impl<'a> SuiteEvidence<'a> {
     fn unstarted(&self, rows: &[Row]) -> Option<Problem> {
         let had_no_obstacle = |row: &Row| {
             let own = self.shards.iter().find(|shard| Some(shard.plan.job.shard) == row.shard);
-            own.is_some_and(|shard| shard.obstacle().is_none())
+            own.is_some_and(|shard| shard.obstacle(&row.suite).is_none())
         };
         let was_tried = |row: &Row| !row.attempts.is_empty() && row.cause != Some(Cause::Stopped);
         let not_run = rows.iter().filter(|row| row.status == Status::NotRun);

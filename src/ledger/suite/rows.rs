@@ -134,8 +134,19 @@ impl<'a> Rows<'a> {
             self.push(match roster.decide(&selector, &Listed::named(&entry.name)) {
                 Decision::Exclude(reason) if reason.rule.turns_off() => row.exclude(&reason),
                 _ if listed_all => row.with(Status::Absent, "it is in no binary"),
-                _ => row.with(Status::NotRun, shard.why_no_result()),
+                _ => row.with(Status::NotRun, shard.why_no_result(&roster.suite.name)),
             });
+        }
+    }
+
+    /// One row, named `*`, for a suite that was never begun and whose tests only its binaries know.
+    pub fn add_whole_suite(&mut self, shards: &[ShardEvidence]) {
+        let suite = &self.roster.suite.name;
+        for shard in shards {
+            if let Some(why) = shard.why_not_begun(suite) {
+                let row = self.blank(shard, "*".into(), suite, None);
+                return self.push(row.with(Status::NotRun, why));
+            }
         }
     }
 
@@ -154,7 +165,8 @@ impl<'a> Rows<'a> {
         let row =
             Row::new(self.intern(&runner.name), self.intern(&suite.name), self.intern(group), name);
         let manifest = entry.and_then(|entry| entry.location.clone());
-        Row { shard: Some(shard.plan.job.shard), manifest, ..row }
+        let job = self.context.job.name.as_deref().map(|name| self.intern(name));
+        Row { job, shard: Some(shard.plan.job.shard), manifest, ..row }
     }
 
     fn push(&mut self, mut row: Row) {
@@ -174,13 +186,13 @@ impl<'a> Rows<'a> {
 
 fn with_result(row: Row, shard: &ShardEvidence, case: &Case) -> Row {
     let (Some(journal), Some(record)) = (shard.journal, shard.counted.record(case.key())) else {
-        return row.with(Status::NotRun, shard.why_no_result());
+        return row.with(Status::NotRun, shard.why_no_result(&case.listing.suite));
     };
     let mut row = row.judge(&record);
     // Format 1 takes a pass back with an attempt that gives no reason.
     if row.status == Status::NotRun && row.reason.is_none() {
         row.attempts = Arc::default();
-        return row.with(Status::NotRun, shard.why_no_result());
+        return row.with(Status::NotRun, shard.why_no_result(&case.listing.suite));
     }
     if let Some(pass) = row.attempts.iter().position(|&outcome| outcome == Outcome::Passed) {
         row.measured = measurements(record.attempts[pass], journal);

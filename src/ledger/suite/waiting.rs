@@ -38,7 +38,7 @@ pub fn is_unexplained(row: &Row, shards: &[ShardEvidence]) -> bool {
     let is_its_own = |shard: &&ShardEvidence| Some(shard.plan.job.shard) == row.shard;
     row.status == Status::NotRun
         && row.attempts.is_empty()
-        && shards.iter().find(is_its_own).is_some_and(|shard| shard.obstacle().is_none())
+        && shards.iter().find(is_its_own).is_some_and(|shard| shard.obstacle(&row.suite).is_none())
 }
 
 fn why_not_taken(step: &Step, roster: &Roster, unpassed: &HashMap<&str, &Row>) -> Option<String> {

@@ -58,7 +58,10 @@ impl<'a> Timeline<'a> {
             lanes.push(Lane { label, bars: bars(&spans, shard.duration_s / SLOTS) });
         }
         Self {
-            name: format!("{} {}", shard.job.runner, shard.job.shard),
+            name: match &shard.job.name {
+                Some(job) => format!("{} {job} {}", shard.job.runner, shard.job.shard),
+                None => format!("{} {}", shard.job.runner, shard.job.shard),
+            },
             machine: shard.started.map(|_| Device::describe_all(&shard.devices)),
             lanes,
         }

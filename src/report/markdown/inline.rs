@@ -2,7 +2,7 @@
 
 use super::inert::{code, code_within};
 use super::links::Links;
-use crate::model::{JobId, Location};
+use crate::model::Location;
 use crate::report::sentence::{Part, Sentence};
 
 const LONGEST_PART: usize = 600;
@@ -12,12 +12,10 @@ pub fn sentence(sentence: &Sentence, links: &dyn Links) -> String {
         Part::Words(words) => words.clone(),
         Part::Foreign(text) => code_within(text, LONGEST_PART),
         Part::Place(location) => place(location, links),
-        Part::Runner { name, shard } => {
-            match shard.and_then(|shard| links.job(&JobId { runner: name.clone(), shard })) {
-                Some(address) => format!("[{}]({address})", code(name)),
-                None => code(name),
-            }
-        }
+        Part::Runner { name, job } => match job.as_ref().and_then(|job| links.job(job)) {
+            Some(address) => format!("[{}]({address})", code(name)),
+            None => code(name),
+        },
     };
     sentence.0.iter().map(part).collect()
 }

@@ -117,7 +117,7 @@ impl World {
             is_wedged: false,
             batches: Vec::new(),
         };
-        let job = JobId { runner: String::new(), shard: Shard { index: 1, count: 1 } };
+        let job = JobId { runner: String::new(), name: None, shard: Shard { index: 1, count: 1 } };
         let header = Header { format: 2, plan: String::new(), job, attempt: 1, time: 0 };
         for event in earlier.into_iter().chain([Event::Started(header)]) {
             session.record(event);

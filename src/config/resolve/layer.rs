@@ -1,0 +1,199 @@
+//! The settings of a suite, of the defaults, or of one override.
+
+use super::resolver::Resolver;
+use super::value::{globs, globs_or_boolean};
+use crate::config::Layer;
+use crate::config::file::{DisabledFile, NeedFile, OutputFile, SuiteFile, TierFile};
+use crate::config::shapes::{ByTarget, Word, Words};
+use crate::error::{Error, Result};
+use crate::framework::Expression;
+use crate::input::text;
+use crate::input::yaml::Lined;
+use crate::model::{
+    Code, Exclusion, Finding, Glob, Names, Need, Off, OutputSettings, ProfileSettings, Profiler,
+    Reason, Rule, Settings, Target, Tier,
+};
+
+impl Resolver<'_> {
+    /// A profiler chosen by target is added to `overrides`.
+    pub(super) fn layer(
+        &mut self,
+        file: SuiteFile,
+        overrides: &mut Vec<(Target, Layer)>,
+    ) -> Result<Layer> {
+        let mut layer = Layer {
+            manifests: self.templates(file.manifests)?,
+            levels: self.levels(file.levels)?,
+            job: file.job.map(|job| self.job(job)).transpose()?,
+            settings: Settings {
+                setup: file.setup.map(|commands| self.setup(commands)).transpose()?,
+                setup_timeout: self.parse(file.setup_timeout)?,
+                binaries: self.templates(file.binaries)?,
+                module: self.template(file.module)?,
+                skip_code: self.number(file.skip_code)?,
+                output: self.output(file.output.unwrap_or_default())?,
+                python: self.template(file.python)?,
+                wrapper: self.templates(file.wrapper)?,
+                args: self.templates(file.args)?,
+                cases: file.cases.map(|word| self.flag(word)).transpose()?,
+                case_args: self.templates(file.case_args)?,
+                keep_whole: file.keep_whole.map(|words| globs_or_boolean(words.value)),
+                working_directory: self.template(file.working_directory)?,
+                env: vec![self.env(file.env)?],
+                timeout: self.parse(file.timeout)?,
+                list_timeout: self.parse(file.list_timeout)?,
+                isolate: file.isolate.map(globs_or_boolean),
+                serial: file.serial.map(globs_or_boolean),
+                unlisted: file.unlisted,
+                may_be_absent: file.may_be_absent.map(|words| words.0),
+                max_absent: self.parse(file.max_absent)?,
+                reproduce: file.reproduce.map(|words| words.0),
+                flaky: file.flaky,
+                slowdown: file.slowdown,
+                slowdown_threshold: self.parse(file.slowdown_threshold)?,
+                ..Settings::default()
+            },
+            ..Layer::default()
+        };
+        for (name, command) in file.tests.unwrap_or_default().0 {
+            layer.settings.tests.insert(name.value.clone(), self.command(name.line, command)?);
+            layer.commands.insert(name.value, self.file.with_line(name.line));
+        }
+        for (name, tier) in file.tiers.unwrap_or_default().0 {
+            layer.tiers.insert(name.value, self.tier(name.line, tier)?);
+        }
+        for disabled in file.disabled.unwrap_or_default() {
+            layer.disabled.extend(self.disabled(disabled));
+        }
+        for need in file.needs.unwrap_or_default() {
+            layer.needs.push(self.need(need)?);
+        }
+        if let Some(Lined { value: profile, .. }) = file.profile {
+            let tool = match profile.tool {
+                Some(tool) => self.tool(tool, overrides)?,
+                None => None,
+            };
+            layer.settings.profile = ProfileSettings {
+                tool,
+                args: self.templates(profile.args)?,
+                tests: profile.tests.map(globs),
+                rules: self.templates(profile.rules)?,
+                unavailable: profile.unavailable.map(|words| words.0),
+            };
+        }
+        Ok(layer)
+    }
+
+    fn setup(&self, written: Vec<Lined<Words>>) -> Result<Vec<Vec<String>>> {
+        let mut commands = Vec::new();
+        for Lined { line, value: words } in written {
+            let command = self.command(line, words)?;
+            if command[0].starts_with('-') {
+                return Err(self
+                    .error(line, format!("`{}` is not a program", command[0]))
+                    .help("`setup` is a list of commands, as in [[cmake, --build, out]]"));
+            }
+            commands.push(command);
+        }
+        Ok(commands)
+    }
+
+    fn output(&self, file: OutputFile) -> Result<OutputSettings> {
+        Ok(OutputSettings {
+            pass: self.expressions(file.pass)?,
+            fail: self.expressions(file.fail)?,
+            skip: self.expressions(file.skip)?,
+        })
+    }
+
+    fn expressions(&self, words: Option<Lined<Words>>) -> Result<Option<Vec<String>>> {
+        let Some(Lined { line, value: Words(words) }) = words else { return Ok(None) };
+        for word in &words {
+            word.parse::<Expression>().map_err(|why| {
+                self.error(line, why).help(r"put `\` before a character that is meant as itself")
+            })?;
+        }
+        Ok(Some(words))
+    }
+
+    fn tool(
+        &mut self,
+        Lined { line, value }: Lined<ByTarget>,
+        overrides: &mut Vec<(Target, Layer)>,
+    ) -> Result<Option<Profiler>> {
+        let location = self.file.with_line(line);
+        let profiler = |word: &str| {
+            let known = ["rocprofv3", "rocprof-sys", "rocprof-compute", "nsys", "self"];
+            serde_json::from_value(word.into())
+                .map_err(|_| Error::unknown("profiler", word, known).at(location.clone()))
+        };
+        match value {
+            ByTarget::All(word) => profiler(&word).map(Some),
+            ByTarget::Each(tools) => {
+                for (target, word) in tools {
+                    let mut layer = Layer::default();
+                    layer.settings.profile.tool = Some(profiler(&word)?);
+                    overrides.push((self.target(&target, line), layer));
+                }
+                Ok(None)
+            }
+        }
+    }
+
+    fn tier(&self, line: u32, file: TierFile) -> Result<Tier> {
+        Ok(Tier {
+            levels: self.levels(file.levels)?,
+            tags: file.tags.unwrap_or_default().0,
+            groups: file.groups.unwrap_or_default().0,
+            tests: globs(file.tests.unwrap_or_default()),
+            location: Some(self.file.with_line(line)),
+        })
+    }
+
+    fn disabled(&mut self, Lined { line, value }: Lined<DisabledFile>) -> Vec<Exclusion> {
+        let remark = match value.reason {
+            Some(Word(reason)) => Some(reason),
+            None => text::comment_for(&self.lines, line),
+        };
+        let targets = value
+            .targets
+            .map(|Words(words)| words.iter().map(|word| self.target(word, line)).collect());
+        let location = Some(self.file.with_line(line));
+        let off = Off { targets, reason: Reason { rule: Rule::Disabled, location, remark } };
+        let exclusion = |glob| Exclusion { names: Names::Glob(glob), off: off.clone() };
+        globs(value.tests).into_iter().map(exclusion).collect()
+    }
+
+    fn need(&self, Lined { line, value }: Lined<NeedFile>) -> Result<Need> {
+        let need = Need {
+            tests: value.tests.map_or_else(|| vec![Glob::new("*")], globs),
+            gpus: self.parse(value.gpus)?,
+            locks: value.locks.unwrap_or_default().0,
+            after: globs(value.after.unwrap_or_default()),
+            card: None,
+            location: self.file.with_line(line),
+        };
+        if need.gpus.is_none() && need.locks.is_empty() && need.after.is_empty() {
+            return Err(self
+                .error(line, "this item of `needs` needs nothing")
+                .help("add `gpus`, `locks` or `after`"));
+        }
+        if need.tests.is_empty() {
+            return Err(self
+                .error(line, "this item of `needs` has no tests")
+                .help("name some, or leave `tests` out for all"));
+        }
+        Ok(need)
+    }
+
+    pub(super) fn target(&mut self, word: &str, line: u32) -> Target {
+        let target = Target::new(word);
+        let vocabulary = Target::vocabulary(&self.runners);
+        if !target.is_known(&vocabulary) {
+            let error = Error::unknown("target", word, vocabulary.iter().map(String::as_str));
+            let location = self.file.with_line(line);
+            self.findings.push(Finding::new(Code::UnknownTarget, location, error.to_string()));
+        }
+        target
+    }
+}

@@ -1,0 +1,240 @@
+# Written by `wavegate init`, and replaced by `wavegate init --update`. Your own steps belong in the
+# workflow that calls wavegate.yml, or in .github/actions/wavegate-setup/action.yml.
+#
+# Plan, each runner's jobs, and one summary job: the only check to require.
+name: wavegate
+
+on:
+  workflow_call:
+    inputs:
+      config:
+        description: Path of the config file
+        type: string
+        default: wavegate.yml
+      name:
+        description: Scopes artifacts, history, the check and the comment. Default is the config's name.
+        type: string
+      level:
+        description: Levels to select, such as 0,1 or 0-2
+        type: string
+      tier:
+        description: Tier to select
+        type: string
+      runner:
+        description: Runners to select
+        type: string
+      suite:
+        description: Suites to select
+        type: string
+      group:
+        description: Groups to select
+        type: string
+      tag:
+        description: Tags to select
+        type: string
+      exclude-tag:
+        description: Tags to leave out
+        type: string
+      filter:
+        description: Glob that test names must match
+        type: string
+      changed:
+        description: Under pull_request and merge_group, select only the suites that the change can affect
+        type: boolean
+        default: false
+      shards:
+        description: Shards per job, overriding the config
+        type: string
+      audit:
+        description: Select only disabled tests, and report those that pass now
+        type: boolean
+        default: false
+      allow-empty:
+        description: Accept a selection that matches nothing
+        type: boolean
+        default: false
+      plan-args:
+        description: More flags for wavegate plan
+        type: string
+      run-args:
+        description: More flags for wavegate run, such as --isolate
+        type: string
+      setup:
+        description: Shell script that prepares a Linux machine and fetches the build
+        type: string
+      setup-windows:
+        description: PowerShell script that does the same on Windows
+        type: string
+      submodules:
+        description: Check out submodules (true, false or recursive)
+        type: string
+        default: "false"
+      timeout-minutes:
+        description: Time limit of each test job that has none in the config
+        type: number
+        default: 360
+      runs-on:
+        description: Label of the Linux machine for the jobs that run no test
+        type: string
+        default: ubuntu-latest
+      runs-on-windows:
+        description: Label of the machine that builds wavegate for Windows, where no release has it
+        type: string
+        default: windows-latest
+      comment:
+        description: When to comment on the pull request (always, failure or never)
+        type: string
+        default: always
+      check:
+        description: Create a check run
+        type: boolean
+        default: true
+      review:
+        description: On pull requests, lint the manifests and report what changes in them
+        type: boolean
+        default: true
+      history:
+        description: Carry test history in the Actions cache
+        type: boolean
+        default: true
+    secrets:
+      setup-token:
+        description: Given to the setup script and action as SETUP_TOKEN, and to nothing else
+        required: false
+    outputs:
+      verdict:
+        description: passed, failed or incomplete
+        value: ${{ jobs.summary.outputs.verdict }}
+
+jobs:
+  plan:
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    outputs:
+      name: ${{ steps.plan.outputs.name }}
+      runners: ${{ steps.plan.outputs.runners }}
+      has-jobs: ${{ steps.plan.outputs.has-jobs }}
+      needs-windows-build: ${{ steps.plan.outputs.needs-windows-build }}
+    steps:
+      # With `changed` the read-only token stays, so that wavegate can fetch the base commit.
+      - uses: actions/checkout@v7 # zizmor: ignore[artipacked]
+        with:
+          submodules: ${{ inputs.submodules }}
+          persist-credentials: ${{ inputs.changed }}
+      - uses: OWNER/wavegate@v0.1.0
+        name: Plan
+        id: plan
+        with:
+          command: plan
+          config: ${{ inputs.config }}
+          name: ${{ inputs.name }}
+          level: ${{ inputs.level }}
+          tier: ${{ inputs.tier }}
+          runner: ${{ inputs.runner }}
+          suite: ${{ inputs.suite }}
+          group: ${{ inputs.group }}
+          tag: ${{ inputs.tag }}
+          exclude-tag: ${{ inputs.exclude-tag }}
+          filter: ${{ inputs.filter }}
+          changed: ${{ inputs.changed }}
+          shards: ${{ inputs.shards }}
+          audit: ${{ inputs.audit }}
+          allow-empty: ${{ inputs.allow-empty }}
+          history: ${{ inputs.history }}
+          args: ${{ inputs.plan-args }}
+          clean: true
+
+  windows-build:
+    needs: plan
+    if: needs.plan.outputs.needs-windows-build == 'true'
+    runs-on: ${{ inputs.runs-on-windows }}
+    timeout-minutes: 45
+    # If it fails, the other runners still run, and so does a Windows machine that has Rust.
+    continue-on-error: true
+    permissions:
+      contents: read
+    steps:
+      - uses: OWNER/wavegate@v0.1.0
+        name: Build wavegate
+        with:
+          command: build
+          name: ${{ needs.plan.outputs.name }}
+          clean: true
+
+  # A workflow for each runner, since one matrix holds at most 256 jobs, and since no runner should
+  # wait for another's first jobs.
+  test:
+    name: ${{ matrix.runner }}
+    needs: [plan, windows-build]
+    # GitHub rejects an empty matrix.
+    if: ${{ !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.has-jobs == 'true' }}
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.runners) }}
+    permissions:
+      contents: read
+    uses: ./.github/workflows/wavegate-runner.yml
+    with:
+      name: ${{ needs.plan.outputs.name }}
+      runner: ${{ matrix.runner }}
+      required: ${{ matrix.required }}
+      run-args: ${{ inputs.run-args }}
+      setup: ${{ inputs.setup }}
+      setup-windows: ${{ inputs.setup-windows }}
+      submodules: ${{ inputs.submodules }}
+      timeout-minutes: ${{ inputs.timeout-minutes }}
+      runs-on: ${{ inputs.runs-on }}
+    secrets:
+      setup-token: ${{ secrets.setup-token }}
+
+  review:
+    # After the plan, whose job has built wavegate if anything had to.
+    needs: plan
+    if: ${{ !cancelled() && inputs.review && github.event_name == 'pull_request' }}
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    steps:
+      # The read-only token stays, so that wavegate can fetch the base commit.
+      - uses: actions/checkout@v7
+        with:
+          submodules: ${{ inputs.submodules }}
+          persist-credentials: true
+      - uses: OWNER/wavegate@v0.1.0
+        name: Review
+        with:
+          command: review
+          config: ${{ inputs.config }}
+          name: ${{ inputs.name }}
+          clean: true
+
+  # Takes the caller's permissions. Naming any here would stop the whole run for a caller that
+  # grants fewer, such as one that wants no comment.
+  summary:
+    needs: [plan, test, review]
+    # A skipped job would satisfy a required check.
+    if: always()
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 30
+    outputs:
+      verdict: ${{ steps.publish.outputs.verdict }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          submodules: ${{ inputs.submodules }}
+          persist-credentials: false
+      - uses: OWNER/wavegate@v0.1.0
+        name: Publish
+        id: publish
+        with:
+          command: publish
+          config: ${{ inputs.config }}
+          name: ${{ inputs.name }}
+          comment: ${{ inputs.comment }}
+          check: ${{ inputs.check }}
+          history: ${{ inputs.history }}
+          jobs-result: ${{ needs.plan.result }} ${{ needs.test.result }}
+          clean: true
