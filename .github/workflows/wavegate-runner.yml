@@ -83,7 +83,10 @@ jobs:
           persist-credentials: false
       # `uses` takes no expression, so the caller's action has a fixed place.
       - name: Set up (action)
+        id: setup-action
         if: hashFiles('.github/actions/wavegate-setup/action.yml') != ''
+        # Only under act, which would otherwise end the whole run here, before its summary.
+        continue-on-error: ${{ env.ACT == 'true' }}
         uses: ./.github/actions/wavegate-setup
         env:
           SETUP_NAME: ${{ inputs.name }}
@@ -91,7 +94,9 @@ jobs:
           SETUP_MATRIX: ${{ toJSON(matrix) }}
           SETUP_TOKEN: ${{ secrets.setup-token }}
       - name: Set up (Linux)
+        id: setup-script
         if: inputs.setup != '' && runner.os != 'Windows'
+        continue-on-error: ${{ env.ACT == 'true' }}
         run: eval "$SETUP_SCRIPT"
         env:
           SETUP_SCRIPT: ${{ inputs.setup }}
@@ -139,6 +144,8 @@ jobs:
           persist-credentials: false
       - uses: ./.wavegate-action
         name: Run
+        if: steps.setup-action.outcome != 'failure' && steps.setup-script.outcome != 'failure'
+        continue-on-error: ${{ env.ACT == 'true' }}
         with:
           command: run
           release: ${{ job.workflow_ref }}

@@ -1,6 +1,8 @@
 //! The reusable workflow, the starters and the action under `act`, with the real binary.
 
+mod jobs;
 mod repository;
+mod starters;
 
 use std::fs;
 
@@ -24,7 +26,7 @@ fn one_test() -> Project {
 #[test]
 #[ignore = "needs act and a network namespace: scripts/install.sh actions"]
 fn a_green_pull_request_says_what_it_turns_off() {
-    isolated("a_green_pull_request_says_what_it_turns_off", || {
+    isolated(|| {
         let repository = example();
         let entry = "  Unit_Saxpy_OddSize:\n    <<: *level_default\n    disabled: [cpu_linux]\n";
         let manifest = "manifests/kernels/unit/math.yaml";
@@ -38,7 +40,7 @@ fn a_green_pull_request_says_what_it_turns_off() {
 #[test]
 #[ignore = "needs act and a network namespace: scripts/install.sh actions"]
 fn a_failing_test_turns_the_gate_red() {
-    isolated("a_failing_test_turns_the_gate_red", || {
+    isolated(|| {
         let repository = example();
         let suite = "\nsuites:\n  broken: { kind: command, tests: { Always_Fails: ['false'] } }\n";
         repository.edit("wavegate.yml", "\nsuites:\n", suite);
@@ -52,7 +54,7 @@ fn a_failing_test_turns_the_gate_red() {
 #[test]
 #[ignore = "needs act and a network namespace: scripts/install.sh actions"]
 fn a_lost_shard_turns_the_gate_red() {
-    isolated("a_lost_shard_turns_the_gate_red", || {
+    isolated(|| {
         let repository = example();
         repository.act(&["STANDIN_LOSE_UPLOAD=*2of2*"]).exits(1);
         repository.assert_ran("example", &["cpu_linux-1of2"]);
@@ -63,7 +65,7 @@ fn a_lost_shard_turns_the_gate_red() {
 #[test]
 #[ignore = "needs act and a network namespace: scripts/install.sh actions"]
 fn calls_in_one_run_keep_apart() {
-    isolated("calls_in_one_run_keep_apart", || {
+    isolated(|| {
         let project = one_test();
         let setup = "{ name: s, description: s, runs: { using: composite, \
                      steps: [{ shell: sh, run: touch built }] } }";
@@ -80,26 +82,5 @@ fn calls_in_one_run_keep_apart() {
         repository.assert_ran("hip-empty", &[]);
         repository.assert_posted("hip-empty", "success", "passed: 0 passed");
         repository.assert_posted("hip-unplanned", "failure", "the plan of this run is missing");
-    });
-}
-
-#[test]
-#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
-fn the_starters_that_use_the_action_work() {
-    isolated("the_starters_that_use_the_action_work", || {
-        for (starter, shard) in [
-            (include_str!("../../workflows/three-jobs.yml"), "cpu_linux-1of1"),
-            (include_str!("../../workflows/single-job.yml"), "cpu_linux"),
-        ] {
-            let repository = Repository::new(one_test(), &[]);
-            let workflow = starter
-                .replace("cmake -S . -B build", "")
-                .replace("cmake --build build", "touch built")
-                .replace("amd_linux", "cpu_linux");
-            repository.set_workflow(&workflow);
-            repository.act(&[]).exits(0);
-            repository.assert_ran("wavegate", &[shard]);
-            repository.assert_posted("wavegate", "success", "passed: 1 passed");
-        }
     });
 }

@@ -1,60 +1,72 @@
 //! A git repository with a pull request, for `act` to run workflows on.
 
-use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use serde_json::json;
+use serde_json::Value;
 
 use crate::support::github::{ACTIONS_TOKEN, GitHub, Pull, REPOSITORY};
-use crate::support::{Outcome, Project, repository, tools};
+use crate::support::{Outcome, Project, PullRequest, repository, tools};
 
-const WORKFLOW: &str = ".github/workflows/test.yml";
-const COMMIT: &str = "git add -A; git -c user.name=test -c user.email=test@example.invalid \
-                      commit -qm change --allow-empty; git rev-parse HEAD";
+pub const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
+const REUSABLE: [&str; 2] =
+    [".github/workflows/wavegate.yml", ".github/workflows/wavegate-runner.yml"];
 
-/// Runs the test called `name` again with only loopback to reach, because act looks for the
+/// Runs the calling test again with only loopback to reach, because act looks for the
 /// network. The stand-in for GitHub must be in that same namespace.
-pub fn isolated(name: &str, test: impl FnOnce()) {
+pub fn isolated(test: impl FnOnce()) {
     const INSIDE: &str = "WAVEGATE_TEST_ISOLATED";
     if env::var_os(INSIDE).is_some() {
         return test();
     }
     let script = r#"[ "$(id -u)" = 0 ] || user=--map-root-user
         exec unshare $user --net sh -c 'ip link set lo up && exec "$@"' - "$@""#;
+    let name = std::thread::current().name().expect("a test's thread has its name").to_owned();
     let mut again = Command::new("sh");
     again.args(["-c", script, "-"]).arg(env::current_exe().unwrap()).env(INSIDE, "1");
-    again.args(["--ignored", "--exact", &format!("act::{name}")]);
+    again.args(["--ignored", "--exact", &name]);
     Outcome::from(again.output().unwrap()).exits(0).prints("ok. 1 passed");
 }
 
 pub struct Repository {
-    project: Project,
+    pub project: Project,
     /// What act and the stand-ins for actions keep.
-    scratch: Project,
-    github: GitHub,
-    base: String,
+    pub scratch: Project,
+    pub github: GitHub,
 }
 
 impl Repository {
-    /// Its workflow has a job for each of `calls` to the reusable workflow: an id, and inputs.
+    /// Its workflow has a job for each of `calls` to our own reusable workflow: an id, and inputs.
     pub fn new(project: Project, calls: &[(&str, &str)]) -> Self {
-        let reusable = ".github/workflows/wavegate.yml";
         let job = |(id, inputs): &(&str, &str)| {
-            format!("  {id}: {{ uses: ./{reusable}, with: {{ {inputs} }} }}\n")
+            format!("  {id}: {{ uses: ./{}, with: {{ {inputs} }} }}\n", REUSABLE[0])
         };
         let jobs: String = calls.iter().map(job).collect();
-        project.write(reusable, fs::read(repository().join(reusable)).unwrap());
+        for file in REUSABLE {
+            project.write(file, fs::read(repository().join(file)).unwrap());
+        }
         project.write(WORKFLOW, format!("on: pull_request\njobs:\n{jobs}"));
-        let base = project.shell(&format!("git init -qb main; {COMMIT}")).exits(0).stdout;
+        Self::of(project)
+    }
 
+    /// With the workflows that `init` writes, and a `cmake` that makes the file `built`.
+    pub fn initialized(project: Project) -> Self {
+        project.run("init").exits(0);
+        Self::of(project)
+    }
+
+    fn of(project: Project) -> Self {
+        project.commit();
         // act copies an action's whole folder, and this repository's holds `target`.
         let scratch = Project::new();
         let source = repository().display();
-        let files = "action.yml Cargo.toml Cargo.lock scripts src workflows";
+        let files = "action.yml Cargo.toml Cargo.lock scripts src workflows .github";
         let copy = format!("mkdir action; for it in {files}; do cp -r '{source}'/$it action; done");
         scratch.shell(&copy).exits(0);
-        Self { project, scratch, github: GitHub::start(), base: base.trim().to_owned() }
+        scratch.script("bin/cmake", "touch built");
+        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_wavegate"), scratch.path("bin/wavegate"))
+            .unwrap();
+        Self { project, scratch, github: GitHub::start() }
     }
 
     pub fn set_workflow(&self, text: &str) {
@@ -69,23 +81,28 @@ impl Repository {
 
     /// Makes a pull request of the edits so far, and runs the workflow with these variables.
     pub fn act(&self, variables: &[&str]) -> Outcome {
-        let head = self.project.shell(COMMIT).exits(0).stdout.trim().to_owned();
+        let PullRequest { event, head, merge } = self.project.pull_request();
         self.github.state().pulls.push(Pull::new(7, &head));
-        let branch = |name, sha| json!({ "ref": name, "sha": sha });
-        let pull = json!({ "number": 7, "head": branch("topic", &head), "base": branch("main", &self.base) });
-        let event = json!({ "number": 7, "pull_request": pull, "repository": { "default_branch": "main" } });
-        self.scratch.write("event.json", event.to_string());
+        self.act_on("pull_request", &event, &merge, variables)
+    }
 
+    pub fn act_on(
+        &self,
+        trigger: &str,
+        event: &Value,
+        commit: &str,
+        variables: &[&str],
+    ) -> Outcome {
+        self.scratch.write("event.json", event.to_string());
         let scratch = self.scratch.root().display();
-        let binaries = Path::new(env!("CARGO_BIN_EXE_wavegate")).parent().unwrap();
         let mut act = self.project.command(tools().join("bin/act"));
-        act.env("PATH", format!("{}:{}", binaries.display(), env::var("PATH").unwrap()))
+        act.env("PATH", format!("{scratch}/bin:{}", env::var("PATH").unwrap()))
             .env("ACT_DISABLE_VERSION_CHECK", "1")
             .env("DOCKER_HOST", format!("unix://{scratch}/none.sock"))
             .envs(
                 ["XDG_CACHE_HOME", "XDG_CONFIG_HOME"].map(|name| (name, self.scratch.path("xdg"))),
             )
-            .args(["pull_request", "-W", WORKFLOW, "-e", &format!("{scratch}/event.json")])
+            .args([trigger, "-W", WORKFLOW, "-e", &format!("{scratch}/event.json")])
             .args(["-P", "ubuntu-latest=-self-hosted", "-P", "self-hosted=-self-hosted"])
             .args(["--no-cache-server", "--action-offline-mode", "--no-skip-checkout"])
             .args([
@@ -106,7 +123,7 @@ impl Repository {
             format!("GITHUB_API_URL={}", self.github.api_url()),
             format!("GITHUB_SERVER_URL={}", self.github.server_url()),
             format!("GITHUB_REPOSITORY={REPOSITORY}"),
-            format!("SHA_REF={head}"),
+            format!("SHA_REF={commit}"),
             "GITHUB_RUN_ID=1".to_owned(),
         ];
         for variable in own.iter().map(String::as_str).chain(variables.iter().copied()) {
@@ -127,18 +144,28 @@ impl Repository {
         assert_eq!(Vec::from_iter(self.scratch.shell(&script).stdout.lines()), shards);
     }
 
+    pub fn artifacts(&self) -> Vec<String> {
+        self.scratch.shell("ls store/artifacts/1").stdout.lines().map(str::to_owned).collect()
+    }
+
     pub fn uploaded(&self, artifact: &str, file: &str) -> String {
         self.scratch.read(&format!("store/artifacts/1/{artifact}/{file}"))
     }
 
     #[track_caller]
-    pub fn assert_posted(&self, name: &str, conclusion: &str, text: &str) {
+    pub fn assert_checked(&self, name: &str, conclusion: &str) {
         let state = self.github.state();
         let checks = state.check_runs.iter().filter(|check| check.name == name);
         assert_eq!(
             Vec::from_iter(checks.map(|check| check.conclusion.as_deref())),
             [Some(conclusion)]
         );
+    }
+
+    #[track_caller]
+    pub fn assert_posted(&self, name: &str, conclusion: &str, text: &str) {
+        self.assert_checked(name, conclusion);
+        let state = self.github.state();
         let marker = format!("<!-- wavegate {name} ");
         let comments: Vec<_> =
             state.comments.iter().filter(|comment| comment.body.starts_with(&marker)).collect();

@@ -1,8 +1,10 @@
 //! The `workflow_run` follow-up, which trusts nothing that a fork uploaded.
 
 use std::io::{Cursor, Write};
+use std::path::Path;
 
 use serde_json::json;
+use walkdir::WalkDir;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -20,6 +22,16 @@ fn zip(files: &[(&str, &str)]) -> Vec<u8> {
         zip.write_all(content.as_bytes()).unwrap();
     }
     zip.finish().unwrap().into_inner()
+}
+
+/// The files in a folder, as GitHub serves an artifact of it.
+pub fn zip_of_folder(folder: &Path) -> Vec<u8> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.path().is_file()) {
+        let name = entry.path().strip_prefix(folder).unwrap().display().to_string();
+        files.push((name, std::fs::read_to_string(entry.path()).unwrap()));
+    }
+    zip(&Vec::from_iter(files.iter().map(|(name, text)| (&**name, &**text))))
 }
 
 fn ended(workflow: &Workflow, commit: &str, run: u64, conclusion: &str) {
@@ -166,4 +178,15 @@ fn it_needs_its_event_and_permission() {
     let workflow = uploaded(0);
     workflow.github.state().actions_forbidden = true;
     workflow.publish("--follow-up").exits(3).warns("cannot list the run's artifacts");
+}
+
+#[test]
+fn a_run_that_never_started_is_left_alone() {
+    for (conclusion, why) in [("action_required", "awaits approval"), ("skipped", "was skipped")] {
+        let workflow = uploaded(0);
+        workflow.github.state().artifacts.clear();
+        ended(&workflow, HEAD, RUN, conclusion);
+        workflow.publish("--follow-up").exits(0).warns(why);
+        assert!(workflow.github.requests().is_empty());
+    }
 }

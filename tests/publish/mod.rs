@@ -12,3 +12,5 @@ mod steps;
 mod transport;
 mod untrusted_text;
 mod workflow;
+
+pub use follow_up::zip_of_folder;

@@ -1,5 +1,6 @@
 //! A scratch project to run the binary in, and the stand-ins for GPUs and GitHub.
 
+mod git;
 pub mod github;
 mod machine;
 mod project;
@@ -7,6 +8,7 @@ mod running;
 mod seeds;
 mod trace;
 
+pub use git::PullRequest;
 pub use machine::HEALTH;
 pub use project::{Outcome, Project, built, corpus, python_tool, repository, tools};
 pub use running::wait_until;

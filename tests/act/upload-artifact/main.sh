@@ -11,7 +11,9 @@ forbidden='[":<>|*?]'
 [[ $WITH_NAME =~ $forbidden || $WITH_NAME == *[/\\]* ]] && fail "Invalid artifact name: $WITH_NAME"
 
 files=()
-if [[ -d $WITH_PATH ]]; then
+if [[ ${WITH_PATH##*/} == .* ]]; then
+    echo "Hidden files are left out"
+elif [[ -d $WITH_PATH ]]; then
     cd "$WITH_PATH"
     mapfile -d '' files < <(find -L . -mindepth 1 -name '.*' -prune -o -type f -print0)
 elif [[ -f $WITH_PATH ]]; then

@@ -15,6 +15,7 @@ mkdir -p "$STANDIN_STORE/cache"
 entry=$(mktemp -d "$STANDIN_STORE/saving.XXXXXX")
 cp -a "$WITH_PATH" "$entry/content"
 echo "$GITHUB_REF" >"$entry/ref"
+echo "${STANDIN_CACHE_TOOL:-zstd}" >"$entry/tool"
 # Hosted runners all have the same RUNNER_TEMP, while act makes one per job.
 echo "${WITH_PATH#"$RUNNER_TEMP"}" >"$entry/path"
 mv -T "$entry" "$STANDIN_STORE/cache/$WITH_KEY" 2>/dev/null ||

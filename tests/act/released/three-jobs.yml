@@ -1,0 +1,66 @@
+# The reusable workflow written out, for test jobs that need their own steps, secrets or permissions.
+name: GPU tests
+on:
+  pull_request:
+  push: { branches: [main] } # records the history that pull requests are compared with
+
+permissions:
+  contents: read
+
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    outputs:
+      matrix: ${{ steps.plan.outputs.matrix }}
+      has-jobs: ${{ steps.plan.outputs.has-jobs }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - id: plan
+        uses: OWNER/wavegate@v0.1.0
+        with:
+          command: plan
+
+  test:
+    name: ${{ matrix.id }} # the summary finds a failure's job by this name
+    needs: plan
+    if: needs.plan.outputs.has-jobs == 'true' # GitHub rejects an empty matrix
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    runs-on: ${{ matrix.runs-on }}
+    # The image comes from wavegate.yml, and is pinned there.
+    container: ${{ matrix.container }} # zizmor: ignore[unpinned-images]
+    continue-on-error: ${{ !matrix.required }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Build, or fetch your build
+        run: |
+          cmake -S . -B build
+          cmake --build build
+      - uses: OWNER/wavegate@v0.1.0
+        with:
+          command: run
+          runner: ${{ matrix.runner }}
+          shard: ${{ matrix.shard }}
+
+  summary: # the only check to require
+    needs: [plan, test]
+    if: always() # a skipped job would satisfy a required check
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      actions: read # links from failures to their jobs
+      checks: write
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: OWNER/wavegate@v0.1.0
+        with:
+          command: publish
+          jobs-result: ${{ needs.plan.result }} ${{ needs.test.result }}

@@ -1,0 +1,113 @@
+//! Each starter, and those of the first release.
+
+use serde_json::json;
+
+use super::one_test;
+use super::repository::{Repository, WORKFLOW, isolated};
+use crate::publish::zip_of_folder;
+use crate::support::Project;
+use crate::support::github::{Artifact, REPOSITORY};
+
+fn passes(workflow: &str, shard: &str) {
+    let repository = Repository::new(one_test(), &[]);
+    repository.set_workflow(&workflow.replace("amd_linux", "cpu_linux"));
+    repository.act(&[]).exits(0);
+    repository.assert_ran("wavegate", &[shard]);
+    repository.assert_posted("wavegate", "success", "passed: 1 passed");
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn those_that_use_the_action_work() {
+    isolated(|| {
+        passes(include_str!("../../workflows/three-jobs.yml"), "cpu_linux-1of1");
+        passes(include_str!("../../workflows/single-job.yml"), "cpu_linux");
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn those_of_the_first_release_still_work() {
+    isolated(|| {
+        passes(include_str!("released/three-jobs.yml"), "cpu_linux-1of1");
+        passes(include_str!("released/single-job.yml"), "cpu_linux");
+        passes(include_str!("released/pull-request.yml"), "cpu_linux-1of1");
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn a_runners_own_matrix_key_is_not_taken_for_a_job() {
+    isolated(|| {
+        let project = one_test();
+        let runner = "cpu_linux: { matrix: { job: mine } }";
+        project.write("wavegate.yml", project.read("wavegate.yml").replace("cpu_linux:", runner));
+        let repository = Repository::new(project, &[("gpu", "setup: touch built, review: false")]);
+        repository.act(&[]).exits(0);
+        repository.assert_ran("wavegate", &["cpu_linux-1of1"]);
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn the_nightly_and_the_audit_run_on_schedule() {
+    isolated(|| {
+        for (starter, name, ran) in [
+            (include_str!("../../workflows/nightly.yml"), "nightly", "on"),
+            (include_str!("../../workflows/audit.yml"), "audit", "off"),
+        ] {
+            let repository = Repository::initialized(Project::with_suites(
+                "s: { kind: command, tests: { on: [test, -e, built], off: [test, -e, built] }, \
+                 disabled: [{ tests: off }] }",
+            ));
+            repository.set_workflow(starter);
+            let commit = repository.project.commit();
+            repository.act_on("schedule", &json!({}), &commit, &[]).exits(0);
+            repository.assert_ran(name, &["cpu_linux-1of1"]);
+            repository.assert_checked(name, "success");
+            let results = format!("{name}@results@cpu_linux-1of1@1");
+            let journal = repository.uploaded(&results, "cpu_linux-1of1-attempt-1/events.jsonl");
+            assert!(
+                journal.contains(&format!(r#""name":"{ran}","outcome":"passed""#)),
+                "{journal}"
+            );
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn a_forks_pull_request_gets_its_comment_from_the_follow_up() {
+    isolated(|| {
+        const FORK: &str = "contributor/gpu";
+        let repository = Repository::initialized(one_test());
+        repository.github.state().read_only = true;
+        repository.project.write("source.cpp", "");
+        repository.act(&[]).exits(0);
+        let head = repository.project.git("rev-parse topic");
+        {
+            let mut state = repository.github.state();
+            assert!(state.comments.is_empty());
+            state.read_only = false;
+            state.pulls[0].head_repository = FORK.into();
+            for name in repository.artifacts() {
+                let zip =
+                    zip_of_folder(&repository.scratch.path(&format!("store/artifacts/1/{name}")));
+                state.artifacts.push(Artifact::new(1, &head, &name, zip));
+            }
+        }
+
+        repository.project.write(WORKFLOW, include_str!("../../workflows/fork-follow-up.yml"));
+        let main = repository.project.git("rev-parse main");
+        let follow_up = |conclusion| {
+            let run = json!({ "id": 1, "run_attempt": 1, "event": "pull_request", "head_sha": head,
+                "head_branch": "topic", "head_repository": { "full_name": FORK }, "conclusion": conclusion });
+            let event = json!({ "workflow_run": run, "repository": { "full_name": REPOSITORY } });
+            repository.act_on("workflow_run", &event, &main, &["GITHUB_RUN_ID=2"]).exits(0);
+        };
+        follow_up("action_required");
+        assert!(repository.github.state().check_runs.is_empty());
+        follow_up("success");
+        repository.assert_posted("wavegate", "success", "passed: 1 passed");
+    });
+}
