@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use crate::manifests::listed;
-use crate::support::{Project, built};
+use crate::support::{Project, built, repository};
 
 const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
 
@@ -11,7 +11,7 @@ const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
 const RUN: &str = "run --gpus 0 --format json";
 
 #[test]
-fn a_small_project_gets_one_runner_and_one_job() {
+fn a_small_project_gets_one_runner() {
     let project = Project::new();
     project.fixture("gtest", "out dir/unit", &["pass"]).fixture("catch2", "other/api", &["A"]);
     project.write("docs/mkdocs.yml", "site_name: x\n");
@@ -19,13 +19,7 @@ fn a_small_project_gets_one_runner_and_one_job() {
     assert_eq!(project.run(RUN).exits(0).statuses(), ["A: passed", "pass: passed"]);
 
     let plan = project.run("plan --format json").exits(0).json();
-    let workflow: serde_json::Value = serde_saphyr::from_str(&project.read(WORKFLOW)).unwrap();
-    let jobs = Vec::from_iter(workflow["jobs"].as_object().unwrap().values());
-    let ([job], [shard]) = (&jobs[..], &plan["shards"].as_array().unwrap()[..]) else {
-        panic!("{workflow} {plan}")
-    };
-    let mut steps = job["steps"].as_array().unwrap().iter();
-    assert!(steps.any(|step| step["with"]["runner"] == shard["runner"]), "{job}");
+    assert_eq!(plan["shards"].as_array().unwrap().len(), 1);
 }
 
 #[test]
@@ -60,7 +54,7 @@ fn a_tree_with_every_kind_of_manifest_gets_the_three_runners() {
 
     project.run("init").exits(0);
     insta::assert_snapshot!(project.read("wavegate.yml"));
-    assert!(project.read(WORKFLOW).contains("/.github/workflows/wavegate.yml@"));
+    assert!(project.read(WORKFLOW).contains("uses: ./.github/workflows/wavegate.yml\n"));
     let mut ran = project.run(&format!("{RUN} --runner amd_linux")).exits(0).statuses();
     ran.retain(|line| !line.ends_with("excluded"));
     assert_eq!(ran, ["A: passed", "C: passed", "G.x: passed", "OCLPerfDispatchSpeed[0]: passed"]);
@@ -94,6 +88,77 @@ fn init_overwrites_and_shadows_nothing() {
         assert_eq!([config, WORKFLOW].map(|file| project.read(file)), ["mine", "mine too"]);
         assert_eq!(project.shell("ls").exits(0).stdout.trim(), config);
     }
+}
+
+const REUSABLE: [&str; 2] =
+    [".github/workflows/wavegate.yml", ".github/workflows/wavegate-runner.yml"];
+
+#[test]
+fn the_reusable_workflows_need_nothing_of_our_repository_but_the_action() {
+    let project = Project::new();
+    project.run("init").exits(0).warns("do not yet say where wavegate is");
+    project.run("init --update --action acme/wavegate@v1").exits(0);
+    for file in REUSABLE.into_iter().chain([WORKFLOW]) {
+        let text = project.read(file);
+        for used in text.lines().filter_map(|line| line.split_once("uses: ")).map(|(_, used)| used)
+        {
+            let is_allowed =
+                ["actions/", "./.github/", "acme/wavegate@v1"].map(|start| used.starts_with(start));
+            assert!(is_allowed.contains(&true), "{file} uses {used}");
+        }
+    }
+    project
+        .run("init --update --action 'acme/wavegate@v1 #'")
+        .exits(2)
+        .warns("OWNER/REPOSITORY@REF");
+}
+
+#[test]
+fn ours_are_made_from_the_same_source() {
+    for file in REUSABLE {
+        let name = file.rsplit('/').next().unwrap();
+        let made = Project::new()
+            .shell(&format!("{:?} {name}", repository().join("scripts/own-workflow.sh")));
+        let ours = std::fs::read_to_string(repository().join(file)).unwrap();
+        assert!(made.exits(0).stdout == ours, "run: scripts/own-workflow.sh {name} >{file}");
+    }
+}
+
+#[test]
+fn check_and_update_keep_them_current_and_touch_nothing_else() {
+    let project = Project::new();
+    project.run("init --check").exits(1).warns("wavegate.yml is missing");
+    assert!(!project.path(".github").exists());
+    project.run("init --action acme/wavegate@v1").exits(0);
+    project.write(WORKFLOW, "mine").write("wavegate.yml", "mine too");
+    // As a tool that pins actions leaves them, in a checkout on Windows.
+    for file in REUSABLE {
+        project.write(
+            file,
+            project
+                .read(file)
+                .replace("wavegate@v1", "wavegate@0123abc # v1")
+                .replace('\n', "\r\n"),
+        );
+    }
+    project.run("init --check").exits(0).warns("are current");
+
+    let current = project.read(REUSABLE[1]).replace('\r', "");
+    project.write(REUSABLE[1], current.replace("fail-fast: false", "fail-fast: true"));
+    project.run("init --check").exits(1).warns("wavegate-runner.yml differs");
+    project.run("init --update").exits(0).warns("use acme/wavegate@0123abc # v1");
+    assert_eq!(project.read(REUSABLE[1]), current);
+    assert_eq!([WORKFLOW, "wavegate.yml"].map(|file| project.read(file)), ["mine", "mine too"]);
+}
+
+#[test]
+fn a_workflow_of_the_users_own_under_that_name_is_never_lost() {
+    let project = Project::new();
+    project.write(REUSABLE[0], "on: push\njobs: {}\n");
+    for (flag, code) in [("", 0), ("--check", 1), ("--update", 2)] {
+        project.run(&format!("init {flag}")).exits(code).warns("that wavegate did not write");
+    }
+    assert_eq!(project.read(REUSABLE[0]), "on: push\njobs: {}\n");
 }
 
 #[test]

@@ -97,6 +97,16 @@ fn results_of_format_2_open_whole() {
 }
 
 #[test]
+fn jobs_of_format_2_open_whole() {
+    let report = stored(2).run("report jobs/results --format json").exits(1);
+    let expected = ["*: not-run", "boots: failed", "left: excluded", "unbuilt: not-run"];
+    assert_eq!(report.statuses(), expected);
+    assert_eq!(report.test("*")["job"], "blas");
+    assert_eq!(report.json()["changes"]["selected"]["blas"]["file"], "blas/gemm.cpp");
+    report.prints("no compiler").prints("because the first job sanity did not pass");
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name() {
     let project = stored(1);
     let newer =

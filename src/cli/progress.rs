@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::terminal;
-use crate::journal::{Attempt, Event};
+use crate::journal::{Attempt, Event, Trouble};
 use crate::model::{Cause, Device, JobId, Status, counted};
 use crate::report::plain;
 use crate::report::text::{BOLD, style};
@@ -53,6 +53,9 @@ impl Progress {
             }
             &Event::Scheduled { tests, workers } => self.begin(tests, workers),
             Event::Attempt(attempt) => self.attempt(attempt),
+            Event::Trouble(Trouble { suite: Some(suite), message, .. }) => {
+                self.warn(&format!("suite {suite}: {message}"));
+            }
             Event::Trouble(trouble) => self.warn(&trouble.message),
             Event::Retired(sick) => {
                 self.warn(&format!("{} is retired: {}", sick.device, sick.reason))

@@ -211,7 +211,8 @@ impl<'a> Workload<'a> {
     }
 
     pub fn may_have_servers(&self) -> bool {
-        !self.gates.is_empty()
+        let is_set_up = |pool: &PoolOf| !pool.suite.resolved.settings.setup().is_empty();
+        !self.gates.is_empty() || self.pools.iter().any(is_set_up)
     }
 
     pub fn key(&self, test: TestId) -> TestKey<&str> {

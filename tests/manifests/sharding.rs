@@ -73,10 +73,13 @@ fn a_shard_with_nothing_to_run_gets_no_job() {
 }
 
 #[test]
-fn more_jobs_than_github_allows_are_refused() {
+fn more_jobs_on_one_runner_than_github_allows_are_refused() {
     let project = configured("amd_linux: , nvidia_linux: ", "kind: gtest, binaries: t");
-    project.run("plan --shards 128").exits(0).prints(": 256 jobs\n");
-    project.run("plan --shards 129").exits(2).warns("the plan has 258 jobs, and GitHub allows 256");
+    project.run("plan --shards 256").exits(0).prints(": 512 jobs\n");
+    let suites = "a: { kind: gtest, binaries: t, job: { shards: 200 } }, \
+                  b: { kind: gtest, binaries: t, job: { shards: 57 } }";
+    let refused = Project::with_suites(suites).run("plan").exits(2);
+    refused.warns("runner cpu_linux has 257 jobs, and GitHub allows 256");
 }
 
 #[test]

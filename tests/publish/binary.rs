@@ -6,6 +6,7 @@ use super::workflow::{HEAD, OTHER_COMMIT, Workflow, assert_has};
 use crate::support::{Outcome, Project, repository};
 
 const BINARY: &str = "#!/bin/sh\necho the released wavegate\n";
+const CURRENT: &str = concat!("exec ", env!("CARGO_BIN_EXE_wavegate"), r#" "$@""#);
 const SH: &str = "sh action/scripts/find-binary.sh";
 
 /// A machine with a small copy of the action, and neither wavegate nor Rust.
@@ -15,7 +16,7 @@ fn machine() -> Workflow {
         project.write(&format!("action/{file}"), "");
     }
     project.write("action/Cargo.toml", "version = \"1.2.3\"\n").write("temp/path", "");
-    let tools = "sh bash cat chmod cp curl cut dirname find getconf grep head mkdir mktemp mv rm sed \
+    let tools = "sh bash cat chmod cp curl cut dirname find getconf grep head mkdir mktemp mv rm rmdir sed \
                  sha256sum sort tr";
     let scripts = repository().join("scripts");
     let copy = format!("cp -r '{}' action; mkdir bin", scripts.display());
@@ -72,13 +73,63 @@ fn a_pinned_commit_takes_only_the_release_built_from_it() {
 #[test]
 fn a_given_binary_comes_first_and_then_one_on_path() {
     let mut machine = machine();
-    machine.project.write("bin/wavegate", "").shell("chmod +x bin/wavegate").exits(0);
+    machine.project.script("bin/wavegate", CURRENT);
     find(&machine).exits(0).prints("from PATH");
     machine.project.env("WAVEGATE_INPUT_BINARY", "given");
     find(&machine).exits(1).prints("which is not a file");
     machine.project.write("given", "#!/bin/sh\necho the given wavegate\n");
     find(&machine).exits(0).prints("the given wavegate");
     assert!(machine.github.requests().is_empty());
+}
+
+#[track_caller]
+fn assert_an_old_one_on_path_is_passed_over(machine: &Workflow, script: &str) {
+    let find = || machine.project.shell(&format!("{script} find")).exits(0);
+    for old in ["echo 'error: unexpected argument' >&2; exit 2", "echo wavegate 0.1.0", "echo 1"] {
+        machine.project.script("bin/wavegate", old);
+        find()
+            .prints("::notice title=wavegate::The wavegate on PATH is too old")
+            .prints("from source");
+    }
+    machine.project.script("bin/wavegate", CURRENT);
+    find().prints("from PATH");
+    std::fs::remove_file(machine.project.path("bin/wavegate")).unwrap();
+}
+
+#[test]
+fn one_on_path_that_is_too_old_is_passed_over() {
+    assert_an_old_one_on_path_is_passed_over(&machine(), SH);
+}
+
+/// As an artifact delivers it: without its executable bit, where the system has one.
+#[track_caller]
+fn assert_a_handed_build_is_used_and_removed(machine: &mut Workflow, script: &str, program: &str) {
+    let folder = machine.project.path("temp/own").display().to_string();
+    machine.project.env("WAVEGATE_JOB_FOLDER", folder);
+    let handed = format!("temp/own/handed/artifact/{program}");
+    if program.ends_with(".exe") {
+        machine.project.script(&handed, CURRENT);
+    } else {
+        machine.project.write(&handed, format!("#!/bin/sh\n{CURRENT}"));
+    }
+    machine.project.shell(&format!("{script} build")).exits(0).prints("this run handed over");
+    machine.project.shell(&format!("{script} clean")).exits(0);
+    assert!(!machine.project.path("temp/own").exists());
+}
+
+#[test]
+fn a_build_that_was_handed_over_needs_no_rust() {
+    assert_a_handed_build_is_used_and_removed(&mut machine(), SH, "wavegate");
+}
+
+#[test]
+fn it_builds_inside_a_callers_cargo_workspace() {
+    let project = Project::new();
+    project.write("Cargo.toml", "[workspace]\n").write(".wavegate-action/src/main.rs", "");
+    project.write(".wavegate-action/Cargo.toml", include_str!("../../Cargo.toml"));
+    let root = "locate-project --workspace --manifest-path .wavegate-action/Cargo.toml";
+    let found = project.shell(&format!("{:?} {root}", env!("CARGO"))).exits(0);
+    found.prints("/.wavegate-action/Cargo.toml");
 }
 
 #[test]
@@ -120,6 +171,8 @@ fn the_windows_script_does_likewise() {
     let script = format!("'{}' -NoProfile -File action/scripts/find-binary.ps1", pwsh.display());
     machine.project.env("POWERSHELL_TELEMETRY_OPTOUT", 1).env("POWERSHELL_UPDATECHECK", "Off");
     assert_key_covers_the_source(&machine, &script);
+    assert_an_old_one_on_path_is_passed_over(&machine, &script);
+    assert_a_handed_build_is_used_and_removed(&mut machine, &script, "wavegate.exe");
     release(&machine, "wavegate-windows-x64.exe", "tampered");
     machine.project.shell(&format!("{script} find")).exits(1).prints("It was not run");
 }

@@ -1,6 +1,7 @@
 //! `publish` and the action's steps, against the stand-in for GitHub.
 
 mod binary;
+mod changed;
 mod check;
 mod checkout;
 mod comment;
@@ -11,6 +12,7 @@ mod openapi;
 mod steps;
 mod transport;
 mod untrusted_text;
+mod windows_setup;
 mod workflow;
 
 pub use follow_up::zip_of_folder;

@@ -1,7 +1,7 @@
 //! The steps of `action.yml`, started as the runner starts them: with wavegate as their shell.
 
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ fn step(workflow: &Workflow, name: &str, inputs: &[(&str, &str)]) -> Command {
     command
 }
 
-fn finish(workflow: &Workflow, name: &str, inputs: &[(&str, &str)]) -> Outcome {
+pub fn finish(workflow: &Workflow, name: &str, inputs: &[(&str, &str)]) -> Outcome {
     step(workflow, name, inputs).output().unwrap().into()
 }
 
@@ -54,7 +54,10 @@ fn inputs_are_data_and_every_declared_output_is_set() {
     let action: Value = serde_saphyr::from_str(ACTION).unwrap();
     let declared = action["outputs"].as_object().unwrap();
     assert!(!declared.is_empty());
-    for name in declared.keys() {
+    finish(&workflow, "matrices", &[("RUNNER", "cpu_linux")]).exits(0);
+    // The action works that one out from two steps.
+    assert_eq!(workflow.output("has-windows"), "false");
+    for name in declared.keys().filter(|name| *name != "needs-windows-build") {
         assert_ne!(workflow.output(name), "");
     }
 }
@@ -76,21 +79,86 @@ fn a_wrong_input_is_named() {
     finish(&workflow, "publish", &[("COMMENT", "often")])
         .exits(2)
         .warns("invalid value 'often' for '--comment");
-    finish(&workflow, "run", &[("SHARD", "1/1")]).exits(3).warns("this run has no plan");
+    let unplanned = finish(&workflow, "run", &[("SHARD", "1/1")]).exits(3);
+    unplanned.warns("this run has no plan").warns("re-run all jobs");
 }
 
 #[test]
-fn more_than_256_jobs_are_refused_at_plan_time() {
+fn a_plan_of_600_jobs_gives_each_runner_matrices_that_github_takes() {
+    let runners: String = (1..=8).map(|n| format!("r{n}: {{ platform: amd_linux }}, ")).collect();
+    let suites: String = (1..=37).map(|n| format!("s{n}: {{ job: {{ shards: 2 }} }}, ")).collect();
     let project = Project::new();
     project.write(
         "wavegate.yml",
-        "runners: { amd_linux: , nvidia_linux: }\nsuites: { s: { kind: gtest, binaries: s } }",
+        format!(
+            "runners: {{ {runners} }}\ndefaults: {{ kind: gtest, binaries: t }}\n\
+             suites: {{ {suites} sanity: {{ job: {{ first: true }} }} }}"
+        ),
     );
     let workflow = Workflow::of(project);
-    finish(&workflow, "plan", &[("SHARDS", "128")]).exits(0);
-    finish(&workflow, "plan", &[("SHARDS", "129")])
-        .exits(2)
-        .warns("the plan has 258 jobs, and GitHub allows 256");
+    let rows = |output| {
+        let matrix: Value = serde_json::from_str(&workflow.output(output)).unwrap();
+        matrix["include"].as_array().unwrap().clone()
+    };
+    finish(&workflow, "plan", &[]).exits(0).prints("304 jobs in 600 shards");
+    assert_eq!(rows("runners").len(), 8);
+    finish(&workflow, "matrices", &[("RUNNER", "r3")]).exits(0);
+    assert_eq!(
+        Vec::from_iter(rows("first-matrix").iter().map(|row| &row["id"])),
+        ["r3-sanity-1of1"]
+    );
+    assert_eq!(rows("matrix").len(), 74);
+}
+
+#[test]
+fn first_jobs_are_judged_whole_and_whether_or_not_they_are_required() {
+    for (command, required, verdict) in [
+        ("'true'", true, "passed"),
+        ("'false'", false, "failed"),
+        ("[sh, -c, exit 77]", true, "incomplete"),
+    ] {
+        let workflow = Workflow::of(Project::with_suites(&format!(
+            "sanity: {{ kind: command, tests: {{ t: {command} }}, skip-code: 77, \
+             job: {{ first: true, required: {required} }} }}, rest: {{ kind: command, tests: {{ t: 'true' }} }}"
+        )));
+        let runner = ("RUNNER", "cpu_linux");
+        finish(&workflow, "plan", &[]).exits(0);
+        finish(&workflow, "first-verdict", &[runner]).exits(0);
+        assert_eq!(workflow.output("verdict"), "incomplete");
+        finish(&workflow, "run", &[runner, ("JOB", "sanity"), ("SHARD", "1/1")]);
+        finish(&workflow, "first-verdict", &[runner]).exits(0);
+        assert_eq!(workflow.output("verdict"), verdict);
+    }
+}
+
+#[test]
+fn what_an_earlier_job_left_is_not_taken_for_this_ones() {
+    let mut workflow = Workflow::planned();
+    workflow
+        .project
+        .env("WAVEGATE_JOB_FOLDER", workflow.project.path("temp/own").display().to_string());
+    workflow.project.write("temp/wavegate/wavegate/history.db", "of another repository");
+    finish(&workflow, "prepare", &[("COMMAND", "run")]).exits(0);
+    assert_has(&workflow.output("results-dir"), "/temp/own/");
+    assert_has(&workflow.output("history-file"), "/temp/wavegate/wavegate/history.db");
+    assert!(!workflow.project.path("temp/wavegate/wavegate/history.db").exists());
+
+    // Like a root container's file, a folder cannot be removed that way.
+    workflow.project.write("temp/wavegate/wavegate/history.db/stuck", "");
+    finish(&workflow, "prepare", &[("COMMAND", "plan")]).exits(0);
+    assert_has(&workflow.output("history-file"), "/temp/own/");
+}
+
+#[test]
+fn the_time_that_a_job_spent_on_its_set_up_counts_against_its_limit() {
+    let mut workflow = Workflow::of(Project::with_suites(
+        "s: { kind: command, tests: { slow: [sleep, '300'] }, job: { timeout: 1h } }",
+    ));
+    let an_hour_ago = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs() - 3600;
+    workflow.project.env("WAVEGATE_JOB_BEGAN", an_hour_ago);
+    finish(&workflow, "plan", &[]).exits(0);
+    let outcome = finish(&workflow, "run", &[("JOB", "s"), ("SHARD", "1/1")]).exits(3);
+    outcome.prints("out of time within the job's `timeout` of 1h");
 }
 
 #[test]

@@ -16,6 +16,8 @@ struct Line {
     shards: Vec<Option<usize>>,
     /// How it differs from its runner, on any of them.
     remarks: IndexSet<String>,
+    /// The labels that it has in place of its runner's.
+    machines: IndexSet<String>,
     is_first: bool,
 }
 
@@ -26,10 +28,14 @@ pub fn table(plan: &Plan) -> String {
             let line = lines.entry(job.name.as_deref().unwrap_or("(default)")).or_insert(Line {
                 shards: vec![None; plan.runners.len()],
                 remarks: IndexSet::new(),
+                machines: IndexSet::new(),
                 is_first: job.first,
             });
             line.shards[column] = Some(plan.shards_of_job(job).count());
             line.remarks.extend(remarks(job, &planned.default_job));
+            if job.runner.runs_on != planned.runner().runs_on {
+                line.machines.insert(labels(&job.runner.runs_on));
+            }
         }
     }
     lines.sort_by_key(|_, line| !line.is_first);
@@ -56,7 +62,13 @@ impl Line {
             |shards: Option<usize>| shards.map_or("·".to_owned(), |count| count.to_string());
         let mut cells = vec![name.to_owned()];
         cells.extend(self.shards.into_iter().map(figure));
-        cells.push(Vec::from_iter(self.remarks).join(", "));
+        let mut remarks = Vec::from_iter(self.remarks);
+        match &Vec::from_iter(self.machines)[..] {
+            [] => {}
+            [only] => remarks.push(format!("on {only}")),
+            _ => remarks.push("on other machines".to_owned()),
+        }
+        cells.push(remarks.join(", "));
         cells
     }
 }
@@ -72,9 +84,6 @@ fn remarks(job: &JobPlan, default_job: &JobPlan) -> Vec<String> {
     }
     if own.gpus != usual.gpus {
         remarks.push(counted(own.gpus as usize, "GPU"));
-    }
-    if own.runs_on != usual.runs_on {
-        remarks.push(format!("on {}", labels(&own.runs_on)));
     }
     remarks
 }
