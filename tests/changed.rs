@@ -154,6 +154,7 @@ fn a_change_that_selects_nothing_is_green_and_says_why() {
     project.write("docs/guide.txt", "new");
     let outcome = project.run("run --changed main").exits(0);
     outcome.prints("every changed file is in ignore-paths").prints("the change affects no suite");
+    project.run("report").exits(0).prints("the change affects no suite");
     project.run("plan --changed main --out plan.json").exits(0);
     project.run("report --plan plan.json").exits(0);
 }

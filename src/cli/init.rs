@@ -1,9 +1,10 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::source::SourceFlags;
 use super::terminal;
 use crate::device::local_platform;
 use crate::error::{Error, Result};
+use crate::git;
 use crate::model::{Verdict, counted};
 use crate::project::{Action, Creation, Freshness, Reusable, Starter};
 
@@ -61,6 +62,13 @@ fn start(reusable: &[Reusable]) -> Result<()> {
             Creation::Written => terminal::say(&format!("wrote {path}")),
             Creation::LeftAlone => terminal::warn(format!("{path} exists, and is left as it is")),
         }
+    }
+    if git::text(Path::new("."), &["rev-parse", "--show-prefix"]).is_ok_and(|path| !path.is_empty())
+    {
+        terminal::warn(
+            "GitHub reads workflows only at the top of a repository; \
+             move .github there, and in gpu-tests.yml give the config's path as `config`",
+        );
     }
     let left_alone = reusable.iter().filter(|each| each.freshness != Freshness::Missing);
     left_alone.filter_map(complaint).for_each(terminal::warn);

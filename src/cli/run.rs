@@ -14,11 +14,11 @@ use crate::error::{Error, Result};
 use crate::github::{Context, check_checkout, in_actions, job_began};
 use crate::input::Variables;
 use crate::journal::{self, Event, Results};
-use crate::ledger::{Evidence, Ledger, Scope, Workflow};
+use crate::ledger::{Evidence, Ledger, Workflow};
 use crate::model::{Glob, History, JobId, Time, Verdict};
-use crate::plan::{self, JobPlan, Plan, RunnerPlan};
+use crate::plan::{self, Plan, RunnerPlan};
 use crate::process;
-use crate::run::{Options, Run, Stop};
+use crate::run::{Options, Sequence, Step, Stop};
 
 /// What a stored plan has already settled.
 const FROZEN: [&str; 15] = [
@@ -100,41 +100,25 @@ impl Args {
         let options = &self.options(&plan, &context);
         let runner = &planned.runner().name;
         let only = self.part.id(runner);
-        let shards_of = |job| {
-            let all = plan.shards_of_job(job).map(|shard| &shard.job);
-            Vec::from_iter(all.filter(|&id| only.as_ref().is_none_or(|only| only == id)))
-        };
-        if jobs.iter().all(|job| shards_of(job).is_empty()) {
+        let mut steps = Vec::new();
+        for job in jobs {
+            let shards = plan.shards_of_job(job).map(|shard| &shard.job);
+            let wanted = shards.filter(|&shard| only.as_ref().is_none_or(|only| only == shard));
+            steps.extend(wanted.map(|shard| Step { job, shard }));
+        }
+        if steps.is_empty() {
             terminal::say(&format!("the plan has nothing for {runner} to run here"));
         }
 
-        let (history, workflow) = (&history, Workflow::default());
-        let run = |planned| Run { plan: &plan, planned, history, options, stop };
+        let history = &history;
         let observer = |job: &JobId| {
             let mut progress = Progress::new(job);
             move |event: &Event| progress.show(event)
         };
-        let (first, rest): (Vec<&JobPlan>, Vec<&JobPlan>) = jobs.iter().partition(|job| job.first);
-        let mut journals = Vec::new();
-        for &job in &first {
-            journals.extend(run(job).shards(&shards_of(job), observer).await?);
-        }
-        let mut may_go_on = true;
-        if !first.is_empty() && !rest.is_empty() {
-            let (results, scope) =
-                (Results::new(Ok(plan.clone()), journals), Scope::FirstJobs(runner));
-            let evidence = Evidence { results: &results, history, scope, workflow };
-            may_go_on = Ledger::new(&evidence).verdict == Verdict::Passed;
-            journals = results.journals;
-        }
-        for job in rest {
-            if may_go_on {
-                journals.extend(run(job).shards(&shards_of(job), observer).await?);
-            } else {
-                run(job).hold_back(&shards_of(job))?;
-            }
-        }
+        let journals =
+            Sequence { plan: &plan, steps, history, options, stop }.run(observer).await?;
 
+        let workflow = Workflow::default();
         let results = &Results::new(Ok(plan), journals);
         let scope = self.part.scope(runner, only.as_ref());
         conclude(&Ledger::new(&Evidence { results, history, scope, workflow }), self.format)

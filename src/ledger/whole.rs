@@ -107,12 +107,19 @@ impl Ledger {
         }
     }
 
-    /// For an incomplete run, whether running again can help.
+    /// For an incomplete run, whether running again can help, if that can be said.
     pub fn retry_can_help(&self) -> Option<bool> {
         if self.verdict != Verdict::Incomplete {
             return None;
         }
-        Some(self.problems.iter().any(|problem| problem.gating && problem.retry_can_help))
+        let gating = || self.problems.iter().filter(|problem| problem.gating);
+        if gating().any(|problem| problem.retry_can_help) {
+            return Some(true);
+        }
+        // A set-up may be a download, and a first job a check of the machine.
+        let may_be_passing =
+            |problem: &Problem| matches!(problem.kind, ProblemKind::Setup | ProblemKind::HeldBack);
+        if gating().any(may_be_passing) { None } else { Some(false) }
     }
 }
 

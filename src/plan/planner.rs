@@ -119,13 +119,17 @@ impl JobPlanner<'_> {
         }
         all.extend(rest);
 
-        let mut named_jobs = Vec::new();
+        let (mut default_job, mut named_jobs) = (None, Vec::new());
         for Drafted { job, shards, excluded } in all {
             plan.shards.extend(shards);
             plan.excluded.extend(excluded);
-            named_jobs.push(job);
+            if job.name.is_some() {
+                named_jobs.push(job);
+            } else {
+                default_job = Some(job);
+            }
         }
-        let default_job = named_jobs.remove(first.len());
+        let default_job = default_job.expect("every runner has a default job");
         plan.runners.push(RunnerPlan { default_job, named_jobs });
     }
 

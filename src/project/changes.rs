@@ -81,6 +81,8 @@ impl<'a> Repository<'a> {
     /// Otherwise one run's results would make the next select everything.
     fn is_our_output(&self, file: &Path) -> bool {
         let holds_results = |folder: &Path| self.root.join(folder).join(journal::FILE).exists();
-        file.ends_with(journal::PLAN_FILE) || file.ancestors().any(holds_results)
+        let is_a_plan =
+            file.ends_with(journal::PLAN_FILE) && journal::read_plan(&self.root.join(file)).is_ok();
+        is_a_plan || file.ancestors().any(holds_results)
     }
 }

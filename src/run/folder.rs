@@ -54,21 +54,21 @@ impl Folder {
         let earlier = if resume { self.earlier(plan)? } else { Events::default() };
         let unwritable = |cause| Error::writing(&self.path, cause);
         if earlier.events.is_empty() {
-            self.clear().map_err(unwritable)?;
+            self.clear()?;
         }
         fs::create_dir_all(self.path.join("logs")).map_err(unwritable)?;
         stored::write(&self.path.join(PLAN_FILE), plan)?;
         Ok(earlier)
     }
 
-    /// For a shard that is not to start, so that an earlier run's results do not stand for it.
-    pub fn discard(self) -> Result<()> {
-        self.clear().map_err(|cause| Error::writing(&self.path, cause))?;
+    /// For a shard that is not to start.
+    pub fn remove_if_empty(self) {
         let Self { path, _lock: lock } = self;
         drop(lock);
-        // An empty folder does no harm.
-        _ = fs::remove_dir_all(path);
-        Ok(())
+        if names_in(&path) == [LOCK_FILE] {
+            // If it stays, it does no harm.
+            _ = fs::remove_dir_all(path);
+        }
     }
 
     fn earlier(&self, plan: &Plan) -> Result<Events> {
@@ -92,10 +92,12 @@ impl Folder {
         Reader::whole(&journal)
     }
 
-    fn clear(&self) -> std::io::Result<()> {
+    pub fn clear(&self) -> Result<()> {
         for name in names_in(&self.path).into_iter().filter(|name| name != LOCK_FILE) {
             let path = self.path.join(name);
-            if path.is_dir() { fs::remove_dir_all(path)? } else { fs::remove_file(path)? }
+            let removed =
+                if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+            removed.map_err(|cause| Error::writing(&self.path, cause))?;
         }
         Ok(())
     }

@@ -23,6 +23,7 @@ mod report;
 mod reproduce;
 mod requirements;
 mod schedule;
+mod sequence;
 mod setup;
 mod shard;
 mod site;
@@ -35,7 +36,8 @@ mod watch;
 mod workload;
 mod wrapper;
 
+pub use sequence::{Sequence, Step};
 pub use setup::Setup;
-pub use shard::{Options, Run};
+pub use shard::Options;
 pub use stop::Stop;
 pub use suite::PreparedSuite;

@@ -22,7 +22,7 @@ use crate::device::Machine;
 use crate::error::Result;
 use crate::input::{Variables, stored};
 use crate::inventory::{Binary, Turns, Unlistable};
-use crate::journal::{Event, Header, Journal, TroubleKind};
+use crate::journal::{Event, Header, TroubleKind};
 use crate::model::{Cards, FORMAT, History, JobId, Listing, Status, counted};
 use crate::plan::{JobPlan, Plan, Roster};
 use crate::process::{self, Secrets};
@@ -50,6 +50,8 @@ pub struct Run<'a> {
     pub history: &'a History,
     pub options: &'a Options,
     pub stop: &'a Stop,
+    /// Other shards' folders, which are emptied when this one's is.
+    pub outdated: &'a [Folder],
 }
 
 /// Whether a shard did all that the machine allowed.
@@ -60,37 +62,7 @@ enum Completion {
 }
 
 impl Run<'_> {
-    /// Runs these shards in turn, and returns their journals. Each one's events are shown to an
-    /// observer that `observe` makes.
-    pub async fn shards<Observer: FnMut(&Event)>(
-        &self,
-        jobs: &[&JobId],
-        observe: impl Fn(&JobId) -> Observer,
-    ) -> Result<Vec<Journal>> {
-        let lock = |job: &&JobId| Folder::lock(&self.options.out, job, self.options.attempt);
-        let folders: Vec<Folder> = jobs.iter().map(lock).collect::<Result<_>>()?;
-        let mut journals = Vec::new();
-        for (job, folder) in jobs.iter().zip(&folders) {
-            let finished = self.shard_in_time(job, folder, &mut observe(job)).await;
-            process::kill_strays();
-            finished?;
-            journals.extend(Journal::read(&folder.journal())?);
-        }
-        Ok(journals)
-    }
-
-    /// Leaves these shards with no results, unless those are being resumed.
-    pub fn hold_back(&self, jobs: &[&JobId]) -> Result<()> {
-        if self.options.resume {
-            return Ok(());
-        }
-        for job in jobs {
-            Folder::lock(&self.options.out, job, self.options.attempt)?.discard()?;
-        }
-        Ok(())
-    }
-
-    async fn shard_in_time(
+    pub async fn shard_in_time(
         &self,
         job: &JobId,
         folder: &Folder,
@@ -125,6 +97,7 @@ impl Run<'_> {
         let layered = preparation.iter().flat_map(Preparation::variables);
         let secrets = Secrets::among(Secrets::inherited().chain(layered).chain(runner.env.clone()));
 
+        self.outdated.iter().try_for_each(Folder::clear)?;
         let earlier = folder.prepare(self.plan, self.options.resume)?;
         let mut recorder = Recorder::begin(folder, self.header(job), earlier, secrets, observer)?;
         let devices = machine.as_ref().map(Machine::devices).unwrap_or_default();

@@ -165,3 +165,19 @@ fn a_glob_narrows_down_the_runners_that_this_machine_may_be() {
         "cpu_linux"
     );
 }
+
+#[test]
+fn an_earlier_runs_passes_do_not_stand_for_jobs_that_a_run_never_reached() {
+    let mut project = configured(
+        "runners: { cpu_linux: }
+defaults: { kind: command, job: {} }
+suites:
+  a: { tests: { a: ['true'] } }
+  b: { tests: { b: ['true'] }, env: { X: '${NEEDED}' } }
+  z: { tests: { z: [test, '!', -e, broken] } }",
+    );
+    project.shell(&format!("NEEDED=1 {} run", env!("CARGO_BIN_EXE_wavegate"))).exits(0);
+    project.write("broken", "").run("run").exits(2);
+    project.run("report").exits(3);
+    project.env("NEEDED", 1).run("run --resume").exits(1);
+}

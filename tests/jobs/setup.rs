@@ -66,7 +66,7 @@ fn a_failure_leaves_its_own_suite_not_run_and_shows_the_output() {
              other: {{ kind: command, tests: {{ u: 'true' }} }}"
         ));
         project.fixture("gtest", "unit", &["pass"]);
-        project.run("run").exits(3).prints(message).prints("Running again will not help");
+        project.run("run").exits(3).prints(message);
         let report = project.run("report --format json");
         assert_eq!(report.statuses(), ["*: not-run", "t: not-run", "u: passed"]);
         assert_eq!(report.test("t")["reason"], "its suite's `setup` failed");
