@@ -17,7 +17,7 @@ usage: scripts/install.sh GROUP...
   catch2-3   Catch2 3 beside the system's Catch2 (needs micromamba)
   cmake      the newest CMake beside the system's, and not on PATH (needs micromamba)
   googletest GoogleTest's source, with its samples and its own tests
-  suites     piglit, valgrind, Open MPI, lit, the newest pytest, and pyopencl with its tests
+  suites     piglit, valgrind, gdb, eu-stack, Open MPI, lit, the newest pytest, and pyopencl with its tests
   hip        hipcc, for examples/hip
   windows    Wine, MinGW and Rust's standard library for Windows (may need micromamba)
   actions    act, PowerShell, workflow linters and GitHub's API description (needs micromamba)
@@ -208,7 +208,7 @@ group_googletest() {
 
 group_suites() {
   group_example
-  from_apt piglit valgrind openmpi-bin libopenmpi-dev
+  from_apt gdb elfutils piglit valgrind openmpi-bin libopenmpi-dev
   python_suites
 }
 

@@ -118,7 +118,7 @@ fn a_newer_format_is_refused_by_name() {
         .warns("events.jsonl: it has format 3,");
     rusqlite::Connection::open(project.path("history.db"))
         .unwrap()
-        .pragma_update(None, "user_version", 2)
+        .pragma_update(None, "user_version", 3)
         .unwrap();
-    project.run("history show --history history.db").exits(2).warns("history.db: it has format 2,");
+    project.run("history show --history history.db").exits(2).warns("history.db: it has format 3,");
 }

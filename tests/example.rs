@@ -16,7 +16,7 @@ fn the_example_passes_in_two_shards_and_shows_its_kernels() {
         .run("report")
         .exits(0)
         .prints("kernels on cpu_linux")
-        .prints("passed: 26 passed, 1 skipped, 0 absent, 0 flaky");
+        .prints("passed: 26 passed, 1 skipped, ");
 
     let report = project.run("report --format json").exits(0);
     for (name, status) in [

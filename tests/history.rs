@@ -64,7 +64,7 @@ fn assert_in_order(text: &str, parts: &[&str]) {
 #[track_caller]
 fn assert_all_clear(comment: &str) {
     let troubled =
-        ["Failures", "Flaky tests", "base branch"].iter().any(|sign| comment.contains(sign));
+        ["#### ", "Flaky tests", "base branch"].iter().any(|sign| comment.contains(sign));
     assert!(comment.contains("✅") && !troubled, "{comment}");
 }
 
@@ -74,21 +74,21 @@ fn comments_follow_a_break_a_flake_a_fix_and_a_vanished_test() {
     assert_all_clear(&push(&project, "aaaaaaa1", 0));
 
     behave(&project, "copy", "fail");
-    assert_in_order(&push(&project, "bbbbbbb2", 1), &["❌", "`copy` failed", "· new"]);
+    assert_in_order(
+        &push(&project, "bbbbbbb2", 1),
+        &["❌", "1 new failure", "- `copy` on", "· new"],
+    );
 
     behave(&project, "ipc", "flake");
     let old = "also failing on the base branch since bbbbbbb";
     let comment = push(&project, "ccccccc3", 1);
-    assert_in_order(&comment, &["❌", "`copy` failed", old, "Flaky tests", "`ipc` flaky", "· new"]);
+    assert_in_order(&comment, &["❌", "- `copy` on", old, "Flaky tests", "- `ipc` on", "· new"]);
 
     behave(&project, "peer", "fail");
     behave(&project, "ipc", "fail");
     let flake = "known flake, 1 of the last 3 runs";
     let comment = push(&project, "ddddddd4", 1);
-    assert_in_order(
-        &comment,
-        &["`peer` failed", "· new", "`ipc` failed", flake, "`copy` failed", old],
-    );
+    assert_in_order(&comment, &["- `peer` on", "· new", "- `ipc` on", flake, "- `copy` on", old]);
 
     let ranks = show(&project);
     let broken = &ranks["longest_broken"][0];
@@ -151,7 +151,7 @@ fn an_order_dependent_test_runs_alone_and_is_still_known_when_it_is_tried_again(
     assert!(push(&project, "a", 0).contains("broken by an earlier test"));
 
     project.write("trace", "");
-    assert!(push(&project, "b", 0).contains(", 0 flaky"));
+    assert!(!push(&project, "b", 0).contains("flaky"));
     let trace = project.read("trace");
     let processes: HashSet<_> = trace.lines().map(|line| line.split('\t').next()).collect();
     assert_eq!((trace.lines().count(), processes.len()), (2, 2));

@@ -1,6 +1,8 @@
 //! `report --format html`, as a file and in a browser.
 
 mod browser;
+mod large;
+mod sections;
 
 use serde_json::json;
 

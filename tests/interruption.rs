@@ -272,7 +272,7 @@ fn a_resumed_test_has_the_company_that_it_would_have_had() {
     let mut project =
         Project::with_faults("gtest", &["poison", "a", "victim"], "flaky: fail").traced();
     stop_at(&mut project, 2, Signal::SIGTERM);
-    project.run("run --resume").exits(1).prints("flaky Faults.victim");
+    project.run("run --resume").exits(1).prints("Faults.victim on cpu_linux · after Faults.poison");
 }
 
 #[test]

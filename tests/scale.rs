@@ -39,7 +39,7 @@ fn a_plan_places_only_the_longest_tests_and_still_runs_each_once() {
     for shard in plan["shards"].as_array().unwrap() {
         assert!((shard["estimate_s"].as_f64().unwrap() - 1500.0).abs() < 2.0, "{shard}");
     }
-    project.run("run --plan plan.json").exits(0).prints("passed: 15003 passed");
+    project.run("run --plan plan.json").exits(0).prints("passed: 15,003 passed");
 }
 
 #[test]
@@ -67,7 +67,8 @@ fn history_drops_its_oldest_tests_past_a_million_and_says_so() {
         UPDATE journals SET run = 2;
         DELETE FROM tests;
         WITH RECURSIVE numbers(n) AS (SELECT 1000001 UNION ALL SELECT n + 1 FROM numbers LIMIT 999999)
-        INSERT INTO tests SELECT 'r', 's', n, 'p', 1, NULL, 0, 0, iif(n % 500000 = 7, 1, 2) FROM numbers";
+        INSERT INTO tests SELECT 'r', 's', n, 'p', 1, NULL, 0, 0, iif(n % 500000 = 7, 1, 2), NULL, '[]'
+        FROM numbers";
     database.execute_batch(fill).unwrap();
 
     project.run("run").exits(0);

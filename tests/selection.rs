@@ -74,7 +74,7 @@ fn a_mistyped_filter_among_good_ones_is_not_green_and_is_no_infrastructure_troub
         with_categories(&["a", "b"], "test_categories: { all: { test_patterns: ['*'] } }", "");
     let flags = "--filter Faults.a --filter Faults.c";
     assert_refused(&project, flags, "the filter `Faults.c` matched no test");
-    project.run(&format!("run {flags}")).exits(3).prints("and 1 problem");
+    project.run(&format!("run {flags}")).exits(3).prints("incomplete: 1 problem");
     let markdown = project.run("report --format markdown").prints("### Tests that did not run");
     assert!(!markdown.stdout.contains("Infrastructure"));
 }
@@ -157,7 +157,7 @@ fn a_test_runs_once_for_each_set_of_arguments_that_selects_it() {
         let expected = ["a: passed", "b (standard): passed", "b (strict): failed", "one: passed"];
         assert_eq!(outcome.statuses(), expected);
     }
-    project.run("report").prints("failed Faults.b (strict) (faults").prints("./faults --fail b");
+    project.run("report").prints("Faults.b (strict) on cpu_linux").prints("./faults --fail b");
     let listed = project.run("list --tier full").exits(0).stdout;
     assert_eq!(listed, "Faults.a\nFaults.b (standard)\nFaults.b (strict)\none\n");
 }

@@ -83,7 +83,7 @@ fn a_binary_that_lost_its_permissions_is_reported() {
 fn absences_are_tolerated_only_as_configured() {
     let excused = two_groups("may-be-absent: [graph]");
     excused.shell("rm bin/GraphTest").exits(0);
-    excused.run("run").exits(0).prints("passed: 3 passed, 0 skipped, 1 absent");
+    excused.run("run").exits(0).prints("passed: 3 passed, 1 absent");
     for (settings, code) in
         [("", 3), ("max-absent: 34%", 0), ("max-absent: 1", 0), ("max-absent: 0", 3)]
     {
@@ -169,11 +169,7 @@ suites: { plain: { kind: command, tests: { one: [sh, -c, 'exit ${CODE:-0}'] } } 
     project.run("run --plan plan.json --runner cpu_linux").exits(0);
     project.run("report").exits(0).prints("spare shard 1/1 is missing");
     project.run("run --plan plan.json --runner spare").exits(1);
-    project
-        .run("report")
-        .exits(0)
-        .prints("passed: 1 failed, 1 passed")
-        .prints("note │ not required");
+    project.run("report").exits(0).prints("passed: 1 passed (").prints("note │ not required");
 }
 
 #[test]
@@ -214,8 +210,9 @@ fn the_text_report() {
     );
     let report = project.run("run").exits(1).stdout;
     // Process numbers and source lines are not what this is about.
-    let steady =
-        regex::Regex::new(r"\S*catch2\.cpp:\d+|\d+\.log").unwrap().replace_all(&report, "…");
+    let steady = regex::Regex::new(r"\S*catch2\.cpp:\d+|\d+\.log|\S+ wall time")
+        .unwrap()
+        .replace_all(&report, "…");
     insta::assert_snapshot!(steady);
 }
 

@@ -29,10 +29,11 @@ impl ResultFolders {
 
     /// `history` is asked for once the results are known.
     pub fn ledger(&self, history: impl FnOnce(&Results) -> History) -> Result<Ledger> {
-        let results = &self.find(&Context::from_env()?)?;
+        let context = Context::from_env()?;
+        let results = &self.find(&context)?;
         let history = &history(results);
-        let (scope, workflow) = (Scope::Plan, Workflow::default());
-        Ok(Ledger::new(&Evidence { results, history, scope, workflow }))
+        let workflow = Workflow { base_branch: context.default_branch(), ..Workflow::default() };
+        Ok(Ledger::new(&Evidence { results, history, scope: Scope::Plan, workflow }))
     }
 }
 

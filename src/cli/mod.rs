@@ -8,6 +8,7 @@ mod diff;
 mod doctor;
 mod evidence;
 mod explain;
+mod failed;
 mod history;
 mod init;
 mod lint;

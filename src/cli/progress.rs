@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::terminal;
-use crate::journal::{Attempt, Event, Trouble};
+use crate::journal::{Attempt, Event, StillRunning, Trouble};
 use crate::model::{Cause, Device, JobId, Status, counted};
 use crate::report::plain;
-use crate::report::text::{BOLD, style};
+use crate::report::text::{BOLD, YELLOW, style};
 
 /// A log has a line for each of up to this many tests. Of more, it has only the notable ones.
 const MOST_TO_NAME: usize = 1000;
@@ -52,6 +52,12 @@ impl Progress {
                 terminal::say(&format!("{BOLD}{label}{BOLD:#}: setting up {suite}: {command}"));
             }
             &Event::Scheduled { tests, workers } => self.begin(tests, workers),
+            Event::StillRunning(StillRunning { suite, what, elapsed, limit }) => {
+                let what = plain::line(what, 300);
+                self.say(&format!(
+                    "{YELLOW}slow{YELLOW:#}: {suite} {what} is still running after {elapsed}; its limit is {limit}"
+                ));
+            }
             Event::Attempt(attempt) => self.attempt(attempt),
             Event::Trouble(Trouble { suite: Some(suite), message, .. }) => {
                 self.warn(&format!("suite {suite}: {message}"));

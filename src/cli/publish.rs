@@ -86,6 +86,7 @@ impl Args {
             job_results: &self.jobs_result,
             conclusion: context.conclusion(),
             notes: &download_notes,
+            base_branch: context.default_branch(),
         };
         let history = &self.history.load_for(&results);
         let ledger =

@@ -8,7 +8,7 @@ use super::part::Part;
 use super::progress::Progress;
 use super::selection::{self, Selectors};
 use super::source::{CommandLine, SourceFlags};
-use super::terminal;
+use super::{failed, terminal};
 use crate::device::choose_runner;
 use crate::error::{Error, Result};
 use crate::github::{Context, check_checkout, in_actions, job_began};
@@ -69,6 +69,13 @@ pub struct Args {
     /// How long a shard may spend finding what broke a test; 0s for not at all
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = humantime::parse_duration)]
     blame_time: Duration,
+    /// Only the tests that failed or did not run in these results [default: those in --out]
+    #[arg(long, value_name = "DIR", num_args = 0..=1, conflicts_with_all = ["plan", "resume", "audit"])]
+    failed: Option<Option<PathBuf>>,
+    /// Run each test N times, each in a new process, and give its rate of failure
+    #[arg(long, value_name = "N", conflicts_with_all = ["plan", "retries", "audit"])]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    repeat: Option<u32>,
     /// Keep the results in the folder, and run only what remains
     #[arg(long)]
     resume: bool,
@@ -118,7 +125,7 @@ impl Args {
         let journals =
             Sequence { plan: &plan, steps, history, options, stop }.run(observer).await?;
 
-        let workflow = Workflow::default();
+        let workflow = Workflow { base_branch: context.default_branch(), ..Workflow::default() };
         let results = &Results::new(Ok(plan), journals);
         let scope = self.part.scope(runner, only.as_ref());
         conclude(&Ledger::new(&Evidence { results, history, scope, workflow }), self.format)
@@ -179,11 +186,17 @@ impl Args {
         let chosen =
             choose_runner(&runners, &self.selectors.runner, &Variables::new(&project.config.dir))
                 .await?;
-        let options = plan::Options {
-            runners: vec![Glob::new(&runners[chosen].name)],
+        let runner = &runners[chosen].name;
+        let mut options = plan::Options {
+            runners: vec![Glob::new(runner)],
             resharding: self.part.resharding(),
+            repeat: self.repeat,
             ..self.selectors.options(&project)?
         };
+        if let Some(folder) = &self.failed {
+            options =
+                failed::narrow(options, folder.as_ref().unwrap_or(&self.out), runner, &project)?;
+        }
         let plan = selection::plan(&project, options, history)?;
         let planned = plan.runners[0].clone();
         Ok((plan, planned))

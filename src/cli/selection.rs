@@ -5,9 +5,9 @@ use std::time::SystemTime;
 use super::{changes, terminal};
 use crate::config::Config;
 use crate::error::Result;
-use crate::github::Context;
+use crate::github::{Context, in_actions};
 use crate::input::stored;
-use crate::model::{Glob, History, Levels, Shard};
+use crate::model::{Day, Glob, History, Levels, Shard};
 use crate::plan::{self, Options, Plan};
 use crate::project::Project;
 use crate::select::{Impact, Selection};
@@ -72,10 +72,10 @@ impl Selectors {
             suites: self.suite.clone(),
             impact: self.impact(&project.config)?,
             shards: self.shards,
-            resharding: None,
             allow_empty: self.allow_empty,
             purpose: self.audit.into(),
-            origin: None,
+            today: Day::of(SystemTime::now()),
+            ..Options::default()
         })
     }
 
@@ -91,7 +91,9 @@ impl Selectors {
 }
 
 pub fn plan(project: &Project, options: Options, history: &History) -> Result<Plan> {
-    let options = Options { origin: Context::from_env()?.origin(), ..options };
+    let context = Context::from_env()?;
+    let is_based_on_history = !in_actions() || context.is_based_on_default_branch();
+    let options = Options { origin: context.origin(), is_based_on_history, ..options };
     let plan = plan::build(project, &options, history, stored::timestamp(SystemTime::now()))?;
     for warning in plan::warnings(project, &options, &plan) {
         terminal::warn(warning);

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::shapes::{ByTarget, Named, Word, Words, empty_if_null};
 use crate::framework::Kind;
 use crate::input::yaml::Lined;
-use crate::model::{FlakyPolicy, SlowdownPolicy, Unlisted};
+use crate::model::{FlakyPolicy, KnownFailures, SlowdownPolicy, Unlisted};
 
 pub fn schema() -> schemars::Schema {
     schemars::schema_for!(ConfigFile)
@@ -20,6 +20,8 @@ pub struct ConfigFile {
     /// Scopes artifacts, the check and the comment. Default: wavegate.
     pub name: Option<Lined<Word>>,
     pub flaky: Option<FlakyPolicy>,
+    /// With warn, a case that fails just as it does on the base branch does not gate.
+    pub known_failures: Option<KnownFailures>,
     pub slowdown: Option<SlowdownPolicy>,
     /// Globs over files whose change calls for no test, unless a suite's paths have them.
     pub ignore_paths: Option<Lined<Words>>,
@@ -108,6 +110,8 @@ pub struct SuiteFile {
     pub tiers: Option<Named<TierFile>>,
     /// Tests to turn off, on top of the manifests.
     pub disabled: Option<Vec<Lined<DisabledFile>>>,
+    /// Tests that run alone, and whose failures do not gate.
+    pub quarantine: Option<Vec<Lined<QuarantineFile>>>,
     /// More arguments for every test process, or for kind: ctest, for ctest as it lists.
     pub args: Option<Lined<Words>>,
     /// For kind: ctest, look inside the entries that are GoogleTest or Catch2 commands.
@@ -138,6 +142,8 @@ pub struct SuiteFile {
     /// Lines shown before a failure's command.
     pub reproduce: Option<Words>,
     pub flaky: Option<FlakyPolicy>,
+    /// With warn, a case that fails just as it does on the base branch does not gate.
+    pub known_failures: Option<KnownFailures>,
     pub slowdown: Option<SlowdownPolicy>,
     /// The least change that counts as a slowdown. Default: 10%.
     pub slowdown_threshold: Option<Lined<Word>>,
@@ -206,6 +212,20 @@ pub struct DisabledFile {
     /// Default: every runner.
     pub targets: Option<Words>,
     pub reason: Option<Word>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct QuarantineFile {
+    /// Globs over test names.
+    pub tests: Words,
+    /// Default: every runner.
+    pub targets: Option<Words>,
+    /// Shown beside each failure.
+    #[schemars(required)]
+    pub reason: Option<Word>,
+    /// The last day, such as 2027-03-01, in UTC. After it the tests gate again.
+    pub until: Option<Lined<Word>>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::job::JobKeys;
 use crate::framework::Kind;
 use crate::model::{
-    Applies, Exclusion, Glob, Levels, Location, Names, Need, NeedList, Off, PathGlob, Reason, Rule,
-    Runner, Settings, Target, Tier,
+    Applies, Exclusion, Glob, Levels, Location, Names, Need, NeedList, Off, PathGlob, Quarantine,
+    Reason, Rule, Runner, Settings, Target, Tier,
 };
 
 #[derive(Debug)]
@@ -46,6 +46,7 @@ pub struct Layer {
     pub levels: Option<Levels>,
     pub tiers: BTreeMap<String, Tier>,
     pub disabled: Vec<Exclusion>,
+    pub quarantine: Vec<Quarantine>,
     pub needs: Vec<Need>,
     /// Where each of `settings.tests` is written.
     pub commands: BTreeMap<String, Location>,
@@ -60,6 +61,7 @@ impl Layer {
             levels: over.levels.or(self.levels),
             tiers: self.tiers.into_iter().chain(over.tiers.clone()).collect(),
             disabled: [self.disabled, over.disabled.clone()].concat(),
+            quarantine: [self.quarantine, over.quarantine.clone()].concat(),
             needs: [self.needs, over.needs.clone()].concat(),
             commands: self.commands.into_iter().chain(over.commands.clone()).collect(),
             job: overlaid_job(self.job, over),
@@ -151,7 +153,7 @@ impl Suite {
         holding.map(|(_, layer)| layer)
     }
 
-    pub(super) fn layers(&self) -> impl Iterator<Item = &Layer> {
+    pub fn layers(&self) -> impl Iterator<Item = &Layer> {
         [&self.base].into_iter().chain(self.overrides.iter().map(|(_, layer)| layer))
     }
 
@@ -174,8 +176,10 @@ impl Suite {
     pub fn named_tiers(&self) -> impl Iterator<Item = &str> {
         let platforms = self.platforms.iter().chain(&self.except_platforms);
         let disabled = self.layers().flat_map(|layer| &layer.disabled);
+        let quarantine = self.layers().flat_map(|layer| &layer.quarantine);
         let targets = (self.overrides.iter().map(|(target, _)| target))
             .chain(platforms.flat_map(|platforms| &platforms.targets))
+            .chain(quarantine.flat_map(|item| item.targets.iter().flatten()))
             .chain(disabled.flat_map(|exclusion| exclusion.off.targets.iter().flatten()));
         targets.filter_map(Target::tier)
     }

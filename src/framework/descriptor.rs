@@ -5,7 +5,7 @@ use std::path::Path;
 use super::adapter::{Framework, Setup};
 use super::entry_support::EntrySupport;
 use crate::input::Variables;
-use crate::model::{CategoryKeys, ManifestKind, family};
+use crate::model::{CategoryKeys, ManifestKind, Settings, family};
 
 pub struct Descriptor {
     /// The value of `kind:`.
@@ -71,6 +71,14 @@ impl Descriptor {
     /// Whether a listing that was made for one card is wrong for another.
     pub fn lists_by_card(&self) -> bool {
         self.has_trees() || self.category_keys == CategoryKeys::Markers
+    }
+
+    /// Whether a suite with these settings may have tests that are known only once they have run.
+    pub fn reports_cases(&self, settings: &Settings) -> bool {
+        let Source::Config { late_variable } = self.source else { return false };
+        let commands = settings.tests.values().chain(&settings.args).flatten();
+        let mut words = commands.chain(settings.env.iter().flat_map(|layer| layer.values()));
+        words.any(|word| word.contains(late_variable))
     }
 
     /// Leaves alone any variable that gets a new value for each process.

@@ -127,10 +127,28 @@ impl Context {
         matches!(variable("GITHUB_EVENT_NAME").as_deref(), Some("pull_request" | "merge_group"))
     }
 
+    pub fn default_branch(&self) -> Option<&str> {
+        self.text("/repository/default_branch")
+    }
+
+    /// Whether this run is known to test a change to the default branch, and not that branch itself.
+    pub fn is_based_on_default_branch(&self) -> bool {
+        let is_default = |branch: &str| {
+            let name = branch.strip_prefix("refs/heads/").unwrap_or(branch);
+            self.default_branch().is_none_or(|default| default == name)
+        };
+        if self.tests_a_proposal() {
+            let base = self.text("/pull_request/base/ref").or(self.text("/merge_group/base_ref"));
+            return base.is_none_or(is_default);
+        }
+        // A tag is of some branch as it stands.
+        variable("GITHUB_REF")
+            .is_some_and(|own| own.starts_with("refs/heads/") && !is_default(&own))
+    }
+
     /// Whether this run tests the default branch itself, and so may write history.
     pub fn is_default_branch(&self) -> bool {
-        let default =
-            self.text("/repository/default_branch").map(|name| format!("refs/heads/{name}"));
+        let default = self.default_branch().map(|name| format!("refs/heads/{name}"));
         match variable("GITHUB_EVENT_NAME").as_deref() {
             // Schedules run nowhere else, and their payload does not name the branch.
             Some("schedule") => true,

@@ -90,6 +90,15 @@ impl Links for RepositoryLinks<'_> {
         self.context.commit.as_deref().zip(self.context.run_url())
     }
 
+    fn run_for_gh(&self) -> Option<(String, &str)> {
+        let Context { server_url, repository, run, .. } = self.context;
+        let repository = match server_url.as_str() {
+            "https://github.com" => repository.clone()?,
+            _ => format!("{server_url}/{}", repository.as_ref()?),
+        };
+        Some((repository, run.as_ref()?))
+    }
+
     fn job(&self, job: &JobId) -> Option<String> {
         let run_url = self.context.run_url()?;
         let shard_id = job.slug();

@@ -1,8 +1,9 @@
 use std::path::Path;
 
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Row};
 
-use super::{check_identity, status_of};
+use super::{format_of, status_of};
 use crate::error::{Error, Result};
 use crate::journal::Results;
 use crate::ledger::PastsThatMatter;
@@ -22,22 +23,28 @@ fn load_only(path: &Path, wanted: impl Fn(&PastTest) -> bool) -> Result<History>
     path.metadata().map_err(|cause| Error::reading(path, cause))?;
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY);
     let database = database.map_err(|cause| Error::reading(path, cause))?;
-    check_identity(&database, path)?;
-    read(&database, wanted).map_err(|cause| Error::reading(path, cause))
+    let tests = if format_of(&database, path)? == 1 { TESTS_OF_FORMAT_1 } else { TESTS };
+    read(&database, tests, wanted).map_err(|cause| Error::reading(path, cause))
 }
 
+const TESTS: &str = "SELECT * FROM tests";
+const TESTS_OF_FORMAT_1: &str = "SELECT *, NULL AS failures, '[]' AS passes_ms FROM tests";
 const BASELINES: &str = "
     SELECT baselines.*, baselines.run = tests.run AS measured_last_time
     FROM baselines LEFT JOIN tests USING (runner, suite, name)
     WHERE json_array_length(samples) > 0";
 
-fn read(database: &Connection, wanted: impl Fn(&PastTest) -> bool) -> rusqlite::Result<History> {
+fn read(
+    database: &Connection,
+    tests: &str,
+    wanted: impl Fn(&PastTest) -> bool,
+) -> rusqlite::Result<History> {
     let mut history = History::default();
     for_each_row(database, "SELECT * FROM suites", |row| {
         suite_of(row, &mut history)?.startup_s = row.get("startup_s")?;
         Ok(())
     })?;
-    for_each_row(database, "SELECT * FROM tests", |row| {
+    for_each_row(database, tests, |row| {
         let (runner, suite): (String, String) = (row.get("runner")?, row.get("suite")?);
         let (name, past): (String, Past) = (row.get("name")?, past(row)?);
         let is_wanted =
@@ -77,6 +84,12 @@ fn past(row: &Row) -> rusqlite::Result<Past> {
         failing_since: row.get("failing_since")?,
         failing_runs: row.get("failing_runs")?,
         order_dependent: row.get::<_, u32>("alone_for")? > 0,
+        failures: if row.get_ref("failures")? == ValueRef::Null {
+            None
+        } else {
+            json(row, "failures")?
+        },
+        passes_ms: json(row, "passes_ms")?,
     })
 }
 
@@ -97,6 +110,6 @@ fn add_baseline(suite: &mut SuiteHistory, row: &Row) -> rusqlite::Result<()> {
 }
 
 fn json<T: serde::de::DeserializeOwned>(row: &Row, column: &str) -> rusqlite::Result<T> {
-    serde_json::from_str(&row.get::<_, String>(column)?)
+    serde_json::from_str(row.get_ref(column)?.as_str()?)
         .map_err(|error| rusqlite::types::FromSqlError::Other(error.into()).into())
 }

@@ -21,9 +21,9 @@ use crate::model::Status;
 /// "wave", which tells our files from other SQLite files.
 const APPLICATION_ID: u32 = 0x7761_7665;
 
-/// The tables have not changed since the first release, which can therefore still read them.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
+/// Those of format 1.
 const SCHEMA: &str = "
     CREATE TABLE journals (id TEXT PRIMARY KEY, run INTEGER NOT NULL) WITHOUT ROWID;
     CREATE TABLE suites (
@@ -37,6 +37,12 @@ const SCHEMA: &str = "
         runner TEXT, suite TEXT, name TEXT, metric TEXT, unit TEXT, hardware TEXT,
         samples TEXT NOT NULL, run INTEGER NOT NULL,
         PRIMARY KEY (runner, suite, name, metric, unit, hardware)) WITHOUT ROWID;";
+
+/// Both hold JSON. A `failures` of null means that they are not known.
+const TO_FORMAT_2: &str = "
+    ALTER TABLE tests ADD COLUMN failures TEXT;
+    ALTER TABLE tests ADD COLUMN passes_ms TEXT NOT NULL DEFAULT '[]';
+    PRAGMA user_version = 2;";
 
 /// How `tests.recent` spells each status. Others say nothing about the test, and are not kept.
 const LETTERS: [(char, Status); 7] = [
@@ -58,7 +64,7 @@ fn status_of(letter: char) -> Option<Status> {
 }
 
 /// Refuses another program's database, and a newer format.
-fn check_identity(database: &Connection, path: &Path) -> Result<()> {
+fn format_of(database: &Connection, path: &Path) -> Result<u32> {
     let pragma = |name| {
         let value = database.pragma_query_value(None, name, |row| row.get::<_, u32>(0));
         value.map_err(|cause| Error::reading(path, cause))
@@ -66,5 +72,7 @@ fn check_identity(database: &Connection, path: &Path) -> Result<()> {
     if pragma("application_id")? != APPLICATION_ID {
         return Err(Error::reading(path, "it is not a wavegate history"));
     }
-    stored::check_format(path, pragma("user_version")?, FORMAT)
+    let format = pragma("user_version")?;
+    stored::check_format(path, format, FORMAT)?;
+    Ok(format)
 }

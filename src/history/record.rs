@@ -1,17 +1,20 @@
 //! Adds a ledger to history, in one transaction and at most once.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, named_params, params};
 
-use super::{APPLICATION_ID, FORMAT, SCHEMA, check_identity, letter_of};
+use super::{APPLICATION_ID, SCHEMA, TO_FORMAT_2, format_of, letter_of};
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, Row};
-use crate::model::{Cause, JobId, Status};
+use crate::model::{Cause, JobId, PastFailure, Rule, Status, entry_names};
 
 /// How many statuses a test keeps, and how many values a baseline.
 const WINDOW: u32 = 30;
+/// How many durations of passes.
+const TIMED_PASSES: u32 = 10;
 /// Whatever no recording has mentioned for this long is forgotten.
 const FORGET_AFTER: i64 = 200;
 /// For how many runs an order-dependent test runs alone, before it shows whether it still has to.
@@ -23,14 +26,22 @@ pub const MOST_TESTS: u32 = 1_000_000;
 const ADD_TEST: &str = "
     INSERT INTO tests VALUES (
         :runner, :suite, :name, :letter, :duration, iif(:failed, :commit, NULL), :failed,
-        :alone_for, :run)
+        :alone_for, :run, :failures, iif(:pass_ms IS NULL, '[]', json_array(:pass_ms)))
     ON CONFLICT DO UPDATE SET
         recent = substr(recent || :letter, -:window),
         duration_s = (coalesce(duration_s, :duration) + :duration) / 2,
         failing_since = iif(:failed, iif(failing_runs > 0, failing_since, :commit), NULL),
         failing_runs = iif(:failed, failing_runs + 1, 0),
         alone_for = max(:alone_for, alone_for - 1),
+        failures = :failures,
+        passes_ms = iif(:pass_ms IS NULL, passes_ms, json_insert(
+            iif(json_array_length(passes_ms) < :timed, passes_ms, json_remove(passes_ms, '$[0]')),
+            '$[#]', :pass_ms)),
         run = :run";
+
+const FORGET_FAILURES: &str = "
+    UPDATE tests SET failures = '[]' WHERE runner = ? AND suite = ? AND name = ?";
+const FAILING_TESTS: &str = "SELECT runner, suite, name FROM tests WHERE failing_runs > 0";
 
 const ADD_SAMPLE: &str = "
     INSERT INTO baselines VALUES (
@@ -87,7 +98,9 @@ pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<Reco
     let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate);
     let transaction = transaction.map_err(unwritable)?;
     initialize(&transaction).map_err(unwritable)?;
-    check_identity(&transaction, path)?;
+    if format_of(&transaction, path)? == 1 {
+        transaction.execute_batch(TO_FORMAT_2).map_err(unwritable)?;
+    }
     let recorded = add(&transaction, ledger, commit).map_err(unwritable)?;
     transaction.commit().map_err(unwritable)?;
     Ok(Recorded { set_aside, ..recorded })
@@ -111,7 +124,7 @@ fn initialize(database: &Transaction) -> rusqlite::Result<()> {
         return Ok(());
     }
     database.pragma_update(None, "application_id", APPLICATION_ID)?;
-    database.pragma_update(None, "user_version", FORMAT)?;
+    database.pragma_update(None, "user_version", 1)?;
     database.execute_batch(SCHEMA)
 }
 
@@ -128,16 +141,18 @@ fn add(
     if fresh.is_empty() {
         return Ok(recorded);
     }
-    let rows = telling_rows(ledger, &fresh);
+    recording.forget_failures_of_the_disabled(ledger)?;
+    let rows = rows_to_record(ledger, &fresh);
     for gone in ledger.vanished.iter().filter(|test| test.status == Status::Absent) {
         let key = Key { runner: &gone.runner, suite: &gone.suite, name: &gone.name };
         if rows.binary_search_by(|row| Key::of(row).cmp(&key)).is_err() {
-            recorded.tests += recording.add_test(&key, Status::Absent, None)?;
+            recorded.tests += recording.add_test(&key, Status::Absent, &[])?;
         }
     }
-    for row in rows {
-        recorded.tests += recording.add_test(&Key::of(row), row.status, Some(row))?;
-        recording.add_measurements(row)?;
+    for namesakes in rows.chunk_by(|a, b| Key::of(a) == Key::of(b)) {
+        let telling = namesakes[0];
+        recorded.tests += recording.add_test(&Key::of(telling), telling.status, namesakes)?;
+        recording.add_measurements(telling)?;
     }
     forget_the_stale(database, run)?;
     recorded.dropped = drop_the_oldest(database, "tests", "runner, suite, name", run)?;
@@ -151,20 +166,24 @@ impl<'a> Key<'a> {
     }
 }
 
-/// For each key in order, the row that is remembered: a failure, or else the first.
-fn telling_rows<'a>(ledger: &'a Ledger, jobs: &[&JobId]) -> Vec<&'a Row> {
+/// By key. The first of each is the one that is remembered: a failure, if there is any.
+fn rows_to_record<'a>(ledger: &'a Ledger, jobs: &[&JobId]) -> Vec<&'a Row> {
     let mut rows = Vec::from_iter(ledger.rows.iter().chain(&ledger.commands));
-    rows.retain(|row| {
-        let is_its_job = |job: &&JobId| {
-            Some(job.shard) == row.shard
-                && job.runner == *row.runner
-                && job.name.as_deref() == row.job.as_deref()
-        };
-        letter_of(row.status).is_some() && jobs.iter().any(is_its_job)
-    });
+    rows.retain(|row| letter_of(row.status).is_some() && jobs.iter().any(|job| row.is_of(job)));
     rows.sort_by_key(|row| (Key::of(row), Reverse(row.status.is_failure())));
-    rows.dedup_by_key(|row| Key::of(row));
     rows
+}
+
+fn failures(namesakes: &[&Row]) -> Vec<PastFailure> {
+    let has_one_binary = namesakes.iter().all(|row| row.binary == namesakes[0].binary);
+    let failure = |row: &&Row| {
+        Some(PastFailure {
+            way: row.way()?,
+            binary: row.binary.as_deref().filter(|_| !has_one_binary).map(str::to_owned),
+            variant: row.variant.as_deref().map(str::to_owned),
+        })
+    };
+    namesakes.iter().filter_map(failure).collect()
 }
 
 struct Recording<'a> {
@@ -195,8 +214,25 @@ impl Recording<'_> {
         Ok(fresh)
     }
 
+    /// Otherwise a change that turns one on again, still broken, would be excused.
+    fn forget_failures_of_the_disabled(&self, ledger: &Ledger) -> rusqlite::Result<()> {
+        let disabled = ledger.rows.iter().filter(|row| row.rule.is_some_and(Rule::turns_off));
+        let disabled: BTreeSet<Key> = disabled.map(Key::of).collect();
+        let mut query = self.database.prepare(FAILING_TESTS)?;
+        let failing = query.query_map([], |row| <(String, String, String)>::try_from(row))?;
+        for (runner, suite, name) in &failing.collect::<rusqlite::Result<Vec<_>>>()? {
+            let mut entries = entry_names(name).chain(["*"]);
+            if entries.any(|name| disabled.contains(&Key { runner, suite, name })) {
+                self.database.execute(FORGET_FAILURES, [runner, suite, name])?;
+            }
+        }
+        Ok(())
+    }
+
     /// Returns how many rows changed.
-    fn add_test(&self, key: &Key, status: Status, row: Option<&Row>) -> rusqlite::Result<usize> {
+    fn add_test(&self, key: &Key, status: Status, namesakes: &[&Row]) -> rusqlite::Result<usize> {
+        let row = namesakes.first();
+        let pass_s = row.filter(|_| status.ended_in_a_pass()).and_then(|row| row.duration_s);
         let cause = row.and_then(|row| row.cause);
         let must_run_alone = matches!(cause, Some(Cause::Order | Cause::Reporter));
         self.database.prepare_cached(ADD_TEST)?.execute(named_params! {
@@ -206,6 +242,9 @@ impl Recording<'_> {
             ":letter": letter_of(status).map(String::from),
             ":duration": row.and_then(|row| row.duration_s),
             ":failed": status.is_failure(),
+            ":failures": serde_json::json!(failures(namesakes)).to_string(),
+            ":pass_ms": pass_s.map(|seconds| (seconds * 1e3).round() as u32),
+            ":timed": TIMED_PASSES,
             ":alone_for": if must_run_alone { ALONE_FOR } else { 0 },
             ":commit": self.commit,
             ":run": self.run,

@@ -81,7 +81,13 @@ impl Variables {
     }
 
     pub fn expand(&self, text: &str) -> Result<String> {
-        expand(text, &|name| self.get(name))
+        expand(text, &|name| self.get(name), Unset::Refuse)
+    }
+
+    /// Leaves to the shell what is not set here, and a `PATH` that is this machine's alone.
+    pub fn expand_for_a_shell(&self, line: &str) -> String {
+        let lookup = |name: &str| if name == "PATH" { None } else { self.get(name) };
+        expand(line, &lookup, Unset::Leave).unwrap_or_else(|_| line.to_owned())
     }
 
     pub fn expand_all<'a>(&self, all: impl IntoIterator<Item = &'a String>) -> Result<Vec<String>> {
@@ -100,11 +106,18 @@ fn same_name(a: &str, b: &str) -> bool {
 
 /// Catches a malformed reference while planning, long before a runner would expand it.
 pub fn check_references(text: &str) -> Result<()> {
-    expand(text, &|_| Some(String::new()))?;
+    expand(text, &|_| Some(String::new()), Unset::Refuse)?;
     Ok(())
 }
 
-fn expand(text: &str, lookup: &dyn Fn(&str) -> Option<String>) -> Result<String> {
+/// What becomes of a reference that has neither a value nor a default.
+#[derive(Clone, Copy, PartialEq)]
+enum Unset {
+    Refuse,
+    Leave,
+}
+
+fn expand(text: &str, lookup: &dyn Fn(&str) -> Option<String>, unset: Unset) -> Result<String> {
     let mut expanded = String::new();
     let mut rest = text;
     while let Some((before, after_opening)) = rest.split_once("${") {
@@ -114,8 +127,9 @@ fn expand(text: &str, lookup: &dyn Fn(&str) -> Option<String>) -> Result<String>
         };
         let value = match (lookup(name), default) {
             (Some(value), Some(_)) if !value.is_empty() => value,
-            (_, Some(default)) => expand(default, lookup)?,
+            (_, Some(default)) => expand(default, lookup, unset)?,
             (Some(value), None) => value,
+            (None, None) if unset == Unset::Leave => format!("${{{name}}}"),
             (None, None) => {
                 return Err(Error::input(format!("${{{name}}} is not set, and `{text}` needs it"))
                     .help(format!("set it, or write ${{{name}:-default}}")));
@@ -173,7 +187,7 @@ mod tests {
     #[test]
     fn only_braced_names_expand() {
         let lookup = |name: &str| if name == "A" { Some("${B}".to_owned()) } else { None };
-        let run = |text| expand(text, &lookup);
+        let run = |text| expand(text, &lookup, Unset::Refuse);
         assert_eq!(run("$A ~ %A% ${A}/${B:-x${A}}").unwrap(), "$A ~ %A% ${B}/x${B}");
         assert!(run("${B}").unwrap_err().message.contains("${B} is not set"));
         assert!(run("${A").unwrap_err().message.contains("malformed"));

@@ -5,7 +5,7 @@ use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{Cause, Detail, Device, JobId, Listing, Outcome, TestKey};
+use crate::model::{Cause, Detail, Device, JobId, Listing, Outcome, TestKey, Time};
 use crate::profile::Summary;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -27,6 +27,7 @@ pub enum Event {
         tests: usize,
         workers: usize,
     },
+    StillRunning(StillRunning),
     Attempt(Attempt),
     Ended(ProcessEnd),
     BadExit(BadExit),
@@ -42,6 +43,7 @@ pub enum Event {
     Retired(Sickness),
     Slowdown(Slowdown),
     Unmeasured(Unmeasured),
+    Loaded(Runtime),
     Trouble(Trouble),
     /// Worth telling, and of no weight in the verdict.
     Note(String),
@@ -97,6 +99,23 @@ impl Attempt {
         let Self { suite, binary, name, variant, .. } = self;
         TestKey { suite, binary, name, variant: variant.as_deref() }
     }
+}
+
+/// A test that has yet to end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StillRunning {
+    pub suite: String,
+    /// Its title, or its binary while no test has begun.
+    pub what: String,
+    pub elapsed: Time,
+    pub limit: Time,
+}
+
+/// A HIP or OpenCL library that a suite's processes use.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Runtime {
+    pub suite: String,
+    pub library: String,
 }
 
 /// How a shared process ended.
@@ -209,6 +228,10 @@ pub struct Slowdown {
     pub value: f64,
     /// 0.25 is a quarter slower, whichever way the unit runs.
     pub change: f64,
+    /// How much those measurements vary, and how much the baseline's do, as shares of their medians.
+    /// Format 1 does not say.
+    pub spread: Option<f64>,
+    pub baseline_spread: Option<f64>,
 }
 
 /// Something that keeps the shard from doing all that was planned.

@@ -13,8 +13,8 @@ mod write;
 use std::path::Path;
 
 pub use event::{
-    Attempt, BadExit, Blame, Ending, Event, Header, ProcessEnd, Sickness, Slowdown, Trouble,
-    TroubleKind, Unmeasured, Unreported,
+    Attempt, BadExit, Blame, Ending, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown,
+    StillRunning, Trouble, TroubleKind, Unmeasured, Unreported,
 };
 pub use read::{Events, Reader};
 pub use results::Results;

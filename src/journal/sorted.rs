@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::event::{
-    Attempt, BadExit, Blame, Event, Header, ProcessEnd, Sickness, Slowdown, Trouble, Unmeasured,
-    Unreported,
+    Attempt, BadExit, Blame, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown, Trouble,
+    Unmeasured, Unreported,
 };
 use super::parse::Parser;
 use super::read::Reader;
@@ -38,6 +38,7 @@ pub struct Facts {
     pub retirements: Vec<Sickness>,
     pub slowdowns: Vec<Slowdown>,
     pub unmeasured: Vec<Unmeasured>,
+    pub runtimes: Vec<Runtime>,
     /// The most that any session found.
     pub device_count: usize,
 }
@@ -96,7 +97,8 @@ impl Journal {
             Event::BadExit(exit) => facts.bad_exits.push(exit),
             Event::Unreported(death) => facts.unreported.push(death),
             Event::Blame(blame) => facts.blames.push(blame),
-            Event::SettingUp { .. } | Event::Probed { .. } => {}
+            Event::Loaded(runtime) => facts.runtimes.push(runtime),
+            Event::SettingUp { .. } | Event::StillRunning(_) | Event::Probed { .. } => {}
             Event::Recovered(sickness) => facts.recoveries.push(sickness),
             Event::Retired(sickness) => facts.retirements.push(sickness),
             Event::Slowdown(slowdown) => facts.slowdowns.push(slowdown),

@@ -1,7 +1,8 @@
-use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Vanished};
+use super::durations::Doubled;
+use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Trend, Vanished};
 use super::problem::Problem;
 use super::row::Row;
-use crate::journal::Unmeasured;
+use crate::journal::{Runtime, Unmeasured};
 use crate::model::{Status, Verdict};
 
 /// What some part of the evidence adds to a ledger.
@@ -16,6 +17,9 @@ pub struct Account {
     pub slowdowns: Vec<RunnerSlowdown>,
     pub unmeasured: Vec<OnRunner<Unmeasured>>,
     pub vanished: Vec<Vanished>,
+    pub doubled: Vec<Doubled>,
+    pub trends: Vec<Trend>,
+    pub runtimes: Vec<OnRunner<Runtime>>,
 }
 
 impl Account {
@@ -45,5 +49,8 @@ impl Account {
         self.slowdowns.extend(other.slowdowns);
         self.unmeasured.extend(other.unmeasured);
         self.vanished.extend(other.vanished);
+        self.doubled.extend(other.doubled);
+        self.trends.extend(other.trends);
+        self.runtimes.extend(other.runtimes);
     }
 }

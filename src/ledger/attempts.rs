@@ -64,6 +64,14 @@ pub struct Decided {
     pub telling: usize,
 }
 
+/// Under `--repeat`, where no pass makes up for a failure.
+pub fn decide_strictly(attempts: &[Tried]) -> Option<Decided> {
+    match attempts.iter().rposition(|tried| tried.outcome.is_failure()) {
+        Some(telling) => Some(Decided { status: attempts[telling].outcome.into(), telling }),
+        None => decide(attempts),
+    }
+}
+
 /// `None` if there is no attempt.
 pub fn decide(attempts: &[Tried]) -> Option<Decided> {
     let as_it_ended =

@@ -18,6 +18,12 @@ impl Counts {
         Self(counts)
     }
 
+    pub fn add(&mut self, other: &Self) {
+        for (status, count) in &mut self.0 {
+            *count += other.get(*status);
+        }
+    }
+
     pub fn get(&self, status: Status) -> usize {
         self.0[&status]
     }

@@ -7,19 +7,23 @@ use arcstr::ArcStr;
 use serde::Serialize;
 
 use crate::journal::Slowdown;
-use crate::model::{Device, JobId, Status};
+use crate::model::{Device, JobId, Metric, Status};
 use crate::profile::Summary;
 
 #[derive(Debug, Serialize)]
 pub struct ShardRun {
     #[serde(flatten)]
     pub job: JobId,
+    /// Whether it weighs in the verdict.
+    pub required: bool,
     /// The rest is known only where there is a journal.
     pub folder: Option<String>,
     pub attempt: Option<u32>,
     /// Milliseconds since 1970.
     pub started: Option<u64>,
     pub duration_s: f64,
+    /// For how long each of its GPUs had a test, added up.
+    pub gpu_time_s: f64,
     pub devices: Vec<Device>,
     /// By suite, the time that one shared process of each binary took to start.
     pub startup_s: BTreeMap<String, f64>,
@@ -41,7 +45,7 @@ pub struct Span {
     pub failed: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct OnRunner<T> {
     pub runner: String,
     #[serde(flatten)]
@@ -50,6 +54,16 @@ pub struct OnRunner<T> {
 
 pub type RunnerProfile = OnRunner<Summary>;
 pub type RunnerSlowdown = OnRunner<Slowdown>;
+
+/// A measurement, and those that the base branch made.
+#[derive(Debug)]
+pub struct Trend {
+    pub runner: ArcStr,
+    pub test: ArcStr,
+    pub metric: Metric,
+    /// Oldest first, and never empty.
+    pub earlier: Vec<f64>,
+}
 
 /// A test that ran on the base branch, and now is skipped or gone.
 #[derive(Debug, Serialize)]

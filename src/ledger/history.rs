@@ -1,21 +1,21 @@
 //! What history says about a suite's rows, and the `flaky` policy.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::HashSet;
 
 use super::account::Account;
 use super::context::Context;
-use super::findings::Vanished;
+use super::findings::{Trend, Vanished};
 use super::precedent::Precedent;
 use super::problem::ProblemKind;
 use super::row::Row;
-use crate::journal::Results;
-use crate::model::{FlakyPolicy, Outcome, Past, PastTest, Status, counted};
+use crate::model::{FlakyPolicy, Past, Status, counted};
 use crate::plan::{Standing, SuiteListings};
 
 pub fn flakes(context: &Context, suite: &str, policy: FlakyPolicy, rows: &[Row]) -> Account {
-    let flaky: Vec<&Row> = rows.iter().filter(|row| row.status == Status::Flaky).collect();
-    let new = flaky.iter().filter(|row| row.precedent.as_deref() == Some(&Precedent::New)).count();
+    let flaky: Vec<&Row> =
+        rows.iter().filter(|row| row.status == Status::Flaky && row.excused.is_none()).collect();
+    let new =
+        flaky.iter().filter(|row| row.precedent.as_deref().is_some_and(Precedent::is_new)).count();
     let has_history = context.history.suite(&context.runner().name, suite).is_some();
     let label = context.label(suite);
     let mut account = Account::default();
@@ -84,44 +84,30 @@ pub fn vanished(
     vanished
 }
 
+/// For each of the rows' measurements that has a baseline from comparable hardware.
+pub fn trends(context: &Context, suite: &str, rows: &[Row]) -> Vec<Trend> {
+    let Some(history) = context.history.suite(&context.runner().name, suite) else {
+        return Vec::new();
+    };
+    let mut trends = Vec::new();
+    for row in rows {
+        let Some(measured) = &row.measured else { continue };
+        for metric in &measured.metrics {
+            if let Some(baseline) = history.baseline(&row.name, metric, &measured.hardware)
+                && baseline.hardware.obstacles(&measured.hardware).is_empty()
+            {
+                trends.push(Trend {
+                    runner: row.runner.clone(),
+                    test: row.name.clone(),
+                    metric: metric.clone(),
+                    earlier: baseline.values.clone(),
+                });
+            }
+        }
+    }
+    trends
+}
+
 fn ran_last_time(past: &Past) -> bool {
     past.latest().is_some_and(|status| status.ended_in_a_pass() || status.is_failure())
-}
-
-/// Which tests' pasts can change the ledger of some results. Of a million, only a few need be loaded.
-pub struct PastsThatMatter<'a> {
-    /// By runner and suite, the tests that are listed and never skipped.
-    present: HashMap<(&'a str, &'a str), HashSet<&'a str>>,
-}
-
-impl<'a> PastsThatMatter<'a> {
-    pub fn to(results: &'a Results) -> Self {
-        let mut present = HashMap::<_, HashSet<&str>>::new();
-        let mut seen = HashSet::new();
-        for journal in &results.journals {
-            let runner = &*journal.header.job.runner;
-            for listing in &journal.session.listings {
-                if seen.insert((runner, Arc::as_ptr(listing))) {
-                    let names = present.entry((runner, &*listing.suite)).or_default();
-                    names.extend(listing.tests.iter().map(|test| &*test.name));
-                }
-            }
-        }
-        for journal in &results.journals {
-            let attempts = journal.facts.attempts.iter();
-            for skip in attempts.filter(|attempt| attempt.outcome == Outcome::Skipped) {
-                if let Some(names) = present.get_mut(&(&*journal.header.job.runner, &*skip.suite)) {
-                    names.remove(&*skip.name);
-                }
-            }
-        }
-        Self { present }
-    }
-
-    pub fn include(&self, test: &PastTest) -> bool {
-        let names = self.present.get(&(test.runner, test.suite));
-        let may_have_vanished =
-            ran_last_time(test.past) && names.is_some_and(|names| !names.contains(test.name));
-        may_have_vanished || Precedent::of(Some(test.past)) != Precedent::New
-    }
 }

@@ -46,7 +46,8 @@ impl<'a> JobEvidence<'a> {
         let context = &self.context;
         let mut account = Account::default();
         for shard in &self.shards {
-            account.shards.push(ShardRun::of(shard));
+            account.shards.push(ShardRun::of(shard, context.is_gating));
+            account.runtimes.extend(shard.runtimes());
             account.notes.extend(devices::notes(shard));
             account.add(shard.account(context));
         }
@@ -72,6 +73,7 @@ impl<'a> JobEvidence<'a> {
         Row {
             job: job.as_ref().map(Into::into),
             gating: self.context.gates(Status::Excluded),
+            is_required: self.context.is_gating,
             ..row.exclude(reason)
         }
     }

@@ -1,58 +1,50 @@
 //! What history says of a failure or flake.
 
-use std::fmt;
-
 use serde::Serialize;
 
-use crate::model::{Past, Status};
+use super::row::Row;
+use crate::model::{Past, Status, Way};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Precedent {
-    New,
-    KnownFlake { flakes: usize, runs: usize },
-    FailingOnBase { since: Option<String>, runs: u32 },
+    New {
+        /// How it fails on the base branch, if it does so in another way.
+        #[serde(skip)]
+        unlike: Option<Way>,
+    },
+    KnownFlake {
+        flakes: usize,
+        runs: usize,
+    },
+    FailingOnBase {
+        since: Option<String>,
+        runs: u32,
+    },
 }
 
 impl Precedent {
-    /// New failures are shown first.
-    pub fn rank(&self) -> u8 {
-        match self {
-            Self::New => 0,
-            Self::KnownFlake { .. } => 1,
-            Self::FailingOnBase { .. } => 2,
-        }
+    pub fn is_new(&self) -> bool {
+        matches!(self, Self::New { .. })
     }
 
-    pub(super) fn of(past: Option<&Past>) -> Self {
-        match past {
-            Some(past) if past.latest().is_some_and(Status::is_failure) => {
-                Self::FailingOnBase { since: past.failing_since.clone(), runs: past.failing_runs }
-            }
-            Some(past) if past.flakes() > 0 => {
-                Self::KnownFlake { flakes: past.flakes(), runs: past.recent.len() }
-            }
-            _ => Self::New,
+    pub(super) fn of(row: &Row, past: Option<&Past>) -> Self {
+        let Some(past) = past else { return Self::New { unlike: None } };
+        if past.latest().is_some_and(Status::is_failure) {
+            let on_base =
+                Self::FailingOnBase { since: past.failing_since.clone(), runs: past.failing_runs };
+            // Format 1 does not say how it failed, and a flake has no way to compare.
+            let (Some(failures), Some(way)) = (&past.failures, row.way()) else { return on_base };
+            let earlier = row.own_among(failures);
+            return if earlier == Some(&way) {
+                on_base
+            } else {
+                Self::New { unlike: earlier.cloned() }
+            };
         }
-    }
-}
-
-impl fmt::Display for Precedent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::New => f.write_str("new"),
-            Self::KnownFlake { flakes, runs } => {
-                write!(f, "known flake, {flakes} of the last {runs} runs")
-            }
-            Self::FailingOnBase { since: None, .. } => {
-                f.write_str("also failing on the base branch")
-            }
-            Self::FailingOnBase { since: Some(commit), .. } => {
-                // Only a commit's own characters, since this is shown unescaped.
-                let short: String =
-                    commit.chars().filter(char::is_ascii_alphanumeric).take(7).collect();
-                write!(f, "also failing on the base branch since {short}")
-            }
+        match past.flakes() {
+            0 => Self::New { unlike: None },
+            flakes => Self::KnownFlake { flakes, runs: past.recent.len() },
         }
     }
 }

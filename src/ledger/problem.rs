@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::model::Verdict;
+use crate::model::{JobId, Verdict};
 use crate::plan::Gap;
 
 /// Something other than a test's own status that keeps a run from being green.
@@ -13,6 +13,9 @@ pub struct Problem {
     pub gating: bool,
     pub retry_can_help: bool,
     pub output: Option<String>,
+    /// The one that is missing.
+    #[serde(skip)]
+    pub lost_shard: Option<JobId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -62,6 +65,7 @@ impl Problem {
             gating: true,
             retry_can_help: kind.retry_can_help(),
             output: None,
+            lost_shard: None,
         }
     }
 

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use serde::Serialize;
 
-use super::attempts::{Decided, Tried, decide};
+use super::attempts::{Decided, Tried, decide, decide_strictly};
 use super::precedent::Precedent;
 use crate::journal::{Attempt, Blame};
 use crate::model::{
-    Cause, Detail, Hardware, JobId, Location, Metric, Outcome, Reason, Rule, Shard, Status,
-    counted, title,
+    Cause, Detail, Excuse, Hardware, JobId, Location, Metric, Outcome, PastFailure, Policy,
+    Quarantine, Reason, Rule, Shard, Status, Way, counted, title,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -44,6 +44,17 @@ pub struct Row {
     pub prerequisite: bool,
     /// Whether its status weighs in the verdict.
     pub gating: bool,
+    /// Whether its job does.
+    #[serde(skip)]
+    pub is_required: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excused: Option<Excuse>,
+    /// The item that it is in, whatever its status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quarantine: Option<Box<Quarantine>>,
+    /// Under `--repeat`, the share of its attempts that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure_rate: Option<f32>,
     /// The line that lists it, or the one that turns it off.
     #[serde(flatten)]
     pub manifest: Option<Location>,
@@ -61,6 +72,23 @@ pub struct Row {
     /// It is of a command whose cases have rows that tell its status.
     #[serde(skip)]
     pub is_told_by_cases: bool,
+    #[serde(skip)]
+    pub nature: Nature,
+    /// Its statuses on the base branch, oldest first.
+    #[serde(skip)]
+    pub recent: Arc<[Status]>,
+}
+
+/// What a row stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Nature {
+    Case,
+    /// Its binary is the command whose JUnit it is in.
+    CaseOfACommand,
+    /// A plain command or a whole CTest entry, inside which nothing can be seen.
+    Opaque,
+    /// An entry, a file or a suite whose tests never became known.
+    Container,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -90,6 +118,31 @@ impl Row {
         Some(JobId { runner, name, shard: self.shard? })
     }
 
+    pub fn is_of(&self, job: &JobId) -> bool {
+        Some(job.shard) == self.shard
+            && job.runner == *self.runner
+            && job.name.as_deref() == self.job.as_deref()
+    }
+
+    /// `None` unless it is a failure.
+    pub fn way(&self) -> Option<Way> {
+        let location = self.failure.as_ref().and_then(|failure| failure.location.as_ref());
+        let file = location.map(|location| location.file_name().to_owned());
+        self.status.is_failure().then_some(Way { status: self.status, cause: self.cause, file })
+    }
+
+    /// Of the failures of tests of its name, the one that is its own.
+    pub fn own_among<'f>(&self, failures: &'f [PastFailure]) -> Option<&'f Way> {
+        let is_own = |past: &&PastFailure| {
+            past.variant.as_deref() == self.variant.as_deref()
+                && past
+                    .binary
+                    .as_deref()
+                    .is_none_or(|binary| Some(binary) == self.binary.as_deref())
+        };
+        failures.iter().find(is_own).map(|past| &past.way)
+    }
+
     /// A test with no result yet.
     pub(super) fn new(runner: ArcStr, suite: ArcStr, group: ArcStr, name: ArcStr) -> Self {
         Self {
@@ -110,6 +163,10 @@ impl Row {
             unlisted: false,
             prerequisite: false,
             gating: true,
+            is_required: true,
+            excused: None,
+            quarantine: None,
+            failure_rate: None,
             manifest: None,
             rule: None,
             attempts: Arc::default(),
@@ -117,6 +174,8 @@ impl Row {
             measured: None,
             precedent: None,
             is_told_by_cases: false,
+            nature: Nature::Container,
+            recent: Arc::default(),
         }
     }
 
@@ -132,10 +191,16 @@ impl Row {
         Self { status, reason: Some(reason.into()), ..self }
     }
 
-    pub(super) fn judge(mut self, record: &Record) -> Self {
+    pub(super) fn judge(mut self, record: &Record, policy: Policy) -> Self {
         let tried: Vec<Tried> =
             record.attempts.iter().map(|attempt| record.tried(attempt)).collect();
-        let Some(Decided { status, telling }) = decide(&tried) else { return self };
+        let decided =
+            if policy.repeats.is_some() { decide_strictly(&tried) } else { decide(&tried) };
+        let Some(Decided { status, telling }) = decided else { return self };
+        if policy.repeats.is_some() {
+            let failures = tried.iter().filter(|tried| tried.outcome.is_failure()).count();
+            self.failure_rate = Some(failures as f32 / tried.len() as f32);
+        }
         let attempt = record.attempts[telling];
         self.status = status;
         self.cause = tried[telling].cause;

@@ -58,6 +58,8 @@ impl<'a> RunnerEvidence<'a> {
             account.add(job.account());
         }
         account.problems.extend(self.unstarted_jobs());
+        account.runtimes.sort();
+        account.runtimes.dedup();
         if let Some(found) = speed::profile(self.jobs.iter().flat_map(|job| &job.shards)) {
             account.profiles.push(OnRunner { runner: self.name.to_owned(), found });
         }

@@ -8,12 +8,13 @@ use indexmap::{IndexMap, IndexSet};
 use super::account::Account;
 use super::attempts::{Doubts, Tried, decide};
 use super::context::Context;
+use super::findings::OnRunner;
 use super::problem::{Problem, ProblemKind};
 use super::row::Record;
 use crate::journal::{
-    Attempt, BadExit, Blame, Journal, Sickness, Trouble, TroubleKind, Unreported,
+    Attempt, BadExit, Blame, Journal, Runtime, Sickness, Trouble, TroubleKind, Unreported,
 };
-use crate::model::{Cards, Cause, Listing, TestKey, counted, some_of};
+use crate::model::{Cards, Cause, Detail, Listing, TestKey, counted, some_of};
 use crate::plan::ShardPlan;
 
 const MOST_NAMED: usize = 5;
@@ -132,6 +133,11 @@ impl<'a> ShardEvidence<'a> {
         all.filter(move |listing| listing.suite == suite)
     }
 
+    pub fn runtimes(&self) -> impl Iterator<Item = OnRunner<Runtime>> {
+        let loaded = self.journal.into_iter().flat_map(|journal| &journal.facts.runtimes);
+        loaded.map(|found| OnRunner { runner: self.plan.job.runner.clone(), found: found.clone() })
+    }
+
     /// Whether it listed every binary of a suite, so that a test it lacks is truly absent.
     pub fn listed_all(&self, suite: &str) -> bool {
         let kept_from_listing = |trouble: &&Trouble| {
@@ -181,7 +187,8 @@ impl<'a> ShardEvidence<'a> {
         let Some(journal) = self.journal else {
             if self.held_back.is_none() {
                 let message = format!("{job} is missing: it left no results");
-                account.problems.push(context.problem(ProblemKind::MissingShard, message));
+                let problem = context.problem(ProblemKind::MissingShard, message);
+                account.problems.push(Problem { lost_shard: Some(job.clone()), ..problem });
             }
             return account;
         };
@@ -225,11 +232,12 @@ impl<'a> ShardEvidence<'a> {
             [device] => format!("{}, GPU {device}", self.plan.job),
             devices => format!("{}, GPUs {}", self.plan.job, devices.join(",")),
         };
-        let message = format!("{place}: {}", exit.detail.message.as_deref().unwrap_or_default());
-        Problem {
-            output: exit.detail.output.clone(),
-            ..context.problem(ProblemKind::BadExit, message)
-        }
+        let mut message =
+            format!("{place}: {}", exit.detail.message.as_deref().unwrap_or_default());
+        let Detail { output, clue, limit, .. } = &exit.detail;
+        message.extend(clue.as_ref().map(|clue| format!("; `{clue}`")));
+        message.extend(limit.as_ref().map(|limit| format!("; the limit is {limit}")));
+        Problem { output: output.clone(), ..context.problem(ProblemKind::BadExit, message) }
     }
 
     fn problem_of_trouble(&self, trouble: &Trouble, context: &Context) -> Problem {

@@ -1,6 +1,7 @@
 //! When and where a shard's processes ran.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use arcstr::ArcStr;
 
@@ -11,21 +12,53 @@ use crate::journal::Attempt;
 use crate::model::portable;
 
 impl ShardRun {
-    pub(super) fn of(shard: &ShardEvidence) -> Self {
+    pub(super) fn of(shard: &ShardEvidence, required: bool) -> Self {
         let journal = shard.journal;
         let attempts = journal.map_or(&[][..], |journal| &journal.facts.attempts);
         let spans = spans(attempts);
         Self {
             job: shard.plan.job.clone(),
+            required,
             folder: journal.map(|journal| portable(&journal.folder)),
             attempt: journal.map(|journal| journal.header.attempt),
             started: journal.map(|journal| journal.header.time),
             duration_s: spans.iter().map(|span| span.end_s).fold(0.0, f64::max),
+            gpu_time_s: gpu_time(&spans),
             devices: journal.map(|journal| journal.session.devices.clone()).unwrap_or_default(),
             startup_s: startups(attempts),
             spans,
         }
     }
+}
+
+/// For how long at least one of the shards was running. The wait for a machine does not count.
+pub fn wall_time(shards: &[ShardRun]) -> f64 {
+    let period = |shard: &ShardRun| {
+        let start_s = shard.started? as f64 / 1e3;
+        Some(start_s..start_s + shard.duration_s)
+    };
+    covered(shards.iter().filter_map(period).collect())
+}
+
+fn gpu_time(spans: &[Span]) -> f64 {
+    let mut by_device = BTreeMap::<&str, Vec<Range<f64>>>::new();
+    for span in spans {
+        for device in &*span.devices {
+            by_device.entry(device).or_default().push(span.at_s..span.end_s);
+        }
+    }
+    by_device.into_values().map(covered).fold(0.0, |total, seconds| total + seconds)
+}
+
+/// The length of some periods, where overlaps count once.
+fn covered(mut periods: Vec<Range<f64>>) -> f64 {
+    periods.sort_by(|a, b| a.start.total_cmp(&b.start));
+    let (mut length, mut reached) = (0.0, f64::MIN);
+    for period in periods {
+        length += (period.end - period.start.max(reached)).max(0.0);
+        reached = reached.max(period.end);
+    }
+    length
 }
 
 fn spans(attempts: &[Attempt]) -> Vec<Span> {

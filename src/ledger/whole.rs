@@ -5,13 +5,15 @@ use serde::{Serialize, Serializer};
 use super::account::Account;
 use super::choice::Choice;
 use super::counts::Counts;
-use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Vanished};
+use super::durations::Doubled;
+use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Trend, Vanished};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::runner::RunnerEvidence;
 use super::scope::Scope;
+use super::timeline::wall_time;
 use crate::config::{self, DEFAULT_NAME};
-use crate::journal::{Results, Unmeasured};
+use crate::journal::{Results, Runtime, Unmeasured};
 use crate::model::{History, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict};
 use crate::plan::{Plan, RunOrigin, gap_in_plan};
 
@@ -26,6 +28,8 @@ pub struct Ledger {
     pub policy: Policy,
     pub verdict: Verdict,
     pub counts: Counts,
+    pub wall_time_s: f64,
+    pub gpu_time_s: f64,
     pub problems: Vec<Problem>,
     /// Worth knowing, and of no weight in the verdict.
     pub notes: Vec<String>,
@@ -36,6 +40,13 @@ pub struct Ledger {
     pub slowdowns: Vec<RunnerSlowdown>,
     pub unmeasured: Vec<OnRunner<Unmeasured>>,
     pub vanished: Vec<Vanished>,
+    pub doubled: Vec<Doubled>,
+    pub runtimes: Vec<OnRunner<Runtime>>,
+    #[serde(skip)]
+    pub trends: Vec<Trend>,
+    /// The name of the branch that history is of, if it is known.
+    #[serde(skip)]
+    pub base_branch: Option<String>,
     #[serde(rename = "tests")]
     pub rows: Vec<Row>,
     /// Those whose cases stand for them in `rows`. History needs their times, to balance shards.
@@ -63,6 +74,7 @@ pub struct Workflow<'a> {
     pub conclusion: Option<&'a str>,
     /// Such as an artifact that could not be used.
     pub notes: &'a [String],
+    pub base_branch: Option<&'a str>,
 }
 
 const BAD_RESULTS: [&str; 2] = ["failure", "cancelled"];
@@ -91,9 +103,11 @@ impl Ledger {
             name: workflow.name.or(planned_name).unwrap_or(DEFAULT_NAME).to_owned(),
             plan: plan.map(|plan| plan.id.clone()),
             origin: plan.and_then(|plan| plan.origin.clone()),
-            policy: plan.map_or(Purpose::Check, |plan| plan.purpose).policy(),
+            policy: plan.map_or(Purpose::Check.policy(), Plan::policy),
             verdict: account.verdict(),
             counts: Counts::of(&account.rows),
+            wall_time_s: wall_time(&account.shards),
+            gpu_time_s: account.shards.iter().fold(0.0, |total, shard| total + shard.gpu_time_s),
             problems: account.problems,
             notes: account.notes,
             choice: plan.and_then(Choice::of),
@@ -102,6 +116,10 @@ impl Ledger {
             slowdowns: account.slowdowns,
             unmeasured: account.unmeasured,
             vanished: account.vanished,
+            doubled: account.doubled,
+            runtimes: account.runtimes,
+            trends: account.trends,
+            base_branch: workflow.base_branch.map(str::to_owned),
             rows: account.rows,
             commands: account.commands,
         }

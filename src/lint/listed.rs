@@ -55,6 +55,10 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
         findings.push(finding("in `keep-whole`,", glob, None));
     }
     findings.extend(unmatched_needs(layer, names));
+    for item in matching_none(layer.quarantine.iter(), names, |item, name| item.tests.covers(name))
+    {
+        findings.push(finding("in `quarantine`,", &item.tests, Some(item.location.clone())));
+    }
     findings
 }
 

@@ -2,11 +2,14 @@
 
 mod listed;
 mod paths;
+mod quarantine;
 mod written;
+
+use std::time::SystemTime;
 
 use crate::device::host_os;
 use crate::inventory::{self, Holdings};
-use crate::model::{Finding, History, Severity, Verdict};
+use crate::model::{Day, Finding, History, Severity, Verdict};
 use crate::plan::{self, Options, SuitePlan};
 use crate::project::Project;
 
@@ -23,6 +26,7 @@ impl Lint {
         let plan = plan::draft(project, &Options::default(), &History::default());
         let mut findings = written::findings(project, &plan, each_unexplained);
         findings.extend(paths::findings(&project.config));
+        findings.extend(quarantine::findings(project, Day::of(SystemTime::now())));
         let mut unchecked = Vec::new();
         let local = plan.jobs().filter(|job| host_os().counts_as(job.runner.platform.os));
         let has_binaries = |suite: &SuitePlan| suite.settings.binaries.is_some();

@@ -1,3 +1,5 @@
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -15,6 +17,12 @@ pub struct Detail {
     /// The end of its output.
     pub output: Option<String>,
     pub cause: Option<Cause>,
+    /// The one line that best tells why it crashed, or where it hung.
+    pub clue: Option<String>,
+    /// Which time limit it ran into, and where that is set.
+    pub limit: Option<String>,
+    /// Of its processes, when that happened.
+    pub stacks: Option<String>,
     /// With the cause `exit`: how the test itself had ended, if it ran.
     pub before_exit: Option<Outcome>,
     /// The rules that its profile breaks.
@@ -28,6 +36,9 @@ pub struct Detail {
     /// Of a command that writes JUnit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cases: Vec<ReportedCase>,
+    /// That command would not have passed even without its failing cases.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub fails_by_itself: bool,
 }
 
 /// A test that is known only once its command has run.

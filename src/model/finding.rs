@@ -36,6 +36,7 @@ pub enum Code {
     OffEverywhere,
     EmptyTier,
     NoReason,
+    Expired,
     NoMatch,
     Unlisted,
 }

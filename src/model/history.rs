@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Hardware, Status};
+use super::{Hardware, Metric, PastFailure, Status};
 
 #[derive(Debug, Default)]
 pub struct History {
@@ -49,6 +49,18 @@ pub struct SuiteHistory {
     pub baselines: BTreeMap<String, Vec<Baseline>>,
 }
 
+impl SuiteHistory {
+    /// That from the most similar hardware, however unlike even that is.
+    pub fn baseline(&self, test: &str, metric: &Metric, hardware: &Hardware) -> Option<&Baseline> {
+        let is_own =
+            |baseline: &&Baseline| baseline.metric == metric.name && baseline.unit == metric.unit;
+        let distance = |baseline: &&Baseline| {
+            (baseline.hardware.obstacles(hardware).len(), baseline.hardware.caveats(hardware).len())
+        };
+        self.baselines.get(test)?.iter().filter(is_own).min_by_key(distance)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Past {
     /// Oldest first.
@@ -59,6 +71,10 @@ pub struct Past {
     pub failing_runs: u32,
     /// An earlier test in the same process was lately found to break it.
     pub order_dependent: bool,
+    /// Those of its latest run. `None` if that was recorded in format 1, which does not say.
+    pub failures: Option<Vec<PastFailure>>,
+    /// How many milliseconds its last few passes took, oldest first.
+    pub passes_ms: Vec<u32>,
 }
 
 impl Past {

@@ -21,6 +21,11 @@ impl Location {
         Self { file: self.file.clone(), line }
     }
 
+    /// Without its folders, whichever system's they are.
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
     /// Reads `file:12`, or MSVC's `file(12)`.
     pub fn parse(text: &str) -> Option<Self> {
         let (file, line) = match text.strip_suffix(')') {

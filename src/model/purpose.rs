@@ -19,6 +19,8 @@ pub struct Policy {
     pub seeks_disabled: bool,
     /// How many times a test must pass.
     pub passes_needed: u32,
+    /// Each test runs this many times, however it ends, and no pass makes up for a failure.
+    pub repeats: Option<u32>,
     pub shares_processes: bool,
     pub failures_gate: bool,
     /// Whether absences, and a suite in which nothing passed, are problems.
@@ -27,12 +29,24 @@ pub struct Policy {
     pub uses_history: bool,
 }
 
+impl Policy {
+    pub fn repeating(self, repeats: Option<u32>) -> Self {
+        Self { repeats, shares_processes: self.shares_processes && repeats.is_none(), ..self }
+    }
+
+    /// An audit's failures need no excuse, and tests are repeated to see whether they fail at all.
+    pub fn allows_excuses(self) -> bool {
+        self.failures_gate && self.repeats.is_none()
+    }
+}
+
 impl Purpose {
     pub fn policy(self) -> Policy {
         match self {
             Self::Check => Policy {
                 seeks_disabled: false,
                 passes_needed: 1,
+                repeats: None,
                 shares_processes: true,
                 failures_gate: true,
                 judges_suites: true,
@@ -41,6 +55,7 @@ impl Purpose {
             Self::Audit { runs } => Policy {
                 seeks_disabled: true,
                 passes_needed: runs,
+                repeats: None,
                 shares_processes: false,
                 failures_gate: false,
                 judges_suites: false,

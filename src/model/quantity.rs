@@ -112,6 +112,8 @@ pub fn counted(count: usize, noun: &str) -> String {
         && !stem.ends_with(['a', 'e', 'i', 'o', 'u'])
     {
         format!("{count} {stem}ies")
+    } else if noun == "child" {
+        format!("{count} children")
     } else if noun.ends_with("ch") {
         format!("{count} {noun}es")
     } else {

@@ -33,6 +33,8 @@ pub enum Rule {
     Card,
     /// Nothing that its suite depends on has changed.
     Unchanged,
+    /// It is not among the tests that `--failed` runs again.
+    Rerun,
 }
 
 impl Rule {
@@ -63,6 +65,7 @@ impl fmt::Display for Rule {
             Self::Gpus => "too few GPUs",
             Self::Card => "not for this GPU",
             Self::Unchanged => "not affected by the change",
+            Self::Rerun => "not among the failures",
         })
     }
 }

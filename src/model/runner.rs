@@ -79,6 +79,11 @@ impl Runner {
         Self { tier: tier.map(str::to_owned), ..self.clone() }
     }
 
+    pub fn image(&self) -> Option<&str> {
+        let container = self.container.as_ref()?;
+        container.as_str().or(container["image"].as_str())
+    }
+
     /// How many tests run at a time on a machine with this many GPUs.
     pub fn workers(&self, gpus: usize) -> usize {
         (gpus * self.jobs_per_gpu as usize).max(1)

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Allowance, Glob, Listed, Percent, Time};
+use super::{Allowance, Glob, KnownFailures, Listed, Location, Percent, Time};
 
 /// One layer of the environment. Values may refer to the layers before it.
 pub type Env = IndexMap<String, String>;
@@ -102,6 +102,8 @@ pub struct Settings {
     pub working_directory: Option<String>,
     pub env: Vec<Env>,
     pub timeout: Option<Time>,
+    /// Where that is written.
+    pub timeout_at: Option<Location>,
     pub list_timeout: Option<Time>,
     pub isolate: Option<Vec<Glob>>,
     pub serial: Option<Vec<Glob>>,
@@ -110,6 +112,7 @@ pub struct Settings {
     pub max_absent: Option<Allowance>,
     pub reproduce: Option<Vec<String>>,
     pub flaky: Option<FlakyPolicy>,
+    pub known_failures: Option<KnownFailures>,
     pub slowdown: Option<SlowdownPolicy>,
     pub slowdown_threshold: Option<Percent>,
     pub profile: ProfileSettings,
@@ -140,6 +143,7 @@ impl Settings {
             working_directory: over.working_directory.or(self.working_directory),
             env: [self.env, over.env].concat(),
             timeout: over.timeout.or(self.timeout),
+            timeout_at: over.timeout_at.or(self.timeout_at),
             list_timeout: over.list_timeout.or(self.list_timeout),
             isolate: over.isolate.or(self.isolate),
             serial: over.serial.or(self.serial),
@@ -148,6 +152,7 @@ impl Settings {
             max_absent: over.max_absent.or(self.max_absent),
             reproduce: over.reproduce.or(self.reproduce),
             flaky: over.flaky.or(self.flaky),
+            known_failures: over.known_failures.or(self.known_failures),
             slowdown: over.slowdown.or(self.slowdown),
             slowdown_threshold: over.slowdown_threshold.or(self.slowdown_threshold),
             profile: ProfileSettings {
@@ -188,6 +193,10 @@ impl Settings {
     pub fn list_timeout(&self) -> Duration {
         let default = self.timeout().clamp(Duration::from_secs(10), Duration::from_mins(2));
         self.list_timeout.map_or(default, |time| time.0)
+    }
+
+    pub fn excuses_known_failures(&self) -> bool {
+        self.known_failures == Some(KnownFailures::Warn)
     }
 
     pub fn max_absent(&self) -> Allowance {

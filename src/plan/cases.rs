@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::roster::Roster;
-use crate::model::{Gpus, Inside, Listed, Listing, Settings, TestKey};
+use crate::model::{Gpus, Inside, Listed, Listing, Reason, Rule, Settings, TestKey};
 use crate::select::{Decision, Selector};
 
 /// Where a test is among a binary's listings.
@@ -95,11 +95,22 @@ impl<'a> Roster<'a> {
             let variant = test.ordinal.map(|ordinal| ordinal.to_string());
             cases.push(Case { place, listing, test, variant, decision });
         }
-        if listings.len() == 1 {
-            return cases;
+        if listings.len() > 1 {
+            self.drop_repeats(selector, &mut cases);
+            cases = merged(cases);
         }
-        self.drop_repeats(selector, &mut cases);
-        merged(cases)
+        self.leave_out_namesakes(&mut cases);
+        cases
+    }
+
+    /// Under `--failed`. Only now do tests have the variants by which it knows them.
+    fn leave_out_namesakes(&self, cases: &mut [Case]) {
+        let Some(rerun) = &self.suite.rules.rerun else { return };
+        for case in cases.iter_mut().filter(|case| !self.is_prerequisite(case.test)) {
+            if rerun.passes_over(case.test, &case.listing.binary, case.variant.as_deref()) {
+                case.decision = Decision::Exclude(Reason::new(Rule::Rerun, None));
+            }
+        }
     }
 
     /// Drops each case that an earlier entry runs in just the same way. An entry of one case stays

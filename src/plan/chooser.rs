@@ -2,19 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::excuses;
+use super::options::Options;
 use super::stored::{Excluded, PlannedTest, SuitePlan};
 use super::ties::EntryTies;
 use crate::config::{Layer, Suite};
 use crate::model::{
-    Applies, Cards, Catalog, Entry, Env, History, Levels, Policy, Reason, Runner, Settings,
+    Applies, Cards, Catalog, Entry, Env, History, Levels, Reason, Runner, Settings,
 };
-use crate::select::{Affected, Decision, Rules, Selection, Selector, Subject};
+use crate::select::{Affected, Decision, Rules, Selector, Subject};
 
 pub struct Chooser<'a> {
     pub runner: &'a Runner,
     pub job: Option<&'a str>,
-    pub selection: &'a Selection,
-    pub policy: Policy,
+    pub options: &'a Options,
     pub history: &'a History,
     /// The tier's levels, for suites that do not define it.
     pub borrowed_levels: Option<Levels>,
@@ -50,7 +51,7 @@ impl Chooser<'_> {
             Some(Affected::No(reason)) => unchanged = Some(reason),
             None => {}
         }
-        let selector = plan.selector(self.runner, Cards::UNKNOWN, self.policy);
+        let selector = plan.selector(self.runner, Cards::UNKNOWN, self.options.policy());
         let (runs, tier_is_empty);
         if plan.rules.discover {
             let whole = Subject::Suite { lists_tags: suite.kind.lists_tags };
@@ -132,7 +133,11 @@ impl Chooser<'_> {
     }
 
     fn suite_plan(&self, suite: &Suite, layer: &Layer, catalog: &Catalog) -> SuitePlan {
-        let by_card = suite.by_card(self.runner);
+        let Self { runner, options, history, borrowed_levels, .. } = *self;
+        let by_card = suite.by_card(runner);
+        let mut rules =
+            Rules::new(&options.selection, runner, suite, layer, catalog, borrowed_levels);
+        rules.rerun = options.rerun.as_ref().map(|rerun| rerun.of_suite(&suite.name));
         SuitePlan {
             name: suite.name.clone(),
             kind: suite.kind,
@@ -140,18 +145,12 @@ impl Chooser<'_> {
             overrides: by_card
                 .map(|(target, over)| (target.clone(), over.settings.clone()))
                 .collect(),
-            rules: Rules::new(
-                self.selection,
-                self.runner,
-                suite,
-                layer,
-                catalog,
-                self.borrowed_levels,
-            ),
+            rules,
             placed: BTreeMap::new(),
             alone: self.order_dependent(suite),
             lists_by_tier: suite.lists_by_tier(),
             selected_by: None,
+            excuses: excuses::of(suite, layer, runner, options, history),
         }
     }
 
@@ -159,7 +158,7 @@ impl Chooser<'_> {
     fn settings(&self, layer: &Layer, catalog: &Catalog) -> Settings {
         let mut workload = Env::new();
         // Every revision of hip-tests takes `level_N`; only late ones take a tier's name.
-        if let Some(tier) = &self.selection.tier
+        if let Some(tier) = &self.options.selection.tier
             && let Some(level) = catalog.tiers.get(tier).and_then(|tier| tier.levels?.highest())
         {
             workload.insert("HIP_TEST_LEVEL".to_owned(), format!("level_{level}"));

@@ -7,6 +7,7 @@ mod balance;
 mod cases;
 mod chooser;
 mod dealer;
+mod excuses;
 mod fixtures;
 mod gaps;
 mod matrix;

@@ -4,9 +4,9 @@ use super::stored::RunOrigin;
 use super::ties::check_needs;
 use crate::config::Suite;
 use crate::error::{Error, Result};
-use crate::model::{Glob, Purpose, Runner};
+use crate::model::{Day, Glob, Policy, Purpose, Runner};
 use crate::project::Project;
-use crate::select::{Impact, Known, Selection};
+use crate::select::{Impact, Known, Rerun, Selection};
 
 #[derive(Debug, Default)]
 pub struct Options {
@@ -21,7 +21,13 @@ pub struct Options {
     pub resharding: Option<Resharding>,
     pub allow_empty: bool,
     pub purpose: Purpose,
+    pub repeat: Option<u32>,
+    /// Set to select only the tests that went wrong in some results.
+    pub rerun: Option<Rerun>,
     pub origin: Option<RunOrigin>,
+    pub today: Day,
+    /// Whether this tests a change to the branch that history is of, and not that branch itself.
+    pub is_based_on_history: bool,
 }
 
 /// One job's number of shards, as `--shard 1/4` implies it.
@@ -32,6 +38,10 @@ pub struct Resharding {
 }
 
 impl Options {
+    pub fn policy(&self) -> Policy {
+        self.purpose.policy().repeating(self.repeat)
+    }
+
     /// Refuses a name or selector that matches nothing, and needs that cannot be met.
     pub fn check(&self, project: &Project) -> Result<()> {
         let config = &project.config;

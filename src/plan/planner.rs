@@ -64,6 +64,7 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         config_dir: portable(&project.config.dir),
         allow_empty: options.allow_empty,
         purpose: options.purpose,
+        repeat: options.repeat,
         known_tags: Some(known_tags),
         comparison: options.impact.as_ref().and_then(|impact| impact.comparison.clone()),
         runners: Vec::new(),
@@ -135,9 +136,8 @@ impl JobPlanner<'_> {
 
     fn draft(&self, job: &Job, is_needed_first: bool) -> Drafted {
         let Self { project, options, history, borrowed_levels, room_for_names } = *self;
-        let (runner, name, policy) = (&job.runner, job.name.as_deref(), options.purpose.policy());
-        let selection = &options.selection;
-        let chooser = Chooser { runner, job: name, selection, policy, history, borrowed_levels };
+        let (runner, name, policy) = (&job.runner, job.name.as_deref(), options.policy());
+        let chooser = Chooser { runner, job: name, options, history, borrowed_levels };
         let mut chosen = Chosen::default();
         for suite in job.suites.iter().filter(|suite| options.wants(suite)) {
             let affected = options.impact.as_ref().map(|impact| impact.on(suite, is_needed_first));

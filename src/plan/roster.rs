@@ -232,6 +232,10 @@ impl<'a> Roster<'a> {
             .or(test.multi_gpu.then_some(Gpus::All))
     }
 
+    pub(super) fn is_prerequisite(&self, test: &Listed) -> bool {
+        self.prerequisites.contains(&test.name) || self.tree_ties.is_required(test)
+    }
+
     pub fn subject<'s>(&self, test: &'s Listed) -> Subject<'s, 'a> {
         match self.entry(&test.name) {
             Some(entry) => Subject::TestOfEntry(test, &entry.off),
@@ -246,9 +250,7 @@ impl<'a> Roster<'a> {
         match self.standing(&test.name) {
             Some(Standing::Excluded(excluded)) => Decision::Exclude(excluded.reason.clone()),
             _ => {
-                let is_prerequisite = selector.is_prerequisite
-                    || self.prerequisites.contains(&test.name)
-                    || self.tree_ties.is_required(test);
+                let is_prerequisite = selector.is_prerequisite || self.is_prerequisite(test);
                 Selector { is_prerequisite, ..*selector }.decide(self.subject(test))
             }
         }

@@ -9,8 +9,8 @@ use serde_with::skip_serializing_none;
 use super::balance;
 use crate::framework::Kind;
 use crate::model::{
-    Cards, JobId, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings, Target, Time,
-    Trigger,
+    Cards, Excuses, JobId, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings, Target,
+    Time, Trigger,
 };
 use crate::select::{Comparison, Rules, Selector};
 
@@ -29,6 +29,8 @@ pub struct Plan {
     pub allow_empty: bool,
     #[serde(rename = "audit")]
     pub purpose: Purpose,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeat: Option<u32>,
     /// The selected tags that need not be found in a binary, since a manifest has them or they
     /// only exclude. Format 1 does not say.
     pub known_tags: Option<BTreeSet<String>>,
@@ -42,7 +44,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn policy(&self) -> Policy {
-        self.purpose.policy()
+        self.purpose.policy().repeating(self.repeat)
     }
 
     pub fn shards_of(&self, runner: &str) -> impl Iterator<Item = &ShardPlan> {
@@ -184,6 +186,8 @@ pub struct SuitePlan {
     /// Set if suites were chosen by what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selected_by: Option<Trigger>,
+    #[serde(default, skip_serializing_if = "Excuses::is_empty")]
+    pub excuses: Excuses,
 }
 
 impl SuitePlan {

@@ -12,18 +12,20 @@ mod os;
 mod running;
 mod scratch;
 mod secrets;
+mod spelling;
 
 pub use capture::{Log, Tail};
 pub use command::{Answer, Command, Unanswered, find_tool, read_answer};
 pub use environment::Environment;
 pub use exit::Exit;
 pub use os::{
-    Interrupts, argument_room, behind_a_wrapper, is_exhaustion, is_wsl, kill_strays, prepare,
-    shell_line,
+    Interrupts, argument_room, behind_a_wrapper, is_exhaustion, is_wsl, kill_strays, mapped_files,
+    prepare, shell_line,
 };
 pub use running::{Activity, Process};
 pub use scratch::{Scratch, scratch_folder};
 pub use secrets::Secrets;
+pub use spelling::{Piece, ShellLine, Spelt};
 
 /// How long a killed process gets to go, where nothing is gained by waiting for a GPU's reset.
 pub const KILL_WAIT: std::time::Duration = std::time::Duration::from_secs(3);

@@ -21,6 +21,8 @@ pub struct Process {
     output: Option<ChildStdout>,
     ended: Option<Ended>,
     spares_children: bool,
+    /// The names of the children that were still running when it ended by itself.
+    pub left_behind: Vec<String>,
 }
 
 struct Ended {
@@ -37,7 +39,13 @@ pub enum Activity {
 
 impl Process {
     pub(super) fn new(tree: os::Tree, output: ChildStdout) -> Self {
-        Self { tree, output: Some(output), ended: None, spares_children: false }
+        Self {
+            tree,
+            output: Some(output),
+            ended: None,
+            spares_children: false,
+            left_behind: Vec::new(),
+        }
     }
 
     /// Waits for the next thing to happen. Dropping the future loses nothing.
@@ -57,6 +65,7 @@ impl Process {
                             if self.spares_children {
                                 self.tree.release();
                             } else {
+                                self.left_behind = self.tree.survivors();
                                 self.tree.kill();
                             }
                             self.ended = Some(Ended { exit, at: Instant::now() });
@@ -79,6 +88,20 @@ impl Process {
 
     pub fn signal(&self, name: &str) {
         self.tree.signal(name);
+    }
+
+    /// Holds its whole tree still.
+    pub fn pause(&self) {
+        self.tree.signal_all("SIGSTOP");
+    }
+
+    pub fn unpause(&self) {
+        self.tree.signal_all("SIGCONT");
+    }
+
+    /// Its own id, and then those of its descendants. Empty on Windows.
+    pub fn members(&self) -> Vec<u32> {
+        self.tree.members()
     }
 
     /// What it leaves running when it ends is not killed with it, but by `kill_strays`.

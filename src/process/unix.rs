@@ -1,10 +1,12 @@
 //! Process groups and signals, on Linux.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -15,14 +17,17 @@ use nix::unistd::Pid;
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::signal::unix::{self as signals, SignalKind};
 
-use super::Exit;
+use super::{Exit, Piece, ShellLine, Spelt};
 
 /// Looks for a child that has ended, without waiting for one and without reaping it.
 const PEEK: WaitPidFlag =
     WaitPidFlag::WEXITED.union(WaitPidFlag::WNOHANG).union(WaitPidFlag::WNOWAIT);
 
 /// Columns of `/proc/PID/stat`, counted from the one after the name.
+const STATE: usize = 0;
 const PARENT: usize = 1;
+const GROUP: usize = 2;
+const SESSION: usize = 3;
 const FAULTS_OF_CHILDREN: usize = 8;
 
 /// Children that `kill_strays` leaves alone: those we inherited, such as the `tee` in
@@ -88,6 +93,29 @@ impl Tree {
         }
     }
 
+    /// The first process, and then its descendants.
+    pub fn members(&self) -> Vec<u32> {
+        let Some(first) = pid_of(&self.child) else { return Vec::new() };
+        let all = [first].into_iter().chain(descendants(first));
+        all.map(|pid| pid.as_raw().cast_unsigned()).collect()
+    }
+
+    pub fn signal_all(&self, name: &str) {
+        let Ok(signal) = name.parse::<Signal>() else { return };
+        for member in self.members() {
+            _ = kill(Pid::from_raw(member.cast_signed()), signal);
+        }
+    }
+
+    /// The names of those in its group that have outlived the first process.
+    pub fn survivors(&self) -> Vec<String> {
+        let Some(group) = self.group.filter(|&group| killpg(group, None).is_ok()) else {
+            return Vec::new();
+        };
+        let in_group = every_process().filter(|&pid| stat(pid, GROUP) == Some(group.as_raw()));
+        in_group.filter_map(name_if_alive).collect()
+    }
+
     /// Lets the rest live on, until `kill_strays`.
     pub fn release(&mut self) {
         self.group = None;
@@ -132,22 +160,28 @@ pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
     ChildStdout::from_std(OwnedFd::from(pipe).into())
 }
 
-/// Kills every remaining child. Call it only while no `Tree` is alive.
-pub fn kill_strays() {
+/// Kills every remaining child. Call it only while no `Tree` is alive. Returns the names of those
+/// that had made themselves daemons; any other has been seen with its tree.
+pub fn kill_strays() -> Vec<String> {
     let mut spared = SPARED.lock().unwrap_or_else(PoisonError::into_inner);
     let until = Instant::now() + Duration::from_millis(500);
+    let mut daemons = BTreeMap::new();
     while has_children() {
         let strays: Vec<Pid> = children().filter(|child| !spared.contains(child)).collect();
         for &stray in &strays {
+            if stat::<i32>(stray, SESSION) != stat(Pid::this(), SESSION) {
+                daemons.extend(name_if_alive(stray).map(|name| (stray, name)));
+            }
             _ = kill(stray, Signal::SIGKILL);
             _ = waitpid(stray, Some(WaitPidFlag::WNOHANG));
         }
         if strays.is_empty() || Instant::now() > until {
-            return spared.extend(strays);
+            spared.extend(strays);
+            break;
         }
-
         std::thread::sleep(Duration::from_millis(1));
     }
+    daemons.into_values().collect()
 }
 
 /// To ask before `children`, since reading /proc costs as much as a short test.
@@ -156,9 +190,26 @@ fn has_children() -> bool {
 }
 
 fn children() -> impl Iterator<Item = Pid> {
+    every_process().filter(|&pid| stat(pid, PARENT) == Some(std::process::id()))
+}
+
+fn name_if_alive(pid: Pid) -> Option<String> {
+    let name = std::fs::read(format!("/proc/{pid}/comm")).ok()?;
+    let is_alive = stat::<char>(pid, STATE)? != 'Z';
+    is_alive.then(|| String::from_utf8_lossy(&name).trim_end().to_owned())
+}
+
+/// The files that a process has in its memory now, some more than once.
+pub fn mapped_files(pid: u32) -> Vec<String> {
+    let maps = std::fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+    let path = |line: &str| Some(line[line.find('/')?..].to_owned());
+    String::from_utf8_lossy(&maps).lines().filter_map(path).collect()
+}
+
+fn every_process() -> impl Iterator<Item = Pid> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.map(Pid::from_raw).filter(|&pid| stat(pid, PARENT) == Some(std::process::id().into()))
+    pids.map(Pid::from_raw)
 }
 
 fn pid_of(child: &Child) -> Option<Pid> {
@@ -169,7 +220,7 @@ fn pid_of(child: &Child) -> Option<Pid> {
 /// forked child has some, and no other record of it outlives it.
 fn faults_of_children(pid: Pid) -> u64 {
     let tree = descendants(pid).into_iter().chain([pid]);
-    tree.filter_map(|member| stat(member, FAULTS_OF_CHILDREN)).sum()
+    tree.filter_map(|member| stat::<u64>(member, FAULTS_OF_CHILDREN)).sum()
 }
 
 /// Those that main threads have started.
@@ -183,7 +234,7 @@ fn descendants(pid: Pid) -> Vec<Pid> {
     found
 }
 
-fn stat(pid: Pid, column: usize) -> Option<u64> {
+fn stat<T: FromStr>(pid: Pid, column: usize) -> Option<T> {
     let line = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The name, in parentheses, can hold anything.
     let after_name = line.rsplit(|&byte| byte == b')').next()?;
@@ -233,10 +284,17 @@ pub fn is_wsl() -> bool {
         .is_ok_and(|release| release.to_lowercase().contains("microsoft"))
 }
 
-/// A line for a POSIX shell that leaves the shell as it was.
-pub fn shell_line(dir: Option<&Path>, env: &[(&str, &str)], words: &[String]) -> String {
-    let env = env.iter().map(|(name, value)| format!("{name}={}", quote(value)));
-    let line = env.chain(words.iter().map(|word| quote(word))).collect::<Vec<_>>().join(" ");
+/// For a POSIX shell, which it leaves as it was.
+pub fn shell_line(ShellLine { dir, env, words }: &ShellLine) -> String {
+    let piece = |piece: &Piece| match piece {
+        Piece::Text(text) => quote(text),
+        Piece::Variable(name) => format!("\"${name}\""),
+        Piece::Start if dir.is_some() => "\"$OLDPWD\"".to_owned(),
+        Piece::Start => "\"$PWD\"".to_owned(),
+    };
+    let spell = |pieces: &Spelt| pieces.iter().map(piece).collect::<String>();
+    let env = env.iter().map(|(name, value)| format!("{name}={}", spell(value)));
+    let line = Vec::from_iter(env.chain(words.iter().map(spell))).join(" ");
     match dir {
         Some(dir) => format!("(cd {} && {line})", quote(&dir.to_string_lossy())),
         None => line,

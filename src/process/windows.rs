@@ -14,7 +14,7 @@ use windows_sys::Win32::System::Diagnostics::Debug::{
     SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SEM_NOOPENFILEERRORBOX, SetErrorMode,
 };
 
-use super::Exit;
+use super::{Exit, Piece, ShellLine, Spelt};
 
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 const CONTROL_C_EXIT: u32 = 0xC000_013A;
@@ -97,6 +97,17 @@ impl Tree {
     /// There are no signals here.
     pub fn signal(&self, _name: &str) {}
 
+    pub fn signal_all(&self, _name: &str) {}
+
+    /// Nothing here looks into a job object.
+    pub fn members(&self) -> Vec<u32> {
+        Vec::new()
+    }
+
+    pub fn survivors(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Lets the rest live on, until `kill_strays`.
     pub fn release(&mut self) {
         RELEASED.with_borrow_mut(|released| released.extend(self.child.take()));
@@ -125,10 +136,11 @@ pub fn readable(pipe: PipeReader) -> io::Result<ChildStdout> {
 }
 
 /// No process can leave its job object, so the only ones are those of released trees.
-pub fn kill_strays() {
+pub fn kill_strays() -> Vec<String> {
     for mut child in RELEASED.take() {
         _ = child.start_kill();
     }
+    Vec::new()
 }
 
 /// How many bytes one more argument may have. The limit is on the whole line, and is lower for
@@ -173,17 +185,33 @@ pub fn is_wsl() -> bool {
     false
 }
 
-/// A line for PowerShell.
-pub fn shell_line(dir: Option<&Path>, env: &[(&str, &str)], words: &[String]) -> String {
+pub fn mapped_files(_pid: u32) -> Vec<String> {
+    Vec::new()
+}
+
+/// For PowerShell.
+pub fn shell_line(ShellLine { dir, env, words }: &ShellLine) -> String {
+    let piece = |piece: &Piece| match piece {
+        Piece::Text(text) => quote(text),
+        Piece::Variable(name) => format!("\"$env:{name}\""),
+        Piece::Start => "$start".to_owned(),
+    };
+    let spell = |pieces: &Spelt| match &pieces[..] {
+        [only] => piece(only),
+        _ => format!("({})", Vec::from_iter(pieces.iter().map(piece)).join(" + ")),
+    };
     let mut line = String::new();
+    let mut all = words.iter().chain(env.iter().map(|(_, value)| value)).flatten();
+    if all.any(|piece| *piece == Piece::Start) {
+        line += "$start=$PWD.Path; ";
+    }
     if let Some(dir) = dir {
         line += &format!("cd {}; ", quote(&dir.to_string_lossy()));
     }
     for (name, value) in env {
-        line += &format!("$env:{name}={}; ", quote(value));
+        line += &format!("$env:{name}={}; ", spell(value));
     }
-    let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
-    format!("{line}& {}", words.join(" "))
+    format!("{line}& {}", Vec::from_iter(words.iter().map(spell)).join(" "))
 }
 
 /// PowerShell takes typographic quotes for plain ones; each is escaped by doubling.

@@ -37,6 +37,11 @@ impl Norm {
         Self { usual, noise, threshold }
     }
 
+    /// The noise, as a share of the usual cost.
+    pub fn spread(&self) -> f64 {
+        self.noise / self.usual
+    }
+
     /// The norm on a machine that is `drift` times slower throughout.
     pub fn drifted(self, drift: f64) -> Self {
         Self { usual: self.usual * drift, noise: self.noise * drift, ..self }

@@ -53,15 +53,5 @@ pub fn because(trigger: &Trigger) -> Sentence {
 }
 
 fn names(suites: &[&String]) -> Sentence {
-    let mut sentence = Sentence::new();
-    for (position, suite) in suites.iter().take(MOST_NAMED).enumerate() {
-        if position > 0 {
-            sentence = sentence.words(", ");
-        }
-        sentence = sentence.foreign(*suite);
-    }
-    match suites.len().saturating_sub(MOST_NAMED) {
-        0 => sentence,
-        rest => sentence.words(format!(" and {rest} more")),
-    }
+    Sentence::names(suites.iter().map(|suite| suite.as_str()), MOST_NAMED)
 }

@@ -2,6 +2,22 @@
 
 use std::time::Duration;
 
+use crate::model::counted;
+
+/// Such as `2,278`.
+pub fn figure(count: usize) -> String {
+    if count < 1000 {
+        count.to_string()
+    } else {
+        format!("{},{:03}", figure(count / 1000), count % 1000)
+    }
+}
+
+/// Such as `2,278 tests`.
+pub fn figure_of(count: usize, noun: &str) -> String {
+    counted(count, noun).replacen(&count.to_string(), &figure(count), 1)
+}
+
 pub fn nanoseconds(value: f64) -> String {
     for (size, unit) in [(1e9, "s"), (1e6, "ms"), (1e3, "µs")] {
         if value >= size {

@@ -1,54 +1,71 @@
 //! Failures that share a cause, across runners.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use crate::ledger::{Ledger, Precedent, Row};
+use super::figures::figure_of;
+use super::plain;
+use super::sentence::Sentence;
+use super::standing::{marks, urgency};
+use crate::ledger::{Ledger, Row};
 use crate::model::{Cause, Detail, Status};
+
+const LONGEST_IN_A_HEADING: usize = 120;
+const MOST_RUNNERS: usize = 12;
 
 pub struct Group<'a> {
     /// The first stands for them all.
     pub rows: Vec<&'a Row>,
+    is_among_several_suites: bool,
 }
 
-/// What the rows of a group have in common.
+/// What the rows of a group have in common. Numbers are left out of texts, since addresses and
+/// values differ from test to test.
 #[derive(PartialEq, Eq, Hash)]
 enum Likeness<'a> {
     Fault(Cause),
-    Ending {
+    Assertion {
+        cause: Option<Cause>,
+        file: &'a str,
+        line: u32,
+        words: String,
+    },
+    Clue {
         status: Status,
         cause: Option<Cause>,
-        reason: Option<&'a str>,
-        /// A file's name and a line. Paths differ between runners' builds.
-        place: Option<(&'a str, u32)>,
-        /// With no assertion in common, two tests that ended alike are unrelated.
-        name: Option<&'a str>,
+        words: String,
+    },
+    /// With nothing more in common, two tests that ended alike are unrelated.
+    Test {
+        name: &'a str,
+        status: Status,
+        cause: Option<Cause>,
+        words: String,
     },
 }
 
 impl<'a> Likeness<'a> {
     fn of(row: &'a Row) -> Self {
-        if let Some(fault) = row.cause.filter(|cause| cause.is_fault()) {
+        let (status, cause) = (row.status, row.cause);
+        if let Some(fault) = cause.filter(|cause| cause.is_fault()) {
             return Self::Fault(fault);
         }
-        let location = row.failure.as_ref().and_then(|failure| failure.location.as_ref());
-        let place = location.map(|location| {
-            (location.file.rsplit(['/', '\\']).next().unwrap_or_default(), location.line)
-        });
-        let failed_an_assertion = place.is_some() && row.status == Status::Failed;
-        let name = if failed_an_assertion { None } else { Some(&*row.name) };
-        Self::Ending {
-            status: row.status,
-            cause: row.cause,
-            reason: row.reason.as_deref(),
-            place,
-            name,
+        let failure = row.failure.as_deref();
+        if let Some(clue) = failure.and_then(|failure| failure.clue.as_deref()) {
+            return Self::Clue { status, cause, words: without_numbers(clue) };
+        }
+        let words = without_numbers(row.reason.as_deref().unwrap_or_default());
+        match failure.and_then(|failure| failure.location.as_ref()) {
+            Some(location) if matches!(status, Status::Failed | Status::Flaky) => {
+                Self::Assertion { cause, file: location.file_name(), line: location.line, words }
+            }
+            _ => Self::Test { name: &row.name, status, cause, words },
         }
     }
 }
 
-/// Lowest first: those that gate, and of them the new ones.
-pub fn urgency(row: &Row) -> impl Ord + use<> {
-    (!row.gating, row.precedent.as_deref().map(Precedent::rank))
+fn without_numbers(text: &str) -> String {
+    let is_a_word = |word: &&str| !word.starts_with(|c: char| c.is_ascii_digit());
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(is_a_word).collect()
 }
 
 impl<'a> Group<'a> {
@@ -60,6 +77,7 @@ impl<'a> Group<'a> {
         Self::of(ledger, |status| status == Status::Flaky)
     }
 
+    /// The most urgent first, and of those the largest.
     fn of(ledger: &'a Ledger, is_wanted: fn(Status) -> bool) -> Vec<Self> {
         // That disabled tests fail is no news.
         if ledger.policy.seeks_disabled {
@@ -69,17 +87,83 @@ impl<'a> Group<'a> {
         for row in ledger.rows.iter().filter(|row| is_wanted(row.status)) {
             alike.entry(Likeness::of(row)).or_default().push(row);
         }
+        let is_among_several_suites =
+            ledger.rows.iter().any(|row| row.suite != ledger.rows[0].suite);
         let mut groups = Vec::new();
         for mut rows in alike.into_values() {
             rows.sort_by_key(|row| urgency(row));
-            groups.push(Self { rows });
+            groups.push(Self { rows, is_among_several_suites });
         }
-        groups.sort_by_key(|group| urgency(group.lead()));
+        groups.sort_by_key(|group| (urgency(group.lead()), std::cmp::Reverse(group.rows.len())));
         groups
     }
 
     pub fn lead(&self) -> &'a Row {
         self.rows[0]
+    }
+
+    /// Each test once, with its rows.
+    fn tests(&self) -> Vec<Vec<&'a Row>> {
+        let mut tests = IndexMap::<_, Vec<&Row>>::new();
+        for &row in &self.rows {
+            tests.entry((&row.suite, &row.name, &row.variant)).or_default().push(row);
+        }
+        tests.into_values().collect()
+    }
+
+    /// Such as `5 tests crashed: GPU memory access fault`.
+    pub fn heading(&self) -> Sentence {
+        let (lead, tests) = (self.lead(), self.tests().len());
+        let verb = match lead.status {
+            Status::Flaky if tests == 1 => "was flaky",
+            Status::Flaky => "were flaky",
+            status if self.rows.iter().all(|row| row.status == status) => status.as_a_verb(),
+            _ => "failed",
+        };
+        let subject = Sentence::new().words(figure_of(tests, "test")).words(" ");
+        let Detail { location, clue, message, .. } = self.detail();
+        let first_line = message.as_deref().and_then(|message| message.lines().next());
+        let first_line = plain::line(first_line.unwrap_or_default(), LONGEST_IN_A_HEADING);
+        let asserted = location.filter(|_| matches!(lead.status, Status::Failed | Status::Flaky));
+
+        let heading = if let Some(cause) = self.cause() {
+            subject.words(format!("{verb}: {}", cause.describe()))
+        } else if let Some(clue) = clue {
+            subject.words(format!("{verb}: ")).foreign(plain::line(&clue, LONGEST_IN_A_HEADING))
+        } else if let Some(place) = asserted {
+            subject.words(format!("{verb} at ")).foreign(format!(
+                "{}:{}",
+                place.file_name(),
+                place.line
+            ))
+        } else if first_line.starts_with(verb) {
+            subject.prose(first_line)
+        } else if first_line.is_empty() {
+            subject.words(verb)
+        } else if first_line.starts_with(char::is_lowercase) {
+            // As our own messages do.
+            subject.words(format!("{verb}: ")).prose(first_line)
+        } else {
+            subject.words(format!("{verb}: ")).foreign(first_line)
+        };
+        let runners = self.rows.iter().map(|row| &row.runner).collect::<IndexSet<_>>().len();
+        if runners == 1 { heading } else { heading.words(format!(", on {runners} runners")) }
+    }
+
+    fn cause(&self) -> Option<Cause> {
+        self.lead().cause.filter(|&cause| cause != Cause::Unknown)
+    }
+
+    /// What tells the cause, as far as the heading does not.
+    pub fn evidence(&self) -> Option<String> {
+        let Detail { clue, message, .. } = self.detail();
+        let has_a_message_of_its_own = matches!(self.lead().status, Status::Failed | Status::Flaky);
+        let evidence = match (clue, message) {
+            (Some(clue), Some(message)) if message.contains(&clue) => message,
+            (Some(clue), Some(message)) if has_a_message_of_its_own => format!("{message}\n{clue}"),
+            (clue, message) => clue.or(message)?,
+        };
+        if self.heading().to_string().contains(&evidence) { None } else { Some(evidence) }
     }
 
     pub fn detail(&self) -> Detail {
@@ -93,5 +177,52 @@ impl<'a> Group<'a> {
             detail.output = None;
         }
         Detail { message: detail.message.or(row.reason.as_deref().map(str::to_owned)), ..detail }
+    }
+
+    /// For each test, its name and its runners.
+    pub fn occurrences(&self, ledger: &Ledger) -> impl ExactSizeIterator<Item = Sentence> {
+        self.tests().into_iter().map(|rows| {
+            let mut name = Sentence::new().foreign(rows[0].title());
+            if self.is_among_several_suites {
+                name = name.words(" of ").foreign(rows[0].suite.as_str());
+            }
+            name.words(" ").then(on_runners(&rows, ledger))
+        })
+    }
+}
+
+/// Runners of which the same is to be said share the saying.
+fn on_runners(rows: &[&Row], ledger: &Ledger) -> Sentence {
+    let marks_of = |row: &Row| Sentence::joined(marks(row, ledger), " · ");
+    let mut by_marks = IndexMap::<String, Vec<&Row>>::new();
+    for row in rows {
+        by_marks.entry(marks_of(row).to_string()).or_default().push(row);
+    }
+    let mut sentences = Vec::new();
+    for (marks, rows) in by_marks {
+        let runners = Sentence::some_of(rows.iter().map(|row| whereabouts(row)), MOST_RUNNERS);
+        let mut sentence = Sentence::new().words("on ").then(runners);
+        if !marks.is_empty() {
+            sentence = sentence.words(" · ").then(marks_of(rows[0]));
+        }
+        sentences.push(sentence);
+    }
+    Sentence::joined(sentences, "; ")
+}
+
+/// Its runner, and its GPUs if it had any.
+pub fn whereabouts(row: &Row) -> Sentence {
+    let runner = Sentence::new().runner(&row.runner, row.job_id());
+    match gpus(row) {
+        Some(gpus) => runner.words(" (").then(gpus).words(")"),
+        None => runner,
+    }
+}
+
+pub fn gpus(row: &Row) -> Option<Sentence> {
+    match &*row.devices {
+        [] => None,
+        [id] => Some(Sentence::new().words("GPU ").prose(id)),
+        ids => Some(Sentence::new().words("GPUs ").prose(ids.join(","))),
     }
 }

@@ -146,10 +146,13 @@ fn description(row: &Row) -> String {
     let Some(failure) = &row.failure else { return String::new() };
     let mut lines = Vec::from_iter(failure.location.as_ref().map(ToString::to_string));
     lines.extend(failure.message.clone());
+    lines.extend(failure.clue.clone());
+    lines.extend(failure.limit.as_ref().map(|limit| format!("the limit is {limit}")));
     if !row.devices.is_empty() {
         lines.push(format!("on {}", whereabouts(row)));
     }
     lines.extend(failure.reproduce.clone());
+    lines.extend(failure.stacks.clone());
     lines.join("\n")
 }
 

@@ -1,8 +1,10 @@
 //! The ledger for people and for other tools. `sections` says what there is to tell, once; text,
 //! Markdown and HTML only lay that out.
 
+mod callouts;
 pub mod choice;
 pub mod figures;
+mod grid;
 mod group;
 pub mod html;
 pub mod junit;
@@ -12,9 +14,10 @@ pub mod plan;
 pub mod profile;
 mod sections;
 mod sentence;
+mod standing;
 pub mod text;
+mod trouble;
 mod verdict;
 
-pub use group::Group;
-pub use sections::whereabouts;
+pub use group::{Group, whereabouts};
 pub use verdict::verdict_line;

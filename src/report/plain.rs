@@ -31,6 +31,15 @@ pub fn last_lines(text: &str, count: usize) -> String {
     shortened.join("\n")
 }
 
+/// The first `count` lines, likewise.
+pub fn first_lines(text: &str, count: usize) -> String {
+    let mut lines = Vec::from_iter(text.lines().take(count).map(|text| line(text, 400)));
+    if text.lines().count() > count {
+        lines.push("…".to_owned());
+    }
+    lines.join("\n")
+}
+
 /// Breaks whatever the Actions runner would obey: `::` at a line's start, and `##[` anywhere.
 pub fn defuse(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());

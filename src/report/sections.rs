@@ -2,50 +2,44 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::choice;
-use super::figures::{measurement, nanoseconds};
+use super::callouts::callouts;
+use super::figures::nanoseconds;
+use super::grid::Grid;
 use super::group::Group;
 use super::sentence::Sentence;
-use super::verdict::verdict_line;
-use crate::journal::{Slowdown, Unmeasured};
-use crate::ledger::{Counts, Ledger, OnRunner, Problem, ProblemKind, Row, Vanished};
-use crate::model::{Device, Metric, Outcome, Status, counted};
+use super::trouble::{Trouble, problems};
+use super::verdict::{cost_line, verdict_line};
+use crate::ledger::{Ledger, OnRunner};
+use crate::model::Device;
 use crate::profile::Summary;
 
 const TOP_KERNELS: usize = 10;
+const MOST_SUITES: usize = 6;
 
 pub struct Sections<'a> {
     pub verdict_line: String,
+    pub cost_line: String,
     pub grid: Grid<'a>,
+    /// Those of which some row gates.
     pub failures: Vec<Group<'a>>,
+    /// Those that are excused, or of jobs that are not required.
+    pub other_failures: Vec<Group<'a>>,
     pub flakes: Vec<Group<'a>>,
     /// Only the topics that have any.
-    pub problems: Vec<List<&'a Problem>>,
+    pub problems: Vec<List<Trouble<'a>>>,
     /// For an incomplete run, whether running again can help.
     pub advice: Option<&'static str>,
     /// What deserves a look though no test failed. Only the lists that have items.
     pub callouts: Vec<List<Sentence>>,
     pub kernels: Vec<Kernels<'a>>,
     pub devices: List<Sentence>,
+    pub runtimes: List<Sentence>,
     pub notes: List<Sentence>,
 }
 
 pub struct List<T> {
     pub title: &'static str,
     pub items: Vec<T>,
-}
-
-/// Counts by runner and suite.
-pub struct Grid<'a> {
-    pub columns: Vec<Status>,
-    pub lines: Vec<GridLine<'a>>,
-}
-
-pub struct GridLine<'a> {
-    pub runner: &'a str,
-    pub suite: &'a str,
-    pub is_required: bool,
-    pub counts: Counts,
 }
 
 /// The kernels that took longest on one runner.
@@ -68,107 +62,28 @@ pub struct KernelLine<'a> {
 
 impl<'a> Sections<'a> {
     pub fn of(ledger: &'a Ledger) -> Self {
-        let notes = ledger.notes.iter().map(|note| Sentence::new().foreign(note));
+        let notes = ledger.notes.iter().map(|note| Sentence::new().prose(note));
+        let (failures, other_failures) =
+            Group::failures(ledger).into_iter().partition(|group| group.lead().gating);
         Self {
             verdict_line: verdict_line(ledger),
-            grid: grid(ledger),
-            failures: Group::failures(ledger),
+            cost_line: cost_line(ledger),
+            grid: Grid::of(ledger),
+            failures,
+            other_failures,
             flakes: Group::flakes(ledger),
             problems: problems(ledger),
             advice: ledger.retry_can_help().map(advice),
             callouts: callouts(ledger),
             kernels: ledger.profiles.iter().map(kernels).collect(),
             devices: List { title: "Devices", items: devices(ledger) },
+            runtimes: List { title: "Runtime libraries", items: runtimes(ledger) },
             notes: List { title: "Notes", items: notes.collect() },
         }
     }
 }
 
-/// Its runner, and its GPUs if it had any.
-pub fn whereabouts(row: &Row) -> Sentence {
-    let runner = Sentence::new().runner(&row.runner, row.job_id());
-    match gpus(row) {
-        Some(gpus) => runner.words(", ").then(gpus),
-        None => runner,
-    }
-}
-
-pub fn gpus(row: &Row) -> Option<Sentence> {
-    match &*row.devices {
-        [] => None,
-        [id] => Some(Sentence::new().words("GPU ").foreign(id)),
-        ids => Some(Sentence::new().words("GPUs ").foreign(ids.join(","))),
-    }
-}
-
-/// The tests that neither passed nor failed though they were selected. There may be a million, so
-/// `why_not_passed` words only those that a format has room for.
-pub fn not_passed(ledger: &Ledger) -> impl Iterator<Item = &Row> + Clone {
-    let with_status = |status| ledger.rows.iter().filter(move |row| row.status == status);
-    [Status::NotRun, Status::Absent, Status::Skipped].into_iter().flat_map(with_status)
-}
-
-pub fn why_not_passed(row: &Row) -> Sentence {
-    let status = format!(" {} on ", row.status);
-    let sentence = Sentence::new().foreign(row.title()).words(status).runner(&row.runner, None);
-    match &row.reason {
-        Some(reason) => sentence.words(": ").foreign(reason.as_str()),
-        None => sentence,
-    }
-}
-
-/// What else there is to say of a failure, in our own words only.
-pub fn remarks(row: &Row) -> Vec<String> {
-    let mut remarks = Vec::new();
-    remarks.extend(row.cause.map(|cause| cause.describe().to_owned()));
-    remarks.extend(row.precedent.as_ref().map(ToString::to_string));
-    if !row.gating {
-        remarks.push("not required".to_owned());
-    }
-    remarks
-}
-
-fn grid(ledger: &Ledger) -> Grid<'_> {
-    let mut by_suite = IndexMap::<(&str, &str), Vec<&Row>>::new();
-    for row in &ledger.rows {
-        by_suite.entry((&row.runner, &row.suite)).or_default().push(row);
-    }
-    let mut lines = Vec::new();
-    for ((runner, suite), rows) in by_suite {
-        // Those have one sentence for all runners.
-        if ledger.choice.as_ref().is_some_and(|choice| choice.left_out.contains(suite)) {
-            continue;
-        }
-        // Where failures never gate, the rows cannot tell.
-        let is_required = !ledger.policy.failures_gate || rows.iter().any(|row| row.gating);
-        lines.push(GridLine { runner, suite, is_required, counts: Counts::of(rows) });
-    }
-    let has_column = |&status: &Status| {
-        matches!(status, Status::Passed | Status::Failed | Status::Skipped)
-            || ledger.counts.get(status) > 0
-    };
-    Grid { columns: Status::ALL.into_iter().filter(has_column).collect(), lines }
-}
-
-fn problems(ledger: &Ledger) -> Vec<List<&Problem>> {
-    let mut failing = List { title: "Also failing the run", items: Vec::new() };
-    let mut infrastructure = List { title: "Infrastructure trouble", items: Vec::new() };
-    let mut missing = List { title: "Tests that did not run", items: Vec::new() };
-    for problem in &ledger.problems {
-        use ProblemKind::*;
-        match problem.kind {
-            BadExit | Flaky | Slowdown => failing.items.push(problem),
-            NotRun | HeldBack | Absent | NothingPassed => missing.items.push(problem),
-            NoPlan | Job | MissingShard | Unfinished | Machine | Setup | Binary | Profile
-            | ListingsDiffer => {
-                infrastructure.items.push(problem);
-            }
-        }
-    }
-    with_items([failing, infrastructure, missing])
-}
-
-fn with_items<T>(lists: impl IntoIterator<Item = List<T>>) -> Vec<List<T>> {
+pub fn with_items<T>(lists: impl IntoIterator<Item = List<T>>) -> Vec<List<T>> {
     lists.into_iter().filter(|list| !list.items.is_empty()).collect()
 }
 
@@ -178,76 +93,6 @@ fn advice(retry_can_help: bool) -> &'static str {
     } else {
         "Running again will not help: the build or the configuration has to change."
     }
-}
-
-fn callouts(ledger: &Ledger) -> Vec<List<Sentence>> {
-    with_items([
-        List { title: "Slowdowns", items: ledger.slowdowns.iter().map(slowdown).collect() },
-        List {
-            title: "Measured on the base branch, and not here",
-            items: ledger.unmeasured.iter().map(unmeasured).collect(),
-        },
-        List { title: "Disabled tests that now always pass", items: revived(ledger) },
-        List {
-            title: "Ran on the base branch, and not here",
-            items: ledger.vanished.iter().map(vanished).collect(),
-        },
-        List {
-            title: choice::TITLE,
-            items: ledger.choice.as_ref().map(choice::sentences).unwrap_or_default(),
-        },
-    ])
-}
-
-fn metric_on_runner(test: &str, metric: &str, runner: &str) -> Sentence {
-    Sentence::new().foreign(test).words(" (").foreign(metric).words(") on ").runner(runner, None)
-}
-
-fn slowdown(OnRunner { runner, found }: &OnRunner<Slowdown>) -> Sentence {
-    let (now, before) =
-        (measurement(found.value, &found.unit), measurement(found.baseline, &found.unit));
-    metric_on_runner(&found.name, &found.metric, runner)
-        .words(format!(": {:.0}% slower: ", found.change * 100.0))
-        .foreign(now)
-        .words(" against ")
-        .foreign(before)
-        .words(format!(" over {}", counted(found.baseline_runs, "run")))
-}
-
-fn unmeasured(OnRunner { runner, found }: &OnRunner<Unmeasured>) -> Sentence {
-    if found.metric == Metric::PRINTED {
-        return Sentence::new().foreign(&found.name).words(" on ").runner(runner, None);
-    }
-    metric_on_runner(&found.name, &found.metric, runner)
-}
-
-/// In an audit, the disabled tests that passed every time, with the line that disables each.
-fn revived(ledger: &Ledger) -> Vec<Sentence> {
-    if !ledger.policy.seeks_disabled {
-        return Vec::new();
-    }
-    let mut sentences = Vec::new();
-    for row in ledger.rows.iter().filter(|row| row.status == Status::Passed && !row.prerequisite) {
-        if row.attempts.iter().any(|&outcome| outcome != Outcome::Passed) {
-            continue;
-        }
-        let mut sentence = Sentence::new()
-            .foreign(row.title())
-            .words(format!(" passed {} on ", counted(row.attempts.len(), "time")))
-            .runner(&row.runner, row.job_id());
-        if let Some(line) = &row.manifest {
-            sentence = sentence.words("; change ").place(line);
-        }
-        sentences.push(sentence);
-    }
-    sentences
-}
-
-fn vanished(test: &Vanished) -> Sentence {
-    Sentence::new()
-        .foreign(&test.name)
-        .words(format!(" is {} on ", test.status))
-        .runner(&test.runner, None)
 }
 
 fn kernels(OnRunner { runner, found }: &OnRunner<Summary>) -> Kernels<'_> {
@@ -278,7 +123,22 @@ fn devices(ledger: &Ledger) -> Vec<Sentence> {
     let mut sentences = Vec::new();
     for (runner, found) in by_runner {
         let found = Vec::from_iter(found).join("; ");
-        sentences.push(Sentence::new().runner(runner, None).words(": ").foreign(found));
+        sentences.push(Sentence::new().runner(runner, None).words(": ").prose(found));
+    }
+    sentences
+}
+
+/// For each runner and library, the suites that loaded it.
+fn runtimes(ledger: &Ledger) -> Vec<Sentence> {
+    let mut by_library = IndexMap::<(&str, &str), Vec<&str>>::new();
+    for OnRunner { runner, found } in &ledger.runtimes {
+        by_library.entry((runner, &found.library)).or_default().push(&found.suite);
+    }
+    let mut sentences = Vec::new();
+    for ((runner, library), suites) in by_library {
+        let suites = Sentence::names(suites.into_iter(), MOST_SUITES);
+        sentences
+            .push(suites.words(" on ").runner(runner, None).words(" loaded ").foreign(library));
     }
     sentences
 }

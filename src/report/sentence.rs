@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::figures::figure;
 use crate::model::{JobId, Location};
 
 #[derive(Clone, Default)]
@@ -13,6 +14,8 @@ pub enum Part {
     Words(String),
     /// From a test, a manifest or an artifact.
     Foreign(String),
+    /// Our own words with foreign ones among them, as a journal or the ledger has put them.
+    Prose(String),
     Place(Location),
     /// With the shard that a link would lead to.
     Runner {
@@ -34,6 +37,10 @@ impl Sentence {
         self.with(Part::Foreign(text.into()))
     }
 
+    pub fn prose(self, text: impl Into<String>) -> Self {
+        self.with(Part::Prose(text.into()))
+    }
+
     pub fn place(self, location: &Location) -> Self {
         self.with(Part::Place(location.clone()))
     }
@@ -47,6 +54,22 @@ impl Sentence {
         self
     }
 
+    pub fn joined(sentences: impl IntoIterator<Item = Self>, separator: &str) -> Self {
+        let join = |all: Self, next| all.words(separator).then(next);
+        sentences.into_iter().reduce(join).unwrap_or_default()
+    }
+
+    /// The first `most`, and how many more there are.
+    pub fn some_of(sentences: impl ExactSizeIterator<Item = Self>, most: usize) -> Self {
+        let rest = sentences.len().saturating_sub(most);
+        let named = Self::joined(sentences.take(most), ", ");
+        if rest == 0 { named } else { named.words(format!(" and {} more", figure(rest))) }
+    }
+
+    pub fn names<'n>(names: impl ExactSizeIterator<Item = &'n str>, most: usize) -> Self {
+        Self::some_of(names.map(|name| Self::new().foreign(name)), most)
+    }
+
     fn with(mut self, part: Part) -> Self {
         self.0.push(part);
         self
@@ -58,7 +81,7 @@ impl fmt::Display for Sentence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for part in &self.0 {
             match part {
-                Part::Words(text) | Part::Foreign(text) => f.write_str(text)?,
+                Part::Words(text) | Part::Foreign(text) | Part::Prose(text) => f.write_str(text)?,
                 Part::Place(location) => location.fmt(f)?,
                 Part::Runner { name, .. } => f.write_str(name)?,
             }

@@ -5,11 +5,13 @@ use std::ops::Range;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
+use super::grid::Grid;
 use super::group::Group;
 use super::plain;
-use super::sections::{Grid, Kernels, List, Sections, remarks, whereabouts};
+use super::sections::{Kernels, List, Sections};
 use super::sentence::Sentence;
-use crate::ledger::{Ledger, Row};
+use super::trouble::not_passed;
+use crate::ledger::Ledger;
 use crate::model::{Status, Verdict, counted};
 
 pub const BOLD: Style = Style::new().bold();
@@ -20,7 +22,9 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 const FULL_FAILURES: usize = 50;
 const OUTPUT_LINES: usize = 15;
-const LISTED: usize = 20;
+const STACK_LINES: usize = 20;
+const LISTED_TESTS: usize = 20;
+const LISTED_REASONS: usize = 5;
 
 pub fn style(status: Status) -> Style {
     match status {
@@ -70,16 +74,20 @@ fn lay_out(
 pub fn render(ledger: &Ledger) -> String {
     let sections = Sections::of(ledger);
     let mut parts = Vec::new();
-    for groups in [&sections.flakes, &sections.failures] {
-        parts.extend(groups.iter().take(FULL_FAILURES).map(failure));
-        let rest = groups.iter().skip(FULL_FAILURES).flat_map(|group| &group.rows);
-        parts.extend(list("More (--format json has every detail)", rest.map(|row| heading(row))));
+    for groups in [&sections.flakes, &sections.other_failures, &sections.failures] {
+        parts.extend(groups.iter().take(FULL_FAILURES).map(|group| failure(group, ledger)));
+        let rest = groups.iter().skip(FULL_FAILURES).flat_map(|group| {
+            group.occurrences(ledger).map(|test| format!("{} {test}", group.lead().status))
+        });
+        parts.extend(list("More (--format json has every detail)", rest));
     }
     parts.extend(sections.kernels.iter().map(kernels));
     parts.extend(sections.callouts.iter().filter_map(sentences));
+    parts.extend(list("Neither passed nor failed", at_most(LISTED_REASONS, not_passed(ledger))));
     parts.extend(counts(&sections.grid));
-    parts.extend(sentences(&sections.devices));
-    parts.extend(sentences(&sections.notes));
+    parts.extend(
+        [&sections.devices, &sections.runtimes, &sections.notes].into_iter().filter_map(sentences),
+    );
     parts.extend(problems(&sections));
 
     let style = match ledger.verdict {
@@ -87,37 +95,40 @@ pub fn render(ledger: &Ledger) -> String {
         Verdict::Failed => RED,
         Verdict::Incomplete => YELLOW,
     };
-    parts.push(format!("{style}{}{style:#}\n", sections.verdict_line));
+    let Sections { cost_line, verdict_line, .. } = sections;
+    parts.push(format!("{DIM}{cost_line}{DIM:#}\n{style}{verdict_line}{style:#}\n"));
     parts.join("\n\n")
 }
 
-fn heading(row: &Row) -> String {
-    format!("{} {} ({}, {})", row.status, row.title(), row.suite, whereabouts(row))
+fn at_most(most: usize, sentences: Vec<Sentence>) -> impl Iterator<Item = String> {
+    let rest = sentences.len().saturating_sub(most);
+    let shown = sentences.into_iter().take(most).map(|sentence| sentence.to_string());
+    shown.chain((rest > 0).then(|| format!("and {rest} more")))
 }
 
-fn failure(group: &Group) -> String {
+fn failure(group: &Group, ledger: &Ledger) -> String {
     let (row, detail) = (group.lead(), group.detail());
-    let style = style(row.status);
-    let mut lines = vec![format!("{style}{}{style:#}", plain::line(&heading(row), 500))];
+    let style = if row.gating { style(row.status) } else { YELLOW };
+    let mut lines =
+        vec![format!("{style}{}{style:#}", plain::line(&group.heading().to_string(), 500))];
     let mut add = |mut label: &str, text: Option<String>| {
         for line in plain::block(&text.unwrap_or_default()).lines() {
             lines.push(format!("  {DIM}{label:>9} │{DIM:#} {line}"));
             label = "";
         }
     };
-    add("note", Some(remarks(row).join("; ")));
-    add("after", row.after.as_deref().map(str::to_owned));
+    let tests = Vec::from_iter(group.occurrences(ledger));
+    let label = if tests.len() == 1 { "test" } else { "tests" };
+    let tests = at_most(LISTED_TESTS, tests).map(|test| plain::line(&test, 1000));
+    add(label, Some(Vec::from_iter(tests).join("\n")));
     add("at", detail.location.map(|location| location.to_string()));
-    add("message", detail.message);
-    add("output", detail.output.map(|output| plain::last_lines(&output, OUTPUT_LINES)));
+    add("message", group.evidence());
+    add("limit", detail.limit);
+    add("stacks", detail.stacks.map(|stacks| plain::first_lines(&stacks, STACK_LINES)));
+    let output = detail.output.filter(|output| Some(output.trim()) != detail.clue.as_deref());
+    add("output", output.map(|output| plain::last_lines(&output, OUTPUT_LINES)));
     add("log", detail.log);
     add("reproduce", detail.reproduce);
-    let others = &group.rows[1..];
-    let mut likewise: Vec<String> = others.iter().take(LISTED).map(|row| heading(row)).collect();
-    if others.len() > LISTED {
-        likewise.push(format!("and {} more", others.len() - LISTED));
-    }
-    add("likewise", Some(likewise.join("\n")));
     lines.join("\n")
 }
 
@@ -128,7 +139,11 @@ fn counts(grid: &Grid) -> Option<String> {
     let mut header = vec!["runner", "suite"];
     header.extend(grid.columns.iter().map(|status| status.word()));
     let rows = grid.lines.iter().map(|line| {
-        let mut cells = vec![line.runner.to_owned(), line.suite.to_owned()];
+        let suites = match line.suites[..] {
+            [only] => only.to_owned(),
+            _ => counted(line.suites.len(), "suite"),
+        };
+        let mut cells = vec![line.runner.to_owned(), suites];
         cells.extend(grid.columns.iter().map(|&status| line.counts.get(status).to_string()));
         cells
     });
@@ -154,11 +169,8 @@ fn kernels(kernels: &Kernels) -> String {
 fn problems(sections: &Sections) -> Option<String> {
     let mut body = String::new();
     for problem in sections.problems.iter().flat_map(|topic| &topic.items) {
-        body += &format!("\n  - {}", plain::line(&problem.message, 2000));
-        if !problem.gating {
-            body += " (not required)";
-        }
-        let output = problem.output.as_deref().unwrap_or_default();
+        body += &format!("\n  - {}", plain::line(&problem.sentence.to_string(), 2000));
+        let output = problem.output.unwrap_or_default();
         for line in plain::last_lines(output, OUTPUT_LINES).lines() {
             body += &format!("\n    {DIM}│{DIM:#} {line}");
         }

@@ -1,47 +1,121 @@
-//! The one line that stands for a whole ledger.
+//! The lines that stand for a whole ledger. Jobs that are not required stay out of their counts.
 
-use crate::ledger::{Ledger, Row};
-use crate::model::{Rule, Status, Verdict, counted};
+use super::figures::{figure, figure_of, seconds};
+use super::standing::{Standing, base_branch};
+use crate::ledger::{Counts, Ledger, Row};
+use crate::model::{Rule, Status, Verdict};
 
-/// These are counted only if there are any.
-const BAD: [Status; 4] = [Status::Failed, Status::Crashed, Status::TimedOut, Status::NotRun];
-const ALWAYS_COUNTED: [Status; 4] =
-    [Status::Passed, Status::Skipped, Status::Absent, Status::Flaky];
+const FAILURES: [Status; 3] = [Status::Failed, Status::Crashed, Status::TimedOut];
 
-/// Such as `failed: 2 failed, 40 passed, 1 skipped, 0 absent, 0 flaky`.
+/// Such as `failed: 32 new failures, 1 already failing on main, 12 flaky`. A run in which no test
+/// fails the gate gives its passes too.
 pub fn verdict_line(ledger: &Ledger) -> String {
+    let all = Counts::of(required(ledger));
+    let mut counts = failures(ledger);
+    counts.extend(count(all.get(Status::NotRun), "did not run"));
+    let is_explained_by_tests = required(ledger).any(|row| row.gating && is_bad(row));
+    if ledger.verdict != Verdict::Passed && !is_explained_by_tests {
+        let problems = ledger.problems.iter().filter(|problem| problem.gating).count();
+        counts.push(figure_of(problems, "problem"));
+    }
+    if !has_gating_failures(ledger) {
+        counts.extend(uneventful(ledger, &all));
+    }
+    counts.extend(count(all.get(Status::Flaky), "flaky"));
+    counts.extend(excused(ledger));
+    format!("{}: {}{}", ledger.verdict, counts.join(", "), remark(ledger))
+}
+
+/// The counts that the verdict line has left out, and what the run cost.
+pub fn cost_line(ledger: &Ledger) -> String {
+    if ledger.shards.iter().all(|shard| shard.started.is_none()) {
+        return "No shard has results.".to_owned();
+    }
+    let mut line = String::new();
+    if has_gating_failures(ledger) {
+        line = uneventful(ledger, &Counts::of(required(ledger))).join(", ") + " · ";
+    }
+    let gpu_time =
+        if ledger.gpu_time_s > 0.0 { seconds(ledger.gpu_time_s) } else { "no".to_owned() };
+    format!("{line}{} wall time, {gpu_time} GPU time", seconds(ledger.wall_time_s))
+}
+
+fn required(ledger: &Ledger) -> impl Iterator<Item = &Row> + Clone {
+    ledger.rows.iter().filter(|row| row.is_required)
+}
+
+fn is_bad(row: &Row) -> bool {
+    row.status.is_failure() || row.status == Status::NotRun
+}
+
+fn has_gating_failures(ledger: &Ledger) -> bool {
+    ledger.rows.iter().any(|row| row.gating && row.status.is_failure())
+}
+
+fn count(count: usize, words: &str) -> Option<String> {
+    (count > 0).then(|| format!("{} {words}", figure(count)))
+}
+
+fn standing_as(ledger: &Ledger, standing: Standing) -> impl Iterator<Item = &Row> {
+    required(ledger).filter(move |row| row.status.is_failure() && Standing::of(row) == standing)
+}
+
+fn failures(ledger: &Ledger) -> Vec<String> {
     let mut counts = Vec::new();
-    for status in BAD.into_iter().chain(ALWAYS_COUNTED).chain([Status::Excluded]) {
-        let count = ledger.counts.get(status);
-        if count > 0 || ALWAYS_COUNTED.contains(&status) {
-            counts.push(format!("{count} {status}"));
+    for (standing, noun) in
+        [(Standing::New, "new failure"), (Standing::KnownFlake, "failing known flake")]
+    {
+        match standing_as(ledger, standing).count() {
+            0 => {}
+            some => counts.push(figure_of(some, noun)),
         }
     }
-    let mut line = format!("{}: {}", ledger.verdict, counts.join(", "));
-    let lacked_gpus = ledger.rows.iter().filter(|row| row.rule == Some(Rule::Gpus)).count();
-    if lacked_gpus > 0 {
-        line += &format!(" ({lacked_gpus} for lack of GPUs)");
+    let without_history = Counts::of(standing_as(ledger, Standing::Unknown));
+    counts.extend(
+        FAILURES
+            .iter()
+            .filter_map(|&status| count(without_history.get(status), status.as_a_verb())),
+    );
+    let on_base = format!("already failing on {}", base_branch(ledger));
+    counts.extend(count(standing_as(ledger, Standing::OnBase).count(), &on_base));
+    counts
+}
+
+fn excused(ledger: &Ledger) -> Vec<String> {
+    let known = format!("excused as already failing on {}", base_branch(ledger));
+    let counts = [
+        count(standing_as(ledger, Standing::Known).count(), &known),
+        count(standing_as(ledger, Standing::Quarantined).count(), "excused by quarantine"),
+    ];
+    counts.into_iter().flatten().collect()
+}
+
+fn uneventful(ledger: &Ledger, all: &Counts) -> Vec<String> {
+    let mut counts = vec![format!("{} passed", figure(all.get(Status::Passed)))];
+    for status in [Status::Skipped, Status::Absent, Status::Excluded] {
+        counts.extend(count(all.get(status), status.word()));
     }
-    line + &remark(ledger)
+    if ledger.rows.iter().all(|row| !row.is_required) && !ledger.rows.is_empty() {
+        counts = vec!["no runner is required".to_owned()];
+    }
+    counts
 }
 
 /// Explains a verdict that the counts alone would not.
 fn remark(ledger: &Ledger) -> String {
+    let mut remarks = Vec::new();
+    let lacked_gpus = required(ledger).filter(|row| row.rule == Some(Rule::Gpus)).count();
+    remarks.extend(count(lacked_gpus, "left out for lack of GPUs"));
     if ledger.policy.seeks_disabled {
-        return " (an audit of disabled tests)".to_owned();
-    }
-    let selects_nothing = ledger.choice.as_ref().is_some_and(|choice| choice.selected.is_empty());
-    if selects_nothing && ledger.verdict == Verdict::Passed {
-        return " (the change affects no suite)".to_owned();
-    }
-    let is_bad = |row: &Row| BAD.contains(&row.status);
-    if ledger.verdict == Verdict::Passed {
-        if ledger.rows.iter().any(is_bad) || !ledger.problems.is_empty() {
-            return " (trouble only on runners that are not required)".to_owned();
+        remarks.push("an audit of disabled tests".to_owned());
+    } else if ledger.verdict == Verdict::Passed {
+        if ledger.choice.as_ref().is_some_and(|choice| choice.selected.is_empty()) {
+            remarks.push("the change affects no suite of these runners".to_owned());
         }
-    } else if !ledger.rows.iter().any(|row| row.gating && is_bad(row)) {
-        let problems = ledger.problems.iter().filter(|problem| problem.gating).count();
-        return format!(", and {}", counted(problems, "problem"));
+        let has_trouble = |row: &Row| !row.is_required && is_bad(row);
+        if ledger.rows.iter().any(has_trouble) || !ledger.problems.is_empty() {
+            remarks.push("trouble only on runners that are not required".to_owned());
+        }
     }
-    String::new()
+    if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) }
 }

@@ -135,11 +135,12 @@ impl Investigation<'_, '_, '_> {
             return Ok(());
         }
         let Executor { workload, site, .. } = self.dispatcher.executor;
+        let command = reproduce(workload, site, &[culprit, flake.test], &[]);
         self.record(Blame {
             test: workload.key(flake.test).owned(),
             cause: Cause::Order,
             after: Some(workload.key(culprit).title()),
-            reproduce: Some(site.secrets.mask(&reproduce(workload, &[culprit, flake.test]))),
+            reproduce: Some(site.secrets.mask(&command)),
         })
     }
 

@@ -1,5 +1,6 @@
 //! The loop that owns the schedule and the journal. Executors only run processes and send word.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,16 +9,19 @@ use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::executor::Executor;
+use super::leftovers::Leftovers;
 use super::probe;
 use super::record::Recorder;
-use super::report::{self, Mishap, News, Observed, Report};
+use super::report::{self, Delay, Mishap, News, Observed, Report};
 use super::schedule::{Batch, Probe, Schedule, Task, TestId};
 use super::timings::Timings;
 use crate::device::Condition;
 use crate::error::Result;
 use crate::framework::Mode;
-use crate::journal::{Attempt, BadExit, Ending, Event, ProcessEnd, TroubleKind, Unreported};
-use crate::model::{TestKey, counted};
+use crate::journal::{
+    Attempt, BadExit, Ending, Event, ProcessEnd, Runtime, StillRunning, TroubleKind, Unreported,
+};
+use crate::model::{TestKey, Time, counted};
 use crate::process;
 
 pub struct Dispatcher<'a, 'r> {
@@ -27,6 +31,8 @@ pub struct Dispatcher<'a, 'r> {
     pub recorder: &'a mut Recorder<'r>,
     /// The machine has run out of something, so nothing more is started.
     pub is_exhausted: bool,
+    leftovers: Leftovers,
+    told_runtimes: HashSet<Runtime>,
 }
 
 /// Where and how an attempt was made.
@@ -55,8 +61,15 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         recorder: &'a mut Recorder<'r>,
     ) -> Self {
         let backlog = recorder.take_backlog();
-        let mut dispatcher =
-            Self { executor, schedule, timings: Timings::default(), recorder, is_exhausted: false };
+        let mut dispatcher = Self {
+            executor,
+            schedule,
+            timings: Timings::default(),
+            recorder,
+            is_exhausted: false,
+            leftovers: Leftovers::default(),
+            told_runtimes: HashSet::new(),
+        };
         for event in &backlog {
             dispatcher.learn(event);
         }
@@ -70,8 +83,11 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         let mut running = FuturesUnordered::new();
         let mut unfinished = 0;
         loop {
-            if unfinished == 0 && !executor.workload.may_have_servers() {
-                process::kill_strays();
+            if unfinished == 0
+                && !executor.workload.may_have_servers()
+                && let Some(note) = self.leftovers.after_a_sweep(&process::kill_strays())
+            {
+                self.recorder.note(&note)?;
             }
             if let Some(most) = max_failures.filter(|&most| self.schedule.failures() >= most) {
                 stop.request(format!("stopped after {}", counted(most, "failure")));
@@ -141,6 +157,9 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                 for observed in news.results {
                     self.record_attempt(&setting, observed)?;
                 }
+                if let Some(delay) = news.delay {
+                    self.record_delay(test, &delay)?;
+                }
                 if let Some(detail) = news.failure_outside {
                     self.record_bad_exit(
                         setting.process,
@@ -166,7 +185,8 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
     }
 
     fn finish(&mut self, batch: &Batch, report: Report) -> Result<()> {
-        let Report { last, ending, bad_exit, hid_a_skip, unclear, mishap } = report;
+        let Report { last, ending, bad_exit, hid_a_skip, unclear, mishap, left_behind, runtimes } =
+            report;
         let setting = Setting {
             crowded: self.schedule.is_crowded(batch),
             ..Setting::of(batch, self.executor)
@@ -199,7 +219,29 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             self.record_mishap(batch, mishap)?;
         }
         self.schedule.finish(batch, &unclear);
+
+        let workload = self.executor.workload;
+        if let Some(note) = self.leftovers.after(batch, &left_behind, workload) {
+            self.recorder.note(&note)?;
+        }
+        for library in runtimes {
+            let runtime = Runtime { suite: workload.key(batch.tests[0]).suite.to_owned(), library };
+            if self.told_runtimes.insert(runtime.clone()) {
+                self.record(&Event::Loaded(runtime))?;
+            }
+        }
         Ok(())
+    }
+
+    /// `test` is any of the process's.
+    fn record_delay(&mut self, test: TestId, delay: &Delay) -> Result<()> {
+        let key = self.executor.workload.key(delay.test.unwrap_or(test));
+        self.record(&Event::StillRunning(StillRunning {
+            suite: key.suite.to_owned(),
+            what: if delay.test.is_some() { key.title() } else { key.binary.to_owned() },
+            elapsed: Time(delay.elapsed),
+            limit: Time(delay.limit),
+        }))
     }
 
     /// `test` is any of the process's.

@@ -1,12 +1,13 @@
 //! Runs one process and reports on it. It decides nothing about what runs next.
 
+use std::collections::BTreeSet;
 use std::io;
 
-use super::faults;
+use super::describe::{Aftermath, EXCERPT, tidy};
 use super::listen::{Children, Limits, Listener, ReportFile};
 use super::profiling::Profiling;
 use super::report::{Mishap, News, Report};
-use super::reproduce::reproduce;
+use super::runtimes::{self, Lookout};
 use super::schedule::Batch;
 use super::site::Site;
 use super::stop::Stop;
@@ -16,11 +17,8 @@ use super::workload::Workload;
 use crate::framework::{ErrorSummary, Invocation, Launch, Mode, PrintedSkips, Resources};
 use crate::inventory::{Inquirer, Turns};
 use crate::journal::{Ending, log_of};
-use crate::model::{Detail, Outcome};
+use crate::model::Outcome;
 use crate::process::{Command, Log, Process, Scratch, Tail, is_exhaustion};
-
-/// How much of a message or of output goes into the journal.
-const EXCERPT: usize = 4 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Executor<'a> {
@@ -40,7 +38,8 @@ impl Executor<'_> {
             }
         }
         let profiling = self.workload.profiling(batch.tests[0]);
-        let mut is_stuck = false;
+        let (mut is_stuck, mut left_behind) = (false, Vec::new());
+        let unwrapped = invocation.command.without_args();
         let death = match self.start(batch, &mut invocation, &listener, &scratch) {
             Err(Unstarted::Obstacle(why)) => Death::Unstarted(why),
             Err(Unstarted::Error(cause)) if is_exhaustion(&cause) => {
@@ -56,23 +55,25 @@ impl Executor<'_> {
                     each_test: TimeLimit::of(batch, self.workload),
                     recovery: self.site.runner.recovery_time(),
                     stop: self.stop,
+                    variables: &self.workload.suite(batch.tests[0]).resolved.variables,
                 };
                 let mut tell_tidily = |mut news: News| {
                     let of_results = news.results.iter_mut().map(|result| &mut result.detail);
                     for detail in of_results.chain(&mut news.failure_outside) {
-                        self.tidy(detail);
+                        tidy(detail, self.site.secrets);
                     }
-                    if !news.results.is_empty() || news.failure_outside.is_some() {
+                    if !news.is_empty() {
                         tell(news);
                     }
                 };
                 let death = listener.follow(&mut process, &limits, &mut tell_tidily).await;
                 is_stuck = !process.has_ended() && self.stop.reason().is_none();
+                left_behind = std::mem::take(&mut process.left_behind);
                 death
             }
         };
 
-        let Listener { watch, log, tail, report: report_file, .. } = listener;
+        let Listener { watch, log, tail, report: report_file, lookout, hang, .. } = listener;
         let log = match log.finish() {
             Ok(Some(_file)) => Some(log_of(batch.process)),
             Ok(None) | Err(_) => None,
@@ -92,8 +93,29 @@ impl Executor<'_> {
         if is_stuck {
             report.mishap = Some(Mishap::Stuck);
         }
-        self.describe(&mut report, &tail, log);
-        report
+        let aftermath = Aftermath { batch, death: &death, tail: &tail, log, hang };
+        aftermath.add_to(&mut report, self.workload, self.site);
+        if let Some(lookout) = lookout {
+            report.runtimes = self.runtimes(batch, lookout, &unwrapped).await;
+        }
+        Report { left_behind, ..report }
+    }
+
+    async fn runtimes(
+        &self,
+        batch: &Batch,
+        lookout: Lookout,
+        command: &Command,
+    ) -> BTreeSet<String> {
+        let (test, mut found) = (batch.tests[0], lookout.found);
+        let suite = self.workload.suite(test);
+        if found.is_empty() && suite.may_ask_for_libraries_of(&command.program) {
+            let linked = runtimes::linked_to(command, &suite.resolved.variables);
+            found = self.stop.unless_requested(linked).await.unwrap_or_default();
+        } else if !found.is_empty() && batch.mode == Mode::Shared {
+            self.workload.has_shown_its_runtime(test).set(true);
+        }
+        found
     }
 
     /// A test that a fixture has added would be in no plan, and nobody would miss it.
@@ -141,6 +163,8 @@ impl Executor<'_> {
             report: invocation.report.clone().map(ReportFile::new),
             is_wrapped,
             children: may_break_children.then(Children::default),
+            lookout: (!workload.has_shown_its_runtime(first).get()).then(Lookout::new),
+            hang: None,
         };
         (invocation, listener)
     }
@@ -206,51 +230,6 @@ impl Executor<'_> {
         {
             report.mishap = harvest.gap(name).map(Mishap::Profile);
             harvest.add_to(last);
-        }
-    }
-
-    /// Completes the account of whatever went wrong.
-    fn describe(&self, report: &mut Report, tail: &Tail, log: Option<String>) {
-        let add_output = |detail: &mut Detail| {
-            if detail.output.is_none() {
-                detail.output = tail.text();
-            }
-            if detail.cause.is_none() && detail.broken_rules.is_empty() {
-                let texts = [&detail.message, &detail.output].into_iter().flatten();
-                detail.cause = faults::recognise(texts.map(String::as_str));
-            }
-            detail.log = log.clone();
-        };
-        if let Some(last) = &mut report.last {
-            if !last.outcome.went_well() || !last.detail.broken_rules.is_empty() {
-                last.detail.reproduce = Some(reproduce(self.workload, &[last.test]));
-                add_output(&mut last.detail);
-            }
-            self.tidy(&mut last.detail);
-        }
-        if let Some(bad_exit) = &mut report.bad_exit {
-            add_output(&mut bad_exit.detail);
-            self.tidy(&mut bad_exit.detail);
-        }
-    }
-
-    /// Masks before it cuts, so that no part of a secret is left at an edge.
-    fn tidy(&self, detail: &mut Detail) {
-        let texts = [&mut detail.message, &mut detail.output, &mut detail.reproduce];
-        for text in texts.into_iter().flatten().chain(&mut detail.broken_rules) {
-            *text = self.site.secrets.mask(text);
-        }
-        for text in detail.message.iter_mut().chain(&mut detail.broken_rules) {
-            if text.len() > EXCERPT {
-                text.replace_range(text.floor_char_boundary(EXCERPT).., "…");
-            }
-        }
-        if let Some(output) = detail.output.as_mut().filter(|output| output.len() > EXCERPT) {
-            output.replace_range(..output.ceil_char_boundary(output.len() - EXCERPT), "…");
-        }
-        for case in &mut detail.cases {
-            case.name = self.site.secrets.mask(&case.name);
-            self.tidy(&mut case.detail);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Known faults, by what runtimes and sanitizers print. They name a cause, and decide no status.
 
-use crate::model::Cause;
+use crate::model::{Cause, Detail};
 
 /// In lower case. The first cause with a match wins.
 const SIGNS: [(Cause, &[&str]); 6] = [
@@ -28,14 +28,42 @@ const SIGNS: [(Cause, &[&str]); 6] = [
     ),
 ];
 
-pub fn recognise<'a>(texts: impl Iterator<Item = &'a str>) -> Option<Cause> {
-    let text = texts.collect::<Vec<_>>().join("\n").to_lowercase();
+/// What the C and C++ libraries and LLVM say before they abort, in lower case.
+const LAST_WORDS: [&str; 8] = [
+    "what(): ",
+    "terminate called",
+    "assertion `",
+    "assertion '",
+    "assertion failed",
+    "llvm error",
+    "double free",
+    "stack smashing",
+];
+/// How the lines begin that frameworks print of an abort, or around any test.
+const FRAMING: [&str; 8] = ["[", "=", "-", "~", ".", "<", "test cases:", "assertions:"];
+
+/// Sets the cause and the clue, as far as the message and the output tell them.
+pub fn diagnose(detail: &mut Detail) {
+    let texts = [&detail.message, &detail.output].into_iter().flatten();
+    let lines = Vec::from_iter(texts.flat_map(|text| text.lines()).map(str::trim));
+    let last_with = |signs: &[&str]| {
+        let has_one = |line: &str| signs.iter().any(|sign| line.contains(sign));
+        lines.iter().rfind(|line| has_one(&line.to_lowercase())).map(|&line| line.to_owned())
+    };
     for (cause, signs) in SIGNS {
-        if signs.iter().any(|sign| text.contains(sign)) {
-            return Some(cause);
+        if let Some(line) = last_with(signs) {
+            detail.cause = Some(cause);
+            detail.clue = Some(line);
+            return;
         }
     }
-    None
+    // An abort is the program's own doing, and it has usually said why.
+    if detail.message.as_ref().is_some_and(|message| message.contains("SIGABRT")) {
+        let is_its_own =
+            |line: &&str| !line.is_empty() && !FRAMING.iter().any(|start| line.starts_with(start));
+        let output = detail.output.iter().flat_map(|output| output.lines()).map(str::trim);
+        detail.clue = last_with(&LAST_WORDS).or(output.rev().find(is_its_own).map(str::to_owned));
+    }
 }
 
 #[cfg(test)]
@@ -53,7 +81,10 @@ mod tests {
             ("SUMMARY: AddressSanitizer: out of memory", Some(Cause::Sanitizer)),
             ("41 == 42", None),
         ] {
-            assert_eq!(recognise([text].into_iter()), cause, "{text}");
+            let mut detail = Detail::saying(format!("before\n{text}\nafter"));
+            diagnose(&mut detail);
+            assert_eq!(detail.cause, cause, "{text}");
+            assert_eq!(detail.clue.as_deref(), cause.map(|_| text));
         }
     }
 }

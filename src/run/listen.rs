@@ -7,11 +7,14 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use super::report::News;
+use super::report::{Delay, News};
+use super::runtimes::Lookout;
+use super::stacks::{self, Stacks};
 use super::stop::Stop;
-use super::time_limit::TimeLimit;
+use super::time_limit::{Source, TimeLimit};
 use super::watch::{Death, Watch};
 use crate::framework::{Event, LastWarning, Parser};
+use crate::input::Variables;
 use crate::process::{
     Activity, Exit, KILL_WAIT, Log, Process, Tail, behind_a_wrapper, is_exhaustion,
 };
@@ -25,6 +28,8 @@ const TRICKLE: usize = CHUNK / 2;
 const TIME_TO_GATHER: Duration = Duration::from_micros(500);
 /// How much of a report is read at a time, so that a flood cannot hold off a signal.
 const CHUNKS_AT_A_TIME: usize = 256;
+/// A test is told of after this long or half its limit, and again each time that has doubled.
+const LONG: Duration = Duration::from_secs(30);
 
 pub struct Listener<'a> {
     pub parser: Box<dyn Parser>,
@@ -35,6 +40,15 @@ pub struct Listener<'a> {
     /// Set where the reporter can break a forked child.
     pub children: Option<Children>,
     pub is_wrapped: bool,
+    pub lookout: Option<Lookout>,
+    /// Set once it has run out of time.
+    pub hang: Option<Hang>,
+}
+
+pub struct Hang {
+    pub stacks: Option<Stacks>,
+    /// How long those took, which is not the test's time.
+    pub paused: Duration,
 }
 
 pub struct ReportFile {
@@ -59,6 +73,8 @@ pub struct Limits<'a> {
     /// For a killed process to go, which takes as long as its GPU's reset.
     pub recovery: Duration,
     pub stop: &'a Stop,
+    /// For finding a debugger.
+    pub variables: &'a Variables,
 }
 
 impl Children {
@@ -98,7 +114,16 @@ impl Listener<'_> {
     ) -> Death {
         let mut buffer = vec![0; CHUNK];
         let death = self.until_death(process, limits, &mut buffer, tell).await;
+        if matches!(death, Death::TimedOut(_)) {
+            // Held still, it cannot finish or begin another test meanwhile.
+            process.pause();
+            let (began, members) = (Instant::now(), process.members());
+            let stacks =
+                limits.stop.unless_requested(stacks::take(&members, limits.variables)).await;
+            self.hang = Some(Hang { stacks: stacks.flatten(), paused: began.elapsed() });
+        }
         if let (Death::TimedOut(_), Some(warning)) = (&death, &limits.last_warning) {
+            process.unpause();
             process.signal(&warning.signal);
             let rest = timeout(warning.grace, self.rest_of_output(process, &mut buffer));
             limits.stop.unless_requested(rest).await;
@@ -123,13 +148,20 @@ impl Listener<'_> {
         tell: &mut impl FnMut(News),
     ) -> Death {
         let mut next_poll = Instant::now() + POLL;
+        let mut last_notice = Instant::from_std(self.watch.progressed);
         loop {
             let mut is_trickling = false;
-            let limit = self
-                .watch
-                .new_limit
-                .map_or(limits.each_test, |now| TimeLimit { now, earlier: None });
-            let deadline = Instant::from_std(self.watch.progressed + limit.now);
+            let limit = match self.watch.new_limit {
+                Some(now) => TimeLimit { now, earlier: None, source: Source::EntryAfterAMatch },
+                None => limits.each_test,
+            };
+            let progressed = Instant::from_std(self.watch.progressed);
+            let first_notice = LONG.min(limit.now / 2).max(Duration::from_secs(1));
+            let delay = first_notice.max(2 * (last_notice - progressed));
+            let mut alarm = progressed + limit.now.min(delay);
+            if let Some(lookout) = &self.lookout {
+                alarm = alarm.min(lookout.due);
+            }
             tokio::select! {
                 biased;
                 reason = limits.stop.requested() => return Death::Cancelled(reason),
@@ -137,7 +169,16 @@ impl Listener<'_> {
                     let has_more = self.read_report(process, buffer);
                     next_poll = Instant::now() + if has_more { POLL / 10 } else { POLL };
                 }
-                () = sleep_until(deadline) => return Death::TimedOut(limit),
+                () = sleep_until(alarm) => {
+                    if alarm == progressed + limit.now {
+                        return Death::TimedOut(limit);
+                    } else if alarm == progressed + delay {
+                        last_notice = alarm;
+                        tell(self.news_of_a_delay(delay, limit));
+                    } else if let Some(lookout) = &mut self.lookout {
+                        lookout.look(process);
+                    }
+                }
                 activity = process.next(buffer) => match activity {
                     Activity::Output(count) => {
                         self.output(process, &buffer[..count]);
@@ -157,6 +198,11 @@ impl Listener<'_> {
                 sleep(TIME_TO_GATHER).await;
             }
         }
+    }
+
+    fn news_of_a_delay(&mut self, elapsed: Duration, limit: TimeLimit) -> News {
+        let delay = Delay { test: self.watch.running_test(), elapsed, limit: limit.now };
+        News { delay: Some(delay), ..self.watch.take_news() }
     }
 
     async fn kill(&mut self, process: &mut Process, limits: &Limits<'_>, buffer: &mut [u8]) {

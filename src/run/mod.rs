@@ -5,12 +5,14 @@
 
 mod blame;
 mod cleanup;
+mod describe;
 mod dispatch;
 mod executor;
 mod experiment;
 mod faults;
 mod folder;
 mod job_limit;
+mod leftovers;
 mod listen;
 mod locks;
 mod order;
@@ -22,11 +24,13 @@ mod remeasure;
 mod report;
 mod reproduce;
 mod requirements;
+mod runtimes;
 mod schedule;
 mod sequence;
 mod setup;
 mod shard;
 mod site;
+mod stacks;
 mod stop;
 mod suite;
 mod time_limit;

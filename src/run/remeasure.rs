@@ -119,6 +119,8 @@ fn record_finding(dispatcher: &mut Dispatcher, suspect: &Candidate) -> Result<()
             baseline_runs: *baseline_runs,
             value: Metric::cost(&metric.unit, cost),
             change: cost / norm.usual - 1.0,
+            spread: Some(Norm::new(remeasured, 0.0).spread()),
+            baseline_spread: Some(norm.spread()),
         }))?;
     } else if norm.needs_more(remeasured) {
         let (name, metric) = (key.name, &metric.name);
@@ -141,12 +143,14 @@ fn candidates(
     for (&test, measured) in &dispatcher.timings.measured {
         let key = workload.key(test);
         let Some(past) = history.suite(&runner.name, key.suite) else { continue };
-        let Some(baselines) = past.baselines.get(key.name) else { continue };
         let threshold = workload.suite(test).resolved.settings.slowdown_threshold().fraction();
         for metric in &measured.metrics {
-            let Some(baseline) = comparable(baselines, metric, &measured.hardware, notes) else {
+            let Some(baseline) = past.baseline(key.name, metric, &measured.hardware) else {
                 continue;
             };
+            if !is_comparable(baseline, &measured.hardware, notes) {
+                continue;
+            }
             let costs: Vec<f64> =
                 baseline.values.iter().map(|&value| Metric::cost(&metric.unit, value)).collect();
             candidates.push(Candidate {
@@ -161,29 +165,17 @@ fn candidates(
     candidates
 }
 
-/// The metric's baseline from the most similar hardware, unless even that is too unlike.
-fn comparable<'a>(
-    baselines: &'a [Baseline],
-    metric: &Metric,
-    hardware: &Hardware,
-    notes: &mut BTreeSet<String>,
-) -> Option<&'a Baseline> {
-    let own = baselines
-        .iter()
-        .filter(|baseline| baseline.metric == metric.name && baseline.unit == metric.unit);
-    let closest = own.min_by_key(|baseline| {
-        (baseline.hardware.obstacles(hardware).len(), baseline.hardware.caveats(hardware).len())
-    })?;
-    let obstacles = closest.hardware.obstacles(hardware).join(", ");
+fn is_comparable(baseline: &Baseline, hardware: &Hardware, notes: &mut BTreeSet<String>) -> bool {
+    let obstacles = baseline.hardware.obstacles(hardware).join(", ");
     if !obstacles.is_empty() {
         notes.insert(format!(
             "timings were not compared, as the baseline's hardware differs: {obstacles}"
         ));
-        return None;
+        return false;
     }
-    let caveats = closest.hardware.caveats(hardware).join(", ");
+    let caveats = baseline.hardware.caveats(hardware).join(", ");
     if !caveats.is_empty() {
         notes.insert(format!("the baseline's machine differs a little: {caveats}"));
     }
-    Some(closest)
+    true
 }

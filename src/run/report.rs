@@ -1,5 +1,6 @@
 //! What one process came to.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::schedule::{TestId, Unclear};
@@ -33,11 +34,26 @@ impl Observed {
     }
 }
 
-/// What is told while a shared process runs, so that a kill loses none of it.
+/// What is told while a process runs, so that a kill loses none of it.
 pub struct News {
     /// Passes and skips.
     pub results: Vec<Observed>,
     pub failure_outside: Option<Detail>,
+    pub delay: Option<Delay>,
+}
+
+impl News {
+    pub fn is_empty(&self) -> bool {
+        self.results.is_empty() && self.failure_outside.is_none() && self.delay.is_none()
+    }
+}
+
+/// A process has got no further for a while.
+pub struct Delay {
+    /// `None` between tests.
+    pub test: Option<TestId>,
+    pub elapsed: Duration,
+    pub limit: Duration,
 }
 
 /// How a process ended. A shared one's passes and skips have been told as `News`.
@@ -52,6 +68,10 @@ pub struct Report {
     pub unclear: Unclear,
     /// Something amiss that is no test's result.
     pub mishap: Option<Mishap>,
+    /// The names of its children that outlived it.
+    pub left_behind: Vec<String>,
+    /// The paths of the HIP and OpenCL libraries that it used, if that was looked into.
+    pub runtimes: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -82,6 +102,8 @@ impl Report {
             hid_a_skip: false,
             unclear: Unclear::default(),
             mishap: None,
+            left_behind: Vec::new(),
+            runtimes: BTreeSet::new(),
         }
     }
 

@@ -4,7 +4,7 @@ use super::schedule::Devices;
 use super::suite::PreparedSuite;
 use crate::framework::Demands;
 use crate::inventory::Binary;
-use crate::model::{Cards, Gpus, Listed, Needs, Past, says_multi_process};
+use crate::model::{Cards, Gpus, Listed, Needs, Past, Runner, says_multi_process};
 use crate::plan::PlannedTest;
 
 pub struct Requirements<'a> {
@@ -53,6 +53,18 @@ impl Requirements<'_> {
 
     pub fn is_serial(&self) -> bool {
         self.demands.serial || self.suite.resolved.settings.serializes(self.test)
+    }
+
+    /// Whether the ledger could excuse its failure, or that of one of its cases.
+    pub fn may_be_excused(&self, runner: &Runner, cards: &Cards) -> bool {
+        let excuses = &self.suite.resolved.plan.excuses;
+        if excuses.is_empty() {
+            return false;
+        }
+        let quarantine = excuses.quarantine_of(self.test.names(), runner, &cards.archs);
+        self.test.reports_cases
+            || excuses.known.contains_key(&*self.test.name)
+            || quarantine.is_some_and(|item| !item.expired)
     }
 
     pub fn own_process(&self) -> bool {

@@ -13,7 +13,7 @@ use crate::inventory::in_suite;
 use crate::journal::{Event, Trouble, TroubleKind};
 use crate::model::{Cards, Env, Runner, Settings, portable};
 use crate::plan::SuitePlan;
-use crate::process::{Activity, Command, Exit, Process, Tail, find_tool, shell_line};
+use crate::process::{Activity, Command, Exit, Process, ShellLine, Tail, find_tool, shell_line};
 
 /// Names the file to which a command appends variables.
 const ENV_FILE: &str = "WAVEGATE_ENV";
@@ -76,7 +76,7 @@ impl<'a> Setup<'a> {
                     return Ok(None);
                 }
             };
-            let command = recorder.secrets.mask(&shell_line(None, &[], &words));
+            let command = recorder.secrets.mask(&shell_line(&ShellLine::of(&words)));
             recorder.record(Event::SettingUp { suite: name.clone(), command: command.clone() })?;
 
             let mut output = Tail::new(LOGGED);

@@ -245,6 +245,7 @@ impl Run<'_> {
             spare_workers: if has_spares { workers } else { 0 },
             retries: self.options.retries,
             passes_needed: self.plan.policy().passes_needed,
+            repeats: self.plan.policy().repeats,
         }
     }
 }

@@ -1,5 +1,9 @@
 //! A suite, with all that running it on this machine takes.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
 use super::profiling::Profiling;
 use super::site::Site;
 use super::wrapper::Wrapper;
@@ -10,12 +14,17 @@ use crate::model::{Cards, Env, Gpus, Runner, counted};
 use crate::plan::SuitePlan;
 use crate::process::Command;
 
+/// Asking takes longer than a short test does.
+const MOST_ASKED_PROGRAMS: usize = 3;
+
 pub struct PreparedSuite<'a> {
     pub resolved: Suite<'a>,
     pub profiling: Option<Profiling>,
     wrapper: Result<Option<Wrapper>, String>,
     /// The GPUs that its own `env` asks for, or why it cannot have them.
     pub claim: Result<Option<Claim>, String>,
+    /// The programs whose libraries `ldd` has been asked for.
+    asked_programs: RefCell<HashSet<PathBuf>>,
 }
 
 impl<'a> PreparedSuite<'a> {
@@ -41,7 +50,7 @@ impl<'a> PreparedSuite<'a> {
             }
             Ok(claim)
         });
-        Ok(Self { resolved, profiling, wrapper, claim })
+        Ok(Self { resolved, profiling, wrapper, claim, asked_programs: RefCell::default() })
     }
 
     /// Why none of its tests can run on this machine.
@@ -51,6 +60,12 @@ impl<'a> PreparedSuite<'a> {
 
     pub(super) fn wrapper(&self) -> Option<&Wrapper> {
         self.wrapper.as_ref().ok()?.as_ref()
+    }
+
+    /// True once for each of its first few programs.
+    pub(super) fn may_ask_for_libraries_of(&self, program: &Path) -> bool {
+        let mut asked = self.asked_programs.borrow_mut();
+        asked.len() < MOST_ASKED_PROGRAMS && asked.insert(program.to_owned())
     }
 
     pub fn missing_profiler(&self) -> Option<String> {

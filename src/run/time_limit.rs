@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::schedule::Batch;
+use super::schedule::{Batch, TestId};
 use super::workload::Workload;
 use crate::model::{Status, Time};
 
@@ -15,6 +15,15 @@ pub struct TimeLimit {
     pub now: Duration,
     /// The limit that it has already run into in a shared process.
     pub earlier: Option<Duration>,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Suite,
+    Entry,
+    /// The entry gives itself a new one once its output matches.
+    EntryAfterAMatch,
 }
 
 impl TimeLimit {
@@ -22,8 +31,9 @@ impl TimeLimit {
         let test = batch.tests[0];
         let own = workload.demands(test).timeout;
         let full = own.unwrap_or(workload.suite(test).resolved.settings.timeout());
+        let source = if own.is_some() { Source::Entry } else { Source::Suite };
         if !batch.confirms_a_hang {
-            return Self { now: full, earlier: None };
+            return Self { now: full, earlier: None, source };
         }
         // The past of a test that usually hangs says nothing of how long a pass takes.
         let past =
@@ -32,6 +42,26 @@ impl TimeLimit {
         let short =
             full / PART_TO_CONFIRM_A_HANG + (batch.startup + usual).mul_f64(MARGIN_OVER_USUAL);
         let whole_milliseconds = Duration::from_millis(short.as_millis() as u64);
-        Self { now: whole_milliseconds.min(full), earlier: Some(full) }
+        Self { now: whole_milliseconds.min(full), earlier: Some(full), source }
+    }
+
+    /// Which it is, and where it is set. `test` is any of the process's.
+    pub fn describe(self, test: TestId, workload: &Workload) -> String {
+        let (limit, suite) =
+            (Time(self.earlier.unwrap_or(self.now)), &workload.suite(test).resolved);
+        let tree = workload.listed(test).properties().map_or("", |properties| &properties.tree);
+        match (self.source, &suite.settings.timeout_at) {
+            (Source::Entry, _) => {
+                format!("{limit}, its `TIMEOUT` property in the CTest tree {tree}")
+            }
+            (Source::EntryAfterAMatch, _) => {
+                format!("{limit}, its `TIMEOUT_AFTER_MATCH` property in the CTest tree {tree}")
+            }
+            (Source::Suite, Some(place)) => format!("{limit}, the `timeout` at {place}"),
+            (Source::Suite, None) if suite.settings.timeout.is_some() => {
+                format!("{limit}, the suite's `timeout`")
+            }
+            (Source::Suite, None) => format!("{limit}, the default; the suite has no `timeout`"),
+        }
     }
 }

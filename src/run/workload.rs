@@ -1,5 +1,6 @@
 //! The tests that this shard is to run, numbered, with what each needs.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,6 +37,7 @@ struct Numbered<'a> {
     demand: Demand,
     may_need_more: bool,
     alone: bool,
+    may_be_excused: bool,
     may_leave_a_server: bool,
     past: Option<&'a Past>,
 }
@@ -45,6 +47,7 @@ struct PoolOf<'a> {
     binary: Binary,
     startup: Duration,
     second_listing: OnceCell<Result<(), String>>,
+    has_shown_its_runtime: Cell<bool>,
 }
 
 /// Which of a suite's tests this shard runs, and what is known about them beforehand.
@@ -98,6 +101,7 @@ impl<'a> Workload<'a> {
                     demands: binary.framework.demands(&binary.listing.tests, case.place.position),
                     past,
                 };
+                let may_be_excused = requirements.may_be_excused(roster.runner, share.cards);
                 let numbered = Numbered {
                     pool: first_pool + case.place.listing,
                     position: case.place.position,
@@ -114,7 +118,9 @@ impl<'a> Workload<'a> {
                         serial: requirements.is_serial(),
                     },
                     may_need_more: requirements.may_need_more_gpus(),
-                    alone: share.isolate || requirements.own_process(),
+                    // Alone, its failure costs no other test its proof.
+                    alone: share.isolate || may_be_excused || requirements.own_process(),
+                    may_be_excused,
                     may_leave_a_server: requirements.prepares_for_others()
                         || !roster.order.steps_after(name).is_empty(),
                     past,
@@ -126,7 +132,13 @@ impl<'a> Workload<'a> {
         let all_startups = history.map_or(0.0, |history| history.startup_s);
         let startup = Time::of_seconds(all_startups / binaries.len() as f64).unwrap_or_default();
         for binary in binaries {
-            self.pools.push(PoolOf { suite, binary, startup, second_listing: OnceCell::new() });
+            self.pools.push(PoolOf {
+                suite,
+                binary,
+                startup,
+                second_listing: OnceCell::new(),
+                has_shown_its_runtime: Cell::new(false),
+            });
         }
         let tests = (first_test..self.count()).map(|test| (test, self.listed(test)));
         let gates = order::gates(roster, tests, &short_of_gpus);
@@ -142,9 +154,10 @@ impl<'a> Workload<'a> {
 
     pub fn agenda(&self) -> Agenda<'_> {
         let test = |(id, numbered): (TestId, &Numbered)| {
-            let &Numbered { pool, demand, may_need_more, alone, past, .. } = numbered;
+            let &Numbered { pool, demand, may_need_more, alone, may_be_excused, past, .. } =
+                numbered;
             let usual = past.and_then(|past| Time::of_seconds(past.duration_s?));
-            Test { key: self.key(id), pool, demand, may_need_more, alone, usual }
+            Test { key: self.key(id), pool, demand, may_need_more, alone, may_be_excused, usual }
         };
         let pool = |pool: &PoolOf| Pool {
             room_for_names: pool.binary.framework.room_for_names(),
@@ -191,8 +204,13 @@ impl<'a> Workload<'a> {
         &self.pool(test).second_listing
     }
 
-    fn listed(&self, test: TestId) -> &Listed {
+    pub fn listed(&self, test: TestId) -> &Listed {
         &self.binary(test).listing.tests[self.tests[test].position]
+    }
+
+    /// Whether its binary's processes need be looked into no more.
+    pub fn has_shown_its_runtime(&self, test: TestId) -> &Cell<bool> {
+        &self.pool(test).has_shown_its_runtime
     }
 
     pub fn demands(&self, test: TestId) -> Demands {

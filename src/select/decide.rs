@@ -178,6 +178,9 @@ impl<'a> Selector<'a> {
     ) -> Result<Pick<'a>, Reason> {
         self.check_traits(subject)?;
         self.check_name(subject)?;
+        if self.rules.rerun.as_ref().is_some_and(|rerun| !rerun.has(subject)) {
+            return Err(Reason::new(Rule::Rerun, None));
+        }
         let categories = self.categories(subject)?;
         if self.policy.seeks_disabled && audited.is_none() && !self.may_be_disabled(subject) {
             return Err(Reason::new(Rule::Audit, None));

@@ -5,6 +5,7 @@ mod categories;
 mod changes;
 mod decide;
 mod labels;
+mod rerun;
 mod rules;
 mod selection;
 mod subject;
@@ -13,6 +14,7 @@ mod unmatched;
 
 pub use changes::{Affected, Changes, Comparison, Extent, Impact};
 pub use decide::{Caveat, Decision, Pick, Rank, Selector};
+pub use rerun::{Namesake, Rerun};
 pub use rules::Rules;
 pub use selection::Selection;
 pub use subject::Subject;

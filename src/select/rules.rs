@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
+use super::rerun::SuiteRerun;
 use super::selection::Selection;
 use super::tier::TierMeaning;
 use crate::config::{Layer, Suite};
@@ -22,6 +23,9 @@ pub struct Rules {
     pub categories: Vec<Category>,
     #[serde(default, skip_serializing_if = "NeedList::is_empty")]
     pub needs: NeedList,
+    /// Set under `--failed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<SuiteRerun>,
     /// Set if the runner is not among the suite's platforms. Such a suite is never stored.
     #[serde(skip)]
     pub other_platform: Option<Reason>,
@@ -68,6 +72,7 @@ impl Rules {
             exclusions,
             categories,
             needs: suite.needs(layer, runner),
+            rerun: None,
             other_platform: suite.why_not_on(runner),
         }
     }

@@ -46,7 +46,7 @@ fn a_failing_test_turns_the_gate_red() {
         repository.edit("wavegate.yml", "\nsuites:\n", suite);
         repository.act(&[]).exits(1);
         repository.assert_ran("example", &["cpu_linux-1of2", "cpu_linux-2of2"]);
-        repository.assert_posted("example", "failure", "`Always_Fails` failed");
+        repository.assert_posted("example", "failure", "- Always_Fails of");
         assert!(repository.uploaded("example@report@1", "report.html").contains("Always_Fails"));
     });
 }

@@ -6,6 +6,7 @@ use std::{env, fs};
 use serde_json::Value;
 
 use crate::support::github::{ACTIONS_TOKEN, GitHub, Pull, REPOSITORY};
+use crate::support::words;
 use crate::support::{Outcome, Project, PullRequest, repository, tools};
 
 pub const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
@@ -169,6 +170,9 @@ impl Repository {
         let marker = format!("<!-- wavegate {name} ");
         let comments: Vec<_> =
             state.comments.iter().filter(|comment| comment.body.starts_with(&marker)).collect();
-        assert!(matches!(comments[..], [only] if only.body.contains(text)), "{comments:#?}");
+        assert!(
+            matches!(comments[..], [only] if words(&only.body).contains(text)),
+            "{comments:#?}"
+        );
     }
 }

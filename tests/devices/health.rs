@@ -46,7 +46,7 @@ fn plain_failures_on_a_device_then_found_sick_do_not_count() {
     project
         .run("run --jobs 1")
         .exits(0)
-        .prints("passed: 8 passed, 0 skipped, 0 absent, 0 flaky")
+        .prints("passed: 8 passed\n")
         .prints("GPU 0, Card (gfx942), was retired");
 }
 
@@ -67,7 +67,7 @@ fn nothing_runs_on_a_device_that_is_sick_from_the_start() {
         .prints("GPU 0, Card (gfx942), was retired");
     assert_eq!(pins(&project, "pass"), ["1"]);
     project.write("bin/wedged-1", "").write("trace", "");
-    project.run("run").exits(3).prints("no working device is left").prints("4 not-run");
+    project.run("run").exits(3).prints("no working device is left").prints("4 did not run");
     assert_eq!(project.trace().len(), 0);
 }
 
@@ -85,7 +85,7 @@ fn skips_and_failures_before_a_failed_last_probe_do_not_count() {
 fn skips_on_a_device_that_fell_sick_run_again_on_another() {
     let mut project = machine(&["gfx942"; 2], HEALTH, "", &FOUR);
     project.env("FAULT_WEDGE_AT", 1).env("FAULT_SYMPTOM", "skip");
-    project.run("run").exits(0).prints("passed: 4 passed, 0 skipped");
+    project.run("run").exits(0).prints("passed: 4 passed\n");
 }
 
 #[test]
@@ -132,12 +132,12 @@ fn a_retired_device_is_told_with_the_test_and_log_before_it() {
 #[test]
 fn a_failure_names_its_gpu_in_every_format_and_is_retried_on_another() {
     let project = machine(&["gfx942"; 2], "", "", &["fail"]);
-    project.run("run --retries 1").exits(1).prints("failed fail (faults, amd_linux, GPU 1)");
+    project.run("run --retries 1").exits(1).prints("fail on amd_linux (GPU 1)");
     assert_eq!(project.devices_of("fail"), ["0", "1"]);
     for (format, words) in [
-        ("markdown", "- on `amd_linux`, GPU `1`"),
+        ("markdown", "- `fail` on `amd_linux` (GPU 1)"),
         ("json", r#""devices":["1"]"#),
-        ("junit", "on amd_linux, GPU 1"),
+        ("junit", "on amd_linux (GPU 1)"),
         ("html", r#""remarks":["GPU 1"]"#),
     ] {
         project.run(&format!("report --format {format}")).exits(1).prints(words);
@@ -221,7 +221,7 @@ fn a_test_that_no_printer_names_downs_no_more_than_two_gpus() {
     let mut project =
         Project::with_gpus(&["gfx942"; 4], HEALTH, "faults: { kind: gtest, binaries: bin/faults }");
     project.fixture("gtest", "bin/faults", &Vec::from_iter(tests.iter().map(String::as_str)));
-    project.env("FAULT_MAIN", "silent").run("run").exits(1).prints("failed: 1 crashed, 100 passed");
+    project.env("FAULT_MAIN", "silent").run("run").exits(1).prints("failed: 1 crashed\n");
     assert_eq!(project.devices_of("killer").len(), 2);
 }
 

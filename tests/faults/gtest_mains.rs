@@ -44,7 +44,7 @@ fn a_crash_that_only_comes_in_company_is_a_flake_with_every_printer() {
             let said = if main == "silent" {
                 "faults is flaky: it crashed with SIGSEGV"
             } else {
-                "flaky Faults.mine"
+                "Faults.mine on cpu_linux · after Faults.poison"
             };
             project.env("FAULT_MAIN", main).run("run").exits(code).prints(said);
         }
@@ -79,7 +79,7 @@ fn a_selection_too_long_for_a_command_line_still_runs_in_few_processes() {
             .env("FAULT_MAIN", main)
             .run("run --filter *.even_*")
             .exits(0)
-            .prints("passed: 1500 passed");
+            .prints("passed: 1,500 passed");
         let processes = project.processes();
         assert_eq!(processes.len(), 1500);
         assert!(processes.iter().all(|&process| process < most_processes), "{main}");
@@ -94,7 +94,7 @@ fn a_large_batch_does_without_a_report_only_if_the_printer_has_told_all() {
         let mut project = Project::with_suites("faults: { kind: gtest, binaries: wrapped }");
         project.fixture("gtest", "faults", &Vec::from_iter(names.iter().map(String::as_str)));
         project.script("wrapped", "echo \"$*\" >> calls; exec ./faults \"$@\"");
-        project.env("FAULT_MAIN", main).run("run").exits(0).prints("passed: 10200 passed");
+        project.env("FAULT_MAIN", main).run("run").exits(0).prints("passed: 10,200 passed");
         let calls = project.read("calls");
         // The listing, a trial, and the rest.
         assert_eq!((calls.lines().count(), calls.matches("=xml:").count()), (3, reports), "{main}");

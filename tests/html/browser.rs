@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -44,9 +45,39 @@ impl Browser {
         for domain in ["Page", "Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        browser.call("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
-        while browser.eval("location.protocol + document.readyState") != "file:complete" {}
+        browser.resize(1280, 800);
+        browser.load(&format!("file://{}", page.display()));
         browser
+    }
+
+    /// Afresh, even if only its fragment differs from the present address.
+    pub fn load(&mut self, address: &str) {
+        self.call("Page.navigate", json!({ "url": "about:blank" }));
+        self.wait_for("location.protocol === 'about:'");
+        self.call("Page.navigate", json!({ "url": address }));
+        self.wait_for("location.protocol === 'file:' && document.readyState === 'complete'");
+    }
+
+    pub fn resize(&mut self, width: u32, height: u32) {
+        let metrics =
+            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+        self.call("Emulation.setDeviceMetricsOverride", metrics);
+    }
+
+    #[track_caller]
+    pub fn wait_for(&mut self, condition: &str) {
+        let began = Instant::now();
+        while self.eval(condition) != true {
+            assert!(began.elapsed() < Duration::from_mins(1), "never true: {condition}");
+        }
+    }
+
+    /// Whether there are such elements, and `condition` holds for each as `it`, with its bounds as `box`.
+    pub fn each(&mut self, selector: &str, condition: &str) -> bool {
+        let test =
+            format!("(it) => {{ const box = it.getBoundingClientRect(); return {condition}; }}");
+        let all = format!("[...document.querySelectorAll({})]", json!(selector));
+        self.eval(&format!("{all}.length > 0 && {all}.every({test})")) == true
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
@@ -71,7 +102,8 @@ impl Browser {
     }
 
     pub fn eval(&mut self, expression: &str) -> Value {
-        let params = json!({ "expression": expression, "returnByValue": true });
+        let params =
+            json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
         let mut reply = self.call("Runtime.evaluate", params);
         assert!(reply["exceptionDetails"].is_null(), "{expression}: {reply}");
         reply["result"]["value"].take()

@@ -71,7 +71,7 @@ fn on_too_small_a_machine_a_test_is_excluded_and_the_verdict_says_so() {
     project
         .run("run")
         .exits(0)
-        .prints("passed: 1 passed, 0 skipped, 0 absent, 0 flaky, 2 excluded (2 for lack of GPUs)");
+        .prints("passed: 1 passed, 2 excluded (2 left out for lack of GPUs)");
     let row = project.run("report --format json").exits(0).test("big_a");
     assert_eq!([&row["status"], &row["rule"]], ["excluded", "gpus"]);
     assert_eq!(row["reason"], "too few GPUs (wavegate.yml:2): it needs 4, and the machine has 2");

@@ -187,7 +187,7 @@ fn an_instance_that_a_tie_takes_to_another_shard_is_not_absent_from_its_own() {
     project.write("all.yaml", "all: { A:, B:, C:, D: }");
     assert_eq!(project.run("run --shard 2/2 --format json").exits(0).statuses(), ["D: passed"]);
     project.run("run --shard 1/2").exits(0);
-    project.run("report").exits(0).prints("passed: 4 passed, 0 skipped, 0 absent");
+    project.run("report").exits(0).prints("passed: 4 passed\n");
 }
 
 #[test]

@@ -58,11 +58,7 @@ fn a_kernel_twice_as_slow_is_measured_again_and_reported() {
         [("text", "launch (k2) on cpu_linux: "), ("markdown", "`launch` (`k2`) on `cpu_linux`: ")]
     {
         let report = project.run(&format!("report --format {format}")).exits(0).prints("Slowdowns");
-        let figures = if format == "text" {
-            "2.00 µs against 1.00 µs"
-        } else {
-            "`2.00 µs` against `1.00 µs`"
-        };
+        let figures = "2.00 µs ± 0.0% against 1.00 µs ± 0.0%";
         report.prints(&format!("{subject}100% slower: {figures} over 2 runs"));
     }
 }
@@ -166,7 +162,7 @@ fn ocltst_metrics_know_which_way_is_better() {
         project
             .run("report")
             .exits(0)
-            .prints(&format!("slower: {worse}.000 {unit} against 8.000 {unit}"));
+            .prints(&format!("slower: {worse}.000 {unit} ± 0.0% against 8.000 {unit}"));
     }
 }
 

@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 
 use super::workflow::{HEAD, OTHER_COMMIT, PLAN, PULL, RUN, Workflow, assert_has};
 use crate::support::github::{Artifact, Fault, Pull};
+use crate::support::words;
 
 const FORK: &str = "contributor/gpu";
 const JOURNAL: &str = "wavegate-results/cpu_linux/events.jsonl";
@@ -73,7 +74,7 @@ fn it_posts_on_the_pull_request_whose_head_was_tested() {
     workflow.publish("--follow-up").exits(1);
 
     assert_eq!(workflow.check().head_sha, HEAD);
-    assert_has(&workflow.comment(), "`Unit_1` failed");
+    assert_has(&workflow.comment(), "- `Unit_1` on");
     assert_has(&workflow.comment(), &format!("/actions/runs/{RUN})"));
     assert_eq!(workflow.github.state().comments[0].pull, PULL);
     let blobs = workflow.github.requests_to("GET", "/blobs/");
@@ -159,8 +160,11 @@ fn an_unusable_artifact_is_named_and_its_shard_is_missing() {
         let workflow = uploaded(0);
         spoil(&mut workflow.github.state().artifacts[1]);
         workflow.publish("--follow-up").exits(3);
-        assert_has(&workflow.comment(), &format!("artifact {RESULTS} could not be used: {why}"));
-        assert_has(&workflow.comment(), "cpu_linux shard 1/1 is missing");
+        assert_has(
+            &words(&workflow.comment()),
+            &format!("artifact {RESULTS} could not be used: {why}"),
+        );
+        assert_has(&words(&workflow.comment()), "cpu_linux shard 1/1 is missing");
     }
 }
 

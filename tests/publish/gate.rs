@@ -1,7 +1,7 @@
 //! The gate is red, and names what is missing, unless everything planned has a result of this run.
 
 use super::workflow::{HEAD, OTHER_COMMIT, RUN, Workflow, assert_has};
-use crate::support::Project;
+use crate::support::{Project, words};
 
 /// Planned as two shards of a test each.
 fn sharded(command: &str) -> Workflow {
@@ -21,16 +21,16 @@ fn assert_red(workflow: &Workflow, args: &str, complaints: &[&str]) {
     assert_eq!(workflow.output("verdict"), "incomplete");
     for text in [check.summary.unwrap(), workflow.comment(), workflow.summary()] {
         assert_has(&text, "### Infrastructure trouble");
-        assert!(!text.contains("### Failures"), "{text}");
+        assert!(!text.contains("#### "), "{text}");
         for complaint in complaints {
-            assert_has(&text, complaint);
+            assert_has(&words(&text), complaint);
         }
     }
 }
 
 #[test]
 fn every_job_cancelled_before_it_started() {
-    let missing = ["cpu_linux shard 1/2 is missing", "cpu_linux shard 2/2 is missing"];
+    let missing = ["cpu_linux shard 1/2, shard 2/2 are missing: they left no results, so 2 tests"];
     assert_red(&sharded("['true']"), "--jobs-result 'success cancelled'", &missing);
 }
 
@@ -65,7 +65,7 @@ fn a_job_that_failed_beside_passing_results() {
         assert_red(
             &workflow,
             &format!("--jobs-result '{results}'"),
-            &["a required job ended in `failure`"],
+            &["a required job ended in failure"],
         );
     }
 }
@@ -79,7 +79,7 @@ fn results_of_another_commit_or_run() {
         workflow.switch_to(HEAD, RUN, 1);
         assert_red(&workflow, "", &["the plan of this run is missing", "another commit or run"]);
         workflow.plan("--shards 2");
-        assert_red(&workflow, "", &["shard 1/2 is missing", "ignored 2 journals of another plan"]);
+        assert_red(&workflow, "", &["shard 2/2 are missing", "ignored 2 journals of another plan"]);
     }
 }
 

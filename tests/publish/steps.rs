@@ -66,7 +66,7 @@ fn inputs_are_data_and_every_declared_output_is_set() {
 fn the_follow_up_takes_only_artifacts_of_its_name() {
     let workflow = uploaded(1);
     finish(&workflow, "follow-up", &[]).exits(1);
-    assert_has(&workflow.comment(), "`Unit_1` failed");
+    assert_has(&workflow.comment(), "- `Unit_1` on");
     finish(&workflow, "follow-up", &[("NAME", "wave"), ("COMMENT", "never")]).exits(3);
 }
 
@@ -175,6 +175,6 @@ fn a_cancelled_step_leaves_results_to_publish() {
     workflow.project.shell(&format!("kill -INT {}", run.id())).exits(0);
     assert_eq!(run.wait().unwrap().code(), Some(3));
     finish(&workflow, "publish", &[("JOBS_RESULT", "cancelled")]).exits(3);
-    assert_has(&workflow.comment(), "cpu_linux shard 1/1 is unfinished");
+    assert_has(&workflow.comment(), "`cpu_linux` shard 1/1 is unfinished");
     assert_has(&workflow.comment(), "`slow` not-run");
 }

@@ -66,7 +66,7 @@ fn if_github_stays_down_the_verdict_stands() {
             .exits(code)
             .prints("::warning::no check run: GitHub answered 503")
             .prints("::warning::no comment: GitHub answered 503");
-        assert_has(&workflow.summary(), " 1 passed,");
+        assert_has(&workflow.summary(), "1 passed");
         assert!(workflow.github.requests().len() <= 12);
     }
 }
@@ -91,7 +91,7 @@ fn a_read_only_token_leaves_the_summary_a_notice_and_the_verdict() {
             outcome.stdout.matches("::error file=tests/unit.cpp").count(),
             failures as usize
         );
-        assert_has(&workflow.summary(), " 1 passed,");
+        assert_has(&workflow.summary(), "1 passed");
         assert_eq!(workflow.github.requests_to("POST", "").len(), 2, "a refusal is not retried");
     }
 }
@@ -113,7 +113,7 @@ fn an_enterprise_servers_prefix_is_kept() {
     workflow.record("cpu_linux", &[passed("a")]);
     workflow.publish("").exits(0);
     assert_eq!(workflow.check().conclusion.unwrap(), "success");
-    assert_has(&workflow.comment(), " 1 passed,");
+    assert_has(&workflow.comment(), "1 passed");
 }
 
 /// Passes every connection on to `github`, and reports the first line of each.

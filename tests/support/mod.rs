@@ -2,14 +2,18 @@
 
 mod git;
 pub mod github;
+mod large_run;
 mod machine;
+mod markdown;
 mod project;
 mod running;
 mod seeds;
 mod trace;
 
 pub use git::PullRequest;
+pub use large_run::large_run;
 pub use machine::HEALTH;
+pub use markdown::words;
 pub use project::{Outcome, Project, built, corpus, python_tool, repository, tools};
 pub use running::wait_until;
 pub use seeds::for_each_seed;

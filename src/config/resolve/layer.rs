@@ -3,7 +3,9 @@
 use super::resolver::Resolver;
 use super::value::{globs, globs_or_boolean};
 use crate::config::Layer;
-use crate::config::file::{DisabledFile, NeedFile, OutputFile, SuiteFile, TierFile};
+use crate::config::file::{
+    DisabledFile, NeedFile, OutputFile, QuarantineFile, SuiteFile, TierFile,
+};
 use crate::config::shapes::{ByTarget, Word, Words};
 use crate::error::{Error, Result};
 use crate::framework::Expression;
@@ -11,7 +13,7 @@ use crate::input::text;
 use crate::input::yaml::Lined;
 use crate::model::{
     Code, Exclusion, Finding, Glob, Names, Need, Off, OutputSettings, ProfileSettings, Profiler,
-    Reason, Rule, Settings, Target, Tier,
+    Quarantine, Reason, Rule, Settings, Target, Tier,
 };
 
 impl Resolver<'_> {
@@ -40,6 +42,7 @@ impl Resolver<'_> {
                 keep_whole: file.keep_whole.map(|words| globs_or_boolean(words.value)),
                 working_directory: self.template(file.working_directory)?,
                 env: vec![self.env(file.env)?],
+                timeout_at: file.timeout.as_ref().map(|time| self.file.with_line(time.line)),
                 timeout: self.parse(file.timeout)?,
                 list_timeout: self.parse(file.list_timeout)?,
                 isolate: file.isolate.map(globs_or_boolean),
@@ -49,6 +52,7 @@ impl Resolver<'_> {
                 max_absent: self.parse(file.max_absent)?,
                 reproduce: file.reproduce.map(|words| words.0),
                 flaky: file.flaky,
+                known_failures: file.known_failures,
                 slowdown: file.slowdown,
                 slowdown_threshold: self.parse(file.slowdown_threshold)?,
                 ..Settings::default()
@@ -64,6 +68,9 @@ impl Resolver<'_> {
         }
         for disabled in file.disabled.unwrap_or_default() {
             layer.disabled.extend(self.disabled(disabled));
+        }
+        for item in file.quarantine.unwrap_or_default() {
+            layer.quarantine.extend(self.quarantine(item)?);
         }
         for need in file.needs.unwrap_or_default() {
             layer.needs.push(self.need(need)?);
@@ -155,13 +162,40 @@ impl Resolver<'_> {
             Some(Word(reason)) => Some(reason),
             None => text::comment_for(&self.lines, line),
         };
-        let targets = value
-            .targets
-            .map(|Words(words)| words.iter().map(|word| self.target(word, line)).collect());
+        let targets = value.targets.map(|words| self.targets(words, line));
         let location = Some(self.file.with_line(line));
         let off = Off { targets, reason: Reason { rule: Rule::Disabled, location, remark } };
         let exclusion = |glob| Exclusion { names: Names::Glob(glob), off: off.clone() };
         globs(value.tests).into_iter().map(exclusion).collect()
+    }
+
+    fn quarantine(
+        &mut self,
+        Lined { line, value }: Lined<QuarantineFile>,
+    ) -> Result<Vec<Quarantine>> {
+        let reason = value.reason.map(|Word(reason)| reason).unwrap_or_default();
+        if reason.trim().is_empty() {
+            return Err(self
+                .error(line, "this item of `quarantine` has no `reason`")
+                .help("say why its tests fail, or link to the bug"));
+        }
+        if value.tests.0.is_empty() {
+            return Err(self
+                .error(line, "this item of `quarantine` has no tests")
+                .help("name some"));
+        }
+        let targets = value.targets.map(|words| self.targets(words, line));
+        let until = self.parse(value.until)?;
+        let item = |tests| Quarantine {
+            tests,
+            targets: targets.clone(),
+            card: None,
+            reason: reason.clone(),
+            until,
+            expired: false,
+            location: self.file.with_line(line),
+        };
+        Ok(globs(value.tests).into_iter().map(item).collect())
     }
 
     fn need(&self, Lined { line, value }: Lined<NeedFile>) -> Result<Need> {
@@ -184,6 +218,10 @@ impl Resolver<'_> {
                 .help("name some, or leave `tests` out for all"));
         }
         Ok(need)
+    }
+
+    fn targets(&mut self, Words(words): Words, line: u32) -> Vec<Target> {
+        words.iter().map(|word| self.target(word, line)).collect()
     }
 
     pub(super) fn target(&mut self, word: &str, line: u32) -> Target {

@@ -56,6 +56,7 @@ fn resolve(file: ConfigFile, path: &Path, text: &str) -> Result<Config> {
     resolver.suite_names = written_suites.iter().map(|(name, _)| name.value.clone()).collect();
     let mut defaults = file.defaults.unwrap_or_default();
     defaults.flaky = defaults.flaky.or(file.flaky);
+    defaults.known_failures = defaults.known_failures.or(file.known_failures);
     defaults.slowdown = defaults.slowdown.or(file.slowdown);
     let defaults = resolver.section(defaults)?;
     let mut suites = Vec::new();

@@ -1,6 +1,5 @@
-//! Whether a command's cases account for its exit status.
-//!
-//! A failure that counts accounts for any. That of a disabled case must not cover for something else.
+//! Whether a command's cases account for its exit status. The failure of one that is disabled or
+//! excused must not cover for something else.
 
 use std::ffi::OsString;
 
@@ -43,9 +42,6 @@ impl ExitCheck {
         let Some(last_bad) = cases.iter().rposition(|case| !case.outcome.went_well()) else {
             return false;
         };
-        if cases.iter().any(|case| !case.outcome.went_well() && case.excluded.is_none()) {
-            return true;
-        }
         let went_on = cases[last_bad..].iter().any(|case| case.outcome == Outcome::Passed);
         let may_have_stopped = self.stops_at_a_failure && !went_on;
         SOME_FAILED.contains(exit) && !may_have_stopped && !self.may_have_another_cause

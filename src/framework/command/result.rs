@@ -47,7 +47,7 @@ impl Judge {
             }
         }
         let exit = if file.exit.is_explained(exit, &cases) { &Exit::SUCCESS } else { exit };
-        with_cases(self.by_itself(matches, exit), cases)
+        with_cases(self.by_itself(matches, exit), matches, cases)
     }
 
     /// Apart from any cases.
@@ -81,17 +81,19 @@ fn without_cases(mut own: Ended, unreadable: &Unreadable) -> Ended {
     own
 }
 
-fn with_cases(own: Ended, cases: Vec<ReportedCase>) -> Ended {
+fn with_cases(own: Ended, matches: &Matches, cases: Vec<ReportedCase>) -> Ended {
     let counting = || cases.iter().filter(|case| case.excluded.is_none());
     let count = |outcome| counting().filter(|case| case.outcome == outcome).count();
     let (failed, not_run) = (count(Outcome::Failed), count(Outcome::NotRun));
     let mut ended = if failed > 0 {
-        Ended::saying(Outcome::Failed, format!("{} failed", counted(failed, "case")))
+        let mut detail = Detail { fails_by_itself: own.outcome != Outcome::Passed, ..own.detail };
+        detail.lead_with(&format!("{} failed", counted(failed, "case")));
+        Ended { outcome: Outcome::Failed, detail, ..own }
+    } else if not_run > 0 && matches.fail.is_none() {
+        Ended::saying(Outcome::NotRun, format!("{} did not run", counted(not_run, "case")))
     } else if own.outcome == Outcome::Failed {
         let message = own.detail.message.unwrap_or_default();
         Ended::saying(Outcome::Failed, format!("{message}\n(no case that counts has failed)"))
-    } else if not_run > 0 {
-        Ended::saying(Outcome::NotRun, format!("{} did not run", counted(not_run, "case")))
     } else if own.outcome == Outcome::Skipped {
         // Then its passes cannot be believed.
         return own;

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use crate::journal::Attempt;
-use crate::ledger::row::{Record, Row};
-use crate::model::{Detail, Outcome, Reason, ReportedCase};
+use crate::ledger::row::{Nature, Record, Row};
+use crate::model::{Detail, Outcome, Policy, Reason, ReportedCase};
 
 #[derive(Default)]
 struct Tries<'a> {
@@ -16,7 +16,7 @@ struct Tries<'a> {
 }
 
 /// `blank` is the command's row before it has a result.
-pub fn rows(blank: &Row, record: &Record) -> Vec<Row> {
+pub fn rows(blank: &Row, record: &Record, policy: Policy) -> Vec<Row> {
     // By name, and by which one it is of the cases of that name.
     let mut all = IndexMap::<(&str, usize), Tries>::new();
     for (number, &attempt) in (1..).zip(record.attempts) {
@@ -40,12 +40,13 @@ pub fn rows(blank: &Row, record: &Record) -> Vec<Row> {
             binary: Some(blank.name.clone()),
             name: name.into(),
             variant: all.contains_key(&(name, 2)).then(|| ordinal.to_string().into()),
+            nature: Nature::CaseOfACommand,
             ..blank.clone()
         };
         let attempts = &Vec::from_iter(&tries.attempts);
         rows.push(match tries.excluded {
             Some(reason) => row.exclude(reason),
-            None => row.judge(&Record { attempts, blame: None, binary_is_to_blame: false }),
+            None => row.judge(&Record { attempts, blame: None, binary_is_to_blame: false }, policy),
         });
     }
     rows
@@ -54,7 +55,9 @@ pub fn rows(blank: &Row, record: &Record) -> Vec<Row> {
 /// Whether the cases' rows can take the place of their command's. One of them must have its status,
 /// so that the verdict is at least as bad without it.
 pub fn can_replace(cases: &[Row], command: &Row) -> bool {
-    cases.iter().any(|case| case.status == command.status)
+    let fails_by_itself = command.failure.as_ref().is_some_and(|failure| failure.fails_by_itself);
+    let hides_nothing = |case: &Row| case.excused.is_none() || !fails_by_itself;
+    cases.iter().any(|case| case.status == command.status && hides_nothing(case))
 }
 
 fn attempt_at(case: &ReportedCase, command: &Attempt, of_command: &Detail) -> Attempt {

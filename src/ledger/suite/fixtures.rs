@@ -53,7 +53,8 @@ pub fn count_once(rows: &mut Vec<Row>, tied: &[TiedRow]) -> usize {
             continue;
         }
         let kept: &mut usize = worst.entry((entry, name, variant)).or_insert(row);
-        if badness(*status) > badness(rows[*kept].status) {
+        let weight = |row: &Row| (badness(row.status), row.excused.is_none());
+        if weight(&rows[row]) > weight(&rows[*kept]) {
             dropped.insert(std::mem::replace(kept, row));
         } else if *kept != row {
             dropped.insert(row);

@@ -1,6 +1,7 @@
 //! One suite on one runner: its rows, and what is judged of it as a whole.
 
 mod cases;
+mod excuses;
 mod fixtures;
 mod rows;
 mod waiting;
@@ -12,11 +13,11 @@ use super::absences::Absences;
 use super::account::Account;
 use super::context::Context;
 use super::counts::Counts;
-use super::history;
 use super::listings::{BinaryListings, SEED_HINT};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::shard::ShardEvidence;
+use super::{history, rerun};
 use crate::model::{Cards, Cause, FlakyPolicy, Status, counted};
 use crate::plan::{Roster, SuiteListings, gap_in_suite};
 
@@ -72,7 +73,7 @@ impl<'a> SuiteEvidence<'a> {
         if self.roster.suite.rules.discover && self.binaries.is_empty() {
             made.add_whole_suite(self.shards);
         }
-        let Rows { mut rows, found_groups, tied, .. } = made;
+        let Rows { mut rows, found_groups, tied, doubled, .. } = made;
         waiting::explain(&mut rows, self.roster, self.shards);
         fixtures::explain(&mut rows, &tied, &self.roster.tree_ties, self.shards);
         let passing_fixtures = fixtures::count_once(&mut rows, &tied);
@@ -80,8 +81,13 @@ impl<'a> SuiteEvidence<'a> {
 
         let settings = self.roster.suite.settings_for(context.runner(), self.cards());
         let policy = context.plan.policy();
-        let mut account =
-            Account { commands, problems: self.differing_listings(), ..Account::default() };
+        let mut account = Account {
+            commands,
+            doubled,
+            problems: self.differing_listings(),
+            ..Account::default()
+        };
+        account.trends = history::trends(context, suite, &rows);
         account.problems.extend(self.unstarted(&rows));
         if policy.judges_suites {
             let flaky = settings.flaky.unwrap_or_default();
@@ -92,6 +98,8 @@ impl<'a> SuiteEvidence<'a> {
             && context.is_whole
         {
             account.vanished = history::vanished(context, &listed, &rows, &account.commands);
+            let missing = rerun::missing(self.roster.suite, &rows, &account.commands);
+            account.problems.extend(missing.map(|why| self.problem(ProblemKind::Absent, &why)));
             if policy.judges_suites {
                 let (settings, rows, found_groups) = (&settings, &*rows, &found_groups);
                 account
@@ -114,8 +122,8 @@ impl<'a> SuiteEvidence<'a> {
             .filter(|death| death.suite == self.name())
             .map(|death| (&*death.binary, &*death.how))
             .collect();
-        for row in rows.iter().filter(|row| row.status.is_failure() || row.status == Status::NotRun)
-        {
+        let went_wrong = |row: &&Row| row.status.is_failure() || row.status == Status::NotRun;
+        for row in rows.iter().filter(went_wrong).filter(|row| row.excused.is_none()) {
             deaths.swap_remove(row.binary.as_deref().unwrap_or_default());
         }
         let mut account = Account::default();
@@ -175,7 +183,8 @@ impl<'a> SuiteEvidence<'a> {
         Some(Problem { output, ..self.problem(ProblemKind::NotRun, &message) })
     }
 
-    /// A fixture that passed for tests which then all skipped is no pass to speak of.
+    /// A fixture that passed for tests which then all skipped is no pass to speak of, and nor is an
+    /// excused failure.
     fn nothing_passed(
         &self,
         listed: &SuiteListings,
@@ -187,7 +196,9 @@ impl<'a> SuiteEvidence<'a> {
         }
         let counts = Counts::of(rows);
         let (skipped, absent) = (counts.get(Status::Skipped), counts.get(Status::Absent));
-        let selected = rows.len() - counts.get(Status::Excluded);
+        let is_excused = |row: &&Row| row.excused.is_some() && row.status.is_failure();
+        let selected =
+            rows.len() - counts.get(Status::Excluded) - rows.iter().filter(is_excused).count();
         if skipped + absent == 0 || skipped + absent + passing_fixtures < selected {
             return None;
         }

@@ -6,14 +6,19 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::cases;
+use super::excuses::Excuser;
 use super::fixtures::TiedRow;
 use crate::journal::{Attempt, Journal};
 use crate::ledger::context::Context;
+use crate::ledger::durations::{self, Doubled};
 use crate::ledger::listings::{BinaryListings, are_identical};
 use crate::ledger::precedent::Precedent;
-use crate::ledger::row::{Measurements, Row};
+use crate::ledger::row::{Measurements, Nature, Row};
 use crate::ledger::shard::ShardEvidence;
-use crate::model::{Hardware, Interner, Listed, Listing, Outcome, Status, SuiteHistory, portable};
+use crate::model::{
+    Hardware, Inside, Interner, Listed, Listing, Outcome, Policy, Role, Status, SuiteHistory,
+    portable,
+};
 use crate::plan::{Case, PlannedTest, Roster, Standing};
 use crate::select::Decision;
 
@@ -26,11 +31,13 @@ pub struct Rows<'a> {
     names: HashMap<&'a str, ArcStr>,
     reasons: Interner<ArcStr>,
     outcomes: Interner<Arc<[Outcome]>>,
+    statuses: Interner<Arc<[Status]>>,
     found_entries: HashSet<&'a str>,
     /// Those of which some binary has a test.
     pub found_groups: HashSet<&'a str>,
     pub rows: Vec<Row>,
     pub tied: Vec<TiedRow>,
+    pub doubled: Vec<Doubled>,
 }
 
 impl<'a> Rows<'a> {
@@ -50,10 +57,12 @@ impl<'a> Rows<'a> {
             names: HashMap::new(),
             reasons: Interner::default(),
             outcomes: Interner::default(),
+            statuses: Interner::default(),
             found_entries,
             found_groups: HashSet::new(),
             rows: Vec::new(),
             tied: Vec::new(),
+            doubled: Vec::new(),
         }
     }
 
@@ -67,13 +76,14 @@ impl<'a> Rows<'a> {
             }
             let Some(own) = places.get(&shard.plan.job.shard.index) else { continue };
             let selector = self.roster.selector(&shard.cards);
+            let excuser = Excuser::new(self.roster, &shard.cards);
             for case in self.roster.cases(&selector, listings, own) {
-                self.add_case(shard, binary.binary, &case);
+                self.add_case(shard, binary.binary, &case, &excuser);
             }
         }
     }
 
-    fn add_case(&mut self, shard: &ShardEvidence, binary: &'a str, case: &Case) {
+    fn add_case(&mut self, shard: &ShardEvidence, binary: &'a str, case: &Case, excuser: &Excuser) {
         let entry = match self.roster.standing(&case.test.name) {
             // Its entry has a row of its own.
             Some(Standing::Excluded(entry)) => {
@@ -91,12 +101,13 @@ impl<'a> Rows<'a> {
         let mut row = self.blank(shard, case.test.name.clone(), group, entry);
         row.binary = Some(self.intern(binary));
         row.variant = case.variant.as_deref().map(Into::into);
+        row.nature = self.nature(case.test);
         let ties = &self.roster.tree_ties;
         if let Some(entry) = ties.position(case.test) {
             let (role, is_required) = (case.test.role(), ties.is_required(case.test));
             self.tied.push(TiedRow { row: self.rows.len(), entry, role, is_required });
         }
-        let mut of_cases = Vec::new();
+        let (mut of_cases, policy) = (Vec::new(), self.context.plan.policy());
         let mut row = match &case.decision {
             Decision::Exclude(reason) => row.exclude(reason),
             Decision::Refuse => {
@@ -112,14 +123,31 @@ impl<'a> Rows<'a> {
                 if case.test.reports_cases
                     && let Some(record) = shard.counted.record(case.key())
                 {
-                    of_cases = cases::rows(&row, &record);
+                    of_cases = cases::rows(&row, &record, policy);
                 }
-                with_result(row, shard, case)
+                with_result(row, shard, case, policy)
             }
         };
+        for row in of_cases.iter_mut().chain([&mut row]) {
+            excuser.excuse(row, case.test);
+        }
         row.is_told_by_cases = cases::can_replace(&of_cases, &row);
         for row in [row].into_iter().chain(of_cases) {
+            if let Some(history) = self.history.filter(|_| !row.is_told_by_cases) {
+                self.doubled.extend(durations::doubled(&row, history, shard));
+            }
             self.push(with_log_from_here(row, shard));
+        }
+    }
+
+    fn nature(&self, test: &Listed) -> Nature {
+        match test.properties().map(|properties| &properties.inside) {
+            _ if test.role() == Role::Placeholder => Nature::Container,
+            Some(Inside::NotBuilt { .. } | Inside::Unlistable { .. }) => Nature::Container,
+            Some(Inside::NotAsked | Inside::KeptWhole { .. } | Inside::Empty) => Nature::Opaque,
+            Some(Inside::Opened { .. }) => Nature::Case,
+            None if self.roster.suite.kind.has_binaries() => Nature::Case,
+            None => Nature::Opaque,
         }
     }
 
@@ -130,7 +158,10 @@ impl<'a> Rows<'a> {
             if self.found_entries.contains(&*entry.name) {
                 continue;
             }
-            let row = self.blank(shard, ArcStr::from(&entry.name), &entry.group, Some(entry));
+            let mut row = self.blank(shard, ArcStr::from(&entry.name), &entry.group, Some(entry));
+            if !roster.suite.kind.has_binaries() {
+                row.nature = Nature::Opaque;
+            }
             self.push(match roster.decide(&selector, &Listed::named(&entry.name)) {
                 Decision::Exclude(reason) if reason.rule.turns_off() => row.exclude(&reason),
                 _ if listed_all => row.with(Status::Absent, "it is in no binary"),
@@ -170,11 +201,17 @@ impl<'a> Rows<'a> {
     }
 
     fn push(&mut self, mut row: Row) {
-        row.gating = self.context.gates(row.status);
-        if let Some(history) = self.history
-            && (row.status.is_failure() || row.status == Status::Flaky)
-        {
-            row.precedent = Some(Precedent::of(history.tests.get(&*row.name)).into());
+        row.is_required = self.context.is_gating;
+        row.gating = self.context.gates(row.status) && row.excused.is_none();
+        if let Some(history) = self.history {
+            let past = history.tests.get(&*row.name);
+            if row.status.is_failure() || row.status == Status::Flaky {
+                row.precedent = Some(Precedent::of(&row, past).into());
+            }
+            if let Some(past) = past {
+                row.recent = past.recent.as_slice().into();
+                self.statuses.share(&mut row.recent);
+            }
         }
         if let Some(reason) = &mut row.reason {
             self.reasons.share(reason);
@@ -184,11 +221,11 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn with_result(row: Row, shard: &ShardEvidence, case: &Case) -> Row {
+fn with_result(row: Row, shard: &ShardEvidence, case: &Case, policy: Policy) -> Row {
     let (Some(journal), Some(record)) = (shard.journal, shard.counted.record(case.key())) else {
         return row.with(Status::NotRun, shard.why_no_result(&case.listing.suite));
     };
-    let mut row = row.judge(&record);
+    let mut row = row.judge(&record, policy);
     // Format 1 takes a pass back with an attempt that gives no reason.
     if row.status == Status::NotRun && row.reason.is_none() {
         row.attempts = Arc::default();

@@ -5,6 +5,7 @@
 
 mod data;
 mod room;
+mod rows;
 mod timeline;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -19,9 +20,15 @@ const SCRIPT: &str = concat!(
     "\"use strict\";\n",
     include_str!("page/data.js"),
     include_str!("page/elements.js"),
+    include_str!("page/view.js"),
+    include_str!("page/search.js"),
+    include_str!("page/row.js"),
     include_str!("page/list.js"),
     include_str!("page/overview.js"),
-    include_str!("page/charts.js"),
+    include_str!("page/grid.js"),
+    include_str!("page/timeline.js"),
+    include_str!("page/kernels.js"),
+    include_str!("page/keys.js"),
     include_str!("page/main.js"),
 );
 

@@ -11,7 +11,7 @@ use crate::model::Status;
 /// Bytes for the tests that did not go wrong.
 const ROOM: usize = 5 << 20;
 /// About what a test takes, besides a name or reason that no earlier one has.
-const BYTES_FOR_A_TEST: usize = 45;
+const BYTES_FOR_A_TEST: usize = 49;
 
 /// Tests that are counted and not listed.
 #[derive(Serialize)]

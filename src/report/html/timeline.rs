@@ -13,7 +13,11 @@ const SLOTS: f64 = 200.0;
 
 #[derive(Serialize)]
 pub struct Timeline<'a> {
+    runner: &'a str,
+    /// Within its runner.
     name: String,
+    required: bool,
+    seconds: f32,
     /// `None` if it left no results.
     machine: Option<String>,
     lanes: Vec<Lane<'a>>,
@@ -58,10 +62,10 @@ impl<'a> Timeline<'a> {
             lanes.push(Lane { label, bars: bars(&spans, shard.duration_s / SLOTS) });
         }
         Self {
-            name: match &shard.job.name {
-                Some(job) => format!("{} {job} {}", shard.job.runner, shard.job.shard),
-                None => format!("{} {}", shard.job.runner, shard.job.shard),
-            },
+            runner: &shard.job.runner,
+            name: format!("{} {}", shard.job.name.as_deref().unwrap_or("shard"), shard.job.shard),
+            required: shard.required,
+            seconds: rounded(shard.duration_s),
             machine: shard.started.map(|_| Device::describe_all(&shard.devices)),
             lanes,
         }

@@ -1,71 +1,70 @@
 //! A group of failures as Markdown.
 
-use super::inert::{block, code};
+use super::inert::{block, prose};
 use super::inline;
 use super::links::Links;
-use crate::report::sections::{remarks, whereabouts};
+use crate::ledger::Ledger;
+use crate::report::figures::figure;
 use crate::report::{Group, plain};
 
 const OUTPUT_LINES: usize = 20;
+const STACK_LINES: usize = 30;
 /// One failure must not crowd out the others.
 const LONGEST_BLOCK: usize = 2000;
 const MOST_NAMED: usize = 10;
 
-pub fn render(group: &Group, links: &dyn Links) -> String {
-    let (lead, detail) = (group.lead(), group.detail());
-    let mut text = format!("#### {} {}\n\n", code(&lead.title()), lead.status);
-    text += &occurrences(group, links);
-    let mut places = Vec::new();
-    if let Some(source) = &detail.location {
-        places.push(format!("at {}", inline::place(source, links)));
+pub fn render(group: &Group, ledger: &Ledger, links: &dyn Links) -> String {
+    let (detail, occurrences) = (group.detail(), group.occurrences(ledger));
+    let tests = occurrences.len();
+    let mut text = format!("#### {}\n\n", inline::sentence(&group.heading(), links));
+    if let Some(evidence) = group.evidence() {
+        text += &paragraph(&start_of(&evidence));
     }
-    if let Some(entry) = &lead.manifest {
-        places.push(format!("listed in {}", inline::place(entry, links)));
+    for occurrence in occurrences.take(MOST_NAMED) {
+        text += &format!("- {}\n", inline::sentence(&occurrence, links));
     }
-    if !places.is_empty() {
-        text += &format!("- {}\n", places.join(", "));
+    if tests > MOST_NAMED {
+        text += &format!("- and {} more\n", figure(tests - MOST_NAMED));
     }
     text += "\n";
-    if let Some(message) = &detail.message {
-        text += &paragraph(&start_of(message));
+
+    let mut facts = Vec::new();
+    if let Some(source) = &detail.location {
+        facts.push(format!("At {}.", inline::place(source, links)));
+    }
+    if let Some(entry) = group.lead().manifest.as_ref().filter(|_| tests == 1) {
+        facts.push(format!("Listed in {}.", inline::place(entry, links)));
+    }
+    if let Some(limit) = &detail.limit {
+        facts.push(format!("The limit is {}.", prose(limit, LONGEST_BLOCK)));
+    }
+    if !facts.is_empty() {
+        text += &format!("{}\n\n", facts.join(" "));
     }
 
-    let label = match (&detail.output, &detail.reproduce) {
-        (None, None) => return text,
-        (Some(_), None) => "Output",
-        (None, Some(_)) => "How to reproduce it",
-        (Some(_), Some(_)) => "Output, and how to reproduce it",
-    };
-    text += &format!("<details><summary>{label}</summary>\n\n");
-    if let Some(output) = &detail.output {
-        text += &paragraph(&end_of(&plain::last_lines(output, OUTPUT_LINES)));
+    let folded = [
+        ("output", detail.output.map(|output| end_of(&plain::last_lines(&output, OUTPUT_LINES)))),
+        ("stacks", detail.stacks.map(|stacks| start_of(&plain::first_lines(&stacks, STACK_LINES)))),
+        ("command", detail.reproduce.map(|command| start_of(&command))),
+    ];
+    let (labels, blocks): (Vec<&str>, String) =
+        folded.iter().filter_map(|(label, text)| Some((*label, paragraph(text.as_ref()?)))).unzip();
+    if labels.is_empty() {
+        return text;
     }
-    if let Some(command) = &detail.reproduce {
-        text += &paragraph(&start_of(command));
-    }
-    text + "</details>\n\n"
+    let whose = if tests == 1 { "Its" } else { "The first one's" };
+    format!(
+        "{text}<details><summary>{whose} {}</summary>\n\n{blocks}</details>\n\n",
+        in_a_row(&labels)
+    )
 }
 
-/// The tests and runners that share a cause.
-fn occurrences(group: &Group, links: &dyn Links) -> String {
-    let named = &group.rows[..group.rows.len().min(MOST_NAMED)];
-    let is_one_test = named.iter().all(|row| row.title() == group.lead().title());
-    let mut text = String::new();
-    for row in named {
-        let test = if is_one_test { String::new() } else { code(&row.title()) + " " };
-        text += &format!("- {test}on {}", inline::sentence(&whereabouts(row), links));
-        for remark in remarks(row) {
-            text += &format!(" · {remark}");
-        }
-        if let Some(earlier) = &row.after {
-            text += &format!(" · after {}", code(earlier));
-        }
-        text += "\n";
+/// `a`, `a and b`, or `a, b and c`.
+fn in_a_row(words: &[&str]) -> String {
+    match words {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => words.concat(),
     }
-    if group.rows.len() > named.len() {
-        text += &format!("- and {} more like it\n", group.rows.len() - named.len());
-    }
-    text
 }
 
 fn paragraph(text: &str) -> String {

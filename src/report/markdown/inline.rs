@@ -1,6 +1,6 @@
 //! Sentences as Markdown, with their links.
 
-use super::inert::{code, code_within};
+use super::inert::{code, code_within, prose};
 use super::links::Links;
 use crate::model::Location;
 use crate::report::sentence::{Part, Sentence};
@@ -11,6 +11,7 @@ pub fn sentence(sentence: &Sentence, links: &dyn Links) -> String {
     let part = |part: &Part| match part {
         Part::Words(words) => words.clone(),
         Part::Foreign(text) => code_within(text, LONGEST_PART),
+        Part::Prose(text) => prose(text, LONGEST_PART),
         Part::Place(location) => place(location, links),
         Part::Runner { name, job } => match job.as_ref().and_then(|job| links.job(job)) {
             Some(address) => format!("[{}]({address})", code(name)),

@@ -12,6 +12,11 @@ pub trait Links {
         None
     }
 
+    /// The repository as `gh` takes it, and the run's number.
+    fn run_for_gh(&self) -> Option<(String, &str)> {
+        None
+    }
+
     fn job(&self, _job: &JobId) -> Option<String> {
         None
     }

@@ -9,18 +9,20 @@ mod section;
 
 pub use links::{Links, NoLinks};
 
-use self::inert::{block, cell, code, code_within};
+use self::inert::{block, cell, code};
 use self::section::{Item, Section};
+use super::grid::Grid;
 use super::group::Group;
 use super::plain;
-use super::sections::{Grid, KernelLine, Kernels, List, Sections, not_passed, why_not_passed};
+use super::sections::{KernelLine, Kernels, List, Sections};
 use super::sentence::Sentence;
-use crate::ledger::{Ledger, Problem};
-use crate::model::{Status, Verdict};
+use super::trouble::{Trouble, not_passed};
+use crate::ledger::Ledger;
+use crate::model::{Status, Verdict, counted};
 use crate::review::Review;
 
-/// No section but the table and the failures may take more than this share of the limit.
-const SECTION_SHARE: usize = 18;
+/// The sections after the failures take at most this many shares of the limit between them.
+const SECTION_SHARE: usize = 26;
 const PROBLEM_OUTPUT_LINES: usize = 4;
 
 pub struct Markdown<'a> {
@@ -34,79 +36,109 @@ impl Markdown<'_> {
     pub fn render(&self, limit: usize) -> String {
         let sections = Sections::of(self.ledger);
         let share = limit / SECTION_SHARE;
-        let before = self.title(&sections.verdict_line) + &table(&sections.grid).fit(2 * share);
+        let title = self.title(&sections);
         let after = self.after_failures(&sections, share);
-        let room = limit.saturating_sub(before.len() + after.len());
-        before + &self.groups("### Failures\n\n", &sections.failures).fit(room) + &after
+        let room = limit.saturating_sub(title.len() + after.len());
+        title + &self.groups(&sections.failures).fit(room) + &after
     }
 
-    fn title(&self, verdict_line: &str) -> String {
+    fn title(&self, Sections { verdict_line, cost_line, .. }: &Sections) -> String {
         let mark = match self.ledger.verdict {
             Verdict::Passed => "✅",
             Verdict::Failed => "❌",
             Verdict::Incomplete => "⚠️",
         };
-        format!("### {mark} {} {verdict_line}\n\n", code(&self.ledger.name))
+        format!("### {mark} {} {verdict_line}\n\n{cost_line}\n\n", code(&self.ledger.name))
     }
 
     /// Each section takes at most `share` bytes.
     fn after_failures(&self, sections: &Sections, share: usize) -> String {
-        let mut text = String::new();
+        let mut text = self.rerun();
         for topic in &sections.problems {
-            text += &problems(topic).fit(share);
+            text += &self.problems(topic).fit(share);
         }
         if let Some(advice) = sections.advice {
             text += &format!("{advice}\n\n");
         }
-        for List { title, items } in &sections.callouts {
-            text += &Section::list(title, self.sentences(items)).fit(share);
+        for list in &sections.callouts {
+            text += &self.list(list).fit(share);
         }
         if let Some(review) = self.review {
             text += &review::coverage(review).fit(share);
             text += &review::mistakes(review, self.links).fit(share);
         }
-        text += &self.groups("", &sections.flakes).folded("Flaky tests").fit(share);
+        text += &self.list(&sections.notes).fit(share);
+        text += &self
+            .groups(&sections.other_failures)
+            .folded("Failures that do not gate")
+            .fit(2 * share);
+        text += &self.groups(&sections.flakes).folded("Flaky tests").fit(2 * share);
         text += &kernels(&sections.kernels).fit(share);
-        text += &self.not_passed().fit(share);
-        text += &self.notes(sections).fit(share);
+        text += &self.particulars(sections, share);
         text + &self.footer()
+    }
+
+    /// What every run has, in one fold, so that a green comment is short.
+    fn particulars(&self, sections: &Sections, share: usize) -> String {
+        let mut machines = self.sentences(&sections.devices.items);
+        machines.extend(self.sentences(&sections.runtimes.items));
+        for Kernels { runner, machines: profiled, .. } in &sections.kernels {
+            let on =
+                |machine: &String| format!("{} was profiled on {}", code(runner), code(machine));
+            machines.extend(profiled.iter().map(on));
+        }
+        let mut body = table(&sections.grid).fit(2 * share);
+        body += &Section::bullets("", self.sentences(&not_passed(self.ledger))).fit(share);
+        body += &Section::bullets("", machines).fit(share);
+        if body.is_empty() {
+            return body;
+        }
+        format!("<details><summary>Counts, skips and machines</summary>\n\n{body}</details>\n\n")
+    }
+
+    /// The commands that run this run's failures on another machine.
+    fn rerun(&self) -> String {
+        let has_failures = self.ledger.rows.iter().any(|row| row.gating && row.status.is_failure());
+        let Some((repository, run)) = self.links.run_for_gh().filter(|_| has_failures) else {
+            return String::new();
+        };
+        let name = &self.ledger.name;
+        let commands = format!(
+            "gh run download {run} --repo {repository} --dir {name}-{run} \
+             --pattern '{name}@plan@*' --pattern '{name}@results@*'\n\
+             wavegate run --failed {name}-{run}"
+        );
+        format!("To run the failures again on your own machine:\n\n{}\n", block(&commands))
     }
 
     fn sentences(&self, sentences: &[Sentence]) -> Vec<String> {
         sentences.iter().map(|sentence| inline::sentence(sentence, self.links)).collect()
     }
 
-    fn groups<'s>(&'s self, head: &str, groups: &'s [Group]) -> Section<'s> {
+    fn list(&self, list: &List<Sentence>) -> Section<'static> {
+        Section::list(list.title, self.sentences(&list.items))
+    }
+
+    fn groups<'s>(&'s self, groups: &'s [Group]) -> Section<'s> {
         let total = groups.iter().map(|group| group.rows.len()).sum();
         let item = |group: &Group| Item {
-            text: failure::render(group, self.links),
+            text: failure::render(group, self.ledger, self.links),
             stands_for: group.rows.len(),
         };
-        Section::lazy(head, total, groups.iter().map(item))
+        Section::lazy("", total, groups.iter().map(item))
     }
 
-    fn not_passed(&self) -> Section<'_> {
-        let rows = not_passed(self.ledger);
-        let item =
-            |row| Item::line(format!("- {}", inline::sentence(&why_not_passed(row), self.links)));
-        Section::lazy("", rows.clone().count(), rows.map(item))
-            .folded("Skipped, absent and not-run tests")
-    }
-
-    fn notes(&self, sections: &Sections) -> Section<'static> {
-        let mut items = self.sentences(&sections.notes.items);
-        items.extend(self.sentences(&sections.devices.items));
-        for Kernels { runner, machines, .. } in &sections.kernels {
-            for machine in machines {
-                items.push(format!("{} was profiled on {}", code(runner), code(machine)));
+    fn problems(&self, topic: &List<Trouble>) -> Section<'static> {
+        let item = |trouble: &Trouble| {
+            let mut text = inline::sentence(&trouble.sentence, self.links);
+            if let Some(output) = trouble.output {
+                for line in block(&plain::last_lines(output, PROBLEM_OUTPUT_LINES)).lines() {
+                    text += &format!("\n  {line}");
+                }
             }
-        }
-        if sections.notes.items.is_empty() {
-            let lines = items.iter().map(|item| format!("- {item}"));
-            Section::new("", lines.collect()).folded("Machines")
-        } else {
-            Section::list("Notes and machines", items)
-        }
+            text
+        };
+        Section::list(topic.title, topic.items.iter().map(item))
     }
 
     /// A comment is edited in place, so it has to say which push it is about.
@@ -121,7 +153,11 @@ fn table(grid: &Grid) -> Section<'static> {
     let mut rows = Vec::new();
     for line in &grid.lines {
         let optional = if line.is_required { "" } else { " (not required)" };
-        let mut row = format!("| {}{optional} | {} |", cell(line.runner), cell(line.suite));
+        let suites = match line.suites[..] {
+            [only] => cell(only),
+            _ => counted(line.suites.len(), "suite"),
+        };
+        let mut row = format!("| {}{optional} | {suites} |", cell(line.runner));
         for &status in &grid.columns {
             row += &match line.counts.get(status) {
                 0 => " |".to_owned(),
@@ -136,22 +172,6 @@ fn table(grid: &Grid) -> Section<'static> {
     let header: String = grid.columns.iter().map(|status| format!(" {status} |")).collect();
     let rule = "--:|".repeat(grid.columns.len());
     Section::new(&format!("| Runner | Suite |{header}\n|---|---|{rule}\n"), rows)
-}
-
-fn problems(topic: &List<&Problem>) -> Section<'static> {
-    let item = |problem: &&Problem| {
-        let mut text = code_within(&problem.message, 500);
-        if !problem.gating {
-            text += " (not required)";
-        }
-        if let Some(output) = &problem.output {
-            for line in block(&plain::last_lines(output, PROBLEM_OUTPUT_LINES)).lines() {
-                text += &format!("\n  {line}");
-            }
-        }
-        text
-    };
-    Section::list(topic.title, topic.items.iter().map(item))
 }
 
 fn kernels(all: &[Kernels]) -> Section<'static> {

@@ -31,8 +31,11 @@ impl<'a> Section<'a> {
     }
 
     pub fn list(title: &str, items: impl IntoIterator<Item = String>) -> Self {
-        let lines = items.into_iter().map(|item| format!("- {item}"));
-        Self::new(&format!("### {title}\n\n"), lines.collect())
+        Self::bullets(&format!("### {title}\n\n"), items)
+    }
+
+    pub fn bullets(head: &str, items: impl IntoIterator<Item = String>) -> Self {
+        Self::new(head, items.into_iter().map(|item| format!("- {item}")).collect())
     }
 
     pub fn folded(self, summary: &str) -> Self {

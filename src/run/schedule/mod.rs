@@ -64,6 +64,7 @@ pub struct Schedule<'a> {
     forecast: Forecast,
     /// The tests that are owed a proof or a second look.
     unproven: BTreeSet<TestId>,
+    /// Those that are sure to gate.
     failures: usize,
     /// By process, the tests that it may have run though no attempt says so.
     set_aside: HashMap<u32, Vec<TestId>>,
@@ -407,16 +408,18 @@ impl<'a> Schedule<'a> {
     /// Returns the tests whose gates have moved.
     fn set_one_state(&mut self, test: TestId, state: Option<Owed>) -> Vec<TestId> {
         let old = std::mem::replace(&mut self.states[test], state);
+        let may_be_excused = self.facts.tests[test].test.may_be_excused;
+        let failures_in = |status: Status| usize::from(status.is_failure() && !may_be_excused);
         match old {
             Some(Owed::Attempt(lane)) => self.queue.remove(lane, test),
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.remove(&test),
-            Some(Owed::Nothing(status)) => self.failures -= usize::from(status.is_failure()),
+            Some(Owed::Nothing(status)) => self.failures -= failures_in(status),
             Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
         }
         match state {
             Some(Owed::Attempt(lane)) => self.queue.insert(lane, test),
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.insert(test),
-            Some(Owed::Nothing(status)) => self.failures += usize::from(status.is_failure()),
+            Some(Owed::Nothing(status)) => self.failures += failures_in(status),
             Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
         }
         self.gates.set_fate(test, state.map_or(Fate::Pending, Owed::fate))

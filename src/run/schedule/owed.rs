@@ -7,7 +7,7 @@ use super::health::Health;
 use super::lane::Lane;
 use super::task::{Demand, Devices, Limits, TestId};
 use crate::journal::Ending;
-use crate::ledger::attempts::{Tried, decide};
+use crate::ledger::attempts::{Tried, decide, decide_strictly};
 use crate::model::{Cause, Outcome, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +66,9 @@ impl Review<'_> {
             return Owed::Blocked;
         }
         let tried: Vec<Tried> = self.counted.iter().map(|attempt| attempt.tried).collect();
-        let status = decide(&tried).map_or(Status::NotRun, |decided| decided.status);
+        let decided =
+            if self.limits.repeats.is_some() { decide_strictly(&tried) } else { decide(&tried) };
+        let status = decided.map_or(Status::NotRun, |decided| decided.status);
         let Some(more) = self.more_work() else { return Owed::Nothing(status) };
         if way == Way::Undecided {
             return Owed::Waiting;
@@ -83,6 +85,9 @@ impl Review<'_> {
         let Some(last) = self.counted.iter().rfind(|attempt| !self.is_spent(attempt)) else {
             return Some(Owed::Attempt(lane));
         };
+        if self.is_owed_a_repeat(last) {
+            return Some(Owed::Attempt(lane));
+        }
         let ended_badly = |attempt: &AttemptFacts| attempt.tried.cause == Some(Cause::Exit);
         if self.facts.tests[self.test].is_culprit || self.counted.iter().any(ended_badly) {
             return None;
@@ -95,6 +100,16 @@ impl Review<'_> {
                 self.after_failure(last, lane)
             }
         }
+    }
+
+    /// One that does not start, or harms its GPU, is not asked again.
+    fn is_owed_a_repeat(&self, last: &AttemptFacts) -> bool {
+        let facts = &self.facts.tests[self.test];
+        let made = self.counted.iter().filter(|attempt| !self.is_spent(attempt)).count();
+        self.limits.repeats.is_some_and(|repeats| made < repeats as usize)
+            && last.tried.outcome != Outcome::NotRun
+            && !facts.is_culprit
+            && !facts.has_hung_a_device
     }
 
     /// An attempt that came to nothing is made again when the run is resumed. So is a fixture's,
@@ -119,7 +134,9 @@ impl Review<'_> {
         }
         // If it brings down another device, there must be nothing else to blame.
         let is_suspect = self.health.suspects(test.key);
-        if is_suspect {
+        // A rate of failure must not count a neighbour's faults.
+        let is_repeated = self.limits.repeats.is_some() && self.health.has_gpus();
+        if is_suspect || is_repeated {
             demand = to_itself(demand);
         }
         let is_in_question = is_suspect || outcomes().any(Outcome::is_failure);

@@ -33,6 +33,8 @@ pub struct Test<'a> {
     /// Nothing says how many GPUs it needs, so a skip may mean that it needs more.
     pub may_need_more: bool,
     pub alone: bool,
+    /// Its failure may leave the run green.
+    pub may_be_excused: bool,
     /// How long history says that it takes.
     pub usual: Option<Duration>,
 }
@@ -122,6 +124,8 @@ pub struct Limits {
     /// More attempts for a test that fails alone.
     pub retries: u32,
     pub passes_needed: u32,
+    /// Attempts for each test, however they end.
+    pub repeats: Option<u32>,
 }
 
 #[derive(Debug)]

@@ -23,10 +23,10 @@ impl Death {
     pub(super) fn describe(&self) -> String {
         match self {
             Self::Exited(exit) => exit.to_string(),
-            Self::TimedOut(TimeLimit { now, earlier: None }) => {
+            Self::TimedOut(TimeLimit { now, earlier: None, .. }) => {
                 format!("timed out after {}", format_duration(*now))
             }
-            Self::TimedOut(TimeLimit { now, earlier: Some(earlier) }) => {
+            Self::TimedOut(TimeLimit { now, earlier: Some(earlier), .. }) => {
                 let (earlier, now) = (format_duration(*earlier), format_duration(*now));
                 format!("timed out after {earlier}, and again alone after {now}")
             }

@@ -99,6 +99,13 @@ impl<'a> Watch<'a> {
         self.mode == Mode::Shared
     }
 
+    pub fn running_test(&self) -> Option<TestId> {
+        match self.mode {
+            Mode::Alone => self.wanted.values().next().copied(),
+            Mode::Shared => self.current.as_ref().map(|current| current.test),
+        }
+    }
+
     pub fn has_started_a_test(&self) -> bool {
         self.starts > 0
     }
@@ -107,7 +114,8 @@ impl<'a> Watch<'a> {
     pub fn take_news(&mut self) -> News {
         let passes = self.untold.iter().filter(|observed| observed.outcome == Outcome::Passed);
         self.told_passes.extend(passes.map(|pass| pass.test));
-        let mut news = News { results: std::mem::take(&mut self.untold), failure_outside: None };
+        let mut news =
+            News { results: std::mem::take(&mut self.untold), failure_outside: None, delay: None };
         if let Some(outside) = &mut self.outside
             && self.mode == Mode::Shared
             && !outside.is_told

@@ -5,50 +5,75 @@
  * @property {string} name
  * @property {string} verdict
  * @property {string} summary The verdict line.
+ * @property {string} cost The line below that.
+ * @property {string} base What to call the base branch.
  * @property {?string} commit
  * @property {?string} plan
+ * @property {{heading: string, evidence: ?string, gating: boolean}[]} causes
  * @property {{message: string, gating: boolean, output: ?string}[]} problems
  * @property {?string} advice
- * @property {{title: string, items: string[], rest: number}[]} lists
+ * @property {List[]} callouts
+ * @property {List[]} particulars
  * @property {Shard[]} shards
  * @property {Profile[]} profiles
+ * @property {Trend[]} trends
  * @property {string[]} statuses What needs attention comes first.
- * @property {[texts: number[], seconds: ?number, line: number, more: ?More][]} tests
+ * @property {[texts: number[], past: number, seconds: ?number, line: number, more: ?More][]} tests
  * @property {Tally[]} omitted The tests that are counted and not listed.
  * @property {string[]} strings
+ * @property {string[][]} pasts Statuses on the base branch, oldest first.
  */
 
 /**
+ * @typedef {{title: string, items: string[], rest: number}} List
  * @typedef {{runner: string, suite: string, group: string, status: string, count: number}} Tally
  * @typedef {{start: number, end: number, label: string, processes: number, tests: number,
  *   failed: boolean}} Bar
- * @typedef {{name: string, machine: ?string, lanes: {label: string, bars: Bar[]}[]}} Shard
+ * @typedef {{runner: string, name: string, required: boolean, seconds: number, machine: ?string,
+ *   lanes: {label: string, bars: Bar[]}[]}} Shard
  * @typedef {{name: string, calls: number, total_ns: number, mean_ns: number, min_ns: number,
  *   max_ns: number, share: number}} Kernel
  * @typedef {{runner: string, dispatches: number, total_ns: number, kernels: Kernel[],
  *   copies: {count: number, total_ns: number}}} Profile
- * @typedef {{remarks: string[], attempts: string[], metrics: string[], location?: string,
- *   message?: string, output?: string, log?: string, reproduce?: string}} More
+ * @typedef {{runner: string, test: string, metric: string, values: number[], baseline: number,
+ *   now: string, usual: string, slower: boolean}} Trend
+ * @typedef {{standing?: string, required: boolean, cause?: number, why?: string, remarks: string[],
+ *   attempts: string[], metrics: string[], location?: string, message?: string, limit?: string,
+ *   stacks?: string, output?: string, log?: string, reproduce?: string}} More
  * @typedef {typeof tests[number]} Test
  */
+
+const FAILURES = ["failed", "crashed", "timed-out"];
 
 /** @type {Data} */
 const report = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
-const tests = report.tests.map(([texts, seconds, line, more]) => {
-  const [name, status, runner, suite, group, binary, shard, reason, file] = texts.map(
+const tests = report.tests.map(([texts, past, seconds, line, more], id) => {
+  const [name, status, runner, suite, group, binary, job, shard, reason, file] = texts.map(
     (index) => report.strings[index],
   );
-  return { name, status, runner, suite, group, binary, shard, reason, file, line, seconds, more };
+  const where = { runner, suite, group, binary, job, shard, file, line };
+  return { id, name, status, ...where, reason, seconds, recent: report.pasts[past], more };
 });
 
 /**
  * Every test, listed or not.
  * @type {Tally[]}
  */
-const tallies = tests
-  .map(({ runner, suite, group, status }) => ({ runner, suite, group, status, count: 1 }))
-  .concat(report.omitted);
+const tallies = tests.map(tallyOf).concat(report.omitted);
+
+/** @param {Test} test */
+function tallyOf({ runner, suite, group, status }) {
+  return { runner, suite, group, status, count: 1 };
+}
+
+/** Every runner, with the required ones first. */
+const runners = [...new Set([...report.shards, ...tallies].map(({ runner }) => runner))]
+  .map((name) => {
+    const shards = report.shards.filter((shard) => shard.runner === name);
+    return { name, shards, required: shards.length === 0 || shards.some((shard) => shard.required) };
+  })
+  .sort((a, b) => Number(b.required) - Number(a.required));
 
 /** @param {Tally[]} some */
 function total(some) {

@@ -13,6 +13,37 @@ function element(tag, className, ...children) {
   return made;
 }
 
+/**
+ * @param {string} className
+ * @param {() => void} onClick
+ * @param {...(Node | string)} children
+ */
+function button(className, onClick, ...children) {
+  const made = element("button", className, ...children);
+  made.type = "button";
+  made.addEventListener("click", onClick);
+  return made;
+}
+
+/**
+ * Appends the first items to `parent`, and returns a button that appends the rest, if there are any.
+ * @template T
+ * @param {HTMLElement} parent
+ * @param {T[]} items
+ * @param {number} first
+ * @param {(item: T) => HTMLElement} draw
+ */
+function appendSome(parent, items, first, draw) {
+  parent.append(...items.slice(0, first).map(draw));
+  if (items.length <= first) return "";
+  const showRest = () => {
+    more.remove();
+    for (const item of items.slice(first)) parent.append(draw(item));
+  };
+  const more = button("more", showRest, `Show ${figure(items.length - first)} more`);
+  return more;
+}
+
 /** @param {string} id */
 function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));

@@ -1,87 +1,110 @@
 // The list of tests. Only one page of it is ever in the document, which is what keeps it quick.
 
 const PAGE_SIZE = 50;
-const FILTERS = /** @type {const} */ (["runner", "suite", "group"]);
-
-/** @type {{statuses: Set<string>, matches: Test[], page: number}} */
-const view = { statuses: new Set(), matches: [], page: 0 };
 
 function setUpList() {
-  for (const key of FILTERS) {
-    for (const name of [...new Set(tallies.map((test) => test[key]))].sort()) {
-      control(key).append(new Option(name, name));
-    }
+  for (const key of CHOICES) {
+    const names = new Set(tallies.map((test) => test[key]));
+    if (key === "runner") for (const { name } of runners) names.add(name);
+    for (const name of [...names].sort()) control(key).append(new Option(name, name));
   }
-  for (const [status, count] of countStatuses(tallies)) {
-    const button = element("button", status, `${figure(count)} ${status}`);
-    button.value = status;
-    button.addEventListener("click", () => {
-      if (!view.statuses.delete(status)) view.statuses.add(status);
-      applyFilters();
-    });
-    byId("statuses").append(button);
+  for (const key of [...CHOICES, "order"]) {
+    byId(key).addEventListener("change", () => refine({ [key]: control(key).value }));
   }
-  byId("filters").addEventListener("input", applyFilters);
-  byId("clear").addEventListener("click", () => showOnly({}));
+  byId("search").addEventListener("input", searchAsTyped);
+  for (const [status] of countStatuses(tallies)) {
+    const chip = button(status, () => toggleStatus(status));
+    chip.value = status;
+    byId("statuses").append(chip);
+  }
+  byId("clear").addEventListener("click", () => visit({}));
   byId("previous").addEventListener("click", () => turnPage(-1));
   byId("next").addEventListener("click", () => turnPage(1));
-  applyFilters();
+  addEventListener("popstate", showList);
+  showList();
+  const firstOpen = byId("tests").querySelector("details[open]");
+  if (location.hash.length > 1) (firstOpen ?? byId("list")).scrollIntoView();
 }
 
-/** @param {{runner?: string, suite?: string, group?: string}} wanted */
-function showOnly(wanted) {
-  for (const key of FILTERS) control(key).value = wanted[key] ?? "";
-  control("search").value = "";
-  view.statuses.clear();
-  applyFilters();
+/** @param {Partial<View>} changes */
+function refine(changes) {
+  visit({ ...currentView(), ...changes, page: "", open: [] });
 }
 
-function applyFilters() {
-  const words = control("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const chosen = FILTERS.map((key) => ({ key, value: control(key).value })).filter((it) => it.value);
-  /** @param {Test} test */
-  const mentions = (test) => {
-    const text = `${test.name} ${test.reason}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
+/** Back undoes a whole search, and not each of its letters. */
+function searchAsTyped() {
+  const search = control("search").value;
+  if (search && currentView().search) {
+    amend({ search, page: "", open: [] });
+    showList();
+  } else {
+    refine({ search });
+  }
+}
+
+/** @param {string} status */
+function toggleStatus(status) {
+  const pressed = new Set(currentView().status);
+  if (!pressed.delete(status)) pressed.add(status);
+  refine({ status: [...pressed] });
+}
+
+function showList() {
+  const view = currentView();
+  for (const key of /** @type {const} */ ([...CHOICES, "order", "search"])) {
+    if (control(key).value !== view[key]) control(key).value = view[key];
+  }
+  showNarrowing(view);
+  const found = testsIn(view);
+  const omitted = view.only || view.cause ? [] : report.omitted.filter((it) => isChosen(it, view));
+  showChips([...found.map(tallyOf), ...(view.search ? [] : omitted)], view);
+
   /** @param {Test | Tally} test */
-  const isChosen = (test) =>
-    (view.statuses.size === 0 || view.statuses.has(test.status)) &&
-    chosen.every(({ key, value }) => test[key] === value);
-  view.matches = tests.filter((test) => isChosen(test) && (words.length === 0 || mentions(test)));
-  const omitted = total(report.omitted.filter(isChosen));
-  byId("omitted").hidden = omitted === 0;
+  const hasStatus = (test) => view.status.length === 0 || view.status.includes(test.status);
+  showPage(found.filter(hasStatus), view);
+  const unlisted = total(omitted.filter(hasStatus));
+  byId("omitted").hidden = unlisted === 0;
   byId("omitted").textContent =
-    `${figure(omitted)} more are counted but not listed or searched, to keep this page small. ` +
+    `${figure(unlisted)} more are counted but not listed or searched, to keep this page small. ` +
     "None of them failed. The JSON report has them all.";
-  if (control("order").value === "slowest") {
-    view.matches.sort((a, b) => (b.seconds ?? -1) - (a.seconds ?? -1));
-  }
-  for (const button of byId("statuses").querySelectorAll("button")) {
-    button.setAttribute("aria-pressed", String(view.statuses.has(button.value)));
-  }
-  view.page = 0;
-  showPage();
 }
 
 /**
- * Returns whether there is such a page.
- * @param {number} step
+ * Tells of the filters that have no menu.
+ * @param {View} view
  */
-function turnPage(step) {
-  const page = view.page + step;
-  if (page < 0 || page * PAGE_SIZE >= view.matches.length) return false;
-  view.page = page;
-  showPage();
-  focusRow(0);
-  return true;
+function showNarrowing(view) {
+  const shortcut = SHORTCUTS.find(({ key }) => key === view.only);
+  const words = view.cause ? report.causes[Number(view.cause)]?.heading : shortcut?.label;
+  const widen = button("", () => refine({ only: "", cause: "" }), "Show all");
+  byId("narrowed").replaceChildren(element("strong", "", words ?? ""), " ", widen);
+  byId("narrowed").hidden = !view.cause && !shortcut;
 }
 
-function showPage() {
-  const { matches } = view;
-  const first = view.page * PAGE_SIZE;
+/**
+ * @param {Tally[]} found
+ * @param {View} view
+ */
+function showChips(found, view) {
+  const counts = new Map(countStatuses(found));
+  for (const chip of byId("statuses").querySelectorAll("button")) {
+    const isPressed = view.status.includes(chip.value);
+    chip.textContent = `${figure(counts.get(chip.value) ?? 0)} ${chip.value}`;
+    chip.hidden = !counts.has(chip.value) && !isPressed;
+    chip.setAttribute("aria-pressed", String(isPressed));
+  }
+}
+
+/**
+ * @param {Test[]} matches
+ * @param {View} view
+ */
+function showPage(matches, view) {
+  const page = Math.min(pageOf(view), Math.max(1, Math.ceil(matches.length / PAGE_SIZE)));
+  const first = (page - 1) * PAGE_SIZE;
   const last = Math.min(first + PAGE_SIZE, matches.length);
-  byId("tests").replaceChildren(...matches.slice(first, last).map(testRow));
+  const onPage = matches.slice(first, last);
+  byId("tests").replaceChildren(...onPage.map((test) => testRow(test, view.open.includes(`${test.id}`))));
   byId("shown").textContent = matches.length
     ? `${figure(first + 1)}–${figure(last)} of ${figure(matches.length)}`
     : "No test matches";
@@ -89,58 +112,27 @@ function showPage() {
   control("next").disabled = last === matches.length;
 }
 
+/**
+ * From 1.
+ * @param {View} view
+ */
+function pageOf(view) {
+  return Math.max(1, Number.parseInt(view.page, 10) || 1);
+}
+
+/**
+ * Returns whether there is such a page.
+ * @param {number} step
+ */
+function turnPage(step) {
+  if (control(step > 0 ? "next" : "previous").disabled) return false;
+  const view = currentView();
+  visit({ ...view, page: String(pageOf(view) + step), open: [] });
+  focusRow(0);
+  return true;
+}
+
 /** @param {number} index From the end if negative. */
 function focusRow(index) {
   [...byId("tests").querySelectorAll("summary")].at(index)?.focus();
-}
-
-/** @param {number} step */
-function moveFocus(step) {
-  const rows = [...byId("tests").children];
-  const at = rows.findIndex((row) => row.contains(document.activeElement));
-  if (at < 0) focusRow(0);
-  else if (rows[at + step]) focusRow(at + step);
-  else if (turnPage(step) && step < 0) focusRow(-1);
-}
-
-/** @param {Test} test */
-function testRow(test) {
-  const why = [...(test.more?.remarks ?? []), test.reason].filter(Boolean).join(" · ");
-  const summary = element(
-    "summary",
-    "",
-    element("span", `status ${test.status}`, test.status),
-    element("span", "name clip", test.name),
-    element("span", "quiet clip", why),
-    element("span", "quiet clip", `${test.runner} · ${test.suite}`),
-    element("span", "figure", test.seconds === null ? "" : duration(test.seconds)),
-  );
-  return element("details", "", summary, testDetails(test));
-}
-
-/** @param {Test} test */
-function testDetails(test) {
-  const { more } = test;
-  const place = [test.runner, test.shard && `shard ${test.shard}`, test.binary];
-  /** @type {[label: string, text: string | undefined, preformatted?: string][]} */
-  const fields = [
-    ["Test", test.name],
-    ["Where", place.filter(Boolean).join(" · ")],
-    ["Manifest", test.file && `${test.file}:${test.line}`],
-    ["Note", more?.remarks.join("; ")],
-    ["Attempts", more?.attempts[1] && more.attempts.join(", ")],
-    ["At", more?.location],
-    ["Reason", more?.message ?? test.reason, "text"],
-    ["Measured", more?.metrics.join("\n"), "text"],
-    ["Output", more?.output, "text"],
-    ["Log", more?.log],
-    ["Reproduce", more?.reproduce, "command"],
-  ];
-  const list = element("dl", "");
-  for (const [label, text, preformatted] of fields) {
-    if (!text) continue;
-    const value = preformatted ? element("pre", preformatted, text) : text;
-    list.append(element("dt", "", label), element("dd", "", value));
-  }
-  return list;
 }

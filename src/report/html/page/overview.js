@@ -1,68 +1,69 @@
-// The top of the page: the verdict, what stands behind it, and the grid of groups and runners.
+// The top of the page: the verdict, and what stands behind it.
 
-const FAILURES = ["failed", "crashed", "timed-out"];
+const FIRST_CAUSES = 12;
+const FIRST_ITEMS = 5;
 
 function showVerdict() {
   document.title = `${report.name}: ${report.verdict}`;
   byId("banner").className = report.verdict;
   byId("name").textContent = report.name;
   byId("verdict").textContent = report.verdict;
-  byId("summary").textContent = report.summary.slice(`${report.verdict}: `.length);
-  const { commit, plan } = report;
-  const origin = [commit && `commit ${commit.slice(0, 7)}`, plan && `plan ${plan}`];
-  byId("origin").textContent = origin.filter(Boolean).join(" · ");
+  byId("summary").textContent = report.summary.slice(report.verdict.length);
+  const { cost, commit, plan } = report;
+  const facts = [cost, commit && `commit ${commit.slice(0, 7)}`, plan && `plan ${plan}`];
+  byId("cost").textContent = facts.filter(Boolean).join(" · ");
+}
+
+function showShortcuts() {
+  for (const { key, label, tone, has } of SHORTCUTS) {
+    const count = tests.filter(has).length;
+    if (count === 0) continue;
+    const shortcut = button(tone, () => jumpTo({ only: key }), `${label}: ${figure(count)}`);
+    shortcut.value = key;
+    shortcut.tabIndex = byId("shortcuts").hasChildNodes() ? -1 : 0;
+    byId("shortcuts").append(shortcut);
+  }
+}
+
+function showCauses() {
+  const toolbar = /** @type {HTMLElement} */ (byId("causes").lastElementChild);
+  const more = appendSome(toolbar, [...report.causes.keys()], FIRST_CAUSES, causeLine);
+  byId("causes").append(more);
+  byId("causes").hidden = report.causes.length === 0;
+}
+
+/** @param {number} position */
+function causeLine(position) {
+  const { heading, evidence, gating } = report.causes[position];
+  const line = button(
+    gating ? "failed" : "incomplete",
+    () => jumpTo({ cause: String(position) }),
+    element("strong", "", heading),
+    gating ? "" : element("span", "mark", "does not gate"),
+    evidence ? element("code", "quiet clip", evidence) : "",
+  );
+  line.tabIndex = position === 0 ? 0 : -1;
+  return line;
 }
 
 function showProblems() {
   const list = element("ul", "");
-  for (const { message, gating, output } of report.problems) {
-    const item = element("li", "", message, gating ? "" : " (not required)");
-    if (output) item.append(element("pre", "", output));
-    list.append(item);
-  }
-  byId("problems").append(list, element("p", "quiet", report.advice ?? ""));
+  const more = appendSome(list, report.problems, FIRST_ITEMS, ({ message, gating, output }) =>
+    element("li", gating ? "" : "quiet", message, preformatted("", output ?? "") ?? ""),
+  );
+  byId("problems").append(list, more, element("p", "quiet", report.advice ?? ""));
   byId("problems").hidden = report.problems.length === 0;
 }
 
-function showLists() {
-  for (const { title, items, rest } of report.lists.filter((list) => list.items.length > 0)) {
-    const list = element("ul", "", ...items.map((it) => element("li", "", it)));
-    if (rest > 0) list.append(element("li", "", `and ${figure(rest)} more`));
-    byId("lists").append(element("section", "", element("h2", "", title), list));
+/**
+ * @param {string} id
+ * @param {List[]} lists
+ */
+function showLists(id, lists) {
+  for (const { title, items, rest } of lists.filter((list) => list.items.length > 0)) {
+    const list = element("ul", "");
+    const lines = rest > 0 ? [...items, `and ${figure(rest)} more`] : items;
+    const more = appendSome(list, lines, FIRST_ITEMS, (line) => element("li", "", line));
+    byId(id).append(element("section", "", element("h2", "", title), list, more));
   }
-}
-
-function showGrid() {
-  const runners = [...new Set(tallies.map((test) => test.runner))].sort();
-  const heads = ["", ...runners].map((runner) => element("th", "", runner));
-  const body = element("tbody", "");
-  // The tests come with trouble first, and so the groups do too.
-  for (const members of groupBy(tallies, (test) => `${test.suite}\n${test.group}`).values()) {
-    const { suite, group } = members[0];
-    const byRunner = groupBy(members, (test) => test.runner);
-    const head = element("th", "", element("span", "quiet", suite === group ? "" : `${suite} / `));
-    head.append(group.split("/").at(-1) ?? group);
-    head.scope = "row";
-    body.append(element("tr", "", head, ...runners.map((it) => gridCell(byRunner.get(it)))));
-  }
-  byId("grid").append(element("thead", "", element("tr", "", ...heads)), body);
-}
-
-/** @param {Tally[] | undefined} members */
-function gridCell(members) {
-  if (!members) return element("td", "");
-  const { runner, suite, group } = members[0];
-  const counts = countStatuses(members);
-  const phrases = counts.map(([status, count]) => `${figure(count)} ${status}`);
-  const failures = total(members.filter((test) => FAILURES.includes(test.status)));
-  const label = failures
-    ? `${figure(failures)} of ${figure(total(members))} failed`
-    : phrases.slice(0, 2).join(", ") + (phrases.length > 2 ? ", …" : "");
-  const button = element("button", counts[0][0], label);
-  button.title = `${group} on ${runner}: ${phrases.join(", ")}`;
-  button.addEventListener("click", () => {
-    showOnly({ runner, suite, group });
-    focusRow(0);
-  });
-  return element("td", "", button);
 }

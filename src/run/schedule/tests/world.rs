@@ -70,7 +70,13 @@ impl World {
             names: (0..specs.len()).map(|test| test.to_string()).collect(),
             specs,
             devices: (0..gpus).map(device).collect(),
-            limits: Limits { workers, spare_workers: 0, retries: 0, passes_needed: 1 },
+            limits: Limits {
+                workers,
+                spare_workers: 0,
+                retries: 0,
+                passes_needed: 1,
+                repeats: None,
+            },
             has_history: false,
         }
     }
@@ -84,7 +90,15 @@ impl World {
         for (test, &Spec { demand, after, alone, seconds, .. }) in self.specs.iter().enumerate() {
             let usual = self.has_history.then(|| Duration::from_secs_f64(seconds));
             let may_need_more = demand.devices == Devices::Shared;
-            tests.push(Test { key: self.key(test), pool: 0, demand, may_need_more, alone, usual });
+            tests.push(Test {
+                key: self.key(test),
+                pool: 0,
+                demand,
+                may_need_more,
+                alone,
+                may_be_excused: false,
+                usual,
+            });
             gates.extend(after.map(|earlier| Gate {
                 kind: GateKind::After,
                 before: Some(vec![earlier]),

@@ -1,0 +1,114 @@
+//! The failures that may stand in a green run.
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Arch, Cause, Day, Glob, Location, Pattern, Patterns, Runner, Status, Target};
+
+/// Why a failure does not gate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Excuse {
+    Quarantine,
+    Known,
+}
+
+/// Whether a case that fails as it does on the base branch fails the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum KnownFailures {
+    #[default]
+    Fail,
+    Warn,
+}
+
+/// One glob of an item of `quarantine`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Quarantine {
+    pub tests: Glob,
+    /// `None` is every runner.
+    pub targets: Option<Vec<Target>>,
+    /// The target of its override, if only the runner's card can settle that.
+    pub card: Option<Target>,
+    pub reason: String,
+    /// Its last day.
+    pub until: Option<Day>,
+    /// Settled by the plan, so that shards and the gate agree across midnight.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub expired: bool,
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+impl Quarantine {
+    pub fn has_expired_by(&self, today: Day) -> bool {
+        self.until.is_some_and(|last_day| last_day < today)
+    }
+
+    fn holds(&self, runner: &Runner, cards: &[Arch]) -> bool {
+        let holds = |target: &Target| target.holds(runner, cards);
+        self.card.as_ref().is_none_or(holds)
+            && self.targets.as_ref().is_none_or(|targets| targets.iter().any(holds))
+    }
+}
+
+impl Pattern for Quarantine {
+    fn spelling(&self) -> String {
+        self.tests.spelling()
+    }
+}
+
+/// How a test failed. Lines move with every edit and paths with every build, so of its place only
+/// the file's name is kept.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Way {
+    pub status: Status,
+    pub cause: Option<Cause>,
+    pub file: Option<String>,
+}
+
+/// A failure of some test of a known name, on the base branch.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PastFailure {
+    /// Only if another binary had a test of that name, so that a test may move.
+    pub binary: Option<String>,
+    pub variant: Option<String>,
+    #[serde(flatten)]
+    pub way: Way,
+}
+
+/// What can be excused in one suite on one runner. A plan stores it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Excuses {
+    pub quarantine: Patterns<Quarantine>,
+    /// By name. Empty unless `known-failures` may be `warn`.
+    pub known: BTreeMap<String, Vec<PastFailure>>,
+}
+
+impl Excuses {
+    pub fn is_empty(&self) -> bool {
+        self.quarantine.is_empty() && self.known.is_empty()
+    }
+
+    /// For a test with these names. An item that has expired is given only for want of another.
+    pub fn quarantine_of<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str>,
+        runner: &Runner,
+        cards: &[Arch],
+    ) -> Option<&Quarantine> {
+        let mut items = Vec::new();
+        for name in names {
+            let candidates = self.quarantine.candidates(name).into_iter();
+            items.extend(candidates.filter(|item| item.tests.covers(name)));
+        }
+        items.into_iter().filter(|item| item.holds(runner, cards)).min_by_key(|item| item.expired)
+    }
+}

@@ -1,0 +1,113 @@
+//! The ledger's rows, packed so that a hundred thousand make a small page.
+
+use std::borrow::Cow;
+
+use indexmap::IndexSet;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::room::went_wrong;
+use super::timeline::rounded;
+use crate::ledger::{Ledger, Row};
+use crate::model::{Outcome, Status};
+use crate::report::group::gpus;
+use crate::report::plain;
+use crate::report::standing::{Standing, marks};
+
+/// Bytes of tests' messages and output, so that a run in which everything fails still opens.
+const MOST_OUTPUT: usize = 4 << 20;
+
+/// Indices into the strings and then into the pasts, seconds, the manifest's line, and whatever else
+/// is known.
+#[derive(Serialize)]
+pub struct Test<'a>([usize; 10], usize, Option<f32>, u32, Option<More<'a>>);
+
+#[skip_serializing_none]
+#[derive(Default, Serialize)]
+struct More<'a> {
+    standing: Option<Standing>,
+    required: bool,
+    /// The position of its group.
+    cause: Option<usize>,
+    /// In a few words.
+    why: Option<String>,
+    remarks: Vec<String>,
+    attempts: &'a [Outcome],
+    metrics: Vec<String>,
+    location: Option<String>,
+    message: Option<String>,
+    limit: Option<&'a str>,
+    stacks: Option<String>,
+    output: Option<String>,
+    log: Option<&'a str>,
+    reproduce: Option<&'a str>,
+}
+
+/// Names repeat on every runner and the rest on every row, so each is stored once.
+#[derive(Default, Serialize)]
+pub struct Packer<'a> {
+    strings: IndexSet<Cow<'a, str>>,
+    pasts: IndexSet<&'a [Status]>,
+    #[serde(skip)]
+    output_bytes: usize,
+}
+
+impl<'a> Packer<'a> {
+    pub fn test(&mut self, row: &'a Row, cause: Option<usize>, ledger: &Ledger) -> Test<'a> {
+        let texts: [Cow<str>; 10] = [
+            if row.variant.is_some() { row.title().into() } else { row.name.as_str().into() },
+            row.status.word().into(),
+            (*row.runner).into(),
+            (*row.suite).into(),
+            (*row.group).into(),
+            row.binary.as_deref().unwrap_or_default().into(),
+            row.job.as_deref().unwrap_or_default().into(),
+            row.shard.map(|shard| shard.to_string()).unwrap_or_default().into(),
+            row.reason.as_deref().map(plain::block).unwrap_or_default().into(),
+            row.manifest.as_ref().map_or("", |location| &location.file).into(),
+        ];
+        let texts = texts.map(|text| self.strings.insert_full(text).0);
+        let past = self.pasts.insert_full(&row.recent).0;
+        let line = row.manifest.as_ref().map_or(0, |location| location.line);
+        let more = self.more(row, ledger).map(|more| More { cause, ..more });
+        Test(texts, past, row.duration_s.map(rounded), line, more)
+    }
+
+    fn more(&mut self, row: &'a Row, ledger: &Ledger) -> Option<More<'a>> {
+        let has_more = row.failure.is_some() || row.measured.is_some() || row.quarantine.is_some();
+        if !went_wrong(row) && !has_more && row.attempts.len() < 2 {
+            return None;
+        }
+        let remarks = marks(row, ledger).into_iter().chain(gpus(row));
+        let mut more = More {
+            standing: went_wrong(row).then(|| Standing::of(row)),
+            required: row.is_required,
+            why: row.cause.map(|cause| cause.describe().to_owned()),
+            remarks: remarks.map(|remark| remark.to_string()).collect(),
+            attempts: &row.attempts,
+            ..More::default()
+        };
+        for metric in row.measured.iter().flat_map(|measured| &measured.metrics) {
+            more.metrics.push(format!("{}: {:.3} {}", metric.name, metric.value, metric.unit));
+        }
+        if let Some(failure) = &row.failure {
+            more.why = more.why.or(failure.clue.as_deref().map(plain::block));
+            more.location = failure.location.as_ref().map(ToString::to_string);
+            more.message = failure.message.as_deref().map(|message| self.output(message));
+            more.limit = failure.limit.as_deref();
+            more.stacks = failure.stacks.as_deref().map(|stacks| self.output(stacks));
+            more.output = failure.output.as_deref().map(|output| self.output(output));
+            more.log = failure.log.as_deref();
+            more.reproduce = failure.reproduce.as_deref();
+        }
+        Some(more)
+    }
+
+    fn output(&mut self, text: &str) -> String {
+        self.output_bytes += text.len();
+        if self.output_bytes > MOST_OUTPUT {
+            return "This page has no room for more; see the log.".to_owned();
+        }
+        plain::block(text)
+    }
+}

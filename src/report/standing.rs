@@ -1,0 +1,112 @@
+//! Whose failure it is, and whether it counts.
+
+use serde::Serialize;
+
+use super::sentence::Sentence;
+use crate::ledger::{Ledger, Precedent, Row};
+use crate::model::{Excuse, Quarantine, Way};
+
+/// Of a failure or flake. What a contributor should look at first comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    New,
+    /// There is no history to ask.
+    Unknown,
+    KnownFlake,
+    OnBase,
+    /// The same, and excused for it.
+    Known,
+    Quarantined,
+}
+
+impl Standing {
+    pub fn of(row: &Row) -> Self {
+        match (row.excused, row.precedent.as_deref()) {
+            (Some(Excuse::Quarantine), _) => Self::Quarantined,
+            (Some(Excuse::Known), _) => Self::Known,
+            (None, Some(Precedent::New { .. })) => Self::New,
+            (None, Some(Precedent::KnownFlake { .. })) => Self::KnownFlake,
+            (None, Some(Precedent::FailingOnBase { .. })) => Self::OnBase,
+            (None, None) => Self::Unknown,
+        }
+    }
+}
+
+/// Lowest first.
+pub fn urgency(row: &Row) -> impl Ord + use<> {
+    (!row.gating, Standing::of(row))
+}
+
+/// Fit to be shown unescaped.
+pub fn base_branch(ledger: &Ledger) -> &str {
+    let is_plain = |name: &&str| {
+        name.len() <= 40 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-./".contains(c))
+    };
+    ledger.base_branch.as_deref().filter(is_plain).unwrap_or("the base branch")
+}
+
+/// What there is to say of a failure or flake, apart from its cause.
+pub fn marks(row: &Row, ledger: &Ledger) -> Vec<Sentence> {
+    let words = |words: &str| Sentence::new().words(words);
+    let mut marks = Vec::new();
+    marks.extend(
+        row.precedent.as_deref().map(|precedent| of_history(precedent, base_branch(ledger))),
+    );
+    marks.extend(row.after.as_deref().map(|earlier| words("after ").foreign(earlier)));
+    if row.excused == Some(Excuse::Known) {
+        marks.push(words("excused as a known failure"));
+    }
+    marks.extend(row.quarantine.as_deref().map(of_quarantine));
+    if !row.is_required {
+        marks.push(words("not required"));
+    }
+    marks
+}
+
+fn of_history(precedent: &Precedent, base: &str) -> Sentence {
+    let sentence = Sentence::new();
+    match precedent {
+        Precedent::New { unlike: None } => sentence.words("new"),
+        Precedent::New { unlike: Some(way) } => {
+            sentence.words(format!("new: on {base} it ")).then(how_it_failed(way))
+        }
+        Precedent::KnownFlake { flakes, runs } => {
+            sentence.words(format!("known flake, {flakes} of the last {runs} runs"))
+        }
+        Precedent::FailingOnBase { since: None, .. } => {
+            sentence.words(format!("also failing on {base}"))
+        }
+        Precedent::FailingOnBase { since: Some(commit), .. } => {
+            // Only a commit's own characters, since this is shown unescaped.
+            let short: String =
+                commit.chars().filter(char::is_ascii_alphanumeric).take(7).collect();
+            sentence.words(format!("also failing on {base} since {short}"))
+        }
+    }
+}
+
+fn how_it_failed(Way { status, cause, file }: &Way) -> Sentence {
+    let mut sentence = Sentence::new().words(status.as_a_verb());
+    if let Some(file) = file {
+        sentence = sentence.words(" in ").foreign(file);
+    }
+    match cause {
+        Some(cause) => sentence.words(format!(" ({})", cause.describe())),
+        None => sentence,
+    }
+}
+
+fn of_quarantine(item: &Quarantine) -> Sentence {
+    let words = match item.until {
+        Some(until) if item.expired => format!("its quarantine expired after {until}"),
+        Some(until) => format!("quarantined until {until}"),
+        None => "quarantined".to_owned(),
+    };
+    Sentence::new()
+        .words(words)
+        .words(" (")
+        .place(&item.location)
+        .words("): ")
+        .foreign(&item.reason)
+}

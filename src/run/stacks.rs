@@ -1,0 +1,160 @@
+//! Where a process hangs, by whichever debugger the machine has.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::Instant;
+
+use crate::input::Variables;
+use crate::process::{Command, find_tool};
+
+/// rocgdb shows a GPU's waves too, and may itself hang on that GPU; another then has the time left.
+const DEBUGGERS: [&str; 3] = ["rocgdb", "gdb", "eu-stack"];
+const TIME_FOR_EACH: Duration = Duration::from_secs(4);
+const TIME_FOR_ALL: Duration = Duration::from_secs(6);
+const MOST_PROCESSES: usize = 8;
+const MOST_FRAMES: &str = "30";
+
+pub struct Stacks {
+    /// Or why there are none.
+    pub text: String,
+    /// Such as `hipDeviceSynchronize, called from copy_back (copy.cpp:12)`.
+    pub place: Option<String>,
+}
+
+/// `members` are a tree's, with parents before their children. `None` if there is no debugger.
+pub async fn take(members: &[u32], variables: &Variables) -> Option<Stacks> {
+    let members = &members[members.len().saturating_sub(MOST_PROCESSES)..];
+    let (deadline, mut complaints) = (Instant::now() + TIME_FOR_ALL, Vec::new());
+    for name in DEBUGGERS {
+        let limit = TIME_FOR_EACH.min(deadline - Instant::now());
+        let Some(program) = find_tool(name, variables).filter(|_| !limit.is_zero()) else {
+            continue;
+        };
+        let ask = async |pid: u32| match command(name, Command::new(&program), pid).ask(limit).await
+        {
+            Ok(answer) if answer.stdout.lines().any(is_a_frame) => Ok((pid, answer.stdout)),
+            Ok(answer) => Err(answer.complaint()),
+            Err(unanswered) => Err(unanswered.to_string()),
+        };
+        let answers = join_all(members.iter().map(|&pid| ask(pid))).await;
+        // A shell or launcher only waits for its children, so they come first.
+        let found = Vec::from_iter(answers.iter().flatten().rev());
+        if let Some((_, innermost)) = found.first() {
+            let text = found.iter().map(|(pid, output)| tidy(*pid, output)).collect();
+            return Some(Stacks { text, place: place(innermost) });
+        }
+        let why = answers.into_iter().next()?.err()?;
+        complaints.push(format!("{name} gave no stack: it {why}"));
+    }
+    if complaints.is_empty() {
+        None
+    } else {
+        Some(Stacks { text: complaints.join("\n"), place: None })
+    }
+}
+
+fn command(name: &str, program: Command, pid: u32) -> Command {
+    // Fetching symbols would take minutes.
+    let program = program.env("DEBUGINFOD_URLS", "").args(["-p", &pid.to_string()]);
+    if name == "eu-stack" {
+        return program.args(["--module", "-n", MOST_FRAMES]);
+    }
+    program
+        .args(["-nx", "-batch", "-iex", "set auto-load off"])
+        // Arguments could hold secrets.
+        .args(["-iex", "set print frame-arguments none", "-iex", "set print address off"])
+        .args(["-ex", &format!("thread apply all -ascending backtrace {MOST_FRAMES}")])
+}
+
+fn is_a_frame(line: &str) -> bool {
+    line.starts_with('#')
+}
+
+fn tidy(pid: u32, output: &str) -> String {
+    let is_kept =
+        |line: &&str| is_a_frame(line) || line.starts_with("Thread ") || line.starts_with("TID ");
+    let lines = output.lines().filter(is_kept).map(|line| format!("{line}\n"));
+    format!("Process {pid}\n{}", String::from_iter(lines))
+}
+
+struct Frame<'a> {
+    function: &'a str,
+    /// A source file and line, or a binary.
+    origin: &'a str,
+}
+
+impl<'a> Frame<'a> {
+    /// gdb's `#1  name (a=...) at file:12` or `… from lib.so`, or eu-stack's `#1  0x12 name - lib.so`.
+    fn parse(line: &'a str) -> Option<Self> {
+        let mut rest = line.split_once(' ')?.1.trim_start();
+        if rest.starts_with("0x") {
+            rest = rest.split_once(' ')?.1.trim_start_matches("in ");
+        }
+        let parts = [") at ", ") from ", "- "].iter().find_map(|between| rest.rsplit_once(between));
+        let (call, origin) = parts.unwrap_or((rest, ""));
+        let function = call.rsplit_once(" (").map_or(call, |(function, _)| function).trim();
+        let function = function.strip_suffix("()").unwrap_or(function);
+        (!matches!(function, "" | "??")).then_some(Self { function, origin })
+    }
+
+    fn is_a_librarys(&self) -> bool {
+        let is_the_systems = ["__", "std::"]
+            .iter()
+            .any(|start| without_parameters(self.function).starts_with(start));
+        // With its symbols installed, the C library's frames name its sources.
+        let places = [".so", "/sysdeps/", "/nptl/", "/usr/include/"];
+        is_the_systems || places.iter().any(|place| self.origin.contains(place))
+    }
+}
+
+/// In the first thread: the program's own innermost function, and what that has called.
+fn place(output: &str) -> Option<String> {
+    let lines = output.lines().skip_while(|line| !is_a_frame(line));
+    let frames = Vec::from_iter(lines.take_while(|line| is_a_frame(line)).filter_map(Frame::parse));
+    let Some(own) = frames.iter().position(|frame| !frame.is_a_librarys()) else {
+        return Some(frames.first()?.function.to_owned());
+    };
+    let mut place = frames[own].function.to_owned();
+    if let Some(file) = frames[own].origin.rsplit('/').next().filter(|file| !file.is_empty()) {
+        place += &format!(" ({file})");
+    }
+    match frames[..own].last() {
+        Some(called) => {
+            Some(format!("{}, called from {place}", without_parameters(called.function)))
+        }
+        None => Some(place),
+    }
+}
+
+fn without_parameters(function: &str) -> &str {
+    let name = function.split(['<', '(']).next().unwrap_or_default();
+    name.rsplit(' ').next().filter(|name| !name.is_empty()).unwrap_or(function)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_place_is_the_programs_own_call_into_a_library() {
+        let gdb = "Thread 1 (LWP 7):
+#0  __GI___ioctl (fd=..., request=...) at ../sysdeps/unix/sysv/linux/ioctl.c:36
+#1  ?? () from /opt/rocm/lib/libhsa-runtime64.so.1
+#2  hipDeviceSynchronize () from /opt/rocm/lib/libamdhip64.so.6
+#3  copy_back (size=...) at /src/copy.cpp:12
+#4  main () at /src/main.cpp:3
+
+Thread 2 (LWP 8):
+#0  helper () at /src/other.cpp:1";
+        let expected = "hipDeviceSynchronize, called from copy_back (copy.cpp:12)";
+        assert_eq!(place(gdb).as_deref(), Some(expected));
+
+        let eu_stack = "PID 7 - process
+TID 7:
+#0  0x00007f1c2b4cf503 clock_nanosleep - /usr/lib/libc.so.6
+#1  0x00007f1c2b4d3e53 - /usr/lib/libc.so.6
+#2  0x000055d0c0a01149 spin - /build/copy";
+        assert_eq!(place(eu_stack).as_deref(), Some("clock_nanosleep, called from spin (copy)"));
+    }
+}

@@ -1,0 +1,172 @@
+use serde_json::json;
+
+use super::standing;
+use crate::support::{Project, repository};
+
+const RUN: &str = "run --history h.db --format json";
+
+/// A pytest suite with these files, of which the base branch has recorded a run.
+fn with_base(files: &[(&str, &str)]) -> Project {
+    let project = Project::new();
+    project.write(
+        "wavegate.yml",
+        "known-failures: warn
+runners: { cpu_linux: }
+suites: { s: { kind: pytest, binaries: tests, python: /usr/bin/python3, env: { PYTHONDONTWRITEBYTECODE: 1 } } }",
+    );
+    project.write("tests/test_ok.py", "def test_ok(): pass");
+    for (name, text) in files {
+        project.write(name, text);
+    }
+    record_the_base(&project);
+    project
+}
+
+fn record_the_base(project: &Project) {
+    project.run("run");
+    project.run("history record --history h.db --commit 1a2b3c4").exits(0);
+}
+
+fn with_a_known_failure() -> Project {
+    let project = Project::with_faults("catch2", &["pass", "fail"], "known-failures: warn");
+    record_the_base(&project);
+    project
+}
+
+#[test]
+fn only_a_failure_of_the_same_status_cause_and_file_is_excused() {
+    let (file, test) = ("tests/test_a.py", "tests/test_a.py::test_a");
+    let project = with_base(&[
+        (file, "def test_a(): assert 1 == 2"),
+        ("tests/helper.py", "def check(): assert False"),
+    ]);
+    project.write(file, "# It has moved.\ndef test_a(): assert 1 == 3");
+    assert_eq!(standing(&project.run(RUN).exits(0), test), json!(["failed", false, "known"]));
+    project
+        .run("report")
+        .exits(0)
+        .prints("passed: 1 passed, 1 excused as already failing on the base");
+
+    for otherwise in [
+        "import os\ndef test_a(): os.abort()",
+        "def test_a(): assert False, 'hipErrorOutOfMemory'",
+        "import helper\ndef test_a(): helper.check()",
+    ] {
+        project.write(file, otherwise);
+        let row = project.run(RUN).exits(1).test(test);
+        assert_eq!(json!([row["gating"], row["precedent"]]), json!([true, { "kind": "new" }]));
+    }
+    project.run("report --history h.db").prints("new: on the base branch it failed in test_a.py");
+}
+
+#[test]
+fn the_plan_carries_it_so_that_a_shard_without_history_exits_as_the_gate_does() {
+    let project = with_a_known_failure();
+    project.run("plan --history h.db --out plan.json").exits(0);
+    project.run("run --plan plan.json --shard 1/1").exits(0);
+    project.run("report").exits(0);
+
+    project.run("plan --out plan.json").exits(0);
+    project.run("run --plan plan.json --history h.db").exits(1);
+    project.run("report --history h.db").exits(1).prints("failed: 1 already failing on the base");
+}
+
+#[test]
+fn it_is_off_by_default_and_a_suite_may_turn_it_off() {
+    let project = with_a_known_failure();
+    let config = project.read("wavegate.yml");
+    project.write("wavegate.yml", config.replace("known-failures: warn", "")).run(RUN).exits(1);
+    let turned_off = format!("known-failures: warn\n{}", config.replace("warn", "fail"));
+    project.write("wavegate.yml", turned_off).run(RUN).exits(1);
+}
+
+#[test]
+fn only_the_latest_recorded_run_counts_and_a_disabled_test_has_no_failure_there() {
+    let project = with_a_known_failure();
+    let config = project.read("wavegate.yml");
+    project.write("wavegate.yml", config.replace("warn", "warn, disabled: [{ tests: fail }]"));
+    record_the_base(&project);
+    project.write("wavegate.yml", config).run(RUN).exits(1);
+
+    let project =
+        Project::with_faults("catch2", &["pass", "once"], "known-failures: warn, isolate: true");
+    record_the_base(&project);
+    record_the_base(&project);
+    project.shell("rm bin/once.seen").exits(0);
+    project.run(RUN).exits(1);
+}
+
+#[test]
+fn a_namesake_of_a_known_failure_is_new() {
+    let project =
+        Project::with_suites("s: { kind: catch2, binaries: [a, b], known-failures: warn }");
+    project.fixture("catch2", "a", &["twin\t[failing]"]).fixture("catch2", "b", &["twin"]);
+    record_the_base(&project);
+    project.run(RUN).exits(0);
+    project.fixture("catch2", "b", &["twin\t[failing]"]);
+    project.run("run --history h.db").exits(1).prints("failed: 1 new failure, 1 excused");
+}
+
+#[test]
+fn it_never_applies_to_a_plain_command_or_a_whole_ctest_entry() {
+    let command = Project::with_suites(
+        "s: { kind: command, known-failures: warn, tests: { a: ['false'], b: ['true'] } }",
+    );
+    let tree = Project::with_suites("s: { kind: ctest, known-failures: warn, binaries: build }");
+    tree.write("build/CTestTestfile.cmake", "add_test(a /bin/false)\nadd_test(b /bin/true)");
+    for project in [command, tree] {
+        record_the_base(&project);
+        let row = project.run(RUN).exits(1).test("a");
+        assert_eq!(
+            json!([row["gating"], row["precedent"]["kind"]]),
+            json!([true, "failing-on-base"])
+        );
+    }
+}
+
+#[test]
+fn in_actions_it_applies_only_to_changes_to_the_default_branch() {
+    let mut project = with_a_known_failure();
+    project.env("GITHUB_ACTIONS", true).env("GITHUB_EVENT_PATH", "event.json");
+    for (event, reference, base, code) in [
+        ("pull_request", "refs/pull/7/merge", "main", 0),
+        ("pull_request", "refs/pull/7/merge", "release", 1),
+        ("merge_group", "refs/heads/gh-readonly-queue/main/pr-7", "refs/heads/main", 0),
+        ("push", "refs/heads/topic", "", 0),
+        ("push", "refs/heads/main", "", 1),
+        ("push", "refs/tags/v1", "", 1),
+        ("schedule", "refs/heads/main", "", 1),
+    ] {
+        let mut payload = json!({ "repository": { "default_branch": "main" } });
+        match event {
+            "pull_request" => payload["pull_request"] = json!({ "base": { "ref": base } }),
+            "merge_group" => payload["merge_group"] = json!({ "base_ref": base }),
+            "schedule" => payload = json!({}),
+            _ => {}
+        }
+        project.write("event.json", payload.to_string());
+        project.env("GITHUB_EVENT_NAME", event).env("GITHUB_REF", reference).run(RUN).exits(code);
+    }
+}
+
+#[test]
+fn history_of_format_1_keeps_its_marks_and_excuses_nothing_until_it_knows_the_way() {
+    let project = Project::with_faults("catch2", &["pass", "fail"], "known-failures: warn");
+    std::fs::copy(repository().join("tests/fixtures/format-1/history.db"), project.path("h.db"))
+        .unwrap();
+    let database = rusqlite::Connection::open(project.path("h.db")).unwrap();
+    database.execute("UPDATE tests SET suite = 'faults' WHERE name = 'fail'", []).unwrap();
+    let row = project.run(RUN).exits(1).test("fail");
+    assert_eq!(
+        row["precedent"],
+        json!({ "kind": "failing-on-base", "since": "0123abc", "runs": 1 })
+    );
+
+    project.run("history record --history h.db").exits(0);
+    let row = project.run(RUN).exits(0).test("fail");
+    assert_eq!(
+        row["precedent"],
+        json!({ "kind": "failing-on-base", "since": "0123abc", "runs": 2 })
+    );
+    project.run("history show --history h.db").exits(0).prints("atexit").prints("victim");
+}

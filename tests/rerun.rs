@@ -1,0 +1,115 @@
+//! `run --failed` and `run --repeat`.
+
+use serde_json::json;
+
+use crate::support::{Outcome, Project};
+
+/// The rows that were not left out.
+fn selected(report: &Outcome) -> Vec<String> {
+    report.statuses().into_iter().filter(|line| !line.ends_with("excluded")).collect()
+}
+
+#[test]
+fn failed_runs_exactly_those_names_whatever_they_hold() {
+    let tests = ["once *", "once ?", "once a", "once [b], x - c", "once [b], x", "twin\t[failing]"];
+    let project =
+        Project::with_suites("s: { kind: catch2, binaries: [bin/a, bin/b], isolate: true }");
+    project.fixture("catch2", "bin/a", &tests).fixture("catch2", "bin/b", &["twin"]);
+    project.write("bin/once a.seen", "").write("bin/once [b], x - c.seen", "");
+    project.run("run").exits(1);
+    let again = project.run("run --failed --format json").exits(1);
+    let expected = ["once *: passed", "once ?: passed", "once [b], x: passed", "twin: failed"];
+    assert_eq!(selected(&again), expected);
+    assert_eq!(selected(&project.run("run --failed --format json")), ["twin: failed"]);
+}
+
+#[test]
+fn failed_takes_a_download_with_lost_shards_and_keeps_its_tier_and_runner() {
+    let project = Project::new();
+    project.write(
+        "wavegate.yml",
+        "runners: { one: { platform: cpu_linux }, two: { platform: cpu_linux } }
+suites:
+  lost: { kind: gtest, binaries: bin/lost, job: {} }
+  tiered:
+    kind: command
+    tests: { a: [sh, -c, 'test $WAVEGATE_TIER != quick'], 'a[1]': ['true'] }
+    overrides: { tier_quick: { timeout: 1m } }",
+    );
+    project.fixture("gtest", "bin/lost", &["x", "y"]);
+    project.run("plan --tier quick --out plan.json").exits(0);
+    project.run("run --plan plan.json --runner one --shard 1/1 --out got/one").exits(1);
+    project.run("run --plan plan.json --runner two --job lost --out got/two").exits(0);
+
+    let one = project.run("run --failed got --runner one --format json").exits(1);
+    assert_eq!(selected(&one), ["a: failed", "x: passed", "y: passed"]);
+    let two = project.run("run --failed got --runner two --format json").exits(1);
+    assert_eq!(selected(&two), ["a: failed", "a[1]: passed"]);
+}
+
+#[test]
+fn failed_brings_prerequisites_and_runs_the_command_of_a_case() {
+    let project = Project::with_faults(
+        "catch2",
+        &["first", "fail", "other"],
+        "needs: [{ tests: fail, after: first }]",
+    );
+    project.run("run").exits(1);
+    assert_eq!(
+        selected(&project.run("run --failed --format json")),
+        ["fail: failed", "first: passed"]
+    );
+
+    let project = Project::with_suites(
+        "s: { kind: command, tests: { all: [./run, '${WAVEGATE_JUNIT}'], b: ['true'] } }",
+    );
+    project.script(
+        "run",
+        r#"echo '<testsuite><testcase name="b"><failure/></testcase></testsuite>' >$1"#,
+    );
+    project.run("run").exits(1);
+    assert_eq!(selected(&project.run("run --failed --format json")), ["b: failed"]);
+}
+
+#[test]
+fn failed_is_not_green_when_it_has_nothing_to_run_or_cannot_find_a_test() {
+    let project = Project::with_faults("gtest", &["pass", "once", "fail"], "isolate: true");
+    project.run("run --failed").exits(2).warns("there are no results in wavegate-results");
+    project.run("run").exits(1);
+    project.fixture("gtest", "bin/faults", &["pass", "once"]);
+    project
+        .run("run --failed")
+        .exits(3)
+        .prints("1 test that --failed was to run cannot be found here: Faults.fail");
+    project.run("run").exits(0);
+    project.run("run --failed").exits(2).warns("no test failed or was left unrun on cpu_linux");
+}
+
+#[test]
+fn repeat_runs_each_test_so_many_times_and_one_failure_fails_the_run() {
+    let settings = "quarantine: [{ tests: once, reason: r }]";
+    let project = Project::with_faults("catch2", &["pass", "once"], settings).traced();
+    let report = project.run("run --repeat 4 --format json").exits(1);
+    assert_eq!(project.trace().len(), 8);
+    let row = report.test("once");
+    assert_eq!(json!([row["status"], row["failure_rate"]]), json!(["failed", 0.25]));
+    assert_eq!(report.test("pass")["failure_rate"], 0.0);
+    project
+        .run("report")
+        .exits(1)
+        .prints("once failed 1 of 4 runs (25%)")
+        .prints("1 test failed 0 of 4 runs");
+
+    let again = project.run("run --failed --repeat 3 --format json").exits(0);
+    assert_eq!(again.test("once")["attempts"], json!(["passed", "passed", "passed"]));
+    project.run("run --repeat 0").exits(2);
+}
+
+#[test]
+fn a_test_that_always_fails_or_ends_badly_is_repeated_too() {
+    let project = Project::with_faults("gtest", &["pass", "fail", "atexit", "skip"], "");
+    let report = project.run("run --repeat 3 --format json").exits(1);
+    for name in ["fail", "atexit", "skip"] {
+        assert_eq!(report.test(&format!("Faults.{name}"))["attempts"].as_array().unwrap().len(), 3);
+    }
+}
