@@ -12,14 +12,15 @@ fn a_large_red_run_leads_with_the_answer_and_tells_each_thing_once() {
     assert!(terminal.ends_with(answer), "{terminal}");
     let comment = project.run("report --history h.db --format markdown").exits(1).stdout;
     assert!(comment.starts_with(&format!("### ❌ `wavegate` {answer}")), "{comment}");
+
     assert!(comment.len() < 10_000, "{comment}");
 
     let headings = Vec::from_iter(comment.lines().filter_map(|line| line.strip_prefix("#### ")));
     assert_eq!(
         headings[..2],
         [
-            "11 tests failed at `catch2.cpp:19`, on 2 runners",
-            "5 tests crashed: GPU memory access fault, on 2 runners"
+            "11 tests failed at `catch2.cpp:19` (2 runners)",
+            "5 tests crashed: GPU memory access fault (2 runners)"
         ]
     );
     let unfolded =

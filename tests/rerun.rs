@@ -11,14 +11,15 @@ fn selected(report: &Outcome) -> Vec<String> {
 
 #[test]
 fn failed_runs_exactly_those_names_whatever_they_hold() {
-    let tests = ["once *", "once ?", "once a", "once [b], x - c", "once [b], x", "twin\t[failing]"];
+    let tests =
+        ["once * a", "once ? a", "once b a", "once [b], x - c", "once [b], x", "twin\t[failing]"];
     let project =
         Project::with_suites("s: { kind: catch2, binaries: [bin/a, bin/b], isolate: true }");
     project.fixture("catch2", "bin/a", &tests).fixture("catch2", "bin/b", &["twin"]);
-    project.write("bin/once a.seen", "").write("bin/once [b], x - c.seen", "");
+    project.write("bin/once b a.seen", "").write("bin/once [b], x - c.seen", "");
     project.run("run").exits(1);
     let again = project.run("run --failed --format json").exits(1);
-    let expected = ["once *: passed", "once ?: passed", "once [b], x: passed", "twin: failed"];
+    let expected = ["once * a: passed", "once ? a: passed", "once [b], x: passed", "twin: failed"];
     assert_eq!(selected(&again), expected);
     assert_eq!(selected(&project.run("run --failed --format json")), ["twin: failed"]);
 }

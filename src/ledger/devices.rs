@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::attempts::Tried;
 use super::shard::ShardEvidence;
 use crate::journal::{Journal, Sickness};
-use crate::model::{Outcome, portable};
+use crate::model::{Outcome, TestKey, portable};
 
 /// Failures keep to a device if it has at least this many of them, and this share.
 const LEAST_FAILURES: usize = 2;
 const LEAST_SHARE: f64 = 0.8;
 
-pub fn notes(shard: &ShardEvidence) -> Vec<String> {
+/// `journals` are those of the whole run.
+pub fn notes(shard: &ShardEvidence, journals: &[Journal]) -> Vec<String> {
     let Some(journal) = shard.journal else { return Vec::new() };
     let mut notes = Vec::new();
     for retired in &journal.facts.retirements {
@@ -28,7 +29,7 @@ pub fn notes(shard: &ShardEvidence) -> Vec<String> {
             story(recovered, journal)
         ));
     }
-    notes.extend(failures_keep_to_one(shard));
+    notes.extend(failures_keep_to_one(shard, journals));
     notes.iter().map(|note| format!("{}: {note}", shard.plan.job)).collect()
 }
 
@@ -43,8 +44,8 @@ fn story(sickness: &Sickness, journal: &Journal) -> String {
     story
 }
 
-fn failures_keep_to_one(shard: &ShardEvidence) -> Option<String> {
-    let mut failed_only_on = BTreeMap::<&str, usize>::new();
+fn failures_keep_to_one(shard: &ShardEvidence, journals: &[Journal]) -> Option<String> {
+    let mut failed_only_on = BTreeMap::<&str, BTreeSet<TestKey<&str>>>::new();
     let mut passed_on = BTreeSet::new();
     for attempts in shard.counted.by_test() {
         let mut failed_on = BTreeSet::new();
@@ -57,13 +58,20 @@ fn failures_keep_to_one(shard: &ShardEvidence) -> Option<String> {
         }
         // A test that failed on two devices says nothing against either.
         if let [device] = Vec::from_iter(failed_on)[..] {
-            *failed_only_on.entry(device).or_default() += 1;
+            failed_only_on.entry(device).or_default().insert(attempts[0].key());
         }
     }
-    let total: usize = failed_only_on.values().sum();
-    let (device, count) = failed_only_on.into_iter().max_by_key(|&(_, count)| count)?;
+    let total: usize = failed_only_on.values().map(BTreeSet::len).sum();
+    let (device, tests) = failed_only_on.into_iter().max_by_key(|(_, tests)| tests.len())?;
+    let count = tests.len();
     let others_work = passed_on.iter().any(|&other| other != device);
     if count < LEAST_FAILURES || (count as f64) < LEAST_SHARE * total as f64 || !others_work {
+        return None;
+    }
+    // Then the change is the likelier cause.
+    let others = journals.iter().filter(|other| other.header.job.runner != shard.plan.job.runner);
+    let mut elsewhere = others.flat_map(|other| &other.facts.attempts);
+    if elsewhere.any(|attempt| attempt.outcome.is_failure() && tests.contains(&attempt.key())) {
         return None;
     }
     Some(format!(

@@ -17,6 +17,8 @@ pub struct JobEvidence<'a> {
     pub context: Context<'a>,
     pub shards: Vec<ShardEvidence<'a>>,
     rosters: Vec<Roster<'a>>,
+    /// Those of the whole run.
+    journals: &'a [Journal],
 }
 
 impl<'a> JobEvidence<'a> {
@@ -31,7 +33,7 @@ impl<'a> JobEvidence<'a> {
             let listings = BinaryListings::all(&BinaryListings::of_suite(&suite.name, &shards));
             rosters.push(Roster::new(plan, job, suite, &listings));
         }
-        Self { context, shards, rosters }
+        Self { context, shards, rosters, journals }
     }
 
     fn suites(&self) -> impl Iterator<Item = SuiteEvidence<'_>> {
@@ -48,7 +50,7 @@ impl<'a> JobEvidence<'a> {
         for shard in &self.shards {
             account.shards.push(ShardRun::of(shard, context.is_gating));
             account.runtimes.extend(shard.runtimes());
-            account.notes.extend(devices::notes(shard));
+            account.notes.extend(devices::notes(shard, self.journals));
             account.add(shard.account(context));
         }
         account.add(speed::account(context, &self.shards));

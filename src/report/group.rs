@@ -147,7 +147,7 @@ impl<'a> Group<'a> {
             subject.words(format!("{verb}: ")).foreign(first_line)
         };
         let runners = self.rows.iter().map(|row| &row.runner).collect::<IndexSet<_>>().len();
-        if runners == 1 { heading } else { heading.words(format!(", on {runners} runners")) }
+        if runners == 1 { heading } else { heading.words(format!(" ({runners} runners)")) }
     }
 
     fn cause(&self) -> Option<Cause> {

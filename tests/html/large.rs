@@ -53,7 +53,7 @@ fn the_first_screen_has_the_answer(browser: &mut Browser) {
     );
     assert_eq!(
         browser.texts("#causes strong")[1],
-        "5 tests crashed: GPU memory access fault, on 2 runners"
+        "5 tests crashed: GPU memory access fault (2 runners)"
     );
     assert!(browser.each("h1, #shortcuts button, #causes button", IS_IN_VIEW));
     for (control, shown) in [

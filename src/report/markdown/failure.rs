@@ -30,7 +30,8 @@ pub fn render(group: &Group, ledger: &Ledger, links: &dyn Links) -> String {
 
     let mut facts = Vec::new();
     if let Some(source) = &detail.location {
-        facts.push(format!("At {}.", inline::place(source, links)));
+        let subject = if tests == 1 { "At" } else { "The first at" };
+        facts.push(format!("{subject} {}.", inline::place(source, links)));
     }
     if let Some(entry) = group.lead().manifest.as_ref().filter(|_| tests == 1) {
         facts.push(format!("Listed in {}.", inline::place(entry, links)));
