@@ -13,6 +13,7 @@ fn a_large_red_run_leads_with_the_answer_and_tells_each_thing_once() {
     let comment = project.run("report --history h.db --format markdown").exits(1).stdout;
     assert!(comment.starts_with(&format!("### ❌ `wavegate` {answer}")), "{comment}");
 
+    assert!(!comment.contains("may be faulty"), "{comment}");
     assert!(comment.len() < 10_000, "{comment}");
 
     let headings = Vec::from_iter(comment.lines().filter_map(|line| line.strip_prefix("#### ")));

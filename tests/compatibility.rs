@@ -107,6 +107,20 @@ fn jobs_of_format_2_open_whole() {
 }
 
 #[test]
+fn excuses_and_history_of_format_2_open_whole() {
+    let project = stored(2);
+    let report =
+        project.run("report excuses/results --history excuses/history.db --format json").exits(1);
+    let excuses = ["fail", "segv", "hang"].map(|name| report.test(name)["excused"].clone());
+    assert_eq!(excuses, [json!("known"), json!("quarantine"), json!(null)]);
+    assert_eq!(report.test("fail")["precedent"]["kind"], "failing-on-base");
+    assert_eq!(report.test("hang")["failure"]["limit"], "2s, the `timeout` at wavegate.yml:7");
+    let plan = "plan --config excuses/wavegate.yml --history excuses/history.db --format json";
+    let known = &project.run(plan).exits(0).json()["runners"][0]["suites"][0]["excuses"]["known"];
+    assert_eq!(known["fail"], json!([{ "status": "failed", "file": "catch2.cpp" }]));
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name() {
     let project = stored(1);
     let newer =

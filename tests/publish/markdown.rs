@@ -54,6 +54,36 @@ fn a_failing_comment() {
 }
 
 #[test]
+fn the_comments_two_commands_run_the_failures_again() {
+    let workflow = Workflow::of(Project::with_faults("catch2", &["pass", "fail"], ""));
+    workflow.plan("");
+    workflow.run("").exits(1);
+    workflow.publish("").exits(1);
+    let comment = workflow.comment();
+    let commands =
+        Vec::from_iter(comment.lines().skip_while(|line| !line.starts_with("gh ")).take(2));
+    assert_has(commands[0], &format!("gh run download {RUN} --repo "));
+
+    // As gh lays out artifacts: each in a folder of its name, if that matches a pattern.
+    let mut elsewhere = Project::with_faults("catch2", &["pass", "fail"], "").traced();
+    let (results, artifact) =
+        (workflow.project.path("wavegate-results"), "wavegate@results@cpu_linux-1of1@1");
+    elsewhere.script(
+        "tools/gh",
+        &format!(
+            r#"while [ $# -gt 0 ]; do
+                 case $1 in --dir) dir=$2;; --pattern) case {artifact} in $2) found=1;; esac;; esac; shift
+               done
+               [ $found ] && mkdir "$dir" && cp -r {results:?} "$dir/{artifact}""#
+        ),
+    );
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_wavegate"), elsewhere.path("tools/wavegate"))
+        .unwrap();
+    elsewhere.env("PATH", "tools:/usr/bin:/bin").shell(&commands.join("\n")).exits(1);
+    assert_eq!(Vec::from_iter(elsewhere.trace().into_iter().map(|traced| traced.name)), ["fail"]);
+}
+
+#[test]
 fn long_output_keeps_its_end() {
     let output = format!("{}the last word", format!("{}\n", "x".repeat(300)).repeat(30));
     let workflow = Workflow::with_results(&[attempt("a", "failed", json!({ "output": output }))]);
