@@ -23,6 +23,7 @@ usage: scripts/install.sh GROUP...
   actions    act, PowerShell, workflow linters and GitHub's API description (needs micromamba)
   browser    Chromium
   lint       the linters (needs micromamba)
+  packaging  maturin and pre-commit
   bench      Python with pandas and PyYAML, and gtest-runner
 END
   exit 2
@@ -249,6 +250,11 @@ group_lint() {
   python_suites
   from_npm typescript 7.1.2 tsc
   from_npm eslint 10.17.0 eslint
+}
+
+group_packaging() {
+  from_pypi maturin 1.17.1 maturin
+  from_pypi pre-commit 4.7.0 pre-commit
 }
 
 group_bench() {

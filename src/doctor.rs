@@ -1,7 +1,5 @@
 //! Whether this machine is ready to be a runner: its GPUs, binaries, libraries and profilers.
 
-use std::path::Path;
-
 use serde::Serialize;
 
 use crate::device::Machine;
@@ -76,7 +74,7 @@ impl Doctor<'_> {
     }
 
     fn variables(&self) -> Variables {
-        Variables::new(Path::new(&self.plan.config_dir))
+        Variables::new(self.plan.config_dir())
     }
 
     async fn check_suite(

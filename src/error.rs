@@ -56,6 +56,20 @@ impl Error {
         Self::input(format!("unknown {what} `{word}`")).help(help)
     }
 
+    /// Architectures and tiers are targets too, and no `vocabulary` can list those.
+    pub fn unknown_target(what: &str, word: &str, vocabulary: &[String]) -> Self {
+        const FORMS: &str = "an architecture or family such as gfx942, gfx110X, linux_gfx942 or \
+                             sm_90, or a tier such as tier_quick";
+        let known = vocabulary.iter().map(String::as_str);
+        let mut error = Self::unknown(what, word, known.clone());
+        if let Some(help) = &mut error.help
+            && nearest(word, known).is_none()
+        {
+            *help += &format!(", or {FORMS}");
+        }
+        error
+    }
+
     /// Refuses a name or glob that matches none of the `known` names.
     pub fn unless_each_matches(what: &str, asked: &[Glob], known: &[&str]) -> Result<()> {
         match asked.iter().find(|glob| !known.iter().any(|name| glob.matches(name))) {

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use tracing::debug;
+
 const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
 
 /// What git prints, or the first line of its complaint.
 pub fn bytes(repository: &Path, args: &[&str]) -> Result<Vec<u8>, String> {
+    debug!("starting git {} in {}", args.join(" "), repository.display());
     let mut command = Command::new("git");
     // In a container the checkout belongs to another user, and git would refuse to look at it.
     command.args(["-c", "safe.directory=*"]).args(args).current_dir(repository);

@@ -14,6 +14,7 @@ pub struct List {
     pub tests: Vec<Selected>,
     /// A line for each suite whose binaries could not be asked.
     pub unasked: Vec<String>,
+    pub warnings: Vec<String>,
     /// What would keep that run from being green.
     pub gaps: Vec<Gap>,
 }
@@ -27,6 +28,10 @@ pub struct Selected {
 }
 
 impl Selected {
+    pub fn into_name(self) -> String {
+        self.name
+    }
+
     pub fn title(&self) -> String {
         title(&self.name, self.variant.as_deref())
     }
@@ -71,6 +76,7 @@ impl List {
         }
         if list.gaps.is_empty() && list.unasked.is_empty() {
             list.gaps.extend(plan::gap_in_plan(plan, &listed));
+            list.warnings = plan::idle_exclusions(plan, &listed);
         }
         list.tests.sort();
         list

@@ -2,6 +2,8 @@
 
 use std::process::Stdio;
 
+use regex::{Captures, Regex};
+
 use crate::manifests::listed;
 use crate::support::{Project, built, repository};
 
@@ -33,6 +35,86 @@ fn a_cmake_tree_is_taken_through_ctest() {
     project.run("init app").exits(0);
     let report = project.run(&format!("{RUN} --config app/wavegate.yml")).exits(0);
     assert_eq!(report.statuses(), ["t: passed"]);
+}
+
+#[test]
+fn a_trees_labels_become_tiers_and_its_cases_are_opened() {
+    let project = Project::new();
+    project.fixture("gtest", "build/unit", &["G.x", "G.y"]).write(
+        "build/CTestTestfile.cmake",
+        r#"add_test(unit ./unit)
+           add_test(odd true)
+           set_tests_properties(unit PROPERTIES LABELS "full;quick;full_exclude")
+           set_tests_properties(odd PROPERTIES LABELS "full;a: {b};ex_gpu_gfx942;multi_gpu")"#,
+    );
+    project.run("init").exits(0);
+    let config = project.read("wavegate.yml");
+    let tiers = config.lines().skip_while(|line| !line.contains("tiers:")).skip(1).map(str::trim);
+    assert_eq!(
+        Vec::from_iter(tiers),
+        ["quick: { tags: [quick] }", "full: { tags: [full] }", r#""a: {b}": { tags: ["a: {b}"] }"#]
+    );
+    assert_eq!(listed(&project, "--tier quick"), ["G.x", "G.y"]);
+}
+
+#[test]
+fn each_librarys_categories_get_its_own_binaries() {
+    let project = Project::new();
+    let quick = |pattern| format!("test_categories:\n  quick:\n    test_patterns: ['{pattern}']\n");
+    for file in ["projects/blas/clients/gtest", "build/bin/blas"] {
+        project.write(&format!("{file}/test_categories.yaml"), quick("*.x"));
+    }
+    project.write("projects/blaslt/test_categories.yaml", quick("*.y"));
+    project.write("projects/unbuilt/test_categories.yaml", quick("*"));
+    project.write(
+        "projects/roller/test_categories.yaml",
+        "test_categories:\n  quick:\n    test_tags: ['[gpu]']\n",
+    );
+    project.fixture("gtest", "build/bin/blas-test", &["Blas.x", "Blas.y"]);
+    project.fixture("gtest", "build/bin/blasLt/test_gemm", &["Lt.x", "Lt.y"]);
+    project.fixture("gtest", "build/bin/other-test", &["Other.z"]);
+    project.fixture("catch2", "build/bin/roller-tests", &["R\t[gpu]", "S"]);
+
+    project.run("init").exits(0).warns("projects/unbuilt/test_categories.yaml is left out");
+    let config = project.read("wavegate.yml");
+    insta::assert_snapshot!(config.split_once("suites:").unwrap().1);
+    assert_eq!(listed(&project, "--tier quick"), ["Blas.x", "Lt.y", "Other.z", "R"]);
+}
+
+#[test]
+fn libraries_that_are_not_built_yet_keep_to_their_own_binaries() {
+    let project = Project::new();
+    for (library, pattern) in [("fft", "*.x"), ("rand", "*.y")] {
+        let categories = format!("test_categories:\n  quick:\n    test_patterns: ['{pattern}']\n");
+        project.write(&format!("{library}/test_categories.yaml"), categories);
+    }
+    project.run("init").exits(0);
+    project.fixture("gtest", "build/bin/fft-test", &["Fft.x", "Fft.y"]);
+    project.fixture("gtest", "build/bin/rand-test", &["Rand.x", "Rand.y"]);
+    assert_eq!(listed(&project, "--tier quick"), ["Fft.x", "Rand.y"]);
+}
+
+#[test]
+fn init_ends_with_a_command_that_works() {
+    let project = Project::new();
+    project.fixture("gtest", "my app/build/unit", &["pass"]);
+    let said = project.run("init 'my app'").exits(0).stderr;
+    let next = said.lines().last().unwrap().strip_prefix("next: wavegate ").unwrap();
+    project.run(&format!("{next} --gpus 0")).exits(0).prints("1 passed");
+}
+
+#[test]
+fn binstall_asks_for_the_files_that_a_release_has() {
+    let read = |name| std::fs::read_to_string(repository().join(name)).unwrap();
+    let pairs = |pattern, text: &str| {
+        let all = Regex::new(pattern).unwrap();
+        let pair = |found: Captures| format!("{} {}", &found["target"], &found["asset"]);
+        Vec::from_iter(all.captures_iter(text).map(pair))
+    };
+    let asked = pairs(r#"(?<target>\S+)\.pkg-url = .*/(?<asset>\S+)""#, &read("Cargo.toml"));
+    let release = read(".github/workflows/release.yml");
+    assert_eq!(asked, pairs(r"asset: (?<asset>\S+),.* target: (?<target>\S+)", &release));
+    assert_eq!(asked.len(), 3);
 }
 
 #[test]

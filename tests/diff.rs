@@ -184,3 +184,20 @@ fn the_comment_says_what_a_pull_request_turns_off() {
     project.write("step", "review").run("action step").exits(0);
     project.run("publish temp --dry-run").exits(3).prints("turns off 1 test on amd_windows: `A`");
 }
+
+#[test]
+fn a_pattern_that_the_config_turns_off_has_its_reason() {
+    let config = |disabled: &str| {
+        format!(
+            "runners: {{ amd_linux: }}\nsuites: {{ s: {{ kind: gtest, binaries: b, {disabled} }} }}"
+        )
+    };
+    let head = config(
+        "disabled: [{ tests: ['A.*'], reason: hangs }, { tests: [B.x], targets: gfx942, reason: slow }]",
+    );
+    let project = versions(&[("wavegate.yml", &config(""), &head)]);
+    assert_eq!(
+        changes(project.run("diff --base base --format json")),
+        ["amd_linux disabled A.* (hangs)", "amd_linux disabled B.x (on gfx942: slow)"]
+    );
+}

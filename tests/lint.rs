@@ -158,3 +158,39 @@ fn the_corpus_has_duplicate_keys_that_erase_disabled_lists_and_no_other_error() 
         assert!(errors.iter().any(erases), "{errors:#?}");
     }
 }
+
+#[test]
+fn a_test_that_only_a_lower_tier_runs_is_found_in_categories() {
+    let project = Project::with_faults("gtest", &["A.x", "B.x", "C.x"], "manifests: c.yaml");
+    let categories = |full: &str| {
+        format!(
+            "test_categories:\n  full: {{ test_patterns: [{full}] }}\n  \
+             quick: {{ test_patterns: [A.*] }}\n  odd: {{ test_patterns: [C.*] }}\n"
+        )
+    };
+    let outcome = project.write("c.yaml", categories("B.*")).run("lint --format json").exits(0);
+    assert_eq!(findings(&outcome), ["lower-tier-only c.yaml:2"]);
+    outcome
+        .prints("tier `full` lacks 1 test of suite faults that the lower tier `quick` runs: A.x");
+    let outcome = project.write("c.yaml", categories("A.*, B.*")).run("lint --format json");
+    assert_eq!(findings(&outcome), [""; 0]);
+}
+
+#[test]
+fn a_test_that_only_a_lower_tier_runs_is_found_in_levels_and_labels() {
+    let tiers = "tiers: { smoke: { levels: 0 }, nightly: { levels: 2 } }";
+    let project = Project::with_suites(&format!(
+        "s: {{ kind: catch2, manifests: g.yaml, binaries: unbuilt, {tiers} }}"
+    ));
+    project.write("g.yaml", "g:\n  A: { level: 0 }\n  B: { level: [0, 2] }\n");
+    project.run("lint").exits(0).prints("`smoke` runs: A; ");
+
+    let tiers = "tiers: { quick: { tags: quick }, standard: { tags: standard } }";
+    let project = Project::with_suites(&format!("s: {{ kind: ctest, binaries: build, {tiers} }}"));
+    project.write(
+        "build/CTestTestfile.cmake",
+        "add_test(a true)\nset_tests_properties(a PROPERTIES LABELS quick)\n\
+         add_test(b true)\nset_tests_properties(b PROPERTIES LABELS \"quick;standard\")\n",
+    );
+    project.run("lint").exits(0).prints("`quick` runs: a; ");
+}

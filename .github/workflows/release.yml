@@ -1,4 +1,5 @@
-# Publishes what scripts/find-binary.* download: a binary per machine, SHA256SUMS and COMMIT.
+# Publishes what scripts/find-binary.* and cargo binstall download: a binary per machine, SHA256SUMS
+# and COMMIT. Each binary is also published in a wheel.
 name: Release
 on:
   push:
@@ -36,11 +37,12 @@ jobs:
           sudo apt-get install --yes musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - name: Build
+        # The Linux binary is static, so its one wheel serves both glibc and musl.
         run: |
           rustup update stable --no-self-update
           rustup target add "$TARGET"
-          cargo build --release --locked --target "$TARGET"
-          mkdir dist
+          pipx run maturin==1.17.1 build --release --target "$TARGET" --out dist \
+            --compatibility manylinux2014 musllinux_1_1
           cp "target/$TARGET/release/wavegate$SUFFIX" "dist/$ASSET"
         env:
           RUSTFLAGS: -C target-feature=+crt-static
@@ -50,6 +52,8 @@ jobs:
       - name: Check that the binary is static
         if: runner.os == 'Linux'
         run: file "dist/$ASSET" | grep -E 'static(ally|-pie) linked'
+      - name: Check that the wheel installs
+        run: pipx run --spec dist/*.whl wavegate --version
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.asset }}

@@ -2,6 +2,7 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use super::verbose::Verbosity;
 use super::{
     action, diff, doctor, explain, history, init, lint, list, plan, profile, publish, report, run,
     terminal,
@@ -21,6 +22,8 @@ Exit status: 0 passed; 1 failed; 2 bad usage, config or input; 3 incomplete.")]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    #[command(flatten)]
+    pub verbosity: Verbosity,
 }
 
 #[derive(Subcommand)]
@@ -69,7 +72,7 @@ impl Command {
             Self::Lint(args) => args.execute().await,
             Self::Diff(args) => done(args.execute()),
             Self::History(command) => done(command.execute()),
-            Self::Init(args) => args.execute(),
+            Self::Init(args) => args.execute().await,
             Self::Doctor(args) => args.execute().await,
             Self::Schema => {
                 done(terminal::print(&format!("{:#}\n", crate::config::schema().as_value())))

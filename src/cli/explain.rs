@@ -4,7 +4,7 @@ use super::source::SourceFlags;
 use super::terminal::{self, Format};
 use crate::error::Result;
 use crate::explain::{Answer, explain};
-use crate::model::{Gpus, Reason, counted, some_of};
+use crate::model::{Glob, Gpus, Reason, counted, some_of};
 use crate::plan::SuitePlan;
 use crate::report::figures::seconds;
 use crate::report::{choice, plain, text};
@@ -35,8 +35,13 @@ impl Args {
         let options = self.selectors.options(&project)?;
         options.check(&project)?;
         let plan = plan::draft(&project, &options, &history);
+        let asked = Glob::new(&self.test);
+        let is_in_a_manifest = project.entries().any(|entry| asked.reaches_into(&entry.name));
         let needs_listing = |suite: &SuitePlan| {
-            suite.rules.discover || suite.rules.needs.has_order() || suite.kind.has_trees()
+            suite.rules.discover
+                || suite.rules.needs.has_order()
+                || suite.kind.has_trees()
+                || suite.kind.to_run_a_hidden_test.is_some() && !is_in_a_manifest
         };
         // Where a suite's binaries are not at hand, the manifests and history still answer.
         let holdings = inventory::look(&plan, plan.jobs(), needs_listing).await;
@@ -102,6 +107,7 @@ fn line(answer: &Answer) -> String {
         let (location, remark) = (answer.location.clone(), answer.reason.clone());
         parts.push(format!("does not run: {}", Reason { rule, location, remark }));
     }
+    parts.extend(answer.help.map(str::to_owned));
     parts.extend(answer.unless.iter().map(|rule| format!("but {rule}")));
     if !answer.history.is_empty() {
         let streaks = answer.history.chunk_by(|a, b| a == b);

@@ -2,11 +2,16 @@ use std::path::{Path, PathBuf};
 
 use super::source::SourceFlags;
 use super::terminal;
+use crate::config::{Config, Suite};
 use crate::device::local_platform;
 use crate::error::{Error, Result};
-use crate::git;
-use crate::model::{Verdict, counted};
-use crate::project::{Action, Creation, Freshness, Reusable, Starter};
+use crate::model::{History, Verdict, counted, portable};
+use crate::plan::{self, Options};
+use crate::project::{
+    Action, Creation, Freshness, Project, Reusable, Starter, Survey, default_config,
+};
+use crate::select::labels_fit_for_tiers;
+use crate::{git, inventory};
 
 /// Write a config and workflows for a tree. Only --update overwrites anything
 #[derive(clap::Args)]
@@ -27,17 +32,17 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn execute(self) -> Result<Verdict> {
+    pub async fn execute(self) -> Result<Verdict> {
         std::env::set_current_dir(&self.dir).map_err(|cause| Error::reading(&self.dir, cause))?;
         let action = self.action.unwrap_or_else(Action::in_use);
         let reusable = Reusable::all(&action)?;
-        let mut verdict = Verdict::Passed;
+        let (mut verdict, mut next) = (Verdict::Passed, None);
         if self.check {
             verdict = check(&reusable);
         } else if self.update {
             update(&reusable, &action)?;
         } else {
-            start(&reusable)?;
+            next = Some(start(&reusable).await?);
         }
         if action.is_placeholder() {
             terminal::warn(
@@ -45,18 +50,19 @@ impl Args {
                  run `wavegate init --update --action OWNER/wavegate@REF`",
             );
         }
+        if let Some(next) = next {
+            terminal::say(&format!("next: {}", from_where_it_was_typed(next, &self.dir)));
+        }
         Ok(verdict)
     }
 }
 
-fn start(reusable: &[Reusable]) -> Result<()> {
-    let Starter { suites, files } = Starter::survey(&local_platform())?;
-    if suites.is_empty() {
-        terminal::warn("found no tests; build them first, or edit the config");
-    } else {
-        terminal::say(&format!("found {}: {}", counted(suites.len(), "suite"), suites.join(", ")));
-    }
-    for file in files.iter().chain(reusable.iter().map(|each| &each.file)) {
+/// Returns the command to type next.
+async fn start(reusable: &[Reusable]) -> Result<&'static str> {
+    let survey = Survey::of_tree(Path::new("."))?;
+    tell_of(&survey);
+    let starter = Starter::new(&survey, &tiers_of_trees(&survey).await?, &local_platform());
+    for file in starter.files.iter().chain(reusable.iter().map(|each| &each.file)) {
         let path = file.path.display();
         match file.create()? {
             Creation::Written => terminal::say(&format!("wrote {path}")),
@@ -75,10 +81,54 @@ fn start(reusable: &[Reusable]) -> Result<()> {
     if let Err(error) = SourceFlags::default().project() {
         terminal::warn(error);
     }
-    terminal::say(
-        "next: `wavegate plan`, then `wavegate run`; in gpu-tests.yml, fill in your build",
-    );
-    Ok(())
+    terminal::say("before you push, check that `setup` in gpu-tests.yml builds your tests");
+    let can_run_here = !survey.suites.is_empty() && !starter.has_several_runners;
+    Ok(if can_run_here { "wavegate run" } else { "wavegate plan" })
+}
+
+fn tell_of(survey: &Survey) {
+    let names = Vec::from_iter(survey.suites.iter().map(|suite| &*suite.name));
+    if names.is_empty() {
+        terminal::warn(
+            "found no tests; build them first, or edit the config. \
+             --verbose tells why each file was passed over",
+        );
+    } else {
+        terminal::say(&format!("found {}: {}", counted(names.len(), "suite"), names.join(", ")));
+    }
+    for file in &survey.unpaired {
+        terminal::warn(format!(
+            "{} is left out, as no binary has its library's name; \
+             add it to the `manifests` of the suite that it is for",
+            portable(file)
+        ));
+    }
+}
+
+/// Only `ctest` can tell a tree's labels.
+async fn tiers_of_trees(survey: &Survey) -> Result<Vec<String>> {
+    let Some(trees) = survey.suites.iter().find(|suite| suite.kind.has_trees()) else {
+        return Ok(Vec::new());
+    };
+    let alone = Suite::new(&trees.name, trees.kind, trees.base.clone());
+    let project = Project::load(Config::of(vec![alone]))?;
+    let plan = plan::draft(&project, &Options::default(), &History::default());
+    let mut listings = Vec::new();
+    for holdings in inventory::look(&plan, plan.jobs().take(1), |_| true).await {
+        match holdings.listings {
+            Ok(found) => listings.extend(found),
+            Err(why) => terminal::warn(format!("no tiers are written, because {why}")),
+        }
+    }
+    Ok(labels_fit_for_tiers(listings.iter().flat_map(|listing| &listing.tests)))
+}
+
+fn from_where_it_was_typed(command: &str, dir: &Path) -> String {
+    if dir == Path::new(".") {
+        return command.to_owned();
+    }
+    let config = portable(&dir.join(default_config()));
+    format!("{command} --config {}", shlex::try_quote(&config).unwrap_or_default())
 }
 
 fn check(reusable: &[Reusable]) -> Verdict {

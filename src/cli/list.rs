@@ -38,7 +38,7 @@ impl Args {
         };
         let jobs = self.part.jobs(&plan, planned)?;
         let list = List::of(&plan, &jobs, self.part.shard.map(|shard| shard.index)).await;
-        list.unasked.iter().for_each(terminal::warn);
+        list.unasked.iter().chain(&list.warnings).for_each(terminal::warn);
         match self.format {
             Format::Json => {
                 terminal::print_object(

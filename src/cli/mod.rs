@@ -23,6 +23,7 @@ mod run;
 mod selection;
 mod source;
 mod terminal;
+mod verbose;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,7 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(cli: Cli) -> Result<Verdict> {
+    cli.verbosity.apply();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime =
         runtime.map_err(|cause| Error::infrastructure(format!("cannot start: {cause}")))?;

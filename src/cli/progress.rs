@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::terminal;
+use super::{terminal, verbose};
 use crate::journal::{Attempt, Event, StillRunning, Trouble};
 use crate::model::{Cause, Device, JobId, Status, counted};
 use crate::report::plain;
@@ -78,7 +78,8 @@ impl Progress {
         let (label, tests_word, workers) =
             (&self.label, counted(tests, "test"), counted(workers, "worker"));
         terminal::say(&format!("{BOLD}{label}{BOLD:#}: {tests_word}, {workers}, {}", self.devices));
-        if std::io::stderr().is_terminal() {
+        // Verbose lines would tear the bar.
+        if std::io::stderr().is_terminal() && !verbose::is_on() {
             let style =
                 ProgressStyle::with_template("{elapsed_precise} {bar:30} {pos}/{len} {wide_msg}");
             let bar = ProgressBar::new(tests as u64).with_style(style.expect("a valid template"));

@@ -149,7 +149,7 @@ impl Args {
     /// With a stored plan, `--config` says where its paths start on this machine.
     fn config_dir(&self, plan: &Plan) -> PathBuf {
         let given = self.source.config.as_ref().and_then(|file| file.parent());
-        given.map_or_else(|| plan.config_dir.clone().into(), Into::into)
+        given.unwrap_or(plan.config_dir()).to_owned()
     }
 
     async fn stored_plan(&self, mut plan: Plan, context: &Context) -> Result<(Plan, RunnerPlan)> {

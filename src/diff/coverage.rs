@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::model::{
-    Applies, Catalog, CategoryPattern, Glob, History, Levels, Location, Names, Off, Runner,
+    Applies, Catalog, CategoryPattern, Glob, History, Levels, Location, Names, Off, Reason, Runner,
 };
 use crate::plan::{self, Options, Plan, SuitePlan};
 use crate::project::Project;
@@ -43,7 +43,7 @@ pub struct Hole {
     pub names: Names,
     /// The tier or cards that it is limited to, or nothing.
     pub scope: String,
-    pub location: Option<Location>,
+    pub reason: Reason,
 }
 
 /// One of a category's patterns, with the tiers that select it.
@@ -183,8 +183,7 @@ impl Coverage {
             scopes = off.cards(runner).into_iter().map(on_card).collect();
         }
         for scope in scopes {
-            let location = off.reason.location.clone();
-            self.holes.push(Hole { names: names.clone(), scope, location });
+            self.holes.push(Hole { names: names.clone(), scope, reason: off.reason.clone() });
         }
     }
 }

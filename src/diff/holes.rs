@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::coverage::{Coverage, Hole, Test};
-use crate::model::{Location, Names};
+use crate::model::{Names, Reason};
 
 /// Tests that one version turns off and the other does not.
 pub struct Part<'a> {
     pub name: String,
-    pub location: Option<Location>,
+    pub reason: &'a Reason,
     scopes: BTreeSet<&'a str>,
 }
 
@@ -21,6 +21,14 @@ impl Part<'_> {
             return None;
         }
         Some(Vec::from_iter(self.scopes.iter().copied()).join("; "))
+    }
+
+    /// That, and why.
+    pub fn scopes_and_remark(&self) -> Option<String> {
+        match (self.scopes(), &self.reason.remark) {
+            (Some(scopes), Some(remark)) => Some(format!("{scopes}: {remark}")),
+            (scopes, remark) => scopes.or(remark.clone()),
+        }
     }
 }
 
@@ -39,8 +47,7 @@ pub fn only_in<'a>(ours: &'a Coverage, theirs: &Coverage) -> Vec<Part<'a>> {
             }
         }
         for name in left.iter().map(Names::to_string) {
-            let location = hole.location.clone();
-            let new = Part { name: name.clone(), location, scopes: BTreeSet::new() };
+            let new = Part { name: name.clone(), reason: &hole.reason, scopes: BTreeSet::new() };
             found.entry(name).or_insert(new).scopes.insert(&hole.scope);
         }
     }

@@ -91,7 +91,8 @@ fn compare(base: Option<&Project>, head: &Project) -> Vec<Change> {
         }
         if before.runs() && after.runs() {
             for part in holes::only_in(after, before) {
-                push(&part.name, ChangeKind::Disabled, part.scopes(), part.location.clone());
+                let location = part.reason.location.clone();
+                push(&part.name, ChangeKind::Disabled, part.scopes_and_remark(), location);
             }
             for part in holes::only_in(before, after) {
                 push(&part.name, ChangeKind::Enabled, part.scopes(), None);

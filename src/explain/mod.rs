@@ -45,6 +45,9 @@ pub struct Answer<'a> {
     #[serde(flatten)]
     pub location: Option<Location>,
     pub reason: Option<String>,
+    /// How to make it run, where the rule does not show that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<&'static str>,
     /// Rules that stop part of it, or that wait for the card.
     pub unless: BTreeSet<String>,
     /// Under `cases: true`: the CTest entry that it was found in; or the case that it stands for,
@@ -246,6 +249,7 @@ impl<'a> Answer<'a> {
             rule: None,
             location: None,
             reason: None,
+            help: None,
             unless: BTreeSet::new(),
             entry: None,
             case: None,
@@ -282,6 +286,12 @@ impl<'a> Answer<'a> {
         }
         let (test, decision) = decide(&self.name, found(&self.name), roster);
         let pick = match decision {
+            Decision::Exclude(reason) if reason.rule == Rule::Hidden => {
+                return Self {
+                    help: roster.suite.kind.to_run_a_hidden_test,
+                    ..self.stopped(reason)
+                };
+            }
             Decision::Exclude(reason) => return self.stopped(reason),
             Decision::Refuse => return self.stopped(Reason::new(Rule::Unlisted, None)),
             Decision::Run(pick) => pick,

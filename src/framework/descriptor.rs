@@ -26,6 +26,8 @@ pub struct Descriptor {
     pub may_sample: bool,
     /// Whether one of its binaries could list a test of this name.
     pub could_list: fn(&str) -> bool,
+    /// How to run a test that its binary hides, if there is a way.
+    pub to_run_a_hidden_test: Option<&'static str>,
     pub category_keys: CategoryKeys,
     pub entry_support: Option<&'static EntrySupport>,
     pub adapter: fn(Setup) -> Result<Box<dyn Framework>, String>,

@@ -1,14 +1,15 @@
 //! Finding a suite's binaries without running anything, because helpers sit among them.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::{fmt, fs};
 
 use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use super::{Kind, Source, program};
+use crate::input::file;
 
 /// The binaries that a file, folder or glob stands for. Those that it promises are included
 /// whether or not they exist, so that a missing one is noticed.
@@ -65,8 +66,34 @@ fn could_be(path: &Path, kind: Kind) -> bool {
         return true;
     }
     match recognise(path) {
-        Some(found) => found.is(kind),
-        None => is_remnant(path),
+        Some(found) => is_wanted(path, found, kind),
+        None if is_remnant(path) => true,
+        None => {
+            file::pass_over(path, Unrecognised(path));
+            false
+        }
+    }
+}
+
+fn is_wanted(path: &Path, found: Kind, wanted: Kind) -> bool {
+    if !found.is(wanted) {
+        file::pass_over(path, format_args!("it is of the kind {found}, not {wanted}"));
+    }
+    found.is(wanted)
+}
+
+/// Why `recognise` made nothing of a file. The file is looked at only if this is printed.
+pub struct Unrecognised<'a>(pub &'a Path);
+
+impl fmt::Display for Unrecognised<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match program::why_not_a_program(self.0) {
+            Some(why) => f.write_str(&why),
+            None => f.write_str(
+                "it holds no test framework's signature, so it is taken for a helper; \
+                 if it is a test binary, name that very file in `binaries`",
+            ),
+        }
     }
 }
 
@@ -97,15 +124,22 @@ fn of_folder(folder: PathBuf, kind: Kind) -> Vec<PathBuf> {
 /// In each folder, an install's CTest files say which programs are suites, or else signatures do.
 fn search(folder: &Path, kind: Kind, found: &mut Vec<PathBuf>) {
     let promised = named_by_ctest(folder);
-    let is_of_kind = |path: &&PathBuf| recognise(path).is_none_or(|found| found.is(kind));
+    let is_of_kind =
+        |path: &&PathBuf| recognise(path).is_none_or(|found| is_wanted(path, found, kind));
     found.extend(promised.iter().filter(is_of_kind).cloned());
     for path in entries(folder) {
-        if path.is_dir() && !path.is_symlink() {
-            if !path.ends_with("CMakeFiles") {
-                search(&path, kind, found);
+        if path.is_dir() && path.is_symlink() {
+            file::pass_over(&path, "it is a link to a folder");
+        } else if path.is_dir() && path.ends_with("CMakeFiles") {
+            file::pass_over(&path, "it holds CMake's own files");
+        } else if path.is_dir() {
+            search(&path, kind, found);
+        } else if promised.is_empty() {
+            if could_be(&path, kind) {
+                found.push(path);
             }
-        } else if promised.is_empty() && could_be(&path, kind) {
-            found.push(path);
+        } else if !promised.contains(&path) {
+            file::pass_over(&path, "the folder's *_include.cmake files name other programs");
         }
     }
 }

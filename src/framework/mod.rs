@@ -32,7 +32,7 @@ pub use adapter::{
 pub use descriptor::{Descriptor, Source};
 pub use error_summary::{ErrorSummary, VALGRIND_OPTIONS};
 pub use kind::Kind;
-pub use locate::{locate, recognise};
+pub use locate::{Unrecognised, locate, recognise};
 pub use output_rules::OutputRules;
 pub use parser::{Ended, Event, GoodExit, Parser, Remedy, StraySkip};
 pub use printed_skips::PrintedSkips;

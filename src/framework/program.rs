@@ -9,17 +9,30 @@ use aho_corasick::AhoCorasick;
 /// By content and name, not permission: artifacts lose their executable bits, and such a binary
 /// must be reported rather than passed over.
 pub fn is_program(path: &Path) -> bool {
+    why_not_a_program(path).is_none()
+}
+
+pub fn why_not_a_program(path: &Path) -> Option<String> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_library = name.contains(".so.")
         || [".so", ".dll", ".o", ".debug"].iter().any(|suffix| name.ends_with(suffix));
-    if is_library || !path.is_file() {
-        return false;
+    if is_library {
+        return Some("it is named as a library or an object file is".to_owned());
     }
-    let mut magic = [0; 4];
-    if File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_err() {
-        return false;
+    if !path.is_file() {
+        return Some("it is not a regular file".to_owned());
     }
-    magic == *b"\x7fELF" || magic.starts_with(b"MZ") && name.ends_with(".exe")
+    let mut magic = Vec::new();
+    if let Err(cause) = File::open(path).and_then(|file| file.take(4).read_to_end(&mut magic)) {
+        return Some(format!("it cannot be read: {cause}"));
+    }
+    if magic == b"\x7fELF" || magic.starts_with(b"MZ") && name.ends_with(".exe") {
+        None
+    } else if magic.starts_with(b"#!") {
+        Some("it is a script, which is run only if `binaries` names that very file".to_owned())
+    } else {
+        Some("it is not a program".to_owned())
+    }
 }
 
 /// Which of the search's strings comes first in a program.

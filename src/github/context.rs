@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
+use crate::input::file;
 use crate::plan::RunOrigin;
 
 pub fn in_actions() -> bool {
@@ -48,6 +49,7 @@ impl Context {
             None => Value::Null,
             Some(path) => {
                 let path = Path::new(&path);
+                file::note_reading(path);
                 let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, cause))?;
                 serde_json::from_slice(&bytes).map_err(|cause| Error::reading(path, cause))?
             }

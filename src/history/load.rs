@@ -5,6 +5,7 @@ use rusqlite::{Connection, OpenFlags, Row};
 
 use super::{format_of, status_of};
 use crate::error::{Error, Result};
+use crate::input::file;
 use crate::journal::Results;
 use crate::ledger::PastsThatMatter;
 use crate::model::{Baseline, History, Past, PastTest, Status, SuiteHistory};
@@ -21,6 +22,7 @@ pub fn load_for(path: &Path, results: &Results) -> Result<History> {
 
 fn load_only(path: &Path, wanted: impl Fn(&PastTest) -> bool) -> Result<History> {
     path.metadata().map_err(|cause| Error::reading(path, cause))?;
+    file::note_reading(path);
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY);
     let database = database.map_err(|cause| Error::reading(path, cause))?;
     let tests = if format_of(&database, path)? == 1 { TESTS_OF_FORMAT_1 } else { TESTS };

@@ -8,6 +8,7 @@ use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, named_pa
 
 use super::{APPLICATION_ID, SCHEMA, TO_FORMAT_2, format_of, letter_of};
 use crate::error::{Error, Result};
+use crate::input::file;
 use crate::ledger::{Ledger, Row};
 use crate::model::{Cause, JobId, PastFailure, Rule, Status, entry_names};
 
@@ -90,6 +91,7 @@ pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<Reco
         let aside = set_aside.insert(path.with_added_extension("damaged"));
         std::fs::rename(path, aside).map_err(|cause| Error::writing(path, cause))?;
     }
+    file::note_reading(path);
     let mut database = Connection::open(path).map_err(unwritable)?;
     // Setting this is a write, and the file may yet turn out not to be ours.
     if path.metadata().is_ok_and(|file| file.len() == 0) {

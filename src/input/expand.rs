@@ -81,6 +81,12 @@ impl Variables {
     }
 
     pub fn expand(&self, text: &str) -> Result<String> {
+        if text.contains("${CONFIG_DIR") {
+            check_utf8(
+                &std::path::absolute(&self.config_dir).unwrap_or_default(),
+                "${CONFIG_DIR}",
+            )?;
+        }
         expand(text, &|name| self.get(name), Unset::Refuse)
     }
 
@@ -98,6 +104,15 @@ impl Variables {
     pub fn path(&self, text: &str) -> Result<PathBuf> {
         Ok(self.config_dir.join(self.expand(text)?).components().collect())
     }
+}
+
+/// Refuses a path that `what` would have to hold as text, and could only misspell.
+pub fn check_utf8(path: &Path, what: &str) -> Result<()> {
+    if path.to_str().is_some() {
+        return Ok(());
+    }
+    Err(Error::input(format!("{what} cannot hold {}, which is not UTF-8", path.display()))
+        .help("rename the folder"))
 }
 
 fn same_name(a: &str, b: &str) -> bool {

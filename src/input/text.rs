@@ -1,11 +1,11 @@
 //! Text files, within limits.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::file;
 use crate::error::{Error, Result};
 use crate::model::{Location, portable};
 
@@ -16,7 +16,7 @@ pub const MAX_LINE: usize = MIB;
 /// UTF-8 without a byte-order mark, from UTF-8 or marked UTF-16.
 pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
     let mut decoder = DecodeReaderBytesBuilder::new();
-    Ok(decoder.utf8_passthru(true).strip_bom(true).build(File::open(path)?))
+    Ok(decoder.utf8_passthru(true).strip_bom(true).build(file::open(path)?))
 }
 
 /// The whole of a hand-written file, with `\n` between its lines.
@@ -43,7 +43,7 @@ pub fn read(path: &Path) -> Result<String> {
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)
-        .and_then(|file| file.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|opened| opened.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes))
         .map_err(|cause| Error::reading(path, cause))?;
     if bytes.len() > MAX_FILE {
         let cause = format!("it is over the limit of {} MiB", MAX_FILE / MIB);

@@ -7,7 +7,6 @@ mod suite;
 mod trees;
 mod turns;
 
-use std::path::Path;
 use std::sync::Arc;
 
 pub use inquiry::{Binary, Inquirer, Unlistable};
@@ -64,8 +63,7 @@ async fn list(
 ) -> Result<Vec<Arc<Listing>>, String> {
     // No card has been looked for, so the runner's own word stands for it.
     let arch = runner.arch.first().filter(|arch| !arch.is_family());
-    let variables =
-        Variables::new(Path::new(&plan.config_dir)).of_run(runner.tier.as_deref(), arch);
+    let variables = Variables::new(plan.config_dir()).of_run(runner.tier.as_deref(), arch);
     let suite = Suite::resolve(suite, runner, &[], variables, Env::new());
     let suite = suite.map_err(|error| error.to_string())?;
     let scratch = scratch_folder().map_err(|error| error.to_string())?;

@@ -11,8 +11,8 @@ use super::names::{absolute, short_names};
 use super::trees;
 use super::turns::Turns;
 use crate::error::{Error, Result};
-use crate::framework::{self, Expression, OutputRules, Setup, Source};
-use crate::input::Variables;
+use crate::framework::{self, Expression, Kind, OutputRules, Setup, Source};
+use crate::input::{Variables, check_utf8};
 use crate::model::{Cards, Device, Env, Listing, Runner, Settings, portable};
 use crate::plan::{Plan, SuitePlan};
 use crate::process::{Command, find_tool};
@@ -171,6 +171,10 @@ impl<'a> Suite<'a> {
         let what = if is_collected { "file" } else { "binary" };
         let (mut found, mut paths, mut collected) = (Vec::new(), IndexSet::new(), Vec::new());
         for source in &self.sources {
+            if let Err(error) = check_spelling(source, kind) {
+                found.push(Err(error.to_string()));
+                continue;
+            }
             let located = framework::locate(source, kind);
             if located.is_empty() {
                 found.push(Err(format!("{} holds no {kind} {what}", portable(source))));
@@ -252,6 +256,18 @@ impl<'a> Suite<'a> {
     fn command(&self, program: &Path, args: &[String], default_dir: &Path) -> Command {
         let command = Command::new(program).variables(&self.variables).args(args).args(&self.args);
         Command { dir: Some(self.dir.as_deref().unwrap_or(default_dir).to_owned()), ..command }
+    }
+}
+
+/// CTest and pytest tell of paths in JSON, and a glob is text.
+fn check_spelling(source: &Path, kind: Kind) -> Result<()> {
+    match kind.source {
+        Source::Trees { .. } | Source::Collected { .. } => {
+            check_utf8(&absolute(source), &format!("{kind}'s listing"))
+        }
+        _ if source.exists() => Ok(()),
+        _ if source.to_string_lossy().contains(['*', '?', '[']) => check_utf8(source, "a glob"),
+        _ => Ok(()),
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::event::{Event, Header};
 use super::parse::Parser;
 use crate::error::{Error, Result};
-use crate::input::stored;
+use crate::input::{file, stored};
 use crate::model::FORMAT;
 
 /// The room that is kept for lines. A listing's may take gigabytes, and gives the rest back.
@@ -34,7 +34,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(|cause| Error::reading(path, cause))?;
+        let file = file::open(path).map_err(|cause| Error::reading(path, cause))?;
         let file = BufReader::with_capacity(1 << 16, file);
         Ok(Self {
             path: path.to_owned(),

@@ -15,7 +15,7 @@ use super::timeline::wall_time;
 use crate::config::{self, DEFAULT_NAME};
 use crate::journal::{Results, Runtime, Unmeasured};
 use crate::model::{History, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict};
-use crate::plan::{Plan, RunOrigin, gap_in_plan};
+use crate::plan::{Plan, RunOrigin, gap_in_plan, idle_exclusions};
 
 #[derive(Debug, Serialize)]
 pub struct Ledger {
@@ -159,6 +159,7 @@ fn reconcile(plan: &Plan, evidence: &Evidence) -> Account {
     if judges_the_selection && !account.problems.iter().any(|problem| problem.gating) {
         let listed: Vec<_> = runners.iter().flat_map(RunnerEvidence::listed).collect();
         let gap = if listed.is_empty() { None } else { gap_in_plan(plan, &listed) };
+        account.notes.extend(idle_exclusions(plan, &listed));
         account
             .problems
             .extend(gap.as_ref().map(Problem::of_gap).or_else(|| nothing_ran(&account)));

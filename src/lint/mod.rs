@@ -3,6 +3,7 @@
 mod listed;
 mod paths;
 mod quarantine;
+mod tiers;
 mod written;
 
 use std::time::SystemTime;
@@ -27,6 +28,7 @@ impl Lint {
         let mut findings = written::findings(project, &plan, each_unexplained);
         findings.extend(paths::findings(&project.config));
         findings.extend(quarantine::findings(project, Day::of(SystemTime::now())));
+        findings.extend(tiers::findings(project).await);
         let mut unchecked = Vec::new();
         let local = plan.jobs().filter(|job| host_os().counts_as(job.runner.platform.os));
         let has_binaries = |suite: &SuitePlan| suite.settings.binaries.is_some();

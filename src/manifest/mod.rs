@@ -20,7 +20,7 @@ pub use dialect::Dialect;
 use self::definitions::{COMPANIONS, Definitions};
 use self::document::Document;
 use crate::error::{Error, Result};
-use crate::input::{text, yaml};
+use crate::input::{file, text, yaml};
 use crate::model::{Catalog, CategoryKeys, Code, Entry, Finding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,17 +49,25 @@ impl Format {
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
+    for entry in walk.filter_entry(is_worth_a_look) {
         let entry = entry.map_err(|cause| Error::reading(folder, cause))?;
-        if entry.file_type().is_file() && Format::of(entry.path()).is_some() {
+        if entry.file_type().is_file() {
             files.push(entry.into_path());
         }
     }
     Ok(files)
 }
 
-fn is_hidden(entry: &walkdir::DirEntry) -> bool {
-    entry.file_name().as_encoded_bytes().starts_with(b".")
+fn is_worth_a_look(entry: &walkdir::DirEntry) -> bool {
+    if entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".") {
+        file::pass_over(entry.path(), "it is hidden");
+        return false;
+    }
+    if entry.file_type().is_file() && Format::of(entry.path()).is_none() {
+        file::pass_over(entry.path(), "it is not named as a manifest is");
+        return false;
+    }
+    true
 }
 
 /// The manifests that these files and folders stand for, each once.

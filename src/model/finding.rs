@@ -35,6 +35,7 @@ pub enum Code {
     InertLine,
     OffEverywhere,
     EmptyTier,
+    LowerTierOnly,
     NoReason,
     Expired,
     NoMatch,

@@ -1,12 +1,14 @@
 //! Where a plan runs less than it seems to. `list` and the ledger both ask here, and `select` says
 //! what matches.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
 use super::roster::Roster;
 use super::stored::{JobPlan, Plan, PlannedTest};
-use crate::model::{Cards, Listed, Listing};
+use crate::error::nearest;
+use crate::model::{Cards, Glob, Listed, Listing};
 use crate::select::{Known, Rank};
 
 pub enum Gap {
@@ -19,8 +21,11 @@ pub enum Gap {
         suite: String,
         runner: String,
     },
-    /// Such as "the filter `typo`".
-    Unmatched(String),
+    Unmatched {
+        /// Such as "the filter `typo`".
+        what: String,
+        help: Option<String>,
+    },
     TooFewGpus,
 }
 
@@ -34,6 +39,14 @@ pub struct SuiteListings<'a> {
 impl SuiteListings<'_> {
     fn tests(&self) -> impl Iterator<Item = &Listed> {
         self.listings.iter().flat_map(|listing| &listing.tests)
+    }
+
+    /// How to run a hidden test that one of `filters` matches.
+    fn help_with_hidden(&self, filters: &[Glob]) -> Option<String> {
+        let advice = self.roster.suite.kind.to_run_a_hidden_test?;
+        let is_asked_for = |test: &&Listed| filters.iter().any(|filter| filter.covers(&test.name));
+        let test = self.tests().filter(|test| test.hidden).find(is_asked_for)?;
+        Some(format!("`{}` is hidden by its binary: {advice}", test.name))
     }
 
     fn highest_rank(&self) -> Option<Rank> {
@@ -87,9 +100,10 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
     let tests = || listed.iter().flat_map(SuiteListings::tests);
     let entries = || plan.shards.iter().flat_map(|shard| &shard.tests);
 
-    let mut known = Known { tags: plan.known_tags.clone(), ..Known::default() };
+    let mut known = Known { tags: known_tags(plan, listed), ..Known::default() };
     if let Some(tags) = &mut known.tags {
-        tags.extend(tests().flat_map(|test| &test.parent_or_self().tags).cloned());
+        // These can only make more run, so they are left to `idle_exclusions`.
+        tags.extend(selection.exclude_tags.iter().cloned());
     }
     if !selection.filters.is_empty() {
         let planned = entries().map(|entry| &entry.name);
@@ -107,7 +121,7 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
     if let Some(unmatched) = selection.unmatched(&known)
         && !plan.leaves_out_the_unchanged()
     {
-        return Some(Gap::Unmatched(unmatched.to_string()));
+        return Some(Gap::Unmatched { what: unmatched.to_string(), help: unmatched.help(&known) });
     }
     // Where binaries were not asked, the entries have to stand for their tests.
     let is_listed =
@@ -116,10 +130,40 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
         return None;
     }
     match listed.iter().filter_map(SuiteListings::highest_rank).max() {
-        None | Some(Rank::Excluded) => Some(Gap::Unmatched("the selection".to_owned())),
+        None | Some(Rank::Excluded) => {
+            let help = listed.iter().find_map(|suite| suite.help_with_hidden(&selection.filters));
+            Some(Gap::Unmatched { what: "the selection".to_owned(), help })
+        }
         Some(Rank::ShortOfGpus) => Some(Gap::TooFewGpus),
         Some(Rank::InNoCategory | Rank::InACategory) => None,
     }
+}
+
+/// A warning for each `--exclude-tag` that no test has. `listed` is as for `gap_in_plan`.
+pub fn idle_exclusions(plan: &Plan, listed: &[SuiteListings]) -> Vec<String> {
+    let Some(suite) = plan.suites().next() else { return Vec::new() };
+    let excluded = &suite.rules.sieve.selection.exclude_tags;
+    if excluded.is_empty() || plan.allow_empty || plan.leaves_out_the_unchanged() {
+        return Vec::new();
+    }
+    let Some(known) = known_tags(plan, listed) else { return Vec::new() };
+    let mut warnings = Vec::new();
+    for tag in excluded.iter().filter(|tag| !known.contains(*tag)) {
+        let mut warning =
+            format!("--exclude-tag leaves nothing out, as no test has the tag `{tag}`");
+        if let Some(near) = nearest(tag, known.iter().map(String::as_str)) {
+            warning += &format!("; did you mean `{near}`?");
+        }
+        warnings.push(warning);
+    }
+    warnings
+}
+
+fn known_tags(plan: &Plan, listed: &[SuiteListings]) -> Option<BTreeSet<String>> {
+    let mut tags = plan.known_tags.clone()?;
+    let tests = listed.iter().flat_map(SuiteListings::tests);
+    tags.extend(tests.flat_map(|test| &test.parent_or_self().tags).cloned());
+    Some(tags)
 }
 
 impl fmt::Display for Gap {
@@ -138,7 +182,13 @@ impl fmt::Display for Gap {
             Self::TooFewGpus => {
                 write!(f, "every selected test needs more GPUs than its machine has; {REMEDY}")
             }
-            Self::Unmatched(what) => write!(f, "{what} matched no test in any binary; {REMEDY}"),
+            Self::Unmatched { what, help } => {
+                write!(f, "{what} matched no test in any binary; {REMEDY}")?;
+                match help {
+                    Some(help) => write!(f, "; {help}"),
+                    None => Ok(()),
+                }
+            }
         }
     }
 }

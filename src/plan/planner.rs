@@ -53,15 +53,16 @@ fn no_jobs(plan: &Plan) -> Error {
 pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
     let selection = &options.selection;
     let mut known_tags = project.tags();
-    known_tags.retain(|tag| selection.tags.contains(tag));
-    known_tags.extend(selection.exclude_tags.iter().cloned());
+    known_tags.retain(|tag| selection.tags.contains(tag) || selection.exclude_tags.contains(tag));
+    let dir = &project.config.dir;
     let mut plan = Plan {
         format: FORMAT,
         id: String::new(),
         name: project.config.name.clone(),
         created: 0,
         origin: options.origin.clone(),
-        config_dir: portable(&project.config.dir),
+        config_dir: portable(dir),
+        exact_config_dir: dir.to_str().is_none().then(|| dir.into()),
         allow_empty: options.allow_empty,
         purpose: options.purpose,
         repeat: options.repeat,

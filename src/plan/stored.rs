@@ -1,7 +1,9 @@
 //! A plan, as it is stored.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::ops::Not;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -25,14 +27,17 @@ pub struct Plan {
     /// Set in Actions.
     pub origin: Option<RunOrigin>,
     /// The config's folder, from the working directory.
-    pub config_dir: String,
+    pub(super) config_dir: String,
+    /// The same, where it is not UTF-8 and so has no exact spelling in JSON.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) exact_config_dir: Option<OsString>,
     pub allow_empty: bool,
     #[serde(rename = "audit")]
     pub purpose: Purpose,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeat: Option<u32>,
-    /// The selected tags that need not be found in a binary, since a manifest has them or they
-    /// only exclude. Format 1 does not say.
+    /// The selected and excluded tags that need not be found in a binary, since a manifest has
+    /// them. Format 1 does not say.
     pub known_tags: Option<BTreeSet<String>>,
     /// Set if suites were chosen by what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,6 +48,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn config_dir(&self) -> &Path {
+        self.exact_config_dir.as_ref().map_or(Path::new(&self.config_dir), Path::new)
+    }
+
     pub fn policy(&self) -> Policy {
         self.purpose.policy().repeating(self.repeat)
     }

@@ -1,5 +1,6 @@
 //! A command line as a value, and running one for its answer.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -8,9 +9,11 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{fmt, io};
 
+use indexmap::IndexMap;
 use tokio::time::timeout;
+use tracing::debug;
 
-use super::{Exit, KILL_WAIT, Process, os};
+use super::{Exit, KILL_WAIT, Process, Secrets, os};
 use crate::input::Variables;
 
 const LONGEST_ANSWER_GIB: u64 = 8;
@@ -104,7 +107,34 @@ impl Command {
         self.args.iter().any(|arg| arg.to_string_lossy().split('=').next() == Some(flag))
     }
 
+    /// With its folder and the variables that it sets, and without secrets.
+    fn describe(&self) -> String {
+        let mut own = IndexMap::new();
+        for (name, _) in &self.env {
+            if let Some(value) = self.own_variable(name) {
+                own.insert(name.clone(), value.to_string_lossy().into_owned());
+            }
+        }
+        let secrets = Secrets::among(Secrets::inherited().chain(own.clone()));
+        // Masked first, since quoting can change how a secret is spelt.
+        let show = |word: &str| {
+            let masked = secrets.mask(word);
+            shlex::try_quote(&masked).map_or(masked.clone(), Cow::into_owned)
+        };
+        let mut words = vec![show(&self.program.to_string_lossy())];
+        words.extend(self.args.iter().map(|arg| show(&arg.to_string_lossy())));
+        if let Some(dir) = &self.dir {
+            words.push(format!("in {}", show(&dir.to_string_lossy())));
+        }
+        if !own.is_empty() {
+            words.push("with".to_owned());
+            words.extend(own.iter().map(|(name, value)| format!("{name}={}", show(value))));
+        }
+        words.join(" ")
+    }
+
     fn start(&self, stdout: Stdio, stderr: Stdio) -> io::Result<os::Tree> {
+        debug!("starting {}", self.describe());
         let mut command = tokio::process::Command::new(&self.program);
         command.args(&self.args).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
         for (name, value) in &self.env {

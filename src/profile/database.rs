@@ -8,6 +8,8 @@ use std::path::Path;
 use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, OpenFlags};
 
+use crate::input::file;
+
 /// Empty stand-ins for whichever of the two views is missing, and rocpd's `top_kernels`.
 const TABLES: &str = "
     CREATE TEMP TABLE IF NOT EXISTS kernels (
@@ -65,6 +67,7 @@ pub fn columns(database: &Connection, table: &str) -> rusqlite::Result<Vec<Strin
 
 /// Opens a rocpd database or an nsys export, read-only.
 pub fn open(path: &Path) -> Result<Connection, String> {
+    file::note_reading(path);
     let database =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(describe)?;
     add_sqrt(&database).map_err(describe)?;

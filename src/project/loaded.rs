@@ -123,7 +123,7 @@ fn unknown_target(target: &Target, vocabulary: &[String]) -> String {
     let parts: Vec<&str> = parts.collect();
     let is_list =
         parts.len() > 1 && parts.iter().all(|part| Target::new(part).is_known(vocabulary));
-    let error = Error::unknown("target", target.as_str(), vocabulary.iter().map(String::as_str));
+    let error = Error::unknown_target("target", target.as_str(), vocabulary);
     let help = if is_list {
         format!("did you mean `{}`?", parts.join(", "))
     } else {

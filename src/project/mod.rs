@@ -2,6 +2,8 @@
 //! no config, and what `init` writes.
 
 mod changes;
+mod found;
+mod libraries;
 mod loaded;
 mod reusable;
 mod source;
@@ -11,5 +13,6 @@ mod survey;
 pub use changes::Repository;
 pub use loaded::Project;
 pub use reusable::{Action, Freshness, Reusable};
-pub use source::{Files, Source, from_here};
+pub use source::{Files, Source, default_config, from_here};
 pub use starter::{Creation, Starter};
+pub use survey::Survey;

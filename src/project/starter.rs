@@ -5,11 +5,11 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::source::default_config;
-use super::survey;
+use super::survey::{self, HIP_SUITE, Survey};
 use crate::config::Suite;
 use crate::error::{Error, Result};
 use crate::manifest;
-use crate::model::{ManifestKind, portable};
+use crate::model::portable;
 
 const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
 const CALLER: &str = include_str!("../../workflows/pull-request.yml");
@@ -22,11 +22,12 @@ const NVIDIA_OVERRIDE: &str = "    overrides:
 const NO_SUITE: &str = "  tests:   # none was found; this expects a CMake build
     kind: ctest
     binaries: build
+    cases: true
 ";
 
 pub struct Starter {
-    /// The names of those that were found.
-    pub suites: Vec<String>,
+    /// Whether it has the three usual runners, of which this machine can be only one.
+    pub has_several_runners: bool,
     pub files: [NewFile; 2],
 }
 
@@ -41,21 +42,20 @@ pub enum Creation {
 }
 
 impl Starter {
-    /// For the working directory. A small project's only runner is `local_platform`.
-    pub fn survey(local_platform: &str) -> Result<Self> {
-        let suites = survey::of_tree(Path::new("."))?;
+    /// For the working directory. `tiers` are labels of the survey's CTest trees, and a small
+    /// project's only runner is `local_platform`.
+    pub fn new(survey: &Survey, tiers: &[String], local_platform: &str) -> Self {
         // Manifests with levels and platforms mean a project that has several kinds of machine.
-        let is_large = suites.iter().any(|suite| {
-            matches!(manifests_of(suite), Some(ManifestKind::HipGroups | ManifestKind::Exclusions))
+        let has_several_runners = survey.suites.iter().any(|suite| {
+            let has_exclusions = suite.kind.modules.is_some() && suite.base.manifests.is_some();
+            suite.name == HIP_SUITE || has_exclusions
         });
-        let only_runner = if is_large { None } else { Some(local_platform) };
-        Ok(Self {
-            files: [
-                NewFile { path: default_config(), content: config(&suites, only_runner) },
-                NewFile { path: WORKFLOW.into(), content: CALLER.to_owned() },
-            ],
-            suites: suites.into_iter().map(|suite| suite.name).collect(),
-        })
+        let only_runner = if has_several_runners { None } else { Some(local_platform) };
+        let files = [
+            NewFile { path: default_config(), content: config(survey, tiers, only_runner) },
+            NewFile { path: WORKFLOW.into(), content: CALLER.to_owned() },
+        ];
+        Self { has_several_runners, files }
     }
 }
 
@@ -74,11 +74,6 @@ impl NewFile {
     }
 }
 
-/// `None` if none was found.
-fn manifests_of(suite: &Suite) -> Option<ManifestKind> {
-    suite.base.manifests.as_ref().and(suite.kind.manifests)
-}
-
 /// GitHub's own machines serve a runner that needs no GPU.
 fn hosted_label(runner: &str) -> Option<&'static str> {
     match runner {
@@ -88,7 +83,7 @@ fn hosted_label(runner: &str) -> Option<&'static str> {
     }
 }
 
-fn config(suites: &[Suite], only_runner: Option<&str>) -> String {
+fn config(survey: &Survey, tiers: &[String], only_runner: Option<&str>) -> String {
     let mut text = "runners:\n".to_owned();
     match only_runner {
         Some(runner) => text += &format!("  {runner}:\n"),
@@ -98,16 +93,16 @@ fn config(suites: &[Suite], only_runner: Option<&str>) -> String {
         text += &format!("    runs-on: {label}\n");
     }
     text += "\nsuites:\n";
-    text.extend(suites.iter().map(suite_section));
-    if suites.is_empty() {
+    text.extend(survey.suites.iter().map(|suite| suite_section(suite, tiers)));
+    if survey.suites.is_empty() {
         text += NO_SUITE;
     }
     text
 }
 
-fn suite_section(suite: &Suite) -> String {
+fn suite_section(suite: &Suite, tiers: &[String]) -> String {
     let settings = &suite.base.settings;
-    let mut text = format!("  {}:\n    kind: {}\n", suite.name, suite.kind);
+    let mut text = format!("  {}:\n    kind: {}\n", quoted(&suite.name), suite.kind);
     if let Some(files) = &suite.base.manifests {
         text += &format!("    manifests:{}\n", list(&shorten(files)));
     }
@@ -118,8 +113,23 @@ fn suite_section(suite: &Suite) -> String {
     if let Some(module) = &settings.module {
         text += &format!("    module: {module}\n");
     }
-    if manifests_of(suite) == Some(ManifestKind::HipGroups) {
+    if suite.kind.has_trees() {
+        text += "    cases: true   # GoogleTest and Catch2 cases share processes\n";
+        text += &tiers_section(tiers);
+    }
+    if suite.name == HIP_SUITE {
         text += NVIDIA_OVERRIDE;
+    }
+    text
+}
+
+fn tiers_section(labels: &[String]) -> String {
+    if labels.is_empty() {
+        return String::new();
+    }
+    let mut text = "    tiers:   # from the tree's labels; choose one with --tier\n".to_owned();
+    for label in labels.iter().map(|label| quoted(label)) {
+        text += &format!("      {label}: {{ tags: [{label}] }}\n");
     }
     text
 }

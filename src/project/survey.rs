@@ -1,16 +1,21 @@
 //! Works out suites from manifests and binaries alone, for use without a config and for `init`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
+use tracing::debug;
 
+use super::found::{Manifest, classify, files_in, manifests_among, stem};
+use super::libraries::{self, Library, has_name};
 use crate::config::{Layer, Suite};
 use crate::error::{Error, Result};
-use crate::framework::{Kind, Source, locate, recognise};
-use crate::input::text;
-use crate::manifest::{self, Dialect, Format, dialect_of_categories};
+use crate::framework::{Kind, Source, Unrecognised, locate, recognise};
+use crate::input::{file, text};
+use crate::manifest::{self, Format};
 use crate::model::{ManifestKind, Settings, portable};
+
+/// The name of the suite that has hip-tests' manifests.
+pub const HIP_SUITE: &str = "hip";
 
 /// A suite for each kind of manifest or binary under these paths.
 pub fn of_paths(manifests: &[PathBuf], binaries: &[PathBuf]) -> Result<Vec<Suite>> {
@@ -45,51 +50,146 @@ pub fn of_paths(manifests: &[PathBuf], binaries: &[PathBuf]) -> Result<Vec<Suite
     Err(Error::input(message).help("check the path, or name the suite's kind in wavegate.yml"))
 }
 
-/// The suites of a whole source and build tree, which holds much that is neither.
-pub fn of_tree(root: &Path) -> Result<Vec<Suite>> {
-    let files = files_in(root);
-    // Categories in CTest's dialect are in the tree already.
-    let is_useful = |file: &&PathBuf| {
-        looks_like_manifest(file) && dialect_of_categories(file) != Some(Dialect::Ctest)
-    };
-    let manifests = classify(files.iter().filter(is_useful).cloned())?;
-    let mut suites = of_programs(&files, &manifests);
-    for kind in Kind::all().filter(|kind| !has_programs(*kind)) {
-        let folders = folders_of(kind, &files);
-        suites.extend(suites_of(kind, &manifests, &folders, !folders.is_empty()));
-    }
-    Ok(suites)
+/// What a whole source and build tree holds.
+#[derive(Default)]
+pub struct Survey {
+    pub suites: Vec<Suite>,
+    /// Category files for which no binary was found, though others were.
+    pub unpaired: Vec<PathBuf>,
 }
 
-/// A CTest tree stands for all its programs, unless there are manifests for them.
-fn of_programs(files: &[PathBuf], manifests: &[Manifest]) -> Vec<Suite> {
-    if manifests.iter().all(|manifest| manifest.kind == ManifestKind::PytestCategories) {
-        for (kind, marker) in kinds_of_tree() {
-            let markers = files.iter().filter(|file| file.ends_with(marker));
-            let trees = outermost(markers.filter_map(|file| file.parent()));
-            if !trees.is_empty() {
-                return vec![suite(kind.name, kind, &[], &trees)];
+impl Survey {
+    pub fn of_tree(root: &Path) -> Result<Self> {
+        let files = files_in(root);
+        let manifests = manifests_among(&files)?;
+        let mut survey = Self::default();
+        // A CTest tree stands for all its programs, unless there are manifests for them.
+        let has_manifests =
+            manifests.iter().any(|each| each.kind != ManifestKind::PytestCategories);
+        match tree_among(&files) {
+            Some(tree) if !has_manifests => {
+                debug!("taking the tests that CTest lists, so no program is looked at by itself");
+                survey.suites.push(tree);
+            }
+            _ => survey.add_programs(&files, &manifests),
+        }
+        for kind in Kind::all().filter(|kind| !has_programs(*kind)) {
+            let mut folders = folders_of(kind, &files);
+            survey.add_libraries(kind, &manifests, &mut folders);
+            survey.suites.extend(suites_of(kind, [], &folders, !folders.is_empty()));
+        }
+        Ok(survey)
+    }
+
+    fn add_programs(&mut self, files: &[PathBuf], manifests: &[Manifest]) {
+        let mut programs = Vec::new();
+        for path in files.iter().filter(|path| Format::of(path).is_none()) {
+            match recognise(path) {
+                Some(_) => programs.push(path),
+                None => file::pass_over(path, Unrecognised(path)),
             }
         }
-    }
-    let programs: Vec<&PathBuf> = files.iter().filter(|file| recognise(file).is_some()).collect();
-    let mut suites = Vec::new();
-    for kind in Kind::all().filter(|kind| has_programs(*kind)) {
-        let own = programs.iter().filter(|program| kind.recognises(program));
-        let paths: Vec<PathBuf> = if kind.modules.is_some() {
-            own.map(|program| program.to_path_buf()).collect()
-        } else {
-            outermost(own.filter_map(|program| program.parent()))
-        };
-        let mut found = suites_of(kind, manifests, &paths, !paths.is_empty());
-        // The sources have exclusion lists for modules that this build lacks, such as ocldx on Linux.
-        let is_built = |suite: &Suite| has_module(kind, &paths, &suite.name);
-        if found.iter().any(is_built) {
-            found.retain(is_built);
+        for kind in Kind::all().filter(|kind| has_programs(*kind)) {
+            let all = programs.iter().filter(|program| kind.recognises(program));
+            let all = Vec::from_iter(all.map(|program| program.to_path_buf()));
+            let mut rest = all.clone();
+            self.add_libraries(kind, manifests, &mut rest);
+            let paths = if kind.modules.is_some() { rest } else { as_folders(&rest, &all) };
+            let general = manifests.iter().filter(|manifest| !manifest.is_of_a_library);
+            let mut found = suites_of(kind, general, &paths, !paths.is_empty());
+            // The sources have exclusion lists for modules that this build lacks, such as ocldx on Linux.
+            let is_built = |suite: &Suite| has_module(kind, &paths, &suite.name);
+            if found.iter().any(is_built) {
+                found.retain(is_built);
+            }
+            self.suites.extend(found);
         }
-        suites.extend(found);
     }
-    suites
+
+    /// A suite for each category file of the kind. Its binaries are taken out of `binaries`.
+    fn add_libraries(&mut self, kind: Kind, manifests: &[Manifest], binaries: &mut Vec<PathBuf>) {
+        let own = manifests.iter().filter(|each| Some(each.kind) == kind.manifests);
+        let has_other_manifests = own.clone().any(|each| !each.is_of_a_library);
+        let files = own.filter(|each| each.is_of_a_library).map(|each| each.path.clone());
+        let all = binaries.clone();
+        for library in libraries::pair(&Vec::from_iter(files), &all) {
+            let is_a_guess = library.name.is_empty() && has_other_manifests;
+            if is_a_guess || library.binaries.is_empty() && !all.is_empty() {
+                self.unpaired.extend(library.files);
+                continue;
+            }
+            binaries.retain(|binary| !library.binaries.contains(binary));
+            let paths = paths_of(&library, kind, &all);
+            let name = self.unused_name(&library, kind);
+            self.suites.push(suite(&name, kind, &without_copies(&library), &paths));
+        }
+    }
+
+    fn unused_name(&self, library: &Library, kind: Kind) -> String {
+        if library.name.is_empty() {
+            // Such a library has every binary of the kind, or none is built.
+            return kind.to_string();
+        }
+        let is_taken = library.name == HIP_SUITE
+            || Kind::names().contains(&&*library.name)
+            || self.suites.iter().any(|suite| suite.name == library.name);
+        if is_taken { format!("{}-{kind}", library.name) } else { library.name.clone() }
+    }
+}
+
+fn tree_among(files: &[PathBuf]) -> Option<Suite> {
+    for (kind, marker) in kinds_of_tree() {
+        let markers = files.iter().filter(|file| file.ends_with(marker));
+        let trees = outermost(markers.filter_map(|file| file.parent()));
+        if !trees.is_empty() {
+            return Some(suite(kind.name, kind, &[], &trees));
+        }
+    }
+    None
+}
+
+/// What a library's `binaries` should name, so that another library's never join them.
+fn paths_of(library: &Library, kind: Kind, all: &[PathBuf]) -> Vec<PathBuf> {
+    if !has_programs(kind) {
+        return library.binaries.clone();
+    }
+    if library.name.is_empty() {
+        return as_folders(&library.binaries, all);
+    }
+    if library.binaries.is_empty() {
+        return vec![format!("build/**/*{}*", library.name.replace('-', "*")).into()];
+    }
+    let mut paths = Vec::new();
+    for path in as_folders(&library.binaries, all) {
+        if has_name(&path, &library.name) {
+            paths.push(path);
+        } else {
+            paths.extend(library.binaries.iter().filter(|each| each.starts_with(&path)).cloned());
+        }
+    }
+    paths
+}
+
+/// The folders of `programs`, so that new ones are found; but not a folder with others of `all`.
+fn as_folders(programs: &[PathBuf], all: &[PathBuf]) -> Vec<PathBuf> {
+    let others = Vec::from_iter(all.iter().filter(|program| !programs.contains(program)));
+    outermost(programs.iter().map(|program| match program.parent() {
+        Some(folder) if !others.iter().any(|other| other.starts_with(folder)) => folder,
+        _ => program,
+    }))
+}
+
+/// A build copies category files beside its binaries. Planning has no build, so the source is kept.
+fn without_copies(library: &Library) -> Vec<PathBuf> {
+    let depth_in_the_build = |file: &PathBuf| {
+        let has_binary = |folder: &&Path| library.binaries.iter().any(|b| b.starts_with(folder));
+        file.ancestors().filter(has_binary).count()
+    };
+    let mut files = library.files.clone();
+    files.sort_by_key(depth_in_the_build);
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(text::read(file).unwrap_or_default()));
+    files
 }
 
 fn has_programs(kind: Kind) -> bool {
@@ -121,79 +221,6 @@ pub fn outermost<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
     all.iter().filter(|folder| is_outermost(folder)).map(|folder| folder.to_path_buf()).collect()
 }
 
-struct Manifest {
-    path: PathBuf,
-    kind: ManifestKind,
-}
-
-fn classify(files: impl IntoIterator<Item = PathBuf>) -> Result<Vec<Manifest>> {
-    let mut manifests = Vec::new();
-    for path in files {
-        let kind = if Format::of(&path) == Some(Format::Exclude) {
-            ManifestKind::Exclusions
-        } else if dialect_of_categories(&path) == Some(Dialect::Pytest) {
-            ManifestKind::PytestCategories
-        } else if has_patterns(&text::read(&path)?)
-            && dialect_of_categories(&path) != Some(Dialect::Catch2)
-        {
-            ManifestKind::Categories
-        } else {
-            ManifestKind::HipGroups
-        };
-        manifests.push(Manifest { path, kind });
-    }
-    Ok(manifests)
-}
-
-/// What tells GoogleTest's categories from HIP's tiers.
-fn has_patterns(text: &str) -> bool {
-    let written = text.lines().filter_map(|line| line.split('#').next());
-    let mut written = written.map(str::to_lowercase);
-    written.any(|line| line.contains("test_patterns") || line.contains("test_yaml"))
-}
-
-fn files_in(root: &Path) -> Vec<PathBuf> {
-    let is_passed_over = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_a_python_environment = name == "site-packages" || name == "dist-packages";
-        is_a_python_environment
-            || name.starts_with('.')
-            || ["CMakeFiles", "node_modules", "_deps", "target"].contains(&&*name)
-    };
-    let walk = WalkDir::new(root).sort_by_file_name().into_iter();
-    let entries = walk.filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry)).flatten();
-    entries.map(DirEntry::into_path).filter(|path| path.is_file()).collect()
-}
-
-fn looks_like_manifest(file: &Path) -> bool {
-    let text = || text::read(file).unwrap_or_default();
-    match Format::of(file) {
-        Some(Format::Yaml) => {
-            let text = text();
-            let signs = ["level", "disabled", "unsupported", "tags", ": *"];
-            let has_entries = signs.iter().any(|sign| text.contains(sign));
-            has_top_key(&text, "test_categories") || has_top_key(&text, &stem(file)) && has_entries
-        }
-        Some(Format::Legacy) => text().contains("DisabledTests"),
-        Some(Format::Exclude) => stem(file).starts_with("ocl"),
-        None => false,
-    }
-}
-
-/// At the start of a line, or first inside the braces of a whole document.
-fn has_top_key(text: &str, key: &str) -> bool {
-    let starts_with_key = |text: &str| {
-        let rest = text.trim_start_matches(['"', '\'']).strip_prefix(key);
-        rest.is_some_and(|rest| rest.trim_start_matches(['"', '\'']).starts_with(':'))
-    };
-    let in_braces = text.trim_start().strip_prefix('{').map(str::trim_start);
-    text.lines().chain(in_braces).any(starts_with_key)
-}
-
-fn stem(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
 /// Each with the file that marks one of its trees.
 fn kinds_of_tree() -> impl Iterator<Item = (Kind, &'static str)> {
     Kind::all().filter_map(|kind| match kind.source {
@@ -213,15 +240,20 @@ fn has_module(kind: Kind, binaries: &[PathBuf], module: &str) -> bool {
 }
 
 /// One suite, or one for each module, if the kind has manifests or `is_built`.
-fn suites_of(kind: Kind, all: &[Manifest], binaries: &[PathBuf], is_built: bool) -> Vec<Suite> {
-    let own = all.iter().filter(|manifest| Some(manifest.kind) == kind.manifests);
+fn suites_of<'a>(
+    kind: Kind,
+    manifests: impl IntoIterator<Item = &'a Manifest>,
+    binaries: &[PathBuf],
+    is_built: bool,
+) -> Vec<Suite> {
+    let own = manifests.into_iter().filter(|manifest| Some(manifest.kind) == kind.manifests);
     let files: Vec<PathBuf> = own.map(|manifest| manifest.path.clone()).collect();
     if files.is_empty() && !is_built {
         return Vec::new();
     }
     let Some(modules) = &kind.modules else {
         let is_hip = kind.manifests == Some(ManifestKind::HipGroups) && !files.is_empty();
-        return vec![suite(if is_hip { "hip" } else { kind.name }, kind, &files, binaries)];
+        return vec![suite(if is_hip { HIP_SUITE } else { kind.name }, kind, &files, binaries)];
     };
     let mut names: BTreeSet<String> = files.iter().map(|file| stem(file)).collect();
     if names.is_empty() {

@@ -1,11 +1,12 @@
 //! The labels that mean something of their own in ROCm's CTest trees.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::decide::Selector;
 use super::subject::Traits;
-use super::tier::TierMeaning;
-use crate::model::{Arch, Listed, Role, some_of};
+use super::tier::{TierMeaning, USUAL_TIERS};
+use crate::model::{Arch, Listed, Role, says_multi_gpu, some_of};
 
 /// An entry with such a label is for that card, in place of a plain one.
 const FOR_A_CARD: &str = "ex_gpu_";
@@ -19,6 +20,27 @@ pub fn dropping<'a>(tier: &str, traits: &Traits<'a>) -> Option<&'a String> {
         label.strip_prefix(tier).is_some_and(|rest| DROPPED_FROM_A_TIER.contains(&rest))
     };
     traits.tags?.iter().find(drops)
+}
+
+/// The labels of a tree's entries that would serve as tiers: the usual names in their order, and
+/// then the most used. Some projects make a label of every Catch2 tag, so there is a limit.
+pub fn labels_fit_for_tiers<'a>(entries: impl Iterator<Item = &'a Listed>) -> Vec<String> {
+    const MOST: usize = 16;
+    let has_its_own_meaning = |label: &str| {
+        label.starts_with(FOR_A_CARD)
+            || DROPPED_FROM_A_TIER.iter().any(|suffix| label.ends_with(suffix))
+            || says_multi_gpu(label)
+    };
+    let mut uses = BTreeMap::<&str, usize>::new();
+    for label in entries.flat_map(|entry| &entry.tags).filter(|label| !has_its_own_meaning(label)) {
+        *uses.entry(label).or_default() += 1;
+    }
+    let usual = USUAL_TIERS.concat();
+    let mut labels = Vec::from_iter(uses);
+    labels.sort_by_key(|(label, uses)| {
+        (usual.iter().position(|name| name == label).unwrap_or(usual.len()), Reverse(*uses))
+    });
+    labels.into_iter().take(MOST).map(|(label, _)| label.to_owned()).collect()
 }
 
 /// Entries with the same key stand in for each other.

@@ -14,11 +14,12 @@ mod unmatched;
 
 pub use changes::{Affected, Changes, Comparison, Extent, Impact};
 pub use decide::{Caveat, Decision, Pick, Rank, Selector};
+pub use labels::labels_fit_for_tiers;
 pub use rerun::{Namesake, Rerun};
 pub use rules::Rules;
 pub use selection::Selection;
 pub use subject::Subject;
-pub use tier::{borrowed_levels, tier_warning, tiers};
+pub use tier::{USUAL_TIERS, borrowed_levels, tier_warning, tiers};
 pub use unmatched::Known;
 
 #[cfg(test)]

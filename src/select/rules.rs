@@ -8,7 +8,7 @@ use super::selection::Selection;
 use super::tier::TierMeaning;
 use crate::config::{Layer, Suite};
 use crate::model::{
-    Applies, Catalog, Category, Exclusion, Levels, NeedList, Patterns, Reason, Runner,
+    Applies, Catalog, Category, Exclusion, Levels, Location, NeedList, Patterns, Reason, Runner,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,6 +82,15 @@ impl Rules {
         match self.sieve.tier_meaning {
             TierMeaning::Labels => self.sieve.selection.tier.as_ref(),
             _ => None,
+        }
+    }
+
+    /// Where the suite defines the selected tier, if it does.
+    pub fn tier_location(&self) -> Option<&Location> {
+        match &self.sieve.tier_meaning {
+            TierMeaning::Rule(tier) => tier.location.as_ref(),
+            TierMeaning::Labels => Some(&self.selected_categories().next()?.location),
+            TierMeaning::Everything | TierMeaning::Nothing | TierMeaning::Empty(_) => None,
         }
     }
 

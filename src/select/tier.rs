@@ -8,6 +8,14 @@ use crate::config::{Layer, Suite};
 use crate::model::{Catalog, Levels, Location, Runner, Tier};
 use crate::project::Project;
 
+/// What projects call their tiers, from the fewest tests to the most. Names in one row are alike.
+pub const USUAL_TIERS: [&[&str]; 4] = [
+    &["quick", "smoke"],
+    &["standard", "pr", "pre-commit", "precheckin"],
+    &["comprehensive", "extended", "nightly"],
+    &["full", "all", "weekly"],
+];
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TierMeaning {

@@ -111,13 +111,28 @@ impl Unmatched<'_> {
             Self::Tag(tag) => unknown("tag", tag, &known.tags),
             Self::Filter(filter) => {
                 let names = known.names.iter().flatten().map(ArcStr::as_str);
-                let help = match nearest(&filter.to_string(), names) {
-                    Some(near) => format!("did you mean `{near}`?"),
-                    None => "a filter matches whole names, so put `*` around a part of one".into(),
-                };
-                Error::input(format!("{self} matches no test")).help(help)
+                Error::input(format!("{self} matches no test")).help(filter_help(filter, names))
             }
         }
+    }
+
+    /// What was perhaps meant.
+    pub fn help(&self, known: &Known) -> Option<String> {
+        self.error(known).help
+    }
+}
+
+fn filter_help<'a>(filter: &Glob, names: impl Iterator<Item = &'a str>) -> String {
+    let written = filter.to_string();
+    match nearest(&written, names) {
+        // Otherwise `Copy,Fill` would be taken for a misspelling of a single name.
+        Some(near) if near.contains(',') || !written.contains(',') => {
+            format!("did you mean `{near}`?")
+        }
+        _ if written.contains(',') => {
+            "a name can hold commas, so give each pattern its own --filter".to_owned()
+        }
+        _ => "a filter matches whole names, so put `*` around a part of one".to_owned(),
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::ffi::{OsStr, OsString};
 
-use clap::{Command, FromArgMatches};
+use clap::{Args as _, Command, FromArgMatches};
 
+use crate::cli::verbose::Verbosity;
 use crate::error::{Error, Result};
 
 pub fn input(name: &str) -> Option<String> {
@@ -48,8 +49,12 @@ impl Arguments {
         let extra = extra.ok_or_else(|| Error::input("input `args` has an unclosed quote"))?;
         self.0.extend(extra.into_iter().map(OsString::from));
         let command = Command::new("wavegate").no_binary_name(true).args_override_self(true);
-        let matches = Args::augment_args(command).try_get_matches_from(self.0);
-        matches.and_then(|matches| Args::from_arg_matches(&matches)).map_err(|error| {
+        let command = Verbosity::augment_args(Args::augment_args(command));
+        let parsed = command.try_get_matches_from(self.0).and_then(|matches| {
+            Verbosity::from_arg_matches(&matches)?.apply();
+            Args::from_arg_matches(&matches)
+        });
+        parsed.map_err(|error| {
             let with_usage = error.to_string();
             let first_paragraph = with_usage.split("\n\n").next().unwrap_or_default();
             Error::input(first_paragraph.trim_start_matches("error: "))

@@ -228,7 +228,7 @@ impl Resolver<'_> {
         let target = Target::new(word);
         let vocabulary = Target::vocabulary(&self.runners);
         if !target.is_known(&vocabulary) {
-            let error = Error::unknown("target", word, vocabulary.iter().map(String::as_str));
+            let error = Error::unknown_target("target", word, &vocabulary);
             let location = self.file.with_line(line);
             self.findings.push(Finding::new(Code::UnknownTarget, location, error.to_string()));
         }

@@ -102,8 +102,7 @@ impl Resolver<'_> {
         let vocabulary = Target::vocabulary(&self.runners);
         match targets.iter().find(|target| !target.is_known(&vocabulary)) {
             Some(unknown) => {
-                let known = vocabulary.iter().map(String::as_str);
-                Err(Error::unknown("platform", unknown.as_str(), known).at(location))
+                Err(Error::unknown_target("platform", unknown.as_str(), &vocabulary).at(location))
             }
             None => Ok(Some(Platforms { targets, location })),
         }

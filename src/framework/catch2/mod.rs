@@ -43,6 +43,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |_| None,
     may_sample: true,
     could_list: |_| true,
+    to_run_a_hidden_test: Some("to run it, list it in one of the suite's `manifests`"),
     category_keys: CategoryKeys::Tags,
     entry_support: Some(&EntrySupport {
         title: "Catch2",

@@ -26,6 +26,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |_| None,
     may_sample: false,
     could_list: |_| false,
+    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Commands::new(setup))),

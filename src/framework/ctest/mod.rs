@@ -45,6 +45,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |_| None,
     may_sample: true,
     could_list: |_| true,
+    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Ctest::new(setup)?)),

@@ -23,6 +23,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |_| None,
     may_sample: false,
     could_list: |name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Cts::new(setup))),

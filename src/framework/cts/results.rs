@@ -4,10 +4,12 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
+use crate::input::file;
 use crate::model::Outcome;
 
 /// `None` unless it is there and whole.
 pub fn read(path: &Path) -> Option<IndexMap<String, Outcome>> {
+    file::note_reading(path);
     let bytes = std::fs::read(path).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     // What comes before is the command line, unescaped, and so is not JSON on Windows.

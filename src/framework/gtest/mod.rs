@@ -37,6 +37,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |_| None,
     may_sample: true,
     could_list: |name| name.contains('.'),
+    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Patterns,
     entry_support: Some(&EntrySupport {
         title: "GoogleTest",

@@ -25,6 +25,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |_| None,
     may_sample: false,
     could_list: |name| name.starts_with("OCL") || subtest(name).is_some(),
+    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Ocltst::new(setup))),

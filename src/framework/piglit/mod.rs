@@ -22,6 +22,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |_| None,
     may_sample: false,
     could_list: |name| name.contains('@'),
+    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Piglit::new(setup))),

@@ -1,7 +1,6 @@
 //! A profile's list of tests, from the XML that piglit's build leaves in `tests/`.
 
 use std::env::consts::EXE_SUFFIX;
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -9,7 +8,7 @@ use flate2::read::GzDecoder;
 use serde::Deserialize;
 
 use super::literal;
-use crate::input::text;
+use crate::input::{file, text};
 use crate::model::portable;
 use crate::process::Command;
 
@@ -77,7 +76,7 @@ pub fn read(root: &Path, profile: &str) -> Result<Vec<Test>, String> {
 
 fn text_of(path: &Path) -> io::Result<String> {
     let source: Box<dyn Read> = if path.extension().is_some_and(|extension| extension == "gz") {
-        Box::new(GzDecoder::new(File::open(path)?))
+        Box::new(GzDecoder::new(file::open(path)?))
     } else {
         Box::new(text::open(path)?)
     };

@@ -31,6 +31,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |id| Some(without_parameters(id)),
     may_sample: false,
     could_list: |name| name.contains("::"),
+    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Markers,
     entry_support: None,
     adapter: |setup| Ok(Box::new(Pytest::new(&setup)?)),
