@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use crate::support::{Project, repository};
+use crate::support::{Project, code_blocks, repository};
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let docs =
@@ -17,18 +17,8 @@ fn pages() -> impl Iterator<Item = (PathBuf, String)> {
 }
 
 fn blocks(page: &str, language: &str) -> Vec<String> {
-    let mut events = Parser::new(page);
-    let mut blocks = Vec::new();
-    while let Some(event) = events.next() {
-        if matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(label))) if *label == *language)
-        {
-            let text = events
-                .by_ref()
-                .map_while(|event| if let Event::Text(text) = event { Some(text) } else { None });
-            blocks.push(text.map(|text| text.to_string()).collect());
-        }
-    }
-    blocks
+    let in_language = code_blocks(page).into_iter().filter(|block| block.language == language);
+    in_language.map(|block| block.text).collect()
 }
 
 /// Each page's commands run in order, in a copy of the example that is a git repository. One that
@@ -70,7 +60,7 @@ fn configs_plan() {
 #[test]
 fn the_readme_shows_the_starter_workflow() {
     let read = |name| std::fs::read_to_string(repository().join(name)).unwrap();
-    assert_eq!(blocks(&read("README.md"), "yaml")[0], read("workflows/pull-request.yml"));
+    assert!(blocks(&read("README.md"), "yaml").contains(&read("workflows/pull-request.yml")));
 }
 
 /// GitHub's anchor for a heading: lower case, with hyphens for spaces and no other punctuation

@@ -38,6 +38,17 @@ fn an_excluded_tag_that_no_test_has_is_told_of_and_does_not_gate() {
 }
 
 #[test]
+fn a_plan_tells_of_an_excluded_tag_that_no_manifest_has() {
+    let project = Project::with_suites(
+        "s: { kind: catch2, manifests: g.yaml, binaries: bin }, t: { kind: ctest, binaries: build }",
+    );
+    project.write("g.yaml", "g:\n  A: { tags: [slow] }\n  B:\n");
+    let plan = |tag| project.run(&format!("plan --exclude-tag {tag}")).exits(0);
+    plan("slwo").warns("no manifest has the excluded tag `slwo`").warns("did you mean `slow`?");
+    assert_eq!(plan("slow").stderr, "");
+}
+
+#[test]
 fn an_unknown_target_draws_the_forms_of_an_architecture() {
     const FORMS: &str = "gfx942, gfx110X";
     let project = Project::new();

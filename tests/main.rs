@@ -29,6 +29,7 @@ mod jobs;
 mod junit;
 mod lint;
 mod manifests;
+mod messages;
 mod model;
 mod needs;
 mod output_rules;

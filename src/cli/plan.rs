@@ -41,8 +41,10 @@ impl Args {
     pub fn execute(self) -> Result<()> {
         let project = self.source.project()?;
         check_checkout(&Context::from_env()?, &project.config.dir)?;
-        let plan =
-            selection::plan(&project, self.selectors.options(&project)?, &self.history.load())?;
+        let options = self.selectors.options(&project)?;
+        let warnings = plan::exclusions_of_no_entry(&project, &options);
+        let plan = selection::plan(&project, options, &self.history.load())?;
+        warnings.iter().for_each(terminal::warn);
         if let Some(out) = &self.out {
             stored::write(out, &plan)?;
         }

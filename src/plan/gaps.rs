@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use super::options::Options;
 use super::roster::Roster;
 use super::stored::{JobPlan, Plan, PlannedTest};
 use crate::error::nearest;
 use crate::model::{Cards, Glob, Listed, Listing};
+use crate::project::Project;
 use crate::select::{Known, Rank};
 
 pub enum Gap {
@@ -147,16 +149,33 @@ pub fn idle_exclusions(plan: &Plan, listed: &[SuiteListings]) -> Vec<String> {
         return Vec::new();
     }
     let Some(known) = known_tags(plan, listed) else { return Vec::new() };
-    let mut warnings = Vec::new();
-    for tag in excluded.iter().filter(|tag| !known.contains(*tag)) {
-        let mut warning =
-            format!("--exclude-tag leaves nothing out, as no test has the tag `{tag}`");
-        if let Some(near) = nearest(tag, known.iter().map(String::as_str)) {
-            warning += &format!("; did you mean `{near}`?");
-        }
-        warnings.push(warning);
+    let warning = |tag| {
+        let hint = suggestion(tag, &known);
+        format!("--exclude-tag leaves nothing out, as no test has the tag `{tag}`{hint}")
+    };
+    excluded.iter().filter(|tag| !known.contains(*tag)).map(String::as_str).map(warning).collect()
+}
+
+/// The same for a plan that is only shown, and so has asked no binary.
+pub fn exclusions_of_no_entry(project: &Project, options: &Options) -> Vec<String> {
+    if options.allow_empty || project.entries().next().is_none() {
+        return Vec::new();
     }
-    warnings
+    let (excluded, known) = (&options.selection.exclude_tags, project.tags());
+    let warning = |tag| {
+        let hint = suggestion(tag, &known);
+        format!(
+            "no manifest has the excluded tag `{tag}`, so only a binary's tags can match it{hint}"
+        )
+    };
+    excluded.iter().filter(|tag| !known.contains(*tag)).map(String::as_str).map(warning).collect()
+}
+
+fn suggestion(tag: &str, known: &BTreeSet<String>) -> String {
+    match nearest(tag, known.iter().map(String::as_str)) {
+        Some(near) => format!("; did you mean `{near}`?"),
+        None => String::new(),
+    }
 }
 
 fn known_tags(plan: &Plan, listed: &[SuiteListings]) -> Option<BTreeSet<String>> {

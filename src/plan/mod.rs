@@ -20,7 +20,10 @@ mod weight;
 
 pub use cases::Case;
 pub use fixtures::TreeTies;
-pub use gaps::{Gap, SuiteListings, gap_in_plan, gap_in_suite, gaps_in_manifests, idle_exclusions};
+pub use gaps::{
+    Gap, SuiteListings, exclusions_of_no_entry, gap_in_plan, gap_in_suite, gaps_in_manifests,
+    idle_exclusions,
+};
 pub use matrix::{matrix, matrix_of, runners_matrix};
 pub use options::{Options, Resharding};
 pub use planner::{build, draft, warnings};

@@ -13,7 +13,7 @@ mod trace;
 pub use git::PullRequest;
 pub use large_run::large_run;
 pub use machine::HEALTH;
-pub use markdown::words;
+pub use markdown::{code_blocks, words};
 pub use project::{Outcome, Project, built, corpus, python_tool, repository, tools};
 pub use running::wait_until;
 pub use seeds::for_each_seed;
