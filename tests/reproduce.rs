@@ -12,7 +12,7 @@ fn it_works_in_another_folder_with_another_path() {
     let mut project = Project::with_suites(
         "s: { kind: command, tests: { a: [sh, -c, 'own && installed $0', '${CONFIG_DIR}/data'] },
               working-directory: work, env: { PATH: '${CONFIG_DIR}/my tools:${PATH}', LEVEL: 2 },
-              reproduce: ['echo level ${LEVEL} ${OF_THE_SHELL} >noted'] }",
+              reproduce: ['echo level ${LEVEL} ${OF_THE_SHELL} >${CONFIG_DIR}/noted'] }",
     );
     let runners_path = "/runner/only:/usr/bin:/bin";
     project.script("my tools/own", "true").write("work/keep", "").write("data", "its data");

@@ -81,9 +81,61 @@ fn failed_is_not_green_when_it_has_nothing_to_run_or_cannot_find_a_test() {
     project
         .run("run --failed")
         .exits(3)
-        .prints("1 test that --failed was to run cannot be found here: Faults.fail");
+        .prints("1 test that --failed was to run cannot be found here, or cannot run: Faults.fail");
     project.run("run").exits(0);
     project.run("run --failed").exits(2).warns("no test failed or was left unrun on cpu_linux");
+}
+
+#[test]
+fn failed_is_not_green_when_a_failure_is_turned_off_here_or_gone_from_its_junit() {
+    let project = Project::new();
+    let configure = |a: &str, b: &str| {
+        let suites = format!(
+            "a: {{ kind: gtest, binaries: bin/a, isolate: true, {a} }},
+             b: {{ kind: command, tests: {{ all: [./run, '${{WAVEGATE_JUNIT}}'] }}, {b} }}"
+        );
+        project.write("wavegate.yml", format!("runners: {{ cpu_linux: }}\nsuites: {{ {suites} }}"));
+    };
+    let report =
+        |cases| project.script("run", &format!("echo '<testsuite>{cases}</testsuite>' >$1"));
+    configure("", "");
+    project.fixture("gtest", "bin/a", &["once", "fail"]);
+    report(r#"<testcase name="x"/><testcase name="y"><failure/></testcase>"#);
+    project.run("run --out first").exits(1);
+
+    configure("disabled: [{ tests: Faults.fail, reason: r }]", "");
+    report(r#"<testcase name="x"/>"#);
+    let outcome = project.run("run --failed first").exits(3);
+    outcome.prints("or cannot run: Faults.fail").prints("or cannot run: y");
+
+    configure("", "platforms: amd");
+    project.run("run --failed first").exits(2).warns("suite b has failures in first, and does not");
+    project.run("run --failed first --suite a").exits(1);
+}
+
+#[test]
+fn failed_remembers_the_failures_that_a_narrower_run_left_out() {
+    let project = Project::with_suites(
+        "a: { kind: catch2, binaries: bin/a, isolate: true }, b: { kind: command, tests: { c: ['false'] } }",
+    );
+    project.fixture("catch2", "bin/a", &["once", "fail", "pass"]).run("run").exits(1);
+    project.run("run --failed --suite a --filter once").exits(0);
+    let again = project.run("run --failed --format json").exits(1);
+    assert_eq!(selected(&again), ["c: failed", "fail: failed"]);
+}
+
+#[test]
+fn repeat_counts_no_skip_as_a_run_and_is_never_recorded() {
+    for skips_if in ["-e", "! -e"] {
+        let project =
+            Project::with_suites("s: { kind: command, skip-code: 77, tests: { a: [./run] } }");
+        project.script(
+            "run",
+            &format!("[ {skips_if} seen ] && status=77; touch seen; exit ${{status:-0}}"),
+        );
+        project.run("run --repeat 2").exits(0).prints("a failed 0 of 1 run (0%); it skipped");
+        project.run("history record --history h.db").exits(2).warns("nor those of --repeat");
+    }
 }
 
 #[test]

@@ -157,7 +157,10 @@ fn a_test_runs_once_for_each_set_of_arguments_that_selects_it() {
         let expected = ["a: passed", "b (standard): passed", "b (strict): failed", "one: passed"];
         assert_eq!(outcome.statuses(), expected);
     }
-    project.run("report").prints("Faults.b (strict) on cpu_linux").prints("./faults --fail b");
+    project
+        .run("report")
+        .prints("Faults.b (strict) of faults on cpu_linux")
+        .prints("./faults --fail b");
     let listed = project.run("list --tier full").exits(0).stdout;
     assert_eq!(listed, "Faults.a\nFaults.b (standard)\nFaults.b (strict)\none\n");
 }

@@ -169,7 +169,11 @@ suites: { plain: { kind: command, tests: { one: [sh, -c, 'exit ${CODE:-0}'] } } 
     project.run("run --plan plan.json --runner cpu_linux").exits(0);
     project.run("report").exits(0).prints("spare shard 1/1 is missing");
     project.run("run --plan plan.json --runner spare").exits(1);
-    project.run("report").exits(0).prints("passed: 1 passed (").prints("note │ not required");
+    project
+        .run("report")
+        .exits(0)
+        .prints("passed: 1 passed (")
+        .prints("one on spare · not required");
 }
 
 #[test]

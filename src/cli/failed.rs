@@ -5,7 +5,7 @@ use std::path::Path;
 use super::terminal;
 use crate::error::{Error, Result};
 use crate::journal::Results;
-use crate::ledger::{Evidence, Ledger, ProblemKind, Scope, Workflow, unfinished_business};
+use crate::ledger::{Evidence, Ledger, ProblemKind, Scope, Workflow, to_run_again};
 use crate::model::{History, portable, some_of};
 use crate::plan::Options;
 use crate::project::Project;
@@ -27,7 +27,7 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
     if !is_known {
         terminal::say(&format!("{folder} has no runner {runner}, so those of every runner count"));
     }
-    let rerun = unfinished_business(&ledger, plan, is_known.then_some(runner));
+    let rerun = to_run_again(&ledger, plan, is_known.then_some(runner));
     for problem in &ledger.problems {
         let is_here = !is_known || problem.runner.as_deref() == Some(runner);
         if is_here && matches!(problem.kind, ProblemKind::BadExit | ProblemKind::Binary) {
@@ -55,6 +55,14 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
             "{folder} is of a suite {unknown}, which the config lacks"
         ))
         .help("check out the commit that was tested, or pass its config with --config"));
+    }
+
+    if let Some(suite) =
+        options.suites_not_for_its_runners(project).find(|name| rerun.has_suite(name))
+    {
+        let message =
+            format!("suite {suite} has failures in {folder}, and does not run on {runner}");
+        return Err(Error::input(message).help("choose the other suites with --suite"));
     }
 
     let mut selection = options.selection;

@@ -75,8 +75,8 @@ struct Key<'a> {
 /// `commit` is the one that was tested, if not the plan's.
 pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<Recorded> {
     let refusal = |why| Error::input(why).help("pass the folder of an ordinary run");
-    if !ledger.policy.uses_history {
-        return Err(refusal("an audit's results are not recorded"));
+    if !ledger.policy.may_be_recorded() {
+        return Err(refusal("an audit's results are not recorded, nor those of --repeat"));
     }
     if ledger.shards.iter().all(|shard| shard.started.is_none()) {
         return Err(refusal("there are no results to record"));

@@ -91,8 +91,12 @@ impl Variables {
     }
 
     /// Leaves to the shell what is not set here, and a `PATH` that is this machine's alone.
-    pub fn expand_for_a_shell(&self, line: &str) -> String {
-        let lookup = |name: &str| if name == "PATH" { None } else { self.get(name) };
+    /// Each value goes through `spell`.
+    pub fn expand_for_a_shell(&self, line: &str, spell: impl Fn(&str) -> String) -> String {
+        let lookup = |name: &str| match name {
+            "PATH" => None,
+            _ => self.get(name).map(|value| spell(&value)),
+        };
         expand(line, &lookup, Unset::Leave).unwrap_or_else(|_| line.to_owned())
     }
 

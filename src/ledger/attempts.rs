@@ -64,11 +64,17 @@ pub struct Decided {
     pub telling: usize,
 }
 
-/// Under `--repeat`, where no pass makes up for a failure.
+/// Under `--repeat`, where no pass makes up for a failure, and the order of passes and skips is chance.
 pub fn decide_strictly(attempts: &[Tried]) -> Option<Decided> {
-    match attempts.iter().rposition(|tried| tried.outcome.is_failure()) {
-        Some(telling) => Some(Decided { status: attempts[telling].outcome.into(), telling }),
-        None => decide(attempts),
+    if let Some(telling) = attempts.iter().rposition(|tried| tried.outcome.is_failure()) {
+        return Some(Decided { status: attempts[telling].outcome.into(), telling });
+    }
+    let decided = decide(attempts)?;
+    match attempts.iter().rposition(|tried| tried.outcome == Outcome::Passed) {
+        Some(telling) if decided.status == Status::Skipped => {
+            Some(Decided { status: Status::Passed, telling })
+        }
+        _ => Some(decided),
     }
 }
 

@@ -34,7 +34,7 @@ pub use findings::{OnRunner, RunnerProfile, ShardRun, Span, Trend, Vanished};
 pub use pasts::PastsThatMatter;
 pub use precedent::Precedent;
 pub use problem::{Problem, ProblemKind};
-pub use rerun::unfinished_business;
+pub use rerun::to_run_again;
 pub use row::Row;
 pub use scope::Scope;
 pub use whole::{Evidence, Ledger, Workflow};

@@ -49,10 +49,13 @@ pub struct Row {
     pub is_required: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excused: Option<Excuse>,
+    /// It fails as on the base branch, and gates because a new failure inside it would not show.
+    #[serde(skip)]
+    pub is_too_opaque_to_excuse: bool,
     /// The item that it is in, whatever its status.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quarantine: Option<Box<Quarantine>>,
-    /// Under `--repeat`, the share of its attempts that failed.
+    /// Under `--repeat`, the share of its runs that failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure_rate: Option<f32>,
     /// The line that lists it, or the one that turns it off.
@@ -128,7 +131,9 @@ impl Row {
     pub fn way(&self) -> Option<Way> {
         let location = self.failure.as_ref().and_then(|failure| failure.location.as_ref());
         let file = location.map(|location| location.file_name().to_owned());
-        self.status.is_failure().then_some(Way { status: self.status, cause: self.cause, file })
+        let besides = self.failure.as_ref().and_then(|failure| failure.besides);
+        let way = Way { status: self.status, cause: self.cause, file, besides };
+        self.status.is_failure().then_some(way)
     }
 
     /// Of the failures of tests of its name, the one that is its own.
@@ -165,6 +170,7 @@ impl Row {
             gating: true,
             is_required: true,
             excused: None,
+            is_too_opaque_to_excuse: false,
             quarantine: None,
             failure_rate: None,
             manifest: None,
@@ -199,7 +205,8 @@ impl Row {
         let Some(Decided { status, telling }) = decided else { return self };
         if policy.repeats.is_some() {
             let failures = tried.iter().filter(|tried| tried.outcome.is_failure()).count();
-            self.failure_rate = Some(failures as f32 / tried.len() as f32);
+            let runs = tried.iter().filter(|tried| tried.outcome.is_a_run()).count();
+            self.failure_rate = (runs > 0).then(|| failures as f32 / runs as f32);
         }
         let attempt = record.attempts[telling];
         self.status = status;

@@ -25,6 +25,8 @@ pub struct Detail {
     pub stacks: Option<String>,
     /// With the cause `exit`: how the test itself had ended, if it ran.
     pub before_exit: Option<Outcome>,
+    /// Of a failure: what else went wrong in its process.
+    pub besides: Option<Besides>,
     /// The rules that its profile breaks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub broken_rules: Vec<String>,
@@ -39,6 +41,25 @@ pub struct Detail {
     /// That command would not have passed even without its failing cases.
     #[serde(skip_serializing_if = "Not::not")]
     pub fails_by_itself: bool,
+}
+
+/// What went wrong in a process whose test had failed too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Besides {
+    TearDown,
+    Wrapper,
+    Exit,
+}
+
+impl Besides {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::TearDown => "a failed tear-down",
+            Self::Wrapper => "an error from its wrapper",
+            Self::Exit => "a bad exit",
+        }
+    }
 }
 
 /// A test that is known only once its command has run.
@@ -67,6 +88,14 @@ impl Detail {
 
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// Puts `message` after what is already said.
+    pub fn end_with(&mut self, message: &str) {
+        self.message = Some(match self.message.take() {
+            Some(first) => format!("{first}\n{message}"),
+            None => message.to_owned(),
+        });
     }
 
     /// Puts `message` before what is already said.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Arch, Cause, Day, Glob, Location, Pattern, Patterns, Runner, Status, Target};
+use super::{Arch, Besides, Cause, Day, Glob, Location, Pattern, Patterns, Runner, Status, Target};
 
 /// Why a failure does not gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -71,6 +71,7 @@ pub struct Way {
     pub status: Status,
     pub cause: Option<Cause>,
     pub file: Option<String>,
+    pub besides: Option<Besides>,
 }
 
 /// A failure of some test of a known name, on the base branch.

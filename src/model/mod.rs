@@ -39,7 +39,7 @@ pub use applies::Applies;
 pub use arch::Arch;
 pub use catalog::{Catalog, Category, CategoryKeys, CategoryPattern, Entry, ManifestKind, Tier};
 pub use day::Day;
-pub use detail::{Detail, ReportedCase};
+pub use detail::{Besides, Detail, ReportedCase};
 pub use device::{Cards, Device};
 pub use excuse::{Excuse, Excuses, KnownFailures, PastFailure, Quarantine, Way};
 pub use finding::{Code, Finding, Severity};

@@ -25,13 +25,18 @@ pub struct Policy {
     pub failures_gate: bool,
     /// Whether absences, and a suite in which nothing passed, are problems.
     pub judges_suites: bool,
-    /// Whether results are marked from history, and may be recorded in it.
+    /// Whether results are marked from history.
     pub uses_history: bool,
 }
 
 impl Policy {
     pub fn repeating(self, repeats: Option<u32>) -> Self {
         Self { repeats, shares_processes: self.shares_processes && repeats.is_none(), ..self }
+    }
+
+    /// One failure among many repeats would make a known failure of a flake.
+    pub fn may_be_recorded(self) -> bool {
+        self.uses_history && self.repeats.is_none()
     }
 
     /// An audit's failures need no excuse, and tests are repeated to see whether they fail at all.

@@ -38,6 +38,12 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// Whether a flag such as `--filter` leaves the test out.
+    pub fn is_of_a_selector(self) -> bool {
+        use Rule::{Filter, Group, Level, Tag, Tier, Unchanged};
+        matches!(self, Level | Tier | Group | Tag | Filter | Unchanged)
+    }
+
     /// Whether a file turns the test off, as opposed to this selection leaving it out.
     pub fn turns_off(self) -> bool {
         matches!(

@@ -16,6 +16,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Whether the test was put to the proof, as one that skips is not.
+    pub fn is_a_run(self) -> bool {
+        self == Self::Passed || self.is_failure()
+    }
+
     pub fn is_failure(self) -> bool {
         Status::from(self).is_failure()
     }

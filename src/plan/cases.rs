@@ -107,7 +107,7 @@ impl<'a> Roster<'a> {
     fn leave_out_namesakes(&self, cases: &mut [Case]) {
         let Some(rerun) = &self.suite.rules.rerun else { return };
         for case in cases.iter_mut().filter(|case| !self.is_prerequisite(case.test)) {
-            if rerun.passes_over(case.test, &case.listing.binary, case.variant.as_deref()) {
+            if rerun.is_only_a_namesake(case.test, &case.listing.binary, case.variant.as_deref()) {
                 case.decision = Decision::Exclude(Reason::new(Rule::Rerun, None));
             }
         }

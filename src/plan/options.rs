@@ -64,6 +64,17 @@ impl Options {
         }
     }
 
+    /// The wanted suites whose `platforms` have none of the wanted runners.
+    pub fn suites_not_for_its_runners<'a>(
+        &self,
+        project: &'a Project,
+    ) -> impl Iterator<Item = &'a str> {
+        let runners = self.runners_of(project);
+        let runs_nowhere =
+            move |suite: &&Suite| !runners.iter().any(|runner| suite.runs_on(runner));
+        self.suites_of(project).filter(runs_nowhere).map(|suite| suite.name.as_str())
+    }
+
     /// In the selected tier.
     pub(super) fn runners_of(&self, project: &Project) -> Vec<Runner> {
         let all = project.config.runners.iter();

@@ -13,7 +13,7 @@ use crate::config::Job;
 use crate::error::{Error, Result};
 use crate::model::{FORMAT, History, Levels, Shard, Sharding, portable};
 use crate::project::Project;
-use crate::select;
+use crate::select::{self, Rerun};
 
 /// How many bytes a plan spends on saying where discovered tests go.
 const ROOM_FOR_NAMES: usize = 2 << 20;
@@ -67,6 +67,7 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         purpose: options.purpose,
         repeat: options.repeat,
         known_tags: Some(known_tags),
+        postponed: Rerun::default(),
         comparison: options.impact.as_ref().and_then(|impact| impact.comparison.clone()),
         runners: Vec::new(),
         shards: Vec::new(),
@@ -85,6 +86,9 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         let borrowed_levels = tier.and_then(|tier| select::borrowed_levels(project, runner, tier));
         let planner = JobPlanner { project, options, history, borrowed_levels, room_for_names };
         planner.add_runner(jobs, &mut plan);
+    }
+    if let Some(rerun) = &options.rerun {
+        plan.postponed = rerun.beyond(&Vec::from_iter(plan.suites().map(|suite| &*suite.name)));
     }
     plan
 }

@@ -14,7 +14,7 @@ use crate::model::{
     Cards, Excuses, JobId, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings, Target,
     Time, Trigger,
 };
-use crate::select::{Comparison, Rules, Selector};
+use crate::select::{Comparison, Rerun, Rules, Selector};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -39,6 +39,9 @@ pub struct Plan {
     /// The selected and excluded tags that need not be found in a binary, since a manifest has
     /// them. Format 1 does not say.
     pub known_tags: Option<BTreeSet<String>>,
+    /// Under `--failed`: the failures of suites that it leaves out, kept for the next time.
+    #[serde(default, skip_serializing_if = "Rerun::is_empty")]
+    pub postponed: Rerun,
     /// Set if suites were chosen by what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,

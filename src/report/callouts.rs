@@ -46,14 +46,17 @@ fn rates(ledger: &Ledger) -> Vec<Sentence> {
         Vec::from_iter(ledger.rows.iter().filter_map(|row| Some((row.failure_rate?, row))));
     rated.sort_by(|(a, _), (b, _)| b.total_cmp(a));
     let mut sentences = Vec::new();
-    for (rate, row) in rated.iter().filter(|(rate, _)| *rate > 0.0) {
+    let runs_of = |row: &Row| row.attempts.iter().filter(|outcome| outcome.is_a_run()).count();
+    let is_steady = |row: &Row| row.status == Status::Passed && runs_of(row) >= repeats as usize;
+    for (rate, row) in rated.iter().filter(|(_, row)| !is_steady(row)) {
         let failures = row.attempts.iter().filter(|outcome| outcome.is_failure()).count();
-        let runs = counted(row.attempts.len(), "run");
-        let words = format!(" failed {failures} of {runs} ({:.0}%)", rate * 100.0);
+        let runs = counted(runs_of(row), "run");
+        let mut words = format!(" failed {failures} of {runs} ({:.0}%)", rate * 100.0);
+        if runs_of(row) < repeats as usize {
+            words += &format!("; it skipped or did not run in the rest of the {repeats}");
+        }
         sentences.push(Sentence::new().foreign(row.title()).words(words));
     }
-    let is_steady =
-        |row: &Row| row.status == Status::Passed && row.attempts.len() >= repeats as usize;
     let steady = rated.iter().filter(|(_, row)| is_steady(row)).count();
     if steady > 0 {
         let (tests, runs) = (figure_of(steady, "test"), counted(repeats as usize, "run"));

@@ -121,7 +121,7 @@ impl<'a> Group<'a> {
             _ => "failed",
         };
         let subject = Sentence::new().words(figure_of(tests, "test")).words(" ");
-        let Detail { location, clue, message, .. } = self.detail();
+        let Detail { location, clue, message, stacks, .. } = self.detail();
         let first_line = message.as_deref().and_then(|message| message.lines().next());
         let first_line = plain::line(first_line.unwrap_or_default(), LONGEST_IN_A_HEADING);
         let asserted = location.filter(|_| matches!(lead.status, Status::Failed | Status::Flaky));
@@ -129,7 +129,10 @@ impl<'a> Group<'a> {
         let heading = if let Some(cause) = self.cause() {
             subject.words(format!("{verb}: {}", cause.describe()))
         } else if let Some(clue) = clue {
-            subject.words(format!("{verb}: ")).foreign(plain::line(&clue, LONGEST_IN_A_HEADING))
+            let (subject, clue) =
+                (subject.words(format!("{verb}: ")), plain::line(&clue, LONGEST_IN_A_HEADING));
+            // Where it hung is told in our own words.
+            if stacks.is_some() { subject.prose(clue) } else { subject.foreign(clue) }
         } else if let Some(place) = asserted {
             subject.words(format!("{verb} at ")).foreign(format!(
                 "{}:{}",

@@ -57,6 +57,9 @@ pub fn marks(row: &Row, ledger: &Ledger) -> Vec<Sentence> {
     if row.excused == Some(Excuse::Known) {
         marks.push(words("excused as a known failure"));
     }
+    if row.is_too_opaque_to_excuse {
+        marks.push(words("not excused, since a new failure inside it would not show"));
+    }
     marks.extend(row.quarantine.as_deref().map(of_quarantine));
     if !row.is_required {
         marks.push(words("not required"));
@@ -86,13 +89,16 @@ fn of_history(precedent: &Precedent, base: &str) -> Sentence {
     }
 }
 
-fn how_it_failed(Way { status, cause, file }: &Way) -> Sentence {
+fn how_it_failed(Way { status, cause, file, besides }: &Way) -> Sentence {
     let mut sentence = Sentence::new().words(status.as_a_verb());
     if let Some(file) = file {
         sentence = sentence.words(" in ").foreign(file);
     }
-    match cause {
-        Some(cause) => sentence.words(format!(" ({})", cause.describe())),
+    if let Some(cause) = cause {
+        sentence = sentence.words(format!(" ({})", cause.describe()));
+    }
+    match besides {
+        Some(besides) => sentence.words(format!(", with {}", besides.describe())),
         None => sentence,
     }
 }

@@ -29,7 +29,7 @@ pub fn reproduce(workload: &Workload, site: Site, tests: &[TestId], devices: &[u
     }
     let variables = &suite.resolved.variables;
     let own_lines = suite.resolved.settings.reproduce.iter().flatten();
-    lines.extend(own_lines.map(|line| variables.expand_for_a_shell(line)));
+    lines.extend(own_lines.map(|line| own_line(line, variables)));
     lines.push(last_line(&command, variables));
     lines.join("\n")
 }
@@ -42,6 +42,23 @@ fn pinning(suite: &PreparedSuite, devices: &[usize], site: Site) -> Option<Strin
         settings.extend(value.as_ref().map(|value| format!("{name}={}", value.display())));
     }
     if settings.is_empty() { None } else { Some(format!("pinned with {}", settings.join(" "))) }
+}
+
+/// One of the suite's `reproduce` lines, whose paths must not be this machine's either.
+fn own_line(line: &str, variables: &Variables) -> String {
+    // No shell would expand `${PWD}` in those quotes.
+    if line.contains('\'') {
+        return variables.expand_for_a_shell(line, str::to_owned);
+    }
+    let here = std::env::current_dir().unwrap_or_default();
+    let spell = |piece| match piece {
+        Piece::Text(text) => text,
+        Piece::Start => "${PWD}".to_owned(),
+        Piece::Variable(name) => format!("${{{name}}}"),
+    };
+    variables.expand_for_a_shell(line, |value| {
+        from_the_start(value, &here).into_iter().map(spell).collect()
+    })
 }
 
 fn last_line(command: &Command, variables: &Variables) -> String {

@@ -54,8 +54,8 @@ fn a_change_runs_its_jobs_on_each_runner_and_leaves_nothing_behind() {
         );
         repository.assert_ran("wavegate", &Vec::from_iter(ran.iter().map(String::as_str)));
         repository.assert_posted("wavegate", "success", "passed: 6 passed");
-        repository.assert_posted("wavegate", "success", "`blas`: `blas/gemm.cpp` changed");
-        repository.assert_posted("wavegate", "success", "does not affect them: `fft`");
+        repository.assert_posted("wavegate", "success", "blas: blas/gemm.cpp changed");
+        repository.assert_posted("wavegate", "success", "does not affect them: fft");
         repository.scratch.shell("! grep wavegate-job left && grep -q wavegate left").exits(0);
         repository.scratch.shell("! grep -r 'another repository' store").exits(0);
     });

@@ -60,6 +60,49 @@ fn only_a_failure_of_the_same_status_cause_and_file_is_excused() {
 }
 
 #[test]
+fn a_known_failure_hides_no_new_trouble_in_its_process() {
+    let wrapper =
+        r#""$@"; status=$?; [ -z "$LEAK" ] || echo '==1== ERROR SUMMARY: 1 errors'; exit $status"#;
+    for (name, value, told) in [
+        ("FAULT_ENVIRONMENT", "bad-tear-down", "then a set-up or tear-down failed"),
+        ("FAULT_START_UP", "doom", "then the process crashed"),
+        ("LEAK", "1", "valgrind reported 1 error"),
+    ] {
+        let settings = "known-failures: warn, wrapper: ['${CONFIG_DIR}/check']";
+        let mut project = Project::with_faults("gtest", &["fail"], settings);
+        record_the_base(project.script("check", wrapper));
+        project.run(RUN).exits(0);
+        project.env(name, value).run(RUN).exits(1).prints(told);
+        // Once the base branch has that too, it is known.
+        record_the_base(&project);
+        project.run(RUN).exits(0);
+    }
+}
+
+#[test]
+fn a_known_failure_hides_no_new_failure_of_its_pytest_fixture() {
+    let test = |scope, tear_down| {
+        format!(
+            "import pytest\n@pytest.fixture(scope='{scope}')\ndef device(): yield; {tear_down}\n\
+             def test_a(device): assert False"
+        )
+    };
+    for scope in ["function", "session"] {
+        let project = with_base(&[("tests/test_a.py", &test(scope, "pass"))]);
+        project.write("tests/test_a.py", test(scope, "assert False, 'leaked'"));
+        project.run(RUN).exits(1).prints("then in its tear-down: AssertionError: leaked");
+    }
+}
+
+#[test]
+fn a_command_that_fails_as_on_the_base_says_why_it_gates() {
+    let project =
+        Project::with_suites("s: { kind: command, known-failures: warn, tests: { a: ['false'] } }");
+    record_the_base(&project);
+    project.run("run --history h.db").exits(1).prints("not excused, since a new failure inside it");
+}
+
+#[test]
 fn the_plan_carries_it_so_that_a_shard_without_history_exits_as_the_gate_does() {
     let project = with_a_known_failure();
     project.run("plan --history h.db --out plan.json").exits(0);

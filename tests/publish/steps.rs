@@ -176,5 +176,5 @@ fn a_cancelled_step_leaves_results_to_publish() {
     assert_eq!(run.wait().unwrap().code(), Some(3));
     finish(&workflow, "publish", &[("JOBS_RESULT", "cancelled")]).exits(3);
     assert_has(&workflow.comment(), "`cpu_linux` shard 1/1 is unfinished");
-    assert_has(&workflow.comment(), "`slow` not-run");
+    assert_has(&workflow.comment(), "was cancelled by `SIGINT` (`slow`)");
 }

@@ -195,7 +195,7 @@ impl Step {
         if let Err(cause) = self.write_page(&ledger) {
             terminal::warn(Error::writing(&self.files.page(), cause));
         }
-        if Context::from_env()?.is_default_branch() && ledger.policy.uses_history {
+        if Context::from_env()?.is_default_branch() && ledger.policy.may_be_recorded() {
             match history::record(&self.files.history(), &ledger, None) {
                 Ok(()) => runner::set_outputs([("history-recorded", true.to_string())])?,
                 Err(error) => terminal::warn(error),

@@ -55,7 +55,10 @@ pub fn rows(blank: &Row, record: &Record, policy: Policy) -> Vec<Row> {
 /// Whether the cases' rows can take the place of their command's. One of them must have its status,
 /// so that the verdict is at least as bad without it.
 pub fn can_replace(cases: &[Row], command: &Row) -> bool {
-    let fails_by_itself = command.failure.as_ref().is_some_and(|failure| failure.fails_by_itself);
+    let fails_by_itself = command
+        .failure
+        .as_ref()
+        .is_some_and(|failure| failure.fails_by_itself || failure.besides.is_some());
     let hides_nothing = |case: &Row| case.excused.is_none() || !fails_by_itself;
     cases.iter().any(|case| case.status == command.status && hides_nothing(case))
 }

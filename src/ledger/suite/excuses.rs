@@ -30,7 +30,10 @@ impl<'a> Excuser<'a> {
         if went_wrong && quarantine.is_some_and(|item| !item.expired) {
             row.excused = Some(Excuse::Quarantine);
         } else if self.is_known(row) {
-            row.excused = Some(Excuse::Known);
+            match row.nature {
+                Nature::Case | Nature::CaseOfACommand => row.excused = Some(Excuse::Known),
+                Nature::Opaque | Nature::Container => row.is_too_opaque_to_excuse = true,
+            }
         }
         row.quarantine = quarantine.cloned().map(Box::new);
     }
@@ -39,8 +42,6 @@ impl<'a> Excuser<'a> {
         let (Some(way), Some(failures)) = (row.way(), self.excuses.known.get(&*row.name)) else {
             return false;
         };
-        self.excuses_known_failures
-            && matches!(row.nature, Nature::Case | Nature::CaseOfACommand)
-            && row.own_among(failures) == Some(&way)
+        self.excuses_known_failures && row.own_among(failures) == Some(&way)
     }
 }

@@ -3,7 +3,7 @@
 use super::Watch;
 use super::death::{Death, cut_off, cut_short};
 use crate::journal::Ending;
-use crate::model::{Cause, Detail, Outcome};
+use crate::model::{Besides, Cause, Detail, Outcome};
 use crate::process::Exit;
 use crate::run::report::{Observed, Report};
 use crate::run::schedule::TestId;
@@ -13,7 +13,9 @@ impl Watch<'_> {
         let test = *self.wanted.values().next().expect("a batch has a test");
         let ended_well = self.ended_well(death);
         let mut last = match (self.result.take(), self.current.take(), death) {
-            (Some(failure), ..) if failure.outcome.is_failure() => self.with_set_up(failure),
+            (Some(failure), ..) if failure.outcome.is_failure() => {
+                self.with_its_surroundings(failure, death)
+            }
             (_, _, Death::Cancelled(reason)) => cut_off(test, reason),
             (_, Some(current), _) => cut_short(current, death),
             (Some(result), None, _) if !ended_well => self.with_bad_exit(result, death),
@@ -22,6 +24,7 @@ impl Watch<'_> {
         };
         if let Some(process_error) = &self.process_error {
             last.detail.lead_with(process_error);
+            last.detail.besides = Some(Besides::Wrapper);
         }
         last.began = self.spawned;
         last.duration = self.spawned.elapsed();
@@ -43,6 +46,24 @@ impl Watch<'_> {
             result.detail.message = stray.reason;
         }
         result
+    }
+
+    /// Whatever else went wrong is told too, or an excuse for the failure would hide it.
+    fn with_its_surroundings(&self, mut failure: Observed, death: &Death) -> Observed {
+        let ended_badly = matches!(death, Death::Exited(Exit::Crash(_)) | Death::TimedOut(_));
+        match &self.outside {
+            Some(outside) if outside.is_set_up => return self.with_set_up(failure),
+            Some(outside) => {
+                failure.detail.end_with(&format!("then {}", outside.describe()));
+                failure.detail.besides = Some(Besides::TearDown);
+            }
+            None if ended_badly && failure.outcome == Outcome::Failed => {
+                failure.detail.end_with(&format!("then the process {}", death.describe()));
+                failure.detail.besides = Some(Besides::Exit);
+            }
+            None => {}
+        }
+        failure
     }
 
     /// No retry may make up for a set-up that failed before it.
