@@ -125,6 +125,18 @@ fn failed_remembers_the_failures_that_a_narrower_run_left_out() {
 }
 
 #[test]
+fn failed_tells_an_entry_that_is_filtered_out_from_one_that_is_turned_off() {
+    let project = Project::with_suites(
+        "a: { kind: catch2, binaries: bin/a, manifests: g.yaml }, b: { kind: command, tests: { c: [test, -e, fixed] } }",
+    );
+    project.fixture("catch2", "bin/a", &["fail - int"]).write("g.yaml", "g:\n  fail:\n");
+    project.run("run --out first").exits(1);
+    project.write("fixed", "").run("run --failed first --filter c").exits(0);
+    project.write("g.yaml", "g:\n  fail: { disabled: [linux] }\n");
+    project.run("run --failed first").exits(3).prints("or cannot run: fail - int");
+}
+
+#[test]
 fn repeat_counts_no_skip_as_a_run_and_is_never_recorded() {
     for skips_if in ["-e", "! -e"] {
         let project =

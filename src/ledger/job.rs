@@ -8,7 +8,7 @@ use super::problem::ProblemKind;
 use super::row::Row;
 use super::shard::ShardEvidence;
 use super::suite::SuiteEvidence;
-use super::{devices, speed};
+use super::{devices, rerun, speed};
 use crate::journal::Journal;
 use crate::model::{Shard, Status};
 use crate::plan::{Excluded, Roster, SuiteListings, gaps_in_manifests};
@@ -64,6 +64,10 @@ impl<'a> JobEvidence<'a> {
             account.rows.extend(excluded.map(|entry| self.excluded_row(entry)));
             for gap in gaps_in_manifests(context.plan, context.job) {
                 account.problems.push(context.problem(ProblemKind::NothingPassed, gap.to_string()));
+            }
+            // Any other problem may be why they did not run.
+            if account.problems.is_empty() {
+                account.problems = rerun::problems(context, &account);
             }
         }
         account

@@ -2,11 +2,14 @@
 
 use std::collections::HashSet;
 
+use super::account::Account;
+use super::context::Context;
+use super::problem::{Problem, ProblemKind};
 use super::row::{Nature, Row};
 use super::whole::Ledger;
-use crate::model::{Rule, Status, counted, some_of};
-use crate::plan::{Plan, SuitePlan};
-use crate::select::{Namesake, Rerun};
+use crate::model::{Rule, Status, counted, entry_names, some_of};
+use crate::plan::Plan;
+use crate::select::{Namesake, Rerun, SuiteRerun};
 
 const MOST_NAMED: usize = 5;
 
@@ -60,18 +63,41 @@ fn still_owed(ledger: &Ledger, plan: &Plan) -> Rerun {
     owed
 }
 
-/// What is to be said if tests that were to run again did not, other than by the user's choice.
-pub fn missing(suite: &SuitePlan, rows: &[Row], commands: &[Row]) -> Option<String> {
-    let rerun = suite.rules.rerun.as_ref()?;
-    let all = || rows.iter().chain(commands);
-    let is_accounted_for = |row: &&Row| row.rule.is_none_or(Rule::is_of_a_selector);
-    let found: HashSet<&str> = all().filter(is_accounted_for).map(|row| &*row.name).collect();
-    let run = all().filter(|row| !row.attempts.is_empty());
-    let wanted = rerun.names().chain(run.flat_map(|command| rerun.cases_of(&command.name)));
-    let missing = Vec::from_iter(wanted.filter(|name| !found.contains(name)));
-    if missing.is_empty() {
-        return None;
+/// Tests that were to run again in one job and did not, other than by the user's choice.
+pub(super) fn problems(context: &Context, account: &Account) -> Vec<Problem> {
+    let planned = context.job.suites.iter();
+    let planned = planned.filter_map(|suite| Some((&*suite.name, suite.rules.rerun.as_ref()?)));
+    // A suite whose entries are all excluded has their rows, and no place in the job.
+    let has_rows = |(suite, _): &(&str, _)| account.rows.iter().any(|row| row.suite == *suite);
+    let mut problems = Vec::new();
+    for (suite, rerun) in planned.chain(context.plan.postponed.iter().filter(has_rows)) {
+        let rows = account.rows.iter().chain(&account.commands);
+        let missing = missing(rerun, &Vec::from_iter(rows.filter(|row| row.suite == suite)));
+        if missing.is_empty() {
+            continue;
+        }
+        let message = format!(
+            "{}: {} that --failed was to run cannot be found here, or cannot run: {}",
+            context.label(suite),
+            counted(missing.len(), "test"),
+            some_of(&missing, MOST_NAMED)
+        );
+        problems.push(context.problem(ProblemKind::Absent, message));
     }
-    let (tests, names) = (counted(missing.len(), "test"), some_of(&missing, MOST_NAMED));
-    Some(format!("{tests} that --failed was to run cannot be found here, or cannot run: {names}"))
+    problems
+}
+
+fn missing<'a>(rerun: &'a SuiteRerun, rows: &[&Row]) -> Vec<&'a str> {
+    let accounted_for = rows.iter().filter(|row| row.rule.is_none_or(Rule::is_of_a_selector));
+    let accounted_for: HashSet<&str> = accounted_for.map(|row| &*row.name).collect();
+    // The row of an excluded entry stands for its instances, and that of a suite for all its tests.
+    let excluded = rows.iter().filter(|row| row.rule.is_some_and(Rule::is_of_a_selector));
+    let excluded: HashSet<&str> = excluded.map(|row| &*row.name).collect();
+    let is_missing = |name: &&str| {
+        !accounted_for.contains(name)
+            && !entry_names(name).chain(["*"]).any(|entry| excluded.contains(entry))
+    };
+    let run = rows.iter().filter(|row| !row.attempts.is_empty());
+    let cases = run.flat_map(|command| rerun.cases_of(&command.name));
+    rerun.names().chain(cases).filter(is_missing).collect()
 }

@@ -55,6 +55,10 @@ impl Rerun {
         self.by_suite.keys().map(String::as_str)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &SuiteRerun)> {
+        self.by_suite.iter().map(|(suite, rerun)| (suite.as_str(), rerun))
+    }
+
     pub fn has_suite(&self, suite: &str) -> bool {
         self.by_suite.contains_key(suite)
     }
@@ -151,7 +155,7 @@ impl SuiteRerun {
         self.tests.keys().map(String::as_str)
     }
 
-    pub fn cases_of(&self, command: &str) -> impl Iterator<Item = &str> {
+    pub fn cases_of<'a>(&'a self, command: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         self.cases.get(command).into_iter().flatten().map(String::as_str)
     }
 

@@ -13,11 +13,11 @@ use super::absences::Absences;
 use super::account::Account;
 use super::context::Context;
 use super::counts::Counts;
+use super::history;
 use super::listings::{BinaryListings, SEED_HINT};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::shard::ShardEvidence;
-use super::{history, rerun};
 use crate::model::{Cards, Cause, FlakyPolicy, Status, counted};
 use crate::plan::{Roster, SuiteListings, gap_in_suite};
 
@@ -98,8 +98,6 @@ impl<'a> SuiteEvidence<'a> {
             && context.is_whole
         {
             account.vanished = history::vanished(context, &listed, &rows, &account.commands);
-            let missing = rerun::missing(self.roster.suite, &rows, &account.commands);
-            account.problems.extend(missing.map(|why| self.problem(ProblemKind::Absent, &why)));
             if policy.judges_suites {
                 let (settings, rows, found_groups) = (&settings, &*rows, &found_groups);
                 account
