@@ -65,8 +65,10 @@ impl List {
                 }
                 Err(why) => {
                     let name = &suite.name;
-                    list.unasked
-                        .push(format!("only its binaries know the tests of suite {name}: {why}"));
+                    list.unasked.push(format!(
+                        "only its binaries know the tests of suite {name}, \
+                         and they cannot all be asked: {why}"
+                    ));
                 }
             }
         }

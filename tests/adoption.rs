@@ -95,6 +95,20 @@ fn libraries_that_are_not_built_yet_keep_to_their_own_binaries() {
 }
 
 #[test]
+fn init_tells_of_a_tree_that_it_leaves_out_and_of_files_that_git_ignores() {
+    let project = Project::new();
+    project.write("test_categories.yaml", "test_categories:\n  quick:\n    test_patterns: ['*']\n");
+    project.fixture("gtest", "build/unit", &["pass"]);
+    project.write("build/CTestTestfile.cmake", "add_test(script false)").write(".gitignore", ".*");
+    project.shell("git init --quiet").exits(0);
+    let outcome = project.run("init").exits(0);
+    assert!(!outcome.stderr.contains("git ignores wavegate.yml"));
+    outcome
+        .warns("add a suite of `kind: ctest` with `binaries: build`")
+        .warns("git ignores .github/workflows/gpu-tests.yml");
+}
+
+#[test]
 fn init_ends_with_a_command_that_works() {
     let project = Project::new();
     project.fixture("gtest", "my app/build/unit", &["pass"]);

@@ -37,6 +37,8 @@ fn mistakes_in_a_build() -> Vec<Outcome> {
     let shards = Project::with_faults("gtest", &["a", "b"], "");
     vec![
         tree.run("run"),
+        Project::with_suites("s: { kind: gtest, binaries: unbuilt }").run("run"),
+        Project::with_faults("gtest", &["pass"], "profile: { tool: self }").run("run"),
         Project::with_faults("gtest", &["skip"], "").run("run --history none.db"),
         Project::with_faults("gtest", &["pass"], "").run("run --filter typo"),
         Project::with_faults("catch2", &["pass"], "manifests: g.yaml")

@@ -69,13 +69,7 @@ async fn start(reusable: &[Reusable]) -> Result<&'static str> {
             Creation::LeftAlone => terminal::warn(format!("{path} exists, and is left as it is")),
         }
     }
-    if git::text(Path::new("."), &["rev-parse", "--show-prefix"]).is_ok_and(|path| !path.is_empty())
-    {
-        terminal::warn(
-            "GitHub reads workflows only at the top of a repository; \
-             move .github there, and in gpu-tests.yml give the config's path as `config`",
-        );
-    }
+    warn_if_github_will_not_see(&starter);
     let left_alone = reusable.iter().filter(|each| each.freshness != Freshness::Missing);
     left_alone.filter_map(complaint).for_each(terminal::warn);
     if let Err(error) = SourceFlags::default().project() {
@@ -84,6 +78,23 @@ async fn start(reusable: &[Reusable]) -> Result<&'static str> {
     terminal::say("before you push, check that `setup` in gpu-tests.yml builds your tests");
     let can_run_here = !survey.suites.is_empty() && !starter.has_several_runners;
     Ok(if can_run_here { "wavegate run" } else { "wavegate plan" })
+}
+
+fn warn_if_github_will_not_see(starter: &Starter) {
+    let here = Path::new(".");
+    if git::text(here, &["rev-parse", "--show-prefix"]).is_ok_and(|path| !path.is_empty()) {
+        terminal::warn(
+            "GitHub reads workflows only at the top of a repository; \
+             move .github there, and in gpu-tests.yml give the config's path as `config`",
+        );
+    }
+    for path in starter.files.iter().map(|file| portable(&file.path)) {
+        if git::text(here, &["check-ignore", "--quiet", &path]).is_ok() {
+            terminal::warn(format!(
+                "git ignores {path}; add what init wrote with `git add --force`"
+            ));
+        }
+    }
 }
 
 fn tell_of(survey: &Survey) {
@@ -95,6 +106,12 @@ fn tell_of(survey: &Survey) {
         );
     } else {
         terminal::say(&format!("found {}: {}", counted(names.len(), "suite"), names.join(", ")));
+    }
+    for tree in &survey.unused_trees {
+        terminal::warn(format!(
+            "the suites follow the manifests, so they lack any other CTest entries of {tree}, and \
+             all its properties; for those, add a suite of `kind: ctest` with `binaries: {tree}`"
+        ));
     }
     for file in &survey.unpaired {
         terminal::warn(format!(

@@ -49,9 +49,6 @@ pub struct Row {
     pub is_required: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excused: Option<Excuse>,
-    /// It fails as on the base branch, and gates because a new failure inside it would not show.
-    #[serde(skip)]
-    pub is_too_opaque_to_excuse: bool,
     /// The item that it is in, whatever its status.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quarantine: Option<Box<Quarantine>>,
@@ -127,6 +124,11 @@ impl Row {
             && job.name.as_deref() == self.job.as_deref()
     }
 
+    /// Whether it is one case, so that how it failed says which failure that is.
+    pub fn is_a_case(&self) -> bool {
+        matches!(self.nature, Nature::Case | Nature::CaseOfACommand)
+    }
+
     /// `None` unless it is a failure.
     pub fn way(&self) -> Option<Way> {
         let location = self.failure.as_ref().and_then(|failure| failure.location.as_ref());
@@ -170,7 +172,6 @@ impl Row {
             gating: true,
             is_required: true,
             excused: None,
-            is_too_opaque_to_excuse: false,
             quarantine: None,
             failure_rate: None,
             manifest: None,

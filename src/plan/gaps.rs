@@ -134,7 +134,9 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteListings]) -> Option<Gap> {
     match listed.iter().filter_map(SuiteListings::highest_rank).max() {
         None | Some(Rank::Excluded) => {
             let help = listed.iter().find_map(|suite| suite.help_with_hidden(&selection.filters));
-            Some(Gap::Unmatched { what: "the selection".to_owned(), help })
+            let help =
+                help.unwrap_or("`wavegate explain '*'` tells what leaves each out".to_owned());
+            Some(Gap::Unmatched { what: "the selection".to_owned(), help: Some(help) })
         }
         Some(Rank::ShortOfGpus) => Some(Gap::TooFewGpus),
         Some(Rank::InNoCategory | Rank::InACategory) => None,

@@ -62,10 +62,8 @@ pub fn pair(files: &[PathBuf], binaries: &[PathBuf]) -> Vec<Library> {
     }
     let mut libraries = Vec::from_iter(by_name.into_values());
     for binary in binaries {
-        let named = libraries.iter_mut().filter(|library| has_name(binary, &library.name));
-        // `hip-blas` is a better fit than `blas`.
-        if let Some(library) = named.min_by_key(|library| Reverse(library.name.len())) {
-            library.binaries.push(binary.clone());
+        if let Some(owner) = owner_of(binary, &libraries) {
+            libraries[owner].binaries.push(binary.clone());
         }
     }
     // A project of one library need not put its name on anything.
@@ -76,6 +74,25 @@ pub fn pair(files: &[PathBuf], binaries: &[PathBuf]) -> Vec<Library> {
         only.binaries = binaries.to_vec();
     }
     libraries
+}
+
+/// Of several libraries in its path, the outermost: `hipcub/test/rocprim` tests hipcub's use of
+/// rocprim. But a library whose sources are inside the other's is a part of it, and owns its own.
+fn owner_of(binary: &Path, libraries: &[Library]) -> Option<usize> {
+    let named = (0..libraries.len()).filter(|&each| has_name(binary, &libraries[each].name));
+    let named = Vec::from_iter(named);
+    let has_a_named_part = |&whole: &usize| {
+        let others = named.iter().filter(|&&other| other != whole);
+        others
+            .flat_map(|&other| &libraries[other].files)
+            .any(|file| has_name(file, &libraries[whole].name))
+    };
+    named.iter().copied().min_by_key(|each| {
+        let name = &libraries[*each].name;
+        let folders_below = binary.ancestors().filter(|folder| has_name(folder, name)).count();
+        // `hip-blas` is a better fit than `blas`.
+        (has_a_named_part(each), Reverse(folders_below), Reverse(name.len()))
+    })
 }
 
 /// The innermost name in its path that a binary has too, or else the innermost.
@@ -154,6 +171,19 @@ mod tests {
         let files = ["miopen/driver/test_categories.yaml", "ci/rccl_categories.yaml"];
         let binaries = ["bin/MIOpen/conv", "bin/rccl-UnitTests"];
         let expected = ["miopen: bin/MIOpen/conv", "rccl: bin/rccl-UnitTests"];
+        assert_eq!(paired(&files, &binaries), expected);
+    }
+
+    #[test]
+    fn of_two_names_in_a_path_the_outer_owns_it_unless_the_inner_is_its_part() {
+        let files = ["hipcub/test_categories.yaml", "rocprim/test_categories.yaml"];
+        let binaries = ["build/hipcub/rocprim/a", "build/rocprim/b"];
+        let expected = ["hipcub: build/hipcub/rocprim/a", "rocprim: build/rocprim/b"];
+        assert_eq!(paired(&files, &binaries), expected);
+
+        let files = ["blas/test_categories.yaml", "blas/tensile/test_categories.yaml"];
+        let binaries = ["build/blas/a", "build/blas/tensile/b"];
+        let expected = ["blas: build/blas/a", "tensile: build/blas/tensile/b"];
         assert_eq!(paired(&files, &binaries), expected);
     }
 

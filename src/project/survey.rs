@@ -56,6 +56,8 @@ pub struct Survey {
     pub suites: Vec<Suite>,
     /// Category files for which no binary was found, though others were.
     pub unpaired: Vec<PathBuf>,
+    /// CTest trees that are no suite, because manifests describe the programs in them.
+    pub unused_trees: Vec<String>,
 }
 
 impl Survey {
@@ -71,7 +73,11 @@ impl Survey {
                 debug!("taking the tests that CTest lists, so no program is looked at by itself");
                 survey.suites.push(tree);
             }
-            _ => survey.add_programs(&files, &manifests),
+            tree => {
+                let folders = tree.and_then(|tree| tree.base.settings.binaries);
+                survey.unused_trees = folders.into_iter().flatten().collect();
+                survey.add_programs(&files, &manifests);
+            }
         }
         for kind in Kind::all().filter(|kind| !has_programs(*kind)) {
             let mut folders = folders_of(kind, &files);

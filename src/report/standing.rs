@@ -57,8 +57,8 @@ pub fn marks(row: &Row, ledger: &Ledger) -> Vec<Sentence> {
     if row.excused == Some(Excuse::Known) {
         marks.push(words("excused as a known failure"));
     }
-    if row.is_too_opaque_to_excuse {
-        marks.push(words("not excused, since a new failure inside it would not show"));
+    if Standing::of(row) == Standing::OnBase && row.status.is_failure() && !row.is_a_case() {
+        marks.push(words("a new failure inside it would look the same"));
     }
     marks.extend(row.quarantine.as_deref().map(of_quarantine));
     if !row.is_required {

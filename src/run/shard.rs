@@ -288,7 +288,11 @@ fn record_listings(
         if listing.tests.is_empty()
             && !binaries.iter().any(|other| other.listing.is_inside(listing))
         {
-            recorder.note(&format!("{} lists no test", listing.binary))?;
+            let mut note = format!("{} lists no test", listing.binary);
+            if suite.resolved.plan.kind.has_trees() {
+                note += "; is it a CMake build folder, configured with its tests on?";
+            }
+            recorder.note(&note)?;
         }
     }
     Ok(binaries)

@@ -132,6 +132,9 @@ fn filter_help<'a>(filter: &Glob, names: impl Iterator<Item = &'a str>) -> Strin
         _ if written.contains(',') => {
             "a name can hold commas, so give each pattern its own --filter".to_owned()
         }
+        _ if written.starts_with('*') && written.ends_with('*') => {
+            "`wavegate list` prints the names that it can match".to_owned()
+        }
         _ => "a filter matches whole names, so put `*` around a part of one".to_owned(),
     }
 }

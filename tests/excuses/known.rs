@@ -99,7 +99,10 @@ fn a_command_that_fails_as_on_the_base_says_why_it_gates() {
     let project =
         Project::with_suites("s: { kind: command, known-failures: warn, tests: { a: ['false'] } }");
     record_the_base(&project);
-    project.run("run --history h.db").exits(1).prints("not excused, since a new failure inside it");
+    project
+        .run("run --history h.db")
+        .exits(1)
+        .prints("a new failure inside it would look the same");
 }
 
 #[test]

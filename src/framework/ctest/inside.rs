@@ -127,7 +127,7 @@ impl Opener<'_> {
             self.search.resolve(&entry.command).map_err(|why| Inside::NotBuilt { why })?;
         let Some(support) = self.search.support_for(&command.program) else {
             return Err(whole(
-                "its program is a script, or otherwise no GoogleTest or Catch2 binary",
+                "its program is a script, or a binary of neither GoogleTest nor Catch2 2 or 3",
             ));
         };
         if let Some(obstacle) = &properties.obstacle {

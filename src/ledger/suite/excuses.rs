@@ -1,6 +1,6 @@
 //! Which rows have an excuse. `not-run` never has.
 
-use crate::ledger::row::{Nature, Row};
+use crate::ledger::row::Row;
 use crate::model::{Cards, Excuse, Excuses, Listed, Runner, Status};
 use crate::plan::Roster;
 
@@ -30,10 +30,7 @@ impl<'a> Excuser<'a> {
         if went_wrong && quarantine.is_some_and(|item| !item.expired) {
             row.excused = Some(Excuse::Quarantine);
         } else if self.is_known(row) {
-            match row.nature {
-                Nature::Case | Nature::CaseOfACommand => row.excused = Some(Excuse::Known),
-                Nature::Opaque | Nature::Container => row.is_too_opaque_to_excuse = true,
-            }
+            row.excused = Some(Excuse::Known);
         }
         row.quarantine = quarantine.cloned().map(Box::new);
     }
@@ -42,6 +39,6 @@ impl<'a> Excuser<'a> {
         let (Some(way), Some(failures)) = (row.way(), self.excuses.known.get(&*row.name)) else {
             return false;
         };
-        self.excuses_known_failures && row.own_among(failures) == Some(&way)
+        self.excuses_known_failures && row.is_a_case() && row.own_among(failures) == Some(&way)
     }
 }
