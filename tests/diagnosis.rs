@@ -38,7 +38,7 @@ fn a_hang_is_placed_by_either_debugger_also_behind_a_wrapper() {
             "{failure:#}"
         );
         assert_eq!(failure["stacks"].as_str().unwrap().matches("Process ").count(), 2);
-        project.run("report --format markdown").prints("#### 1 test timed out: `hung in ");
+        project.run("report --format markdown").prints("#### 1 test timed out: hung in `");
     }
 }
 
