@@ -15,7 +15,7 @@ usage: scripts/install.sh GROUP...
 
   example    a compiler, OpenCL on the CPU, Catch2, GoogleTest and pytest
   catch2-3   Catch2 3 beside the system's Catch2 (needs micromamba)
-  cmake      the newest CMake beside the system's, and not on PATH (needs micromamba)
+  cmake      CMake 3.31 and the newest beside the system's, and not on PATH (needs micromamba)
   googletest GoogleTest's source, with its samples and its own tests
   suites     piglit, valgrind, gdb, eu-stack, Open MPI, lit, the newest pytest, and pyopencl with its tests
   hip        hipcc, for examples/hip
@@ -201,6 +201,8 @@ group_catch2-3() {
 group_cmake() {
   from_conda cmake 4.4.4
   ln -sfn cmake-4.4.4 "$conda/cmake"
+  # Its ctest obeys properties that it does not list.
+  from_conda cmake 3.31.6
 }
 
 group_googletest() {

@@ -47,16 +47,31 @@ fn on_gpus(gpus: &[&str], runner: &str, tests: &str, settings: &str) -> Project 
     project
 }
 
+const NEWEST_CMAKE: &str = "cmake";
+const CMAKE_3_31: &str = "cmake-3.31.6";
+
 fn use_the_newest_cmake(project: &mut Project) {
-    let folder = tools().join("conda/cmake/bin");
+    use_cmake(project, NEWEST_CMAKE);
+}
+
+fn use_cmake(project: &mut Project, package: &str) {
+    let folder = tools().join("conda").join(package).join("bin");
     assert!(folder.exists(), "run scripts/install.sh cmake");
     project.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
 }
 
 /// Runs CTest in `build`, and gives its results as `Outcome::statuses_without_variants` does ours.
 fn ctest(project: &Project, flags: &str) -> Vec<String> {
+    statuses_in(&printed_by_ctest(project, flags))
+}
+
+fn printed_by_ctest(project: &Project, flags: &str) -> String {
     // It would go by what it remembers of the last run.
-    let printed = project.shell(&format!("cd build; rm -rf Testing; ctest {flags}")).stdout;
+    let outcome = project.shell(&format!("cd build; rm -rf Testing; ctest {flags}"));
+    outcome.stdout + &outcome.stderr
+}
+
+fn statuses_in(printed: &str) -> Vec<String> {
     let result = Regex::new(r"(?m)^ *\d+/\d+ Test +#\d+: (.+?) \.+[ *]+(.+)$").unwrap();
     let line = |found: Captures| {
         let words = [
@@ -68,11 +83,10 @@ fn ctest(project: &Project, flags: &str) -> Vec<String> {
             ("Exception", "crashed"),
             ("Failed", "failed"),
         ];
-        let (_, status) =
-            words.iter().find(|(word, _)| found[2].starts_with(word)).expect(&printed);
+        let (_, status) = words.iter().find(|(word, _)| found[2].starts_with(word)).expect(printed);
         format!("{}: {status}", &found[1])
     };
-    let mut lines: Vec<String> = result.captures_iter(&printed).map(line).collect();
+    let mut lines: Vec<String> = result.captures_iter(printed).map(line).collect();
     lines.sort();
     lines
 }
@@ -256,10 +270,12 @@ fn a_tree_that_cmake_cannot_read_is_named_with_the_cause() {
 #[ignore = "needs CMake from conda-forge: scripts/install.sh cmake"]
 fn a_test_that_times_out_is_warned_by_its_signal() {
     let tests = "sh_test(a \"trap 'touch warned' USR1\\nsleep 60 & wait\" TIMEOUT 1 TIMEOUT_SIGNAL_NAME SIGUSR1)";
-    let mut project = written(tests, "");
-    use_the_newest_cmake(&mut project);
-    assert_eq!(project.run("run --format json").exits(1).statuses(), ["a: timed-out"]);
-    assert!(project.path("build/warned").exists());
+    for cmake in [NEWEST_CMAKE, CMAKE_3_31] {
+        let mut project = written(tests, "");
+        use_cmake(&mut project, cmake);
+        assert_eq!(project.run("run --format json").exits(1).statuses(), ["a: timed-out"]);
+        assert!(project.path("build/warned").exists(), "{cmake}");
+    }
 }
 
 #[test]

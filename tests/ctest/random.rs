@@ -9,10 +9,13 @@ use fastrand::Rng;
 
 use self::trace::Trace;
 use self::tree::Tree;
-use super::{ctest, suite, use_the_newest_cmake};
+use super::{CMAKE_3_31, NEWEST_CMAKE, printed_by_ctest, statuses_in, suite, use_cmake};
 use crate::support::{Outcome, Project, for_each_seed};
 
 const WORKERS: usize = 4;
+
+/// What 3.31 says as it abandons a run after a `TIMEOUT_AFTER_MATCH`. No tree has a stop time.
+const ABANDONED: &str = "The stop time has been passed";
 
 struct Selection {
     theirs: &'static str,
@@ -37,7 +40,17 @@ struct Overlaps {
     ours: BTreeSet<&'static str>,
 }
 
-fn compare(seed: u64, is_newest: bool) -> Overlaps {
+/// `None` if CTest went wrong.
+fn ctest(project: &Project, flags: &str) -> Option<Vec<String>> {
+    let printed = printed_by_ctest(project, flags);
+    if printed.contains(ABANDONED) {
+        return None;
+    }
+    Some(statuses_in(&printed))
+}
+
+/// Without `cmake`, the system's is used.
+fn compare(seed: u64, cmake: Option<&str>) -> Option<Overlaps> {
     let mut random = Rng::with_seed(seed);
     let tree = Tree::new(&mut random);
     let selection = random.choice(&SELECTIONS).unwrap();
@@ -45,21 +58,21 @@ fn compare(seed: u64, is_newest: bool) -> Overlaps {
     let mut project = Project::with_suites(&suite(&format!("args: {:?}", Vec::from_iter(args))));
     let root = project.root().display().to_string();
     project.env("ROOT", &root).env("TRACE", format!("{root}/trace")).write("trace", "");
-    if is_newest {
-        use_the_newest_cmake(&mut project);
+    if let Some(package) = cmake {
+        use_cmake(&mut project, package);
     }
     tree.write(&project);
     let files = project.shell("cat build/CTest*.cmake build/below/*").stdout;
     println!("seed {seed}, with `{}`:\n{files}", selection.theirs);
     let run = |flags: &str| project.run(&format!("run --format json {} {flags}", selection.ours));
 
-    let mut expected = ctest(&project, selection.theirs);
+    let mut expected = ctest(&project, selection.theirs)?;
     expected.retain(|line| !line.ends_with("excluded"));
     let in_turn = Trace::take(&project);
     let report = run("--jobs 1");
     if expected.is_empty() {
         assert_ne!(report.code, Some(0));
-        return Overlaps::default();
+        return Some(Overlaps::default());
     }
     check(&report, &expected);
     let ours = Trace::take(&project);
@@ -70,7 +83,7 @@ fn compare(seed: u64, is_newest: bool) -> Overlaps {
     assert_eq!(ours.breaches(&tree, 1), [""; 0]);
     assert_eq!(ours.seen, in_turn.seen);
 
-    ctest(&project, &format!("{} -j {WORKERS}", selection.theirs));
+    ctest(&project, &format!("{} -j {WORKERS}", selection.theirs))?;
     let theirs = Trace::take(&project);
     check(&run(&format!("--jobs {WORKERS}")), &expected);
     let ours = Trace::take(&project);
@@ -83,7 +96,7 @@ fn compare(seed: u64, is_newest: bool) -> Overlaps {
         assert_eq!(Trace::take(&project).breaches(&tree, WORKERS), [""; 0], "in shard {shard}");
     }
     check(&project.run("report --format json"), &expected);
-    Overlaps { theirs: theirs.overlaps(&tree), ours: ours.overlaps(&tree) }
+    Some(Overlaps { theirs: theirs.overlaps(&tree), ours: ours.overlaps(&tree) })
 }
 
 /// CTest does not mention what it has not selected.
@@ -99,9 +112,13 @@ fn check(report: &Outcome, expected: &[String]) {
     }
 }
 
-fn compare_all(is_newest: bool) {
+fn compare_all(cmake: Option<&str>) {
     let mut all = Overlaps::default();
-    for overlaps in for_each_seed(0..40, |seed| compare(seed, is_newest)) {
+    let seeds = Vec::from_iter(for_each_seed(0..40, |seed| compare(seed, cmake)));
+    let unsound = seeds.iter().filter(|overlaps| overlaps.is_none()).count();
+    println!("CTest went wrong on {unsound} of {} trees", seeds.len());
+    assert!(unsound * 4 <= seeds.len() && (unsound == 0 || cmake != Some(NEWEST_CMAKE)));
+    for overlaps in seeds.into_iter().flatten() {
         all.theirs.extend(overlaps.theirs);
         all.ours.extend(overlaps.ours);
     }
@@ -110,11 +127,17 @@ fn compare_all(is_newest: bool) {
 
 #[test]
 fn statuses_order_and_overlaps_are_those_of_the_systems_ctest() {
-    compare_all(false);
+    compare_all(None);
 }
 
 #[test]
 #[ignore = "needs CMake from conda-forge: scripts/install.sh cmake"]
 fn statuses_order_and_overlaps_are_those_of_the_newest_ctest() {
-    compare_all(true);
+    compare_all(Some(NEWEST_CMAKE));
+}
+
+#[test]
+#[ignore = "needs CMake from conda-forge: scripts/install.sh cmake"]
+fn statuses_order_and_overlaps_are_those_of_ctest_3_31() {
+    compare_all(Some(CMAKE_3_31));
 }

@@ -58,8 +58,12 @@ fn an_entry_that_printed_a_failure_has_failed() {
         let by_chance = format!("PASS_REGULAR_EXPRESSION {expression}");
         differs(&entry(fixture, &["a", "fail"], "", &by_chance, ""), "passed", "failed");
     }
-    differs(&entry("catch2", &["four"], "-r xml", "SKIP_RETURN_CODE 4", ""), "skipped", "failed");
-    differs(&entry("catch2", &["four"], "", "SKIP_RETURN_CODE 4", ""), "skipped", "failed");
+    // 4, the status of a skip, in the versions that exit with the number of failures.
+    let status = entry("catch2", &["four"], "", "", "").shell("build/unit").code.unwrap();
+    for args in ["", "-r xml"] {
+        let skips = format!("SKIP_RETURN_CODE {status}");
+        differs(&entry("catch2", &["four"], args, &skips, ""), "skipped", "failed");
+    }
     let marker = "SKIP_REGULAR_EXPRESSION HIP_SKIP_THIS_TEST";
     differs(&entry("catch2", &["markerfail"], "", marker, ""), "skipped", "failed");
 }

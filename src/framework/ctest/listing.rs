@@ -7,11 +7,14 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::scripts::PROPERTY_PREFIX;
 use crate::framework::Fingerprint;
 use crate::model::Want;
 
 /// In place of the program of a test that the chosen configuration lacks.
 pub const NOT_AVAILABLE: &str = "NOT_AVAILABLE";
+
+const TIMEOUT_SIGNALS: [&str; 5] = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"];
 
 #[derive(Deserialize, Hash)]
 pub struct JsonEntry {
@@ -34,6 +37,25 @@ impl JsonEntry {
     pub fn is_placeholder(&self) -> bool {
         let is_its_own_program = self.command.first().is_none_or(|program| *program == self.name);
         self.name.contains("_NOT_BUILT") && is_its_own_program
+    }
+
+    /// Takes the properties that our script has passed as measurements, if `ctest` would accept them.
+    pub fn recover_unlisted_properties(&mut self) {
+        let mut recovered = Vec::new();
+        for measurement in items(self.value("MEASUREMENT")) {
+            let name = measurement["measurement"].as_str().unwrap_or_default();
+            let Some(name) = name.strip_prefix(PROPERTY_PREFIX) else { continue };
+            let text = measurement["value"].as_str().unwrap_or_default();
+            let value = match name {
+                "TIMEOUT_SIGNAL_NAME" if !TIMEOUT_SIGNALS.contains(&text) => Value::Null,
+                "TIMEOUT_SIGNAL_GRACE_PERIOD" => {
+                    text.parse::<f64>().map_or(Value::Null, Value::from)
+                }
+                _ => Value::from(text),
+            };
+            recovered.push(Property { name: name.to_owned(), value });
+        }
+        self.properties.extend(recovered);
     }
 
     /// `env` is what the tree's files set for every test.

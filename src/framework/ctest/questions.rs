@@ -155,6 +155,7 @@ fn entries(reply: &Reply) -> Result<Vec<JsonEntry>, String> {
     let tree = Tree::deserialize(&mut serde_json::Deserializer::from_str(json));
     let mut entries = tree.map_err(|_| complaint(reply))?.tests;
     for entry in &mut entries {
+        entry.recover_unlisted_properties();
         if entry.command.get(1).is_some_and(|word| word == MARKER) {
             entry.command.drain(..2);
         }

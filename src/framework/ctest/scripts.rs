@@ -28,7 +28,11 @@ wavegate_report()
 
 pub const OUR_CUSTOM_FILE: &str = r#"set(CTEST_CUSTOM_TESTS_IGNORE "$ENV{WAVEGATE_IGNORED}")"#;
 
+/// Begins the name of a measurement that stands for a property.
+pub const PROPERTY_PREFIX: &str = "wavegate-property-";
+
 /// Each argument is passed on by its number, since a list would lose empty ones and split others.
+/// Some versions obey properties that their listing lacks, so those are set as measurements too.
 pub const OUR_TEST_FILE: &str = r#"
 if(COMMAND cmake_language)
   function(add_test)
@@ -38,6 +42,25 @@ if(COMMAND cmake_language)
       string(APPEND words " \"\${ARGV${number}}\"")
     endforeach()
     cmake_language(EVAL CODE "_add_test(\"\${ARGV0}\" \"\$ENV{WAVEGATE_PROGRAM}\" @MARKER@ ${words})")
+  endfunction()
+endif()
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.27 AND CMAKE_VERSION VERSION_LESS 4.4)
+  function(set_tests_properties)
+    set(unlisted "TIMEOUT_SIGNAL_NAME|TIMEOUT_SIGNAL_GRACE_PERIOD")
+    if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
+      string(APPEND unlisted "|GENERATED_RESOURCE_SPEC_FILE")
+    endif()
+    set(words "")
+    set(previous "")
+    math(EXPR last "${ARGC} - 1")
+    foreach(number RANGE 0 ${last})
+      string(APPEND words " \"\${ARGV${number}}\"")
+      if(previous MATCHES "^(${unlisted})$")
+        string(APPEND words " MEASUREMENT \"@PROPERTY_PREFIX@${previous}=\${ARGV${number}}\"")
+      endif()
+      set(previous "${ARGV${number}}")
+    endforeach()
+    cmake_language(EVAL CODE "_set_tests_properties(${words})")
   endfunction()
 endif()
 subdirs("$ENV{WAVEGATE_FILE}")
@@ -50,5 +73,6 @@ wavegate_report()
 
 /// One of the scripts above, with the function that it calls.
 pub fn complete(script: &str) -> String {
-    REPORT.replace("@COMMAND@", Environment::COMMAND) + &script.replace("@MARKER@", MARKER)
+    let script = script.replace("@MARKER@", MARKER).replace("@PROPERTY_PREFIX@", PROPERTY_PREFIX);
+    REPORT.replace("@COMMAND@", Environment::COMMAND) + &script
 }
