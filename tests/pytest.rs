@@ -320,3 +320,19 @@ fn without_a_device_pyopencl_is_not_green() {
     assert!(matches!(no_device.code, Some(1 | 3)), "{no_device:?}");
     project.without_an_opencl_driver().run("run").exits(1).prints("could not be collected");
 }
+
+#[test]
+fn a_shared_fixtures_tear_down_is_no_flake_though_the_last_test_fails_too() {
+    let project =
+        Project::with_suites("s: { kind: pytest, binaries: test_a.py, python: /usr/bin/python3 }");
+    project.write(
+        "test_a.py",
+        "import pytest
+held = []
+@pytest.fixture(scope='session', autouse=True)
+def device(): yield; assert len(held) < 2, 'leaked'
+def test_a(): held.append(1)
+def test_b(): held.append(1); assert len(held) == 1",
+    );
+    project.run("run").exits(1).prints("leaked");
+}

@@ -133,8 +133,13 @@ impl Row {
     pub fn way(&self) -> Option<Way> {
         let location = self.failure.as_ref().and_then(|failure| failure.location.as_ref());
         let file = location.map(|location| location.file_name().to_owned());
-        let besides = self.failure.as_ref().and_then(|failure| failure.besides);
-        let way = Way { status: self.status, cause: self.cause, file, besides };
+        let besides = self.failure.as_ref().map(|failure| failure.besides.clone());
+        let way = Way {
+            status: self.status,
+            cause: self.cause,
+            file,
+            besides: besides.unwrap_or_default(),
+        };
         self.status.is_failure().then_some(way)
     }
 

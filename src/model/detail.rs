@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,8 @@ pub struct Detail {
     /// With the cause `exit`: how the test itself had ended, if it ran.
     pub before_exit: Option<Outcome>,
     /// Of a failure: what else went wrong in its process.
-    pub besides: Option<Besides>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub besides: BTreeSet<Besides>,
     /// The rules that its profile breaks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub broken_rules: Vec<String>,
@@ -44,7 +46,7 @@ pub struct Detail {
 }
 
 /// What went wrong in a process whose test had failed too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Besides {
     TearDown,

@@ -1,6 +1,6 @@
 //! The failures that may stand in a green run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 
 use schemars::JsonSchema;
@@ -71,7 +71,8 @@ pub struct Way {
     pub status: Status,
     pub cause: Option<Cause>,
     pub file: Option<String>,
-    pub besides: Option<Besides>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub besides: BTreeSet<Besides>,
 }
 
 /// A failure of some test of a known name, on the base branch.

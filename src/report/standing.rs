@@ -97,10 +97,10 @@ fn how_it_failed(Way { status, cause, file, besides }: &Way) -> Sentence {
     if let Some(cause) = cause {
         sentence = sentence.words(format!(" ({})", cause.describe()));
     }
-    match besides {
-        Some(besides) => sentence.words(format!(", with {}", besides.describe())),
-        None => sentence,
+    for trouble in besides {
+        sentence = sentence.words(format!(", with {}", trouble.describe()));
     }
+    sentence
 }
 
 fn of_quarantine(item: &Quarantine) -> Sentence {

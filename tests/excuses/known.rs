@@ -80,6 +80,28 @@ fn a_known_failure_hides_no_new_trouble_in_its_process() {
 }
 
 #[test]
+fn known_trouble_in_its_process_hides_no_other() {
+    let settings = "known-failures: warn, wrapper: ['${CONFIG_DIR}/check']";
+    let mut project = Project::with_faults("gtest", &["fail"], settings);
+    record_the_base(
+        project.script("check", r#""$@"; echo '==1== ERROR SUMMARY: 1 errors'; exit 1"#),
+    );
+    project.run(RUN).exits(0);
+    project.env("FAULT_ENVIRONMENT", "bad-tear-down").run(RUN).exits(1);
+}
+
+#[test]
+fn a_known_failure_whose_process_is_stopped_before_it_ends_is_not_excused() {
+    let settings = "known-failures: warn, wrapper: ['${CONFIG_DIR}/check']";
+    let project = Project::with_faults("gtest", &["fail"], settings);
+    record_the_base(project.script("check", r#"exec "$@""#));
+    project.script("check", r#""$@"; sleep 600"#);
+    for flags in ["--deadline 2s", "--deadline 2s --resume"] {
+        assert_ne!(project.run(&format!("{RUN} {flags}")).code, Some(0), "{flags}");
+    }
+}
+
+#[test]
 fn a_known_failure_hides_no_new_failure_of_its_pytest_fixture() {
     let test = |scope, tear_down| {
         format!(

@@ -235,13 +235,13 @@ class Runner:
 
     def result(self) -> dict[str, object]:
         failures = [phase for phase in self.phases if phase.failed]
-        if len(failures) > 1 and failures[-1].when == "teardown":
-            first, last = self.describe(failures[0]), self.describe(failures[-1])
-            message = f"{first['message']}\nthen {last['message']}"
-            return {**first, "message": message, "besides": "tear-down"}
         if failures and failures[-1].when == "teardown" and self.ended_a_shared_fixture:
             # Earlier tests may be the cause, so that this one would pass alone.
             return {**self.describe(failures[-1]), "cause": "exit"}
+        if len(failures) > 1 and failures[-1].when == "teardown":
+            first, last = self.describe(failures[0]), self.describe(failures[-1])
+            message = f"{first['message']}\nthen {last['message']}"
+            return {**first, "message": message, "besides": ["tear-down"]}
         if failures:
             return self.describe(failures[0])
         # A subtest is one more call, before the test's own.

@@ -58,7 +58,7 @@ pub fn can_replace(cases: &[Row], command: &Row) -> bool {
     let fails_by_itself = command
         .failure
         .as_ref()
-        .is_some_and(|failure| failure.fails_by_itself || failure.besides.is_some());
+        .is_some_and(|failure| failure.fails_by_itself || !failure.besides.is_empty());
     let hides_nothing = |case: &Row| case.excused.is_none() || !fails_by_itself;
     cases.iter().any(|case| case.status == command.status && hides_nothing(case))
 }

@@ -24,7 +24,7 @@ impl Watch<'_> {
         };
         if let Some(process_error) = &self.process_error {
             last.detail.lead_with(process_error);
-            last.detail.besides = Some(Besides::Wrapper);
+            last.detail.besides.insert(Besides::Wrapper);
         }
         last.began = self.spawned;
         last.duration = self.spawned.elapsed();
@@ -50,20 +50,17 @@ impl Watch<'_> {
 
     /// Whatever else went wrong is told too, or an excuse for the failure would hide it.
     fn with_its_surroundings(&self, mut failure: Observed, death: &Death) -> Observed {
-        let ended_badly = matches!(death, Death::Exited(Exit::Crash(_)) | Death::TimedOut(_));
-        match &self.outside {
-            Some(outside) if outside.is_set_up => return self.with_set_up(failure),
-            Some(outside) => {
-                failure.detail.end_with(&format!("then {}", outside.describe()));
-                failure.detail.besides = Some(Besides::TearDown);
-            }
-            None if ended_badly && failure.outcome == Outcome::Failed => {
-                failure.detail.end_with(&format!("then the process {}", death.describe()));
-                failure.detail.besides = Some(Besides::Exit);
-            }
-            None => {}
+        // A process that we killed, for whatever reason, was not seen to end well.
+        let has_exited = matches!(death, Death::Exited(Exit::Code(_)));
+        if !has_exited && failure.outcome == Outcome::Failed {
+            failure.detail.end_with(&format!("then the process {}", death.describe()));
+            failure.detail.besides.insert(Besides::Exit);
         }
-        failure
+        if let Some(outside) = self.outside.as_ref().filter(|outside| !outside.is_set_up) {
+            failure.detail.end_with(&format!("then {}", outside.describe()));
+            failure.detail.besides.insert(Besides::TearDown);
+        }
+        self.with_set_up(failure)
     }
 
     /// No retry may make up for a set-up that failed before it.
