@@ -23,7 +23,7 @@ impl Part<'_> {
         Some(Vec::from_iter(self.scopes.iter().copied()).join("; "))
     }
 
-    /// That, and why.
+    /// Its scopes, and the reason that it is turned off.
     pub fn scopes_and_remark(&self) -> Option<String> {
         match (self.scopes(), &self.reason.remark) {
             (Some(scopes), Some(remark)) => Some(format!("{scopes}: {remark}")),

@@ -128,11 +128,12 @@ fn search(folder: &Path, kind: Kind, found: &mut Vec<PathBuf>) {
         |path: &&PathBuf| recognise(path).is_none_or(|found| is_wanted(path, found, kind));
     found.extend(promised.iter().filter(is_of_kind).cloned());
     for path in entries(folder) {
-        if path.is_dir() && path.is_symlink() {
+        let is_a_folder = path.is_dir();
+        if is_a_folder && path.is_symlink() {
             file::pass_over(&path, "it is a link to a folder");
-        } else if path.is_dir() && path.ends_with("CMakeFiles") {
+        } else if is_a_folder && path.ends_with("CMakeFiles") {
             file::pass_over(&path, "it holds CMake's own files");
-        } else if path.is_dir() {
+        } else if is_a_folder {
             search(&path, kind, found);
         } else if promised.is_empty() {
             if could_be(&path, kind) {

@@ -9,7 +9,7 @@ use super::row::{Nature, Row};
 use super::whole::Ledger;
 use crate::model::{Rule, Status, counted, entry_names, some_of};
 use crate::plan::Plan;
-use crate::select::{Namesake, Rerun, SuiteRerun};
+use crate::select::{Namesake, Rerun, SuiteRerun, WHOLE_SUITE};
 
 const MOST_NAMED: usize = 5;
 
@@ -88,14 +88,14 @@ pub(super) fn problems(context: &Context, account: &Account) -> Vec<Problem> {
 }
 
 fn missing<'a>(rerun: &'a SuiteRerun, rows: &[&Row]) -> Vec<&'a str> {
-    let accounted_for = rows.iter().filter(|row| row.rule.is_none_or(Rule::is_of_a_selector));
-    let accounted_for: HashSet<&str> = accounted_for.map(|row| &*row.name).collect();
+    let selected = rows.iter().filter(|row| row.rule.is_none());
+    let selected: HashSet<&str> = selected.map(|row| &*row.name).collect();
     // The row of an excluded entry stands for its instances, and that of a suite for all its tests.
     let excluded = rows.iter().filter(|row| row.rule.is_some_and(Rule::is_of_a_selector));
     let excluded: HashSet<&str> = excluded.map(|row| &*row.name).collect();
     let is_missing = |name: &&str| {
-        !accounted_for.contains(name)
-            && !entry_names(name).chain(["*"]).any(|entry| excluded.contains(entry))
+        !selected.contains(name)
+            && !entry_names(name).chain([WHOLE_SUITE]).any(|entry| excluded.contains(entry))
     };
     let run = rows.iter().filter(|row| !row.attempts.is_empty());
     let cases = run.flat_map(|command| rerun.cases_of(&command.name));

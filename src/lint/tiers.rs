@@ -9,7 +9,7 @@ use crate::list::{List, Selected};
 use crate::model::{Code, Finding, Glob, History, Location, Runner, counted, some_of};
 use crate::plan::{self, Options};
 use crate::project::Project;
-use crate::select::{Selection, USUAL_TIERS};
+use crate::select::{Known, Selection, USUAL_TIERS};
 
 const MOST_NAMED: usize = 3;
 
@@ -23,6 +23,7 @@ struct Contents {
 
 pub async fn findings(project: &Project) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let defined = Known::of_project(project, &Selection::default()).tiers.unwrap_or_default();
     // Where each tier lists its own tests, their names cannot be compared.
     for suite in project.config.suites.iter().filter(|suite| !suite.lists_by_tier()) {
         let runners = project.config.runners.iter().filter(|runner| suite.runs_on(runner));
@@ -32,7 +33,9 @@ pub async fn findings(project: &Project) -> Vec<Finding> {
         };
         let mut tiers = Vec::new();
         for names in USUAL_TIERS {
-            tiers.extend(first_defined(names, project, suite, runner).await);
+            let names =
+                Vec::from_iter(names.iter().copied().filter(|name| defined.contains(*name)));
+            tiers.extend(first_defined(&names, project, suite, runner).await);
         }
         for (lower, higher) in tiers.iter().zip(tiers.iter().skip(1)) {
             findings.extend(compare(lower, higher, suite));

@@ -16,7 +16,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// Whether the test was put to the proof, as one that skips is not.
+    /// Whether the test passed or went wrong. A skip is not a run.
     pub fn is_a_run(self) -> bool {
         self == Self::Passed || self.is_failure()
     }

@@ -151,33 +151,36 @@ pub fn idle_exclusions(plan: &Plan, listed: &[SuiteListings]) -> Vec<String> {
         return Vec::new();
     }
     let Some(known) = known_tags(plan, listed) else { return Vec::new() };
-    let warning = |tag| {
-        let hint = suggestion(tag, &known);
-        format!("--exclude-tag leaves nothing out, as no test has the tag `{tag}`{hint}")
-    };
-    excluded.iter().filter(|tag| !known.contains(*tag)).map(String::as_str).map(warning).collect()
+    warn_of_unknown(excluded, &known, |tag| {
+        format!("--exclude-tag leaves nothing out, as no test has the tag `{tag}`")
+    })
 }
 
 /// The same for a plan that is only shown, and so has asked no binary.
 pub fn exclusions_of_no_entry(project: &Project, options: &Options) -> Vec<String> {
-    if options.allow_empty || project.entries().next().is_none() {
+    let excluded = &options.selection.exclude_tags;
+    if excluded.is_empty() || options.allow_empty || project.entries().next().is_none() {
         return Vec::new();
     }
-    let (excluded, known) = (&options.selection.exclude_tags, project.tags());
-    let warning = |tag| {
-        let hint = suggestion(tag, &known);
-        format!(
-            "no manifest has the excluded tag `{tag}`, so only a binary's tags can match it{hint}"
-        )
-    };
-    excluded.iter().filter(|tag| !known.contains(*tag)).map(String::as_str).map(warning).collect()
+    warn_of_unknown(excluded, &project.tags(), |tag| {
+        format!("no manifest has the excluded tag `{tag}`, so only a binary's tags can match it")
+    })
 }
 
-fn suggestion(tag: &str, known: &BTreeSet<String>) -> String {
-    match nearest(tag, known.iter().map(String::as_str)) {
-        Some(near) => format!("; did you mean `{near}`?"),
-        None => String::new(),
+fn warn_of_unknown(
+    tags: &[String],
+    known: &BTreeSet<String>,
+    complaint: fn(&str) -> String,
+) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for tag in tags.iter().filter(|tag| !known.contains(*tag)) {
+        let mut warning = complaint(tag);
+        if let Some(near) = nearest(tag, known.iter().map(String::as_str)) {
+            warning += &format!("; did you mean `{near}`?");
+        }
+        warnings.push(warning);
     }
+    warnings
 }
 
 fn known_tags(plan: &Plan, listed: &[SuiteListings]) -> Option<BTreeSet<String>> {

@@ -15,7 +15,7 @@ mod unmatched;
 pub use changes::{Affected, Changes, Comparison, Extent, Impact};
 pub use decide::{Caveat, Decision, Pick, Rank, Selector};
 pub use labels::labels_fit_for_tiers;
-pub use rerun::{Namesake, Rerun, SuiteRerun};
+pub use rerun::{Namesake, Rerun, SuiteRerun, WHOLE_SUITE};
 pub use rules::Rules;
 pub use selection::Selection;
 pub use subject::Subject;

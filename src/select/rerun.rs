@@ -10,7 +10,7 @@ use super::subject::Subject;
 use crate::model::{Listed, Role, entry_names};
 
 /// Stands for all of a suite whose binaries were never asked for their tests.
-const WHOLE_SUITE: &str = "*";
+pub const WHOLE_SUITE: &str = "*";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -73,9 +73,9 @@ impl Rerun {
 
     /// A case cannot be run by itself, so its command is.
     pub fn add_case(&mut self, suite: &str, command: &str, case: &str) {
-        self.add_test(suite, command, Namesake::ANY);
-        let cases = &mut self.with_entries_of(suite, command).cases;
-        cases.entry(command.to_owned()).or_default().insert(case.to_owned());
+        let own = self.with_entries_of(suite, command);
+        own.tests.entry(command.to_owned()).or_default().insert(Namesake::ANY);
+        own.cases.entry(command.to_owned()).or_default().insert(case.to_owned());
     }
 
     pub fn add_container(&mut self, suite: &str, name: &str) {
