@@ -54,7 +54,7 @@ googletest: install-googletest
 	$(MAKE) --jobs $(JOBS) --file tests/fixtures/googletest.mk
 
 suites: install-suites
-	$(MAKE) --file tests/fixtures/Makefile build/fixtures/mpi
+	$(MAKE) --file tests/fixtures/Makefile build/fixtures/mpi build/fixtures/kernel
 
 install-%:
 	@scripts/install.sh $*

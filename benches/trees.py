@@ -31,6 +31,9 @@ def discovered(folder: Path) -> None:
     peer = Contender(["ctest", "--test-dir", "build", "--no-tests=error"])
     ours, ctest = race(folder, wavegate("run"), peer, rounds=3)
     faster("200 discovered Catch2 cases on PoCL", ours, ctest, "CTest", 60)
+    run_once(wavegate("history", "record", "--history", "history.db"), folder)
+    ours, ctest = race(folder, wavegate("run", "--history", "history.db"), peer, rounds=3)
+    faster("The same, with history", ours, ctest, "CTest", 60)
 
 
 def plain_tree(folder: Path) -> None:

@@ -17,7 +17,8 @@ usage: scripts/install.sh GROUP...
   catch2-3   Catch2 3 beside the system's Catch2 (needs micromamba)
   cmake      CMake 3.31 and the newest beside the system's, and not on PATH (needs micromamba)
   googletest GoogleTest's source, with its samples and its own tests
-  suites     piglit, valgrind, gdb, eu-stack, Open MPI, lit, the newest pytest, and pyopencl with its tests
+  suites     piglit, valgrind, Oclgrind, gdb, eu-stack, Open MPI, lit, the newest pytest with
+             some plugins, and pyopencl with its tests
   hip        hipcc, for examples/hip
   windows    Wine, MinGW and Rust's standard library for Windows (may need micromamba)
   actions    act, PowerShell, workflow linters and GitHub's API description (needs micromamba)
@@ -156,7 +157,7 @@ python_suites_create() {
 
 python_suites() {
   local packages=(pyopencl==2026.1.5 Mako==1.4.3 lit==23.1.8 pytest==9.2.0 pytest-xdist==3.9.0
-    pytest-rerunfailures==16.7)
+    pytest-rerunfailures==16.7 pytest-dependency==0.6.1 pytest-cov==7.1.0)
   local folder
   folder=$tools/python-suites-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
   once "$folder" python_suites_create "$folder" "${packages[@]}"
@@ -211,7 +212,7 @@ group_googletest() {
 
 group_suites() {
   group_example
-  from_apt gdb elfutils piglit valgrind openmpi-bin libopenmpi-dev
+  from_apt gdb elfutils oclgrind piglit valgrind openmpi-bin libopenmpi-dev
   python_suites
 }
 

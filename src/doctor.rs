@@ -100,7 +100,7 @@ impl Doctor<'_> {
         // Listing loads a binary's libraries, so a missing one is named here.
         let (suite, scratch) = (&prepared.resolved, scratch_folder()?);
         for answer in
-            suite.list(self.plan, &Turns::for_each_core(scratch.path()), |command| command).await
+            suite.list(self.plan, &Turns::for_each_core(scratch.path()), |command, _| command).await
         {
             checks.push(match answer {
                 Ok(binary) => {

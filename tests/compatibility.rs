@@ -64,14 +64,11 @@ fn a_history_of_format_1_opens_whole_and_takes_more() {
 }
 
 #[test]
-fn results_of_format_1_can_be_resumed() {
+fn results_that_do_not_name_their_build_are_not_resumed_and_stay_whole() {
     let project = stored(1);
-    project.fixture("catch2", "faults", &["poison", "victim", "skip", "fail", "atexit", "off"]);
-    let outcome = project.traced().run("run --plan plan.json --out results --resume --format json");
-    let statuses =
-        ["fail", "atexit", "poison", "trace"].map(|name| outcome.test(name)["status"].clone());
-    assert_eq!(statuses, ["failed", "crashed", "passed", "passed"]);
-    assert_eq!(outcome.test("fail")["attempts"], json!(["failed"]));
+    let before = project.read("results/cpu_linux-1of1/events.jsonl");
+    project.run("run --plan plan.json --out results --resume").exits(2).warns("drop --resume");
+    assert_eq!(project.read("results/cpu_linux-1of1/events.jsonl"), before);
 }
 
 #[test]
@@ -121,15 +118,39 @@ fn excuses_and_history_of_format_2_open_whole() {
 }
 
 #[test]
+fn a_flake_of_an_older_format_keeps_the_verdict_that_it_had() {
+    let report = stored(1).run("report results --plan plan.json --format json");
+    assert!(!report.problems().contains("flaky"));
+}
+
+#[test]
+fn results_of_format_3_open_whole() {
+    let report = stored(3).run("report results --format json").exits(1);
+    let expected = [
+        "a: passed",
+        "b: passed",
+        "once: failed",
+        "poison: passed",
+        "second: passed",
+        "timid: passed",
+        "victim: flaky",
+    ];
+    assert_eq!(report.statuses(), expected);
+    let pardons = ["Faults.victim", "Faults.once"].map(|name| report.test(name)["pardon"].clone());
+    assert_eq!(pardons, [json!("sharing"), json!(null)]);
+    assert_eq!(report.test("Faults.timid")["attempts"][0], "skipped");
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name() {
     let project = stored(1);
     let newer =
-        |name| project.write(name, project.read(name).replacen("\"format\":1", "\"format\":3", 1));
-    newer("plan.json").run("run --plan plan.json").exits(2).warns("plan.json: it has format 3,");
+        |name| project.write(name, project.read(name).replacen("\"format\":1", "\"format\":4", 1));
+    newer("plan.json").run("run --plan plan.json").exits(2).warns("plan.json: it has format 4,");
     newer("results/cpu_linux-1of1/events.jsonl")
         .run("report results")
         .exits(2)
-        .warns("events.jsonl: it has format 3,");
+        .warns("events.jsonl: it has format 4,");
     rusqlite::Connection::open(project.path("history.db"))
         .unwrap()
         .pragma_update(None, "user_version", 3)

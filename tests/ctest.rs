@@ -3,7 +3,9 @@
 mod cases;
 mod environment;
 mod fixtures;
+mod hidden_state;
 mod labels;
+mod liberties;
 mod random;
 mod resources;
 mod strict;

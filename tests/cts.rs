@@ -92,7 +92,8 @@ fn the_device_index_pins_only_where_the_vendors_variable_does_not() {
             .env("HIP_VISIBLE_DEVICES", 2)
             .env("CL_DEVICE_INDEX", 3)
             .env("FAULT_DEVICES", visible);
-        project.run("run").exits(0);
+        // The driver here is a CPU's, and its passes are not the GPU's.
+        project.run("run").exits(3).prints("so their kernels ran on the CPU");
         assert_eq!(project.read("bin/devices"), expected);
     }
 }

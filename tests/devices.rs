@@ -101,3 +101,27 @@ fn doctor_names_binaries_libraries_and_profilers() {
         .prints("libgone.so: cannot open shared object file")
         .prints("the profiler rocprofv3 is not on PATH");
 }
+
+#[test]
+fn an_architecture_with_a_suffix_is_that_architecture() {
+    machine(&["gfx1250-strict"], "arch: gfx125X", "", &FOUR).run("run").exits(0);
+}
+
+fn nvidia(smi: &str, settings: &str) -> Project {
+    let project = machine(&[], "", "", &[]);
+    let suite = format!("s: {{ kind: command, tests: {{ a: [sh, -c, ':'] }}, {settings} }}");
+    project.write("wavegate.yml", format!("runners: {{ nvidia_linux: }}\nsuites: {{ {suite} }}"));
+    project.script("tools/nvidia-smi", smi);
+    project
+}
+
+#[test]
+fn inherited_numbers_of_unlike_nvidia_cards_need_a_known_order() {
+    let mut project = nvidia(
+        "echo 'index, uuid, name, compute_cap, mig.mode.current'
+         echo '0, GPU-aaaa, Small, 7.5, [N/A]'; echo '1, GPU-bbbb, Large, 9.0, [N/A]'",
+        "",
+    );
+    project.env("CUDA_VISIBLE_DEVICES", 1).run("run").exits(3).prints("CUDA_DEVICE_ORDER");
+    project.env("CUDA_DEVICE_ORDER", "PCI_BUS_ID").run("run").exits(0).prints("1 × Large");
+}

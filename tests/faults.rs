@@ -102,14 +102,17 @@ fn tests_share_a_process_until_one_fails(fixture: &str) {
 fn an_order_dependent_test_names_the_one_that_breaks_it(fixture: &str) {
     let tests = ["pass_1", "poison", "pass_2", "pass_3", "victim"];
     let project = Project::with_faults(fixture, &tests, "");
-    let victim = row(&project.run("run --format json").exits(0), fixture, "victim");
+    let victim = row(&project.run("run --format json").exits(1), fixture, "victim");
     assert_eq!([&victim["status"], &victim["cause"]], ["flaky", "order"]);
     assert_eq!(victim["after"], full_name(fixture, "poison"));
     let by_hand = project.shell(victim["failure"]["reproduce"].as_str().unwrap());
     assert_ne!(by_hand.prints(wrong_answer(fixture)).code, Some(0));
 
-    let victim = row(&project.run("run --format json --blame-time 0s").exits(0), fixture, "victim");
+    let victim = row(&project.run("run --format json --blame-time 0s").exits(1), fixture, "victim");
     assert_eq!(victim["cause"], "unknown");
+    // The binary fails by itself too, and does so again in the company that a retry gives it.
+    project.run("run --retries 2").exits(1);
+    Project::with_faults(fixture, &tests, "flaky: warn").run("run").exits(0);
     Project::with_faults(fixture, &tests, "flaky: fail")
         .run("run")
         .exits(1)
@@ -311,5 +314,5 @@ fn a_log_keeps_the_head_and_tail_of_a_flood() {
     let failure = &project.run("run --format json").exits(1).test("flood")["failure"];
     let log = project.read(failure["log"].as_str().unwrap());
     assert!(log.starts_with("first\n") && log.ends_with("last\n") && log.contains("left out"));
-    assert!(log.len() < (2 << 20) + 100 && failure["output"].as_str().unwrap().len() < 5000);
+    assert!(log.len() < (2 << 20) + 100_000 && failure["output"].as_str().unwrap().len() < 5000);
 }

@@ -159,11 +159,28 @@ fn a_command_that_goes_wrong_beside_passing_cases_is_a_failure_of_its_own() {
 fn a_failed_case_fails_whatever_the_exit_status_unless_it_is_disabled() {
     let outcome = writing(ONE_FAILS, "", "").run("run --format json").exits(1);
     assert_eq!(outcome.test("b")["reason"], "1 < 2");
-    let project = writing(ONE_FAILS, "exit 1", "disabled: [{ tests: [b], reason: known }]");
+    let goes_on =
+        r#"<testsuite><testcase name="b"><failure/></testcase><testcase name="a"/></testsuite>"#;
+    let project = writing(goes_on, "exit 1", "disabled: [{ tests: [b], reason: known }]");
     assert_eq!(project.run("run --format json").exits(0).statuses(), ["a: passed", "b: excluded"]);
     for rest in ["exit 134", "echo pytest -x; exit 1", "echo LeakSanitizer: 4; exit 1"] {
-        writing(ONE_FAILS, rest, "disabled: [{ tests: [b] }]").run("run").exits(1);
+        writing(goes_on, rest, "disabled: [{ tests: [b] }]").run("run").exits(1);
     }
+}
+
+#[test]
+fn a_disabled_failure_that_comes_last_needs_a_sign_that_the_tool_did_not_stop_there() {
+    writing(ONE_FAILS, "exit 1", "disabled: [{ tests: [b] }]").run("run").exits(1);
+
+    let disabled = "disabled: [{ tests: ['*fail'] }]";
+    let project = command("[./faults, '--gtest_output=xml:${WAVEGATE_JUNIT}']", disabled);
+    project.fixture("gtest", "faults", &["a", "fail"]).run("run").exits(0);
+
+    let project =
+        command("[/usr/bin/python3, -m, pytest, '--junitxml=${WAVEGATE_JUNIT}']", disabled);
+    project.write("test_a.py", "def test_a(): pass\ndef test_fail(): assert 0").run("run").exits(0);
+    project.write("test_b.py", "def test_b(): assert 0");
+    project.write("pytest.ini", "[pytest]\naddopts = -x").run("run").exits(1);
 }
 
 #[test]

@@ -158,12 +158,17 @@ impl Scenario {
 
     fn check_finished(&self, outcome: &Outcome) {
         self.check(outcome);
-        if let Some(verdict) = self.verdict() {
+        // The binary's own run would break it too.
+        let has_a_victim = (outcome.statuses().iter())
+            .any(|line| line.starts_with("victim") && line.ends_with("flaky"));
+        if has_a_victim {
+            assert_eq!(outcome.code, Some(1), "{outcome:#?}");
+        } else if let Some(verdict) = self.verdict() {
             assert_eq!(outcome.code, Some(verdict), "{outcome:#?}");
         }
         let is_unconfirmed = self.tests.iter().any(|name| self.failed_unconfirmed(name, outcome));
         assert!(
-            outcome.code != Some(1) || self.has_a_bad_test() || is_unconfirmed,
+            outcome.code != Some(1) || self.has_a_bad_test() || has_a_victim || is_unconfirmed,
             "a good test is blamed: {outcome:#?}"
         );
         for line in outcome.statuses() {

@@ -1,6 +1,7 @@
 //! `kind: pytest`, with Debian's pytest; and with the newest, beside pytest itself on pyopencl's tests.
 
 mod categories;
+mod meaning;
 
 use serde_json::json;
 
@@ -272,7 +273,7 @@ def test_d(): assert False
     let project = with_tests(&python_tool("python"), source, "args: [-n, 2]");
     assert_eq!(
         statuses(&project.run("run --format json").exits(1)),
-        "a: failed, b: passed, c: passed, d: failed"
+        "a: failed, b: skipped, c: flaky, d: failed"
     );
 }
 

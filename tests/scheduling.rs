@@ -105,7 +105,7 @@ fn a_hang_is_confirmed_under_a_shorter_limit_and_retried_under_the_whole() {
 
 #[test]
 fn a_test_that_hangs_only_in_company_has_its_usual_time_to_pass_alone() {
-    let project = Project::with_faults("gtest", &["poison", "stall"], "timeout: 3s");
+    let project = Project::with_faults("gtest", &["poison", "stall"], "timeout: 3s, flaky: warn");
     project.run("run --isolate").exits(0);
     project.run(RECORD).exits(0);
     set_durations(&project, "1.5");

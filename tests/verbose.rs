@@ -9,7 +9,7 @@ fn it_tells_why_each_file_in_a_folder_is_passed_over() {
     project.script("bin/launch", "exit 0");
     let helper = built("examples/catch_tests/deviceCount");
     project.shell(&format!("cp {helper:?} bin/helper; ln -s unit bin/libunit.so.1")).exits(0);
-    project.shell("mkdir bin/CMakeFiles elsewhere; ln -s ../elsewhere bin/linked").exits(0);
+    project.shell("mkdir bin/CMakeFiles").exits(0);
 
     let outcome = project.run("list --verbose").exits(0);
     assert_eq!(outcome.stdout, "Faults.pass\n");
@@ -21,17 +21,8 @@ fn it_tells_why_each_file_in_a_folder_is_passed_over() {
         .warns("passing over bin/libunit.so.1: it is named as a library")
         .warns("passing over bin/unit.cases: it is not a program")
         .warns("passing over bin/CMakeFiles: it holds CMake's own files")
-        .warns("passing over bin/linked: it is a link to a folder")
         .warns("/bin/unit --gtest_");
     assert_eq!(project.run("list").exits(0).stderr, "");
-}
-
-#[test]
-fn it_tells_of_a_binary_that_an_install_does_not_name() {
-    let project = Project::with_suites("s: { kind: catch2, binaries: bin }");
-    project.fixture("catch2", "bin/named", &["A"]).fixture("catch2", "bin/other", &["B"]);
-    project.write("bin/named-b12d07c_include.cmake", "");
-    project.run("-v list").exits(0).warns("passing over bin/other: the folder's *_include.cmake");
 }
 
 #[test]

@@ -222,9 +222,10 @@ fn the_text_report() {
 
 #[test]
 fn what_a_broken_download_leaves_of_a_binary_is_reported() {
-    for (remnant, said) in
-        [("ln -s nowhere bin/Other", "is missing"), ("install /dev/null bin/Other", "cannot list")]
-    {
+    for (remnant, said) in [
+        ("ln -s nowhere bin/Other", "is a link to nothing"),
+        ("install /dev/null bin/Other", "is damaged"),
+    ] {
         let project = two_groups("");
         project.write("bin/empty-marker", "").run("run").exits(0);
         project.shell(remnant).exits(0);

@@ -65,7 +65,8 @@ fn a_sanitizer_that_exits_0_still_fails_the_test_that_it_reports_on() {
         Project::with_faults("gtest", &["a", "racy", "fail", "b"], "wrapper: ./compute-sanitizer");
     project.env("FAULT_TRACE", "seen").script(
         "compute-sanitizer",
-        r#": > seen; "$@"; status=$?
+        r#"test "$1 $2 $3 $4" = "--target-processes all --error-exitcode 86" || exit 99
+shift 4; : > seen; "$@"; status=$?
 echo "========= ERROR SUMMARY: $(grep -c racy seen) errors"; exit $status"#,
     );
     let outcome = project.run("run --format json").exits(1);
@@ -185,6 +186,20 @@ fn two_ranks_of_mpi_agree_with_mpirun() {
         assert_eq!(alone.code == Some(0), ["passed", "skipped"].contains(&status), "{name}");
     }
     assert!(reproduce(&outcome, "Ranks.SecondFails").contains("-n 2 "));
+}
+
+#[test]
+#[ignore = "needs `make suites`, and Catch2 3"]
+fn a_rank_that_skips_does_not_hide_one_that_fails_later() {
+    let wrapper = format!("wrapper: {MPIRUN:?}");
+    let project = Project::with_faults("catch2-3", &["a", "dissent", "skip"], &wrapper);
+    let report = project.run("run --format json").exits(1);
+    assert_eq!(report.statuses(), ["a: passed", "dissent: failed", "skip: skipped"]);
+
+    let tests =
+        "a: 'true', t: [sh, -c, 'test $OMPI_COMM_WORLD_RANK = 0 && exit 77; sleep 3; false']";
+    let suite = format!("s: {{ kind: command, skip-code: 77, {wrapper}, tests: {{ {tests} }} }}");
+    Project::with_suites(&suite).run("run").exits(3);
 }
 
 #[test]

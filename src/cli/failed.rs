@@ -5,7 +5,7 @@ use std::path::Path;
 use super::terminal;
 use crate::error::{Error, Result};
 use crate::journal::Results;
-use crate::ledger::{Evidence, Ledger, ProblemKind, Scope, Workflow, to_run_again};
+use crate::ledger::{Evidence, Ledger, Scope, Workflow, to_run_again};
 use crate::model::{History, portable, some_of};
 use crate::plan::Options;
 use crate::project::Project;
@@ -28,15 +28,6 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
         terminal::say(&format!("{folder} has no runner {runner}, so those of every runner count"));
     }
     let rerun = to_run_again(&ledger, plan, is_known.then_some(runner));
-    for problem in &ledger.problems {
-        let is_here = !is_known || problem.runner.as_deref() == Some(runner);
-        if is_here && matches!(problem.kind, ProblemKind::BadExit | ProblemKind::Binary) {
-            terminal::warn(format!(
-                "--failed knows only of tests, and not of this: {}",
-                problem.message
-            ));
-        }
-    }
     if rerun.is_empty() && !options.allow_empty {
         let elsewhere = ledger.rows.iter().filter(|row| row.status.is_failure());
         let mut elsewhere = Vec::from_iter(elsewhere.map(|row| &*row.runner));

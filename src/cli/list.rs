@@ -5,7 +5,6 @@ use super::selection::{self, Selectors};
 use super::source::SourceFlags;
 use super::terminal::{self, Format};
 use crate::error::{Error, Result};
-use crate::github::in_actions;
 use crate::list::List;
 use crate::model::History;
 use crate::plan::Options;
@@ -47,11 +46,7 @@ impl Args {
             }
             Format::Text => {
                 let lines: String = list.tests.iter().map(|test| test.title() + "\n").collect();
-                if in_actions() {
-                    terminal::print(&lines)?
-                } else {
-                    terminal::print_verbatim(&lines)?
-                }
+                terminal::print(&lines)?;
             }
         }
         match list.gaps.first() {

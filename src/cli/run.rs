@@ -168,7 +168,7 @@ impl Args {
         let mut candidates = plan.runners.clone();
         let jobs = candidates.iter_mut().flat_map(RunnerPlan::jobs_mut);
         for job in jobs.filter(|job| !job.runner.needs_no_card) {
-            job.runner.gpus = self.source.gpus.unwrap_or(job.runner.gpus);
+            job.runner.state_gpus(self.source.gpus);
         }
         let runners: Vec<_> = candidates.iter().map(RunnerPlan::runner).collect();
         let variables = Variables::new(&self.config_dir(&plan));

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::input::text;
 use crate::model::{Location, OUTPUT_FORMAT};
+use crate::process::Secrets;
 use crate::report::plain;
 use crate::report::text::YELLOW;
 
@@ -94,7 +95,15 @@ pub fn say(line: &str) {
 }
 
 pub fn warn(message: impl std::fmt::Display) {
-    say(&format!("{YELLOW}warning:{YELLOW:#} {}", plain::line(&message.to_string(), 2000)));
+    say(&format!(
+        "{YELLOW}warning:{YELLOW:#} {}",
+        plain::line(&masked(&message.to_string()), 2000)
+    ));
+}
+
+/// A message may quote a setting with its variables expanded.
+fn masked(message: &str) -> String {
+    Secrets::among(Secrets::inherited()).mask(message)
 }
 
 pub fn error(error: &Error) {
@@ -103,8 +112,8 @@ pub fn error(error: &Error) {
         Some(location) if excerpt.is_none() => format!("{location}: {}", error.message),
         _ => error.message.clone(),
     };
-    let mut diagnostic = MietteDiagnostic::new(plain::line(&message, 2000));
-    diagnostic.help = error.help.as_deref().map(plain::block);
+    let mut diagnostic = MietteDiagnostic::new(plain::line(&masked(&message), 2000));
+    diagnostic.help = error.help.as_deref().map(|help| plain::block(&masked(help)));
     let report = match excerpt {
         Some((source, span)) => {
             miette::Report::new(diagnostic.with_label(span)).with_source_code(source)

@@ -135,6 +135,7 @@ impl JobKeys {
             runs_on: self.runs_on.as_ref().unwrap_or(&runner.runs_on).clone(),
             container: container::changed(runner.container.as_ref(), &self.container),
             gpus: self.gpus.unwrap_or(runner.gpus),
+            states_its_gpus: runner.states_its_gpus || self.gpus.is_some(),
             needs_no_card,
             // That check is of a card.
             health: if needs_no_card { None } else { runner.health.clone() },

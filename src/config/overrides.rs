@@ -28,7 +28,7 @@ impl Overrides {
             if !own.is_empty() {
                 runner.arch = own;
             }
-            runner.gpus = self.gpus.unwrap_or(runner.gpus);
+            runner.state_gpus(self.gpus);
         }
         for layer in config.suites.iter_mut().flat_map(Suite::layers_mut) {
             if self.wrapper.is_some() {

@@ -23,6 +23,8 @@ pub struct Allocation {
     nvidia: bool,
     rocr: Option<String>,
     visible: Option<String>,
+    /// CUDA numbers the cards as `nvidia-smi` does, and not fastest first.
+    is_in_bus_order: bool,
 }
 
 /// The devices that a suite's own variables ask for.
@@ -43,7 +45,8 @@ impl Claim {
 impl Allocation {
     pub fn read(vendor: &str, variable: impl Fn(&str) -> Option<String>) -> Self {
         if vendor == "nvidia" {
-            return Self { nvidia: true, rocr: None, visible: variable(CUDA) };
+            let is_in_bus_order = variable("CUDA_DEVICE_ORDER").as_deref() == Some("PCI_BUS_ID");
+            return Self { nvidia: true, rocr: None, visible: variable(CUDA), is_in_bus_order };
         }
         let rocr = if cfg!(windows) { None } else { variable(ROCR) };
         let mut visible = variable(HIP).or_else(|| variable(CUDA));
@@ -51,7 +54,7 @@ impl Allocation {
         if rocr.is_none() {
             visible = visible.or_else(|| variable(OPENCL));
         }
-        Self { nvidia: false, rocr, visible }
+        Self { nvidia: false, rocr, visible, is_in_bus_order: true }
     }
 
     /// Applies ROCR's layer, for a tool that does not obey it.
@@ -60,17 +63,28 @@ impl Allocation {
         numbered_in_order(select(rocr, &cards).into_iter().map(|chosen| chosen.card).collect())
     }
 
-    /// The cards that the job may use.
-    pub fn allot(&self, cards: &[Card]) -> Vec<Allotted> {
+    /// The cards that the job may use. The error says why they cannot be told.
+    pub fn allot(&self, cards: &[Card]) -> Result<Vec<Allotted>, String> {
         if let Some(list) = &self.visible {
-            return select(list, cards);
+            let chosen = select(list, cards);
+            let has_numbers = chosen.iter().any(|each| each.device.id.parse::<usize>().is_ok());
+            let are_alike = cards.iter().all(|card| card.name == cards[0].name);
+            if self.is_in_bus_order || are_alike || !has_numbers {
+                return Ok(chosen);
+            }
+            if chosen.len() < cards.len() {
+                return Err(format!(
+                    "the cards differ, so nothing says which {CUDA}={list} means; \
+             give UUIDs there, or set CUDA_DEVICE_ORDER=PCI_BUS_ID"
+                ));
+            }
         }
         let allot = |card: &Card| match &card.uuid {
             // CUDA numbers cards in an order of its own, so only a UUID is safe there.
             Some(uuid) if self.nvidia => Allotted::new(uuid.clone(), card),
             _ => Allotted::new(card.number.to_string(), card),
         };
-        cards.iter().map(allot).collect()
+        Ok(cards.iter().map(allot).collect())
     }
 
     pub fn pin(&self, command: Command, devices: &[&Device]) -> Command {
@@ -177,7 +191,7 @@ mod tests {
     fn allotted(allocation: &Allocation) -> Vec<Allotted> {
         let card =
             |number| Card { number, uuid: Some(format!("GPU-{number}abc")), ..Card::default() };
-        allocation.allot(&allocation.beneath_hip((0..4).map(card).collect()))
+        allocation.allot(&allocation.beneath_hip((0..4).map(card).collect())).unwrap()
     }
 
     fn ids(vendor: &str, variables: &[(&str, &str)]) -> Vec<String> {
@@ -196,6 +210,25 @@ mod tests {
         assert!(ids("amd", &[(HIP, "")]).is_empty());
         assert_eq!(ids("nvidia", &[(CUDA, "2"), (HIP, "0")]), ["2"]);
         assert_eq!(ids("nvidia", &[])[0], "GPU-0abc");
+    }
+
+    #[test]
+    fn cuda_numbers_are_not_taken_for_those_of_unlike_cards() {
+        let card = |(number, name): (usize, &str)| Card {
+            number,
+            name: name.into(),
+            uuid: Some(format!("GPU-{name}")),
+            ..Card::default()
+        };
+        let cards = [(0, "T400"), (1, "H100")].map(card);
+        let ids = |variables| {
+            let allotted = allocation("nvidia", variables).allot(&cards)?;
+            Ok::<_, String>(Vec::from_iter(allotted.into_iter().map(|each| each.device.id)))
+        };
+        assert!(ids(&[(CUDA, "1")]).unwrap_err().contains("CUDA_DEVICE_ORDER"));
+        assert_eq!(ids(&[(CUDA, "1"), ("CUDA_DEVICE_ORDER", "PCI_BUS_ID")]).unwrap(), ["1"]);
+        assert_eq!(ids(&[(CUDA, "1,0")]).unwrap(), ["GPU-T400", "GPU-H100"]);
+        assert_eq!(ids(&[(CUDA, "GPU-H100")]).unwrap(), ["GPU-H100"]);
     }
 
     #[test]

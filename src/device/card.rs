@@ -30,7 +30,8 @@ impl Allotted {
     /// `id` is the word that pins a process to it.
     pub fn new(id: String, card: &Card) -> Self {
         let Card { name, arch, compute_units, .. } = card.clone();
-        Self { device: Device { id, name, arch, compute_units }, card: card.clone() }
+        let is_a_slice = card.uuid.as_ref().is_some_and(|uuid| uuid.starts_with("MIG-"));
+        Self { device: Device { id, name, arch, compute_units, is_a_slice }, card: card.clone() }
     }
 }
 

@@ -55,7 +55,9 @@ async fn only_fitting(
 /// Such as `amd_linux`, going by the tools that are installed. It runs none of them.
 pub fn local_platform() -> String {
     let has = |tool| find_tool(tool, &Variables::new(Path::new(""))).is_some();
-    let vendor = if has("hipInfo") || has("rocminfo") && Path::new("/dev/kfd").exists() {
+    // The second is WSL's.
+    let has_a_driver = ["/dev/kfd", "/dev/dxg"].iter().any(|device| Path::new(device).exists());
+    let vendor = if has("hipInfo") || has("rocminfo") && has_a_driver {
         "amd"
     } else if has("nvidia-smi") {
         "nvidia"

@@ -79,7 +79,7 @@ impl Machine {
 
     async fn list(&self) -> Result<Vec<Allotted>, String> {
         let vendor = &self.runner.platform.vendor;
-        Ok(self.allocation.allot(&listing::list(vendor, &self.variables, &self.allocation).await?))
+        self.allocation.allot(&listing::list(vendor, &self.variables, &self.allocation).await?)
     }
 
     /// The devices that tests may use. Those of another architecture, such as an integrated GPU

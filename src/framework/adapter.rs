@@ -40,6 +40,8 @@ pub struct Setup<'a> {
     /// Of the machine's card, or else the runner's.
     pub arch: Option<&'a Arch>,
     pub has_gpus: bool,
+    /// The suite's manifests name its tests one by one.
+    pub has_entries: bool,
     /// The same on every shard of a plan.
     pub seed: u32,
 }
@@ -52,6 +54,15 @@ pub struct Launch<'a> {
     pub is_wrapped: bool,
     /// The number of its first GPU among all the machine's, where that is ours to choose.
     pub card: Option<usize>,
+    /// No two processes that run at once have the same.
+    pub worker: usize,
+    /// It has all the selected tests of each bundle that it has any of.
+    pub has_whole_bundles: bool,
+    /// If any, the only cases to run inside its one test. They are from that test's `inner_skips`.
+    pub only_cases: &'a [String],
+    /// It should end by itself at its first failure. Until a kill arrives it would run more tests,
+    /// whose results are lost, and one that fails only the first time would never be seen to.
+    pub ends_at_a_failure: bool,
 }
 
 /// In each method, `wanted` holds ascending positions in `listing`.
@@ -74,6 +85,11 @@ pub trait Framework {
     /// How many bytes of names one process can be given. With 0, each test has its own.
     fn room_for_names(&self) -> usize {
         usize::MAX
+    }
+
+    /// Whether its own runner gives each test a process, so that any sharing is our doing.
+    fn is_shared_by_us(&self) -> bool {
+        false
     }
 
     /// The most tests for the first process, where what that shows makes the later ones faster.
@@ -133,6 +149,21 @@ pub trait Framework {
         Vec::new()
     }
 
+    /// The files that its tests are built from, besides the programs that their commands name.
+    fn sources(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether the suite's arguments choose among its tests, and so may choose none.
+    fn is_narrowed(&self) -> bool {
+        false
+    }
+
+    /// The variables that its listing has shown some test to be given, among which may be secrets.
+    fn variables(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// What a person should know of how its settings were taken.
     fn notes(&self) -> Vec<String> {
         Vec::new()
@@ -160,7 +191,19 @@ pub struct Part {
     pub entries: Vec<EntryId>,
     /// Each of them names its one case.
     pub names_its_cases: bool,
+    pub sight: Sight,
     pub framework: Box<dyn Framework>,
+}
+
+/// Which GPUs a binary is shown as it lists.
+#[derive(Clone, Copy)]
+pub enum Sight {
+    /// Those that its suite lists with.
+    Usual,
+    /// As many as its entry's groups ask for.
+    Only(usize),
+    /// Whatever its own variables say.
+    Unpinned,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,6 +217,8 @@ pub enum Mode {
 #[derive(Clone, Debug, Default)]
 pub struct Demands {
     pub timeout: Option<Duration>,
+    /// That was for a whole entry, so a shorter limit for each case may be set.
+    pub timeout_is_of_the_whole: bool,
     pub last_warning: Option<LastWarning>,
     pub serial: bool,
     /// How many workers it takes besides its own.

@@ -21,6 +21,15 @@ pub struct EntrySupport {
     pub adapter: MakeAdapter,
     /// What one line of its output shows.
     pub sign: fn(&str) -> Option<Sign>,
+    pub narrowing: Option<Narrowing>,
+}
+
+/// How to run only the cases that skipped in a whole entry.
+pub struct Narrowing {
+    /// The case whose skip a line of output tells of.
+    pub skipped_case: fn(&str) -> Option<&str>,
+    /// `None` if the command cannot be made to run just these.
+    pub to_cases: fn(&Command, &[String]) -> Option<Command>,
 }
 
 /// `choosing` is that of `Choice::Several`. Without it, the adapter is for the whole binary.
@@ -51,6 +60,7 @@ pub enum Sign {
     /// The test may be allowed that, so it is for the totals to say.
     FailedCheck,
     Failure,
+    SkippedSome,
     /// These two end a run.
     RanNone,
     RanSome,

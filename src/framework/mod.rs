@@ -5,12 +5,12 @@
 
 mod adapter;
 mod catch2;
+mod checkers;
 mod command;
 mod ctest;
 mod cts;
 mod descriptor;
 mod entry_support;
-mod error_summary;
 mod gtest;
 mod kind;
 mod lines;
@@ -27,15 +27,16 @@ mod transcript;
 
 pub use adapter::{
     Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, Mode, Part, Reply,
-    Resources, SecondListing, Setup,
+    Resources, SecondListing, Setup, Sight,
 };
+pub use checkers::{CHECKER_STATUS, Checkers};
 pub use descriptor::{Descriptor, Source};
-pub use error_summary::{ErrorSummary, VALGRIND_OPTIONS};
 pub use kind::Kind;
-pub use locate::{Unrecognised, locate, recognise};
+pub use locate::{Located, Locator, Unrecognised, recognise, signed_programs};
 pub use output_rules::OutputRules;
 pub use parser::{Ended, Event, GoodExit, Parser, Remedy, StraySkip};
 pub use printed_skips::PrintedSkips;
+pub use program::is_code;
 pub use transcript::Expression;
 
 /// Every framework, in the order that messages list them.

@@ -23,6 +23,11 @@ pub trait Parser {
         false
     }
 
+    /// Whether the test's own rules ask for a checker's report with these headings.
+    fn expects(&self, _report: &str) -> bool {
+        false
+    }
+
     /// The part of a line that a test may have printed. The framework's own words hold tests' names,
     /// which a rule must not match.
     fn without_own_words<'l>(&self, line: &'l str) -> Option<&'l str> {
@@ -45,7 +50,7 @@ pub enum Event {
     Captured(String),
     /// Several ranks are writing one report, which then cannot be read.
     Interleaved,
-    /// Something is wrong with the process as a whole, such as what its wrapper has found.
+    /// Something is wrong with the process as a whole, such as what a checker has found.
     ProcessError(String),
     /// An assertion failed in a set-up or tear-down that belongs to no one test.
     FailedOutside(Detail),

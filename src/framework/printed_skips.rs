@@ -85,6 +85,10 @@ impl Parser for PrintedSkips {
         self.revise(&mut events[known..]);
     }
 
+    fn expects(&self, report: &str) -> bool {
+        self.inner.expects(report)
+    }
+
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
         self.lines.finish(|line| scan_line(&mut self.printed, &*self.inner, line));
         let known = events.len();

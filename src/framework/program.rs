@@ -6,6 +6,8 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 
+use crate::process::is_cut_short;
+
 /// By content and name, not permission: artifacts lose their executable bits, and such a binary
 /// must be reported rather than passed over.
 pub fn is_program(path: &Path) -> bool {
@@ -35,11 +37,42 @@ pub fn why_not_a_program(path: &Path) -> Option<String> {
     }
 }
 
-/// Which of the search's strings comes first in a program.
-pub fn first_string(path: &Path, search: &AhoCorasick) -> Option<usize> {
-    if !is_program(path) {
-        return None;
+/// A program, a library or a script, as opposed to data that a test may write.
+pub fn is_code(path: &Path) -> bool {
+    const SCRIPTS: [&str; 6] = ["sh", "py", "cmake", "ps1", "cmd", "bat"];
+    let is_a_script =
+        SCRIPTS.iter().any(|script| path.extension().is_some_and(|own| own == *script));
+    let starts = [&b"\x7fELF"[..], b"MZ", b"#!"];
+    path.is_file() && (is_a_script || starts.iter().any(|start| magic(path).starts_with(start)))
+}
+
+/// Why it is only what a broken download or a full disk has left of a program.
+pub fn damage(path: &Path) -> Option<&'static str> {
+    let is_named_as_one = path.extension().is_none_or(|extension| extension == "exe");
+    let Ok(file) = path.metadata() else {
+        return (is_named_as_one && path.is_symlink()).then_some("is a link to nothing");
+    };
+    if !file.is_file() {
+        None
+    } else if is_program(path) {
+        is_cut_short(path).then_some("is damaged: it is cut short")
+    } else if which::which(path).is_ok() || path.extension().is_some_and(|own| own == "exe") {
+        let magic = magic(path);
+        let is_blank = magic.iter().all(|&byte| byte == 0) || b"\x7fELF".starts_with(&magic);
+        (is_blank && !is_code(path)).then_some("is damaged: it is empty")
+    } else {
+        None
     }
+}
+
+fn magic(path: &Path) -> Vec<u8> {
+    let mut magic = Vec::new();
+    _ = File::open(path).and_then(|file| file.take(4).read_to_end(&mut magic));
+    magic
+}
+
+/// Which of the search's strings comes first in a file.
+pub fn first_string(path: &Path, search: &AhoCorasick) -> Option<usize> {
     let found = search.stream_find_iter(File::open(path).ok()?).next()?.ok()?;
     Some(found.pattern().as_usize())
 }

@@ -142,6 +142,7 @@ fn parsers() -> Vec<Box<dyn Parser>> {
             exclusions: Vec::new(),
             arch: None,
             has_gpus: false,
+            has_entries: false,
             base: Command::new("program"),
             variables: &variables,
             module: "module",
@@ -152,7 +153,16 @@ fn parsers() -> Vec<Box<dyn Parser>> {
         let adapter = (kind.adapter)(setup).unwrap();
         for mode in [Mode::Shared, Mode::Alone] {
             for is_wrapped in [false, true] {
-                let launch = Launch { mode, scratch: &scratch, is_wrapped, card: None };
+                let launch = Launch {
+                    mode,
+                    scratch: &scratch,
+                    is_wrapped,
+                    card: None,
+                    worker: 0,
+                    has_whole_bundles: true,
+                    only_cases: &[],
+                    ends_at_a_failure: false,
+                };
                 let (_, parser) = adapter.invoke(&listing, &[0], &launch);
                 parsers.push(if is_wrapped {
                     Box::new(PrintedSkips::new(parser, &rules))

@@ -15,6 +15,15 @@ pub struct Expression {
     pub regex: Option<Regex>,
 }
 
+impl Expression {
+    /// Whether it is about a text. One such as `.*` is about nothing.
+    pub fn singles_out(&self, text: &str) -> bool {
+        let is_about_it =
+            |regex: &Regex| regex.is_match(text.as_bytes()) && !regex.is_match(b"?\n");
+        self.regex.as_ref().is_some_and(is_about_it)
+    }
+}
+
 /// As a suite's `output` has them: `^` and `$` match at the ends of each line.
 impl FromStr for Expression {
     type Err = String;

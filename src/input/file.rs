@@ -14,6 +14,20 @@ pub fn open(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
+/// For a path that a test has had its hands on. Opening a FIFO there would never return.
+pub fn open_regular(path: &Path) -> io::Result<File> {
+    check_regular(path)?;
+    open(path)
+}
+
+pub fn check_regular(path: &Path) -> io::Result<()> {
+    if path.metadata()?.is_file() {
+        Ok(())
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
+}
+
 /// For a file that a library opens.
 pub fn note_reading(path: &Path) {
     debug!("reading {}", portable(path));

@@ -40,6 +40,12 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(text)
 }
 
+/// The same, for one that a test or a set-up has written.
+pub fn read_regular(path: &Path) -> Result<String> {
+    file::check_regular(path).map_err(|cause| Error::reading(path, cause))?;
+    read(path)
+}
+
 fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)

@@ -52,6 +52,10 @@ pub fn parse<T: DeserializeOwned>(
     preamble: u32,
     duplicates: DuplicateKeyPolicy,
 ) -> Result<T> {
+    if estimate_nodes(text) > MAX_NODES {
+        let message = format!("the YAML is over the limit of {MAX_NODES} keys, values and lines");
+        return Err(Error::input(message).at(Location::new(file, 1)).help("split the file"));
+    }
     serde_saphyr::from_str_with_options(text, options(text, duplicates)).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line() as u32);
         let column = error.location().map_or(1, |location| location.column() as usize);
@@ -59,6 +63,12 @@ pub fn parse<T: DeserializeOwned>(
         let line_in_file = line.saturating_sub(preamble).max(1);
         explain(error.original_error(), source, column).at(Location::new(file, line_in_file))
     })
+}
+
+/// By what separates them. The parser would build a gigabyte of nodes before it met its own limit.
+fn estimate_nodes(text: &str) -> usize {
+    let separators = text.bytes().filter(|byte| b",:[{\n".contains(byte)).count();
+    separators + text.matches("- - ").count() * 2
 }
 
 fn options(text: &str, duplicates: DuplicateKeyPolicy) -> Options {

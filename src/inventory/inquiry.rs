@@ -1,12 +1,12 @@
 //! Asking one binary for its tests, through its adapter.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::turns::Turns;
-use crate::framework::{Fingerprint, Framework, Inquiry, Invocation, Reply, SecondListing};
+use crate::framework::{Fingerprint, Framework, Inquiry, Invocation, Reply, SecondListing, Sight};
+use crate::input::file;
 use crate::model::{Listed, Listing, number_namesakes};
 use crate::process::{Command, Scratch, Unanswered, is_exhaustion, read_answer};
 
@@ -17,10 +17,20 @@ const MOST_TESTS: usize = 20_000_000;
 pub struct Binary {
     pub framework: Box<dyn Framework>,
     pub listing: Arc<Listing>,
+    /// The tests as the binary knows them, if the listing has had secrets masked.
+    pub(super) unmasked: Option<Vec<Listed>>,
+    sight: Sight,
     /// It gave its listing and then crashed, so it does that whatever tests it runs.
     pub crashes_at_exit: bool,
     /// For whoever reads the run's report.
     pub notes: Vec<String>,
+}
+
+impl Binary {
+    /// For its adapter.
+    pub fn tests(&self) -> &[Listed] {
+        self.unmasked.as_deref().unwrap_or(&self.listing.tests)
+    }
 }
 
 pub struct Unlistable {
@@ -50,24 +60,33 @@ pub struct Inquirer<'a, Pin> {
     pub pin: Pin,
 }
 
-impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
+impl<Pin: Fn(Command, Sight) -> Command> Inquirer<'_, Pin> {
     /// Fills in `listing`, which says what is being asked.
     pub async fn ask(
         &self,
         mut framework: Box<dyn Framework>,
         mut listing: Listing,
+        sight: Sight,
     ) -> Result<Binary, Unlistable> {
         let mut replies = Vec::new();
-        listing.tests = self.converse(&mut *framework, &mut replies).await.map_err(|why| {
-            let message = format!("{} cannot list its tests: {}", listing.binary, why.message);
-            Unlistable { message, ..why }
-        })?;
+        listing.tests =
+            self.converse(&mut *framework, sight, &mut replies).await.map_err(|why| {
+                let message = format!("{} cannot list its tests: {}", listing.binary, why.message);
+                Unlistable { message, ..why }
+            })?;
         listing.seed = framework.seed();
         listing.parent = listing.tests.first().and_then(|test| test.parent.clone());
         number_namesakes(&mut listing.tests);
         let crashes_at_exit = replies.last().is_some_and(|reply| reply.answer.exit.is_crash());
         let notes = framework.notes();
-        Ok(Binary { framework, listing: listing.into(), crashes_at_exit, notes })
+        Ok(Binary {
+            framework,
+            listing: listing.into(),
+            unmasked: None,
+            sight,
+            crashes_at_exit,
+            notes,
+        })
     }
 
     /// Asks once more. The error says that some test is new or different, or that one may be.
@@ -77,7 +96,7 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
             return Ok(());
         };
         let name = &binary.listing.binary;
-        if let Err(why) = self.converse(&mut *framework, &mut Vec::new()).await {
+        if let Err(why) = self.converse(&mut *framework, binary.sight, &mut Vec::new()).await {
             return Err(format!("{name} can no longer list its tests: {}", why.message));
         }
         match first_unknown(binary.framework.fingerprints(), framework.fingerprints()) {
@@ -91,6 +110,7 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
     async fn converse(
         &self,
         framework: &mut dyn Framework,
+        sight: Sight,
         replies: &mut Vec<Reply>,
     ) -> Result<Vec<Listed>, Unlistable> {
         let turn = self.turns.take().await;
@@ -100,7 +120,7 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
                 Inquiry::Ask(invocation) => invocation,
                 Inquiry::Done(tests) => return Ok(check_count(tests.len()).map(|()| tests)?),
             };
-            replies.push(self.reply_to(invocation).await?);
+            replies.push(self.reply_to(invocation, sight).await?);
             // A listing that a full disk has cut short can look whole.
             if let Some(cause) = scratch.exhaustion() {
                 let message = format!("its answer could not be stored: {cause}");
@@ -109,10 +129,10 @@ impl<Pin: Fn(Command) -> Command> Inquirer<'_, Pin> {
         }
     }
 
-    async fn reply_to(&self, invocation: Invocation) -> Result<Reply, Unlistable> {
+    async fn reply_to(&self, invocation: Invocation, sight: Sight) -> Result<Reply, Unlistable> {
         invocation.write_inputs().map_err(Unanswered::Unstarted)?;
-        let answer = (self.pin)(invocation.command).ask(self.limit).await?;
-        let report = match invocation.report.map(File::open) {
+        let answer = (self.pin)(invocation.command, sight).ask(self.limit).await?;
+        let report = match invocation.report.as_deref().map(file::open_regular) {
             Some(Ok(file)) => read_answer(file)?,
             _ => String::new(),
         };

@@ -2,6 +2,7 @@
 //! `lint`, `explain` and `doctor` alike.
 
 mod inquiry;
+mod masking;
 mod names;
 mod suite;
 mod trees;
@@ -10,6 +11,7 @@ mod turns;
 use std::sync::Arc;
 
 pub use inquiry::{Binary, Inquirer, Unlistable};
+pub use masking::NameMask;
 pub use suite::{Suite, in_suite};
 pub use turns::Turns;
 
@@ -68,7 +70,9 @@ async fn list(
     let suite = suite.map_err(|error| error.to_string())?;
     let scratch = scratch_folder().map_err(|error| error.to_string())?;
     let mut listings = Vec::new();
-    for binary in suite.list(plan, &Turns::for_each_core(scratch.path()), |command| command).await {
+    for binary in
+        suite.list(plan, &Turns::for_each_core(scratch.path()), |command, _| command).await
+    {
         listings.push(binary.map_err(|unlistable| unlistable.message)?.listing);
     }
     Ok(listings)

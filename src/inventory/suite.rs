@@ -5,17 +5,21 @@ use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
 use indexmap::{IndexMap, IndexSet};
+use serde_json::json;
 
 use super::inquiry::{Binary, Inquirer, Unlistable};
+use super::masking::NameMask;
 use super::names::{absolute, short_names};
 use super::trees;
 use super::turns::Turns;
 use crate::error::{Error, Result};
-use crate::framework::{self, Expression, Kind, OutputRules, Setup, Source};
-use crate::input::{Variables, check_utf8};
-use crate::model::{Cards, Device, Env, Listing, Runner, Settings, portable};
+use crate::framework::{Expression, Kind, Located, Locator, OutputRules, Setup, Sight, Source};
+use crate::input::{ARCH, Variables, check_utf8};
+use crate::model::{
+    Arguments, Cards, CategoryKeys, Device, Env, Listing, Runner, Settings, portable,
+};
 use crate::plan::{Plan, SuitePlan};
-use crate::process::{Command, find_tool};
+use crate::process::{Command, Secrets, find_tool};
 use crate::select::Selector;
 
 pub struct Suite<'a> {
@@ -41,6 +45,8 @@ struct Found {
     name: String,
     /// Empty for a kind without binaries. There are several where they are collected together.
     paths: Vec<PathBuf>,
+    /// `binaries` names or matches it, and not just a folder that it is in.
+    is_named: bool,
 }
 
 impl<'a> Suite<'a> {
@@ -114,6 +120,27 @@ impl<'a> Suite<'a> {
         if is_own { self.variables.get(name) } else { None }
     }
 
+    /// Rules that turn tests off go by the GPU that a test gets. Settings are the whole suite's.
+    pub fn why_not_on_mixed_cards(&self) -> Option<String> {
+        if !self.cards.is_mixed() {
+            return None;
+        }
+        let is_empty = |settings: &Settings| json!(settings) == json!(Settings::default());
+        let with_settings = self.plan.overrides.iter().filter(|(_, settings)| !is_empty(settings));
+        let with_needs = self.plan.rules.needs.items().iter().filter_map(|need| need.card.as_ref());
+        for target in with_settings.map(|(target, _)| target).chain(with_needs) {
+            if self.cards.differ_in(|archs| target.holds(self.runner, archs)) {
+                return Some(only_for_some_cards(&format!("its override for {target}")));
+            }
+        }
+        if json!(self.settings).to_string().contains(&format!("${{{ARCH}")) {
+            return Some(only_for_some_cards(&format!("its ${{{ARCH}}}")));
+        }
+        let has_categories = !self.plan.rules.categories.is_empty();
+        (has_categories && self.plan.kind.category_keys == CategoryKeys::Markers)
+            .then(|| only_for_some_cards("what its categories select"))
+    }
+
     /// What is wrong with the programs of the suite's `tests`.
     pub fn missing_programs(&self) -> Vec<String> {
         let mut programs: IndexSet<&String> =
@@ -131,68 +158,122 @@ impl<'a> Suite<'a> {
         &self,
         plan: &Plan,
         turns: &Turns,
-        pin: impl Fn(Command) -> Command,
+        pin: impl Fn(Command, Sight) -> Command,
     ) -> Vec<Result<Binary, Unlistable>> {
         let inquirer = Inquirer { turns, limit: self.settings.list_timeout(), pin };
         let selector = self.plan.selector(self.runner, &self.cards, plan.policy());
         let argument_sets = self.plan.rules.argument_sets();
         let has_arguments = argument_sets.iter().any(|args| !args.is_empty());
-        let ask = async |found: &Result<Found, String>, args: &[String]| {
-            let found = found.as_ref().map_err(String::clone)?;
+        let ask = async |found: &Found, arguments: Arguments<'_>| {
             let listing = Listing {
                 suite: self.plan.name.clone(),
                 binary: found.name.clone(),
-                category_args: has_arguments.then(|| args.to_vec()),
+                category_args: has_arguments.then(|| arguments.args.to_vec()),
+                category_env: arguments.env.to_vec(),
                 ..Listing::default()
             };
-            let framework =
-                (self.plan.kind.adapter)(self.setup(found, args, selector, plan.seed()))?;
-            inquirer.ask(framework, listing).await
+            let setup = self.setup(found, arguments, selector, plan.seed());
+            let framework = (self.plan.kind.adapter)(setup.map_err(|error| error.message)?)?;
+            inquirer.ask(framework, listing, Sight::Usual).await
         };
-        let (all_found, mut questions) = (self.find(), Vec::new());
-        for found in &all_found {
-            // What is missing is told once.
-            let times = if found.is_ok() { argument_sets.len() } else { 1 };
-            questions.extend(argument_sets.iter().take(times).map(|args| ask(found, args)));
+        let ask_each_way = async |found: Result<Found, String>| {
+            let found = match found {
+                Ok(found) => found,
+                Err(why) => return vec![Err(why.into())],
+            };
+            let answers = join_all(argument_sets.iter().map(|&each| ask(&found, each))).await;
+            let is_empty = |answer: &Result<Binary, Unlistable>| {
+                answer.as_ref().is_ok_and(|binary| {
+                    binary.listing.tests.is_empty() && !binary.framework.is_narrowed()
+                })
+            };
+            if found.is_named && !answers.is_empty() && answers.iter().all(is_empty) {
+                return vec![Err(self.lists_no_test(&found).into())];
+            }
+            answers
+        };
+        let answers = join_all(self.find().await.into_iter().map(ask_each_way)).await;
+        let mut answers = Vec::from_iter(answers.into_iter().flatten());
+        if self.plan.kind.has_trees() {
+            answers = trees::complete(answers, selector, &self.settings, &inquirer).await;
         }
-        let answers = join_all(questions).await;
-        if !self.plan.kind.has_trees() {
-            return answers;
-        }
-        trees::complete(answers, selector, &self.settings, &inquirer).await
+        self.mask(&mut answers, plan);
+        answers
     }
 
-    fn find(&self) -> Vec<Result<Found, String>> {
+    fn mask(&self, answers: &mut [Result<Binary, Unlistable>], plan: &Plan) {
+        let of_binaries = answers.iter().flatten().flat_map(|binary| binary.framework.variables());
+        let of_suite = Secrets::inherited().chain(self.variables.layered().clone());
+        let secrets = Secrets::among(of_suite.chain(of_binaries));
+        let names = NameMask::new(&secrets, plan);
+        for answer in answers {
+            match answer {
+                Ok(binary) => names.mask_listing(binary),
+                Err(unlistable) => unlistable.message = secrets.mask(&unlistable.message),
+            }
+        }
+    }
+
+    fn lists_no_test(&self, found: &Found) -> String {
+        let hint = if self.plan.kind.has_trees() {
+            "is it a CMake build folder, configured with its tests on?"
+        } else {
+            "if that is right, take it out of `binaries`"
+        };
+        format!("{} lists no test; {hint}", found.name)
+    }
+
+    async fn find(&self) -> Vec<Result<Found, String>> {
         let kind = self.plan.kind;
         if !kind.has_binaries() {
-            return vec![Ok(Found { name: self.plan.name.clone(), paths: Vec::new() })];
+            return vec![Ok(Found {
+                name: self.plan.name.clone(),
+                paths: Vec::new(),
+                is_named: false,
+            })];
         }
         let is_collected = matches!(kind.source, Source::Collected { .. });
         let what = if is_collected { "file" } else { "binary" };
-        let (mut found, mut paths, mut collected) = (Vec::new(), IndexSet::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut paths = IndexMap::<PathBuf, bool>::new();
+        let mut locator = Locator::new(kind, Command::default().variables(&self.variables));
         for source in &self.sources {
             if let Err(error) = check_spelling(source, kind) {
                 found.push(Err(error.to_string()));
                 continue;
             }
-            let located = framework::locate(source, kind);
+            let located = locator.locate(source).await;
             if located.is_empty() {
                 found.push(Err(format!("{} holds no {kind} {what}", portable(source))));
             }
-            paths.extend(located);
+            for each in located {
+                match each {
+                    Located::Named(path) => *paths.entry(path).or_default() = true,
+                    Located::InAFolder(path) => _ = paths.entry(path).or_default(),
+                    Located::Unfit { path, why } => {
+                        found.push(Err(format!("{} {why}", portable(&path))))
+                    }
+                }
+            }
         }
-        let paths = Vec::from_iter(paths);
-        for (path, name) in paths.iter().zip(short_names(&paths)) {
+
+        let mut collected = Vec::new();
+        let names = short_names(&Vec::from_iter(paths.keys().cloned()));
+        for ((path, is_named), name) in paths.into_iter().zip(names) {
             if !path.exists() {
-                found.push(Err(format!("{} is missing", portable(path))));
+                found.push(Err(format!("{} is missing", portable(&path))));
             } else if is_collected {
-                collected.push(absolute(path));
+                collected.push(absolute(&path));
             } else {
-                found.push(Ok(Found { name, paths: vec![absolute(path)] }));
+                found.push(Ok(Found { name, paths: vec![absolute(&path)], is_named }));
             }
         }
         if !collected.is_empty() {
-            found.push(Ok(Found { name: self.plan.name.clone(), paths: collected }));
+            found.push(Ok(Found {
+                name: self.plan.name.clone(),
+                paths: collected,
+                is_named: false,
+            }));
         }
         found
     }
@@ -200,10 +281,18 @@ impl<'a> Suite<'a> {
     fn setup<'s>(
         &'s self,
         found: &'s Found,
-        category_args: &[String],
+        arguments: Arguments,
         selector: Selector<'s>,
         seed: u32,
-    ) -> Setup<'s> {
+    ) -> Result<Setup<'s>> {
+        let mut env = Vec::new();
+        for (name, value) in arguments.env.iter().filter_map(|setting| setting.split_once('=')) {
+            env.push((name.to_owned(), Some(self.variables.expand(value)?.into())));
+        }
+        let of_category = |mut command: Command| {
+            command.env.extend(env.iter().cloned());
+            command.args(arguments.args)
+        };
         let (rules, path) = (&self.plan.rules, found.paths.first().cloned().unwrap_or_default());
         let default_dir = match self.plan.kind.source {
             Source::Programs { .. } | Source::Trees { .. } => {
@@ -215,12 +304,12 @@ impl<'a> Suite<'a> {
             }
         };
         let base = self.command(&path, &[], &default_dir);
-        Setup {
+        Ok(Setup {
             name: &found.name,
-            base: base.args(category_args),
+            base: of_category(base),
             variables: &self.variables,
             module: &self.module,
-            commands: self.plain_commands(category_args),
+            commands: self.plain_commands(of_category),
             skip_code: self.settings.skip_code,
             output: &self.output,
             case_args: &self.case_args,
@@ -230,17 +319,21 @@ impl<'a> Suite<'a> {
             categories: &rules.categories,
             own_categories: rules
                 .selected_categories()
-                .filter(|each| each.args == category_args)
+                .filter(|each| each.arguments() == arguments)
                 .collect(),
             exclusions: selector.exclusions_in_force().collect(),
             arch: self.cards.archs.first().or(self.runner.arch.first()),
             // Outside a run, no devices have been looked for.
             has_gpus: self.cards.count > Some(0) || self.runner.gpus > 0,
+            has_entries: !rules.discover,
             seed,
-        }
+        })
     }
 
-    fn plain_commands(&self, category_args: &[String]) -> IndexMap<String, Command> {
+    fn plain_commands(
+        &self,
+        of_category: impl Fn(Command) -> Command,
+    ) -> IndexMap<String, Command> {
         let here = absolute(self.variables.config_dir());
         let (mut commands, mut programs) = (IndexMap::new(), HashMap::new());
         for (name, words) in &self.commands {
@@ -248,7 +341,7 @@ impl<'a> Suite<'a> {
             let program = programs.entry(program).or_insert_with(|| {
                 find_tool(program, &self.variables).unwrap_or_else(|| here.join(program))
             });
-            commands.insert(name.clone(), self.command(program, args, &here).args(category_args));
+            commands.insert(name.clone(), of_category(self.command(program, args, &here)));
         }
         commands
     }
@@ -273,6 +366,12 @@ fn check_spelling(source: &Path, kind: Kind) -> Result<()> {
 
 fn expressions(texts: &Option<Vec<String>>) -> Result<Vec<Expression>> {
     texts.iter().flatten().map(|text| text.parse().map_err(Error::input)).collect()
+}
+
+pub(super) fn only_for_some_cards(what: &str) -> String {
+    format!(
+        "{what} fits only some of this machine's GPUs; give the runner one `arch`, or pass --arch"
+    )
 }
 
 pub fn in_suite(suite: &str, error: Error) -> Error {

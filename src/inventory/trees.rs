@@ -10,8 +10,11 @@ use indexmap::IndexSet;
 
 use super::inquiry::{Binary, Inquirer, Unlistable};
 use super::names::{absolute, short_names};
-use crate::framework::Part;
-use crate::model::{Cards, EntryId, Inside, Listed, Listing, Properties, Role, Settings};
+use super::suite::only_for_some_cards;
+use crate::framework::{Part, Sight};
+use crate::model::{
+    Arch, EntryId, Gpus, Inside, Listed, Listing, Properties, Role, Settings, counted,
+};
 use crate::process::Command;
 use crate::select::Selector;
 
@@ -20,17 +23,31 @@ pub async fn complete(
     mut trees: Vec<Result<Binary, Unlistable>>,
     selector: Selector<'_>,
     settings: &Settings,
-    inquirer: &Inquirer<'_, impl Fn(Command) -> Command>,
+    inquirer: &Inquirer<'_, impl Fn(Command, Sight) -> Command>,
 ) -> Vec<Result<Binary, Unlistable>> {
-    for tree in trees.iter_mut().flatten() {
+    for answer in &mut trees {
+        let Ok(tree) = answer else { continue };
         let entries = &mut unshared(&mut tree.listing).tests;
         tree.notes.extend(selector.mark_passed_over(entries));
-        refuse_mixed_cards(entries, selector.cards);
+        if let Some(entry) = selector.entry_for_some_cards(entries) {
+            *answer = Err(only_for_some_cards(&format!("the entry {}", entry.name)).into());
+        }
     }
-    if settings.cases != Some(true) {
-        return trees;
+    if settings.cases == Some(true) {
+        trees = with_cases(trees, selector, settings, inquirer).await;
     }
+    for binary in trees.iter_mut().flatten() {
+        unshared(&mut binary.listing).edit_each(|entry| require_gpus(entry, selector));
+    }
+    trees
+}
 
+async fn with_cases(
+    mut trees: Vec<Result<Binary, Unlistable>>,
+    selector: Selector<'_>,
+    settings: &Settings,
+    inquirer: &Inquirer<'_, impl Fn(Command, Sight) -> Command>,
+) -> Vec<Result<Binary, Unlistable>> {
     let parts: Vec<Part> =
         trees.iter_mut().flatten().flat_map(|tree| parts_of(tree, selector, settings)).collect();
     let tree_names: Vec<String> =
@@ -80,16 +97,40 @@ fn entry_ids(binary: &Binary) -> HashSet<EntryId> {
     binary.listing.tests.iter().map(id).collect()
 }
 
-/// A test is given whichever GPU is free, so one that names an architecture could get another.
-fn refuse_mixed_cards(entries: &mut [Listed], cards: &Cards) {
-    for properties in entries.iter_mut().filter_map(|entry| entry.properties.as_mut()) {
-        let Some(arch) = &properties.arch else { continue };
-        let fitting = cards.archs.iter().filter(|card| arch.covers(card)).count();
-        if 0 < fitting && fitting < cards.archs.len() {
-            properties.obstacle.get_or_insert(format!(
-                "it needs a {arch}, and the machine has other GPUs too; give the runner `arch: {arch}`"
-            ));
-        }
+/// An entry whose groups the machine cannot meet does not start, as in CTest. It is left for the
+/// selector to exclude only if the runner says that its machines are not meant for it.
+fn require_gpus(entry: &mut Listed, selector: Selector) {
+    let Selector { runner, cards, .. } = selector;
+    let (Some(present @ 1..), Some(properties)) = (cards.count, &entry.properties) else { return };
+    let Some(Gpus::Count(needed)) = properties.gpus else { return };
+    let arch = properties.arch.as_ref();
+    let fitting = arch.map_or(present, |arch| {
+        cards.archs.iter().filter(|card| arch.covers(card)).count().min(present)
+    });
+    let asks_for_more = runner.states_its_gpus && needed > runner.gpus as usize;
+    let asks_for_another = arch.is_some_and(|arch| {
+        let is_alike = |own: &Arch| own.covers(arch) || arch.covers(own);
+        !runner.arch.is_empty() && !runner.arch.iter().any(is_alike)
+    });
+    if needed <= fitting
+        || asks_for_more
+        || asks_for_another
+        || selector.needs(entry).gpus.is_some()
+    {
+        return;
+    }
+
+    let kind = arch.map(|arch| format!("{arch} ")).unwrap_or_default();
+    let key = if fitting == 0 { "arch" } else { "gpus" };
+    let why = format!(
+        "its RESOURCE_GROUPS need {}, and the machine has {fitting}; \
+         to leave such entries out, state the runner's `{key}`",
+        counted(needed, &format!("{kind}GPU"))
+    );
+    if let Some(properties) = &mut entry.properties {
+        properties.obstacle.get_or_insert(why);
+        properties.gpus = None;
+        properties.arch = None;
     }
 }
 
@@ -119,11 +160,11 @@ async fn open(
     part: Part,
     listing: Listing,
     selector: Selector<'_>,
-    inquirer: &Inquirer<'_, impl Fn(Command) -> Command>,
+    inquirer: &Inquirer<'_, impl Fn(Command, Sight) -> Command>,
 ) -> Opening {
     let all = |inside: Inside| part.entries.iter().map(|id| (id.clone(), inside.clone())).collect();
     let kept_whole = |why: &str| Inside::KeptWhole { why: why.to_owned() };
-    let binary = match inquirer.ask(part.framework, listing).await {
+    let binary = match inquirer.ask(part.framework, listing, part.sight).await {
         Ok(binary) => binary,
         Err(fault) => {
             let why = fault.message.clone();

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::ops::Not;
 use std::sync::Arc;
 
@@ -5,7 +6,7 @@ use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{Cause, Detail, Device, JobId, Listing, Outcome, TestKey, Time};
+use crate::model::{Cause, Detail, Device, JobId, Listing, Outcome, Pardon, TestKey, Time};
 use crate::profile::Summary;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub enum Event {
         command: String,
     },
     Listed(Arc<Listing>),
+    /// A digest of each file that the shard's tests are built from.
+    Built(BTreeMap<String, String>),
     /// Every binary has been asked for its tests, and these many are to run.
     Scheduled {
         tests: usize,
@@ -32,6 +35,7 @@ pub enum Event {
     Ended(ProcessEnd),
     BadExit(BadExit),
     Unreported(Unreported),
+    Replayed(Replay),
     Blame(Blame),
     /// A device was healthy after these processes had ended.
     Probed {
@@ -64,6 +68,9 @@ pub struct Header {
     pub attempt: u32,
     /// Milliseconds since 1970.
     pub time: u64,
+    /// Those of the run's flags that bear on what a pass means, and that the plan does not hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
 }
 
 #[skip_serializing_none]
@@ -90,6 +97,12 @@ pub struct Attempt {
     /// Another process used its GPU meanwhile.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub crowded: bool,
+    /// It is a second chance that `--retries` asked for.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub retry: bool,
+    /// It skipped after another test had run in its process.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub skipped_after_a_run: bool,
     pub detail: Option<Box<Detail>>,
     pub profile: Option<Box<Summary>>,
 }
@@ -172,6 +185,22 @@ pub struct Unreported {
     pub how: String,
 }
 
+/// A test that failed in a shared process and passed alone has run in the same company again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replay {
+    #[serde(flatten)]
+    pub test: TestKey,
+    /// The process of that failure.
+    pub failed_in: u32,
+    pub process: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub devices: Vec<String>,
+    /// What it could show.
+    pub purpose: Pardon,
+    /// `not-run` if something else went wrong in the process.
+    pub outcome: Outcome,
+}
+
 /// Why a test that failed in a shared process passed alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Blame {
@@ -234,6 +263,13 @@ pub struct Slowdown {
     pub baseline_spread: Option<f64>,
 }
 
+impl TroubleKind {
+    /// Whether it is about tests that have run. They do not run again, so it outlasts a resume.
+    pub fn is_about_results(self) -> bool {
+        matches!(self, Self::Profile | Self::Driver)
+    }
+}
+
 /// Something that keeps the shard from doing all that was planned.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trouble {
@@ -251,4 +287,6 @@ pub enum TroubleKind {
     Setup,
     Binary,
     Profile,
+    /// A suite's kernels ran elsewhere than on the runner's GPUs.
+    Driver,
 }

@@ -8,13 +8,14 @@ mod parse;
 mod read;
 mod results;
 mod sorted;
+mod upgrade;
 mod write;
 
 use std::path::Path;
 
 pub use event::{
-    Attempt, BadExit, Blame, Ending, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown,
-    StillRunning, Trouble, TroubleKind, Unmeasured, Unreported,
+    Attempt, BadExit, Blame, Ending, Event, Header, ProcessEnd, Replay, Runtime, Sickness,
+    Slowdown, StillRunning, Trouble, TroubleKind, Unmeasured, Unreported,
 };
 pub use read::{Events, Reader};
 pub use results::Results;
@@ -36,5 +37,5 @@ pub fn log_of(process: u32) -> String {
 }
 
 pub fn read_plan(path: &Path) -> Result<Plan> {
-    stored::read(path, "plan")
+    stored::read(path, "plan").map(upgrade::plan)
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::event::{
-    Attempt, BadExit, Blame, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown, Trouble,
-    Unmeasured, Unreported,
+    Attempt, BadExit, Blame, Event, Header, ProcessEnd, Replay, Runtime, Sickness, Slowdown,
+    Trouble, Unmeasured, Unreported,
 };
 use super::parse::Parser;
 use super::read::Reader;
@@ -33,13 +33,14 @@ pub struct Facts {
     pub ends: Vec<ProcessEnd>,
     pub bad_exits: Vec<BadExit>,
     pub unreported: Vec<Unreported>,
+    pub replays: Vec<Replay>,
     pub blames: Vec<Blame>,
     pub recoveries: Vec<Sickness>,
     pub retirements: Vec<Sickness>,
     pub slowdowns: Vec<Slowdown>,
     pub unmeasured: Vec<Unmeasured>,
     pub runtimes: Vec<Runtime>,
-    /// The most that any session found.
+    /// The most that one test could have in any session.
     pub device_count: usize,
 }
 
@@ -87,7 +88,7 @@ impl Journal {
         match event {
             Event::Started(_) => self.past_troubles.extend(std::mem::take(session).troubles),
             Event::Machine { devices } => {
-                facts.device_count = facts.device_count.max(devices.len());
+                facts.device_count = facts.device_count.max(Device::count_for_a_test(&devices));
                 session.devices = devices;
             }
             Event::Listed(listing) => session.listings.push(listing),
@@ -96,9 +97,13 @@ impl Journal {
             Event::Ended(end) => facts.ends.push(end),
             Event::BadExit(exit) => facts.bad_exits.push(exit),
             Event::Unreported(death) => facts.unreported.push(death),
+            Event::Replayed(replay) => facts.replays.push(replay),
             Event::Blame(blame) => facts.blames.push(blame),
             Event::Loaded(runtime) => facts.runtimes.push(runtime),
-            Event::SettingUp { .. } | Event::StillRunning(_) | Event::Probed { .. } => {}
+            Event::SettingUp { .. }
+            | Event::Built(_)
+            | Event::StillRunning(_)
+            | Event::Probed { .. } => {}
             Event::Recovered(sickness) => facts.recoveries.push(sickness),
             Event::Retired(sickness) => facts.retirements.push(sickness),
             Event::Slowdown(slowdown) => facts.slowdowns.push(slowdown),

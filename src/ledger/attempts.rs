@@ -1,8 +1,8 @@
 //! Which of a test's attempts count, and what they come to. The scheduler asks here too, so that it
 //! never takes for settled what the ledger will not.
 
-use crate::journal::Attempt;
-use crate::model::{Cause, Outcome, ReportedCase, Status};
+use crate::journal::{Attempt, Replay};
+use crate::model::{Cause, Outcome, Pardon, ReportedCase, Status};
 
 /// What an attempt comes to by itself.
 #[derive(Clone, Copy, Debug)]
@@ -11,11 +11,13 @@ pub struct Tried {
     pub cause: Option<Cause>,
     /// It passed, and some of its cases skipped. Those count only as far as any skip does.
     pub has_skipped_cases: bool,
+    /// Of a failure, why a later pass makes up for it. Of a pass, why it makes up for all before it.
+    pub pardon: Option<Pardon>,
 }
 
 impl Tried {
     pub fn plain(outcome: Outcome) -> Self {
-        Self { outcome, cause: None, has_skipped_cases: false }
+        Self { outcome, cause: None, has_skipped_cases: false, pardon: None }
     }
 
     /// Whether it is a failure, and more than a wrong answer.
@@ -25,6 +27,34 @@ impl Tried {
     }
 
     pub fn of(attempt: &Attempt) -> Self {
+        let mut tried = Self::without_pardon(attempt);
+        let was_starved = tried.outcome == Outcome::TimedOut
+            || tried.outcome.is_failure()
+                && matches!(tried.cause, Some(Cause::OutOfMemory | Cause::GpuHang));
+        if attempt.crowded && was_starved {
+            tried.pardon = Some(Pardon::Sharing);
+        } else if attempt.retry && tried.outcome == Outcome::Passed {
+            tried.pardon = Some(Pardon::Retry);
+        }
+        tried
+    }
+
+    /// For a failure in a shared process. Our sharing caused it if it comes again in the same company,
+    /// and a second chance in that company must pass.
+    pub fn after_replays<'r>(mut self, replays: impl Iterator<Item = &'r Replay>) -> Self {
+        for replay in replays {
+            let needed = match replay.purpose {
+                Pardon::Sharing => self.outcome,
+                Pardon::Retry => Outcome::Passed,
+            };
+            if self.outcome.is_failure() && replay.outcome == needed {
+                self.pardon = Some(replay.purpose);
+            }
+        }
+        self
+    }
+
+    fn without_pardon(attempt: &Attempt) -> Self {
         match attempt.detail.as_deref() {
             Some(detail) if !detail.broken_rules.is_empty() => {
                 Self { cause: Some(Cause::ProfileRule), ..Self::plain(Outcome::Failed) }
@@ -33,7 +63,9 @@ impl Tried {
                 outcome: attempt.outcome,
                 cause: detail.cause,
                 has_skipped_cases: attempt.outcome == Outcome::Passed
-                    && detail.cases.iter().any(ReportedCase::is_a_skip),
+                    && (detail.inner_skips.is_some()
+                        || detail.cases.iter().any(ReportedCase::is_a_skip)),
+                pardon: None,
             },
             None => Self::plain(attempt.outcome),
         }
@@ -97,9 +129,35 @@ pub fn decide(attempts: &[Tried]) -> Option<Decided> {
     Some(as_it_ended(last_uncut.unwrap_or(last)))
 }
 
+/// Why the failures of a flaky test need not fail the run.
+pub fn pardon(attempts: &[Tried]) -> Option<Pardon> {
+    let mut pardon = None;
+    for tried in attempts.iter().rev() {
+        match (tried.outcome.is_failure(), tried.pardon) {
+            (false, Some(retry)) => return Some(retry),
+            (false, None) => {}
+            (true, None) => return None,
+            (true, own) => pardon = pardon.or(own),
+        }
+    }
+    pardon
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_failure_needs_its_pardon_or_a_later_retry() {
+        let (failed, passed) = (Tried::plain(Outcome::Failed), Tried::plain(Outcome::Passed));
+        let by_sharing = Tried { pardon: Some(Pardon::Sharing), ..failed };
+        let retried = Tried { pardon: Some(Pardon::Retry), ..passed };
+        assert_eq!(pardon(&[failed, passed]), None);
+        assert_eq!(pardon(&[passed, by_sharing, passed]), Some(Pardon::Sharing));
+        assert_eq!(pardon(&[failed, by_sharing, passed]), None);
+        assert_eq!(pardon(&[failed, failed, retried]), Some(Pardon::Retry));
+        assert_eq!(pardon(&[failed, retried, failed, passed]), None);
+    }
 
     #[test]
     fn attempts_come_to_one_status() {

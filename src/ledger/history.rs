@@ -1,42 +1,12 @@
-//! What history says about a suite's rows, and the `flaky` policy.
+//! What history says about a suite's rows.
 
 use std::collections::HashSet;
 
-use super::account::Account;
 use super::context::Context;
 use super::findings::{Trend, Vanished};
-use super::precedent::Precedent;
-use super::problem::ProblemKind;
 use super::row::Row;
-use crate::model::{FlakyPolicy, Past, Status, counted};
+use crate::model::{Past, Status};
 use crate::plan::{Standing, SuiteListings};
-
-pub fn flakes(context: &Context, suite: &str, policy: FlakyPolicy, rows: &[Row]) -> Account {
-    let flaky: Vec<&Row> =
-        rows.iter().filter(|row| row.status == Status::Flaky && row.excused.is_none()).collect();
-    let new =
-        flaky.iter().filter(|row| row.precedent.as_deref().is_some_and(Precedent::is_new)).count();
-    let has_history = context.history.suite(&context.runner().name, suite).is_some();
-    let label = context.label(suite);
-    let mut account = Account::default();
-    match policy {
-        FlakyPolicy::Fail if !flaky.is_empty() => {
-            let tests = counted(flaky.len(), "flaky test");
-            let message = format!("{label}: {tests}, and `flaky: fail` is set");
-            account.problems.push(context.problem(ProblemKind::Flaky, message));
-        }
-        FlakyPolicy::FailNew if new > 0 => {
-            let tests = counted(new, "newly flaky test");
-            let message = format!("{label}: {tests}, and `flaky: fail-new` is set");
-            account.problems.push(context.problem(ProblemKind::Flaky, message));
-        }
-        FlakyPolicy::FailNew if !flaky.is_empty() && !has_history => account.notes.push(format!(
-            "{label}: `flaky: fail-new` only warns, as there is no history to tell new flakes from old"
-        )),
-        _ => {}
-    }
-    account
-}
 
 /// `commands` are those whose cases are among the `rows`.
 pub fn vanished(

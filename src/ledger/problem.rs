@@ -13,6 +13,11 @@ pub struct Problem {
     pub gating: bool,
     pub retry_can_help: bool,
     pub output: Option<String>,
+    /// What must run again to show that it is gone, if that is not just some tests.
+    #[serde(skip)]
+    pub suite: Option<String>,
+    #[serde(skip)]
+    pub binary: Option<String>,
     /// The one that is missing.
     #[serde(skip)]
     pub lost_shard: Option<JobId>,
@@ -65,6 +70,8 @@ impl Problem {
             gating: true,
             retry_can_help: kind.retry_can_help(),
             output: None,
+            suite: None,
+            binary: None,
             lost_shard: None,
         }
     }

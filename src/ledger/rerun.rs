@@ -13,12 +13,13 @@ use crate::select::{Namesake, Rerun, SuiteRerun, WHOLE_SUITE};
 
 const MOST_NAMED: usize = 5;
 
-/// The tests that failed or did not run, on one runner or on any.
+/// The tests that kept a run from being green, on one runner or on any.
 pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun {
     let is_wanted = |name: &str| runner.is_none_or(|runner| runner == name);
     let mut rerun = still_owed(ledger, plan);
+    let troubles = Troubles::of(ledger);
     for row in ledger.rows.iter().filter(|row| is_wanted(&row.runner)) {
-        if !row.status.is_failure() && row.status != Status::NotRun {
+        if !row.status.is_failure() && row.status != Status::NotRun && !troubles.involve(row) {
             continue;
         }
         match row.nature {
@@ -37,6 +38,15 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
             }
         }
     }
+    // Nobody knows the tests of a binary that is missing.
+    for problem in ledger.problems.iter().filter(|problem| problem.kind == ProblemKind::Binary) {
+        if let (Some(runner), Some(suite)) = (&problem.runner, &problem.suite)
+            && is_wanted(runner)
+        {
+            rerun.add_suite(suite);
+        }
+    }
+
     // A suite that no shard listed has no rows.
     let with_rows: HashSet<_> = ledger.rows.iter().map(|row| (&*row.runner, &*row.suite)).collect();
     for job in plan.jobs().filter(|job| is_wanted(&job.runner.name)) {
@@ -47,6 +57,45 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
         }
     }
     rerun
+}
+
+/// What went wrong though its tests ended in a pass.
+#[derive(Default)]
+struct Troubles<'a> {
+    /// By runner, suite and binary. Some process of each went wrong, and no one test is known to
+    /// be the cause.
+    binaries: HashSet<(&'a str, &'a str, &'a str)>,
+    /// By runner, suite and title, the tests that break a later one.
+    culprits: HashSet<(&'a str, &'a str, &'a str)>,
+}
+
+impl<'a> Troubles<'a> {
+    fn of(ledger: &'a Ledger) -> Self {
+        let mut troubles = Self::default();
+        for Problem { runner, suite, binary, .. } in &ledger.problems {
+            if let (Some(runner), Some(suite), Some(binary)) = (runner, suite, binary) {
+                troubles.binaries.insert((runner, suite, binary));
+            }
+        }
+        // A flake would pass by itself, so it takes its second chance in company.
+        for flake in ledger.rows.iter().filter(|row| row.is_a_failing_flake) {
+            let (runner, suite) = (&*flake.runner, &*flake.suite);
+            if let Some(culprit) = &flake.after {
+                troubles.culprits.insert((runner, suite, culprit));
+            } else if flake.nature == Nature::Case {
+                troubles.binaries.extend(flake.binary.as_deref().map(|own| (runner, suite, own)));
+            }
+        }
+        troubles
+    }
+
+    fn involve(&self, row: &Row) -> bool {
+        let (runner, suite, binary) = (&*row.runner, &*row.suite, row.binary.as_deref());
+        let is_involved = row.is_a_failing_flake
+            || self.binaries.contains(&(runner, suite, binary.unwrap_or_default()))
+            || !self.culprits.is_empty() && self.culprits.contains(&(runner, suite, &row.title()));
+        is_involved && !row.attempts.is_empty()
+    }
 }
 
 /// If the plan was itself made by `--failed`: what it was to run, and other selectors left out or no

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use serde::Serialize;
 
-use super::attempts::{Decided, Tried, decide, decide_strictly};
+use super::attempts::{Decided, Tried, decide, decide_strictly, pardon};
 use super::precedent::Precedent;
-use crate::journal::{Attempt, Blame};
+use crate::journal::{Attempt, Blame, Replay};
 use crate::model::{
-    Cause, Detail, Excuse, Hardware, JobId, Location, Metric, Outcome, PastFailure, Policy,
+    Cause, Detail, Excuse, Hardware, JobId, Location, Metric, Outcome, Pardon, PastFailure, Policy,
     Quarantine, Reason, Rule, Shard, Status, Way, counted, title,
 };
 
@@ -33,6 +33,12 @@ pub struct Row {
     pub cause: Option<Cause>,
     /// The earlier test that breaks it.
     pub after: Option<ArcStr>,
+    /// Of a flake, why it does not fail the run where `flaky` is not set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pardon: Option<Pardon>,
+    /// Of a flake, that it fails the run.
+    #[serde(skip)]
+    pub is_a_failing_flake: bool,
     pub group: ArcStr,
     pub shard: Option<Shard>,
     /// The ids of the GPUs of the attempt that explains its status.
@@ -101,6 +107,7 @@ pub struct Measurements {
 pub(super) struct Record<'a> {
     /// Those that count, in order.
     pub attempts: &'a [&'a Attempt],
+    pub replays: &'a [&'a Replay],
     pub blame: Option<&'a Blame>,
     /// Its binary ends badly whatever it runs, so that is not held against the test.
     pub binary_is_to_blame: bool,
@@ -169,6 +176,8 @@ impl Row {
             reason: None,
             cause: None,
             after: None,
+            pardon: None,
+            is_a_failing_flake: false,
             group,
             shard: None,
             devices: Arc::default(),
@@ -237,14 +246,32 @@ impl Row {
         if status == Status::Flaky {
             let last_pass = tried.iter().rposition(|tried| tried.outcome == Outcome::Passed);
             self.duration_s = last_pass.map(|pass| record.attempts[pass].duration_s);
-            self.explain_flake(record.blame);
+            self.pardon = pardon(&tried);
+            self.explain_flake(record.blame, attempt);
+        } else if status == Status::Passed
+            && let Some(failure) = detail.and_then(|detail| detail.earlier_failure.as_deref())
+        {
+            self.count_the_tools_retry(failure);
         }
         self
     }
 
-    fn explain_flake(&mut self, blame: Option<&Blame>) {
+    fn count_the_tools_retry(&mut self, failure: &Detail) {
+        self.status = Status::Flaky;
+        self.cause = Some(Cause::Unknown);
+        self.pardon = Some(Pardon::Retry);
+        self.attempts = [Outcome::Failed].iter().chain(&*self.attempts).copied().collect();
+        self.reason = failure.message.as_deref().map(one_line);
+        self.failure = Some(failure.clone().into());
+    }
+
+    fn explain_flake(&mut self, blame: Option<&Blame>, failure: &Attempt) {
         let Some(blame) = blame else {
-            self.cause = Some(Cause::Unknown);
+            self.cause = Some(match self.pardon {
+                Some(Pardon::Sharing) if Tried::of(failure).pardon.is_some() => Cause::Neighbour,
+                Some(Pardon::Sharing) => Cause::Order,
+                _ => Cause::Unknown,
+            });
             return;
         };
         self.cause = Some(blame.cause);
@@ -255,6 +282,7 @@ impl Row {
         // The failure was our own doing.
         if blame.cause == Cause::Reporter {
             self.status = Status::Passed;
+            self.pardon = None;
             self.reason = None;
             self.failure = None;
         }
@@ -265,7 +293,10 @@ impl Record<'_> {
     fn tried(&self, attempt: &Attempt) -> Tried {
         match attempt.detail.as_ref().and_then(|detail| detail.before_exit) {
             Some(outcome) if self.binary_is_to_blame => Tried::plain(outcome),
-            _ => Tried::of(attempt),
+            _ => {
+                let own = self.replays.iter().filter(|replay| replay.failed_in == attempt.process);
+                Tried::of(attempt).after_replays(own.copied())
+            }
         }
     }
 }

@@ -12,9 +12,9 @@ use super::findings::OnRunner;
 use super::problem::{Problem, ProblemKind};
 use super::row::Record;
 use crate::journal::{
-    Attempt, BadExit, Blame, Journal, Runtime, Sickness, Trouble, TroubleKind, Unreported,
+    Attempt, BadExit, Blame, Journal, Replay, Runtime, Sickness, Trouble, TroubleKind, Unreported,
 };
-use crate::model::{Cards, Cause, Detail, Listing, TestKey, counted, some_of};
+use crate::model::{Cards, Cause, Detail, Listing, Status, TestKey, counted, some_of};
 use crate::plan::ShardPlan;
 
 const MOST_NAMED: usize = 5;
@@ -36,6 +36,7 @@ pub struct Counted<'a> {
     /// Sorted by test, since a map of a million lists would take ten times the memory.
     attempts: Vec<&'a Attempt>,
     bad_exits: Vec<&'a BadExit>,
+    replays: HashMap<TestKey<&'a str>, Vec<&'a Replay>>,
     blames: HashMap<TestKey<&'a str>, &'a Blame>,
     /// The exits of binaries that always end badly.
     always_bad: Vec<&'a BadExit>,
@@ -69,7 +70,13 @@ impl<'a> Counted<'a> {
         let blames = facts.blames.iter().map(|blame| (blame.test.borrowed(), blame)).collect();
         let mut unreported = Vec::from_iter(&facts.unreported);
         unreported.retain(|death| !doubts_of(death.process).device_was_sick);
-        Self { attempts, bad_exits, blames, always_bad, unreported }
+        let mut replays = HashMap::<_, Vec<&Replay>>::new();
+        for replay in &facts.replays {
+            if !doubts_of(replay.process).device_was_sick {
+                replays.entry(replay.test.borrowed()).or_default().push(replay);
+            }
+        }
+        Self { attempts, bad_exits, replays, blames, always_bad, unreported }
     }
 
     /// Each test's attempts, in order.
@@ -90,6 +97,7 @@ impl<'a> Counted<'a> {
         }
         Some(Record {
             attempts: &from_first[..count],
+            replays: self.replays.get(&key).map_or(&[], Vec::as_slice),
             blame: self.blames.get(&key).copied(),
             binary_is_to_blame: self.always_ends_badly(key.suite, key.binary),
         })
@@ -114,6 +122,10 @@ impl<'a> ShardEvidence<'a> {
             journals.iter().filter(|journal| journal.header.job == plan.job).collect();
         let journal = superseded.pop();
         let mut cards = Cards::of(journal.map_or(&[], |journal| &journal.session.devices));
+        // Earlier releases took a target for the whole machine's if any of its GPUs had it.
+        if journal.is_some_and(|journal| journal.header.format < 3) {
+            cards.kinds.clear();
+        }
         // A machine that was not fit to start is no reason to leave a test out.
         let started = journal.filter(|journal| journal.session.scheduled);
         cards.count = started.map(|journal| journal.facts.device_count);
@@ -121,10 +133,9 @@ impl<'a> ShardEvidence<'a> {
         Self { plan, journal, superseded, cards, counted, held_back: None }
     }
 
-    /// A test whose profile was lost is not run again, so that trouble outlasts a resume.
     fn troubles(&self) -> Vec<&'a Trouble> {
         let Some(journal) = self.journal else { return Vec::new() };
-        let lasting = journal.past_troubles.iter().filter(|past| past.kind == TroubleKind::Profile);
+        let lasting = journal.past_troubles.iter().filter(|past| past.kind.is_about_results());
         lasting.chain(&journal.session.troubles).collect()
     }
 
@@ -141,7 +152,7 @@ impl<'a> ShardEvidence<'a> {
     /// Whether it listed every binary of a suite, so that a test it lacks is truly absent.
     pub fn listed_all(&self, suite: &str) -> bool {
         let kept_from_listing = |trouble: &&Trouble| {
-            trouble.kind != TroubleKind::Profile && trouble.suite.as_deref() == Some(suite)
+            !trouble.kind.is_about_results() && trouble.suite.as_deref() == Some(suite)
         };
         self.journal.is_some_and(|journal| journal.session.scheduled)
             && !self.troubles().iter().any(kept_from_listing)
@@ -237,12 +248,17 @@ impl<'a> ShardEvidence<'a> {
         let Detail { output, clue, limit, .. } = &exit.detail;
         message.extend(clue.as_ref().map(|clue| format!("; `{clue}`")));
         message.extend(limit.as_ref().map(|limit| format!("; the limit is {limit}")));
-        Problem { output: output.clone(), ..context.problem(ProblemKind::BadExit, message) }
+        Problem {
+            output: output.clone(),
+            suite: Some(exit.suite.clone()),
+            binary: Some(exit.binary.clone()),
+            ..context.problem(ProblemKind::BadExit, message)
+        }
     }
 
     fn problem_of_trouble(&self, trouble: &Trouble, context: &Context) -> Problem {
         let kind = match trouble.kind {
-            TroubleKind::Machine => ProblemKind::Machine,
+            TroubleKind::Machine | TroubleKind::Driver => ProblemKind::Machine,
             TroubleKind::Setup => ProblemKind::Setup,
             TroubleKind::Binary => ProblemKind::Binary,
             TroubleKind::Profile => ProblemKind::Profile,
@@ -252,7 +268,11 @@ impl<'a> ShardEvidence<'a> {
             Some(suite) => format!("{job}, suite {suite}: {message}"),
             None => format!("{job}: {message}"),
         };
-        Problem { output: trouble.output.clone(), ..context.problem(kind, message) }
+        Problem {
+            output: trouble.output.clone(),
+            suite: trouble.suite.clone(),
+            ..context.problem(kind, message)
+        }
     }
 }
 
@@ -263,7 +283,8 @@ fn earlier_failures(journal: &Journal) -> Option<String> {
         earlier.bad_exits().iter().map(|exit| exit.binary.clone()).collect();
     for attempts in earlier.by_test() {
         let tried: Vec<Tried> = attempts.iter().map(|attempt| Tried::of(attempt)).collect();
-        if decide(&tried).is_some_and(|decided| decided.status.is_failure()) {
+        let went_wrong = |status: Status| status.is_failure() || status == Status::Flaky;
+        if decide(&tried).is_some_and(|decided| went_wrong(decided.status)) {
             names.push(attempts[0].key().title());
         }
     }

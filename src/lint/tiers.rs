@@ -67,7 +67,11 @@ async fn first_defined(
         return Some(Contents {
             tier,
             location,
-            arguments: rules.argument_sets().into_iter().map(<[_]>::to_vec).collect(),
+            arguments: rules
+                .argument_sets()
+                .into_iter()
+                .map(|each| [each.env, each.args].concat())
+                .collect(),
             tests: list.tests.into_iter().map(Selected::into_name).collect(),
         });
     }

@@ -2,6 +2,8 @@
 //! `test_levels` is a HIP tier, one with `test_patterns` a GoogleTest filter, one with
 //! `test_tags` a Catch2 spec, and one with `test_paths` a pytest command.
 
+use std::collections::BTreeMap;
+
 use super::dialect::Dialect;
 use super::document::Document;
 use super::pytest;
@@ -9,11 +11,17 @@ use crate::error::Result;
 use crate::input::check_references;
 use crate::input::yaml::{Field, Lined, Node, Value};
 use crate::model::{
-    Arch, Catalog, Category, CategoryKeys, CategoryPattern, Exclusion, Glob, Names, Off, Os,
-    Reason, Rule, TagSet, Target, Tier,
+    Arch, Catalog, Category, CategoryKeys, CategoryPattern, Code, Exclusion, Finding, Glob, Names,
+    Off, Os, Reason, Rule, TagSet, Target, Tier,
 };
 
-const FIELDS: [&str; 14] = [
+const FIELDS: [&str; 20] = [
+    "env_variables",
+    "notes",
+    "source_coverage",
+    "api_coverage",
+    "feature_tags",
+    "dependencies",
     "test_patterns",
     "test_yaml",
     "test_levels",
@@ -49,17 +57,27 @@ pub fn read(document: &Document, keys: CategoryKeys, catalog: &mut Catalog) -> R
         if dialect == Dialect::Pytest {
             pytest::read_category(document, category, catalog)?;
         } else {
-            read_category(document, dialect, category, catalog)?;
+            read_category(document, dialect, keys, category, catalog)?;
         }
     }
-    for block in gpu_blocks {
+    let mut blocks = Vec::new();
+    // A list here only gives its patterns an anchor.
+    for block in gpu_blocks.into_iter().filter(|block| !is_only_an_anchor(block)) {
         document.check_keys(
             &block.value,
             "a GPU's block",
             &GPU_BLOCK_FIELDS,
             &mut catalog.findings,
         )?;
-        apply_gpu_block(document, block, &mut catalog.categories[first_of_this_file..])?;
+        blocks.push(GpuBlock::read(document, block)?);
+    }
+    apply_gpu_blocks(document, &blocks, &mut catalog.categories[first_of_this_file..]);
+    if let Some(block) = root.get("exclude_SRIOV") {
+        let message = "`exclude_SRIOV` is not read, so its tests run on every runner".to_owned();
+        let finding = Finding::new(Code::UnknownField, document.location(block.line), message);
+        catalog
+            .findings
+            .push(finding.with_help("give such runners a flavor, and disable the tests on that"));
     }
     for variable in environment {
         let value = document.strings(&variable.value, variable.name())?.join(" ");
@@ -72,6 +90,7 @@ pub fn read(document: &Document, keys: CategoryKeys, catalog: &mut Catalog) -> R
 fn read_category(
     document: &Document,
     dialect: Dialect,
+    keys: CategoryKeys,
     definition: &Field,
     catalog: &mut Catalog,
 ) -> Result<()> {
@@ -113,15 +132,8 @@ fn read_category(
             // One file can serve a binary of each framework.
             "test_patterns" | "exclude" | "exclude_linux" | "exclude_windows"
                 if dialect == Dialect::Catch2 => {}
-            "test_patterns" => {
-                category.patterns = patterns(document, value)?
-                    .into_iter()
-                    .map(|pattern| CategoryPattern {
-                        glob: pattern.value,
-                        location: document.location(pattern.line),
-                    })
-                    .collect();
-            }
+            "test_patterns" => read_filter(document, keys, value, &mut category, catalog)?,
+            "env_variables" => category.env = variables(document, value)?,
             "exclude" | "exclude_linux" | "exclude_windows" => {
                 let targets = key.strip_prefix("exclude_").map(|os| vec![Target::new(os)]);
                 category.exclusions.extend(exclusions(document, value, targets)?);
@@ -156,57 +168,179 @@ fn read_category(
     Ok(())
 }
 
-/// Adds a block's exclusions to the categories that it names. The others run whole on that GPU,
-/// where upstream would run nothing.
-fn apply_gpu_block(document: &Document, block: &Field, categories: &mut [Category]) -> Result<()> {
-    let labels = match block.value.get("labels") {
-        Some(labels) => document.strings(labels, "labels")?,
-        None => Vec::new(),
-    };
-    let targets = gpu_block_targets(document, block, &labels)?;
-    let Some(patterns) = block.value.get("test_patterns") else { return Ok(()) };
-    let exclusions = exclusions(document, patterns, Some(targets))?;
-    for category in categories.iter_mut().filter(|category| labels.contains(&category.name)) {
-        category.exclusions.extend(exclusions.iter().cloned());
+/// For GoogleTest, whatever follows an item's first `-` is excluded.
+fn read_filter(
+    document: &Document,
+    keys: CategoryKeys,
+    list: &Node,
+    category: &mut Category,
+    catalog: &mut Catalog,
+) -> Result<()> {
+    let mut wanted = Vec::new();
+    let mut first_negative = None;
+    let mut has_patterns_after_it = false;
+    for Lined { line, value: item } in document.words(list, "test_patterns")? {
+        let (positive, negative) = match item.split_once('-') {
+            Some(parts) if keys == CategoryKeys::Filters => parts,
+            _ => (item, ""),
+        };
+        let location = document.location(line);
+        has_patterns_after_it |= first_negative.is_some() && globs(positive).next().is_some();
+        wanted.extend(
+            globs(positive).map(|glob| CategoryPattern { glob, location: location.clone() }),
+        );
+        for glob in globs(negative) {
+            category.exclusions.extend([exclusion(document, Names::Glob(glob), line, &None)]);
+            first_negative.get_or_insert(location.clone());
+        }
     }
+    if let Some(location) = first_negative {
+        if wanted.is_empty() {
+            wanted.push(CategoryPattern { glob: Glob::new("*"), location });
+        } else if has_patterns_after_it {
+            let message =
+                "upstream excludes all patterns after this `-`, and wavegate only this item's";
+            let finding = Finding::new(Code::NegativePattern, location, message.to_owned());
+            catalog.findings.push(finding.with_help("move those after the `-` to `exclude`"));
+        }
+    }
+    category.patterns = wanted.into_iter().collect();
     Ok(())
+}
+
+/// A list of `NAME=value`, or a mapping.
+fn variables(document: &Document, node: &Node) -> Result<Vec<String>> {
+    let mut settings = Vec::new();
+    if let Value::Map(fields) = &node.value {
+        for field in fields {
+            let value = document.strings(&field.value, field.name())?.join(" ");
+            settings.push((field.line(), format!("{}={value}", field.name())));
+        }
+    } else {
+        let words = document.words(node, "env_variables")?;
+        settings.extend(words.into_iter().map(|word| (word.line, word.value.to_owned())));
+    }
+    let mut by_name = BTreeMap::new();
+    for (line, setting) in settings {
+        let Some((name, value)) = setting.split_once('=').filter(|(name, _)| !name.is_empty())
+        else {
+            let message = format!("`{setting}` sets no variable");
+            return Err(document.error(line, message).help("write it as NAME=value"));
+        };
+        check_references(value).map_err(|error| error.at(document.location(line)))?;
+        by_name.insert(name.to_owned(), setting.clone());
+    }
+    Ok(by_name.into_values().collect())
+}
+
+fn is_only_an_anchor(block: &Field) -> bool {
+    matches!(block.value.value, Value::List(_)) && !block.name().starts_with("exclude_gpu_")
+}
+
+struct GpuBlock {
+    gpus: Vec<BlockGpu>,
+    labels: Vec<String>,
+    patterns: Vec<Lined<Glob>>,
+}
+
+#[derive(Clone, PartialEq)]
+struct BlockGpu {
+    arch: Arch,
+    os: Option<String>,
+}
+
+impl GpuBlock {
+    fn read(document: &Document, block: &Field) -> Result<Self> {
+        let labels = match block.value.get("labels") {
+            Some(labels) => document.strings(labels, "labels")?,
+            None => Vec::new(),
+        };
+        let patterns = match block.value.get("test_patterns") {
+            Some(list) => patterns(document, list)?,
+            None => Vec::new(),
+        };
+        Ok(Self { gpus: gpus_of_block(document, block, &labels)?, labels, patterns })
+    }
+}
+
+impl BlockGpu {
+    /// The machines that both stand for.
+    fn shared_with(&self, other: &Self) -> Option<Self> {
+        if self.os.is_some() && other.os.is_some() && self.os != other.os {
+            return None;
+        }
+        let (wide, narrow) =
+            if self.arch.covers(&other.arch) { (self, other) } else { (other, self) };
+        let os = self.os.clone().or(other.os.clone());
+        wide.arch.covers(&narrow.arch).then(|| Self { arch: narrow.arch.clone(), os })
+    }
+
+    fn target(&self) -> Target {
+        match &self.os {
+            Some(os) => Target::new(&format!("{os}_{}", self.arch)),
+            None => Target::new(&self.arch.to_string()),
+        }
+    }
+}
+
+/// As upstream does, it pools the blocks that cover a GPU: the patterns of each are excluded from the
+/// categories of all. Other categories run whole on that GPU, where upstream would run nothing.
+fn apply_gpu_blocks(document: &Document, blocks: &[GpuBlock], categories: &mut [Category]) {
+    for category in categories {
+        let naming = blocks.iter().filter(|block| block.labels.contains(&category.name));
+        let of_category = Vec::from_iter(naming.flat_map(|block| &block.gpus));
+        for block in blocks {
+            let mut gpus = block.gpus.clone();
+            if !block.labels.contains(&category.name) {
+                let shared =
+                    |own| of_category.iter().filter_map(move |other| other.shared_with(own));
+                gpus = block.gpus.iter().flat_map(shared).collect();
+            }
+            if gpus.is_empty() {
+                continue;
+            }
+            let targets = Some(gpus.iter().map(BlockGpu::target).collect());
+            for Lined { line, value } in &block.patterns {
+                let names = Names::Glob(value.clone());
+                category.exclusions.extend([exclusion(document, names, *line, &targets)]);
+            }
+        }
+    }
 }
 
 /// A block is named `exclude_gpu_<arch>` or `exclude_gpu_<arch>_<os>`. Labels of the form
 /// `ex_gpu_<arch>` take the place of the architecture in its name.
-fn gpu_block_targets(document: &Document, block: &Field, labels: &[String]) -> Result<Vec<Target>> {
+fn gpus_of_block(document: &Document, block: &Field, labels: &[String]) -> Result<Vec<BlockGpu>> {
     let name = block.name().to_lowercase();
     let name = name.strip_prefix("exclude_gpu_").unwrap_or(&name);
-    let (named_arch, os_prefix) = match name.rsplit_once('_') {
-        Some((arch, os)) if Os::parse(os).is_some() => (arch, format!("{os}_")),
-        _ => (name, String::new()),
+    let (named_arch, os) = match name.rsplit_once('_') {
+        Some((arch, os)) if Os::parse(os).is_some() => (arch, Some(os.to_owned())),
+        _ => (name, None),
     };
     let mut archs: Vec<&str> =
         labels.iter().filter_map(|label| label.strip_prefix("ex_gpu_")).collect();
     if archs.is_empty() {
         archs.push(named_arch);
     }
-    let mut targets = Vec::new();
+    let mut gpus = Vec::new();
     for arch in archs {
-        if let Err(why) = arch.parse::<Arch>() {
-            return Err(document
-                .error(block.line(), why)
-                .help("label the block as in `ex_gpu_gfx110X`"));
-        }
-        targets.push(Target::new(&format!("{os_prefix}{arch}")));
+        let arch = arch.parse().map_err(|why: String| {
+            document.error(block.line(), why).help("label the block as in `ex_gpu_gfx110X`")
+        })?;
+        gpus.push(BlockGpu { arch, os: os.clone() });
     }
-    Ok(targets)
+    Ok(gpus)
 }
 
 /// Upstream joins patterns with colons, so one item may hold several.
+fn globs(item: &str) -> impl Iterator<Item = Glob> {
+    item.split(':').map(str::trim).filter(|part| !part.is_empty()).map(Glob::new)
+}
+
 fn patterns(document: &Document, list: &Node) -> Result<Vec<Lined<Glob>>> {
     let mut patterns = Vec::new();
     for word in document.words(list, "test_patterns")? {
-        for part in word.value.split(':').map(str::trim) {
-            if !part.is_empty() {
-                patterns.push(Lined { line: word.line, value: Glob::new(part) });
-            }
-        }
+        patterns.extend(globs(word.value).map(|value| Lined { line: word.line, value }));
     }
     Ok(patterns)
 }

@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::input::yaml::{Field, Node, Value};
 use crate::model::CategoryKeys;
 
-const CTEST_KEYS: [&str; 2] = ["test_labels", "exclude_tests"];
+const CTEST_KEYS: [&str; 5] =
+    ["test_labels", "exclude_tests", "regex_includes", "regex_excludes", "therock_ci_exclude"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {

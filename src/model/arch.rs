@@ -3,8 +3,8 @@ use std::str::FromStr;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-/// What TheRock puts after a family's name, as in `gfx94X-dcgpu`.
-const FAMILY_SUFFIXES: [&str; 4] = ["all", "dcgpu", "dgpu", "igpu"];
+/// What TheRock puts after a family's name, as in `gfx94X-dcgpu`, and ROCr after an early part's.
+const SUFFIXES: [&str; 5] = ["all", "dcgpu", "dgpu", "igpu", "strict"];
 
 /// A GPU architecture (`gfx942`, `sm_90`) or a family of them (`gfx110X`).
 #[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
@@ -35,7 +35,7 @@ impl FromStr for Arch {
         // Feature suffixes, as in `gfx90a:xnack+`, do not change the architecture.
         let written = text.split(':').next().unwrap_or_default().trim().to_lowercase();
         let name = match written.split_once('-') {
-            Some((name, suffix)) if FAMILY_SUFFIXES.contains(&suffix) => name,
+            Some((name, suffix)) if SUFFIXES.contains(&suffix) => name,
             _ => &written,
         };
         let stem = name.trim_end_matches('x');

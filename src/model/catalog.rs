@@ -21,7 +21,9 @@ pub enum ManifestKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CategoryKeys {
     Patterns,
-    /// Those or Catch2's tags.
+    /// Those, with GoogleTest's `-` before any to leave out.
+    Filters,
+    /// Patterns or Catch2's tags.
     Tags,
     /// Paths and pytest's markers.
     Markers,
@@ -93,7 +95,23 @@ pub struct Category {
     /// Its own, its per-OS ones, and those of the GPU blocks that name it.
     pub exclusions: Patterns<Exclusion>,
     pub args: Vec<String>,
+    /// Each as `NAME=value`, in the order of their names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<String>,
     pub location: Location,
+}
+
+/// What a category gives its binary. Tests run once for each distinct set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Arguments<'a> {
+    pub args: &'a [String],
+    pub env: &'a [String],
+}
+
+impl Arguments<'_> {
+    pub fn is_empty(self) -> bool {
+        self == Arguments::default()
+    }
 }
 
 impl Category {
@@ -108,8 +126,13 @@ impl Category {
             markers: Vec::new(),
             exclusions: Patterns::default(),
             args: Vec::new(),
+            env: Vec::new(),
             location,
         }
+    }
+
+    pub fn arguments(&self) -> Arguments<'_> {
+        Arguments { args: &self.args, env: &self.env }
     }
 
     pub fn includes(&self, test: &Listed) -> bool {

@@ -40,6 +40,11 @@ pub struct Detail {
     /// Of a command that writes JUnit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cases: Vec<ReportedCase>,
+    /// Of a pass of a whole entry in which some cases skipped: their names, or none if they cannot be
+    /// run by themselves.
+    pub inner_skips: Option<Vec<String>>,
+    /// Of a pass: how it had failed before its own tool ran it again.
+    pub earlier_failure: Option<Box<Detail>>,
     /// That command would not have passed even without its failing cases.
     #[serde(skip_serializing_if = "Not::not")]
     pub fails_by_itself: bool,
@@ -58,7 +63,7 @@ impl Besides {
     pub fn describe(self) -> &'static str {
         match self {
             Self::TearDown => "a failed tear-down",
-            Self::Wrapper => "an error from its wrapper",
+            Self::Wrapper => "an error from a checker",
             Self::Exit => "a bad exit",
         }
     }

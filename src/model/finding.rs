@@ -32,6 +32,7 @@ pub enum Code {
     Needs,
     UnknownField,
     UpstreamTarget,
+    NegativePattern,
     InertLine,
     OffEverywhere,
     EmptyTier,

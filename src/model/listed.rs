@@ -8,7 +8,7 @@ use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Inside, Properties, Role};
+use super::{Arguments, Inside, Properties, Role};
 
 /// Every test of one binary, under one set of arguments.
 #[skip_serializing_none]
@@ -18,6 +18,9 @@ pub struct Listing {
     pub binary: String,
     /// The arguments of the categories that this listing is for. `None` is for every category.
     pub category_args: Option<Vec<String>>,
+    /// Their variables, each as `NAME=value`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub category_env: Vec<String>,
     /// What a binary that samples its tests at random was seeded with.
     pub seed: Option<u32>,
     /// It is of a tree, and some of its entries hold cases that were not asked for.
@@ -31,9 +34,25 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// `None` if it is for every category.
+    pub fn arguments(&self) -> Option<Arguments<'_>> {
+        Some(Arguments { args: self.category_args.as_deref()?, env: &self.category_env })
+    }
+
+    /// Its tests, and the entry that they are in.
+    pub fn edit_each(&mut self, mut edit: impl FnMut(&mut Listed)) {
+        if let Some(parent) = &mut self.parent {
+            edit(Arc::make_mut(parent));
+        }
+        for test in &mut self.tests {
+            test.parent.clone_from(&self.parent);
+            edit(test);
+        }
+    }
+
     /// Whether the binary may hold tests that it did not list.
     pub fn is_partial(&self) -> bool {
-        let has_arguments = self.category_args.as_ref().is_some_and(|args| !args.is_empty());
+        let has_arguments = self.arguments().is_some_and(|arguments| !arguments.is_empty());
         self.seed.is_some() || has_arguments || self.has_unopened_entries
     }
 
@@ -47,7 +66,7 @@ impl Listing {
     pub fn is_counterpart_of(&self, other: &Self) -> bool {
         self.suite == other.suite
             && self.binary == other.binary
-            && self.category_args == other.category_args
+            && self.arguments() == other.arguments()
             && self.part == other.part
     }
 }
@@ -76,12 +95,24 @@ pub struct Listed {
     /// Set for a file or folder that stands in for its tests.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uncollected: Option<Uncollected>,
+    /// Set if it must share its process with certain other tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bundle: Option<Arc<Bundle>>,
     /// Set for an entry of a CTest tree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub properties: Option<Box<Properties>>,
     /// The entry of several cases that it was found in.
     #[serde(skip)]
     pub parent: Option<Arc<Listed>>,
+}
+
+/// Some tests of one listing that must run in one process.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Bundle {
+    pub number: usize,
+    /// None of its tests needs another, but only one process for all shows that nothing was missed.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_for_completeness: bool,
 }
 
 /// Why pytest could not say which tests a file has.
@@ -104,6 +135,11 @@ impl Listed {
 
     pub fn properties(&self) -> Option<&Properties> {
         self.parent_or_self().properties.as_deref()
+    }
+
+    /// Why it can never start.
+    pub fn obstacle(&self) -> Option<&str> {
+        self.properties()?.obstacle.as_deref()
     }
 
     /// For an entry of a tree.

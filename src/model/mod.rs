@@ -37,10 +37,12 @@ mod trigger;
 
 pub use applies::Applies;
 pub use arch::Arch;
-pub use catalog::{Catalog, Category, CategoryKeys, CategoryPattern, Entry, ManifestKind, Tier};
+pub use catalog::{
+    Arguments, Catalog, Category, CategoryKeys, CategoryPattern, Entry, ManifestKind, Tier,
+};
 pub use day::Day;
 pub use detail::{Besides, Detail, ReportedCase};
-pub use device::{Cards, Device};
+pub use device::{Cards, Device, Kinds};
 pub use excuse::{Excuse, Excuses, KnownFailures, PastFailure, Quarantine, Way};
 pub use finding::{Code, Finding, Severity};
 pub use glob::Glob;
@@ -48,7 +50,7 @@ pub use history::{Baseline, History, Past, PastTest, SuiteHistory};
 pub use interner::Interner;
 pub use key::{TestKey, entry_names, family, says_multi_gpu, says_multi_process, subtest, title};
 pub use level::Levels;
-pub use listed::{Listed, Listing, Uncollected, number_namesakes};
+pub use listed::{Bundle, Listed, Listing, Uncollected, number_namesakes};
 pub use location::{Location, portable, without_dots};
 pub use markers::{Markers, OWN_ARCH, SKIP_ON_OWN_ARCH, TestPath};
 pub use metric::{Hardware, Metric};
@@ -63,7 +65,7 @@ pub use resources::{Groups, Requirement, Resource, Want, all_slots, allot};
 pub use rule::{Exclusion, Names, Off, Reason, Rule};
 pub use runner::{Runner, Sharding};
 pub use shard::{JobId, Shard};
-pub use status::{Cause, Outcome, Status, Verdict};
+pub use status::{Cause, Outcome, Pardon, Status, Verdict};
 pub use suite::{
     Env, FlakyPolicy, OutputSettings, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted,
 };
@@ -73,7 +75,7 @@ pub use tree::{EntryId, Inside, Properties, Role};
 pub use trigger::Trigger;
 
 /// The version of plans and journals, and the newest of any stored file that can be read.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 /// The version of the other JSON outputs, which have only ever gained fields.
 pub const OUTPUT_FORMAT: u32 = 1;

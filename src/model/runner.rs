@@ -17,6 +17,9 @@ pub struct Runner {
     pub flavors: Vec<Target>,
     /// The least number of GPUs.
     pub gpus: u32,
+    /// That is the user's word, and not the default.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub states_its_gpus: bool,
     pub jobs_per_gpu: u32,
     /// A command that exits 0 while the device it is pinned to works.
     pub health: Option<Vec<String>>,
@@ -61,6 +64,7 @@ impl Runner {
             arch: Vec::new(),
             flavors: Vec::new(),
             gpus: if platform.has_gpus() { 1 } else { 0 },
+            states_its_gpus: false,
             jobs_per_gpu: 1,
             health: None,
             recovery_time: None,
@@ -73,6 +77,12 @@ impl Runner {
             shard_time: None,
             platform,
         }
+    }
+
+    /// If any are given.
+    pub fn state_gpus(&mut self, gpus: Option<u32>) {
+        self.gpus = gpus.unwrap_or(self.gpus);
+        self.states_its_gpus |= gpus.is_some();
     }
 
     pub fn in_tier(&self, tier: Option<&str>) -> Self {

@@ -126,6 +126,8 @@ impl fmt::Display for Status {
 pub enum Cause {
     /// An earlier test in the same process breaks it.
     Order,
+    /// Another process on its GPU starved it, or took the GPU down.
+    Neighbour,
     /// Only the streaming reporter breaks it.
     Reporter,
     Unknown,
@@ -154,6 +156,7 @@ impl Cause {
     pub fn describe(self) -> &'static str {
         match self {
             Self::Order => "broken by an earlier test",
+            Self::Neighbour => "broken by another test on its GPU",
             Self::Reporter => "broken only by the streaming reporter",
             Self::Unknown => "cause unknown",
             Self::Exit => "bad set-up, tear-down or exit",
@@ -168,6 +171,16 @@ impl Cause {
             Self::Sanitizer => "sanitizer report",
         }
     }
+}
+
+/// Why a test that failed and then passed need not fail the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pardon {
+    /// It failed only for sharing a process or a GPU that its own runner would not have it share.
+    Sharing,
+    /// It passed at a second chance that was asked for.
+    Retry,
 }
 
 /// Ordered so that the greater of two verdicts is the verdict of both.

@@ -22,11 +22,11 @@ pub enum Unlisted {
     Fail,
 }
 
-/// Whether a test that failed and then passed fails the run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// Whether a test that failed and then passed fails the run. If this is not set, it does, unless
+/// wavegate's sharing caused the failure or a retry was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FlakyPolicy {
-    #[default]
     Warn,
     FailNew,
     Fail,
@@ -200,7 +200,7 @@ impl Settings {
     }
 
     pub fn max_absent(&self) -> Allowance {
-        self.max_absent.unwrap_or(Allowance::Share(Percent(10.0)))
+        self.max_absent.unwrap_or(Allowance::Count(0))
     }
 
     pub fn slowdown_threshold(&self) -> Percent {

@@ -69,8 +69,9 @@ pub enum Inside {
     /// Its binary lists no case that it would run.
     Empty,
     Opened {
-        /// The same for all of the tree's entries that run a case just as it does.
-        way: usize,
+        /// Only in results of format 2, where one run of a case did for all entries of one `way`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        way: Option<usize>,
         /// The binary's name for its one case, where that is not its own.
         case: Option<ArcStr>,
     },

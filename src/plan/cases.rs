@@ -1,6 +1,6 @@
 //! From a binary's listings to its tests. It has one listing for each set of arguments that the
 //! selected categories give it, or for each entry of a tree that runs it. A test that several of
-//! them run in different ways is a test for each.
+//! them run is a test for each.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -27,8 +27,8 @@ pub struct Case<'a> {
     pub decision: Decision<'a>,
 }
 
-/// If two entries of a tree have this in common, one run of the case does for both. `way` stands for
-/// all that the tree says, and the rest is the config's.
+/// In results of format 2, one run of a case did for all entries that had this in common. `way`
+/// stands for all that the tree says, and the rest is the config's.
 #[derive(PartialEq, Eq, Hash)]
 struct Run<'a> {
     tree: &'a str,
@@ -113,8 +113,7 @@ impl<'a> Roster<'a> {
         }
     }
 
-    /// Drops each case that an earlier entry runs in just the same way. An entry of one case stays
-    /// if it has a name of its own.
+    /// For results of format 2: drops each case that an earlier entry ran in just the same way.
     fn drop_repeats(&self, selector: &Selector<'a>, cases: &mut Vec<Case<'a>>) {
         let settings = self.suite.settings_for(self.runner, selector.cards);
         let mut names_of_runs = HashMap::<Run, Vec<(&str, Option<u32>)>>::new();
@@ -139,7 +138,7 @@ impl<'a> Roster<'a> {
         case: &Case<'a>,
     ) -> Option<Run<'a>> {
         let (test, properties) = (case.test, case.test.properties()?);
-        let (Decision::Run(pick), Inside::Opened { way, case }) =
+        let (Decision::Run(pick), Inside::Opened { way: Some(way), case }) =
             (&case.decision, &properties.inside)
         else {
             return None;

@@ -26,7 +26,7 @@ pub struct Roster<'a> {
     /// The tests that some selected test comes after.
     prerequisites: HashSet<ArcStr>,
     pub tree_ties: TreeTies,
-    /// By name, for the tests of a tree that go where another does.
+    /// By name, for the tests that go where another does.
     followed_shards: HashMap<ArcStr, u32>,
 }
 
@@ -77,6 +77,9 @@ impl<'a> Roster<'a> {
             roster.group_shards = groups.map(|group| roster.shard_of_group(group)).collect();
             roster.prerequisites = roster.find_prerequisites(listings);
         }
+        for listing in listings {
+            roster.followed_shards.extend(roster.shards_of_bundles(listing));
+        }
         if roster.suite.kind.has_trees() {
             roster.followed_shards = roster.shards_by_depends(tests.clone());
             for (case, shard) in roster.shards_of_renamed_cases(tests) {
@@ -85,6 +88,22 @@ impl<'a> Roster<'a> {
             roster.settle_tree_ties(listings);
         }
         roster
+    }
+
+    /// A bundle goes where the first of its names would.
+    fn shards_of_bundles(&self, listing: &Listing) -> Vec<(ArcStr, u32)> {
+        let mut bundles = HashMap::<usize, BTreeSet<&ArcStr>>::new();
+        for test in &listing.tests {
+            if let Some(bundle) = &test.bundle {
+                bundles.entry(bundle.number).or_default().insert(&test.name);
+            }
+        }
+        let mut shards = Vec::new();
+        for names in bundles.into_values() {
+            let shard = names.first().map_or(1, |first| self.shard(first));
+            shards.extend(names.into_iter().map(|name| (name.clone(), shard)));
+        }
+        shards
     }
 
     fn shards_by_depends<'t>(
@@ -102,7 +121,7 @@ impl<'a> Roster<'a> {
         shards
     }
 
-    /// A case goes with the entry that has it under another name, so that one run can do for both.
+    /// A case goes with the entry that has it under another name.
     fn shards_of_renamed_cases<'t>(
         &self,
         tests: impl Iterator<Item = &'t Listed>,

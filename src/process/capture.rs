@@ -9,6 +9,9 @@ use super::Secrets;
 /// A log keeps this much of the start of a process's output, and as much of its end.
 const LOG_PART: usize = 1 << 20;
 
+/// So much of a tail's start is dropped, since the cut may have left the end of a secret there.
+const CUT_EDGE: usize = 64;
+
 /// The last bytes of a stream.
 #[derive(Debug)]
 pub struct Tail {
@@ -65,11 +68,14 @@ impl<'a> Log<'a> {
     }
 
     pub fn write(&mut self, chunk: &[u8]) -> io::Result<()> {
-        let mut masked = Vec::new();
-        self.secrets.mask_stream(&mut self.held, chunk, &mut masked);
-        let room_in_head = LOG_PART - self.written;
-        let (head, rest) = masked.split_at(masked.len().min(room_in_head));
-        self.tail.push(rest);
+        // Most of a flood is thrown away, so the tail is masked only at the end.
+        if self.written >= LOG_PART {
+            self.tail.push(&std::mem::take(&mut self.held));
+            self.tail.push(chunk);
+            return Ok(());
+        }
+        let mut head = Vec::new();
+        self.secrets.mask_stream(&mut self.held, chunk, &mut head);
         self.written += head.len();
         if head.is_empty() {
             return Ok(());
@@ -78,18 +84,22 @@ impl<'a> Log<'a> {
             Some(file) => file,
             None => self.file.insert(File::create(&self.path)?),
         };
-        file.write_all(head)
+        file.write_all(&head)
     }
 
     /// Returns the file, if the process printed anything.
     pub fn finish(mut self) -> io::Result<Option<PathBuf>> {
         self.write(&[])?;
         let Some(mut file) = self.file else { return Ok(None) };
-        let omitted = self.tail.seen - self.tail.bytes().len() as u64;
+        let mut tail = &self.secrets.mask_bytes(self.tail.bytes())[..];
+        let mut omitted = self.tail.seen - self.tail.bytes().len() as u64;
         if omitted > 0 {
+            let edge = CUT_EDGE.min(tail.len());
+            tail = &tail[edge..];
+            omitted += edge as u64;
             write!(file, "\n[wavegate left out {omitted} bytes here]\n")?;
         }
-        file.write_all(self.tail.bytes())?;
+        file.write_all(tail)?;
         Ok(Some(self.path))
     }
 }

@@ -79,6 +79,23 @@ impl Command {
         self
     }
 
+    /// For showing, and no longer for running.
+    pub fn masked(mut self, secrets: &Secrets) -> Self {
+        let values = self.env.iter_mut().filter_map(|(_, value)| value.as_mut());
+        for word in self.args.iter_mut().chain(values) {
+            if secrets.occur_in(word.as_encoded_bytes()) {
+                *word = secrets.mask(&word.to_string_lossy()).into();
+            }
+        }
+        self
+    }
+
+    /// Those that it sets, each time that it does.
+    pub fn own_variables(&self) -> impl Iterator<Item = (String, String)> {
+        let set = self.env.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        set.map(|(name, value)| (name.clone(), value.to_string_lossy().into_owned()))
+    }
+
     /// As the last arguments of `wrapper`, whose variables and folder then go on top of its own.
     pub fn under(self, wrapper: &Self) -> Self {
         let outer = Self {
@@ -164,7 +181,10 @@ impl Command {
         let Ok(exit) = timeout(limit, tree.wait()).await else {
             tree.kill();
             _ = timeout(KILL_WAIT, tree.wait()).await;
-            return Err(Unanswered::TimedOut(limit));
+            return Err(Unanswered::TimedOut {
+                limit,
+                so_far: read_answer(stdout).unwrap_or_default(),
+            });
         };
         Ok(Answer { exit, stdout: read_answer(stdout)?, stderr: read_answer(stderr)? })
     }
@@ -225,7 +245,7 @@ impl Answer {
 #[derive(Debug)]
 pub enum Unanswered {
     Unstarted(io::Error),
-    TimedOut(Duration),
+    TimedOut { limit: Duration, so_far: String },
     TooLong,
 }
 
@@ -242,7 +262,7 @@ impl fmt::Display for Unanswered {
             Self::TooLong => {
                 write!(f, "answered with over {LONGEST_ANSWER_GIB} GiB, which is the limit")
             }
-            Self::TimedOut(limit) => {
+            Self::TimedOut { limit, .. } => {
                 write!(f, "gave no answer in {}", humantime::format_duration(*limit))
             }
         }

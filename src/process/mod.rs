@@ -6,6 +6,7 @@ mod capture;
 mod command;
 mod environment;
 mod exit;
+mod linking;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
@@ -18,6 +19,7 @@ pub use capture::{Log, Tail};
 pub use command::{Answer, Command, Unanswered, find_tool, read_answer};
 pub use environment::Environment;
 pub use exit::Exit;
+pub use linking::{is_cut_short, libraries};
 pub use os::{
     Interrupts, argument_room, behind_a_wrapper, is_exhaustion, is_wsl, kill_strays, mapped_files,
     prepare, shell_line,

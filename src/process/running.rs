@@ -9,10 +9,12 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{Exit, os};
 
-/// How long output is awaited once a process has ended, since a stray child may hold the pipe.
+/// Once a process has ended, its children get this long to finish its output, as a `tee` must.
+const LINGER: Duration = Duration::from_secs(2);
+/// How long output is awaited once they have been killed, since a daemon may still hold the pipe.
 const DRAIN_WAIT: Duration = Duration::from_millis(250);
-/// How long it is read at most, since that child may also never stop printing.
-const DRAIN_LIMIT: Duration = Duration::from_millis(1250);
+/// Enough to empty the pipe, and no more, since that daemon may never stop printing.
+const DRAIN_READS: usize = 32;
 
 /// Dropping it kills its tree.
 pub struct Process {
@@ -20,6 +22,8 @@ pub struct Process {
     /// `None` once it has all been read.
     output: Option<ChildStdout>,
     ended: Option<Ended>,
+    /// Set once its tree has been killed or released.
+    drain: Option<Drain>,
     spares_children: bool,
     /// The names of the children that were still running when it ended by itself.
     pub left_behind: Vec<String>,
@@ -28,6 +32,11 @@ pub struct Process {
 struct Ended {
     exit: Exit,
     at: Instant,
+}
+
+struct Drain {
+    until: Instant,
+    reads_left: usize,
 }
 
 pub enum Activity {
@@ -43,6 +52,7 @@ impl Process {
             tree,
             output: Some(output),
             ended: None,
+            drain: None,
             spares_children: false,
             left_behind: Vec::new(),
         }
@@ -51,39 +61,66 @@ impl Process {
     /// Waits for the next thing to happen. Dropping the future loses nothing.
     pub async fn next(&mut self, buffer: &mut [u8]) -> Activity {
         loop {
-            let read = match (&mut self.output, &self.ended) {
-                (None, Some(ended)) => return Activity::Ended(ended.exit.clone()),
-                (Some(_), Some(ended)) if ended.at.elapsed() > DRAIN_LIMIT => Ok(0),
-                (Some(output), Some(ended)) => {
-                    timeout_at(ended.at + DRAIN_WAIT, output.read(buffer)).await.unwrap_or(Ok(0))
-                }
-                (output, None) => {
-                    let read = async { Some(output.as_mut()?.read(buffer).await) };
-                    tokio::select! {
-                        Some(read) = read => read,
-                        exit = self.tree.wait() => {
-                            if self.spares_children {
-                                self.tree.release();
-                            } else {
-                                self.left_behind = self.tree.survivors();
-                                self.tree.kill();
-                            }
-                            self.ended = Some(Ended { exit, at: Instant::now() });
-                            continue;
-                        }
-                    }
-                }
+            let count = match &self.ended {
+                None => self.read_until_it_ends(buffer).await,
+                Some(ended) if self.drain.is_none() => self.linger(ended.at + LINGER, buffer).await,
+                Some(ended) if self.output.is_none() => return Activity::Ended(ended.exit.clone()),
+                Some(_) => self.drain(buffer).await,
             };
-            match read {
-                Ok(0) | Err(_) => self.output = None,
-                Ok(count) => return Activity::Output(count),
+            if count > 0 {
+                return Activity::Output(count);
             }
         }
+    }
+
+    async fn read_until_it_ends(&mut self, buffer: &mut [u8]) -> usize {
+        let is_open = self.output.is_some();
+        tokio::select! {
+            count = read(&mut self.output, buffer), if is_open => count,
+            exit = self.tree.wait() => {
+                self.ended = Some(Ended { exit, at: Instant::now() });
+                if let Some(drain) = &mut self.drain {
+                    drain.until = Instant::now() + DRAIN_WAIT;
+                }
+                0
+            }
+        }
+    }
+
+    async fn linger(&mut self, until: Instant, buffer: &mut [u8]) -> usize {
+        if self.output.is_some() && Instant::now() < until {
+            return timeout_at(until, read(&mut self.output, buffer)).await.unwrap_or(0);
+        }
+        if self.spares_children {
+            self.tree.release();
+        } else {
+            self.left_behind = self.tree.survivors();
+        }
+        self.kill();
+        0
+    }
+
+    async fn drain(&mut self, buffer: &mut [u8]) -> usize {
+        if let Some(Drain { until, reads_left: left @ 1.. }) = &mut self.drain
+            && let Ok(count) = timeout_at(*until, read(&mut self.output, buffer)).await
+        {
+            *left -= 1;
+            return count;
+        }
+        // A server would die of its first word to a pipe that nobody reads.
+        if let Some(mut output) = self.output.take()
+            && self.spares_children
+        {
+            tokio::spawn(async move { tokio::io::copy(&mut output, &mut tokio::io::sink()).await });
+        }
+        0
     }
 
     /// Kills the tree. One that is stuck in a GPU driver never ends, so bound any wait for it.
     pub fn kill(&mut self) {
         self.tree.kill();
+        self.drain
+            .get_or_insert(Drain { until: Instant::now() + DRAIN_WAIT, reads_left: DRAIN_READS });
     }
 
     pub fn signal(&self, name: &str) {
@@ -113,6 +150,10 @@ impl Process {
         self.ended.is_some()
     }
 
+    pub fn since_its_end(&self) -> Duration {
+        self.ended.as_ref().map_or(Duration::ZERO, |ended| ended.at.elapsed())
+    }
+
     /// Makes `child_activity` hold up to the moment that the process ends.
     pub fn watch_children(&mut self) -> io::Result<()> {
         self.tree.watch_children()
@@ -122,4 +163,14 @@ impl Process {
     pub fn child_activity(&self) -> u64 {
         self.tree.child_activity()
     }
+}
+
+/// Closes the output at its end.
+async fn read(output: &mut Option<ChildStdout>, buffer: &mut [u8]) -> usize {
+    let Some(pipe) = output else { return 0 };
+    let count = pipe.read(buffer).await.unwrap_or(0);
+    if count == 0 {
+        *output = None;
+    }
+    count
 }

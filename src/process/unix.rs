@@ -10,8 +10,9 @@ use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use futures_util::future::select_all;
 use nix::errno::Errno;
-use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::signal::{SigHandler, Signal, kill, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid, waitpid};
 use nix::unistd::Pid;
 use tokio::process::{Child, ChildStdout, Command};
@@ -34,8 +35,21 @@ const FAULTS_OF_CHILDREN: usize = 8;
 /// `> >(tee log)`, and those that would not die, which are waited for only once.
 static SPARED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 
-/// Makes orphans our children, so that `kill_strays` finds those that left their process group.
+/// Those whose default is to end us, and that anyone would send. Each stops the run in good order.
+const FATAL_SIGNALS: [Signal; 11] = {
+    use Signal::*;
+    [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGXCPU, SIGIO, SIGPWR]
+};
+
+#[expect(unsafe_code, reason = "nix has no safe way to ignore a signal")]
 pub fn prepare() {
+    // Tests are outside the terminal's foreground group, and would be stopped for touching it. They
+    // inherit this.
+    for stop in [Signal::SIGTTOU, Signal::SIGTTIN] {
+        // SAFETY: no handler is installed, and the one that is returned is not used.
+        _ = unsafe { nix::sys::signal::signal(stop, SigHandler::SigIgn) };
+    }
+    // Orphans become our children, so that `kill_strays` finds those that left their process group.
     _ = nix::sys::prctl::set_child_subreaper(true);
     if has_children() {
         SPARED.lock().unwrap_or_else(PoisonError::into_inner).extend(children());
@@ -254,29 +268,37 @@ pub fn is_exhaustion(error: &io::Error) -> bool {
         || error.kind() == io::ErrorKind::StorageFull
 }
 
-pub struct Interrupts {
-    interrupt: signals::Signal,
-    terminate: signals::Signal,
-    hangup: signals::Signal,
-}
+pub struct Interrupts(Vec<(Signal, signals::Signal)>);
 
 impl Interrupts {
     pub fn listen() -> io::Result<Self> {
-        Ok(Self {
-            interrupt: signals::signal(SignalKind::interrupt())?,
-            terminate: signals::signal(SignalKind::terminate())?,
-            hangup: signals::signal(SignalKind::hangup())?,
-        })
+        let mut listeners = Vec::new();
+        for signal in FATAL_SIGNALS {
+            if signal != Signal::SIGHUP || !is_ignored(signal) {
+                listeners.push((signal, signals::signal(SignalKind::from_raw(signal as i32))?));
+            }
+        }
+        Ok(Self(listeners))
     }
 
     /// The name of the next request to stop.
     pub async fn next(&mut self) -> &'static str {
-        tokio::select! {
-            _ = self.interrupt.recv() => "SIGINT",
-            _ = self.terminate.recv() => "SIGTERM",
-            _ = self.hangup.recv() => "SIGHUP",
-        }
+        let arrivals = self.0.iter_mut().map(|(signal, listener)| {
+            Box::pin(async move {
+                listener.recv().await;
+                signal.as_str()
+            })
+        });
+        select_all(arrivals).await.0
     }
+}
+
+/// As `nohup` leaves SIGHUP.
+fn is_ignored(signal: Signal) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal as i32 - 1) & 1 == 1)
 }
 
 pub fn is_wsl() -> bool {

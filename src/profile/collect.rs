@@ -4,8 +4,32 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::input::text;
 use crate::model::Profiler;
 use crate::process::Command;
+
+/// The files in which a test's own output and exit status are kept, for a profiler that rewrites
+/// each line and makes 1 of any error.
+pub struct Relay {
+    pub output: PathBuf,
+    status: PathBuf,
+}
+
+impl Relay {
+    pub fn of(profiler: Profiler, folder: &Path) -> Option<Self> {
+        (profiler == Profiler::RocprofCompute).then(|| Self::beside(folder))
+    }
+
+    fn beside(folder: &Path) -> Self {
+        Self { output: folder.with_extension("output"), status: folder.with_extension("status") }
+    }
+
+    /// The test's first that is not 0, of all the profiler's passes.
+    pub fn status(&self) -> Option<i32> {
+        let text = text::read_regular(&self.status).ok()?;
+        text.lines().filter_map(|line| line.parse().ok()).find(|&status| status != 0)
+    }
+}
 
 /// The program to look for, if the test does not profile itself.
 pub fn program(profiler: Profiler) -> Option<&'static str> {
@@ -79,7 +103,16 @@ fn write_launcher(test: &Command, folder: &Path) -> io::Result<PathBuf> {
     let line = words.join(" ");
     // Beside the folder, since what lies inside is kept with the results.
     let script = folder.with_extension("sh");
-    std::fs::write(&script, format!("cd {} && exec {line}\n", shell_quote(dir.as_os_str())?))?;
+    let relay = Relay::beside(folder);
+    let [dir, output, status] =
+        [&dir, &relay.output, &relay.status].map(|path| shell_quote(path.as_os_str()));
+    let (dir, output, status) = (dir?, output?, status?);
+    std::fs::write(
+        &script,
+        format!(
+            "cd {dir} && {line} >>{output} 2>&1\nstatus=$?\necho $status >>{status}\nexit $status\n"
+        ),
+    )?;
     if script.to_string_lossy().contains(char::is_whitespace) {
         return Ok(Path::new("..").join(script.file_name().unwrap_or_default()));
     }

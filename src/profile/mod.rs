@@ -19,7 +19,7 @@ mod trace;
 mod views;
 
 pub use check::{Checked, Checker};
-pub use collect::{program, wrap};
+pub use collect::{Relay, program, wrap};
 pub use compare::{Comparison, KernelChange, compare};
 pub use files::{files, required_files};
 pub use read::{Reading, summarize};

@@ -26,9 +26,9 @@ fn read_kernels(database: &Connection, sink: &mut impl Sink) -> Result<(), Strin
     let workgroup_x = select.add_optional("workgroup_x");
     let workgroup_y = select.add_optional("workgroup_y");
     let workgroup_z = select.add_optional("workgroup_z");
-    let vector_registers = select.add_optional("vgpr_count");
+    let vector_registers = select.add_first_of(&["vgpr_count", "arch_vgpr_count"]);
     let scalar_registers = select.add_optional("sgpr_count");
-    let lds = select.add_optional("lds_size");
+    let lds = select.add_first_of(&["lds_size", "lds_block_size"]);
     let scratch = select.add_optional("scratch_size");
     select.for_each(|Record { name, start, end, row }| {
         sink.dispatch(&Dispatch {
@@ -91,11 +91,14 @@ impl<'a> Select<'a> {
 
     /// Returns the column's index in each row. It holds NULL where the view lacks it.
     fn add_optional(&mut self, column: &str) -> usize {
-        if self.available.iter().any(|available| available == column) {
-            self.selected.push(database::quote(column));
-        } else {
-            self.selected.push("NULL".to_owned());
-        }
+        self.add_first_of(&[column])
+    }
+
+    /// For a column that some version has renamed.
+    fn add_first_of(&mut self, names: &[&str]) -> usize {
+        let found =
+            names.iter().find(|&name| self.available.iter().any(|available| available == name));
+        self.selected.push(found.map_or("NULL".to_owned(), |name| database::quote(name)));
         self.selected.len() - 1
     }
 

@@ -14,7 +14,9 @@ use crate::model::portable;
 const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
 const CALLER: &str = include_str!("../../workflows/pull-request.yml");
 
-const NVIDIA_OVERRIDE: &str = "    overrides:
+const HIP_ALLOWANCES: &str =
+    "    max-absent: 10%   # hip-tests' manifests list cases that a build may leave out
+    overrides:
       nvidia_linux:
         max-absent: 30%   # about a fifth of hip-tests' cases are compiled only for AMD
 ";
@@ -118,7 +120,7 @@ fn suite_section(suite: &Suite, tiers: &[String]) -> String {
         text += &tiers_section(tiers);
     }
     if suite.name == HIP_SUITE {
-        text += NVIDIA_OVERRIDE;
+        text += HIP_ALLOWANCES;
     }
     text
 }

@@ -9,7 +9,7 @@ use super::found::{Manifest, classify, files_in, manifests_among, stem};
 use super::libraries::{self, Library, has_name};
 use crate::config::{Layer, Suite};
 use crate::error::{Error, Result};
-use crate::framework::{Kind, Source, Unrecognised, locate, recognise};
+use crate::framework::{Kind, Source, Unrecognised, recognise, signed_programs};
 use crate::input::{file, text};
 use crate::manifest::{self, Format};
 use crate::model::{ManifestKind, Settings, portable};
@@ -236,12 +236,12 @@ fn kinds_of_tree() -> impl Iterator<Item = (Kind, &'static str)> {
 }
 
 fn holds(path: &Path, kind: Kind) -> bool {
-    locate(path, kind).iter().any(|binary| kind.recognises(binary))
+    signed_programs(path, kind).next().is_some()
 }
 
 fn has_module(kind: Kind, binaries: &[PathBuf], module: &str) -> bool {
     let Some(modules) = &kind.modules else { return false };
-    let mut programs = binaries.iter().flat_map(|path| locate(path, kind));
+    let mut programs = binaries.iter().flat_map(|path| signed_programs(path, kind));
     programs.any(|program| program.with_file_name((modules.file)(module)).is_file())
 }
 

@@ -44,7 +44,9 @@ pub fn first_lines(text: &str, count: usize) -> String {
 pub fn defuse(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for line in text.replace("##[", "# #[").split_inclusive(['\n', '\r']) {
-        if line.trim_start().starts_with("::") {
+        // Our own colours are dropped on the way to a pipe.
+        let mut visible = anstream::adapter::strip_str(line).map(str::trim_start);
+        if visible.find(|text| !text.is_empty()).is_some_and(|text| text.starts_with("::")) {
             safe.push_str(&line.replacen("::", ": :", 1));
         } else {
             safe.push_str(line);
@@ -61,6 +63,11 @@ mod tests {
     fn workflow_commands_are_broken() {
         let text = "a::b\n \t::error::x\r::debug::y ###[group]\n";
         assert_eq!(defuse(text), "a::b\n \t: :error::x\r: :debug::y ## #[group]\n");
+    }
+
+    #[test]
+    fn a_colour_does_not_hide_a_workflow_command() {
+        assert_eq!(defuse("\x1b[1m::error::x\x1b[0m"), "\x1b[1m: :error::x\x1b[0m");
     }
 
     #[test]

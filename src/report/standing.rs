@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::sentence::Sentence;
 use crate::ledger::{Ledger, Precedent, Row};
-use crate::model::{Excuse, Quarantine, Way};
+use crate::model::{Excuse, Pardon, Quarantine, Way};
 
 /// Of a failure or flake. What a contributor should look at first comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -54,6 +54,14 @@ pub fn marks(row: &Row, ledger: &Ledger) -> Vec<Sentence> {
         row.precedent.as_deref().map(|precedent| of_history(precedent, base_branch(ledger))),
     );
     marks.extend(row.after.as_deref().map(|earlier| words("after ").foreign(earlier)));
+    if row.is_a_failing_flake && row.is_required {
+        marks.push(words("fails the run"));
+    } else if let Some(pardon) = row.pardon {
+        marks.push(words(match pardon {
+            Pardon::Sharing => "only wavegate's sharing broke it",
+            Pardon::Retry => "passed on a retry",
+        }));
+    }
     if row.excused == Some(Excuse::Known) {
         marks.push(words("excused as a known failure"));
     }

@@ -13,7 +13,10 @@ pub fn verdict_line(ledger: &Ledger) -> String {
     let all = Counts::of(required(ledger));
     let mut counts = failures(ledger);
     counts.extend(count(all.get(Status::NotRun), "did not run"));
-    let is_explained_by_tests = required(ledger).any(|row| row.gating && is_bad(row));
+    let failing_flakes = required(ledger).filter(|row| row.is_a_failing_flake).count();
+    counts.extend(count(failing_flakes, "flaky"));
+    let is_explained_by_tests =
+        failing_flakes > 0 || required(ledger).any(|row| row.gating && is_bad(row));
     if ledger.verdict != Verdict::Passed && !is_explained_by_tests {
         let problems = ledger.problems.iter().filter(|problem| problem.gating).count();
         counts.push(figure_of(problems, "problem"));
@@ -21,7 +24,9 @@ pub fn verdict_line(ledger: &Ledger) -> String {
     if !has_gating_failures(ledger) {
         counts.extend(uneventful(ledger, &all));
     }
-    counts.extend(count(all.get(Status::Flaky), "flaky"));
+    let words = if failing_flakes > 0 { "flaky and accepted" } else { "flaky" };
+    counts.extend(count(all.get(Status::Flaky) - failing_flakes, words));
+    counts.extend(vanished(ledger));
     counts.extend(excused(ledger));
     format!("{}: {}{}", ledger.verdict, counts.join(", "), remark(ledger))
 }
@@ -79,6 +84,14 @@ fn failures(ledger: &Ledger) -> Vec<String> {
     let on_base = format!("already failing on {}", base_branch(ledger));
     counts.extend(count(standing_as(ledger, Standing::OnBase).count(), &on_base));
     counts
+}
+
+fn vanished(ledger: &Ledger) -> Option<String> {
+    let is_required = |runner: &str| {
+        ledger.shards.iter().any(|shard| shard.required && shard.job.runner == runner)
+    };
+    let tests = ledger.vanished.iter().filter(|test| is_required(&test.runner));
+    count(tests.count(), &format!("vanished since {}", base_branch(ledger)))
 }
 
 fn excused(ledger: &Ledger) -> Vec<String> {

@@ -10,24 +10,19 @@ use super::schedule::{BadExits, Flake, TestId};
 use crate::error::Result;
 use crate::framework::Mode;
 use crate::journal::{BadExit, Blame, Ending, Event};
-use crate::model::{Cause, Outcome};
+use crate::model::Cause;
 
 /// How many tests must each end badly alone before their binary is blamed in their place.
 const WITNESSES: usize = 3;
-/// How often a test must fail in company and pass alone. One that fails at random will not.
-const CONFIRMATIONS: usize = 3;
 
 pub async fn run(dispatcher: &mut Dispatcher<'_, '_>, budget: Duration) -> Result<()> {
     let mut investigation = Investigation { dispatcher };
     let mut bad_processes = Vec::new();
-    // These two take a few processes and decide statuses, so they are no part of the budget.
+    // This takes a few processes and decides statuses, so it is no part of the budget.
     for exits in investigation.dispatcher.schedule.bad_exits() {
         if !investigation.blame_binary(&exits).await? {
             bad_processes.extend(exits.shared);
         }
-    }
-    for flake in investigation.dispatcher.schedule.flakes() {
-        investigation.blame_reporter(flake.test).await?;
     }
     if budget.is_zero() {
         return Ok(());
@@ -116,22 +111,11 @@ impl Investigation<'_, '_, '_> {
         Ok(experiment.is_some_and(|experiment| experiment.report.ending == Ending::Badly))
     }
 
-    async fn blame_reporter(&mut self, test: TestId) -> Result<()> {
-        let workload = self.dispatcher.executor.workload;
-        if !workload.binary(test).framework.reporter_intrudes()
-            || !self.is_broken_by(&[], test).await?
-        {
-            return Ok(());
-        }
-        let test = workload.key(test).owned();
-        self.record(Blame { test, cause: Cause::Reporter, after: None, reproduce: None })
-    }
-
     async fn blame_earlier_test(&mut self, flake: &Flake) -> Result<()> {
         let Some(culprit) = self.likeliest_culprit(&flake.before, flake.test).await? else {
             return Ok(());
         };
-        if !self.is_broken_by(&[culprit], flake.test).await? {
+        if !self.dispatcher.is_broken_by(&[culprit], flake.test).await? {
             return Ok(());
         }
         let Executor { workload, site, .. } = self.dispatcher.executor;
@@ -157,30 +141,8 @@ impl Investigation<'_, '_, '_> {
     ) -> Result<Option<TestId>> {
         while suspects.len() > 1 {
             let (early, late) = suspects.split_at(suspects.len() / 2);
-            suspects = if self.fails_after(late, test).await? { late } else { early };
+            suspects = if self.dispatcher.fails_after(late, test).await? { late } else { early };
         }
         Ok(suspects.first().copied())
-    }
-
-    async fn is_broken_by(&mut self, before: &[TestId], test: TestId) -> Result<bool> {
-        for _ in 0..CONFIRMATIONS {
-            if !self.fails_after(before, test).await? || !self.passes_alone(test).await? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    async fn fails_after(&mut self, before: &[TestId], test: TestId) -> Result<bool> {
-        let experiment =
-            self.dispatcher.experiment(&[before, &[test]].concat(), Mode::Shared).await?;
-        let last = experiment.as_ref().and_then(Experiment::last);
-        Ok(last.is_some_and(|last| last.test == test && last.outcome.is_failure()))
-    }
-
-    async fn passes_alone(&mut self, test: TestId) -> Result<bool> {
-        let experiment = self.dispatcher.experiment(&[test], Mode::Alone).await?;
-        Ok(experiment
-            .is_some_and(|experiment| experiment.report.outcome() == Some(Outcome::Passed)))
     }
 }

@@ -9,7 +9,7 @@ use super::site::Site;
 use super::watch::Death;
 use super::workload::Workload;
 use crate::model::{Detail, Outcome};
-use crate::process::{Secrets, Tail};
+use crate::process::Tail;
 
 /// How much of a message or of output goes into the journal.
 pub const EXCERPT: usize = 4 << 10;
@@ -29,22 +29,23 @@ impl Aftermath<'_> {
     pub fn add_to(&self, report: &mut Report, workload: &Workload, site: Site) {
         if let Some(last) = &mut report.last {
             if !last.outcome.went_well() || !last.detail.broken_rules.is_empty() {
+                let tests = workload.with_its_bundle(last.test);
                 last.detail.reproduce =
-                    Some(reproduce(workload, site, &[last.test], &self.batch.devices));
+                    Some(reproduce(workload, site, &tests, &self.batch.devices));
                 self.add_output(&mut last.detail);
             }
             if let Some(hang) = self.hang.as_ref().filter(|_| last.outcome == Outcome::TimedOut) {
                 last.duration = last.duration.saturating_sub(hang.paused);
                 self.add_hang(&mut last.detail, hang, workload);
             }
-            tidy(&mut last.detail, site.secrets);
+            tidy(&mut last.detail, site);
         }
         if let Some(bad_exit) = &mut report.bad_exit {
             self.add_output(&mut bad_exit.detail);
             if let Some(hang) = &self.hang {
                 self.add_hang(&mut bad_exit.detail, hang, workload);
             }
-            tidy(&mut bad_exit.detail, site.secrets);
+            tidy(&mut bad_exit.detail, site);
         }
     }
 
@@ -71,7 +72,23 @@ impl Aftermath<'_> {
 }
 
 /// Masks before it cuts, so that no part of a secret is left at an edge.
-pub fn tidy(detail: &mut Detail, secrets: &Secrets) {
+pub fn tidy(detail: &mut Detail, site: Site) {
+    let secrets = site.secrets;
+    if let Some(location) = &mut detail.location {
+        location.file = secrets.mask(&location.file).into();
+    }
+    for metric in &mut detail.metrics {
+        metric.name = secrets.mask(&metric.name);
+    }
+    // Masked, they would choose no case. Without them the whole entry runs again.
+    if let Some(cases) = &mut detail.inner_skips
+        && cases.iter().any(|case| secrets.occur_in(case.as_bytes()))
+    {
+        cases.clear();
+    }
+    if let Some(earlier) = &mut detail.earlier_failure {
+        tidy(earlier, site);
+    }
     let Detail { message, output, reproduce, clue, stacks, broken_rules, .. } = detail;
     for text in [message, output, reproduce, clue, stacks].into_iter().flatten().chain(broken_rules)
     {
@@ -86,8 +103,8 @@ pub fn tidy(detail: &mut Detail, secrets: &Secrets) {
         output.replace_range(..output.ceil_char_boundary(output.len() - EXCERPT), "…");
     }
     for case in &mut detail.cases {
-        case.name = secrets.mask(&case.name);
-        tidy(&mut case.detail, secrets);
+        case.name = site.names.mask(&case.name);
+        tidy(&mut case.detail, site);
     }
 }
 

@@ -5,23 +5,24 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
+use futures_util::future::Either::{Left, Right};
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::executor::Executor;
 use super::leftovers::Leftovers;
-use super::probe;
 use super::record::Recorder;
 use super::report::{self, Delay, Mishap, News, Observed, Report};
 use super::schedule::{Batch, Probe, Schedule, Task, TestId};
 use super::timings::Timings;
+use super::{probe, runtimes};
 use crate::device::Condition;
 use crate::error::Result;
 use crate::framework::Mode;
 use crate::journal::{
     Attempt, BadExit, Ending, Event, ProcessEnd, Runtime, StillRunning, TroubleKind, Unreported,
 };
-use crate::model::{TestKey, Time, counted};
+use crate::model::{Outcome, TestKey, Time, counted};
 use crate::process;
 
 pub struct Dispatcher<'a, 'r> {
@@ -38,11 +39,12 @@ pub struct Dispatcher<'a, 'r> {
 /// Where and how an attempt was made.
 #[derive(Clone)]
 pub struct Setting {
-    process: u32,
+    pub process: u32,
     worker: usize,
-    devices: Arc<[String]>,
+    pub devices: Arc<[String]>,
     alone: bool,
     crowded: bool,
+    is_a_retry: bool,
 }
 
 enum Message {
@@ -96,7 +98,14 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                 && !self.is_exhausted
                 && let Some(task) = self.schedule.next(self.recorder.time_of(Instant::now()))
             {
-                running.push(work(executor, task, &sender));
+                match task {
+                    Task::Batch(batch) => running.push(Left(run_batch(executor, batch, &sender))),
+                    Task::Probe(probe) => running.push(Right(run_probe(executor, probe, &sender))),
+                    Task::Examine(flake) => {
+                        self.examine(&flake).await?;
+                        continue;
+                    }
+                }
                 unfinished += 1;
             }
             if unfinished == 0 {
@@ -141,9 +150,25 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             devices: setting.devices.clone(),
             alone: setting.alone,
             crowded: setting.crowded,
+            retry: setting.is_a_retry,
+            skipped_after_a_run: observed.outcome == Outcome::Skipped && observed.follows_a_run,
             detail: has_detail.then(|| observed.detail.into()),
             profile: observed.profile,
         }))
+    }
+
+    /// Why a suite's results say nothing of the runner's GPUs, if its libraries show that.
+    pub fn why_not_on_the_gpu(&self, suite: &str) -> Option<String> {
+        let Executor { workload, site, .. } = self.executor;
+        if site.devices.is_empty() || !workload.has_tests_with_gpus(suite) {
+            return None;
+        }
+        let own = self.told_runtimes.iter().filter(|runtime| runtime.suite == suite);
+        let driver = runtimes::only_for_the_cpu(own.map(|runtime| &*runtime.library))?;
+        Some(format!(
+            "its tests loaded {driver} and no GPU's driver, so their kernels ran on the CPU; \
+         install the vendor's OpenCL driver, or give the suite `needs: [{{ gpus: 0 }}]`"
+        ))
     }
 
     fn learn(&mut self, event: &Event) {
@@ -312,26 +337,22 @@ impl Setting {
             devices: executor.site.ids_at(&batch.devices).into(),
             alone: batch.mode == Mode::Alone,
             crowded: false,
+            is_a_retry: batch.is_a_retry,
         }
     }
 }
 
-async fn work(executor: Executor<'_>, task: Task, sender: &UnboundedSender<Message>) {
-    let last_word = match task {
-        Task::Batch(batch) => {
-            let setting = Setting::of(&batch, executor);
-            let tell = |news| {
-                _ = sender.send(Message::News(setting.clone(), batch.tests[0], Box::new(news)))
-            };
-            let report = executor.run(&batch, tell).await;
-            Message::Finished(batch, report.into())
-        }
-        Task::Probe(probe) => {
-            let site = executor.site;
-            let examination = site.machine.examine(site.devices.get(probe.device));
-            let condition = executor.stop.unless_requested(examination).await;
-            Message::Probed(probe, condition)
-        }
-    };
-    _ = sender.send(last_word);
+async fn run_batch(executor: Executor<'_>, batch: Batch, sender: &UnboundedSender<Message>) {
+    let setting = Setting::of(&batch, executor);
+    let tell =
+        |news| _ = sender.send(Message::News(setting.clone(), batch.tests[0], Box::new(news)));
+    let report = executor.run(&batch, tell).await;
+    _ = sender.send(Message::Finished(batch, report.into()));
+}
+
+async fn run_probe(executor: Executor<'_>, probe: Probe, sender: &UnboundedSender<Message>) {
+    let site = executor.site;
+    let examination = site.machine.examine(site.devices.get(probe.device));
+    let condition = executor.stop.unless_requested(examination).await;
+    _ = sender.send(Message::Probed(probe, condition));
 }

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::time::Duration;
+
+use indexmap::IndexSet;
 
 use super::describe::{Aftermath, EXCERPT, tidy};
 use super::listen::{Children, Limits, Listener, ReportFile};
 use super::profiling::Profiling;
-use super::report::{Mishap, News, Report};
+use super::report::{Mishap, News, Observed, Report};
 use super::runtimes::{self, Lookout};
 use super::schedule::Batch;
 use super::site::Site;
@@ -14,11 +17,11 @@ use super::stop::Stop;
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
 use super::workload::Workload;
-use crate::framework::{ErrorSummary, Invocation, Launch, Mode, PrintedSkips, Resources};
+use crate::framework::{Checkers, Invocation, Launch, Mode, PrintedSkips, Resources};
 use crate::inventory::{Inquirer, Turns};
 use crate::journal::{Ending, log_of};
-use crate::model::Outcome;
-use crate::process::{Command, Log, Process, Scratch, Tail, is_exhaustion};
+use crate::model::{Detail, Outcome};
+use crate::process::{Command, Exit, Log, Process, Scratch, Tail, is_exhaustion};
 
 #[derive(Clone, Copy)]
 pub struct Executor<'a> {
@@ -38,7 +41,9 @@ impl Executor<'_> {
             }
         }
         let profiling = self.workload.profiling(batch.tests[0]);
-        let (mut is_stuck, mut left_behind) = (false, Vec::new());
+        let mut is_stuck = false;
+        let mut left_behind = Vec::new();
+        let mut lingered = Duration::ZERO;
         let unwrapped = invocation.command.without_args();
         let death = match self.start(batch, &mut invocation, &listener, &scratch) {
             Err(Unstarted::Obstacle(why)) => Death::Unstarted(why),
@@ -60,7 +65,7 @@ impl Executor<'_> {
                 let mut tell_tidily = |mut news: News| {
                     let of_results = news.results.iter_mut().map(|result| &mut result.detail);
                     for detail in of_results.chain(&mut news.failure_outside) {
-                        tidy(detail, self.site.secrets);
+                        tidy(detail, self.site);
                     }
                     if !news.is_empty() {
                         tell(news);
@@ -69,6 +74,7 @@ impl Executor<'_> {
                 let death = listener.follow(&mut process, &limits, &mut tell_tidily).await;
                 is_stuck = !process.has_ended() && self.stop.reason().is_none();
                 left_behind = std::mem::take(&mut process.left_behind);
+                lingered = process.since_its_end();
                 death
             }
         };
@@ -78,7 +84,14 @@ impl Executor<'_> {
             Ok(Some(_file)) => Some(log_of(batch.process)),
             Ok(None) | Err(_) => None,
         };
+        let is_judged_by_status = watch.is_judged_by_status();
         let mut report = watch.conclude(&death);
+        if let Some(last) = &mut report.last {
+            last.duration = last.duration.saturating_sub(lingered);
+            if is_judged_by_status {
+                self.doubt_a_ranks_skip(last, &death);
+            }
+        }
         let went_wrong = report.ending != Ending::Well
             || report.outcome().is_some_and(|outcome| !outcome.went_well());
         if went_wrong && report.ending != Ending::Cancelled {
@@ -101,6 +114,21 @@ impl Executor<'_> {
         Report { left_behind, ..report }
     }
 
+    /// A launcher ends the other ranks at the first that exits with an error, whatever they had found.
+    fn doubt_a_ranks_skip(&self, result: &mut Observed, death: &Death) {
+        let wrapper = self.workload.suite(result.test).wrapper();
+        if wrapper.is_some_and(|wrapper| wrapper.starts_ranks)
+            && result.outcome == Outcome::Skipped
+            && !matches!(death, Death::Exited(Exit::SUCCESS))
+        {
+            result.outcome = Outcome::NotRun;
+            result.detail = Detail::saying(
+                "a rank exited with the skip code, which would hide another's failure; \
+             have it print a phrase for `output.skip`, and exit 0",
+            );
+        }
+    }
+
     async fn runtimes(
         &self,
         batch: &Batch,
@@ -110,7 +138,7 @@ impl Executor<'_> {
         let (test, mut found) = (batch.tests[0], lookout.found);
         let suite = self.workload.suite(test);
         if found.is_empty() && suite.may_ask_for_libraries_of(&command.program) {
-            let linked = runtimes::linked_to(command, &suite.resolved.variables);
+            let linked = runtimes::linked_to(command);
             found = self.stop.unless_requested(linked).await.unwrap_or_default();
         } else if !found.is_empty() && batch.mode == Mode::Shared {
             self.workload.has_shown_its_runtime(test).set(true);
@@ -123,10 +151,14 @@ impl Executor<'_> {
         let test = batch.tests[0];
         let suite = self.workload.suite(test);
         let turns = Turns::new(self.site.scratch.join(format!("before-{}", batch.process)), 1);
+        // A case that needs a second GPU would not be listed with just the batch's.
+        let all = Vec::from_iter(0..self.site.devices.len());
+        let devices = [batch.devices.clone(), all].concat().into_iter().collect::<IndexSet<_>>();
+        let devices = Vec::from_iter(devices);
         let inquirer = Inquirer {
             turns: &turns,
             limit: suite.resolved.settings.list_timeout(),
-            pin: |command| suite.pin(command, &batch.devices, self.site),
+            pin: |command, sight| suite.pin_for_listing(command, sight, &devices, self.site),
         };
         let ask = || inquirer.confirm(self.workload.binary(test));
         self.workload.second_listing(test).get_or_init(ask).await.clone()
@@ -137,30 +169,42 @@ impl Executor<'_> {
         let (suite, binary) = (workload.suite(first), workload.binary(first));
         let is_wrapped = suite.wrapper().is_some();
         let card = suite.card(&batch.devices, self.site);
-        let launch = Launch { mode: batch.mode, scratch, is_wrapped, card };
-        let (mut invocation, mut parser) = binary.framework.invoke(
-            &binary.listing.tests,
-            &workload.positions(&batch.tests),
-            &launch,
-        );
+        let launch = Launch {
+            mode: batch.mode,
+            scratch,
+            is_wrapped,
+            card,
+            worker: batch.worker,
+            has_whole_bundles: workload.has_whole_bundles(batch),
+            only_cases: &batch.only_cases,
+            ends_at_a_failure: batch.mode == Mode::Shared && binary.framework.is_shared_by_us(),
+        };
+        let mut positions = workload.positions(&[&batch.tests[..], &batch.escort].concat());
+        positions.sort_unstable();
+        let (mut invocation, mut parser) =
+            binary.framework.invoke(binary.tests(), &positions, &launch);
+        if let Some(obstacle) = workload.listed(first).obstacle() {
+            invocation.obstacle = Some(obstacle.to_owned());
+        }
         let rules = &suite.resolved.output;
         if !rules.skip.is_empty() && !binary.framework.applies_output_rules() {
             parser = Box::new(PrintedSkips::new(parser, rules));
         }
         // Outermost, as the other asks questions of the framework's own parser.
-        if let Some(wrapper) = suite.wrapper() {
-            parser = Box::new(ErrorSummary::new(parser, wrapper.has_valgrind));
-        }
+        parser =
+            Box::new(Checkers::new(parser, suite.wrapper().and_then(|wrapper| wrapper.checker)));
         invocation.command = self.equip(invocation.command, batch);
 
-        let wanted = batch.tests.iter().map(|&test| (workload.key(test).name, test)).collect();
+        let wanted = batch.tests.iter().map(|&test| (workload.own_name(test), test)).collect();
+        let escort = batch.escort.iter().map(|&test| workload.own_name(test)).collect();
         let may_break_children = batch.mode == Mode::Shared && binary.framework.reporter_intrudes();
         let listener = Listener {
             parser,
-            watch: Watch::new(wanted, batch.mode),
+            watch: Watch::new(wanted, escort, batch.mode),
             log: Log::new(self.site.folder.join(log_of(batch.process)), self.site.secrets),
             tail: Tail::new(8 * EXCERPT),
             report: invocation.report.clone().map(ReportFile::new),
+            relay: workload.profiling(first).and_then(|profiling| profiling.relay(scratch.stem())),
             is_wrapped,
             children: may_break_children.then(Children::default),
             lookout: (!workload.has_shown_its_runtime(first).get()).then(Lookout::new),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::input::stored;
-use crate::journal::{self, Events, PLAN_FILE, Reader};
+use crate::journal::{self, Events, Header, PLAN_FILE, Reader};
 use crate::model::JobId;
 use crate::plan::Plan;
 
@@ -50,8 +50,8 @@ impl Folder {
 
     /// Readies the folder for a run of `plan`, and returns the journal that is being resumed.
     /// Without `resume`, what it held is gone.
-    pub fn prepare(&self, plan: &Plan, resume: bool) -> Result<Events> {
-        let earlier = if resume { self.earlier(plan)? } else { Events::default() };
+    pub fn prepare(&self, plan: &Plan, now: &Header, resume: bool) -> Result<Events> {
+        let earlier = if resume { self.earlier(plan, now)? } else { Events::default() };
         let unwritable = |cause| Error::writing(&self.path, cause);
         if earlier.events.is_empty() {
             self.clear()?;
@@ -71,7 +71,7 @@ impl Folder {
         }
     }
 
-    fn earlier(&self, plan: &Plan) -> Result<Events> {
+    fn earlier(&self, plan: &Plan, now: &Header) -> Result<Events> {
         let journal = self.journal();
         let header = if journal.is_file() { Reader::header(&journal)? } else { None };
         let Some(header) = header else { return Ok(Events::default()) };
@@ -83,6 +83,21 @@ impl Folder {
                     plan.display()
                 ),
             ));
+        }
+        let folder = self.path.display();
+        if header.format < now.format {
+            let message =
+                format!("{folder} is of an older wavegate, which did not record the build");
+            return Err(Error::input(message).help("drop --resume"));
+        }
+        if header.flags != now.flags {
+            let help = match &header.flags[..] {
+                [] => format!("drop {}, or else --resume", now.flags.join(" ")),
+                earlier => format!("pass just {}, or drop --resume", earlier.join(" ")),
+            };
+            return Err(
+                Error::input(format!("{folder} holds results under other flags")).help(help)
+            );
         }
         let stored = journal::read_plan(&self.path.join(PLAN_FILE));
         if stored.is_ok_and(|stored| !stored.wrappers().eq(plan.wrappers())) {

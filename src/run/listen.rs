@@ -18,6 +18,7 @@ use crate::input::Variables;
 use crate::process::{
     Activity, Exit, KILL_WAIT, Log, Process, Tail, behind_a_wrapper, is_exhaustion,
 };
+use crate::profile::Relay;
 
 /// How often a report file is looked at. A file cannot be waited on as a pipe can.
 const POLL: Duration = Duration::from_millis(10);
@@ -28,6 +29,12 @@ const TRICKLE: usize = CHUNK / 2;
 const TIME_TO_GATHER: Duration = Duration::from_micros(500);
 /// How much of a report is read at a time, so that a flood cannot hold off a signal.
 const CHUNKS_AT_A_TIME: usize = 256;
+/// We wake at least this often. A far longer gap means that we were held up, as by Ctrl-Z or a reader
+/// of our log, and a test that had to wait for us is not charged for that.
+const HEARTBEAT: Duration = Duration::from_millis(250);
+const HELD_UP: Duration = Duration::from_secs(1);
+/// Once a limit has passed, this long is spent reading what the process did in time.
+const LAST_LOOK: Duration = Duration::from_millis(20);
 /// A test is told of after this long or half its limit, and again each time that has doubled.
 const LONG: Duration = Duration::from_secs(30);
 
@@ -37,6 +44,8 @@ pub struct Listener<'a> {
     pub log: Log<'a>,
     pub tail: Tail,
     pub report: Option<ReportFile>,
+    /// Set where the process's own output and status are a profiler's, and not the test's.
+    pub relay: Option<Relay>,
     /// Set where the reporter can break a forked child.
     pub children: Option<Children>,
     pub is_wrapped: bool,
@@ -94,7 +103,8 @@ impl ReportFile {
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> usize {
-        if self.file.is_none() {
+        // Opening a FIFO would never return.
+        if self.file.is_none() && self.path.is_file() {
             match File::open(&self.path) {
                 Ok(file) => (self.file, self.exhaustion) = (Some(file), None),
                 Err(cause) => self.exhaustion = Some(cause).filter(is_exhaustion),
@@ -113,7 +123,12 @@ impl Listener<'_> {
         tell: &mut impl FnMut(News),
     ) -> Death {
         let mut buffer = vec![0; CHUNK];
-        let death = self.until_death(process, limits, &mut buffer, tell).await;
+        let mut death = self.until_death(process, limits, &mut buffer, tell).await;
+        if let (Death::Exited(exit), Some(status)) =
+            (&mut death, self.relay.as_ref().and_then(Relay::status))
+        {
+            *exit = behind_a_wrapper(Exit::Code(status));
+        }
         if matches!(death, Death::TimedOut(_)) {
             // Held still, it cannot finish or begin another test meanwhile.
             process.pause();
@@ -149,7 +164,15 @@ impl Listener<'_> {
     ) -> Death {
         let mut next_poll = Instant::now() + POLL;
         let mut last_notice = Instant::from_std(self.watch.progressed);
+        let mut last_turn = Instant::now();
+        let mut last_look_ends = None;
         loop {
+            let now = Instant::now();
+            let gap = now - std::mem::replace(&mut last_turn, now);
+            if gap > HELD_UP {
+                self.watch.progressed =
+                    now.into_std().min(self.watch.progressed + (gap - HEARTBEAT));
+            }
             let mut is_trickling = false;
             let limit = match self.watch.new_limit {
                 Some(now) => TimeLimit { now, earlier: None, source: Source::EntryAfterAMatch },
@@ -158,38 +181,47 @@ impl Listener<'_> {
             let progressed = Instant::from_std(self.watch.progressed);
             let first_notice = LONG.min(limit.now / 2).max(Duration::from_secs(1));
             let delay = first_notice.max(2 * (last_notice - progressed));
-            let mut alarm = progressed + limit.now.min(delay);
-            if let Some(lookout) = &self.lookout {
-                alarm = alarm.min(lookout.due);
-            }
-            tokio::select! {
-                biased;
-                reason = limits.stop.requested() => return Death::Cancelled(reason),
-                () = sleep_until(next_poll), if self.report.is_some() => {
-                    let has_more = self.read_report(process, buffer);
-                    next_poll = Instant::now() + if has_more { POLL / 10 } else { POLL };
+            let mut alarm = now + HEARTBEAT;
+            if process.has_ended() {
+                // Only its children's output is awaited.
+            } else if now >= progressed + limit.now {
+                alarm = *last_look_ends.get_or_insert(now + LAST_LOOK);
+                if now >= alarm {
+                    return Death::TimedOut(limit);
                 }
-                () = sleep_until(alarm) => {
-                    if alarm == progressed + limit.now {
-                        return Death::TimedOut(limit);
-                    } else if alarm == progressed + delay {
-                        last_notice = alarm;
-                        tell(self.news_of_a_delay(delay, limit));
-                    } else if let Some(lookout) = &mut self.lookout {
+            } else {
+                last_look_ends = None;
+                if now >= progressed + delay {
+                    last_notice = progressed + delay;
+                    tell(self.news_of_a_delay(delay, limit));
+                }
+                alarm = alarm.min(progressed + limit.now.min(delay));
+                if let Some(lookout) = &mut self.lookout {
+                    if now >= lookout.due {
                         lookout.look(process);
                     }
+                    alarm = alarm.min(lookout.due);
                 }
-                activity = process.next(buffer) => match activity {
-                    Activity::Output(count) => {
-                        self.output(process, &buffer[..count]);
-                        is_trickling = count < TRICKLE && self.watch.is_shared();
-                    }
-                    Activity::Ended(exit) if self.is_wrapped => {
-                        return Death::Exited(behind_a_wrapper(exit));
-                    }
-                    Activity::Ended(exit) => return Death::Exited(exit),
-                },
             }
+            tokio::select! {
+                            biased;
+                            reason = limits.stop.requested() => return Death::Cancelled(reason),
+                            () = sleep_until(next_poll), if self.report.is_some() => {
+                                let has_more = self.read_report(process, buffer);
+                                next_poll = Instant::now() + if has_more { POLL / 10 } else { POLL };
+                            }
+                            () = sleep_until(alarm) => {}
+            activity = process.next(buffer) => match activity {
+                                Activity::Output(count) => {
+                                    self.output(process, &buffer[..count]);
+                                    is_trickling = count < TRICKLE && self.watch.is_shared();
+                                }
+                                Activity::Ended(exit) if self.is_wrapped => {
+                                    return Death::Exited(behind_a_wrapper(exit));
+                                }
+                                Activity::Ended(exit) => return Death::Exited(exit),
+                            },
+                        }
             tell(self.watch.take_news());
             if self.watch.is_spoilt() {
                 return Death::Spoilt;
@@ -225,6 +257,13 @@ impl Listener<'_> {
     }
 
     fn finish(&mut self, process: &Process, exit: Option<&Exit>, buffer: &mut [u8]) {
+        if let Some(relay) = self.relay.take() {
+            let mut own_output = ReportFile::new(relay.output.clone());
+            while let count @ 1.. = own_output.read(buffer) {
+                self.output(process, &buffer[..count]);
+            }
+            _ = std::fs::remove_file(relay.output);
+        }
         while self.read_report(process, buffer) && !self.watch.is_spoilt() {}
         self.deliver(|parser, events| parser.finish(exit, events));
     }
@@ -233,6 +272,9 @@ impl Listener<'_> {
         // A full disk is reported by the journal's next write.
         _ = self.log.write(chunk);
         self.tail.push(chunk);
+        if self.relay.is_some() {
+            return;
+        }
         self.deliver(|parser, events| parser.output(chunk, events));
         if self.report.is_none()
             && let Some(children) = &self.children

@@ -4,6 +4,7 @@
 //! All that is learnt goes into the journal, and no verdict is reached here.
 
 mod blame;
+mod build;
 mod cleanup;
 mod describe;
 mod dispatch;
@@ -21,6 +22,7 @@ mod probe;
 mod profiling;
 mod record;
 mod remeasure;
+mod replay;
 mod report;
 mod reproduce;
 mod requirements;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::input::Variables;
 use crate::model::{Device, ProfileSettings, Profiler};
 use crate::process::{Command, Secrets, find_tool};
-use crate::profile::{self, Checked, Checker, GpuCategory, Reading, Rules, Summary};
+use crate::profile::{self, Checked, Checker, GpuCategory, Reading, Relay, Rules, Summary};
 
 const LONGEST_FOLDER_NAME: usize = 80;
 
@@ -70,6 +70,11 @@ impl Profiling {
     pub(super) fn wrap(&self, test: Command, folder: &Path) -> io::Result<Command> {
         let Tool::Found(tool) = &self.tool else { return Ok(test) };
         profile::wrap(self.profiler, tool, &self.args, test, folder)
+    }
+
+    pub(super) fn relay(&self, folder: &Path) -> Option<Relay> {
+        let Tool::Found(_) = self.tool else { return None };
+        Relay::of(self.profiler, folder)
     }
 
     /// Reads what the profiler wrote to `raw`, and keeps it with the results. `None` without one.

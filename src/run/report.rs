@@ -16,6 +16,8 @@ pub struct Observed {
     pub began: Instant,
     pub duration: Duration,
     pub startup: Option<Duration>,
+    /// Another test had run in its process, and not skipped.
+    pub follows_a_run: bool,
     pub detail: Detail,
     pub profile: Option<Box<Summary>>,
 }
@@ -28,6 +30,7 @@ impl Observed {
             began: Instant::now(),
             duration: Duration::ZERO,
             startup: None,
+            follows_a_run: false,
             detail: Detail::default(),
             profile: None,
         }

@@ -14,7 +14,7 @@ const LIST_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 /// For these tests in one process, which had these devices. It is typed where the run was started.
 pub fn reproduce(workload: &Workload, site: Site, tests: &[TestId], devices: &[usize]) -> String {
     let (suite, binary) = (workload.suite(tests[0]), workload.binary(tests[0]));
-    let mut command = binary.framework.by_hand(&binary.listing.tests, &workload.positions(tests));
+    let mut command = binary.framework.by_hand(binary.tests(), &workload.positions(tests));
     if let Some(wrapper) = suite.wrapper() {
         command = command.under(&wrapper.command);
     }
@@ -30,7 +30,7 @@ pub fn reproduce(workload: &Workload, site: Site, tests: &[TestId], devices: &[u
     let variables = &suite.resolved.variables;
     let own_lines = suite.resolved.settings.reproduce.iter().flatten();
     lines.extend(own_lines.map(|line| own_line(line, variables)));
-    lines.push(last_line(&command, variables));
+    lines.push(last_line(&command.masked(site.secrets), variables));
     lines.join("\n")
 }
 

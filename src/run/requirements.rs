@@ -1,10 +1,10 @@
 //! What one test must have, from all that can say: config, manifests, its binary and history.
 
-use super::schedule::Devices;
+use super::schedule::{Devices, Isolation};
 use super::suite::PreparedSuite;
 use crate::framework::Demands;
 use crate::inventory::Binary;
-use crate::model::{Cards, Gpus, Listed, Needs, Past, Runner, says_multi_process};
+use crate::model::{Cards, FlakyPolicy, Gpus, Listed, Needs, Past, Runner, says_multi_process};
 use crate::plan::PlannedTest;
 
 pub struct Requirements<'a> {
@@ -67,17 +67,37 @@ impl Requirements<'_> {
             || quarantine.is_some_and(|item| !item.expired)
     }
 
-    pub fn own_process(&self) -> bool {
-        let (name, suite) = (&*self.test.name, &self.suite.resolved);
-        let is_order_dependent =
-            suite.plan.alone.contains(name) || self.past.is_some_and(|past| past.order_dependent);
-        self.test.ordinal.is_some()
-            || is_order_dependent
+    /// As far as the test itself, its suite and its past say.
+    pub fn isolation(&self) -> Isolation {
+        let settings = &self.suite.resolved.settings;
+        let must_be_alone = self.test.ordinal.is_some()
+            || self.test.obstacle().is_some()
             || self.demands.alone
             || self.binary.framework.room_for_names() == 0
-            || suite.settings.isolates(self.test)
-            || suite.settings.profiles(name)
-            || self.is_multi_process() && !suite.settings.refuses_isolation()
+            || settings.profiles(&self.test.name);
+        if must_be_alone {
+            Isolation::Alone
+        } else if settings.isolates(self.test)
+            || self.is_multi_process() && !settings.refuses_isolation()
+            || self.is_spared_a_known_flake()
+        {
+            Isolation::Bundle
+        } else {
+            Isolation::None
+        }
+    }
+
+    /// An earlier test is known to break it, and that failure would not have failed the run.
+    fn is_spared_a_known_flake(&self) -> bool {
+        let suite = &self.suite.resolved;
+        let is_order_dependent = suite.plan.alone.contains(&*self.test.name)
+            || self.past.is_some_and(|past| past.order_dependent);
+        is_order_dependent
+            && match suite.settings.flaky {
+                None => self.binary.framework.is_shared_by_us(),
+                Some(FlakyPolicy::Warn | FlakyPolicy::FailNew) => true,
+                Some(FlakyPolicy::Fail) => false,
+            }
     }
 
     fn is_multi_process(&self) -> bool {

@@ -6,27 +6,24 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::input::Variables;
-use crate::process::{Command, Process, find_tool, mapped_files};
+use crate::process::{Command, Process, libraries, mapped_files};
 
-/// How the names of their files begin.
-const RUNTIMES: [&str; 12] = [
+/// How the names of their files begin. PoCL drives a GPU only through one of the first.
+const FOR_GPUS: [&str; 8] = [
     "libamdhip64.so",
     "libhsa-runtime64.so",
     "libcudart.so",
     "libcuda.so",
-    "libOpenCL.so",
     "libamdocl64.so",
     "libnvidia-opencl.so",
-    "libpocl.so",
     "libRusticlOpenCL.so",
     "libMesaOpenCL.so",
-    "libigdrcl.so",
-    "libintelocl.so",
 ];
+const FOR_THE_CPU: [&str; 2] = ["libpocl.so", "libintelocl.so"];
+const OTHERS: [&str; 2] = ["libOpenCL.so", "libigdrcl.so"];
+
 const FIRST_LOOK: Duration = Duration::from_millis(4);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-const TIME_FOR_LDD: Duration = Duration::from_secs(5);
 
 /// Looks into a running tree, ever less often, since a runtime may be loaded late.
 pub struct Lookout {
@@ -49,22 +46,24 @@ impl Lookout {
 }
 
 /// Those that a program is given as it starts, for one that ended before it could be looked into.
-pub async fn linked_to(command: &Command, variables: &Variables) -> BTreeSet<String> {
-    let Some(ldd) = find_tool("ldd", variables).filter(|_| cfg!(unix)) else {
-        return BTreeSet::new();
-    };
-    let question = Command { program: ldd, ..command.without_args() }.arg(&command.program);
-    let answer = question.output(TIME_FOR_LDD).await.unwrap_or_default();
-    let path = |line: &str| {
-        let (path, _address) = line.split_once(" => ")?.1.rsplit_once(" (")?;
-        let dir = command.dir.clone().unwrap_or_default();
-        // As a look into its memory would spell it.
-        is_a_runtime(path).then(|| dunce::canonicalize(dir.join(path)).ok())?
-    };
-    answer.lines().filter_map(path).map(|path| path.display().to_string()).collect()
+pub async fn linked_to(command: &Command) -> BTreeSet<String> {
+    let all = libraries(command).await.unwrap_or_default();
+    all.iter().map(|path| path.display().to_string()).filter(|path| is_a_runtime(path)).collect()
+}
+
+/// Of all that a suite has loaded, an OpenCL driver for the CPU, if there is none for a GPU.
+pub fn only_for_the_cpu<'l>(mut loaded: impl Iterator<Item = &'l str> + Clone) -> Option<&'l str> {
+    if loaded.clone().any(|path| is_among(path, &FOR_GPUS)) {
+        return None;
+    }
+    loaded.find(|path| is_among(path, &FOR_THE_CPU))
 }
 
 fn is_a_runtime(path: &str) -> bool {
+    [&FOR_GPUS[..], &FOR_THE_CPU, &OTHERS].iter().any(|runtimes| is_among(path, runtimes))
+}
+
+fn is_among(path: &str, runtimes: &[&str]) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
-    RUNTIMES.iter().any(|runtime| name.starts_with(runtime))
+    runtimes.iter().any(|runtime| name.starts_with(runtime))
 }

@@ -1,6 +1,6 @@
 //! A suite's `setup`: commands that come before its listing, and the variables that they leave.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tokio::time::timeout;
 
@@ -13,7 +13,9 @@ use crate::inventory::in_suite;
 use crate::journal::{Event, Trouble, TroubleKind};
 use crate::model::{Cards, Env, Runner, Settings, portable};
 use crate::plan::SuitePlan;
-use crate::process::{Activity, Command, Exit, Process, ShellLine, Tail, find_tool, shell_line};
+use crate::process::{
+    Activity, Command, Exit, Process, Secrets, ShellLine, Tail, find_tool, shell_line,
+};
 
 /// Names the file to which a command appends variables.
 const ENV_FILE: &str = "WAVEGATE_ENV";
@@ -66,6 +68,7 @@ impl<'a> Setup<'a> {
         let env_file = folders.scratch.join(format!("setup-{name}.env"));
         std::fs::write(&env_file, "").map_err(|cause| Error::writing(&env_file, cause))?;
         let mut left = Env::new();
+        let mut logs = Vec::<(PathBuf, Tail)>::new();
         for (number, words) in (1..).zip(self.settings.setup()) {
             let own = [(ENV_FILE.to_owned(), env_file.display().to_string())];
             let variables = self.variables.clone().with_values(left.clone()).with_values(own);
@@ -76,17 +79,21 @@ impl<'a> Setup<'a> {
                     return Ok(None);
                 }
             };
-            let command = recorder.secrets.mask(&shell_line(&ShellLine::of(&words)));
+            let masked = Vec::from_iter(words.iter().map(|word| recorder.secrets.mask(word)));
+            let command = shell_line(&ShellLine::of(&masked));
             recorder.record(Event::SettingUp { suite: name.clone(), command: command.clone() })?;
 
             let mut output = Tail::new(LOGGED);
             let ran = self.execute(&words, &variables, &mut output);
             let ended = stop.unless_requested(ran).await;
             // Before anything is stored, since a command may print the secret that it leaves.
-            let read = read_variables(&env_file, &mut left);
-            recorder.secrets = recorder.secrets.and(left.clone());
+            let read = read_variables(&env_file, &mut left, &mut recorder.secrets);
             let log = folders.shard.join(format!("logs/setup-{name}-{number}.log"));
+            for (earlier_log, earlier_output) in &logs {
+                store(earlier_output, earlier_log, recorder)?;
+            }
             let shown = store(&output, &log, recorder)?;
+            logs.push((log.clone(), output));
             let Some(ended) = ended else { return Ok(None) };
             if let Err(why) = ended.and(read) {
                 let mut message = format!("`{command}` {why}");
@@ -121,6 +128,10 @@ impl<'a> Setup<'a> {
         match timeout(limit, listen(&mut process, output)).await {
             Ok(Exit::SUCCESS) => Ok(()),
             Ok(exit) => Err(exit.to_string()),
+            Err(_) if process.has_ended() => match listen(&mut process, output).await {
+                Exit::SUCCESS => Ok(()),
+                exit => Err(exit.to_string()),
+            },
             Err(_) => Err(format!(
                 "ran past the `setup-timeout` of {}",
                 humantime::format_duration(limit)
@@ -159,20 +170,37 @@ fn store(output: &Tail, path: &Path, recorder: &Recorder) -> Result<Option<Strin
     Ok(Some(text[text.ceil_char_boundary(text.len().saturating_sub(SHOWN))..].to_owned()))
 }
 
-fn read_variables(file: &Path, variables: &mut Env) -> Result<(), String> {
-    let text =
-        text::read(file).map_err(|error| format!("spoilt ${ENV_FILE}: {}", error.message))?;
+/// Adds to the secrets even if the file is wrong.
+fn read_variables(file: &Path, variables: &mut Env, secrets: &mut Secrets) -> Result<(), String> {
+    let text = text::read_regular(file)
+        .map_err(|error| format!("spoilt ${ENV_FILE}: {}", error.message))?;
     let is_name = |name: &str| {
         !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
     };
-    for (number, line) in (1..).zip(text.lines()) {
+    let mut first_wrong = None;
+    let mut written = Vec::new();
+    let mut last_name = "";
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         match line.split_once('=') {
             Some((name, value)) if is_name(name) => {
                 variables.insert(name.to_owned(), value.to_owned());
+                written.push((name.to_owned(), value.to_owned()));
+                last_name = name;
             }
-            _ if line.trim().is_empty() => {}
-            _ => return Err(format!("left line {number} of ${ENV_FILE} as other than NAME=value")),
+            // As in `export NAME=value`, `NAME<<END`, or the next line of a value.
+            _ => {
+                first_wrong.get_or_insert(number);
+                written.push((last_name.to_owned(), line.to_owned()));
+                if let Some((name, value)) = line.split_once(['=', '<', ':']) {
+                    last_name = name.trim().rsplit(' ').next().unwrap_or_default();
+                    written.push((last_name.to_owned(), value.to_owned()));
+                }
+            }
         }
     }
-    Ok(())
+    *secrets = secrets.and(written);
+    match first_wrong {
+        Some(number) => Err(format!("left line {number} of ${ENV_FILE} as other than NAME=value")),
+        None => Ok(()),
+    }
 }

@@ -17,13 +17,13 @@ use super::site::Site;
 use super::stop::Stop;
 use super::suite::PreparedSuite;
 use super::workload::{Share, Workload};
-use super::{blame, cleanup, job_limit, probe, unmeasured};
+use super::{blame, build, cleanup, job_limit, probe, unmeasured};
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::{Variables, stored};
-use crate::inventory::{Binary, Turns, Unlistable};
+use crate::inventory::{Binary, NameMask, Turns, Unlistable};
 use crate::journal::{Event, Header, TroubleKind};
-use crate::model::{Cards, FORMAT, History, JobId, Listing, Status, counted};
+use crate::model::{Cards, Device, FORMAT, History, JobId, Listing, Status, counted};
 use crate::plan::{JobPlan, Plan, Roster};
 use crate::process::{self, Secrets};
 
@@ -98,8 +98,9 @@ impl Run<'_> {
         let secrets = Secrets::among(Secrets::inherited().chain(layered).chain(runner.env.clone()));
 
         self.outdated.iter().try_for_each(Folder::clear)?;
-        let earlier = folder.prepare(self.plan, self.options.resume)?;
-        let mut recorder = Recorder::begin(folder, self.header(job), earlier, secrets, observer)?;
+        let header = self.header(job);
+        let earlier = folder.prepare(self.plan, &header, self.options.resume)?;
+        let mut recorder = Recorder::begin(folder, header, earlier, secrets, observer)?;
         let devices = machine.as_ref().map(Machine::devices).unwrap_or_default();
         recorder.record(Event::Machine { devices })?;
         let mut completion = Completion::Whole;
@@ -115,7 +116,15 @@ impl Run<'_> {
     }
 
     fn header(&self, job: &JobId) -> Header {
+        let mut flags = Vec::new();
+        if self.options.isolate {
+            flags.push("--isolate".to_owned());
+        }
+        if self.options.retries > 0 {
+            flags.push(format!("--retries {}", self.options.retries));
+        }
         Header {
+            flags,
             format: FORMAT,
             plan: self.plan.id.clone(),
             job: job.clone(),
@@ -146,24 +155,30 @@ impl Run<'_> {
         };
         let (runner, devices) = (&self.planned.runner, &machine.devices());
         let secrets = &recorder.secrets.clone();
-        let site = Site { runner, machine, devices, folder, scratch, secrets };
-        self.tests(job, &suites, site, recorder).await
+        let names = &NameMask::new(secrets, self.plan);
+        let site = Site { runner, machine, devices, folder, scratch, secrets, names };
+
+        let working = probe::before_tests(site, self.stop, recorder).await?;
+        let all_listed = self.list_all(&suites, &working, site);
+        let Some(all_answers) = self.stop.unless_requested(all_listed).await else {
+            return Ok(Completion::Stopped);
+        };
+        let binaries = all_answers.iter().flatten().flatten();
+        let secrets = &secrets.and(binaries.flat_map(|binary| binary.framework.variables()));
+        recorder.secrets = secrets.clone();
+        let site = Site { secrets, names: &NameMask::new(secrets, self.plan), ..site };
+        self.tests(job, &suites, all_answers, site, recorder).await
     }
 
     async fn tests(
         &self,
         job: &JobId,
         suites: &[PreparedSuite<'_>],
+        all_answers: Vec<Vec<Result<Binary, Unlistable>>>,
         site: Site<'_>,
         recorder: &mut Recorder<'_>,
     ) -> Result<Completion> {
-        let working = probe::before_tests(site, self.stop, recorder).await?;
-        let all_listed = self.list_all(suites, &working, site);
-        let Some(all_answers) = self.stop.unless_requested(all_listed).await else {
-            return Ok(Completion::Stopped);
-        };
         let cards = Cards { count: most_devices(recorder.backlog()), ..Cards::of(site.devices) };
-        let isolate = self.options.isolate || !self.plan.policy().shares_processes;
         let mut workload = Workload::new();
         let mut fully_listed = Vec::new();
         for (suite, answers) in suites.iter().zip(all_answers) {
@@ -176,7 +191,8 @@ impl Run<'_> {
                 cards: &cards,
                 devices: site.devices.len(),
                 history: self.history,
-                isolate,
+                isolate: self.options.isolate,
+                shares_nothing: !self.plan.policy().shares_processes,
             };
             workload.add(suite, binaries, &share);
             if listings.len() == asked {
@@ -184,6 +200,20 @@ impl Run<'_> {
             }
         }
 
+        let Some(digests) = self.stop.unless_requested(build::digests(&workload)).await else {
+            return Ok(Completion::Stopped);
+        };
+        if let Some(file) = build::first_change(&digests, recorder.backlog()) {
+            recorder.trouble(TroubleKind::Binary, None, &has_changed(file))?;
+            return Ok(Completion::Whole);
+        }
+        recorder.record(Event::Built(digests))?;
+
+        let left_out = workload.isolate_new_tests(self.options.blame_time);
+        if left_out > 0 {
+            let tests = counted(left_out, "new test");
+            recorder.note(&format!("{tests} shared a process, for lack of --blame-time"))?;
+        }
         let limits = self.limits(site, &workload);
         recorder.record(Event::Scheduled { tests: workload.count(), workers: limits.workers })?;
         let health = Health::new(site.devices, site.machine.can_probe());
@@ -207,6 +237,12 @@ impl Run<'_> {
         if !is_whole && self.stop.reason().is_some() {
             return Ok(Completion::Stopped);
         }
+        for suite in suites {
+            let name = &*suite.resolved.plan.name;
+            if let Some(why) = dispatcher.why_not_on_the_gpu(name) {
+                dispatcher.recorder.trouble(TroubleKind::Driver, Some(name), &why)?;
+            }
+        }
         if let Some(fault) = machines_fault(&dispatcher, &timings) {
             dispatcher.recorder.trouble(TroubleKind::Machine, None, &fault)?;
         }
@@ -225,9 +261,8 @@ impl Run<'_> {
             if let Some(message) = suite.obstacle() {
                 return vec![Err(Unlistable { message, is_the_machines_fault: true })];
             }
-            let most = if suite.resolved.plan.kind.lists_on_one_gpu { 1 } else { working.len() };
-            let shown = &working[..most.min(working.len())];
-            suite.resolved.list(self.plan, &turns, |command| suite.pin(command, shown, site)).await
+            let pin = |command, sight| suite.pin_for_listing(command, sight, working, site);
+            suite.resolved.list(self.plan, &turns, pin).await
         };
         join_all(suites.iter().map(list)).await
     }
@@ -269,11 +304,11 @@ fn record_listings(
                 recorder.trouble(kind, name, &message)?;
             }
             Ok(binary) if was_listed_otherwise(&binary.listing, recorder.backlog()) => {
-                let message = format!(
-                    "{} has changed since the results that are being resumed; run without --resume",
-                    binary.listing.binary
-                );
-                recorder.trouble(TroubleKind::Binary, name, &message)?;
+                recorder.trouble(
+                    TroubleKind::Binary,
+                    name,
+                    &has_changed(&binary.listing.binary),
+                )?;
             }
             Ok(binary) => {
                 recorder.record(Event::Listed(binary.listing.clone()))?;
@@ -288,19 +323,19 @@ fn record_listings(
         if listing.tests.is_empty()
             && !binaries.iter().any(|other| other.listing.is_inside(listing))
         {
-            let mut note = format!("{} lists no test", listing.binary);
-            if suite.resolved.plan.kind.has_trees() {
-                note += "; is it a CMake build folder, configured with its tests on?";
-            }
-            recorder.note(&note)?;
+            recorder.note(&format!("{} lists no test", listing.binary))?;
         }
     }
     Ok(binaries)
 }
 
+fn has_changed(what: &str) -> String {
+    format!("{what} has changed since the results that are being resumed; run without --resume")
+}
+
 fn most_devices(events: &[Event]) -> Option<usize> {
     let count = |event: &Event| match event {
-        Event::Machine { devices } => Some(devices.len()),
+        Event::Machine { devices } => Some(Device::count_for_a_test(devices)),
         _ => None,
     };
     events.iter().filter_map(count).max()

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use crate::device::Machine;
+use crate::inventory::NameMask;
 use crate::model::{Device, Runner};
 use crate::process::Secrets;
 
@@ -14,6 +15,7 @@ pub struct Site<'a> {
     pub folder: &'a Path,
     pub scratch: &'a Path,
     pub secrets: &'a Secrets,
+    pub names: &'a NameMask<'a>,
 }
 
 impl<'a> Site<'a> {

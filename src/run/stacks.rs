@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use tokio::time::Instant;
 
 use crate::input::Variables;
-use crate::process::{Command, find_tool};
+use crate::process::{Command, Unanswered, find_tool};
 
 /// rocgdb shows a GPU's waves too, and may itself hang on that GPU; another then has the time left.
 const DEBUGGERS: [&str; 3] = ["rocgdb", "gdb", "eu-stack"];
@@ -14,6 +14,9 @@ const TIME_FOR_EACH: Duration = Duration::from_secs(4);
 const TIME_FOR_ALL: Duration = Duration::from_secs(6);
 const MOST_PROCESSES: usize = 8;
 const MOST_FRAMES: &str = "30";
+/// To rocgdb each wave is a thread, and there may be thousands. The host's threads come first.
+const THREADS_WITH_WAVES: &str = "1-64";
+const DISPATCH: &str = "AMDGPU Dispatch";
 
 pub struct Stacks {
     /// Or why there are none.
@@ -35,6 +38,9 @@ pub async fn take(members: &[u32], variables: &Variables) -> Option<Stacks> {
         {
             Ok(answer) if answer.stdout.lines().any(is_a_frame) => Ok((pid, answer.stdout)),
             Ok(answer) => Err(answer.complaint()),
+            Err(Unanswered::TimedOut { so_far, .. }) if so_far.lines().any(is_a_frame) => {
+                Ok((pid, so_far))
+            }
             Err(unanswered) => Err(unanswered.to_string()),
         };
         let answers = join_all(members.iter().map(|&pid| ask(pid))).await;
@@ -42,7 +48,7 @@ pub async fn take(members: &[u32], variables: &Variables) -> Option<Stacks> {
         let found = Vec::from_iter(answers.iter().flatten().rev());
         if let Some((_, innermost)) = found.first() {
             let text = found.iter().map(|(pid, output)| tidy(*pid, output)).collect();
-            return Some(Stacks { text, place: place(innermost) });
+            return Some(Stacks { text, place: place_and_kernel(innermost) });
         }
         let why = answers.into_iter().next()?.err()?;
         complaints.push(format!("{name} gave no stack: it {why}"));
@@ -60,11 +66,15 @@ fn command(name: &str, program: Command, pid: u32) -> Command {
     if name == "eu-stack" {
         return program.args(["--module", "-n", MOST_FRAMES]);
     }
+    let (program, threads) = match name {
+        "rocgdb" => (program.args(["-ex", "info dispatches"]), THREADS_WITH_WAVES),
+        _ => (program, "all -ascending"),
+    };
     program
         .args(["-nx", "-batch", "-iex", "set auto-load off"])
         // Arguments could hold secrets.
         .args(["-iex", "set print frame-arguments none", "-iex", "set print address off"])
-        .args(["-ex", &format!("thread apply all -ascending backtrace {MOST_FRAMES}")])
+        .args(["-ex", &format!("thread apply {threads} backtrace {MOST_FRAMES}")])
 }
 
 fn is_a_frame(line: &str) -> bool {
@@ -72,8 +82,10 @@ fn is_a_frame(line: &str) -> bool {
 }
 
 fn tidy(pid: u32, output: &str) -> String {
-    let is_kept =
-        |line: &&str| is_a_frame(line) || line.starts_with("Thread ") || line.starts_with("TID ");
+    let is_kept = |line: &&str| {
+        let is_a_heading = line.starts_with("Thread ") || line.starts_with("TID ");
+        is_a_frame(line) || is_a_heading || line.contains(DISPATCH)
+    };
     let lines = output.lines().filter(is_kept).map(|line| format!("{line}\n"));
     format!("Process {pid}\n{}", String::from_iter(lines))
 }
@@ -108,6 +120,25 @@ impl<'a> Frame<'a> {
     }
 }
 
+fn place_and_kernel(output: &str) -> Option<String> {
+    let place = place(output)?;
+    Some(match kernel(output) {
+        Some(kernel) => format!("{place}, with the kernel {kernel} running"),
+        None => place,
+    })
+}
+
+/// From a line of rocgdb's `info dispatches`, where it follows the grid, the workgroup and the fence,
+/// or else from the outermost frame of the first wave.
+fn kernel(output: &str) -> Option<&str> {
+    if let Some(dispatch) = output.lines().find(|line| line.contains(DISPATCH)) {
+        return Some(without_parameters(dispatch.splitn(3, ']').last()?.trim()));
+    }
+    let wave = output.lines().skip_while(|line| !line.contains("AMDGPU Wave")).skip(1);
+    let outermost = wave.take_while(|line| is_a_frame(line)).filter_map(Frame::parse).last()?;
+    Some(without_parameters(outermost.function))
+}
+
 /// In the first thread: the program's own innermost function, and what that has called.
 fn place(output: &str) -> Option<String> {
     let lines = output.lines().skip_while(|line| !is_a_frame(line));
@@ -135,6 +166,17 @@ fn without_parameters(function: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_running_kernel_is_named() {
+        let host = "Thread 1 (LWP 7):\n#0  main () at /src/main.cpp:3\n";
+        let dispatch = "* 1  AMDGPU Dispatch 1:2:1 (PKID 0) [256,1,1] [128,1,1] B|As spin(int*)\n";
+        let wave = "Thread 5 (AMDGPU Wave 1:2:1:1 (0,0,0)/0):\n#0  wait () at k.hip:2\n#1  spin (p=...) at k.hip:9\n";
+        for output in [format!("{dispatch}{host}"), format!("{host}{wave}")] {
+            let expected = "main (main.cpp:3), with the kernel spin running";
+            assert_eq!(place_and_kernel(&output).as_deref(), Some(expected));
+        }
+    }
 
     #[test]
     fn the_place_is_the_programs_own_call_into_a_library() {

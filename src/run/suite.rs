@@ -9,6 +9,7 @@ use super::site::Site;
 use super::wrapper::Wrapper;
 use crate::device::{Claim, Machine};
 use crate::error::Result;
+use crate::framework::Sight;
 use crate::inventory::Suite;
 use crate::model::{Cards, Env, Gpus, Runner, counted};
 use crate::plan::SuitePlan;
@@ -23,7 +24,7 @@ pub struct PreparedSuite<'a> {
     wrapper: Result<Option<Wrapper>, String>,
     /// The GPUs that its own `env` asks for, or why it cannot have them.
     pub claim: Result<Option<Claim>, String>,
-    /// The programs whose libraries `ldd` has been asked for.
+    /// The programs whose libraries have been asked for.
     asked_programs: RefCell<HashSet<PathBuf>>,
 }
 
@@ -55,7 +56,8 @@ impl<'a> PreparedSuite<'a> {
 
     /// Why none of its tests can run on this machine.
     pub fn obstacle(&self) -> Option<String> {
-        self.claim.as_ref().err().or(self.wrapper.as_ref().err()).cloned()
+        let own = self.claim.as_ref().err().or(self.wrapper.as_ref().err()).cloned();
+        own.or_else(|| self.resolved.why_not_on_mixed_cards())
     }
 
     pub(super) fn wrapper(&self) -> Option<&Wrapper> {
@@ -82,6 +84,23 @@ impl<'a> PreparedSuite<'a> {
             return None;
         }
         site.machine.number_of(site.devices_at(devices).first()?)
+    }
+
+    /// Shows a binary as many of these devices as its tests may run with.
+    pub(super) fn pin_for_listing(
+        &self,
+        command: Command,
+        sight: Sight,
+        devices: &[usize],
+        site: Site,
+    ) -> Command {
+        let most = match sight {
+            Sight::Unpinned => return command,
+            Sight::Only(count) => count,
+            Sight::Usual if self.resolved.plan.kind.lists_on_one_gpu => 1,
+            Sight::Usual => devices.len(),
+        };
+        self.pin(command, &devices[..most.min(devices.len())], site)
     }
 
     /// Restricts a command to the suite's own devices, or else to these. One that is given none

@@ -29,8 +29,14 @@ pub enum Source {
 impl TimeLimit {
     pub fn of(batch: &Batch, workload: &Workload) -> Self {
         let test = batch.tests[0];
-        let own = workload.demands(test).timeout;
-        let full = own.unwrap_or(workload.suite(test).resolved.settings.timeout());
+        let demands = workload.demands(test);
+        let settings = &workload.suite(test).resolved.settings;
+        let mut own = demands.timeout;
+        if demands.timeout_is_of_the_whole && settings.timeout.is_some_and(|set| Some(set.0) < own)
+        {
+            own = None;
+        }
+        let full = own.unwrap_or(settings.timeout());
         let source = if own.is_some() { Source::Entry } else { Source::Suite };
         if !batch.confirms_a_hang {
             return Self { now: full, earlier: None, source };

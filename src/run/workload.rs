@@ -5,25 +5,35 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use tokio::sync::OnceCell;
 
 use super::locks::Locks;
 use super::order;
 use super::profiling::Profiling;
 use super::requirements::Requirements;
-use super::schedule::{Agenda, Demand, Devices, Gate, Pool, Request, Test, TestId};
+use super::schedule::{
+    Agenda, Batch, Bundle, Demand, Devices, Gate, Isolation, Pool, Request, Test, TestId,
+};
 use super::suite::PreparedSuite;
 use crate::framework::{Demands, Resources};
 use crate::inventory::Binary;
 use crate::model::{Cards, History, Listed, Listing, Past, Rule, TestKey, Time, all_slots, allot};
 use crate::plan::Roster;
+use crate::process::Command;
 use crate::select::Decision;
+
+/// What a start-up is taken to cost at least, since a runtime may start inside the first test.
+const SHORTEST_STARTUP: Duration = Duration::from_millis(250);
 
 pub struct Workload<'a> {
     /// Within a pool they are in the order that their binary runs them.
     tests: Vec<Numbered<'a>>,
+    /// As their own runners would run them.
+    order: Vec<TestId>,
     pools: Vec<PoolOf<'a>>,
+    /// By pool and number.
+    bundles: IndexMap<(usize, usize), Bundle>,
     locks: Locks,
     requests: IndexSet<Request>,
     gates: Vec<Gate>,
@@ -36,8 +46,11 @@ struct Numbered<'a> {
     variant: Option<String>,
     demand: Demand,
     may_need_more: bool,
-    alone: bool,
+    isolation: Isolation,
+    bundle: Option<usize>,
     may_be_excused: bool,
+    /// History knows its suite, and not it.
+    is_new: bool,
     may_leave_a_server: bool,
     past: Option<&'a Past>,
 }
@@ -59,13 +72,17 @@ pub struct Share<'a> {
     pub history: &'a History,
     /// Every test gets a process of its own.
     pub isolate: bool,
+    /// Not even a bundle's tests count as one.
+    pub shares_nothing: bool,
 }
 
 impl<'a> Workload<'a> {
     pub fn new() -> Self {
         Self {
             tests: Vec::new(),
+            order: Vec::new(),
             pools: Vec::new(),
+            bundles: IndexMap::new(),
             locks: Locks::new(),
             requests: IndexSet::new(),
             gates: Vec::new(),
@@ -98,16 +115,24 @@ impl<'a> Workload<'a> {
                     gpus: roster.gpus(case.test, &needs, pick),
                     entry: roster.entry(name),
                     needs,
-                    demands: binary.framework.demands(&binary.listing.tests, case.place.position),
+                    demands: binary.framework.demands(binary.tests(), case.place.position),
                     past,
                 };
                 let may_be_excused = requirements.may_be_excused(roster.runner, share.cards);
+                let isolation = match requirements.isolation() {
+                    // Alone, its failure costs no other test its proof.
+                    _ if may_be_excused || share.shares_nothing => Isolation::Alone,
+                    Isolation::None if share.isolate => Isolation::Bundle,
+                    isolation => isolation,
+                };
+                let pool = first_pool + case.place.listing;
                 let numbered = Numbered {
-                    pool: first_pool + case.place.listing,
+                    pool,
                     position: case.place.position,
                     variant: case.variant.clone(),
                     demand: Demand {
                         devices: requirements.devices(share.cards, share.devices),
+                        barred: pick.barred,
                         lock_set: self.locks.add(requirements.locks()),
                         request: requirements
                             .demands
@@ -118,8 +143,9 @@ impl<'a> Workload<'a> {
                         serial: requirements.is_serial(),
                     },
                     may_need_more: requirements.may_need_more_gpus(),
-                    // Alone, its failure costs no other test its proof.
-                    alone: share.isolate || may_be_excused || requirements.own_process(),
+                    isolation,
+                    bundle: self.join_bundle(pool, case.test),
+                    is_new: history.is_some() && past.is_none(),
                     may_be_excused,
                     may_leave_a_server: requirements.prepares_for_others()
                         || !roster.order.steps_after(name).is_empty(),
@@ -143,6 +169,48 @@ impl<'a> Workload<'a> {
         let tests = (first_test..self.count()).map(|test| (test, self.listed(test)));
         let gates = order::gates(roster, tests, &short_of_gpus);
         self.gates.extend(gates);
+        self.add_to_the_order(first_test);
+    }
+
+    /// For the test that is numbered next.
+    fn join_bundle(&mut self, pool: usize, test: &Listed) -> Option<usize> {
+        let listed = test.bundle.as_ref()?;
+        let entry = self.bundles.entry((pool, listed.number));
+        let position = entry.index();
+        let empty = Bundle { tests: Vec::new(), is_for_completeness: listed.is_for_completeness };
+        entry.or_insert(empty).tests.push(self.tests.len());
+        Some(position)
+    }
+
+    /// A tree's tests are numbered binary by binary, and run entry by entry.
+    fn add_to_the_order(&mut self, first: TestId) {
+        let trees: IndexSet<&str> = self.listings().map(|listing| &*listing.binary).collect();
+        let mut tests = Vec::from_iter(first..self.count());
+        tests.sort_by_cached_key(|&test| {
+            let properties = self.listed(test).properties()?;
+            Some((trees.get_index_of(&*properties.tree), properties.number))
+        });
+        self.order.extend(tests);
+    }
+
+    /// Gives a process to each new test that only we would have share one, so that a test which leans
+    /// on an earlier one is caught by the change that adds it. Returns how many `budget` left out.
+    pub fn isolate_new_tests(&mut self, mut budget: Duration) -> usize {
+        let mut left_out = 0;
+        for test in self.tests.iter_mut().filter(|test| test.is_new) {
+            let pool = &self.pools[test.pool];
+            if test.isolation != Isolation::None || !pool.binary.framework.is_shared_by_us() {
+                continue;
+            }
+            match budget.checked_sub(pool.startup.max(SHORTEST_STARTUP)) {
+                Some(rest) => {
+                    budget = rest;
+                    test.isolation = Isolation::Alone;
+                }
+                None => left_out += 1,
+            }
+        }
+        left_out
     }
 
     fn request(&mut self, resources: &Resources) -> Option<u32> {
@@ -153,13 +221,19 @@ impl<'a> Workload<'a> {
     }
 
     pub fn agenda(&self) -> Agenda<'_> {
-        let test = |(id, numbered): (TestId, &Numbered)| {
-            let &Numbered { pool, demand, may_need_more, alone, may_be_excused, past, .. } =
-                numbered;
-            let usual = past.and_then(|past| Time::of_seconds(past.duration_s?));
-            Test { key: self.key(id), pool, demand, may_need_more, alone, may_be_excused, usual }
+        let test = |(id, numbered): (TestId, &Numbered)| Test {
+            key: self.key(id),
+            pool: numbered.pool,
+            demand: numbered.demand,
+            may_need_more: numbered.may_need_more,
+            isolation: numbered.isolation,
+            bundle: numbered.bundle,
+            may_be_excused: numbered.may_be_excused,
+            needs_a_pardon: self.suite(id).resolved.settings.flaky.is_none(),
+            usual: numbered.past.and_then(|past| Time::of_seconds(past.duration_s?)),
         };
         let pool = |pool: &PoolOf| Pool {
+            is_shared_by_us: pool.binary.framework.is_shared_by_us(),
             room_for_names: pool.binary.framework.room_for_names(),
             first_batch: pool.binary.framework.first_batch(&pool.binary.listing.tests),
             own_devices: pool.suite.own_devices(),
@@ -169,7 +243,9 @@ impl<'a> Workload<'a> {
         Agenda {
             lock_sets: self.locks.contested(&mut tests),
             tests,
+            order: self.order.clone(),
             pools: self.pools.iter().map(pool).collect(),
+            bundles: self.bundles.values().cloned().collect(),
             requests: self.requests.iter().cloned().collect(),
             gates: self.gates.clone(),
         }
@@ -177,6 +253,45 @@ impl<'a> Workload<'a> {
 
     pub fn has_tests_without_gpus(&self) -> bool {
         self.tests.iter().any(|test| test.demand.devices == Devices::None)
+    }
+
+    pub fn has_tests_with_gpus(&self, suite: &str) -> bool {
+        let uses_one = |test: TestId| self.tests[test].demand.devices != Devices::None;
+        (0..self.count()).any(|test| self.key(test).suite == suite && uses_one(test))
+    }
+
+    /// Those that start its tests, apart from the choice of tests in a binary.
+    pub fn commands(&self) -> impl Iterator<Item = Command> {
+        let is_telling = |&test: &TestId| {
+            let is_first = test == 0 || self.tests[test - 1].pool != self.tests[test].pool;
+            is_first || self.binary(test).framework.room_for_names() == 0
+        };
+        (0..self.count()).filter(is_telling).map(|test| {
+            let binary = self.binary(test);
+            binary.framework.by_hand(binary.tests(), &self.positions(&[test]))
+        })
+    }
+
+    pub fn binaries(&self) -> impl Iterator<Item = &Binary> {
+        self.pools.iter().map(|pool| &pool.binary)
+    }
+
+    pub fn has_whole_bundles(&self, batch: &Batch) -> bool {
+        let is_there =
+            |test| batch.tests.binary_search(test).or(batch.escort.binary_search(test)).is_ok();
+        let bundles: HashSet<usize> =
+            batch.tests.iter().filter_map(|&test| self.tests[test].bundle).collect();
+        bundles.into_iter().all(|bundle| self.bundles[bundle].tests.iter().all(is_there))
+    }
+
+    /// A test, after those of its bundle that come before it.
+    pub fn with_its_bundle(&self, test: TestId) -> Vec<TestId> {
+        match self.tests[test].bundle.map(|bundle| &self.bundles[bundle]) {
+            Some(bundle) if !bundle.is_for_completeness => {
+                bundle.tests.iter().copied().filter(|&other| other <= test).collect()
+            }
+            _ => vec![test],
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -208,6 +323,11 @@ impl<'a> Workload<'a> {
         &self.binary(test).listing.tests[self.tests[test].position]
     }
 
+    /// What its binary calls it, which may hold a secret.
+    pub fn own_name(&self, test: TestId) -> &str {
+        &self.binary(test).tests()[self.tests[test].position].name
+    }
+
     /// Whether its binary's processes need be looked into no more.
     pub fn has_shown_its_runtime(&self, test: TestId) -> &Cell<bool> {
         &self.pool(test).has_shown_its_runtime
@@ -215,7 +335,7 @@ impl<'a> Workload<'a> {
 
     pub fn demands(&self, test: TestId) -> Demands {
         let binary = self.binary(test);
-        binary.framework.demands(&binary.listing.tests, self.tests[test].position)
+        binary.framework.demands(binary.tests(), self.tests[test].position)
     }
 
     pub fn may_lose_a_printed_skip(&self, test: TestId) -> bool {

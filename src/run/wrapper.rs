@@ -2,19 +2,27 @@
 
 use std::path::Path;
 
-use crate::framework::VALGRIND_OPTIONS;
-use crate::input::Variables;
+use crate::framework::CHECKER_STATUS;
+use crate::input::{Variables, text};
 use crate::process::{Command, find_tool};
+
+const VALGRIND: &str = "valgrind";
+const COMPUTE_SANITIZER: &str = "compute-sanitizer";
+/// How the names of programs begin that start several ranks.
+const LAUNCHERS: [&str; 4] = ["mpirun", "mpiexec", "srun", "orterun"];
 
 pub struct Wrapper {
     pub command: Command,
-    pub has_valgrind: bool,
+    /// The one that it starts, and that exits with `CHECKER_STATUS` after an error.
+    pub checker: Option<&'static str>,
+    /// Its exit status is then that of whichever rank ends first.
+    pub starts_ranks: bool,
 }
 
 impl Wrapper {
     /// `None` if there are no words. The error says that its program is missing.
     pub fn find(words: &[String], variables: &Variables) -> Result<Option<Self>, String> {
-        let Some((program, args)) = words.split_first() else { return Ok(None) };
+        let Some(program) = words.first() else { return Ok(None) };
         let Some(found) = find_tool(program, variables) else {
             let mut message = format!("the wrapper `{program}` is missing, or is not executable");
             if program.contains(" -") {
@@ -22,12 +30,38 @@ impl Wrapper {
             }
             return Err(message);
         };
-        let mut command = Command::new(found).args(args);
-        let has_valgrind = words.iter().any(|word| Path::new(word).ends_with("valgrind"));
-        if has_valgrind {
-            let own = variables.get("VALGRIND_OPTS").unwrap_or_default();
-            command = command.env("VALGRIND_OPTS", format!("{VALGRIND_OPTIONS} {own}").trim_end());
+        // A script's own words count too. A program is no text, and has none.
+        let script = text::read(&found).unwrap_or_default();
+        let starts = |name: &str| {
+            let all = words.iter().chain([&script]).flat_map(|text| text.split_whitespace());
+            all.map(file_name).any(|word| word.starts_with(name))
+        };
+
+        let mut words = words.to_vec();
+        let mut checker = None;
+        if let Some(at) = words.iter().position(|word| file_name(word) == COMPUTE_SANITIZER) {
+            checker = Some(COMPUTE_SANITIZER);
+            let status = CHECKER_STATUS.to_string();
+            for (flag, value) in [("--error-exitcode", &*status), ("--target-processes", "all")] {
+                if !words.iter().any(|word| word.starts_with(flag)) {
+                    words.splice(at + 1..at + 1, [flag.to_owned(), value.to_owned()]);
+                }
+            }
         }
-        Ok(Some(Self { command, has_valgrind }))
+        let mut command = Command::new(&found).args(&words[1..]);
+        if starts(VALGRIND) {
+            checker = Some(VALGRIND);
+            // Its arguments overrule these. The error list overcomes `-q`.
+            let ours = format!(
+                "--error-exitcode={CHECKER_STATUS} --show-error-list=yes --trace-children=yes"
+            );
+            let own = variables.get("VALGRIND_OPTS").unwrap_or_default();
+            command = command.env("VALGRIND_OPTS", format!("{ours} {own}").trim_end());
+        }
+        Ok(Some(Self { command, checker, starts_ranks: LAUNCHERS.into_iter().any(starts) }))
     }
+}
+
+fn file_name(word: &str) -> &str {
+    Path::new(word).file_stem().and_then(|name| name.to_str()).unwrap_or_default()
 }

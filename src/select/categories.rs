@@ -1,7 +1,7 @@
 //! What a suite's categories make of a test.
 
 use super::rules::Rules;
-use crate::model::{Category, Exclusion, Listed, Reason, Rule};
+use crate::model::{Arguments, Category, Exclusion, Listed, Reason, Rule};
 
 /// The selected categories that run a test, which are none if no category mentions it. `stops` says
 /// whether an exclusion takes the test out.
@@ -46,9 +46,9 @@ pub fn running<'a>(
 pub fn with_arguments<'a>(
     rules: &Rules,
     mut running: Vec<&'a Category>,
-    arguments: &[String],
+    arguments: Arguments,
 ) -> Result<Vec<&'a Category>, Reason> {
-    running.retain(|category| category.args == arguments);
+    running.retain(|category| category.arguments() == arguments);
     if running.is_empty() && rules.label().is_some() {
         return Err(Reason::new(Rule::Tier, None));
     }
@@ -64,7 +64,7 @@ pub fn outside_the_tier<'a>(
     rules: &'a Rules,
     test: &Listed,
     stops: impl Fn(&Exclusion) -> bool,
-    arguments: &[String],
+    arguments: Arguments,
 ) -> Result<Vec<&'a Category>, Reason> {
     let mut own: Vec<&Category> =
         rules.categories.iter().filter(|category| category.includes(test)).collect();
@@ -76,7 +76,7 @@ pub fn outside_the_tier<'a>(
     if let Some(exclusion) = own.iter().find_map(exclusion_in) {
         return Err(exclusion.off.reason.clone());
     }
-    own.retain(|category| category.args == arguments);
+    own.retain(|category| category.arguments() == arguments);
     if own.is_empty() || rules.selected_categories().any(|category| category.includes(test)) {
         let remark = Some("the tier gives its binary other arguments than it needs".to_owned());
         return Err(Reason { remark, ..Reason::new(Rule::Tier, None) });

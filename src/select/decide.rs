@@ -5,8 +5,8 @@ use super::subject::{Subject, Traits};
 use super::tier::TierMeaning;
 use super::{categories, labels};
 use crate::model::{
-    Applies, Cards, Category, Exclusion, Gpus, Inside, Listed, Listing, Names, Needs, Off, Policy,
-    Reason, Role, Rule, Runner, Uncollected, Unlisted,
+    Applies, Arch, Arguments, Cards, Category, Exclusion, Gpus, Inside, Kinds, Listed, Listing,
+    Names, Needs, Off, Policy, Reason, Role, Rule, Runner, Uncollected, Unlisted,
 };
 
 /// Decides for one suite on one runner.
@@ -19,7 +19,7 @@ pub struct Selector<'a> {
     pub cards: &'a Cards,
     /// Those of the listing that a test is from, if categories have any. It is then for the
     /// categories with just these arguments to run it.
-    pub arguments: Option<&'a [String]>,
+    pub arguments: Option<Arguments<'a>>,
     pub policy: Policy,
     pub unlisted: Unlisted,
     /// Whether a selected test comes after the one in question, which is then selected too.
@@ -43,6 +43,8 @@ pub struct Pick<'a> {
     pub audited: Option<&'a Reason>,
     /// It was not asked for, and runs because a selected test comes after it.
     pub is_only_a_prerequisite: bool,
+    /// Of a machine's several kinds of GPU, those that it must not be given.
+    pub barred: Kinds,
 }
 
 impl Pick<'_> {
@@ -86,11 +88,11 @@ impl Decision<'_> {
 
 impl<'a> Selector<'a> {
     pub fn for_listing(self, listing: &'a Listing) -> Self {
-        Self { arguments: listing.category_args.as_deref(), ..self }
+        Self { arguments: listing.arguments(), ..self }
     }
 
     pub fn decide(&self, subject: Subject<'_, 'a>) -> Decision<'a> {
-        match self.pick(subject) {
+        match self.pick_on_this_machine(subject) {
             Err(reason) => Decision::Exclude(reason),
             Ok(pick) if pick.unlisted && self.unlisted == Unlisted::Fail => Decision::Refuse,
             Ok(pick) => Decision::Run(pick),
@@ -99,13 +101,37 @@ impl<'a> Selector<'a> {
 
     /// For tests that are known only once they have run. An audit has none.
     pub fn exclusions_in_force(&self) -> impl Iterator<Item = &'a Exclusion> {
-        let holds = |exclusion: &&Exclusion| exclusion.off.holds(self.runner, &self.cards.archs);
+        let holds = |exclusion: &&Exclusion| {
+            self.cards.each_kind().all(|cards| exclusion.off.holds(self.runner, &cards.archs))
+        };
         self.rules.exclusions.iter().filter(move |each| holds(each) && !self.policy.seeks_disabled)
     }
 
     /// Apart from order, which is `Order`'s to say.
     pub fn needs(&self, test: &Listed) -> Needs<'a> {
         self.rules.needs.of(test, self.runner, &self.cards.archs)
+    }
+
+    /// With several kinds of GPU, a test runs on those for which no rule stops it.
+    fn pick_on_this_machine(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
+        let own_arch = subject.properties().and_then(|properties| properties.arch.as_ref());
+        let mut barred = Kinds::default();
+        let mut best: Option<Result<Pick, Reason>> = None;
+        for (kind, cards) in self.cards.each_kind().enumerate() {
+            let pick = Self { cards, ..*self }.pick(subject);
+            let fits = own_arch.is_none_or(|own| cards.archs.iter().all(|card| own.covers(card)));
+            if pick.is_err() || self.cards.is_mixed() && !fits {
+                barred.insert(kind);
+            }
+            if best.as_ref().is_none_or(Result::is_err) {
+                best = Some(pick);
+            }
+        }
+        let pick = Pick { barred, ..best.expect("a machine has a kind")? };
+        if subject.role() != Role::Hook {
+            self.check_gpus(subject, barred)?;
+        }
+        Ok(pick)
     }
 
     fn pick(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
@@ -120,14 +146,12 @@ impl<'a> Selector<'a> {
         if let Some(exclusion) = self.emptying_exclusion(subject) {
             return Err(exclusion.off.reason.clone());
         }
-        let pick = match self.pick_as_asked(subject, audited) {
+        match self.pick_as_asked(subject, audited) {
             Err(reason) if self.is_prerequisite && !reason.rule.turns_off() => {
-                self.pick_as_a_prerequisite(subject)?
+                self.pick_as_a_prerequisite(subject)
             }
-            pick => pick?,
-        };
-        self.check_gpus(subject)?;
-        Ok(pick)
+            pick => pick,
+        }
     }
 
     fn pick_a_hook(&self) -> Result<Pick<'a>, Reason> {
@@ -162,7 +186,10 @@ impl<'a> Selector<'a> {
         let subject = Subject::Test(entry);
         entry.role() == Role::Test
             && self.check_listing(subject).is_ok()
-            && self.check_offs(subject).is_ok()
+            && self
+                .cards
+                .each_kind()
+                .any(|cards| Self { cards, ..*self }.check_offs(subject).is_ok())
             && self.check_traits(subject).is_ok()
     }
 
@@ -191,7 +218,7 @@ impl<'a> Selector<'a> {
         if unlisted && self.unlisted == Unlisted::Ignore {
             return Err(Reason::new(Rule::Unlisted, None));
         }
-        Ok(Pick { unlisted, categories, audited, is_only_a_prerequisite: false })
+        Ok(Pick { unlisted, categories, audited, ..Pick::default() })
     }
 
     fn pick_as_a_prerequisite(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
@@ -220,7 +247,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn check_gpus(&self, subject: Subject) -> Result<(), Reason> {
+    fn check_gpus(&self, subject: Subject, barred: Kinds) -> Result<(), Reason> {
         let (Some(test), Some(mut present)) = (subject.test(), self.cards.count) else {
             return Ok(());
         };
@@ -228,11 +255,12 @@ impl<'a> Selector<'a> {
         let Some(Gpus::Count(needed)) = needs.gpus.or(properties.and_then(|own| own.gpus)) else {
             return Ok(());
         };
-        let mut kind = String::new();
-        if let Some(arch) = properties.and_then(|own| own.arch.as_ref()) {
-            present = present
-                .saturating_sub(self.cards.archs.iter().filter(|card| !arch.covers(card)).count());
-            kind = format!(" × {arch}");
+        let arch = properties.and_then(|own| own.arch.as_ref());
+        let kind = arch.map(|arch| format!(" × {arch}")).unwrap_or_default();
+        for (number, cards) in self.cards.each_kind().enumerate() {
+            let is_unfit =
+                |card: &&Arch| barred.has(number) || arch.is_some_and(|arch| !arch.covers(card));
+            present = present.saturating_sub(cards.archs.iter().filter(is_unfit).count());
         }
         if needed <= present {
             return Ok(());

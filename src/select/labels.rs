@@ -86,6 +86,14 @@ impl Selector<'_> {
         self.note_on_lost_programs(entries)
     }
 
+    /// One that is for only some of this machine's GPUs, so that nothing says what it replaces.
+    pub fn entry_for_some_cards<'e>(&self, entries: &'e [Listed]) -> Option<&'e Listed> {
+        entries.iter().find(|entry| {
+            let fits = |archs: &[Arch]| cards_of(entry).any(|card| card.covers(&archs[0]));
+            self.cards.differ_in(fits) && self.has_wanted_labels(entry)
+        })
+    }
+
     fn mark_as_waiting(&self, entries: &mut [Listed]) {
         let for_cards =
             entries.iter().filter(|entry| is_for_a_card(entry) && self.has_wanted_labels(entry));

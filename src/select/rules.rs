@@ -8,7 +8,8 @@ use super::selection::Selection;
 use super::tier::TierMeaning;
 use crate::config::{Layer, Suite};
 use crate::model::{
-    Applies, Catalog, Category, Exclusion, Levels, Location, NeedList, Patterns, Reason, Runner,
+    Applies, Arguments, Catalog, Category, Exclusion, Levels, Location, NeedList, Patterns, Reason,
+    Runner,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -102,12 +103,12 @@ impl Rules {
 
     /// Each set of arguments under which the suite's binaries are to be listed and run. Arguments
     /// can change which tests a binary has.
-    pub fn argument_sets(&self) -> Vec<&[String]> {
-        let mut sets: IndexSet<&[String]> =
-            self.selected_categories().map(|category| &*category.args).collect();
+    pub fn argument_sets(&self) -> Vec<Arguments<'_>> {
+        let mut sets: IndexSet<Arguments> =
+            self.selected_categories().map(Category::arguments).collect();
         // With no tier, the tests that no category mentions run too.
         if self.label().is_none() {
-            sets.insert(&[]);
+            sets.insert(Arguments::default());
         }
         Vec::from_iter(sets)
     }

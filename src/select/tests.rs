@@ -72,6 +72,7 @@ fn entry(name: &str, levels: &str, off: Vec<Off>) -> Entry {
 fn category(pattern: &str, args: &[&str], exclusions: Vec<Exclusion>) -> Category {
     let location = Location::new("categories.yaml", 1);
     Category {
+        env: Vec::new(),
         paths: Vec::new(),
         markers: Vec::new(),
         tag_sets: Vec::new(),

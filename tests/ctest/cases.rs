@@ -90,13 +90,12 @@ fn a_case_is_taken_from_the_command_and_not_from_the_name() {
 }
 
 #[test]
-fn entries_with_other_settings_have_other_processes() {
-    let tests = "add_test(a ./unit a)\nadd_test(b ./unit b)\nadd_test(c ./unit c)
+fn only_neighbours_with_the_same_settings_share_a_process() {
+    let tests = "foreach(case a b c d)\nadd_test(${case} ./unit ${case})\nendforeach()
                  set_tests_properties(b PROPERTIES ENVIRONMENT MODE=debug)";
-    let project = of_fixture("catch2", &["a", "b", "c"], tests, "");
+    let project = of_fixture("catch2", &["a", "b", "c", "d"], tests, "");
     project.run("run").exits(0);
-    let process = |name: &str| project.trace().iter().find(|it| it.name == name).unwrap().process;
-    assert!(process("a") == process("c") && process("a") != process("b"));
+    assert_eq!(project.processes(), [0, 1, 2, 2]);
 }
 
 #[test]
@@ -114,9 +113,19 @@ fn an_entry_of_many_cases_becomes_those_that_its_own_arguments_choose() {
 }
 
 #[test]
-fn cases_are_sharded_disabled_and_timed_one_by_one() {
+fn an_entrys_timeout_is_the_limit_of_each_of_its_cases() {
+    let tests = "add_test(all ./unit)\nset_tests_properties(all PROPERTIES TIMEOUT 1)";
+    let project = of_fixture("gtest", &["a", "hang"], tests, "");
+    let report = project.run("run --format json").exits(1);
+    assert_eq!(report.statuses(), ["a: passed", "hang: timed-out"]);
+    let limit = "1s, its `TIMEOUT` property in the CTest tree build";
+    assert_eq!(report.test("Faults.hang")["failure"]["limit"], limit);
+}
+
+#[test]
+fn cases_are_sharded_and_disabled_one_by_one() {
     let cases = ["nap_1", "nap_2", "nap_3", "nap_4", "nap_5", "nap_6", "fail"];
-    let tests = "add_test(all ./unit)\nset_tests_properties(all PROPERTIES TIMEOUT 0.1)";
+    let tests = "add_test(all ./unit)";
     let settings = "disabled: [{ tests: '*.fail', reason: known }]";
     let project = of_fixture("gtest", &cases, tests, settings);
     project.run("run --shard 1/2").exits(0);
@@ -128,16 +137,23 @@ fn cases_are_sharded_disabled_and_timed_one_by_one() {
 }
 
 #[test]
-fn a_case_that_two_entries_run_alike_runs_once() {
+fn a_case_that_two_entries_have_runs_for_each() {
     let tests = "add_test(quick ./unit --gtest_filter=*.a:*.b)
                  add_test(standard ./unit --gtest_filter=*.b:*.c)
                  add_test(harsh ./unit --gtest_filter=*.a:*.d --fail a)";
     let project = of_fixture("gtest", &["a", "b", "c", "d"], tests, "");
     assert_eq!(
         project.run("run --format json").exits(1).statuses(),
-        ["a (harsh): failed", "a (quick): passed", "b: passed", "c: passed", "d: passed"]
+        [
+            "a (harsh): failed",
+            "a (quick): passed",
+            "b (quick): passed",
+            "b (standard): passed",
+            "c: passed",
+            "d: passed"
+        ]
     );
-    assert_eq!(project.devices_of("b").len(), 1);
+    assert_eq!(project.devices_of("b").len(), 2);
     project.run("explain Faults.b").prints("is a case of quick");
 }
 
@@ -248,7 +264,7 @@ fn lint_finds_a_glob_in_keep_whole_that_matches_no_test() {
 }
 
 #[test]
-fn a_case_runs_once_though_an_entry_has_it_under_another_name() {
+fn a_case_runs_for_its_own_entry_and_for_the_whole_one_in_any_shards() {
     let tests = "add_test(all ./unit)
                  foreach(case a b c d)
                    add_test(unit:${case} ./unit --gtest_filter=Faults.${case})
@@ -257,8 +273,8 @@ fn a_case_runs_once_though_an_entry_has_it_under_another_name() {
     for shard in ["1/3", "2/3", "3/3"] {
         project.run(&format!("run --shard {shard}")).exits(0);
     }
-    assert_eq!(project.trace().len(), 5);
-    project.run("report").exits(0).prints("passed: 5 passed");
+    assert_eq!(project.trace().len(), 9);
+    project.run("report").exits(0).prints("passed: 9 passed");
 }
 
 #[test]

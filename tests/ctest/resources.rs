@@ -44,11 +44,14 @@ sh_test(greedy true RESOURCE_GROUPS port:2)"#;
 }
 
 #[test]
-fn a_test_of_more_or_other_gpus_than_the_machine_has_is_excluded_and_counted() {
+fn a_test_of_more_or_other_gpus_is_excluded_only_if_the_runner_is_meant_to_lack_them() {
     let tests = "sh_test(a true)
                  sh_test(many false RESOURCE_GROUPS 3,gpus:1)
                  sh_test(other false RESOURCE_GROUPS gfx1100:1)";
-    let report = on_gpus(&["gfx942"; 2], "", tests, "").run("run --format json").exits(0);
+    let report = on_gpus(&["gfx942"; 2], "", tests, "").run("run --format json").exits(3);
+    assert_eq!(report.statuses(), ["a: passed", "many: not-run", "other: not-run"]);
+    let project = on_gpus(&["gfx942"; 2], "gpus: 2, arch: gfx942", tests, "");
+    let report = project.run("run --format json").exits(0);
     assert_eq!(report.statuses(), ["a: passed", "many: excluded", "other: excluded"]);
     assert_eq!(report.test("many")["rule"], "gpus");
 }
@@ -80,10 +83,10 @@ fn a_group_has_its_gpu_to_itself() {
 
 #[test]
 fn a_test_of_one_architecture_never_gets_a_gpu_of_another() {
-    let (cards, tests) = (["gfx1100", "gfx942"], "sh_test(a true RESOURCE_GROUPS gfx942:1)");
-    let report = on_gpus(&cards, "", tests, "").run("run --format json").exits(3);
-    assert_not_run(&report, "a", "give the runner `arch: gfx942`");
-    on_gpus(&cards, "arch: gfx942", tests, "").run("run").exits(0);
+    let tests = r#"sh_test(a "../show a" RESOURCE_GROUPS gfx942:1)"#;
+    let project = on_gpus(&["gfx1100", "gfx942"], "", tests, "");
+    project.script("show", SHOW).run("run").exits(0);
+    assert_eq!(shown(&project, "a").0, ["1"]);
 }
 
 #[test]
@@ -91,7 +94,7 @@ fn a_test_whose_set_up_lacks_its_gpus_is_not_run() {
     let tests = "sh_test(start true FIXTURES_SETUP db RESOURCE_GROUPS 2,gpus:1)
                  sh_test(query true FIXTURES_REQUIRED db)";
     let report = on_gpus(&["gfx942"], "", tests, "").run("run --format json").exits(3);
-    assert_not_run(&report, "query", "its set-up start is left out");
+    assert_not_run(&report, "query", "its set-up start did not run");
 }
 
 #[test]

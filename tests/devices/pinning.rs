@@ -39,7 +39,8 @@ fn multigpu_tests_and_pinned_skips_get_every_device() {
         ["pass: passed", "skip: skipped", "tagged: passed", "twogpus: passed"]
     );
     assert_eq!(pins(&project, "tagged"), ["1,2"]);
-    assert_eq!(outcome.test("skip")["attempts"].as_array().unwrap().len(), 2);
+    // Pinned, with every GPU, and in a fresh process, since it followed a test that ran.
+    assert_eq!(outcome.test("skip")["attempts"].as_array().unwrap().len(), 3);
 }
 
 #[test]

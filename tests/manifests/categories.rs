@@ -149,3 +149,51 @@ fn a_misspelt_field_draws_a_warning() {
         .warns("c.yaml:12: unknown field `exlude` is ignored; did you mean `exclude`?")
         .warns("c.yaml:18: unknown field `test_pattern` is ignored");
 }
+
+fn with_categories(file: &str, arch: &str, names: &[&str]) -> Project {
+    let project =
+        configured(&runner("amd_linux", arch), "kind: gtest, binaries: t, manifests: c.yaml");
+    project.write("c.yaml", file).fixture("gtest", "t", names);
+    project
+}
+
+#[test]
+fn categories_that_differ_only_in_their_variables_each_run() {
+    let project = Project::with_suites("s: { kind: gtest, binaries: wrapper, manifests: c.yaml }");
+    project.fixture("gtest", "real", &["A.one"]).script(
+        "wrapper",
+        r#"case "$*" in *list_tests*) ;; *) echo $ALGO >> seen;; esac; exec ./real "$@""#,
+    );
+    project.write(
+        "c.yaml",
+        "test_categories:
+  ring: { test_patterns: ['A.*'], env_variables: [ALGO=Ring], labels: [full] }
+  tree: { test_patterns: ['A.*'], env_variables: { ALGO: Tree }, labels: [full] }",
+    );
+    project.run("run --tier full").exits(0).prints("passed: 2 passed");
+    assert_eq!(project.read("seen"), "Ring\nTree\n");
+}
+
+#[test]
+fn what_follows_a_minus_in_a_pattern_is_excluded() {
+    let file = "test_categories: { quick: { test_patterns: ['A.*-*Slow*', 'B.*'] } }";
+    let project = with_categories(file, "gfx942", &["A.one", "A.Slow", "B.one", "C.one"]);
+    assert_eq!(listed(&project, "--tier quick"), ["A.one", "B.one"]);
+    project.run("lint").prints("negative-pattern");
+}
+
+#[test]
+fn blocks_that_cover_one_gpu_pool_their_patterns_and_categories() {
+    let file = "
+test_categories:
+  quick: { test_patterns: ['*'], notes: anything }
+  full: { test_patterns: ['*'] }
+exclude_gpu:
+  exclude_gpu_gfx11X: { test_patterns: [A.one], labels: [ex_gpu_gfx11X, quick] }
+  exclude_gpu_gfx1151: { test_patterns: [A.two], labels: [ex_gpu_gfx1151, full] }";
+    let names = ["A.one", "A.two", "A.three"];
+    assert_eq!(listed(&with_categories(file, "gfx1151", &names), "--tier quick"), ["A.three"]);
+    let project = with_categories(file, "gfx1100", &names);
+    assert_eq!(listed(&project, "--tier quick"), ["A.three", "A.two"]);
+    assert!(!project.run("lint").stdout.contains("notes"));
+}

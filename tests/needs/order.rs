@@ -94,10 +94,11 @@ fn what_comes_after_a_test_that_does_not_pass_is_not_run() {
 
 #[test]
 fn a_pass_opens_the_way_only_once_its_process_has_ended_well() {
-    let needs = "needs: [{ tests: last, after: [a, once] }]";
+    let needs = "flaky: warn, needs: [{ tests: last, after: [a, once] }]";
     let project = Project::with_faults("catch2", &["last", "a", "once"], needs).traced();
     project.run("run --blame-time 0s").exits(0);
-    assert_eq!(started(&project)[..5], ["a", "once", "once", "a", "last"]);
+    // The third start of `once` asks whether Catch2's reporter broke it.
+    assert_eq!(started(&project), ["a", "once", "once", "once", "a", "last"]);
 }
 
 #[test]
@@ -192,7 +193,7 @@ fn an_instance_that_a_tie_takes_to_another_shard_is_not_absent_from_its_own() {
 
 #[test]
 fn no_cause_is_sought_by_running_a_test_after_one_that_follows_it() {
-    let needs = "needs: [{ tests: clean, after: '*_use' }]";
+    let needs = "flaky: warn, needs: [{ tests: clean, after: '*_use' }]";
     let project =
         Project::with_faults("catch2", &["clean", "poison_use", "victim_use"], needs).traced();
     project.run("run").exits(0).prints("1 flaky");

@@ -40,7 +40,9 @@ shift 5
 mkdir -p "$out/perfmon"
 cp "$PROJECT/sysinfo.csv" "$out"
 for pass in SQ_LEVEL_WAVES pmc_perf_0 timestamps; do
-  SAMPLE=csv/7_kernel_trace.csv OUTPUT=$out/$pass.csv $* || exit 1
+  SAMPLE=csv/7_kernel_trace.csv OUTPUT=$out/$pass.csv $* > "$out/said" 2>&1 || failed=1
+  sed 's/^/   INFO    |-> [rocprofiler-sdk] /' "$out/said"; rm "$out/said"
+  [ -z "$failed" ] || exit 1
 done
 [ ! -e "$out/timestamps.csv" ] || cp "$out/timestamps.csv" "$out/pmc_perf.csv""#;
 
@@ -85,6 +87,19 @@ fn project(profile: &str, app: &str) -> Project {
 fn kept_names(project: &Project) -> Vec<String> {
     let name = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
     kept(project, "/profiles/").iter().map(|path| name(path)).collect()
+}
+
+#[test]
+fn a_test_is_judged_by_its_own_output_and_status_whatever_rocprof_compute_makes_of_them() {
+    for (app, settings, status) in [
+        ("./launch; echo error: bad", "output: { fail: '^error:' }", "failed"),
+        ("./launch; exit 77", "skip-code: 77", "skipped"),
+        ("./launch; kill -SEGV $$", "", "crashed"),
+    ] {
+        let project = project("", app);
+        configure(&project, &format!("profile: {{ tool: rocprof-compute }}, {settings}"));
+        assert_eq!(project.run("run --format json").json()["tests"][0]["status"], status, "{app}");
+    }
 }
 
 #[test]

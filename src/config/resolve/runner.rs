@@ -18,7 +18,8 @@ impl Resolver<'_> {
                     .help("add `platform: amd_linux`, or name the runner <vendor>_<os>")
             })?,
         };
-        let default = Runner::new(&self.name(name)?, platform);
+        let mut default = Runner::new(&self.name(name)?, platform);
+        default.state_gpus(self.number(file.gpus)?);
         let shard_time = self.parse(file.shard_time)?;
         let sharding = match self.shards(file.shards)? {
             Some(Shards::Auto) => Sharding::auto(shard_time),
@@ -30,7 +31,6 @@ impl Resolver<'_> {
             container: file.container,
             arch: self.archs(file.arch)?,
             flavors: targets(file.flavors.unwrap_or_default()),
-            gpus: self.number(file.gpus)?.unwrap_or(default.gpus),
             jobs_per_gpu: file.jobs_per_gpu.map_or(Ok(1), |jobs| self.count(&jobs))?,
             health: file.health.map(|words| self.command(words.line, words.value)).transpose()?,
             recovery_time: self.parse(file.recovery_time)?,

@@ -114,6 +114,12 @@ pub fn sign(line: &str) -> Option<Sign> {
     if line.ends_with(": FAILED:") {
         return Some(Sign::FailedCheck);
     }
+    if line.ends_with(": SKIPPED:")
+        || line.trim_start().starts_with("<Skip ")
+        || line.contains(super::marker::MARKER)
+    {
+        return Some(Sign::SkippedSome);
+    }
     if line.starts_with("No test cases matched") {
         return Some(Sign::Unmatched);
     }

@@ -54,10 +54,12 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         read: entry::read,
         adapter: |base, choosing, _| Box::new(Catch2 { choosing, ..Catch2::new(base) }),
         sign: entry::sign,
+        // Its console wraps a long name, and shows none beside a printed marker.
+        narrowing: None,
     }),
     adapter: |setup| {
         let tags = setup.categories.iter().flat_map(Category::tags).cloned().collect();
-        Ok(Box::new(Catch2 { tags, ..Catch2::new(setup.base) }))
+        Ok(Box::new(Catch2 { tags, is_of_hip_tests: setup.has_entries, ..Catch2::new(setup.base) }))
     },
 };
 
@@ -68,6 +70,8 @@ struct Catch2 {
     base: Command,
     /// Those that the listing must give.
     tags: Vec<String>,
+    /// hip-tests makes a CTest entry of each test.
+    is_of_hip_tests: bool,
     /// The specs of a CTest entry, and the names that they choose.
     choosing: Option<Vec<OsString>>,
     chosen: Option<HashSet<ArcStr>>,
@@ -85,6 +89,7 @@ impl Catch2 {
             base,
             channel,
             tags: Vec::new(),
+            is_of_hip_tests: false,
             choosing: None,
             chosen: None,
             version: None,
@@ -141,7 +146,7 @@ impl Framework for Catch2 {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        &Launch { mode, scratch, is_wrapped, .. }: &Launch,
+        &Launch { mode, scratch, is_wrapped, ends_at_a_failure, .. }: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let channel = self.channel.for_process(mode, is_wrapped);
         let mut command = self.base.clone().unset(&BAZEL);
@@ -149,11 +154,18 @@ impl Framework for Catch2 {
         if let Some(report) = &report {
             command = command.arg("-o").arg(report);
         }
+        // A rank that skips must exit 0, or mpirun kills the others before they can fail.
+        if is_wrapped && self.version == Some(Version::Three) {
+            command = command.arg("--allow-running-no-tests");
+        }
         let name = &listing[wanted[0]].name;
         let apart = self.apart_from_namesakes(listing, wanted);
         if mode == Mode::Alone && (apart.is_some() || self.specs.is_exact(name)) {
             let command = command.args(apart.unwrap_or_default()).arg(spec::argument(name));
             return (Invocation { report, ..command.into() }, console::parser(name, channel));
+        }
+        if ends_at_a_failure {
+            command = command.arg("--abort");
         }
         let file = scratch.file("spec");
         let command = command.args(["-r", "xml", "-d", "yes", "--order", "decl", "-f"]).arg(&file);
@@ -178,6 +190,10 @@ impl Framework for Catch2 {
 
     fn is_chosen(&self, test: &Listed) -> bool {
         self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&test.name))
+    }
+
+    fn is_shared_by_us(&self) -> bool {
+        self.is_of_hip_tests
     }
 
     fn reporter_intrudes(&self) -> bool {

@@ -10,7 +10,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::framework::parser::append;
-use crate::input::text;
+use crate::input::{file, text};
 use crate::model::{Detail, Location, Outcome, Reason, ReportedCase, Rule};
 
 const LARGEST_MIB: u64 = 256;
@@ -39,6 +39,8 @@ pub enum Unreadable {
 /// `<testsuites>` or `<testsuite>`, which nest.
 #[derive(Default, Deserialize)]
 struct Suite {
+    #[serde(rename = "@name")]
+    name: Option<String>,
     #[serde(rename = "@failures")]
     failures: Option<String>,
     #[serde(rename = "@errors")]
@@ -75,6 +77,9 @@ struct Case {
     failure: Vec<Remark>,
     error: Vec<Remark>,
     skipped: Vec<Remark>,
+    /// Surefire's and nextest's attempts before a pass.
+    #[serde(rename = "flakyFailure", alias = "flakyError")]
+    earlier_failures: Vec<Remark>,
     #[serde(rename = "system-out")]
     stdout: Vec<Remark>,
     #[serde(rename = "system-err")]
@@ -109,7 +114,8 @@ fn text_of(path: &Path) -> Result<String, Unreadable> {
         return Err(Unreadable::Invalid(format!("is over the limit of {LARGEST_MIB} MiB")));
     }
     let mut bytes = Vec::new();
-    match text::open(path).and_then(|mut file| file.read_to_end(&mut bytes)) {
+    let opened = file::check_regular(path).and_then(|()| text::open(path));
+    match opened.and_then(|mut file| file.read_to_end(&mut bytes)) {
         // A test's output in it may be any bytes.
         Ok(_) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Err(Unreadable::Missing),
@@ -126,7 +132,23 @@ impl Suite {
     }
 
     fn add_cases(self, all: &mut Vec<ReportedCase>) {
-        all.extend(self.cases.iter().map(Case::reported));
+        let is_pytests = self.name.as_deref() == Some("pytest");
+        let first = all.len();
+        for mut case in self.cases.iter().map(Case::reported) {
+            // pytest-rerunfailures writes each failed attempt as a bare case, before the last one.
+            let is_an_attempt = |earlier: &mut ReportedCase| {
+                earlier.name == case.name && earlier.outcome == Outcome::Passed
+            };
+            if is_pytests && all.len() > first && all.pop_if(is_an_attempt).is_some() {
+                let failure = Detail::saying("it failed, and pytest ran it again");
+                match case.outcome {
+                    Outcome::Passed => case.detail.earlier_failure = Some(failure.into()),
+                    Outcome::Skipped => (case.outcome, case.detail) = (Outcome::Failed, failure),
+                    _ => {}
+                }
+            }
+            all.push(case);
+        }
         for suite in self.suites {
             suite.add_cases(all);
         }
@@ -165,6 +187,9 @@ impl Case {
             case.outcome = Outcome::Skipped;
         } else if PASSED.contains(&status) && !self.name.is_empty() {
             case.outcome = Outcome::Passed;
+            if let Some(earlier) = self.earlier_failures.last() {
+                case.detail.earlier_failure = Some(Detail::saying(earlier.summary()).into());
+            }
         } else {
             // pytest leaves a case without a name when it is told to exit in the middle of a test.
             case.outcome = Outcome::NotRun;

@@ -11,7 +11,9 @@ use indexmap::IndexMap;
 
 use self::exit::ExitCheck;
 use self::result::{Judge, JunitFile, Rules};
-use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source};
+use super::{
+    Descriptor, Framework, Inquiry, Invocation, Kind, Launch, Parser, Reply, Setup, Source,
+};
 use crate::model::{CategoryKeys, Listed};
 use crate::process::{Command, Scratch};
 
@@ -35,6 +37,17 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
 /// Names the file for a command's JUnit.
 const JUNIT: &str = "WAVEGATE_JUNIT";
 
+/// Inherited, these would drop tests of pytest or lit, as GoogleTest's and Catch2's own would.
+const MEDDLING: [&str; 7] = [
+    "PYTEST_ADDOPTS",
+    "LIT_OPTS",
+    "LIT_FILTER",
+    "LIT_FILTER_OUT",
+    "LIT_XFAIL",
+    "LIT_NUM_SHARDS",
+    "LIT_RUN_SHARD",
+];
+
 struct Commands {
     by_name: IndexMap<String, Command>,
     rules: Rc<Rules>,
@@ -47,7 +60,14 @@ impl Commands {
             output: setup.output.clone(),
             exclusions: setup.exclusions.into_iter().cloned().collect(),
         };
-        Self { by_name: setup.commands, rules: rules.into() }
+        let mut by_name = setup.commands;
+        for command in by_name.values_mut() {
+            let own = std::mem::take(&mut command.env);
+            let supports = Kind::all().filter_map(|kind| kind.entry_support);
+            let meddling = supports.flat_map(|support| support.meddling).chain(&MEDDLING);
+            command.env.extend(meddling.map(|&name| (name.to_owned(), None)).chain(own));
+        }
+        Self { by_name, rules: rules.into() }
     }
 }
 

@@ -116,6 +116,10 @@ impl Parser for Judge {
         }
     }
 
+    fn expects(&self, report: &str) -> bool {
+        self.rules.output.pass.iter().any(|expression| expression.singles_out(report))
+    }
+
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
         events.push(Event::Started(self.name.clone()));
         let Some(exit @ Exit::Code(_)) = exit else { return };

@@ -28,6 +28,11 @@ pub fn needing_the_real_folder(ctest: &Command) -> Option<&'static str> {
     NEED_THE_REAL_FOLDER.into_iter().find(|flag| ctest.has_flag(flag))
 }
 
+/// Whether they may leave a tree with no entry.
+pub fn choose_entries(ctest: &Command) -> bool {
+    !without(&with_values_apart(&ctest.args), &["-C", "--build-config", SPEC_FLAG]).is_empty()
+}
+
 /// Takes `--test-dir` for the folder that the command starts in.
 pub fn enter_the_tree(ctest: &mut Command) {
     let args = with_values_apart(&ctest.args);

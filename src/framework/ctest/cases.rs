@@ -11,7 +11,7 @@ use super::entry::Conditions;
 use crate::framework::entry_support::EntrySupport;
 use crate::framework::{
     Demands, Event, Fingerprint, Framework, Inquiry, Invocation, Launch, Parser, Part, Reply,
-    SecondListing,
+    SecondListing, Sight,
 };
 use crate::model::{EntryId, Inside, Listed, Properties, number_namesakes};
 use crate::process::{Command, Exit, Scratch};
@@ -44,8 +44,6 @@ pub struct Member {
     pub entry: Listed,
     pub demands: Demands,
     pub runs_hidden: bool,
-    /// That of `Inside::Opened`.
-    pub way: usize,
     pub case: Option<String>,
 }
 
@@ -67,7 +65,7 @@ impl Member {
 
     fn opened(&self, case: Option<ArcStr>) -> Listed {
         let mut entry = self.entry.clone();
-        entry.set_inside(Inside::Opened { way: self.way, case });
+        entry.set_inside(Inside::Opened { way: None, case });
         entry
     }
 
@@ -84,7 +82,13 @@ impl Member {
 
 impl Source {
     pub fn part(self, members: Vec<Member>) -> Part {
+        let sight = match self.conditions.groups.gpus() {
+            _ if members[0].demands.is_unpinned => Sight::Unpinned,
+            0 => Sight::Usual,
+            count => Sight::Only(count),
+        };
         Part {
+            sight,
             program: self.base.program.clone(),
             entries: members.iter().map(|member| member.properties().id()).collect(),
             names_its_cases: self.choosing.is_none(),
@@ -144,12 +148,13 @@ impl Cases {
             self.empty_entries.push(member.properties().id());
             return Vec::new();
         }
-        member.demands.lists_again = member.properties().comes_after_another();
+        // Whatever runs before it may add to its cases.
+        member.demands.lists_again =
+            member.properties().number > 0 || member.properties().comes_after_another();
         if let [only] = self.origins[..] {
             return vec![member.standing_for(&all_cases[only.position])];
         }
-        // That was for all of them together.
-        member.demands.timeout = None;
+        member.demands.timeout_is_of_the_whole = true;
         let parent = Some(Arc::new(member.opened(None)));
         let test = |origin: &Origin| {
             let case = &all_cases[origin.position];
@@ -167,7 +172,9 @@ impl Framework for Cases {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
         match self.inner.list(replies, scratch)? {
             Inquiry::Done(cases) => self.all_cases = cases,
-            question => return Ok(question),
+            Inquiry::Ask(question) => {
+                return Ok(Inquiry::Ask(self.source.conditions.equip(question)));
+            }
         }
         number_namesakes(&mut self.all_cases);
         Ok(Inquiry::Done(if self.source.choosing.is_none() {
@@ -208,6 +215,10 @@ impl Framework for Cases {
 
     fn first_batch(&self, _: &[Listed]) -> usize {
         self.inner.first_batch(&self.all_cases)
+    }
+
+    fn is_shared_by_us(&self) -> bool {
+        self.source.choosing.is_none()
     }
 
     fn reporter_intrudes(&self) -> bool {

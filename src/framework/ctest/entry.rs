@@ -34,6 +34,11 @@ impl Conditions {
             invocation.obstacle =
                 Some(format!("its required file {} is missing", missing.display()));
         }
+        self.equip(invocation)
+    }
+
+    /// For a listing too, which goes ahead without the resources that cannot be had yet.
+    pub fn equip(&self, mut invocation: Invocation) -> Invocation {
         match self.spec.equip(invocation.command.clone(), &self.groups) {
             Ok(command) => invocation.command = command,
             Err(why) => invocation.obstacle = Some(why),

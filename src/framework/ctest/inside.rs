@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::cases::{Member, Source};
 use super::entry::{Conditions, Entry};
@@ -41,36 +41,8 @@ struct Group<'t> {
     in_the_tree: Vec<&'t mut Listed>,
 }
 
-/// What two entries must have in common for one run of a case to do for both.
-#[derive(PartialEq, Eq, Hash)]
-struct Way {
-    base: Command,
-    conditions: Conditions,
-    requires: Vec<String>,
-    locks: Vec<String>,
-    serial: bool,
-    extra_workers: u16,
-    /// An entry that has a place in an order is like no other.
-    own_number: Option<usize>,
-}
-
-impl Way {
-    fn of(entry: &Entry, properties: &Properties, base: &Command) -> Self {
-        Self {
-            base: base.clone(),
-            conditions: entry.conditions.clone(),
-            requires: properties.requires.clone(),
-            locks: properties.locks.clone(),
-            serial: entry.demands.serial,
-            extra_workers: entry.demands.extra_workers,
-            own_number: properties.has_a_place_in_an_order().then_some(properties.number),
-        }
-    }
-}
-
 impl Opener<'_> {
     pub fn open(&self, entries: Vec<(&mut Listed, &Entry)>) -> Vec<Part> {
-        let mut ways = IndexSet::new();
         let mut groups = IndexMap::<ProcessKey, Group>::new();
         let mut of_several_cases = Vec::new();
         for (listed, entry) in entries {
@@ -83,12 +55,10 @@ impl Opener<'_> {
                 }
             };
             let (base, conditions) = (reading.base.args(self.case_args), entry.conditions.clone());
-            let (way, _) = ways.insert_full(Way::of(entry, properties, &base));
             let member = Member {
                 entry: listed.clone(),
                 demands: entry.demands.clone(),
                 runs_hidden: reading.runs_hidden,
-                way,
                 case: None,
             };
             let source = Source { support, base, conditions, choosing: None, seed: self.seed };
@@ -110,7 +80,6 @@ impl Opener<'_> {
                 }
             }
         }
-        // These come first, so that a case which both kinds of entry run keeps its CTest name.
         let mut parts = parts_of_the_largest(groups.into_values().collect());
         parts.extend(of_several_cases);
         parts

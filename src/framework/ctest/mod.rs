@@ -17,6 +17,8 @@ mod strict;
 mod ties;
 mod tree;
 
+use std::collections::HashSet;
+
 use arcstr::ArcStr;
 
 use self::entry::Entry;
@@ -117,12 +119,10 @@ impl Ctest {
 
     fn invocation(&self, test: &Listed) -> Invocation {
         let entry = self.entry(test);
-        let mut invocation = match self.search.resolve(&entry.command) {
+        match self.search.resolve(&entry.command) {
             Ok(command) => entry.conditions.apply(self.with_case_args(command).into()),
             Err(why) => Invocation { obstacle: Some(why), ..entry.command.clone().into() },
-        };
-        invocation.obstacle = properties(test).obstacle.clone().or(invocation.obstacle);
-        invocation
+        }
     }
 
     fn with_case_args(&self, command: Command) -> Command {
@@ -149,11 +149,14 @@ impl Framework for Ctest {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        _: &Launch,
+        launch: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let test = &listing[wanted[0]];
-        let invocation = self.invocation(test);
-        let parser = Strict::new(test, self.entry(test), invocation.command.clone());
+        let mut invocation = self.invocation(test);
+        let mut parser = Strict::new(test, self.entry(test), invocation.command.clone());
+        if let Some(narrowed) = parser.narrow(launch.only_cases) {
+            invocation.command = narrowed;
+        }
         (invocation, Box::new(parser))
     }
 
@@ -196,6 +199,15 @@ impl Framework for Ctest {
 
     fn fingerprints(&self) -> Vec<Fingerprint> {
         self.fingerprints.clone()
+    }
+
+    fn is_narrowed(&self) -> bool {
+        arguments::choose_entries(&self.ctest)
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        let all = self.entries.iter().flat_map(|entry| entry.command.own_variables());
+        Vec::from_iter(HashSet::<(String, String)>::from_iter(all))
     }
 
     fn notes(&self) -> Vec<String> {

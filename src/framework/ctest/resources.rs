@@ -96,7 +96,7 @@ fn read(file: &Path) -> Result<Arc<[Resource]>, String> {
         slots: Option<u32>,
     }
 
-    let text = text::read(file).map_err(|error| error.message)?;
+    let text = text::read_regular(file).map_err(|error| error.message)?;
     let File { local } = serde_json::from_str(&text)
         .map_err(|cause| format!("{} is no resource spec: {cause}", file.display()))?;
     let mut resources = Vec::new();

@@ -4,6 +4,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use indexmap::IndexSet;
+
 use super::entry::Entry;
 use super::output::Output;
 use crate::framework::entry_support::{EntrySupport, Sign};
@@ -20,6 +22,8 @@ pub struct Strict {
     generates: Option<PathBuf>,
     /// Its binary listed no case for it, and nothing has run since that could have added one.
     is_empty: bool,
+    /// It runs only the cases that skipped before, and the others have passed.
+    is_narrowed: bool,
     lines: Lines,
     /// For each framework that it may be of.
     signs: Vec<Signs>,
@@ -32,6 +36,7 @@ struct Signs {
     seen: HashSet<Sign>,
     /// Those that a pass expression is about.
     expected: HashSet<Sign>,
+    skipped_cases: IndexSet<String>,
 }
 
 /// What an entry really came to.
@@ -43,12 +48,23 @@ struct Objection {
 impl Signs {
     fn of(kind: Kind) -> Option<Self> {
         let support = kind.entry_support?;
-        Some(Self { kind, support, seen: HashSet::new(), expected: HashSet::new() })
+        Some(Self {
+            kind,
+            support,
+            seen: HashSet::new(),
+            expected: HashSet::new(),
+            skipped_cases: IndexSet::new(),
+        })
     }
 
     fn read(&mut self, line: &str, pass: &[Expression]) {
         let Some(sign) = (self.support.sign)(line) else { return };
         self.seen.insert(sign);
+        if sign == Sign::SkippedSome
+            && let Some(narrowing) = &self.support.narrowing
+        {
+            self.skipped_cases.extend((narrowing.skipped_case)(line).map(str::to_owned));
+        }
         if pass.iter().any(|expression| is_about(expression, sign, line)) {
             self.expected.insert(sign);
         }
@@ -108,8 +124,34 @@ impl Strict {
             pass: entry.rules.output.pass.clone(),
             generates: entry.generates.clone(),
             is_empty,
+            is_narrowed: false,
             lines: Lines::default(),
             signs: Kind::all().filter_map(Signs::of).collect(),
+        }
+    }
+
+    /// Returns the command that runs only these of the entry's cases, if its rules allow for that.
+    pub fn narrow(&mut self, cases: &[String]) -> Option<Command> {
+        if cases.is_empty() || self.will_fail || !self.pass.is_empty() {
+            return None;
+        }
+        let signs =
+            self.signs.iter().find(|signs| signs.kind.recognises(&real_program(&self.command)))?;
+        let command = (signs.support.narrowing.as_ref()?.to_cases)(&self.command, cases)?;
+        self.is_narrowed = true;
+        Some(command)
+    }
+
+    fn add_inner_skips(&self, ended: &mut Ended) {
+        if self.is_narrowed && ended.outcome == Outcome::Skipped {
+            ended.outcome = Outcome::Passed;
+        }
+        if ended.outcome == Outcome::Passed
+            && let Some(signs) = self.signs.iter().find(|signs| signs.has(Sign::SkippedSome))
+        {
+            let cases = Vec::from_iter(signs.skipped_cases.iter().cloned());
+            ended.detail =
+                Detail { inner_skips: Some(cases), ..Detail::saying("some of its cases skipped") };
         }
     }
 
@@ -210,12 +252,17 @@ impl Parser for Strict {
         self.lines.feed(chunk, |line| read_line(line, &mut self.signs, &self.pass));
     }
 
+    fn expects(&self, report: &str) -> bool {
+        self.will_fail || self.pass.iter().any(|expression| expression.singles_out(report))
+    }
+
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
         self.lines.finish(|line| read_line(line, &mut self.signs, &self.pass));
         self.as_ctest.finish(exit, events);
         for event in events {
             if let (Event::Ended(ended), Some(exit)) = (event, exit) {
                 self.revise(ended, exit);
+                self.add_inner_skips(ended);
             }
         }
     }

@@ -54,21 +54,22 @@ enum Question {
 impl Cts {
     fn new(setup: Setup) -> Self {
         let may_pin = setup.has_gpus && setup.base.own_variable(DEVICE_INDEX).is_none();
-        Self { base: setup.base, may_pin, pins_by_index: false, asked: None }
-    }
-
-    /// The default device type stands for a single device.
-    fn on_device(&self, command: Command, index: usize) -> Command {
-        let device_type = self.base.variable(DEVICE_TYPE).unwrap_or("gpu".into());
-        command.env(DEVICE_TYPE, device_type).env(DEVICE_INDEX, index.to_string())
+        let mut base = setup.base;
+        // Its default is the first platform's default device, which may be the CPU.
+        if setup.has_gpus && base.own_variable(DEVICE_TYPE).is_none() {
+            base = base.env(DEVICE_TYPE, "gpu");
+        }
+        Self { base, may_pin, pins_by_index: false, asked: None }
     }
 
     fn ask(&mut self, question: Question) -> Inquiry {
         let command = match &question {
             Question::List => self.base.without_args().arg("--list"),
             Question::Help => self.base.without_args().arg("--help"),
-            Question::Devices { .. } => self
-                .on_device(self.base.without_args().arg(questions::NO_TEST), questions::NO_DEVICE),
+            Question::Devices { .. } => {
+                let command = self.base.without_args().arg(questions::NO_TEST);
+                command.env(DEVICE_INDEX, questions::NO_DEVICE.to_string())
+            }
         };
         self.asked = Some(question);
         Inquiry::Ask(command.into())
@@ -107,7 +108,9 @@ impl Framework for Cts {
         let mut command =
             self.by_hand(listing, wanted).env(RESULTS_FILE, &results).unset(&["BAZEL_TEST"]);
         match launch.card {
-            Some(number) if self.pins_by_index => command = self.on_device(command, number),
+            Some(number) if self.pins_by_index => {
+                command = command.env(DEVICE_INDEX, number.to_string())
+            }
             Some(_) if self.may_pin => command = command.unset(&[DEVICE_INDEX]),
             _ => {}
         }
@@ -137,7 +140,7 @@ impl Framework for Cts {
 }
 
 fn looks_like_a_setting(name: &str) -> bool {
-    ["randomize", "cpu", "gpu", "accelerator", "custom"].contains(&name)
+    ["all", "randomize", "cpu", "gpu", "accelerator", "custom"].contains(&name)
         || ["id", "pid", "CL_DEVICE_TYPE_"].iter().any(|start| name.starts_with(start))
         || name.parse::<i64>().is_ok()
 }

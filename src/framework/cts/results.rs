@@ -1,5 +1,6 @@
 //! The JSON file that a program writes at its end.
 
+use std::io::Read;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -9,8 +10,8 @@ use crate::model::Outcome;
 
 /// `None` unless it is there and whole.
 pub fn read(path: &Path) -> Option<IndexMap<String, Outcome>> {
-    file::note_reading(path);
-    let bytes = std::fs::read(path).ok()?;
+    let mut bytes = Vec::new();
+    file::open_regular(path).ok()?.read_to_end(&mut bytes).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     // What comes before is the command line, unescaped, and so is not JSON on Windows.
     let (_, rest) = text.rsplit_once(r#""results":"#)?;

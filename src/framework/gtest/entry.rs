@@ -8,7 +8,7 @@ use super::flags::FILTER;
 use super::printed::{Banner, BannerLine};
 use crate::framework::entry_support::{Choice, Reading, Sign};
 use crate::model::Outcome;
-use crate::process::Command;
+use crate::process::{Command, argument_room};
 
 /// The flags that say which cases run, in what order, or how they are reported. Each is also a variable.
 const READ: [&str; 12] = [
@@ -78,6 +78,21 @@ fn parse_flag(arg: &OsString) -> Option<(&'static str, String)> {
     Some((READ.into_iter().find(|&flag| flag == name)?, value.to_owned()))
 }
 
+/// The closing summary names it too, with nothing after the name but its parameter.
+pub fn skipped_case(line: &str) -> Option<&str> {
+    let BannerLine { banner, rest, .. } = BannerLine::parse(line)?;
+    let name = rest.split([' ', ',']).next()?;
+    (matches!(banner, Banner::Verdict(Outcome::Skipped)) && name.contains('.')).then_some(name)
+}
+
+pub fn to_cases(command: &Command, cases: &[String]) -> Option<Command> {
+    let filter = super::filter::exactly(cases.iter().map(String::as_str));
+    // Its own shards would divide the cases anew.
+    let can_choose = read(command).is_ok();
+    let fits = filter.len() < argument_room(&command.program, &command.args);
+    (can_choose && fits).then(|| command.clone().arg(format!("{FILTER}{filter}")))
+}
+
 pub fn sign(line: &str) -> Option<Sign> {
     if line.starts_with("This program contains tests written using Google Test") {
         return Some(Sign::Help);
@@ -96,6 +111,7 @@ pub fn sign(line: &str) -> Option<Sign> {
     let BannerLine { banner, rest, .. } = BannerLine::parse(line)?;
     match banner {
         Banner::Verdict(Outcome::Failed) => Some(Sign::Failure),
+        Banner::Verdict(Outcome::Skipped) => Some(Sign::SkippedSome),
         Banner::Divider if rest.starts_with("Global test environment") => Some(Sign::RunBegan),
         Banner::Run | Banner::Divider => Some(Sign::TestsBegan),
         Banner::Frame if rest.starts_with("0 tests from") => Some(Sign::RanNone),

@@ -21,7 +21,7 @@ use std::rc::Rc;
 use self::flags::{FILTER, MEDDLING};
 use self::output::{Output, Printer};
 use super::adapter::{Namesake, names, prefixed};
-use super::entry_support::EntrySupport;
+use super::entry_support::{EntrySupport, Narrowing};
 use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Source, program};
 use crate::model::{CategoryKeys, Glob, Listed, ManifestKind};
 use crate::process::{Command, Scratch, argument_room};
@@ -38,7 +38,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     may_sample: true,
     could_list: |name| name.contains('.'),
     to_run_a_hidden_test: None,
-    category_keys: CategoryKeys::Patterns,
+    category_keys: CategoryKeys::Filters,
     entry_support: Some(&EntrySupport {
         title: "GoogleTest",
         meddling: &MEDDLING,
@@ -48,6 +48,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         read: entry::read,
         adapter: |base, choosing, seed| Box::new(Gtest::of_entry(base, choosing, seed)),
         sign: entry::sign,
+        narrowing: Some(Narrowing { skipped_case: entry::skipped_case, to_cases: entry::to_cases }),
     }),
     adapter: |setup| Ok(Box::new(Gtest::new(setup.base, setup.seed))),
 };
@@ -124,11 +125,6 @@ impl Gtest {
         argument_room(&self.base.program, &self.base.args)
     }
 
-    /// Whether the listing lacks tests that a wildcard would let in.
-    fn is_narrowed(&self) -> bool {
-        self.own_filter.is_some() || self.has_own_flag_file() || self.main_narrows
-    }
-
     fn listing_command(&self, report: &Path) -> Command {
         self.command().arg("--gtest_list_tests").arg(prefixed("--gtest_output=json:", report))
     }
@@ -185,10 +181,14 @@ impl Framework for Gtest {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        &Launch { scratch, is_wrapped, .. }: &Launch,
+        &Launch { scratch, is_wrapped, ends_at_a_failure, .. }: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let mut command = apart_from_namesakes(self.command(), listing, wanted)
             .args(["--gtest_also_run_disabled_tests", "--gtest_color=no"]);
+        // As a variable, since a version that lacks the flag would print its help.
+        if ends_at_a_failure {
+            command = command.env("GTEST_FAIL_FAST", "1");
+        }
         // There can be only one report, and a suite that asks for it keeps it.
         let mut report = None;
         let can_do_without = wanted.len() > MANY_TESTS && self.printer.get() == Printer::TellsAll;
@@ -221,6 +221,11 @@ impl Framework for Gtest {
 
     fn first_batch(&self, listing: &[Listed]) -> usize {
         if listing.len() > MANY_TESTS + TRIAL { TRIAL } else { usize::MAX }
+    }
+
+    /// The listing then lacks tests that a wildcard would let in.
+    fn is_narrowed(&self) -> bool {
+        self.own_filter.is_some() || self.has_own_flag_file() || self.main_narrows
     }
 
     fn seed(&self) -> Option<u32> {

@@ -1,6 +1,5 @@
 //! GoogleTest's XML report, which it writes at the end whatever its listeners are.
 
-use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
@@ -9,6 +8,7 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use crate::framework::parser::append;
+use crate::input::file;
 use crate::model::{Detail, Location};
 
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub struct Case {
 
 /// `None` unless the file is there and whole.
 pub fn read(path: &Path) -> Option<Vec<Case>> {
-    let mut reader = Reader::from_reader(BufReader::new(File::open(path).ok()?));
+    let mut reader = Reader::from_reader(BufReader::new(file::open_regular(path).ok()?));
     let (mut buffer, mut cases) = (Vec::new(), Vec::<Case>::new());
     loop {
         match reader.read_event_into(&mut buffer).ok()? {

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Detail, Outcome, Uncollected};
+use crate::model::{Bundle, Detail, Outcome, Uncollected};
 
 #[derive(Default, Serialize)]
 pub struct Request<'a> {
@@ -14,9 +15,13 @@ pub struct Request<'a> {
     pub paths: BTreeSet<&'a Path>,
     /// Those of the wanted that stand for a file.
     pub uncollected: Vec<&'a str>,
-    /// Every instance of each wanted function.
-    pub listed: BTreeMap<&'a str, Vec<&'a str>>,
+    /// Every instance of each wanted function, with its key.
+    pub listed: BTreeMap<&'a str, IndexMap<&'a str, Option<&'a str>>>,
     pub wants_output: bool,
+    /// Captured lines that match this are wanted in any case.
+    pub checker_line: &'a str,
+    pub worker: usize,
+    pub has_whole_bundles: bool,
 }
 
 /// One line of the report.
@@ -25,6 +30,8 @@ pub struct Request<'a> {
 pub enum Message {
     Collecting(String),
     Found(Node),
+    /// pytest-randomly has been given our seed.
+    Seeded,
     /// Each rank says this, and `Closed` at its end.
     Opened,
     /// With its position among the wanted.
@@ -42,6 +49,9 @@ pub struct Node {
     #[serde(default)]
     pub markers: Vec<String>,
     pub uncollected: Option<Uncollected>,
+    pub bundle: Option<Bundle>,
+    /// A digest of the parameters that its id only numbers.
+    pub key: Option<String>,
 }
 
 #[derive(Deserialize)]

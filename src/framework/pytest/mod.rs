@@ -5,16 +5,18 @@ mod messages;
 mod report;
 mod therock;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use self::messages::Request;
+use self::messages::{Node, Request};
 use self::report::Report;
 use self::therock::Layout;
 use super::adapter::{names, prefixed};
+use super::checkers::MAY_BE_A_REPORT;
 use super::{
-    Demands, Descriptor, Framework, Inquiry, Invocation, Launch, Mode, Parser, Reply, Setup, Source,
+    Demands, Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source,
 };
 use crate::input::text;
 use crate::model::{Arch, CategoryKeys, Listed, ManifestKind, Uncollected};
@@ -60,8 +62,11 @@ struct Pytest {
     wants_output: bool,
     seed: u32,
     notes: Vec<String>,
+    is_seeded: bool,
     /// The file of each listed test.
     files: Vec<PathBuf>,
+    /// The key of each listed test.
+    keys: Vec<Option<String>>,
     /// By function, the positions of its instances.
     instances: HashMap<String, Vec<usize>>,
 }
@@ -79,7 +84,9 @@ impl Pytest {
             wants_output: !setup.output.skip.is_empty(),
             seed: setup.seed,
             notes: Vec::new(),
+            is_seeded: false,
             files: Vec::new(),
+            keys: Vec::new(),
             instances: HashMap::new(),
         };
         if setup.categories.iter().any(|category| !category.paths.is_empty()) {
@@ -102,6 +109,7 @@ impl Pytest {
     fn with_plugin(&self, mut own_args: Vec<OsString>, scratch: &Scratch) -> Invocation {
         let (folder, report) = (scratch.folder(), scratch.file("jsonl"));
         own_args.extend(["-p".into(), PLUGIN.into(), prefixed("--wavegate-report=", &report)]);
+        own_args.push(format!("--wavegate-seed={}", self.seed).into());
         // With a cache of its own, --last-failed has nothing to leave tests out by.
         own_args.push(prefixed("--override-ini=cache_dir=", &folder.join("cache")));
         own_args.extend(self.to_collect.iter().map(OsString::from));
@@ -119,14 +127,28 @@ impl Pytest {
         if command.variable("PYTHONHASHSEED").is_none() {
             command = command.env("PYTHONHASHSEED", self.seed.to_string());
         }
-        let source = include_str!("wavegate_pytest.py").to_owned();
         Invocation::from(command)
-            .reading(folder.join(PLUGIN).with_extension("py"), source)
+            .reading(
+                folder.join(PLUGIN).with_extension("py"),
+                include_str!("wavegate_pytest.py").into(),
+            )
+            .reading(folder.join("wavegate_bundles.py"), include_str!("wavegate_bundles.py").into())
             .reporting_to(report)
     }
 
-    fn request<'a>(&'a self, listing: &'a [Listed], wanted: &[usize]) -> Request<'a> {
-        let mut request = Request { wants_output: self.wants_output, ..Request::default() };
+    fn request<'a>(
+        &'a self,
+        listing: &'a [Listed],
+        wanted: &[usize],
+        launch: &Launch,
+    ) -> Request<'a> {
+        let mut request = Request {
+            wants_output: self.wants_output,
+            checker_line: MAY_BE_A_REPORT,
+            worker: launch.worker,
+            has_whole_bundles: launch.has_whole_bundles,
+            ..Request::default()
+        };
         for &position in wanted {
             let name = &*listing[position].name;
             request.wanted.push(name);
@@ -135,7 +157,8 @@ impl Pytest {
                 request.uncollected.push(name);
             } else {
                 let function = without_parameters(name);
-                let instances = || names(listing, &self.instances[function]).collect();
+                let instance = |&at: &usize| (&*listing[at].name, self.keys[at].as_deref());
+                let instances = || self.instances[function].iter().map(instance).collect();
                 request.listed.entry(function).or_insert_with(instances);
             }
         }
@@ -157,7 +180,9 @@ impl Framework for Pytest {
             ));
         };
         let mut tests = Vec::new();
-        for mut node in report::collection(reply)? {
+        let collection = report::collection(reply)?;
+        self.is_seeded = collection.is_seeded;
+        for mut node in collection.nodes {
             if matches!(&*node.id, "" | ".") {
                 return Err(format!("pytest could not collect, and {}", reply.answer.complaint()));
             }
@@ -168,9 +193,11 @@ impl Framework for Pytest {
                 .entry(without_parameters(&node.id).to_owned())
                 .or_default()
                 .push(tests.len());
-            self.files.push(node.path);
-            let (tags, uncollected) = (node.markers.into(), node.uncollected);
-            tests.push(Listed { tags, uncollected, ..Listed::named(&node.id) });
+            let Node { id, path, markers, uncollected, bundle, key } = node;
+            self.files.push(path);
+            self.keys.push(key);
+            let bundle = bundle.map(Arc::new);
+            tests.push(Listed { tags: markers.into(), uncollected, bundle, ..Listed::named(&id) });
         }
         Ok(Inquiry::Done(tests))
     }
@@ -179,19 +206,16 @@ impl Framework for Pytest {
         &self,
         listing: &[Listed],
         wanted: &[usize],
-        &Launch { mode, scratch, .. }: &Launch,
+        launch: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
+        let scratch = launch.scratch;
         let file = scratch.file("request");
-        let mut own_args = vec![prefixed("--wavegate-request=", &file), "-q".into()];
-        // What pytest has captured is lost in a crash, the driver's last words with it.
-        if mode == Mode::Alone {
-            own_args.push("--capture=no".into());
-        }
-        let request = serde_json::to_string(&self.request(listing, wanted));
+        let own_args = vec![prefixed("--wavegate-request=", &file), "-q".into()];
+        let request = serde_json::to_string(&self.request(listing, wanted, launch));
         let invocation = self
             .with_plugin(own_args, scratch)
             .reading(file, request.expect("its paths came as JSON"));
-        (invocation, Box::new(Report::new(names(listing, wanted))))
+        (invocation, Box::new(Report::new(names(listing, wanted), scratch.folder())))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
@@ -202,12 +226,21 @@ impl Framework for Pytest {
             }
             argument
         };
-        self.command(wanted.iter().map(argument))
+        let seed = self.is_seeded.then(|| format!("--randomly-seed={}", self.seed).into());
+        self.command(seed.into_iter().chain(wanted.iter().map(argument)))
     }
 
     fn demands(&self, listing: &[Listed], position: usize) -> Demands {
         let alone = listing[position].uncollected == Some(Uncollected::Broken);
         Demands { alone, ..Demands::default() }
+    }
+
+    /// The tests' files, and the `conftest.py` of each folder above them.
+    fn sources(&self) -> Vec<PathBuf> {
+        let files = BTreeSet::from_iter(self.files.iter().cloned());
+        let folders = BTreeSet::from_iter(files.iter().flat_map(|file| file.ancestors().skip(1)));
+        let conftests = Vec::from_iter(folders.iter().map(|folder| folder.join("conftest.py")));
+        files.into_iter().chain(conftests).collect()
     }
 
     fn notes(&self) -> Vec<String> {

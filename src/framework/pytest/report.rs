@@ -1,10 +1,15 @@
 //! Reads what the plugin reports, of a collection and of a run.
 
+use std::collections::BTreeSet;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
 use super::messages::{Message, Node, TestResult};
 use crate::framework::lines::Lines;
 use crate::framework::parser::TEXT_LIMIT;
 use crate::framework::running::Running;
 use crate::framework::{Ended, Event, GoodExit, Parser, Reply};
+use crate::input::file;
 use crate::model::Detail;
 use crate::process::{Exit, Tail};
 
@@ -15,13 +20,21 @@ const NO_TESTS: i32 = 5;
 /// Python's account of a crash ends with dozens of frames in these, which would crowd out the test's.
 const OWN_FRAMES: [&str; 4] = ["_pytest", "pluggy", "runpy", "__main__.py"];
 
-pub fn collection(reply: &Reply) -> Result<Vec<Node>, String> {
-    let (mut nodes, mut last_file) = (Vec::new(), None);
+#[derive(Default)]
+pub struct Collection {
+    pub nodes: Vec<Node>,
+    pub is_seeded: bool,
+}
+
+pub fn collection(reply: &Reply) -> Result<Collection, String> {
+    let mut collection = Collection::default();
+    let mut last_file = None;
     for line in reply.report.lines() {
         match serde_json::from_str(line) {
             Ok(Message::Collecting(file)) => last_file = Some(file),
-            Ok(Message::Found(node)) => nodes.push(node),
-            Ok(Message::Closed(0 | SOME_FAILED | NO_TESTS)) => return Ok(nodes),
+            Ok(Message::Found(node)) => collection.nodes.push(node),
+            Ok(Message::Seeded) => collection.is_seeded = true,
+            Ok(Message::Closed(0 | SOME_FAILED | NO_TESTS)) => return Ok(collection),
             Ok(Message::Closed(_)) => last_file = None,
             _ => break,
         }
@@ -35,6 +48,8 @@ pub struct Report {
     run: Run,
     output_lines: Lines,
     last_words: Tail,
+    /// Where the plugin has pytest keep what it captures.
+    folder: PathBuf,
 }
 
 struct Run {
@@ -45,12 +60,13 @@ struct Run {
 }
 
 impl Report {
-    pub fn new<'a>(wanted: impl Iterator<Item = &'a str>) -> Self {
+    pub fn new<'a>(wanted: impl Iterator<Item = &'a str>, folder: PathBuf) -> Self {
         let wanted = wanted.map(str::to_owned).collect();
         Self {
             lines: Lines::default(),
             output_lines: Lines::default(),
             last_words: Tail::new(TEXT_LIMIT),
+            folder,
             run: Run { wanted, running: Running::default(), opened: 0, closed: 0 },
         }
     }
@@ -77,9 +93,24 @@ impl Run {
             }
             Ok(Message::Opened) => self.opened += 1,
             Ok(Message::Closed(_)) => self.closed += 1,
-            Ok(Message::Collecting(_) | Message::Found(_)) | Err(_) => {}
+            Ok(Message::Collecting(_) | Message::Found(_) | Message::Seeded) | Err(_) => {}
         }
     }
+}
+
+/// The end of what pytest had captured of the test that it was in.
+fn last_captured(folder: &Path) -> String {
+    let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let files = files.filter(|file| file.file_name().to_string_lossy().starts_with("captured-"));
+    let mut bytes = Vec::new();
+    for path in BTreeSet::from_iter(files.map(|file| file.path())) {
+        _ = file::open_regular(&path).and_then(|mut file| {
+            let length = file.metadata()?.len();
+            file.seek(SeekFrom::Start(length.saturating_sub(TEXT_LIMIT as u64)))?;
+            file.take(TEXT_LIMIT as u64).read_to_end(&mut bytes)
+        });
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn keep(last_words: &mut Tail, line: &str) {
@@ -99,8 +130,11 @@ impl Parser for Report {
 
     fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
         self.output_lines.finish(|line| keep(&mut self.last_words, line));
-        let output = self.last_words.text();
-        self.run.running.finish(|_| Detail { output, ..Detail::default() }, events);
+        let detail = |_: &str| {
+            self.last_words.push_line(&last_captured(&self.folder));
+            Detail { output: self.last_words.text(), ..Detail::default() }
+        };
+        self.run.running.finish(detail, events);
         if self.run.closed > 0 && self.run.closed >= self.run.opened {
             events.push(Event::Closed(GoodExit::ZeroOrAllSkipped(NO_TESTS)));
         }

@@ -8,15 +8,20 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 from collections import defaultdict
+from itertools import count
 from json import dumps, loads
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
+from _pytest import capture
+from wavegate_bundles import bundles, coverage_options, parameter_key, without_parameters
 
 if TYPE_CHECKING:
     from collections.abc import Generator
+    from io import FileIO
 
     from pluggy import Result
 
@@ -24,34 +29,63 @@ if TYPE_CHECKING:
 LONGEST_MESSAGE = 1500
 LONGEST_OUTPUT = 6000
 
+MOST_LINES_OF_A_REPORT = 200
+
 PHASES = {"setup": "in its set-up: ", "teardown": "in its tear-down: "}
+
+CAPTURE_NUMBERS = count()
+
+
+def lasting_file(**_: object) -> FileIO:
+    """For pytest to capture into. A crash would take a temporary one, and a driver's last words."""
+    name = f"captured-{os.getpid()}-{next(CAPTURE_NUMBERS)}"
+    return open(Path(__file__).with_name(name), "w+b", buffering=0)
+
+
+# pytest starts capturing before it calls any hook of ours.
+TEMPORARY_FILE = vars(capture).get("TemporaryFile")
+vars(capture)["TemporaryFile"] = lasting_file
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--wavegate-report", help="the file to report into")
     parser.addoption("--wavegate-request", help="a file that names the tests to run")
+    parser.addoption("--wavegate-seed", type=int, help="for plugins that would draw their own")
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, None, None]:
+    vars(capture)["TemporaryFile"] = TEMPORARY_FILE
+    option = config.option
+    option.wavegate_dist = getattr(option, "dist", "no")
     # xdist would run the tests out of sight, and --maxfail can cut a collection short.
-    if hasattr(config.option, "numprocesses"):
-        config.option.numprocesses = 0
-        config.option.dist = "no"
-        config.option.tx = []
-    config.option.maxfail = 0
-    config.option.continue_on_collection_errors = True
+    if hasattr(option, "numprocesses"):
+        option.numprocesses = 0
+        option.dist = "no"
+        option.tx = []
+    option.maxfail = 0
+    option.continue_on_collection_errors = True
+    # A test that runs again must be given the data that it failed on.
+    option.wavegate_has_seeded = getattr(option, "randomly_seed", None) == "default"
+    if option.wavegate_has_seeded:
+        option.randomly_seed = option.wavegate_seed
     yield
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     report = Report(config.getoption("wavegate_report"))
-    request = config.getoption("wavegate_request")
     config.pluginmanager.register(report)
-    if request is None:
+    request_file = config.getoption("wavegate_request")
+    if request_file is None:
         config.pluginmanager.register(Lister(report))
-    else:
-        config.pluginmanager.register(Runner(report, Request(Path(request)), config.rootpath))
+        return
+    request = Request(Path(request_file))
+    config.pluginmanager.register(Runner(report, request, config.rootpath))
+    # pytest empties this folder as it starts.
+    if config.option.basetemp:
+        Path(config.option.basetemp).mkdir(parents=True, exist_ok=True)
+        config.option.basetemp = os.path.join(config.option.basetemp, f"worker-{request.worker}")
 
 
 class Report:
@@ -72,9 +106,12 @@ class Report:
         """Also called for pytest.exit, which can choose its own exit status."""
         self.was_interrupted = True
 
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, exitstatus: int) -> Generator[None, None, None]:
+        # Before any other plugin, since one may call os._exit to dodge a runtime's crash at exit.
         if not self.was_interrupted:
             self.write({"closed": int(exitstatus)})
+        yield
 
     def pytest_unconfigure(self) -> None:
         self.file.close()
@@ -84,31 +121,43 @@ class Lister:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.paths: dict[str, Path] = {}
+        self.accounted_for: set[Path] = set()
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         self.paths[collector.nodeid] = collector.path
         if isinstance(collector, pytest.File):
             self.report.write({"collecting": collector.nodeid})
 
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self.accounted_for.add(item.path)
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
-            node = {
-                "id": report.nodeid,
-                "path": str(self.paths.get(report.nodeid, "")),
-                "uncollected": "broken" if report.failed else "skipped",
-            }
-            self.report.write({"found": node})
+            self.write_uncollected(report.nodeid, "broken" if report.failed else "skipped")
+
+    def write_uncollected(self, nodeid: str, why: str) -> None:
+        path = self.paths.get(nodeid, Path())
+        self.accounted_for.add(path)
+        self.report.write({"found": {"id": nodeid, "path": str(path), "uncollected": why}})
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        for item in session.items:
+        named = {path_in(argument) for argument in session.config.args}
+        for nodeid, path in self.paths.items():
+            is_of_tests = path.match("test_*.py") or path.match("*_test.py")
+            if is_of_tests and path in named and path not in self.accounted_for:
+                self.write_uncollected(nodeid, "broken")
+
+        if session.config.option.wavegate_has_seeded:
+            self.report.write({"seeded": None})
+        for item, bundle in zip(session.items, bundles(session)):
             markers = sorted({marker.name for marker in item.iter_markers()} - {"parametrize"})
             node = {"id": item.nodeid, "path": str(item.path), "markers": markers}
-            self.report.write({"found": node})
+            self.report.write({"found": {**node, "bundle": bundle, "key": parameter_key(item)}})
 
 
-def without_parameters(nodeid: str) -> str:
-    path, separator, rest = nodeid.partition("::")
-    return path + separator + rest.partition("[")[0]
+def path_in(argument: str) -> Path:
+    """Of an argument such as `../tests/test_a.py::test_b`."""
+    return Path(os.path.abspath(argument.partition("::")[0]))
 
 
 def lies_in(nodeid: str, collector: str) -> bool:
@@ -125,23 +174,26 @@ class Request:
         self.folders = {folder for path in self.paths for folder in path.parents}
         self.uncollected: list[str] = request["uncollected"]
         self.wants_output: bool = request["wants_output"]
-        # Every listed instance of each wanted function.
-        self.listed: dict[str, list[str]] = request["listed"]
+        self.checker_line = re.compile(request["checker_line"])
+        self.worker: int = request["worker"]
+        self.has_whole_bundles: bool = request["has_whole_bundles"]
+        # Every listed instance of each wanted function, with its `parameter_key`.
+        self.listed: dict[str, dict[str, str | None]] = request["listed"]
 
     def needs(self, path: Path) -> bool:
         if path in self.paths or path in self.folders or path.name == "__init__.py":
             return True
         return not self.paths.isdisjoint(path.parents)
 
-    def listed_ids(self, collected: list[str]) -> dict[str, str]:
+    def listed_ids(self, items: list[pytest.Item]) -> dict[str, str]:
         """The listed id that each collected one goes by.
 
         Parameters may name devices, and this process may see others than the listing did. An
         instance that is new then runs in the name of a listed one, so that none is left out.
         """
-        by_function: defaultdict[str, list[str]] = defaultdict(list)
-        for nodeid in collected:
-            by_function[without_parameters(nodeid)].append(nodeid)
+        by_function: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
+        for item in items:
+            by_function[without_parameters(item.nodeid)][item.nodeid] = parameter_key(item)
         names = {}
         for function, instances in by_function.items():
             if function in self.listed:
@@ -152,11 +204,19 @@ class Request:
         return names
 
 
-def match_instances(collected: list[str], listed: list[str]) -> dict[str, str]:
-    same = set(collected) & set(listed)
-    new = [nodeid for nodeid in collected if nodeid not in same]
-    gone = [nodeid for nodeid in listed if nodeid not in same]
-    names = {nodeid: nodeid for nodeid in same}
+def match_instances(
+    collected: dict[str, str | None], listed: dict[str, str | None]
+) -> dict[str, str]:
+    """By their parameters where those are known, then by their ids, then by likeness."""
+    by_key: defaultdict[str | None, list[str]] = defaultdict(list)
+    for nodeid, key in reversed(list(listed.items())):
+        by_key[key].append(nodeid)
+    names = {nodeid: by_key[key].pop() for nodeid, key in collected.items() if key and by_key[key]}
+    taken = set(names.values())
+    same = (collected.keys() - names.keys()) & (listed.keys() - taken)
+    names.update({nodeid: nodeid for nodeid in same})
+    new = [nodeid for nodeid in collected if nodeid not in names]
+    gone = [nodeid for nodeid in listed if nodeid not in taken and nodeid not in same]
     for position, nodeid in enumerate(new):
         if len(new) == len(gone):
             names[nodeid] = gone[position]
@@ -172,6 +232,8 @@ class Runner:
         self.root = root
         self.positions: dict[str, int] = {}
         self.phases: list[pytest.TestReport] = []
+        self.rerun: pytest.TestReport | None = None
+        self.uncollected: set[int] = set()
         self.wanted_errors = 0
         self.ended_a_shared_fixture = False
 
@@ -179,7 +241,10 @@ class Runner:
         self.report.write({"opened": None})
         # pytest collects a file that is named outright without asking pytest_ignore_collect.
         arguments = session.config.args
-        arguments[:] = [each for each in arguments if self.request.needs(Path(each).absolute())]
+        arguments[:] = [each for each in arguments if self.request.needs(path_in(each))]
+        coverage = coverage_options(session.config)
+        if coverage is not None and not self.request.has_whole_bundles:
+            coverage.cov_fail_under = 0
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -192,11 +257,16 @@ class Runner:
             if lies_in(nodeid, report.nodeid):
                 result = {"test": position, "seconds": 0, **self.describe(report)}
                 self.report.write({"started": position}, {"ended": result})
+                self.uncollected.add(position)
                 self.wanted_errors += report.failed
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         # The exit status must be one that the wanted tests explain.
         session.testsfailed = self.wanted_errors
+        found = self.uncollected | set(self.positions.values())
+        for position in {self.request.positions[each] for each in self.request.uncollected} - found:
+            result = {"outcome": "not-run", "message": "pytest finds no test in it", "seconds": 0}
+            self.report.write({"started": position}, {"ended": {"test": position, **result}})
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
@@ -204,7 +274,7 @@ class Runner:
     ) -> Generator[None, None, None]:
         # After every other plugin, which then sees what it saw for the listing.
         yield
-        for nodeid, listed in self.request.listed_ids([item.nodeid for item in items]).items():
+        for nodeid, listed in self.request.listed_ids(items).items():
             if listed in self.request.positions:
                 self.positions[nodeid] = self.request.positions[listed]
         items[:] = [item for item in items if item.nodeid in self.positions]
@@ -214,20 +284,26 @@ class Runner:
         """Spans a test's set-up, call and tear-down, and any reruns that a plugin makes."""
         position = self.positions[item.nodeid]
         self.phases = []
+        self.rerun = None
         self.ended_a_shared_fixture = False
         self.report.write({"started": position})
         outcome = yield
         if outcome.excinfo is not None:
             return
         seconds = sum(phase.duration for phase in self.phases)
-        result = {"test": position, "seconds": seconds, **self.result()}
-        if item.nodeid not in self.request.positions:
+        result = {"test": position, "seconds": seconds, **self.after_reruns(self.result())}
+        if self.request.positions.get(item.nodeid) != position:
             ran_as = "it ran as " + item.nodeid[:LONGEST_MESSAGE]
             result["message"] = f"{result['message']}\n{ran_as}" if "message" in result else ran_as
         self.report.write(*self.captured(), {"ended": result})
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.phases.append(report)
+        # pytest-rerunfailures throws this attempt away.
+        if str(report.outcome) == "rerun":
+            self.rerun = report
+            self.phases = []
+        else:
+            self.phases.append(report)
 
     def pytest_fixture_post_finalizer(self, fixturedef: pytest.FixtureDef[object]) -> None:
         if fixturedef.scope != "function" and len(self.request.positions) > 1:
@@ -245,16 +321,31 @@ class Runner:
         if failures:
             return self.describe(failures[0])
         # A subtest is one more call, before the test's own.
+        subtests = [phase for phase in self.phases if hasattr(phase, "context")]
+        if subtests and all(subtest.skipped for subtest in subtests):
+            return self.describe(subtests[0])
         for phase in reversed(self.phases):
-            if phase.when == "call" or (phase.when == "setup" and phase.skipped):
+            if phase.when == "call" or phase.skipped:
                 return self.describe(phase)
         return {"outcome": "not-run", "message": "pytest set it up and never called it"}
 
+    def after_reruns(self, result: dict[str, object]) -> dict[str, object]:
+        if self.rerun is None:
+            return result
+        failure = self.describe(self.rerun)
+        if result["outcome"] == "skipped":
+            return {**failure, "message": f"{failure['message']}\nthen it skipped on a rerun"}
+        return {**result, "earlier_failure": failure} if result["outcome"] == "passed" else result
+
     def captured(self) -> list[dict[str, object]]:
-        if not self.request.wants_output or not self.phases:
-            return []
-        text = "\n".join(content for _, content in self.phases[-1].sections)
-        return [{"captured": line[:LONGEST_OUTPUT]} for line in text.splitlines()]
+        """All of it if wavegate wants that, or else what may be a checker's report."""
+        sections = self.phases[-1].sections if self.phases else []
+        lines = [line for _, content in sections for line in content.splitlines()]
+        if not self.request.wants_output:
+            found = [at for at, line in enumerate(lines) if self.request.checker_line.search(line)]
+            near = {at + step for at in found[-MOST_LINES_OF_A_REPORT:] for step in (-1, 0, 1)}
+            lines = [line for at, line in enumerate(lines) if at in near]
+        return [{"captured": line[:LONGEST_OUTPUT]} for line in lines]
 
     def describe(self, report: pytest.TestReport | pytest.CollectReport) -> dict[str, object]:
         if report.passed:

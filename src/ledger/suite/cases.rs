@@ -46,7 +46,10 @@ pub fn rows(blank: &Row, record: &Record, policy: Policy) -> Vec<Row> {
         let attempts = &Vec::from_iter(&tries.attempts);
         rows.push(match tries.excluded {
             Some(reason) => row.exclude(reason),
-            None => row.judge(&Record { attempts, blame: None, binary_is_to_blame: false }, policy),
+            None => row.judge(
+                &Record { attempts, replays: &[], blame: None, binary_is_to_blame: false },
+                policy,
+            ),
         });
     }
     rows

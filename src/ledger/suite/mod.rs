@@ -3,10 +3,9 @@
 mod cases;
 mod excuses;
 mod fixtures;
+mod flakes;
 mod rows;
 mod waiting;
-
-use indexmap::IndexMap;
 
 use self::rows::Rows;
 use super::absences::Absences;
@@ -18,7 +17,7 @@ use super::listings::{BinaryListings, SEED_HINT};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::shard::ShardEvidence;
-use crate::model::{Cards, Cause, FlakyPolicy, Status, counted};
+use crate::model::{Cards, Cause, Status, counted};
 use crate::plan::{Roster, SuiteListings, gap_in_suite};
 
 pub struct SuiteEvidence<'a> {
@@ -90,9 +89,8 @@ impl<'a> SuiteEvidence<'a> {
         account.trends = history::trends(context, suite, &rows);
         account.problems.extend(self.unstarted(&rows));
         if policy.judges_suites {
-            let flaky = settings.flaky.unwrap_or_default();
-            account.add(history::flakes(context, suite, flaky, &rows));
-            account.add(self.flaky_binaries(flaky, &rows));
+            account.add(self.flaky_tests(settings.flaky, &mut rows));
+            account.add(self.flaky_binaries(settings.flaky, &rows));
         }
         if let Some(listed) = listed
             && context.is_whole
@@ -111,31 +109,6 @@ impl<'a> SuiteEvidence<'a> {
 
     fn problem(&self, kind: ProblemKind, message: &str) -> Problem {
         self.context.problem(kind, format!("{}: {message}", self.context.label(self.name())))
-    }
-
-    /// Those that died without a word, and whose tests then all did well in smaller batches.
-    fn flaky_binaries(&self, policy: FlakyPolicy, rows: &[Row]) -> Account {
-        let deaths = self.shards.iter().flat_map(|shard| &shard.counted.unreported);
-        let mut deaths: IndexMap<&str, &str> = deaths
-            .filter(|death| death.suite == self.name())
-            .map(|death| (&*death.binary, &*death.how))
-            .collect();
-        let went_wrong = |row: &&Row| row.status.is_failure() || row.status == Status::NotRun;
-        for row in rows.iter().filter(went_wrong).filter(|row| row.excused.is_none()) {
-            deaths.swap_remove(row.binary.as_deref().unwrap_or_default());
-        }
-        let mut account = Account::default();
-        for (binary, how) in deaths {
-            let message = format!(
-                "{binary} is flaky: it {how} with no one test to blame, and did not in smaller batches"
-            );
-            if policy == FlakyPolicy::Warn {
-                account.notes.push(format!("{}: {message}", self.context.label(self.name())));
-            } else {
-                account.problems.push(self.problem(ProblemKind::Flaky, &message));
-            }
-        }
-        account
     }
 
     fn differing_listings(&self) -> Vec<Problem> {

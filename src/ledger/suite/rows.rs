@@ -9,6 +9,7 @@ use super::cases;
 use super::excuses::Excuser;
 use super::fixtures::TiedRow;
 use crate::journal::{Attempt, Journal};
+use crate::ledger::attempts::Tried;
 use crate::ledger::context::Context;
 use crate::ledger::durations::{self, Doubled};
 use crate::ledger::listings::{BinaryListings, are_identical};
@@ -76,7 +77,7 @@ impl<'a> Rows<'a> {
             }
             let Some(own) = places.get(&shard.plan.job.shard.index) else { continue };
             let selector = self.roster.selector(&shard.cards);
-            let excuser = Excuser::new(self.roster, &shard.cards);
+            let excuser = Excuser::new(self.roster, shard);
             for case in self.roster.cases(&selector, listings, own) {
                 self.add_case(shard, binary.binary, &case, &excuser);
             }
@@ -231,8 +232,8 @@ fn with_result(row: Row, shard: &ShardEvidence, case: &Case, policy: Policy) -> 
         row.attempts = Arc::default();
         return row.with(Status::NotRun, shard.why_no_result(&case.listing.suite));
     }
-    if let Some(pass) = row.attempts.iter().position(|&outcome| outcome == Outcome::Passed) {
-        row.measured = measurements(record.attempts[pass], journal);
+    if let Some(pass) = record.attempts.iter().find(|it| Tried::of(it).outcome == Outcome::Passed) {
+        row.measured = measurements(pass, journal);
     }
     row
 }

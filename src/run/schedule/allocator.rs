@@ -46,7 +46,7 @@ pub struct Choice {
 impl Choice {
     /// `None` if too few of them work.
     pub fn of(lane: Lane, pool: &Pool, health: &Health) -> Option<Self> {
-        let mut among: Vec<usize> = health.working().collect();
+        let mut among: Vec<usize> = health.usable(lane.demand.barred).collect();
         let count = match (lane.demand.devices, &pool.own_devices) {
             (_, Some(own)) => {
                 among.retain(|device| own.contains(device));
@@ -56,7 +56,7 @@ impl Choice {
             (Devices::Shared, None) => 1,
             (Devices::Own(count), None) => count,
             (Devices::Working, None) => among.len().max(1),
-            (Devices::All, None) => health.count(),
+            (Devices::All, None) => health.allowed(lane.demand.barred).count(),
         };
         if among.len() > count {
             among.retain(|&device| Some(device) != lane.failed_on);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::task::{Test, TestId};
-use crate::journal::{Attempt, Ending, Event, Sickness};
+use crate::journal::{Attempt, Ending, Event, Replay, Sickness};
 use crate::ledger::attempts::{Doubts, Tried};
 use crate::model::{Outcome, TestKey};
 
@@ -29,6 +29,9 @@ pub struct TestFacts<'a> {
     pub is_culprit: bool,
     /// A device had to recover from it.
     pub has_hung_a_device: bool,
+    pub replays: Vec<Replay>,
+    /// The cases that skipped inside its last attempt, if they can be run by themselves.
+    pub inner_skips: Vec<String>,
     /// The cause of its flake has been found.
     pub is_explained: bool,
     /// For a test that has to do with a fixture, the last process whose work no longer stands.
@@ -41,6 +44,7 @@ pub struct AttemptFacts {
     pub process: u32,
     pub alone: bool,
     pub crowded: bool,
+    pub skipped_after_a_run: bool,
     /// Apart from starting the runtime, it took no time to speak of.
     pub is_brief: bool,
 }
@@ -71,6 +75,8 @@ impl<'a> Facts<'a> {
             attempts: Vec::new(),
             is_culprit: false,
             has_hung_a_device: false,
+            replays: Vec::new(),
+            inner_skips: Vec::new(),
             is_explained: false,
             undone_up_to: 0,
         };
@@ -98,7 +104,18 @@ impl<'a> Facts<'a> {
         let counts = |attempt: &&AttemptFacts| {
             !self.processes[&attempt.process].doubts.strike(attempt.tried, facts.is_culprit)
         };
-        facts.attempts.iter().filter(counts).copied().collect()
+        let with_replays = |attempt: &AttemptFacts| AttemptFacts {
+            tried: attempt.tried.after_replays(self.replays(test, attempt.process)),
+            ..*attempt
+        };
+        facts.attempts.iter().filter(counts).map(with_replays).collect()
+    }
+
+    /// Those of a test's failure in one process that have not been struck out.
+    pub fn replays(&self, test: TestId, failed_in: u32) -> impl Iterator<Item = &Replay> {
+        self.tests[test].replays.iter().filter(move |replay| {
+            replay.failed_in == failed_in && !self.processes[&replay.process].doubts.device_was_sick
+        })
     }
 
     /// The tests that passed in a process, in order.
@@ -125,6 +142,13 @@ impl<'a> Facts<'a> {
                 process.may_have_lost_a_skip = end.may_have_lost_a_skip;
                 process.ended_before_its_wrapper_reported = end.ended_before_its_wrapper_reported;
                 process.tests.clone()
+            }
+            Event::Replayed(replay) => {
+                self.process(replay.process);
+                if let Some(test) = self.id(replay.test.borrowed()) {
+                    self.tests[test].replays.push(replay.clone());
+                }
+                Vec::new()
             }
             Event::Blame(blame) => {
                 if let Some(test) = self.id(blame.test.borrowed()) {
@@ -162,6 +186,10 @@ impl<'a> Facts<'a> {
             process.devices = attempt.devices.clone();
         }
         process.tests.push(test);
+        if let Some(names) = attempt.detail.as_ref().and_then(|detail| detail.inner_skips.as_ref())
+        {
+            self.tests[test].inner_skips.clone_from(names);
+        }
         let attempts = &mut self.tests[test].attempts;
         attempts.reserve_exact(1);
         attempts.push(AttemptFacts {
@@ -169,6 +197,7 @@ impl<'a> Facts<'a> {
             process: attempt.process,
             alone: attempt.alone,
             crowded: attempt.crowded,
+            skipped_after_a_run: attempt.skipped_after_a_run,
             is_brief: attempt.duration_s < if is_first { BRIEF_WITH_START_UP } else { BRIEF },
         });
         Some(test)

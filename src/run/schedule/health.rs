@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::task::Probe;
 use crate::journal::{Attempt, Ending, Event, Sickness, log_of};
 use crate::ledger::attempts::Tried;
-use crate::model::{Device, Outcome, TestKey};
+use crate::model::{Cards, Device, Kinds, Outcome, TestKey};
 
 pub struct Health {
     /// The machine's own come first, and then any that only an earlier session had.
@@ -29,6 +29,7 @@ pub struct Health {
 struct DeviceHealth {
     /// `None` for a machine without GPUs.
     id: Option<String>,
+    kind: usize,
     description: String,
     is_retired: bool,
     probe_is_due: bool,
@@ -97,7 +98,9 @@ impl DeviceHealth {
 
 impl Health {
     pub fn new(devices: &[Device], can_probe: bool) -> Self {
+        let cards = Cards::of(devices);
         let of_gpu = |device: &Device| DeviceHealth {
+            kind: cards.kind_of(device),
             id: Some(device.id.clone()),
             description: format!("GPU {}, {device},", device.id),
             ..DeviceHealth::default()
@@ -134,6 +137,15 @@ impl Health {
 
     pub fn working(&self) -> impl Iterator<Item = usize> {
         (0..self.present).filter(|&device| !self.devices[device].is_retired)
+    }
+
+    /// Those that a test may be given, whether or not they work.
+    pub fn allowed(&self, barred: Kinds) -> impl Iterator<Item = usize> {
+        (0..self.present).filter(move |&device| !barred.has(self.devices[device].kind))
+    }
+
+    pub fn usable(&self, barred: Kinds) -> impl Iterator<Item = usize> {
+        self.allowed(barred).filter(|&device| !self.devices[device].is_retired)
     }
 
     /// Whether it works, as far as is known, and no probe stands in the way.
@@ -267,6 +279,17 @@ impl Health {
                     results.went_wrong |=
                         end.ending == Ending::Badly || end.ending == Ending::Early && !has_results;
                     device.probe_is_due |= end.ending == Ending::Badly || !has_results;
+                }
+            }
+            // A failure pardons a test only if its device was well.
+            Event::Replayed(replay) if self.can_probe => {
+                for device in self.positions(&replay.devices) {
+                    let device = &mut self.devices[device];
+                    let went_wrong = !replay.outcome.went_well();
+                    device
+                        .unvouched
+                        .insert(replay.process, Results { went_wrong, ..Results::default() });
+                    device.probe_is_due |= went_wrong;
                 }
             }
             Event::Probed { device, processes } => {

@@ -6,16 +6,30 @@ pub struct Lane {
     pub demand: Demand,
     /// The most tests in one process.
     pub most: usize,
+    /// A test brings the rest of its bundle, and they count as one.
+    pub joins_bundles: bool,
     pub pool: usize,
+    pub round: Round,
     /// It has gone wrong, or is suspected of harming a device.
     pub is_in_question: bool,
     /// Other tests come after it.
     pub is_awaited: bool,
     pub confirms_a_hang: bool,
+    pub is_a_retry: bool,
     /// The device of its last failure, which it keeps away from if there is another.
     pub failed_on: Option<usize>,
     /// Its devices must have been found healthy since anything last ran on them.
     pub after_a_probe: bool,
+}
+
+/// Keeps tests that run again for one reason apart from the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Round {
+    Usual,
+    /// To see how their process ends.
+    Proof,
+    /// To see whether they skip with no test running before them.
+    Skips,
 }
 
 /// In the order that lanes are served.
@@ -46,6 +60,11 @@ impl Lane {
             _ if self.is_awaited || self.demand.has_locks() => Turn::HoldsOthersUp,
             _ => Turn::Usual,
         }
+    }
+
+    /// With no more than this many tests in one process, whatever their bundles.
+    pub fn at_most(self, most: usize) -> Self {
+        Self { most: self.most.min(most), joins_bundles: false, ..self }
     }
 
     /// Whether it needs no more than any worker has.

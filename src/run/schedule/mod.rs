@@ -6,6 +6,7 @@
 //! none can be lost.
 
 mod allocator;
+mod bundles;
 mod facts;
 mod fixtures;
 mod forecast;
@@ -26,19 +27,19 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use self::allocator::{Allocator, Choice};
-use self::facts::Facts;
+use self::facts::{Facts, ProcessFacts};
 use self::forecast::Forecast;
 use self::gates::{Fate, Gates};
 pub use self::health::Health;
 use self::lane::Lane;
 use self::owed::{Hint, Owed, Review};
 use self::pace::Pace;
-pub use self::puzzles::{BadExits, Flake};
+pub use self::puzzles::BadExits;
 use self::queue::Queue;
 use self::sizing::Sizing;
 pub use self::task::{
-    Agenda, Batch, Demand, Devices, Gate, GateKind, Limits, Pool, Probe, Request, Task, Test,
-    TestId, Unclear,
+    Agenda, Batch, Bundle, Demand, Devices, Flake, Gate, GateKind, Isolation, Limits, Pool, Probe,
+    Request, Task, Test, TestId, Unclear,
 };
 use crate::framework::Mode;
 use crate::journal::{Attempt, Ending, Event, Sickness};
@@ -52,6 +53,7 @@ pub struct Schedule<'a> {
     facts: Facts<'a>,
     health: Health,
     pools: Vec<Pool>,
+    bundles: Vec<Bundle>,
     paces: Vec<Pace>,
     limits: Limits,
     /// By test. `None` while it is running.
@@ -64,16 +66,19 @@ pub struct Schedule<'a> {
     forecast: Forecast,
     /// The tests that are owed a proof or a second look.
     unproven: BTreeSet<TestId>,
+    unexamined: BTreeSet<TestId>,
     /// Those that are sure to gate.
     failures: usize,
     /// By process, the tests that it may have run though no attempt says so.
     set_aside: HashMap<u32, Vec<TestId>>,
+    /// By process, the tests of each shared batch in which one failed.
+    failed_batches: HashMap<u32, Vec<TestId>>,
 }
 
 impl<'a> Schedule<'a> {
     /// `health` has yet to learn anything, as the schedule has.
     pub fn new(agenda: Agenda<'a>, health: Health, limits: Limits) -> Self {
-        let Agenda { mut tests, pools, lock_sets, requests, gates } = agenda;
+        let Agenda { mut tests, order, pools, bundles, lock_sets, requests, gates } = agenda;
         let is_one_at_a_time = limits.workers + limits.spare_workers == 1;
         // Every test then has the machine to itself, and may share a process with any other. But one
         // that needs more GPUs, which an earlier session had, cannot run.
@@ -89,16 +94,19 @@ impl<'a> Schedule<'a> {
             forecast: Forecast::new(&tests, &pools),
             paces: pools.iter().map(|pool| Pace::new(pool.first_batch)).collect(),
             pools,
+            bundles,
             limits,
             states: vec![Some(Owed::Waiting); tests.len()],
-            hints: vec![Hint { most: usize::MAX, died_on: None }; tests.len()],
-            queue: Queue::new(&tests, !is_one_at_a_time),
+            hints: vec![Hint::default(); tests.len()],
+            queue: Queue::new(&tests, &order, !is_one_at_a_time),
             gates: Gates::new(gates),
             allocator: Allocator::new(limits, health.count(), lock_sets, requests),
             health,
             unproven: BTreeSet::new(),
+            unexamined: BTreeSet::new(),
             failures: 0,
             set_aside: HashMap::new(),
+            failed_batches: HashMap::new(),
         }
     }
 
@@ -123,6 +131,11 @@ impl<'a> Schedule<'a> {
     /// The next thing to do, if anything can start now. The time is from the journal's start.
     pub fn next(&mut self, now: Duration) -> Option<Task> {
         self.forecast.now_s = now.as_secs_f64();
+        if self.must_settle_before_going_on()
+            && let Some(task) = self.settle()
+        {
+            return Some(task);
+        }
         if let Some(task) = self.next_now() {
             return Some(task);
         }
@@ -130,10 +143,32 @@ impl<'a> Schedule<'a> {
             return None;
         }
         // Only the last probes can show whether the failures stand, and so whether proof is needed.
-        self.last_probe().or_else(|| {
-            self.queue_proofs();
-            self.next_now()
-        })
+        self.last_probe().or_else(|| self.settle())
+    }
+
+    /// Where tests keep their order, those that run again do so before a later one can change
+    /// their files.
+    fn must_settle_before_going_on(&self) -> bool {
+        let has_loose_ends = !self.unexamined.is_empty() || !self.unproven.is_empty();
+        self.queue.keeps_order()
+            && has_loose_ends
+            && self.is_idle()
+            && self.health.working().all(|device| self.health.is_ready(device))
+            && !self.queue.lanes().next().is_some_and(|lane| lane.is_in_question)
+            && !self.is_red()
+    }
+
+    /// On an idle machine. Replays come first, since they need what the proofs would let be cleaned up.
+    fn settle(&mut self) -> Option<Task> {
+        if let Some(&test) = self.unexamined.first() {
+            match self.flake(test) {
+                Some(flake) => return Some(Task::Examine(flake)),
+                None => self.mark_as_examined(test),
+            }
+            return self.settle();
+        }
+        self.queue_proofs();
+        self.next_now()
     }
 
     /// Takes back the tests of a batch, once all its events have been learnt.
@@ -142,19 +177,28 @@ impl<'a> Schedule<'a> {
         self.forecast.finish(batch.process);
         let died_on = if unclear.died { batch.devices.first().copied() } else { None };
         for &test in &unclear.for_smaller_batches {
-            self.hints[test] =
-                Hint { most: unclear.for_smaller_batches.len().div_ceil(SPLIT), died_on };
+            self.hints[test].most = Some(unclear.for_smaller_batches.len().div_ceil(SPLIT));
+            self.hints[test].died_on = died_on;
         }
         for &test in &unclear.for_a_process_each {
-            self.hints[test].most = 1;
+            self.hints[test].most = Some(1);
         }
         let set_aside = [&unclear.for_smaller_batches[..], &unclear.for_a_process_each].concat();
         if !set_aside.is_empty() {
             self.set_aside.insert(batch.process, set_aside);
         }
-        for &test in &batch.tests {
-            self.review(test);
+        let has_failed = |&test: &TestId| {
+            self.facts.counted(test).last().is_some_and(|last| last.tried.outcome.is_failure())
+        };
+        let last_reported =
+            self.facts.processes.get(&batch.process).and_then(|own| own.tests.last());
+        if batch.mode == Mode::Shared && last_reported.is_some_and(has_failed) {
+            self.failed_batches.insert(batch.process, batch.tests.clone());
         }
+        for &test in &batch.tests {
+            self.set_state(test, Some(Owed::Waiting));
+        }
+        self.review_waiting(batch.tests.iter().copied());
     }
 
     /// A batch outside the queue, for looking into a result once the machine is idle. `None` if the
@@ -180,12 +224,15 @@ impl<'a> Schedule<'a> {
         let (process, resources) = (self.new_process(), Vec::new());
         Batch {
             process,
+            escort: self.escort_of(&tests),
+            only_cases: Vec::new(),
             tests,
             mode,
             worker: 0,
             devices,
             resources,
             confirms_a_hang: false,
+            is_a_retry: false,
             startup,
         }
     }
@@ -209,8 +256,9 @@ impl<'a> Schedule<'a> {
 
     /// How many tests are still owed something. One that waits for others is not, until they pass.
     pub fn unsettled(&self) -> usize {
-        let waiting =
-            |state: &&Option<Owed>| matches!(state, None | Some(Owed::Attempt(_) | Owed::Withheld));
+        let waiting = |state: &&Option<Owed>| {
+            matches!(state, None | Some(Owed::Attempt(_) | Owed::Examination | Owed::Withheld))
+        };
         self.states.iter().filter(waiting).count() + self.proofs_needed().len()
     }
 
@@ -253,18 +301,6 @@ impl<'a> Schedule<'a> {
     pub fn failures(&self) -> usize {
         let is_in_question = self.health.working().any(|device| !self.health.is_ready(device));
         if is_in_question { 0 } else { self.failures }
-    }
-
-    pub fn flakes(&self) -> Vec<Flake> {
-        let mut flakes = Vec::new();
-        for test in (0..self.states.len()).filter(|&test| self.status(test) == Some(Status::Flaky))
-        {
-            let Some(process) = self.facts.unexplained_failure(test) else { continue };
-            let mut before = BTreeSet::from_iter(self.facts.passes_in(process));
-            before.extend(self.set_aside.get(&process).into_iter().flatten());
-            flakes.push(Flake { test, before: before.range(..test).copied().collect() });
-        }
-        flakes
     }
 
     pub fn bad_exits(&self) -> Vec<BadExits> {
@@ -323,13 +359,27 @@ impl<'a> Schedule<'a> {
         Some(Task::Batch(Batch {
             process,
             mode: if tests.len() == 1 { Mode::Alone } else { Mode::Shared },
+            escort: self.escort_of(&tests),
+            only_cases: self.only_cases(tests[0], lane),
             tests,
             worker,
             devices,
             resources: self.allocator.resources_of(worker),
             confirms_a_hang: lane.confirms_a_hang,
+            is_a_retry: lane.is_a_retry,
             startup: self.forecast.startup(lane.pool),
         }))
+    }
+
+    /// Of a test that runs again for its inner skips, those cases.
+    fn only_cases(&self, test: TestId, lane: Lane) -> Vec<String> {
+        let facts = &self.facts.tests[test];
+        let is_for_the_skips = lane.demand.devices == Devices::Working
+            && self.limits.repeats.is_none()
+            && self.limits.passes_needed == 1
+            && facts.undone_up_to == 0
+            && self.facts.counted(test).last().is_some_and(|last| last.tried.has_skipped_cases);
+        if is_for_the_skips { facts.inner_skips.clone() } else { Vec::new() }
     }
 
     fn sizing(&self, lane: Lane) -> Sizing<'_> {
@@ -337,6 +387,7 @@ impl<'a> Schedule<'a> {
         Sizing {
             lane,
             pool,
+            bundles: &self.bundles,
             pace: self.paces[lane.pool],
             places: self.allocator.places(lane, pool, &self.health),
             queue: &self.queue,
@@ -351,10 +402,10 @@ impl<'a> Schedule<'a> {
     }
 
     fn is_red(&self) -> bool {
-        let ended_badly = self.facts.processes.values().any(|process| {
+        let ended_badly = |process: &ProcessFacts| {
             process.ending == Some(Ending::Badly) && !process.doubts.device_was_sick
-        });
-        self.failures > 0 || ended_badly
+        };
+        self.failures > 0 || self.facts.processes.values().any(ended_badly)
     }
 
     fn proofs_needed(&self) -> Vec<(TestId, Lane)> {
@@ -374,22 +425,26 @@ impl<'a> Schedule<'a> {
             facts: &self.facts,
             health: &self.health,
             gates: &self.gates,
+            pool: &self.pools[self.facts.tests[test].test.pool],
             limits: self.limits,
             hint: self.hints[test],
         }
     }
 
-    fn review(&mut self, test: TestId) {
-        let owed = self.review_of(test).owed();
-        self.set_state(test, Some(owed));
-    }
-
     /// Of these tests, those that are not running.
     fn review_waiting(&mut self, tests: impl IntoIterator<Item = TestId>) {
+        let mut bundles = BTreeSet::new();
         for test in tests {
-            if self.states[test].is_some() {
-                self.review(test);
+            if self.states[test].is_none() {
+                continue;
             }
+            match self.facts.tests[test].test.bundle {
+                Some(bundle) => _ = bundles.insert(bundle),
+                None => self.set_state(test, Some(self.review_of(test).owed())),
+            }
+        }
+        for bundle in bundles {
+            self.review_bundle(bundle);
         }
     }
 
@@ -413,12 +468,14 @@ impl<'a> Schedule<'a> {
         match old {
             Some(Owed::Attempt(lane)) => self.queue.remove(lane, test),
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.remove(&test),
+            Some(Owed::Examination) => _ = self.unexamined.remove(&test),
             Some(Owed::Nothing(status)) => self.failures -= failures_in(status),
             Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
         }
         match state {
             Some(Owed::Attempt(lane)) => self.queue.insert(lane, test),
             Some(Owed::Proof(_) | Owed::SecondLook(_)) => _ = self.unproven.insert(test),
+            Some(Owed::Examination) => _ = self.unexamined.insert(test),
             Some(Owed::Nothing(status)) => self.failures += failures_in(status),
             Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
         }

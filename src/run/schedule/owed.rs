@@ -4,8 +4,8 @@
 use super::facts::{AttemptFacts, Facts};
 use super::gates::{Fate, Gates, Way};
 use super::health::Health;
-use super::lane::Lane;
-use super::task::{Demand, Devices, Limits, TestId};
+use super::lane::{Lane, Round};
+use super::task::{Demand, Devices, Isolation, Limits, Pool, TestId};
 use crate::journal::Ending;
 use crate::ledger::attempts::{Tried, decide, decide_strictly};
 use crate::model::{Cause, Outcome, Status};
@@ -18,6 +18,9 @@ pub enum Owed {
     /// The same, even in a red run: what looked like a pass may have been a skip, or have an error
     /// that only the wrapper knew of.
     SecondLook(Lane),
+    /// It failed in a shared process and passed alone. Whatever comes after it waits, so that the
+    /// failure can still be replayed.
+    Examination,
     Nothing(Status),
     /// It comes after tests that have not all ended.
     Waiting,
@@ -38,13 +41,14 @@ impl Owed {
     }
 }
 
-/// How to batch a test of which a process told nothing that can be used.
-#[derive(Clone, Copy)]
+/// What this session has learnt of a test, and the journal does not hold.
+#[derive(Clone, Copy, Default)]
 pub struct Hint {
-    /// The most tests that it should share a process with, itself included.
-    pub most: usize,
+    /// After a process that told nothing usable: the most tests to share one with, itself included.
+    pub most: Option<usize>,
     /// The device of that process, if it died.
     pub died_on: Option<usize>,
+    pub is_examined: bool,
 }
 
 /// All that is known of one test.
@@ -55,6 +59,7 @@ pub struct Review<'a> {
     pub facts: &'a Facts<'a>,
     pub health: &'a Health,
     pub gates: &'a Gates,
+    pub pool: &'a Pool,
     pub limits: Limits,
     pub hint: Hint,
 }
@@ -69,7 +74,12 @@ impl Review<'_> {
         let decided =
             if self.limits.repeats.is_some() { decide_strictly(&tried) } else { decide(&tried) };
         let status = decided.map_or(Status::NotRun, |decided| decided.status);
-        let Some(more) = self.more_work() else { return Owed::Nothing(status) };
+        let Some(more) = self.more_work() else {
+            let is_a_puzzle = status == Status::Flaky
+                && !self.hint.is_examined
+                && self.facts.unexplained_failure(self.test).is_some();
+            return if is_a_puzzle { Owed::Examination } else { Owed::Nothing(status) };
+        };
         if way == Way::Undecided {
             return Owed::Waiting;
         }
@@ -95,6 +105,7 @@ impl Review<'_> {
         match last.tried.outcome {
             Outcome::Passed => self.after_pass(last, lane),
             Outcome::Skipped => self.after_skip(last, lane),
+            Outcome::NotRun if self.had_too_few_gpus(last, lane) => Some(Owed::Attempt(lane)),
             Outcome::NotRun => None,
             Outcome::Failed | Outcome::Crashed | Outcome::TimedOut => {
                 self.after_failure(last, lane)
@@ -128,8 +139,8 @@ impl Review<'_> {
         let outcomes = || self.counted.iter().map(|attempt| attempt.tried.outcome);
         let mut demand = test.demand;
         // Not every test that needs several GPUs is marked, so one that skips is given them all.
-        let could_have_more = test.may_need_more && self.health.working().count() > 1;
-        if could_have_more && outcomes().any(|outcome| outcome == Outcome::Skipped) {
+        let could_have_more = test.may_need_more && self.health.usable(demand.barred).count() > 1;
+        if could_have_more && self.counted.iter().any(may_have_lacked_gpus) {
             demand.devices = Devices::Working;
         }
         // If it brings down another device, there must be nothing else to blame.
@@ -140,23 +151,41 @@ impl Review<'_> {
             demand = to_itself(demand);
         }
         let is_in_question = is_suspect || outcomes().any(Outcome::is_failure);
-        Lane {
+        let lane = Lane {
             demand,
-            most: if test.alone || is_in_question { 1 } else { self.hint.most },
+            most: if test.isolation == Isolation::None { usize::MAX } else { 1 },
+            joins_bundles: true,
             pool: test.pool,
+            round: Round::Usual,
             is_in_question,
             is_awaited: self.gates.is_awaited(self.test),
             confirms_a_hang: false,
+            is_a_retry: false,
             failed_on: self.hint.died_on,
             after_a_probe: is_suspect,
+        };
+        if test.isolation == Isolation::Alone || is_in_question {
+            return lane.at_most(1);
         }
+        self.hint.most.map_or(lane, |most| lane.at_most(most))
+    }
+
+    /// Whether it left something out with fewer GPUs than its `lane` would give it.
+    fn had_too_few_gpus(&self, last: &AttemptFacts, lane: Lane) -> bool {
+        let had = self.facts.processes[&last.process].devices.len();
+        may_have_lacked_gpus(last)
+            && lane.demand.devices == Devices::Working
+            && had < self.health.usable(lane.demand.barred).count()
     }
 
     fn after_pass(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
         let passes = self.counted.iter().filter(|attempt| attempt.tried.outcome == Outcome::Passed);
         let is_unvouched =
             last.tried.has_skipped_cases && self.health.was_left_unvouched(last.process);
-        if passes.count() < self.limits.passes_needed as usize || is_unvouched {
+        if passes.count() < self.limits.passes_needed as usize
+            || is_unvouched
+            || self.had_too_few_gpus(last, lane)
+        {
             return Some(Owed::Attempt(lane));
         }
         self.for_its_process(last, lane)
@@ -164,14 +193,15 @@ impl Review<'_> {
 
     fn after_skip(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
         let process = &self.facts.processes[&last.process];
-        let working = self.health.working().count();
-        let had_too_few =
-            lane.demand.devices == Devices::Working && process.devices.len() < working;
         if process.ending == Some(Ending::Badly) {
             // The tests of a failed set-up look skipped too. Alone, the two can be told apart.
-            Some(Owed::Attempt(Lane { most: 1, ..lane }))
-        } else if had_too_few || self.health.was_left_unvouched(last.process) {
+            Some(Owed::Attempt(lane.at_most(1)))
+        } else if self.had_too_few_gpus(last, lane) || self.health.was_left_unvouched(last.process)
+        {
             Some(Owed::Attempt(lane))
+        } else if last.skipped_after_a_run && self.pool.is_shared_by_us {
+            // The earlier test may be why it skipped.
+            Some(Owed::Attempt(Lane { round: Round::Skips, ..lane }))
         } else {
             self.for_its_process(last, lane)
         }
@@ -185,31 +215,33 @@ impl Review<'_> {
         let process = &self.facts.processes[&last.process];
         let may_have_skipped =
             process.may_have_lost_a_skip && last.is_brief && last.tried.outcome == Outcome::Passed;
+        let proof = Lane { round: Round::Proof, ..lane };
         match process.ending {
             Some(Ending::Well) => None,
             Some(Ending::Badly) if process.doubts.device_was_sick => Some(Owed::Attempt(lane)),
             // The run fails for that, whichever test is found to have caused it.
             Some(Ending::Badly) => None,
             // Others wait for its pass, and must not be followed by another run of it.
-            Some(Ending::Early) if lane.is_awaited => Some(Owed::Attempt(lane)),
+            Some(Ending::Early) if lane.is_awaited => Some(Owed::SecondLook(proof)),
             Some(Ending::Early)
                 if may_have_skipped || process.ended_before_its_wrapper_reported =>
             {
-                Some(Owed::SecondLook(lane))
+                Some(Owed::SecondLook(proof))
             }
-            Some(Ending::Early) => Some(Owed::Proof(lane)),
+            Some(Ending::Early) => Some(Owed::Proof(proof)),
             // First in the company that it would have had, where it may yet break another test.
             Some(Ending::Cancelled) | None if self.counted.len() == 1 => Some(Owed::Attempt(lane)),
             // Then in less, or a run that is always stopped after so long would never end.
             Some(Ending::Cancelled) | None => {
-                let most = lane.most.min(process.tests.len().div_ceil(2));
-                Some(Owed::Attempt(Lane { most, ..lane }))
+                Some(Owed::Attempt(lane.at_most(process.tests.len().div_ceil(2))))
             }
         }
     }
 
     fn after_failure(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
-        let mut again = Lane { failed_on: self.only_device_of(last), ..lane };
+        // A pass alone is a second chance only if its own runner would run it alone, or it failed so.
+        let is_a_retry = self.limits.retries > 0 && (last.alone || self.pool.is_shared_by_us);
+        let mut again = Lane { failed_on: self.only_device_of(last), is_a_retry, ..lane };
         if may_be_a_neighbours_doing(last) {
             again.demand = to_itself(lane.demand);
             return Some(Owed::Attempt(again));
@@ -234,6 +266,12 @@ impl Review<'_> {
         let [id] = &*self.facts.processes[&attempt.process].devices else { return None };
         self.health.working().find(|&device| self.health.id(device) == Some(id))
     }
+}
+
+/// It skipped, wholly or in part, or its binary no longer had it.
+fn may_have_lacked_gpus(attempt: &AttemptFacts) -> bool {
+    let Tried { outcome, cause, has_skipped_cases, .. } = attempt.tried;
+    outcome == Outcome::Skipped || has_skipped_cases || cause == Some(Cause::PassedOver)
 }
 
 /// A hang or fault takes every process on its GPU with it.

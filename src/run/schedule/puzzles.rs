@@ -1,17 +1,13 @@
-//! What is worth looking into once every test has its result.
+//! What is worth looking into about the tests' results: flakes, and processes that ended badly.
 
 use std::collections::BTreeMap;
 
+use super::Schedule;
 use super::facts::Facts;
-use super::task::TestId;
+use super::task::{Flake, TestId};
 use crate::journal::Ending;
-use crate::model::Cause;
-
-/// A test that failed after others in a shared process, and passed alone.
-pub struct Flake {
-    pub test: TestId,
-    pub before: Vec<TestId>,
-}
+use crate::ledger::attempts::pardon;
+use crate::model::{Cause, Pardon, Status};
 
 /// How one pool's processes ended, where some did so badly.
 #[derive(Default)]
@@ -21,6 +17,49 @@ pub struct BadExits {
     /// The tests whose own process did.
     pub alone: Vec<TestId>,
     pub some_ended_well: bool,
+}
+
+impl Schedule<'_> {
+    /// Those whose cause has not been found.
+    pub fn flakes(&self) -> Vec<Flake> {
+        let flaky = (0..self.states.len()).filter(|&test| self.status(test) == Some(Status::Flaky));
+        flaky.filter_map(|test| self.flake(test)).collect()
+    }
+
+    pub(super) fn flake(&self, test: TestId) -> Option<Flake> {
+        let process = self.facts.unexplained_failure(test)?;
+        // Of an earlier session's batch, only the tests with results are known.
+        let batch =
+            self.failed_batches.get(&process).unwrap_or(&self.facts.processes[&process].tests);
+        let others = batch.iter().copied().filter(|&other| other != test);
+        let (before, after) = others.partition(|&other| other < test);
+        Some(Flake { test, process, before, after })
+    }
+
+    /// The replay that could yet pardon a flake, and the tests to run in it.
+    pub fn next_replay(&self, flake: &Flake) -> Option<(Pardon, Vec<TestId>)> {
+        let facts = &self.facts.tests[flake.test];
+        let tried = Vec::from_iter(self.facts.counted(flake.test).iter().map(|past| past.tried));
+        if !facts.test.needs_a_pardon || facts.is_explained || pardon(&tried).is_some() {
+            return None;
+        }
+        let made = self.facts.replays(flake.test, flake.process).count();
+        let mut tests = [&flake.before[..], &[flake.test]].concat();
+        if self.pools[facts.test.pool].is_shared_by_us {
+            return (made == 0 && tests.len() > 1).then_some((Pardon::Sharing, tests));
+        }
+        // The later tests lost their company when the process was stopped, so they take part too.
+        let may_take_part = |&&test: &&TestId| {
+            !self.status(test).is_some_and(Status::is_failure) && !self.has_been_followed(test)
+        };
+        tests.extend(flake.after.iter().filter(may_take_part));
+        (made < self.limits.retries as usize).then_some((Pardon::Retry, tests))
+    }
+
+    pub fn mark_as_examined(&mut self, test: TestId) {
+        self.hints[test].is_examined = true;
+        self.review_waiting([test]);
+    }
 }
 
 impl Facts<'_> {

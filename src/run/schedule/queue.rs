@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::forecast::Work;
 use super::lane::{Lane, Turn};
-use super::task::{Test, TestId};
+use super::task::{Isolation, Test, TestId};
 
 /// 2⁶⁴ divided by the golden ratio. Any range of its multiples is spread evenly over the tests,
 /// and unlike a stride it falls in step with no pattern of parameters.
@@ -39,15 +39,16 @@ struct Waiting {
 }
 
 impl Queue {
-    /// Empty. Tests that run one at a time keep their own order, since no other could be faster.
-    pub fn new(tests: &[Test], run_side_by_side: bool) -> Self {
-        let queued = |(test, known): (TestId, &Test)| Queued { test, usual: known.usual };
-        let mut by_rank: Vec<Queued> = tests.iter().enumerate().map(queued).collect();
+    /// Empty. Tests that run one at a time keep their own runners' `order`.
+    pub fn new(tests: &[Test], order: &[TestId], run_side_by_side: bool) -> Self {
+        let queued = |&test: &TestId| Queued { test, usual: tests[test].usual };
+        let mut by_rank: Vec<Queued> = order.iter().map(queued).collect();
         if run_side_by_side {
             by_rank.sort_by_cached_key(|&Queued { test, usual }| {
                 // A test that history does not know may be the longest. Neighbours tend to be
                 // alike, so a batch must not be a run of them.
-                let place = if tests[test].alone { 0 } else { SCATTER.wrapping_mul(test as u64) };
+                let shares = tests[test].isolation == Isolation::None;
+                let place = if shares { SCATTER.wrapping_mul(test as u64) } else { 0 };
                 (Reverse(usual.unwrap_or(Duration::MAX)), tests[test].pool, place)
             });
         }
@@ -72,6 +73,19 @@ impl Queue {
     /// Longest first.
     pub fn tests(&self, lane: Lane) -> impl Iterator<Item = Queued> {
         self.lanes[&lane].ranks.iter().map(|&rank| self.by_rank[rank])
+    }
+
+    pub fn has(&self, lane: Lane, test: TestId) -> bool {
+        self.lanes[&lane].ranks.contains(&self.ranks[test])
+    }
+
+    pub fn keeps_order(&self) -> bool {
+        !self.run_side_by_side
+    }
+
+    /// The tests that start after one and before another.
+    pub fn between(&self, earlier: TestId, later: TestId) -> impl Iterator<Item = TestId> {
+        self.by_rank[self.ranks[earlier] + 1..self.ranks[later]].iter().map(|queued| queued.test)
     }
 
     pub fn work_of(&self, lane: Lane) -> Work {
@@ -115,9 +129,12 @@ impl Queue {
     }
 
     fn move_in_order(&mut self, lane: Lane, from: Option<Rank>, to: Option<Rank>) {
-        let turn = match lane.turn() {
-            Turn::HoldsOthersUp if !self.run_side_by_side => Turn::Usual,
-            turn => turn,
+        let turn = if self.run_side_by_side {
+            lane.turn()
+        } else if lane.is_in_question {
+            Turn::InQuestion
+        } else {
+            Turn::Usual
         };
         if let Some(rank) = from {
             self.order.remove(&(turn, rank, lane));

@@ -1,11 +1,13 @@
 //! Which of a lane's tests go into its next process.
 
+use std::collections::HashSet;
+
 use super::facts::Facts;
 use super::forecast::{Company, Forecast, Portion, Work};
 use super::lane::Lane;
 use super::pace::Pace;
 use super::queue::{Queue, Queued};
-use super::task::{Pool, TestId};
+use super::task::{Bundle, Pool, TestId};
 
 /// So that a share of exactly ten tests holds ten, whatever rounding has done.
 const SLACK: f64 = 1.000_001;
@@ -13,6 +15,7 @@ const SLACK: f64 = 1.000_001;
 pub struct Sizing<'a> {
     pub lane: Lane,
     pub pool: &'a Pool,
+    pub bundles: &'a [Bundle],
     pub pace: Pace,
     /// How many of the lane's batches can run at a time.
     pub places: usize,
@@ -28,8 +31,19 @@ impl Sizing<'_> {
         let portion = if most == 1 { Portion::Part(0.0) } else { self.portion() };
         let (Portion::Whole(seconds) | Portion::Part(seconds)) = portion;
         let mut seconds_left = seconds * SLACK;
-        let (mut tests, mut work, mut bytes) = (Vec::new(), Work::default(), 0);
+        let mut tests: Vec<TestId> = Vec::new();
+        let mut work = Work::default();
+        let mut bytes = 0;
+        let mut picks = 0;
+        let mut taken_bundles = HashSet::new();
         for Queued { test, usual } in self.queue.tests(self.lane) {
+            let bundle = self.facts.tests[test].test.bundle;
+            if bundle.is_some_and(|bundle| taken_bundles.contains(&bundle)) {
+                continue;
+            }
+            if tests.last().is_some_and(|&last| !self.may_follow(last, test)) {
+                break;
+            }
             let seconds = self.forecast.seconds(usual);
             if seconds > seconds_left && !tests.is_empty() {
                 match portion {
@@ -44,12 +58,36 @@ impl Sizing<'_> {
             seconds_left -= seconds;
             work.add(usual);
             tests.push(test);
-            if tests.len() == most {
+            if let Some(bundle) = bundle
+                && self.lane.joins_bundles
+            {
+                taken_bundles.insert(bundle);
+                for &mate in &self.bundles[bundle].tests {
+                    if mate != test && self.queue.has(self.lane, mate) {
+                        let usual = self.facts.tests[mate].test.usual;
+                        seconds_left -= self.forecast.seconds(usual);
+                        work.add(usual);
+                        tests.push(mate);
+                    }
+                }
+            }
+            picks += 1;
+            if picks == most {
                 break;
             }
         }
         tests.sort_unstable();
         (tests, work)
+    }
+
+    /// Our sharing must not change the order of tests that run one at a time. A process runs its
+    /// tests in the binary's order, and no other test can come between them.
+    fn may_follow(&self, earlier: TestId, later: TestId) -> bool {
+        if !self.queue.keeps_order() || !self.pool.is_shared_by_us {
+            return true;
+        }
+        let mut between = self.queue.between(earlier, later);
+        earlier < later && between.all(|test| self.facts.tests[test].was_attempted())
     }
 
     fn portion(&self) -> Portion {

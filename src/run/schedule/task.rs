@@ -4,14 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::framework::Mode;
-use crate::model::{Resource, TestKey, Want};
+use crate::model::{Kinds, Resource, TestKey, Want};
 
 pub type TestId = usize;
 
 /// All that a shard has to run.
 pub struct Agenda<'a> {
     pub tests: Vec<Test<'a>>,
+    /// All of them, as their own runners would run them one at a time.
+    pub order: Vec<TestId>,
     pub pools: Vec<Pool>,
+    pub bundles: Vec<Bundle>,
     /// Each distinct set of locks that a test needs, by the locks' numbers. The first is empty.
     pub lock_sets: Vec<Vec<usize>>,
     /// Each distinct set of resources that a test needs.
@@ -32,11 +35,33 @@ pub struct Test<'a> {
     pub demand: Demand,
     /// Nothing says how many GPUs it needs, so a skip may mean that it needs more.
     pub may_need_more: bool,
-    pub alone: bool,
+    pub isolation: Isolation,
+    /// A position in the agenda's `bundles`.
+    pub bundle: Option<usize>,
     /// Its failure may leave the run green.
     pub may_be_excused: bool,
+    /// If it is flaky, the run is green only with a pardon.
+    pub needs_a_pardon: bool,
     /// How long history says that it takes.
     pub usual: Option<Duration>,
+}
+
+/// With whom a test may share a process.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Isolation {
+    #[default]
+    None,
+    /// Only with the rest of its bundle.
+    Bundle,
+    Alone,
+}
+
+/// Tests that must run in one process.
+#[derive(Clone, Debug)]
+pub struct Bundle {
+    /// Ascending, and all of one pool.
+    pub tests: Vec<TestId>,
+    pub is_for_completeness: bool,
 }
 
 /// Tests that may share a process: those of one binary with the same arguments.
@@ -44,6 +69,8 @@ pub struct Test<'a> {
 pub struct Pool {
     /// How many bytes of names one process can be given.
     pub room_for_names: usize,
+    /// Its own runner gives each of its tests a process.
+    pub is_shared_by_us: bool,
     /// The most tests in its first process.
     pub first_batch: usize,
     /// The devices that its suite asks for, in place of any that the schedule would choose.
@@ -56,6 +83,7 @@ pub struct Pool {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Demand {
     pub devices: Devices,
+    pub barred: Kinds,
     /// A position in the agenda's `lock_sets`.
     pub lock_set: usize,
     /// A position in the agenda's `requests`.
@@ -132,6 +160,8 @@ pub struct Limits {
 pub enum Task {
     Batch(Batch),
     Probe(Probe),
+    /// Given only while nothing else runs.
+    Examine(Flake),
 }
 
 /// The tests given to one process.
@@ -140,6 +170,10 @@ pub struct Batch {
     pub process: u32,
     /// Ascending, and all of one pool.
     pub tests: Vec<TestId>,
+    /// The rest of their bundles, which run too and have their results already.
+    pub escort: Vec<TestId>,
+    /// If any, the only cases to run inside its one test.
+    pub only_cases: Vec<String>,
     pub mode: Mode,
     pub worker: usize,
     /// A machine without GPUs counts as having the one device 0.
@@ -148,6 +182,8 @@ pub struct Batch {
     pub resources: Vec<usize>,
     /// It is only to show whether a test that hung in company hangs alone too.
     pub confirms_a_hang: bool,
+    /// It is a second chance that `--retries` asked for.
+    pub is_a_retry: bool,
     /// How long its process is expected to take to reach a test.
     pub startup: Duration,
 }
@@ -157,6 +193,17 @@ pub struct Probe {
     pub device: usize,
     /// Those that it will vouch for, having begun after they ended.
     pub processes: Vec<u32>,
+}
+
+/// A test that failed in a shared process, and passed alone.
+#[derive(Debug)]
+pub struct Flake {
+    pub test: TestId,
+    /// That of its failure.
+    pub process: u32,
+    /// The other tests that the process was given.
+    pub before: Vec<TestId>,
+    pub after: Vec<TestId>,
 }
 
 /// The tests of a batch about which it told nothing that can be used, and which would fare no

@@ -5,7 +5,7 @@ mod alone;
 mod death;
 mod shared;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 pub use self::death::Death;
@@ -22,6 +22,8 @@ const DISTINCT: Duration = Duration::from_millis(10);
 
 pub struct Watch<'a> {
     wanted: HashMap<&'a str, TestId>,
+    /// The tests that run only for the wanted ones' sake.
+    escort: HashSet<&'a str>,
     mode: Mode,
     spawned: Instant,
     /// When a test last started or ended. The time limit counts from here.
@@ -61,10 +63,11 @@ struct FailureOutside {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(wanted: HashMap<&'a str, TestId>, mode: Mode) -> Self {
+    pub fn new(wanted: HashMap<&'a str, TestId>, escort: HashSet<&'a str>, mode: Mode) -> Self {
         let now = Instant::now();
         Self {
             wanted,
+            escort,
             mode,
             spawned: now,
             progressed: now,
@@ -104,6 +107,10 @@ impl<'a> Watch<'a> {
             Mode::Alone => self.wanted.values().next().copied(),
             Mode::Shared => self.current.as_ref().map(|current| current.test),
         }
+    }
+
+    pub fn is_judged_by_status(&self) -> bool {
+        self.closed == Some(GoodExit::AnyStatus)
     }
 
     pub fn has_started_a_test(&self) -> bool {
@@ -169,18 +176,31 @@ impl<'a> Watch<'a> {
                 let current = self.current.take();
                 self.end(current, ended);
             }
+            Event::Reported(name, ended) if self.escort.contains(&*name) => {
+                self.end_in_the_escort(&name, ended);
+            }
             Event::Reported(name, ended) => {
                 let test = self.wanted.get(&*name).copied();
                 let started = self.current.take_if(|current| Some(current.test) == test);
                 self.end(started.or(test.map(|test| Observed::new(test, ended.outcome))), ended);
             }
-            Event::FailedOutside(detail) => {
-                self.outside.get_or_insert(FailureOutside {
-                    detail,
-                    is_set_up: self.ended.is_empty(),
-                    is_told: false,
-                });
-            }
+            Event::FailedOutside(detail) => self.fail_outside(detail),
+        }
+    }
+
+    fn fail_outside(&mut self, detail: Detail) {
+        let is_set_up = self.ended.is_empty();
+        self.outside.get_or_insert(FailureOutside { detail, is_set_up, is_told: false });
+    }
+
+    /// The escort is the wanted tests' set-up and tear-down, and fails as those do.
+    fn end_in_the_escort(&mut self, name: &str, Ended { outcome, mut detail, .. }: Ended) {
+        self.progressed = Instant::now();
+        self.some_test_passed |= outcome == Outcome::Passed;
+        if outcome.is_failure() {
+            detail
+                .lead_with(&format!("{name}, which had to run again in the same process, failed"));
+            self.fail_outside(detail);
         }
     }
 
@@ -207,12 +227,13 @@ impl<'a> Watch<'a> {
 
     /// `started` is `None` for a test that was not wanted.
     fn end(&mut self, started: Option<Observed>, Ended { outcome, seconds, detail }: Ended) {
+        let follows_a_run = self.some_test_failed || self.some_test_passed;
         self.some_test_failed |= outcome.is_failure();
         self.some_test_passed |= outcome == Outcome::Passed;
         let Some(started) = started else { return };
         let measured = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let duration = measured.unwrap_or(started.began.elapsed());
-        let observed = Observed { outcome, duration, detail, ..started };
+        let observed = Observed { outcome, duration, detail, follows_a_run, ..started };
         self.note_progress();
         self.last_ended = Some(observed.test);
         // Ranks, a forked child and a profiler's second pass repeat tests. Only worse is news then.
@@ -275,7 +296,8 @@ mod tests {
     /// How a process ends that runs tests with these outcomes, and exits with `status`.
     fn ending(outcomes: &[Outcome], good_exit: GoodExit, status: i32) -> Ending {
         let names = ["a", "b"];
-        let mut watch = Watch::new(names.into_iter().zip(0..).collect(), Mode::Shared);
+        let mut watch =
+            Watch::new(names.into_iter().zip(0..).collect(), HashSet::new(), Mode::Shared);
         for (name, &outcome) in names.into_iter().zip(outcomes) {
             watch.take(Event::Started(name.to_owned()));
             watch.take(Event::Ended(Ended { outcome, seconds: None, detail: Detail::default() }));

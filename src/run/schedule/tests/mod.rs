@@ -60,6 +60,7 @@ proptest! {
         spare_workers in 0..3usize,
         retries in 0..3u32,
         has_history: bool,
+is_shared_by_us: bool,
         seed: u64,
         cut: Index,
     ) {
@@ -67,6 +68,7 @@ proptest! {
         world.limits.spare_workers = spare_workers;
         world.limits.retries = retries;
         world.has_history = has_history;
+world.is_shared_by_us = is_shared_by_us;
         let mut whole = world.begin(Vec::new());
         whole.run(seed);
         whole.check_the_end();

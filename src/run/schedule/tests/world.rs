@@ -7,8 +7,8 @@ use crate::journal::{Attempt, Ending, Event, Header, ProcessEnd};
 use crate::model::{Cause, Detail, Device, JobId, Outcome, Shard, Status, TestKey};
 use crate::run::schedule::owed::Owed;
 use crate::run::schedule::{
-    Agenda, Batch, Demand, Devices, Gate, GateKind, Health, Limits, Pool, Probe, Schedule, Task,
-    Test, TestId, Unclear,
+    Agenda, Batch, Demand, Devices, Gate, GateKind, Health, Isolation, Limits, Pool, Probe,
+    Schedule, Task, Test, TestId, Unclear,
 };
 
 /// Each subset of three locks, so that a set's position has a bit for each lock in it.
@@ -45,6 +45,7 @@ pub struct World {
     devices: Vec<Device>,
     pub limits: Limits,
     pub has_history: bool,
+    pub is_shared_by_us: bool,
 }
 
 /// One run of a shard, or its resumption.
@@ -65,6 +66,7 @@ impl World {
             name: String::new(),
             arch: None,
             compute_units: None,
+            is_a_slice: false,
         };
         Self {
             names: (0..specs.len()).map(|test| test.to_string()).collect(),
@@ -78,6 +80,7 @@ impl World {
                 repeats: None,
             },
             has_history: false,
+            is_shared_by_us: false,
         }
     }
 
@@ -95,7 +98,9 @@ impl World {
                 pool: 0,
                 demand,
                 may_need_more,
-                alone,
+                isolation: if alone { Isolation::Alone } else { Isolation::None },
+                bundle: None,
+                needs_a_pardon: false,
                 may_be_excused: false,
                 usual,
             });
@@ -108,12 +113,15 @@ impl World {
         let startup = Duration::from_secs_f64(if self.has_history { STARTUP_S } else { 0.0 });
         let pool = Pool {
             room_for_names: usize::MAX,
+            is_shared_by_us: self.is_shared_by_us,
             first_batch: usize::MAX,
             own_devices: None,
             startup,
         };
         let locks_of = |set: usize| (0..3).filter(|lock| set >> lock & 1 == 1).collect();
         Agenda {
+            order: (0..tests.len()).collect(),
+            bundles: Vec::new(),
             tests,
             pools: vec![pool],
             lock_sets: (0..LOCK_SETS).map(locks_of).collect(),
@@ -132,7 +140,8 @@ impl World {
             batches: Vec::new(),
         };
         let job = JobId { runner: String::new(), name: None, shard: Shard { index: 1, count: 1 } };
-        let header = Header { format: 2, plan: String::new(), job, attempt: 1, time: 0 };
+        let header =
+            Header { format: 2, plan: String::new(), job, attempt: 1, time: 0, flags: Vec::new() };
         for event in earlier.into_iter().chain([Event::Started(header)]) {
             session.record(event);
         }
@@ -195,7 +204,7 @@ impl Session<'_> {
                                 .map(|&test| self.world.specs[test].seconds)
                                 .sum::<f64>()
                     }
-                    Task::Probe(_) => now,
+                    Task::Probe(_) | Task::Examine(_) => now,
                 });
             }
             let Some(first) = (0..ends.len()).min_by(|&a, &b| ends[a].total_cmp(&ends[b])) else {
@@ -208,6 +217,11 @@ impl Session<'_> {
 
     fn start_all(&mut self, now_s: f64) {
         while let Some(task) = self.schedule.next(Duration::from_secs_f64(now_s)) {
+            if let Task::Examine(flake) = &task {
+                assert!(self.running.is_empty());
+                self.schedule.mark_as_examined(flake.test);
+                continue;
+            }
             if let Task::Batch(batch) = &task {
                 self.check_needs_of(batch);
                 self.check_room_for(batch);
@@ -221,6 +235,7 @@ impl Session<'_> {
         match self.running.remove(position) {
             Task::Batch(batch) => self.execute(&batch),
             Task::Probe(probe) => self.probe(probe),
+            Task::Examine(_) => unreachable!("it is done as it starts"),
         }
     }
 
@@ -343,6 +358,8 @@ impl Session<'_> {
             devices: batch.devices.iter().map(usize::to_string).collect(),
             alone: batch.mode == Mode::Alone,
             crowded: self.schedule.is_crowded(batch),
+            retry: batch.is_a_retry,
+            skipped_after_a_run: outcome == Outcome::Skipped && test != batch.tests[0],
             detail: is_at_exit
                 .then(|| Detail { cause: Some(Cause::Exit), ..Detail::default() }.into()),
             profile: None,

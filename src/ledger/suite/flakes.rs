@@ -1,0 +1,98 @@
+//! Which flakes fail the run.
+
+use indexmap::IndexMap;
+
+use super::SuiteEvidence;
+use crate::ledger::account::Account;
+use crate::ledger::precedent::Precedent;
+use crate::ledger::problem::{Problem, ProblemKind};
+use crate::ledger::row::Row;
+use crate::model::{Cause, FlakyPolicy, Status, counted, some_of};
+
+const MOST_NAMED: usize = 3;
+
+fn fails_the_run(flake: &Row, policy: Option<FlakyPolicy>) -> bool {
+    match policy {
+        None => flake.pardon.is_none(),
+        Some(FlakyPolicy::Warn) => false,
+        Some(FlakyPolicy::FailNew) => flake.precedent.as_deref().is_some_and(Precedent::is_new),
+        Some(FlakyPolicy::Fail) => true,
+    }
+}
+
+/// What is wrong, and what would accept it.
+fn complaint(flakes: &[&Row], policy: Option<FlakyPolicy>) -> String {
+    let tests = counted(flakes.len(), "flaky test");
+    match policy {
+        Some(FlakyPolicy::FailNew) => {
+            let tests = counted(flakes.len(), "newly flaky test");
+            format!("{tests}, and `flaky: fail-new` is set; `quarantine` would accept that")
+        }
+        Some(_) => format!("{tests}, and `flaky: fail` is set; `quarantine` would accept that"),
+        None => {
+            let names = some_of(&Vec::from_iter(flakes.iter().map(|row| row.title())), MOST_NAMED);
+            // A retry is made in the same company, and would fail again.
+            let is_certain = flakes.iter().all(|row| row.cause == Some(Cause::Order));
+            let remedy = if is_certain { "`isolate`" } else { "--retries" };
+            format!(
+                "{tests} that wavegate's sharing does not explain: {names}; \
+                 to accept that, use {remedy}, `quarantine` or `flaky: warn`"
+            )
+        }
+    }
+}
+
+impl SuiteEvidence<'_> {
+    pub(super) fn flaky_tests(&self, policy: Option<FlakyPolicy>, rows: &mut [Row]) -> Account {
+        let is_a_flake = |row: &Row| row.status == Status::Flaky && row.excused.is_none();
+        for flake in rows.iter_mut().filter(|row| is_a_flake(row)) {
+            flake.is_a_failing_flake = fails_the_run(flake, policy);
+        }
+
+        let mut account = Account::default();
+        let failing = Vec::from_iter(rows.iter().filter(|row| row.is_a_failing_flake));
+        if !failing.is_empty() {
+            account.problems.push(self.problem(ProblemKind::Flaky, &complaint(&failing, policy)));
+        }
+        let history = self.context.history.suite(&self.context.runner().name, self.name());
+        if policy == Some(FlakyPolicy::FailNew) && history.is_none() && rows.iter().any(is_a_flake)
+        {
+            account.notes.push(format!(
+                "{}: `flaky: fail-new` only warns, as there is no history to tell new flakes from old",
+                self.context.label(self.name())
+            ));
+        }
+        account
+    }
+
+    /// Those that died without a word, and whose tests then all did well in smaller batches.
+    pub(super) fn flaky_binaries(&self, policy: Option<FlakyPolicy>, rows: &[Row]) -> Account {
+        let deaths = self.shards.iter().flat_map(|shard| &shard.counted.unreported);
+        let mut deaths: IndexMap<&str, &str> = deaths
+            .filter(|death| death.suite == self.name())
+            .map(|death| (&*death.binary, &*death.how))
+            .collect();
+        let went_wrong = |row: &&Row| row.status.is_failure() || row.status == Status::NotRun;
+        for row in rows.iter().filter(went_wrong).filter(|row| row.excused.is_none()) {
+            deaths.swap_remove(row.binary.as_deref().unwrap_or_default());
+        }
+
+        let mut account = Account::default();
+        for (binary, how) in deaths {
+            let message = format!(
+                "{binary} is flaky: it {how} with no one test to blame, and did not in smaller batches"
+            );
+            if policy == Some(FlakyPolicy::Warn) {
+                account.notes.push(format!("{}: {message}", self.context.label(self.name())));
+                continue;
+            }
+            let message = format!("{message}; `flaky: warn` would accept that");
+            account.problems.push(Problem {
+                suite: Some(self.name().to_owned()),
+                binary: Some(binary.to_owned()),
+                ..self.problem(ProblemKind::Flaky, &message)
+            });
+        }
+        account
+    }
+}
