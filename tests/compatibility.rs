@@ -64,11 +64,12 @@ fn a_history_of_format_1_opens_whole_and_takes_more() {
 }
 
 #[test]
-fn results_that_do_not_name_their_build_are_not_resumed_and_stay_whole() {
-    let project = stored(1);
-    let before = project.read("results/cpu_linux-1of1/events.jsonl");
-    project.run("run --plan plan.json --out results --resume").exits(2).warns("drop --resume");
-    assert_eq!(project.read("results/cpu_linux-1of1/events.jsonl"), before);
+fn resuming_results_that_do_not_name_their_build_keeps_no_pass() {
+    let project = stored(1).traced();
+    project.fixture("catch2", "faults", &["poison", "victim", "skip", "fail", "atexit", "off"]);
+    let outcome = project.run("run --plan plan.json --out results --resume --format json").exits(1);
+    assert_eq!(outcome.test("poison")["status"], "passed");
+    assert_ne!(project.devices_of("poison").len(), 0);
 }
 
 #[test]

@@ -85,10 +85,9 @@ impl Folder {
             ));
         }
         let folder = self.path.display();
+        // It does not say what its passes were built from.
         if header.format < now.format {
-            let message =
-                format!("{folder} is of an older wavegate, which did not record the build");
-            return Err(Error::input(message).help("drop --resume"));
+            return Ok(Events::default());
         }
         if header.flags != now.flags {
             let help = match &header.flags[..] {
