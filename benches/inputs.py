@@ -63,19 +63,26 @@ def results(folder: Path, durations: Mapping[str, float], shards: int) -> None:
     where = {"suite": "bench", "binary": "tests"}
     listed = json.dumps({"listed": {**where, "tests": [{"name": name} for name in durations]}})
     attempts: list[list[str]] = [[] for _ in range(shards)]
+    homes: list[int] = []
     for name, seconds in durations.items():
         attempt = {**where, "name": name, "outcome": "passed", "duration_s": seconds}
         attempt |= {"at_s": 0, "process": 1, "worker": 0, "alone": False, "devices": ["0"]}
         shard = int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) % shards
+        homes.append(shard)
         for each in failed(attempt) if ".fail" in name else [attempt]:
             attempts[shard].append(json.dumps({"attempt": each}))
+    runs = {"kind": "case", "disposition": {"runs": {}}}
+    resolutions = [{"shards": [index + 1], **runs} for index in range(shards)]
+    resolved = json.dumps({"resolved": {**where, "resolutions": resolutions, "nodes": [homes]}})
     for index, own in enumerate(attempts, 1):
-        header = {"format": 1, "plan": plan["id"], "runner": "cpu_linux", "attempt": 1, "time": 1}
+        header = {"format": 3, "plan": plan["id"], "runner": "cpu_linux", "attempt": 1, "time": 1}
         lines = [
             json.dumps({"started": {**header, "shard": f"{index}/{shards}"}}),
             listed,
-            json.dumps({"scheduled": {"tests": len(own), "workers": 1}}),
+            resolved,
+            json.dumps({"scheduled": {"tests": homes.count(index - 1), "workers": 1}}),
             *own,
+            json.dumps({"ended": {"process": 1, "ending": "well"}}),
             json.dumps({"finished": {"stopped": None}}),
         ]
         shard_folder = folder / "wavegate-results" / str(index)

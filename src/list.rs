@@ -1,13 +1,13 @@
 //! The tests that a run of one runner would start, and whether that is fewer than it seems.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use crate::inventory::{self, Holdings};
-use crate::model::{Cards, Role, title};
-use crate::plan::{self, Gap, JobPlan, Plan, Roster, SuiteListings};
-use crate::select::Decision;
+use crate::model::{Cards, Disposition, Listing, Node, NodeList, Role, title};
+use crate::plan::{self, Gap, JobPlan, Plan};
+use crate::resolve::{self, Roster, SuiteList};
 
 #[derive(Default)]
 pub struct List {
@@ -53,15 +53,13 @@ impl List {
 
         let holdings =
             inventory::look(plan, jobs.iter().copied(), |suite| suite.rules.discover).await;
-        let mut rosters = Vec::new();
+        let mut resolved = Vec::new();
         for Holdings { job, suite, listings } in &holdings {
-            rosters.push(Roster::new(plan, job, suite, listings.as_deref().unwrap_or_default()));
-        }
-        let mut listed = Vec::new();
-        for (Holdings { suite, listings, .. }, roster) in holdings.into_iter().zip(&rosters) {
             match listings {
                 Ok(listings) => {
-                    listed.push(SuiteListings { roster, cards: Cards::UNKNOWN, listings })
+                    let roster = Roster::new(plan, job, suite, listings);
+                    let lists = node_lists(&roster, listings, only.unwrap_or(1));
+                    resolved.push((roster, lists));
                 }
                 Err(why) => {
                     let name = &suite.name;
@@ -72,35 +70,46 @@ impl List {
                 }
             }
         }
+        let mut listed = Vec::new();
+        for (Roster { runner, suite, entries, .. }, lists) in &resolved {
+            let binaries = lists.iter().collect();
+            listed.push(SuiteList { runner, suite, entries, cards: Cards::UNKNOWN, binaries });
+        }
         for suite in &listed {
             list.tests.extend(discovered(suite, is_wanted));
-            list.gaps.extend(plan::gap_in_suite(plan, suite));
+            list.gaps.extend(resolve::gap_in_suite(plan, suite));
         }
         if list.gaps.is_empty() && list.unasked.is_empty() {
-            list.gaps.extend(plan::gap_in_plan(plan, &listed));
-            list.warnings = plan::idle_exclusions(plan, &listed);
+            list.gaps.extend(resolve::gap_in_plan(plan, &listed));
+            list.warnings = resolve::idle_exclusions(plan, &listed);
         }
         list.tests.sort();
         list
     }
 }
 
-fn discovered(suite: &SuiteListings, is_wanted: impl Fn(u32) -> bool) -> Vec<Selected> {
-    let (roster, mut tests) = (suite.roster, Vec::new());
-    let selector = roster.selector(suite.cards);
-    for of_binary in suite.listings.chunk_by(|a, b| a.binary == b.binary) {
-        // A fixture is in several shards.
-        let mut seen = BTreeSet::new();
-        for (_, places) in roster.places(of_binary).iter().filter(|(shard, _)| is_wanted(**shard)) {
-            for case in roster.cases(&selector, of_binary, places) {
-                if matches!(case.decision, Decision::Run(_))
-                    && case.test.role() != Role::Hook
-                    && seen.insert(case.place)
-                {
-                    let (suite, name) = (case.listing.suite.clone(), case.test.name.to_string());
-                    tests.push(Selected { suite, name, variant: case.variant });
-                }
-            }
+fn node_lists(roster: &Roster, listings: &[Arc<Listing>], shard: u32) -> Vec<NodeList> {
+    let mut lists = Vec::new();
+    for of_binary in listings.chunk_by(|a, b| a.binary == b.binary) {
+        let (resolved, _) = roster.resolve(Cards::UNKNOWN, of_binary, shard);
+        lists.push(NodeList { listings: of_binary.to_vec(), resolved: Some(resolved.into()) });
+    }
+    lists
+}
+
+fn discovered(suite: &SuiteList, is_wanted: impl Fn(u32) -> bool) -> Vec<Selected> {
+    let mut tests = Vec::new();
+    for Node { listing, test, resolution } in suite.nodes() {
+        if matches!(resolution.disposition, Disposition::Runs(_))
+            && resolution.shards.iter().any(|&shard| is_wanted(shard))
+            && test.role() != Role::Hook
+        {
+            let variant = resolution.variant.clone();
+            tests.push(Selected {
+                suite: listing.suite.clone(),
+                name: test.name.to_string(),
+                variant,
+            });
         }
     }
     tests

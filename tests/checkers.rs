@@ -33,6 +33,12 @@ fn ubsan_fails_a_test_that_exits_0() {
 }
 
 #[test]
+fn a_test_may_print_an_interpreters_runtime_error() {
+    let suite = "s: { kind: command, tests: { t: [echo, 'a.lua:3: runtime error: nil'] } }";
+    Project::with_suites(suite).run("run").exits(0);
+}
+
+#[test]
 fn a_sanitizers_error_counts_unless_the_entry_expects_it() {
     for (properties, code) in [
         ("PASS_REGULAR_EXPRESSION \"all is well\"", 1),

@@ -20,6 +20,7 @@ mod example;
 mod excuses;
 mod explain;
 mod faults;
+mod gate;
 mod googletest;
 mod guide;
 mod hints;

@@ -34,10 +34,13 @@ fn mistakes_in_a_build() -> Vec<Outcome> {
          c: { kind: gtest, binaries: b }, d: { kind: gtest, binaries: b/script }",
     );
     tree.write("a/CTestTestfile.cmake", "add_test(t_NOT_BUILT t_NOT_BUILT)").write("b/script", "");
+    let damaged = Project::with_suites("s: { kind: gtest, binaries: hollow }");
+    damaged.shell("install /dev/null hollow").exits(0);
     let shards = Project::with_faults("gtest", &["a", "b"], "");
     vec![
         tree.run("run"),
         Project::with_suites("s: { kind: gtest, binaries: unbuilt }").run("run"),
+        damaged.run("run"),
         Project::with_faults("gtest", &["pass"], "profile: { tool: self }").run("run"),
         Project::with_faults("gtest", &["skip"], "").run("run --history none.db"),
         Project::with_faults("gtest", &["pass"], "").run("run --filter typo"),
@@ -60,6 +63,9 @@ fn troubles_in_a_run() -> Vec<Outcome> {
     vec![
         with_gpu("gpus: 2"),
         with_gpu(HEALTH),
+        Project::with_gpus(&["gfx942"], "", "s: { kind: opencl-cts, binaries: test_a }")
+            .fixture("cts", "test_a", &["a"])
+            .run("run"),
         Project::with_faults("gtest", &["hang"], "").run("run --deadline 1s"),
         Project::with_faults("gtest", &["poison", "victim"], "").run("run"),
     ]

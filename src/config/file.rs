@@ -137,7 +137,7 @@ pub struct SuiteFile {
     pub unlisted: Option<Unlisted>,
     /// Groups that a build may lack entirely.
     pub may_be_absent: Option<Words>,
-    /// How many selected entries may be in no binary: a count or a percentage. Default: 10%.
+    /// How many selected entries may be in no binary: a count or a percentage. Default: 0.
     pub max_absent: Option<Lined<Word>>,
     /// Lines shown before a failure's command.
     pub reproduce: Option<Words>,

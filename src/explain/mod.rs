@@ -18,7 +18,8 @@ use crate::model::{
     Applies, Cards, Glob, History, Listed, Listing, Location, Names, Reason, Role, Rule, Runner,
     Shard, Status, Trigger, entry_names,
 };
-use crate::plan::{JobPlan, Plan, Roster};
+use crate::plan::{JobPlan, Plan};
+use crate::resolve::Roster;
 use crate::select::{Caveat, Decision};
 
 #[derive(Serialize)]
@@ -297,7 +298,7 @@ impl<'a> Answer<'a> {
             Decision::Run(pick) => pick,
         };
         let needs = NeedsOfTest::new(&test, &pick, roster);
-        let caveats = roster.selector(Cards::UNKNOWN).caveats(roster.subject(&test), &pick);
+        let caveats = roster.selector(Cards::UNKNOWN).caveats(roster.entries.subject(&test), &pick);
         let mut unless =
             BTreeSet::from_iter(caveats.iter().map(|caveat| describe(caveat, roster.runner)));
         unless.extend(needs::caveats(&test.name, found(&test.name).is_some(), roster));

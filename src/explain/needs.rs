@@ -6,7 +6,7 @@ use arcstr::ArcStr;
 use serde::Serialize;
 
 use crate::model::{Cards, Gpus, Listed};
-use crate::plan::{Roster, TreeTies};
+use crate::resolve::{Roster, TreeTies};
 use crate::select::Pick;
 
 #[derive(Default, Serialize)]

@@ -29,10 +29,12 @@ static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Lines that are errors whatever follows, each with its checker.
 static ERRORS: LazyLock<[(&str, Regex); 4]> = LazyLock::new(|| {
+    // An interpreter's `script.lua:3: runtime error` has no column, and is not of a compiled source.
+    let place = r":\d+:\d+|\.(c|cc|cpp|cxx|cu|h|hip|hpp):\d+|<unknown>|\+0x[0-9a-f]+\)";
     let of_sanitizer =
         r"(==ERROR|==WARNING|^WARNING|^SUMMARY): (?<name>[A-Z][A-Za-z]+Sanitizer): (?<what>.*)";
     [
-        ("UndefinedBehaviorSanitizer", regex(r"(:\d+|<unknown>|\+0x[0-9a-f]+\)): runtime error: ")),
+        ("UndefinedBehaviorSanitizer", regex(&format!(r"({place}): runtime error: "))),
         ("a sanitizer", regex(of_sanitizer)),
         ("compute-sanitizer", regex(r"^========= Error: ")),
         ("Oclgrind", regex(r"^Oclgrind - OpenCL runtime error detected")),

@@ -180,7 +180,7 @@ fn failures(namesakes: &[&Row]) -> Vec<PastFailure> {
     let has_one_binary = namesakes.iter().all(|row| row.binary == namesakes[0].binary);
     let failure = |row: &&Row| {
         Some(PastFailure {
-            way: row.way()?,
+            signature: row.signature()?,
             binary: row.binary.as_deref().filter(|_| !has_one_binary).map(str::to_owned),
             variant: row.variant.as_deref().map(str::to_owned),
         })

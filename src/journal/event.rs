@@ -6,7 +6,9 @@ use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::model::{Cause, Detail, Device, JobId, Listing, Outcome, Pardon, TestKey, Time};
+use crate::model::{
+    Cause, Detail, Device, JobId, Listing, Outcome, Pardon, Resolved, TestKey, Time, TurnedOff,
+};
 use crate::profile::Summary;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -23,6 +25,8 @@ pub enum Event {
         command: String,
     },
     Listed(Arc<Listing>),
+    Resolved(Arc<Resolved>),
+    TurnedOff(TurnedOff),
     /// A digest of each file that the shard's tests are built from.
     Built(BTreeMap<String, String>),
     /// Every binary has been asked for its tests, and these many are to run.
@@ -37,11 +41,7 @@ pub enum Event {
     Unreported(Unreported),
     Replayed(Replay),
     Blame(Blame),
-    /// A device was healthy after these processes had ended.
-    Probed {
-        device: Option<String>,
-        processes: Vec<u32>,
-    },
+    Probed(Probed),
     /// A device failed a probe, and passed a later one.
     Recovered(Sickness),
     Retired(Sickness),
@@ -100,9 +100,12 @@ pub struct Attempt {
     /// It is a second chance that `--retries` asked for.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub retry: bool,
-    /// It skipped after another test had run in its process.
+    /// It skipped after another test had run in a process that only wavegate would have it share.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub skipped_after_a_run: bool,
+    /// It skipped, wholly or in part, with fewer GPUs than it may yet be given.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub had_fewer_gpus: bool,
     pub detail: Option<Box<Detail>>,
     pub profile: Option<Box<Summary>>,
 }
@@ -131,6 +134,14 @@ pub struct Runtime {
     pub library: String,
 }
 
+/// A device was healthy after these processes had ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Probed {
+    /// `None` for a machine without GPUs.
+    pub device: Option<String>,
+    pub processes: Vec<u32>,
+}
+
 /// How a shared process ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProcessEnd {
@@ -147,6 +158,19 @@ pub struct ProcessEnd {
     /// It was ended before its wrapper, or the other ranks of that, could have their say.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub ended_before_its_wrapper_reported: bool,
+}
+
+impl ProcessEnd {
+    pub fn plain(process: u32, ending: Ending) -> Self {
+        Self {
+            process,
+            devices: Vec::new(),
+            ending,
+            hid_a_skip: false,
+            may_have_lost_a_skip: false,
+            ended_before_its_wrapper_reported: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

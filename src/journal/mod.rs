@@ -1,6 +1,6 @@
 //! A shard's append-only record of what happened: one JSON event a line.
 //!
-//! The terminal, the scheduler and the ledger all read these events, so they cannot disagree. A
+//! The terminal, the schedule and the gate all read these events, so they cannot disagree. A
 //! journal that is cut at any byte still reads, as an unfinished one. Nothing is judged here.
 
 mod event;
@@ -14,12 +14,12 @@ mod write;
 use std::path::Path;
 
 pub use event::{
-    Attempt, BadExit, Blame, Ending, Event, Header, ProcessEnd, Replay, Runtime, Sickness,
+    Attempt, BadExit, Blame, Ending, Event, Header, Probed, ProcessEnd, Replay, Runtime, Sickness,
     Slowdown, StillRunning, Trouble, TroubleKind, Unmeasured, Unreported,
 };
 pub use read::{Events, Reader};
 pub use results::Results;
-pub use sorted::Journal;
+pub use sorted::{Journal, Session};
 pub use write::Writer;
 
 use crate::error::Result;

@@ -9,13 +9,14 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::event::Event;
-use crate::model::{Interner, Listing};
+use crate::model::{Interner, Listing, Resolved};
 
 #[derive(Default)]
 pub struct Parser {
     /// By a hash of the line, with a key that no input can know. Every shard of a runner lists the
     /// same tests, so most such lines need not be parsed.
     listings: HashMap<u64, Arc<Listing>>,
+    resolved: HashMap<u64, Arc<Resolved>>,
     texts: Interner<ArcStr>,
     devices: Interner<Arc<[String]>>,
 }
@@ -25,12 +26,24 @@ impl Parser {
         if line.starts_with(br#"{"listed""#) {
             return self.parse_listing(line);
         }
+        let hash =
+            line.starts_with(br#"{"resolved""#).then(|| self.resolved.hasher().hash_one(line));
+        if let Some(resolved) = hash.and_then(|hash| self.resolved.get(&hash)) {
+            return Ok(Event::Resolved(resolved.clone()));
+        }
         let mut event = serde_json::from_slice(line)?;
-        if let Event::Attempt(attempt) = &mut event {
-            for text in [&mut attempt.suite, &mut attempt.binary, &mut attempt.name] {
-                self.texts.share(text);
+        match &mut event {
+            Event::Attempt(attempt) => {
+                for text in [&mut attempt.suite, &mut attempt.binary, &mut attempt.name] {
+                    self.texts.share(text);
+                }
+                self.devices.share(&mut attempt.devices);
             }
-            self.devices.share(&mut attempt.devices);
+            Event::Resolved(resolved) if !resolved.is_sound() => {
+                return Err(serde::de::Error::custom("a node has no resolution or no shard"));
+            }
+            Event::Resolved(resolved) => self.resolved.extend(hash.zip(Some(resolved.clone()))),
+            _ => {}
         }
         Ok(event)
     }

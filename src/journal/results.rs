@@ -10,7 +10,7 @@ use super::event::Header;
 use super::parse::Parser;
 use super::read::Reader;
 use super::sorted::Journal;
-use super::{FILE, PLAN_FILE, read_plan};
+use super::{FILE, PLAN_FILE, read_plan, upgrade};
 use crate::error::Result;
 use crate::model::{counted, portable};
 use crate::plan::{Plan, RunOrigin};
@@ -133,6 +133,9 @@ impl Results {
         let identity = |header: &Header| (header.attempt, header.time, header.job.clone());
         self.journals.sort_by_key(|journal| (identity(&journal.header), Reverse(journal.length)));
         self.journals.dedup_by_key(|journal| identity(&journal.header));
+        if let Ok(plan) = &self.plan {
+            upgrade::journals(plan, &mut self.journals);
+        }
         Ok(())
     }
 }

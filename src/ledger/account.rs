@@ -3,7 +3,7 @@ use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Trend, 
 use super::problem::Problem;
 use super::row::Row;
 use crate::journal::{Runtime, Unmeasured};
-use crate::model::{Status, Verdict};
+use crate::model::Verdict;
 
 /// What some part of the evidence adds to a ledger.
 #[derive(Default)]
@@ -23,15 +23,10 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn verdict(&self) -> Verdict {
-        let of_row = |row: &Row| match row.status {
-            Status::NotRun => Verdict::Incomplete,
-            status if status.is_failure() => Verdict::Failed,
-            _ => Verdict::Passed,
-        };
-        let rows = self.rows.iter().filter(|row| row.gating).map(of_row);
+    /// The worst that its problems make of the gate's.
+    pub fn verdict(&self, of_the_gate: Verdict) -> Verdict {
         let problems = self.problems.iter().filter(|problem| problem.gating);
-        rows.chain(problems.map(|problem| problem.kind.verdict())).max().unwrap_or(Verdict::Passed)
+        problems.map(|problem| problem.kind.verdict()).fold(of_the_gate, Verdict::max)
     }
 
     pub fn add(&mut self, other: Self) {

@@ -1,6 +1,6 @@
 use super::problem::{Problem, ProblemKind};
-use crate::model::{History, Runner, Status};
-use crate::plan::{JobPlan, Plan};
+use crate::model::{History, Runner, Shard, Status};
+use crate::plan::{JobPlan, Plan, ShardPlan};
 
 /// What holds throughout the reconciling of one job.
 #[derive(Clone, Copy)]
@@ -8,8 +8,8 @@ pub struct Context<'a> {
     pub plan: &'a Plan,
     pub job: &'a JobPlan,
     pub history: &'a History,
-    /// Whether every shard of the job is in scope.
-    pub is_whole: bool,
+    /// `None` if every shard of the job is in scope.
+    pub only_shard: Option<Shard>,
     /// Whether the job weighs in the verdict.
     pub is_gating: bool,
 }
@@ -17,6 +17,17 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn runner(&self) -> &'a Runner {
         &self.job.runner
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.only_shard.is_none()
+    }
+
+    /// Those in scope.
+    pub fn shards(&self) -> impl Iterator<Item = &'a ShardPlan> + use<'a> {
+        let only = self.only_shard;
+        let all = self.plan.shards_of_job(self.job);
+        all.filter(move |shard| only.is_none_or(|only| only == shard.job.shard))
     }
 
     pub fn gates(&self, status: Status) -> bool {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::attempts::Tried;
 use super::shard::ShardEvidence;
+use crate::gate::attempts::Tried;
 use crate::journal::{Journal, Sickness};
 use crate::model::{Outcome, TestKey, portable};
 
@@ -47,7 +47,7 @@ fn story(sickness: &Sickness, journal: &Journal) -> String {
 fn failures_keep_to_one(shard: &ShardEvidence, journals: &[Journal]) -> Option<String> {
     let mut failed_only_on = BTreeMap::<&str, BTreeSet<TestKey<&str>>>::new();
     let mut passed_on = BTreeSet::new();
-    for attempts in shard.counted.by_test() {
+    for attempts in shard.evidence.by_test() {
         let mut failed_on = BTreeSet::new();
         for attempt in attempts {
             match Tried::of(attempt).outcome {

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::row::Row;
-use super::shard::ShardEvidence;
-use crate::model::{Status, SuiteHistory, TestKey};
+use crate::gate::Judged;
+use crate::model::{NodeKind, Status, SuiteHistory};
 use crate::profile::slowdown::median;
 
 pub const LEAST_GAIN_S: f64 = 1.0;
@@ -24,7 +24,7 @@ pub struct Doubled {
     pub runs: usize,
 }
 
-pub fn doubled(row: &Row, history: &SuiteHistory, shard: &ShardEvidence) -> Option<Doubled> {
+pub fn doubled(row: &Row, judged: &Judged, history: &SuiteHistory) -> Option<Doubled> {
     let duration_s = row.duration_s.filter(|&seconds| seconds >= LEAST_GAIN_S)?;
     // Variants share one past, and may do very different amounts of work.
     if row.status != Status::Passed || row.variant.is_some() {
@@ -35,7 +35,8 @@ pub fn doubled(row: &Row, history: &SuiteHistory, shard: &ShardEvidence) -> Opti
     let (fastest_s, slowest_s) = (seconds(passes.iter().min()?), seconds(passes.iter().max()?));
     let usual_s = median(passes.iter().map(seconds));
     // The time of a test that ran alone has its process's start in it.
-    let own_s = if ran_alone(row, shard) { duration_s - history.startup_s } else { duration_s };
+    let ran_alone = row.kind != NodeKind::CaseOfACommand && judged.tries.last()?.attempt.alone;
+    let own_s = if ran_alone { duration_s - history.startup_s } else { duration_s };
     let least_s = (2.0 * usual_s).max(usual_s + LEAST_GAIN_S).max(BEYOND_THE_SLOWEST * slowest_s);
     (own_s >= least_s).then(|| Doubled {
         runner: row.runner.to_string(),
@@ -47,11 +48,4 @@ pub fn doubled(row: &Row, history: &SuiteHistory, shard: &ShardEvidence) -> Opti
         slowest_s,
         runs: passes.len(),
     })
-}
-
-fn ran_alone(row: &Row, shard: &ShardEvidence) -> bool {
-    let binary = row.binary.as_deref().unwrap_or_default();
-    let key = TestKey { suite: &*row.suite, binary, name: &*row.name, variant: None };
-    let record = shard.counted.record(key);
-    record.is_some_and(|record| record.attempts.last().is_some_and(|last| last.alone))
 }

@@ -6,22 +6,23 @@ use super::context::Context;
 use super::findings::{Trend, Vanished};
 use super::row::Row;
 use crate::model::{Past, Status};
-use crate::plan::{Standing, SuiteListings};
+use crate::plan::PlannedEntry;
+use crate::resolve::SuiteList;
 
 /// `commands` are those whose cases are among the `rows`.
 pub fn vanished(
     context: &Context,
-    listed: &SuiteListings,
+    listed: &SuiteList,
     rows: &[Row],
     commands: &[Row],
 ) -> Vec<Vanished> {
-    let (runner, suite) = (&context.runner().name, &listed.roster.suite.name);
+    let (runner, suite) = (&context.runner().name, &listed.suite.name);
     let Some(history) = context.history.suite(runner, suite) else { return Vec::new() };
     let ran = history.tests.iter().filter(|(_, past)| ran_last_time(past));
     let mut unlisted: HashSet<&str> = ran.clone().map(|(name, _)| &**name).collect();
-    let function_of = listed.roster.suite.kind.function_of;
+    let function_of = listed.suite.kind.function_of;
     let (mut functions, mut with_cases) = (HashSet::new(), 0);
-    for test in listed.listings.iter().flat_map(|listing| &listing.tests) {
+    for test in listed.tests() {
         unlisted.remove(&*test.name);
         functions.extend(function_of(&test.name));
         with_cases += usize::from(test.reports_cases);
@@ -32,15 +33,15 @@ pub fn vanished(
             unlisted.remove(&*row.name);
         }
     }
-    let is_partial = listed.roster.suite.lists_by_tier
+    let is_partial = listed.suite.lists_by_tier
         || commands.len() < with_cases
-        || listed.listings.iter().any(|listing| listing.is_partial());
+        || listed.listings().any(|listing| listing.is_partial());
     let skipped = rows.iter().filter(|row| row.status == Status::Skipped);
     let skipped: HashSet<&str> = skipped.map(|row| &*row.name).collect();
 
     let mut vanished = Vec::new();
     for (name, _) in ran {
-        let is_excluded = matches!(listed.roster.standing(name), Some(Standing::Excluded(_)));
+        let is_excluded = matches!(listed.entries.of(name), Some(PlannedEntry::Excluded(_)));
         let status = if skipped.contains(&**name) {
             Status::Skipped
         } else if unlisted.contains(&**name) && !is_excluded && !is_partial {

@@ -1,65 +1,133 @@
-//! One job's part of a ledger, on one runner.
+//! One job's part of a ledger, on one runner: what the gate is given, and what it finds, in words.
 
 use super::account::Account;
 use super::context::Context;
 use super::findings::ShardRun;
-use super::listings::BinaryListings;
-use super::problem::ProblemKind;
+use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::shard::ShardEvidence;
-use super::suite::SuiteEvidence;
+use super::suite::SuiteLedger;
 use super::{devices, rerun, speed};
+use crate::gate::{self, Finding, Place};
 use crate::journal::Journal;
-use crate::model::{Shard, Status};
-use crate::plan::{Excluded, Roster, SuiteListings, gaps_in_manifests};
+use crate::model::{Cards, Status, Verdict};
+use crate::plan::{Entries, Excluded, PlannedEntry, SuitePlan, gaps_in_manifests};
+use crate::resolve::SuiteList;
 
-pub struct JobEvidence<'a> {
-    pub context: Context<'a>,
-    pub shards: Vec<ShardEvidence<'a>>,
-    rosters: Vec<Roster<'a>>,
-    /// Those of the whole run.
-    journals: &'a [Journal],
+pub fn for_the_gate<'a>(context: &Context<'a>, journals: &'a [Journal]) -> gate::Job<'a> {
+    let Context { plan, job, .. } = *context;
+    let shards = context.shards().map(|shard| gate::Shard::new(&shard.job, &plan.id, journals));
+    let shards = Vec::from_iter(shards);
+    let of_suite = |suite: &'a SuitePlan| {
+        let entry = |(name, planned)| match planned {
+            PlannedEntry::Selected { entry, shard } => {
+                (name, gate::Entry { group: &entry.group, shard: Some(shard) })
+            }
+            PlannedEntry::Excluded(entry) => {
+                (name, gate::Entry { group: &entry.group, shard: None })
+            }
+        };
+        let settings = |shard: &gate::Shard| {
+            let cards = shard.journal.map_or(Cards::UNKNOWN, |journal| &journal.cards);
+            suite.settings_for(&job.runner, cards)
+        };
+        gate::Suite {
+            name: &suite.name,
+            entries: Entries::new(plan, job, &suite.name).iter().map(entry).collect(),
+            discovers: suite.rules.discover,
+            excuses: &suite.excuses,
+            settings: shards.iter().map(settings).collect(),
+            stable_part_of: suite.kind.function_of,
+        }
+    };
+    gate::Job {
+        runner: &job.runner,
+        policy: plan.policy(),
+        is_required: context.is_gating,
+        is_whole: context.is_whole(),
+        suites: job.suites.iter().map(of_suite).collect(),
+        shards,
+    }
 }
 
-impl<'a> JobEvidence<'a> {
-    /// Of every shard, or `only` of one.
-    pub fn new(context: Context<'a>, journals: &'a [Journal], only: Option<Shard>) -> Self {
-        let Context { plan, job, .. } = context;
-        let in_scope = plan.shards_of_job(job);
-        let in_scope = in_scope.filter(|shard| only.is_none_or(|only| only == shard.job.shard));
-        let shards: Vec<_> = in_scope.map(|shard| ShardEvidence::new(shard, journals)).collect();
-        let mut rosters = Vec::new();
-        for suite in &job.suites {
-            let listings = BinaryListings::all(&BinaryListings::of_suite(&suite.name, &shards));
-            rosters.push(Roster::new(plan, job, suite, &listings));
+pub struct JobLedger<'a> {
+    pub context: Context<'a>,
+    pub shards: Vec<ShardEvidence<'a>>,
+    suites: Vec<SuiteLedger<'a>>,
+    /// Those of the whole run.
+    journals: &'a [Journal],
+    problems: Vec<Problem>,
+    /// The positions of the shards that left no results.
+    missing: Vec<usize>,
+    /// The first. A stop or a failure leaves many, and is then the thing to tell.
+    discrepancy: Option<Problem>,
+}
+
+impl<'a> JobLedger<'a> {
+    pub fn new(context: Context<'a>, checked: &'a gate::Job<'a>, journals: &'a [Journal]) -> Self {
+        let planned = context.shards().zip(&checked.shards);
+        let shards =
+            Vec::from_iter(planned.map(|(plan, shard)| ShardEvidence::new(plan, shard, journals)));
+        let suites = context.job.suites.iter();
+        let suites = suites.map(|suite| SuiteLedger::new(context, suite, &shards)).collect();
+        Self {
+            context,
+            shards,
+            suites,
+            journals,
+            problems: Vec::new(),
+            missing: Vec::new(),
+            discrepancy: None,
         }
-        Self { context, shards, rosters, journals }
     }
 
-    fn suites(&self) -> impl Iterator<Item = SuiteEvidence<'_>> {
-        self.rosters.iter().map(|roster| SuiteEvidence::new(&self.context, roster, &self.shards))
+    pub fn add(&mut self, place: Place, finding: Finding<'a>) {
+        let context = &self.context;
+        let shard = place.shard.map(|shard| &self.shards[shard]);
+        match (finding, shard, place.suite) {
+            (Finding::MissingShard, ..) => self.missing.extend(place.shard),
+            (Finding::Unfinished, Some(shard), _) => self.problems.push(shard.unfinished(context)),
+            (Finding::Trouble(trouble), Some(shard), _) => {
+                self.problems.push(shard.problem_of_trouble(trouble, context));
+            }
+            (Finding::BadExit(exit), Some(shard), _) => {
+                self.problems.push(shard.problem_of_bad_exit(exit, context));
+            }
+            (Finding::Discrepancy(what), Some(shard), _) => {
+                self.discrepancy
+                    .get_or_insert_with(|| shard.problem_of_discrepancy(&what, context));
+            }
+            (finding, _, Some(suite)) => self.suites[suite].add(finding, place.shard, &self.shards),
+            (_, _, None) => unreachable!("any other finding is about a suite"),
+        }
     }
 
-    pub fn listed(&self) -> impl Iterator<Item = SuiteListings<'_>> {
-        self.suites().filter_map(|suite| suite.listed())
+    pub fn listed(&self) -> impl Iterator<Item = SuiteList<'_>> {
+        self.suites.iter().filter_map(|suite| suite.listed(&self.shards))
     }
 
-    pub fn account(&self) -> Account {
+    /// `verdict` is the gate's. This takes the job's rows and problems.
+    pub fn account(&mut self, verdict: Verdict) -> Account {
         let context = &self.context;
         let mut account = Account::default();
+        for shard in self.missing.iter().map(|&position| &self.shards[position]) {
+            account.problems.extend(shard.missing(context));
+        }
+        account.problems.append(&mut self.problems);
         for shard in &self.shards {
             account.shards.push(ShardRun::of(shard, context.is_gating));
             account.runtimes.extend(shard.runtimes());
             account.notes.extend(devices::notes(shard, self.journals));
-            account.add(shard.account(context));
+            account.notes.extend(shard.notes());
         }
         account.add(speed::account(context, &self.shards));
-        for suite in self.suites() {
-            account.add(suite.account());
+        for suite in &mut self.suites {
+            account.add(suite.account(&self.shards));
         }
-        if context.is_whole {
-            let (runner, job) = (&context.runner().name, &context.job.name);
-            let is_own = |entry: &&Excluded| entry.runner == *runner && entry.job == *job;
+        if context.is_whole() {
+            let runner = &context.runner().name;
+            let is_own =
+                |entry: &&Excluded| entry.runner == *runner && entry.job == context.job.name;
             let excluded = context.plan.excluded.iter().filter(is_own);
             account.rows.extend(excluded.map(|entry| self.excluded_row(entry)));
             for gap in gaps_in_manifests(context.plan, context.job) {
@@ -69,6 +137,10 @@ impl<'a> JobEvidence<'a> {
             if account.problems.is_empty() {
                 account.problems = rerun::problems(context, &account);
             }
+        }
+        let was_held_back = self.shards.iter().any(|shard| shard.held_back.is_some());
+        if account.problems.is_empty() && verdict != Verdict::Failed && !was_held_back {
+            account.problems.extend(self.discrepancy.take());
         }
         account
     }

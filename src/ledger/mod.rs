@@ -1,10 +1,10 @@
-//! The plan reconciled with all the evidence: a row for each test on each runner, and the verdict.
+//! What the gate found, as a row for each test on each runner and a problem for each other thing.
 //!
-//! This is the only place where attempts become statuses. It is pure, and each part returns values.
+//! It is pure. It may add a problem of its own, such as a slowdown, and that can only make the verdict
+//! worse.
 
 mod absences;
 mod account;
-pub mod attempts;
 mod choice;
 mod context;
 mod counts;
@@ -13,13 +13,11 @@ mod durations;
 mod findings;
 mod history;
 mod job;
-mod listings;
 mod pasts;
 mod precedent;
 mod problem;
 mod rerun;
 mod row;
-mod runner;
 mod scope;
 mod shard;
 mod speed;

@@ -22,7 +22,7 @@ impl<'a> PastsThatMatter<'a> {
         let mut seen = HashSet::new();
         for journal in &results.journals {
             let runner = &*journal.header.job.runner;
-            for listing in &journal.session.listings {
+            for listing in journal.session.lists.values().flat_map(|list| &list.listings) {
                 if seen.insert((runner, Arc::as_ptr(listing))) {
                     let names = unremarkable.entry((runner, &*listing.suite)).or_default();
                     names.extend(listing.tests.iter().map(|test| &*test.name));

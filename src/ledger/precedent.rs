@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::row::Row;
-use crate::model::{Past, Status, Way};
+use crate::model::{Past, PastFailure, Signature, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -11,7 +11,7 @@ pub enum Precedent {
     New {
         /// How it fails on the base branch, if it does so in another way.
         #[serde(skip)]
-        unlike: Option<Way>,
+        unlike: Option<Signature>,
     },
     KnownFlake {
         flakes: usize,
@@ -33,10 +33,12 @@ impl Precedent {
         if past.latest().is_some_and(Status::is_failure) {
             let on_base =
                 Self::FailingOnBase { since: past.failing_since.clone(), runs: past.failing_runs };
-            // Format 1 does not say how it failed, and a flake has no way to compare.
-            let (Some(failures), Some(way)) = (&past.failures, row.way()) else { return on_base };
-            let earlier = row.own_among(failures);
-            return if earlier == Some(&way) {
+            // A flake has no signature, and nor has a failure that was recorded without one.
+            let (Some(failures), Some(own)) = (&past.failures, row.signature()) else {
+                return on_base;
+            };
+            let earlier = PastFailure::of(failures, row.binary.as_deref(), row.variant.as_deref());
+            return if earlier == Some(&own) {
                 on_base
             } else {
                 Self::New { unlike: earlier.cloned() }

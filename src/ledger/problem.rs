@@ -39,6 +39,8 @@ pub enum ProblemKind {
     Profile,
     NotRun,
     ListingsDiffer,
+    /// A journal does not add up.
+    Journal,
     Absent,
     /// A selector matched nothing, or nothing that was selected passed.
     NothingPassed,
@@ -56,8 +58,13 @@ impl ProblemKind {
     }
 
     fn retry_can_help(self) -> bool {
-        use ProblemKind::{Job, ListingsDiffer, Machine, MissingShard, NoPlan, Unfinished};
-        matches!(self, NoPlan | Job | MissingShard | Unfinished | Machine | ListingsDiffer)
+        use ProblemKind::{
+            Job, Journal, ListingsDiffer, Machine, MissingShard, NoPlan, Unfinished,
+        };
+        matches!(
+            self,
+            NoPlan | Job | Journal | MissingShard | Unfinished | Machine | ListingsDiffer
+        )
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::account::Account;
 use super::context::Context;
 use super::problem::{Problem, ProblemKind};
-use super::row::{Nature, Row};
+use super::row::Row;
 use super::whole::Ledger;
-use crate::model::{Rule, Status, counted, entry_names, some_of};
+use crate::model::{NodeKind, Rule, Status, counted, entry_names, some_of};
 use crate::plan::Plan;
 use crate::select::{Namesake, Rerun, SuiteRerun, WHOLE_SUITE};
 
@@ -19,19 +19,19 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
     let mut rerun = still_owed(ledger, plan);
     let troubles = Troubles::of(ledger);
     for row in ledger.rows.iter().filter(|row| is_wanted(&row.runner)) {
-        if !row.status.is_failure() && row.status != Status::NotRun && !troubles.involve(row) {
+        if !is_red(row) && !troubles.involve(row) {
             continue;
         }
-        match row.nature {
-            Nature::Container => rerun.add_container(&row.suite, &row.name),
-            Nature::CaseOfACommand => {
+        match row.kind {
+            NodeKind::Container => rerun.add_container(&row.suite, &row.name),
+            NodeKind::CaseOfACommand => {
                 rerun.add_case(&row.suite, row.binary.as_deref().unwrap_or_default(), &row.name);
             }
             // Another runner may build other binaries.
-            Nature::Case | Nature::Opaque if runner.is_none() => {
+            NodeKind::Case | NodeKind::Opaque if runner.is_none() => {
                 rerun.add_test(&row.suite, &row.name, Namesake::ANY);
             }
-            Nature::Case | Nature::Opaque => {
+            NodeKind::Case | NodeKind::Opaque => {
                 let binary = row.binary.as_deref().map(str::to_owned);
                 let variant = row.variant.as_deref().map(str::to_owned);
                 rerun.add_test(&row.suite, &row.name, Namesake { binary, variant });
@@ -59,7 +59,11 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
     rerun
 }
 
-/// What went wrong though its tests ended in a pass.
+fn is_red(row: &Row) -> bool {
+    row.status.is_failure() || row.status == Status::NotRun || row.is_a_failing_flake
+}
+
+/// What must run again though it ended in a pass.
 #[derive(Default)]
 struct Troubles<'a> {
     /// By runner, suite and binary. Some process of each went wrong, and no one test is known to
@@ -67,6 +71,8 @@ struct Troubles<'a> {
     binaries: HashSet<(&'a str, &'a str, &'a str)>,
     /// By runner, suite and title, the tests that break a later one.
     culprits: HashSet<(&'a str, &'a str, &'a str)>,
+    /// By runner, suite and number, the bundles in which a test is to run again.
+    bundles: HashSet<(&'a str, &'a str, u32)>,
 }
 
 impl<'a> Troubles<'a> {
@@ -77,12 +83,15 @@ impl<'a> Troubles<'a> {
                 troubles.binaries.insert((runner, suite, binary));
             }
         }
+        for row in ledger.rows.iter().filter(|row| is_red(row)) {
+            troubles.bundles.extend(row.bundle.map(|bundle| (&*row.runner, &*row.suite, bundle)));
+        }
         // A flake would pass by itself, so it takes its second chance in company.
         for flake in ledger.rows.iter().filter(|row| row.is_a_failing_flake) {
             let (runner, suite) = (&*flake.runner, &*flake.suite);
             if let Some(culprit) = &flake.after {
                 troubles.culprits.insert((runner, suite, culprit));
-            } else if flake.nature == Nature::Case {
+            } else if flake.kind == NodeKind::Case {
                 troubles.binaries.extend(flake.binary.as_deref().map(|own| (runner, suite, own)));
             }
         }
@@ -91,7 +100,9 @@ impl<'a> Troubles<'a> {
 
     fn involve(&self, row: &Row) -> bool {
         let (runner, suite, binary) = (&*row.runner, &*row.suite, row.binary.as_deref());
-        let is_involved = row.is_a_failing_flake
+        let is_involved = row
+            .bundle
+            .is_some_and(|own| self.bundles.contains(&(runner, suite, own)))
             || self.binaries.contains(&(runner, suite, binary.unwrap_or_default()))
             || !self.culprits.is_empty() && self.culprits.contains(&(runner, suite, &row.title()));
         is_involved && !row.attempts.is_empty()

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use serde::Serialize;
 
-use super::attempts::{Decided, Tried, decide, decide_strictly, pardon};
 use super::precedent::Precedent;
-use crate::journal::{Attempt, Blame, Replay};
+use crate::gate::attempts::Tried;
+use crate::gate::{Judged, Try, Waiver};
 use crate::model::{
-    Cause, Detail, Excuse, Hardware, JobId, Location, Metric, Outcome, Pardon, PastFailure, Policy,
-    Quarantine, Reason, Rule, Shard, Status, Way, counted, title,
+    Cause, Detail, Excuse, Hardware, JobId, Location, Metric, NodeKind, Outcome, Pardon,
+    Quarantine, Reason, Rule, Shard, Signature, Status, counted, title,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -79,38 +79,19 @@ pub struct Row {
     #[serde(skip)]
     pub is_told_by_cases: bool,
     #[serde(skip)]
-    pub nature: Nature,
+    pub kind: NodeKind,
+    /// The number that it shares with the tests of its binary that must run in one process with it.
+    #[serde(skip)]
+    pub bundle: Option<u32>,
     /// Its statuses on the base branch, oldest first.
     #[serde(skip)]
     pub recent: Arc<[Status]>,
-}
-
-/// What a row stands for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Nature {
-    Case,
-    /// Its binary is the command whose JUnit it is in.
-    CaseOfACommand,
-    /// A plain command or a whole CTest entry, inside which nothing can be seen.
-    Opaque,
-    /// An entry, a file or a suite whose tests never became known.
-    Container,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Measurements {
     pub hardware: Hardware,
     pub metrics: Vec<Metric>,
-}
-
-/// What a journal holds about one test.
-pub(super) struct Record<'a> {
-    /// Those that count, in order.
-    pub attempts: &'a [&'a Attempt],
-    pub replays: &'a [&'a Replay],
-    pub blame: Option<&'a Blame>,
-    /// Its binary ends badly whatever it runs, so that is not held against the test.
-    pub binary_is_to_blame: bool,
 }
 
 impl Row {
@@ -131,35 +112,9 @@ impl Row {
             && job.name.as_deref() == self.job.as_deref()
     }
 
-    /// Whether it is one case, so that how it failed says which failure that is.
-    pub fn is_a_case(&self) -> bool {
-        matches!(self.nature, Nature::Case | Nature::CaseOfACommand)
-    }
-
     /// `None` unless it is a failure.
-    pub fn way(&self) -> Option<Way> {
-        let location = self.failure.as_ref().and_then(|failure| failure.location.as_ref());
-        let file = location.map(|location| location.file_name().to_owned());
-        let besides = self.failure.as_ref().map(|failure| failure.besides.clone());
-        let way = Way {
-            status: self.status,
-            cause: self.cause,
-            file,
-            besides: besides.unwrap_or_default(),
-        };
-        self.status.is_failure().then_some(way)
-    }
-
-    /// Of the failures of tests of its name, the one that is its own.
-    pub fn own_among<'f>(&self, failures: &'f [PastFailure]) -> Option<&'f Way> {
-        let is_own = |past: &&PastFailure| {
-            past.variant.as_deref() == self.variant.as_deref()
-                && past
-                    .binary
-                    .as_deref()
-                    .is_none_or(|binary| Some(binary) == self.binary.as_deref())
-        };
-        failures.iter().find(is_own).map(|past| &past.way)
+    pub fn signature(&self) -> Option<Signature> {
+        Signature::of(self.status, self.cause, self.failure.as_deref())
     }
 
     /// A test with no result yet.
@@ -195,7 +150,8 @@ impl Row {
             measured: None,
             precedent: None,
             is_told_by_cases: false,
-            nature: Nature::Container,
+            kind: NodeKind::Container,
+            bundle: None,
             recent: Arc::default(),
         }
     }
@@ -212,63 +168,70 @@ impl Row {
         Self { status, reason: Some(reason.into()), ..self }
     }
 
-    pub(super) fn judge(mut self, record: &Record, policy: Policy) -> Self {
-        let tried: Vec<Tried> =
-            record.attempts.iter().map(|attempt| record.tried(attempt)).collect();
-        let decided =
-            if policy.repeats.is_some() { decide_strictly(&tried) } else { decide(&tried) };
-        let Some(Decided { status, telling }) = decided else { return self };
-        if policy.repeats.is_some() {
-            let failures = tried.iter().filter(|tried| tried.outcome.is_failure()).count();
-            let runs = tried.iter().filter(|tried| tried.outcome.is_a_run()).count();
+    /// With what the gate made of its attempts.
+    pub(super) fn judged(mut self, judged: &Judged) -> Self {
+        let Some(deciding) = judged.deciding else { return self };
+        let outcomes = || judged.tries.iter().map(|each| each.tried.outcome);
+        self.status = judged.status;
+        self.cause = deciding.tried.cause;
+        self.attempts = outcomes().collect();
+        self.devices = deciding.attempt.devices.clone();
+        self.duration_s = duration_s(judged, deciding);
+        self.pardon = judged.pardon;
+        self.quarantine = judged.quarantine.cloned().map(Box::new);
+        self.is_a_failing_flake = judged.status == Status::Flaky && judged.waiver.is_none();
+        self.excused = match judged.waiver {
+            Some(Waiver::Quarantine) => Some(Excuse::Quarantine),
+            Some(Waiver::Known) => Some(Excuse::Known),
+            _ => None,
+        };
+        if judged.is_repeated {
+            let failures = outcomes().filter(|outcome| outcome.is_failure()).count();
+            let runs = outcomes().filter(|outcome| outcome.is_a_run()).count();
             self.failure_rate = (runs > 0).then(|| failures as f32 / runs as f32);
         }
-        let attempt = record.attempts[telling];
-        self.status = status;
-        self.cause = tried[telling].cause;
-        self.attempts = tried.iter().map(|tried| tried.outcome).collect();
-        self.devices = attempt.devices.clone();
-        self.duration_s = match status {
-            Status::NotRun => None,
-            // The attempt that confirms a hang is given far less time than the hang took.
-            Status::TimedOut => record.attempts.iter().map(|each| each.duration_s).reduce(f64::max),
-            _ => Some(attempt.duration_s),
-        };
-        let detail = attempt.detail.as_deref();
-        if matches!(status, Status::Passed | Status::Skipped) {
-            let own = detail.filter(|detail| detail.before_exit.is_none());
-            self.reason = own.and_then(|detail| detail.message.as_deref()).map(one_line);
-        } else if let Some(detail) = detail {
-            let failure = with_broken_rules(Detail { cases: Vec::new(), ..detail.clone() });
-            self.reason = failure.message.as_deref().map(one_line);
-            self.failure = Some(failure.into());
-        }
-        if status == Status::Flaky {
-            let last_pass = tried.iter().rposition(|tried| tried.outcome == Outcome::Passed);
-            self.duration_s = last_pass.map(|pass| record.attempts[pass].duration_s);
-            self.pardon = pardon(&tried);
-            self.explain_flake(record.blame, attempt);
-        } else if status == Status::Passed
-            && let Some(failure) = detail.and_then(|detail| detail.earlier_failure.as_deref())
-        {
-            self.count_the_tools_retry(failure);
+
+        let of_its_tool = deciding.detail.and_then(|detail| detail.earlier_failure.as_deref());
+        let has_failed = deciding.tried.outcome.is_failure();
+        match judged.status {
+            // Our own reporter had broken it.
+            Status::Passed if has_failed => self.cause = Some(Cause::Reporter),
+            Status::Passed | Status::Skipped => {
+                let own = deciding.detail.filter(|detail| detail.before_exit.is_none());
+                self.reason = own.and_then(|detail| detail.message.as_deref()).map(one_line);
+            }
+            Status::Flaky if has_failed => {
+                self.show_failure(deciding.detail, deciding);
+                self.explain_flake(judged, deciding);
+            }
+            Status::Flaky => {
+                self.cause = Some(Cause::Unknown);
+                self.attempts = [Outcome::Failed].into_iter().chain(outcomes()).collect();
+                self.show_failure(of_its_tool, deciding);
+            }
+            _ => self.show_failure(deciding.detail, deciding),
         }
         self
     }
 
-    fn count_the_tools_retry(&mut self, failure: &Detail) {
-        self.status = Status::Flaky;
-        self.cause = Some(Cause::Unknown);
-        self.pardon = Some(Pardon::Retry);
-        self.attempts = [Outcome::Failed].iter().chain(&*self.attempts).copied().collect();
+    fn show_failure(&mut self, detail: Option<&Detail>, deciding: Try) {
+        let Some(detail) = detail else { return };
+        let mut failure = with_broken_rules(Detail { cases: Vec::new(), ..detail.clone() });
+        if self.kind == NodeKind::CaseOfACommand
+            && let Some(of_command) = &deciding.attempt.detail
+        {
+            failure.reproduce.clone_from(&of_command.reproduce);
+            failure.log.clone_from(&of_command.log);
+        }
         self.reason = failure.message.as_deref().map(one_line);
-        self.failure = Some(failure.clone().into());
+        self.failure = Some(failure.into());
     }
 
-    fn explain_flake(&mut self, blame: Option<&Blame>, failure: &Attempt) {
-        let Some(blame) = blame else {
-            self.cause = Some(match self.pardon {
-                Some(Pardon::Sharing) if Tried::of(failure).pardon.is_some() => Cause::Neighbour,
+    fn explain_flake(&mut self, judged: &Judged, failure: Try) {
+        let Some(blame) = judged.blame else {
+            let was_starved = Tried::of(failure.attempt).pardon.is_some();
+            self.cause = Some(match judged.pardon {
+                Some(Pardon::Sharing) if was_starved => Cause::Neighbour,
                 Some(Pardon::Sharing) => Cause::Order,
                 _ => Cause::Unknown,
             });
@@ -279,25 +242,19 @@ impl Row {
         if let (Some(failure), Some(command)) = (&mut self.failure, &blame.reproduce) {
             failure.reproduce = Some(command.clone());
         }
-        // The failure was our own doing.
-        if blame.cause == Cause::Reporter {
-            self.status = Status::Passed;
-            self.pardon = None;
-            self.reason = None;
-            self.failure = None;
-        }
     }
 }
 
-impl Record<'_> {
-    fn tried(&self, attempt: &Attempt) -> Tried {
-        match attempt.detail.as_ref().and_then(|detail| detail.before_exit) {
-            Some(outcome) if self.binary_is_to_blame => Tried::plain(outcome),
-            _ => {
-                let own = self.replays.iter().filter(|replay| replay.failed_in == attempt.process);
-                Tried::of(attempt).after_replays(own.copied())
-            }
+fn duration_s(judged: &Judged, deciding: Try) -> Option<f64> {
+    let mut tries = judged.tries.iter();
+    match judged.status {
+        Status::NotRun => None,
+        // The attempt that confirms a hang is given far less time than the hang took.
+        Status::TimedOut => tries.map(|each| each.duration_s).reduce(f64::max),
+        Status::Passed | Status::Flaky if deciding.tried.outcome.is_failure() => {
+            Some(tries.rfind(|each| each.tried.outcome == Outcome::Passed)?.duration_s)
         }
+        _ => Some(deciding.duration_s),
     }
 }
 

@@ -34,9 +34,9 @@ pub fn account(context: &Context, shards: &[ShardEvidence]) -> Account {
     account
 }
 
-pub fn profile<'a>(shards: impl Iterator<Item = &'a ShardEvidence<'a>>) -> Option<Summary> {
+pub fn profile<'s, 'a: 's>(shards: impl Iterator<Item = &'s ShardEvidence<'a>>) -> Option<Summary> {
     let mut total: Option<Summary> = None;
-    for attempts in shards.flat_map(|shard| shard.counted.by_test()) {
+    for attempts in shards.flat_map(|shard| shard.evidence.by_test()) {
         // Of a test that ran more than once, only the last profile counts.
         if let Some(last) = attempts.iter().rev().find_map(|attempt| attempt.profile.as_deref()) {
             total.get_or_insert_default().absorb(last);
@@ -54,7 +54,7 @@ fn weigh(
 ) -> Account {
     let suite = context.job.suite(suite);
     let policy =
-        suite.and_then(|suite| suite.settings_for(context.runner(), &shard.cards).slowdown);
+        suite.and_then(|suite| suite.settings_for(context.runner(), shard.cards()).slowdown);
     let mut account = Account::default();
     match policy.unwrap_or_default() {
         SlowdownPolicy::Warn => {}

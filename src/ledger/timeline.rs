@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use arcstr::ArcStr;
 
-use super::attempts::Tried;
 use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
+use crate::gate::attempts::Tried;
 use crate::journal::Attempt;
 use crate::model::portable;
 

@@ -4,18 +4,22 @@ use serde::{Serialize, Serializer};
 
 use super::account::Account;
 use super::choice::Choice;
+use super::context::Context;
 use super::counts::Counts;
 use super::durations::Doubled;
 use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Trend, Vanished};
+use super::job::{self, JobLedger};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
-use super::runner::RunnerEvidence;
 use super::scope::Scope;
+use super::speed;
 use super::timeline::wall_time;
 use crate::config::{self, DEFAULT_NAME};
+use crate::gate;
 use crate::journal::{Results, Runtime, Unmeasured};
-use crate::model::{History, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict};
-use crate::plan::{Plan, RunOrigin, gap_in_plan, idle_exclusions};
+use crate::model::{History, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict, counted};
+use crate::plan::{Plan, RunOrigin};
+use crate::resolve::{gap_in_plan, idle_exclusions};
 
 #[derive(Debug, Serialize)]
 pub struct Ledger {
@@ -83,14 +87,15 @@ impl Ledger {
     pub fn new(evidence: &Evidence) -> Self {
         let Evidence { results, workflow, .. } = evidence;
         let mut account = Account::default();
+        let mut of_the_gate = Verdict::Incomplete;
         match &results.plan {
-            Ok(plan) => account = reconcile(plan, evidence),
+            Ok(plan) => (of_the_gate, account) = reconcile(plan, evidence),
             Err(why) => account.problems.push(Problem::new(ProblemKind::NoPlan, why)),
         }
         account.problems.extend(results.planned_apart.iter().map(|runner| planned_apart(runner)));
         account.notes.extend(results.ignored.iter().map(|what| format!("ignored {what}")));
         account.notes.extend_from_slice(workflow.notes);
-        if account.verdict() == Verdict::Passed {
+        if account.verdict(of_the_gate) == Verdict::Passed {
             account.add(workflow.against_a_pass());
         }
 
@@ -104,7 +109,7 @@ impl Ledger {
             plan: plan.map(|plan| plan.id.clone()),
             origin: plan.and_then(|plan| plan.origin.clone()),
             policy: plan.map_or(Purpose::Check.policy(), Plan::policy),
-            verdict: account.verdict(),
+            verdict: account.verdict(of_the_gate),
             counts: Counts::of(&account.rows),
             wall_time_s: wall_time(&account.shards),
             gpu_time_s: account.shards.iter().fold(0.0, |total, shard| total + shard.gpu_time_s),
@@ -141,12 +146,33 @@ impl Ledger {
     }
 }
 
-fn reconcile(plan: &Plan, evidence: &Evidence) -> Account {
-    let runners = plan.runners.iter().map(|planned| RunnerEvidence::new(plan, planned, evidence));
-    let runners = Vec::from_iter(runners);
+/// Returns the gate's verdict too.
+fn reconcile(plan: &Plan, evidence: &Evidence) -> (Verdict, Account) {
+    let Evidence { results, history, scope, .. } = *evidence;
+    let mut contexts = Vec::new();
+    for runner in &plan.runners {
+        for job in runner.jobs().filter(|job| scope.holds(job)) {
+            let is_gating = scope.gates(runner, job);
+            contexts.push(Context {
+                plan,
+                job,
+                history,
+                only_shard: scope.only_shard(),
+                is_gating,
+            });
+        }
+    }
+    let journals = &results.journals;
+    let checked = Vec::from_iter(contexts.iter().map(|each| job::for_the_gate(each, journals)));
+    let jobs = contexts.into_iter().zip(&checked);
+    let mut jobs =
+        Vec::from_iter(jobs.map(|(context, job)| JobLedger::new(context, job, journals)));
+    let verdicts = gate::check(&checked, |place, finding| jobs[place.job].add(place, finding));
+
     let mut account = Account::default();
-    for runner in &runners {
-        account.add(runner.account());
+    let mut of_jobs = verdicts.of_jobs.into_iter();
+    for of_runner in jobs.chunk_by_mut(|a, b| a.context.runner().name == b.context.runner().name) {
+        account.add(runner_account(of_runner, &mut of_jobs, scope));
     }
     let judges_the_selection = match evidence.scope {
         Scope::Plan => true,
@@ -157,14 +183,56 @@ fn reconcile(plan: &Plan, evidence: &Evidence) -> Account {
     };
     // A problem that gates may be why nothing ran, and is then the one to tell.
     if judges_the_selection && !account.problems.iter().any(|problem| problem.gating) {
-        let listed: Vec<_> = runners.iter().flat_map(RunnerEvidence::listed).collect();
+        let listed: Vec<_> = jobs.iter().flat_map(JobLedger::listed).collect();
         let gap = if listed.is_empty() { None } else { gap_in_plan(plan, &listed) };
         account.notes.extend(idle_exclusions(plan, &listed));
         account
             .problems
             .extend(gap.as_ref().map(Problem::of_gap).or_else(|| nothing_ran(&account)));
     }
+    (verdicts.of_the_run, account)
+}
+
+/// `jobs` are those of one runner, first ones first, and `verdicts` goes on with the gate's for them.
+fn runner_account(
+    jobs: &mut [JobLedger],
+    verdicts: &mut impl Iterator<Item = Verdict>,
+    scope: Scope,
+) -> Account {
+    let mut account = Account::default();
+    let mut held_back = None;
+    for (job, verdict) in jobs.iter_mut().zip(verdicts) {
+        let planned = job.context.job;
+        for shard in job.shards.iter_mut().filter(|shard| !planned.first && shard.journal.is_none())
+        {
+            shard.held_back.clone_from(&held_back);
+        }
+        let own = job.account(verdict);
+        // A first job holds the others back whether or not it is required.
+        let went_wrong = verdict != Verdict::Passed || !own.problems.is_empty();
+        if planned.first && went_wrong && matches!(scope, Scope::Plan | Scope::Runner(_)) {
+            let name = planned.name.as_deref().unwrap_or_default();
+            held_back.get_or_insert(format!("the first job {name} did not pass"));
+        }
+        account.add(own);
+    }
+    account.problems.extend(held_back.and_then(|why| unstarted_jobs(jobs, &why)));
+    account.runtimes.sort();
+    account.runtimes.dedup();
+    if let Some(found) = speed::profile(jobs.iter().flat_map(|job| &job.shards)) {
+        account.profiles.push(OnRunner { runner: jobs[0].context.runner().name.clone(), found });
+    }
     account
+}
+
+/// One problem for them all.
+fn unstarted_jobs(jobs: &[JobLedger], why: &str) -> Option<Problem> {
+    let was_held = |job: &&JobLedger| job.shards.iter().any(|shard| shard.held_back.is_some());
+    let held = Vec::from_iter(jobs.iter().filter(was_held));
+    let context = &held.iter().max_by_key(|job| job.context.is_gating)?.context;
+    let jobs = counted(held.len(), "job");
+    let message = format!("{}: {jobs} did not start, because {why}", context.runner().name);
+    Some(context.problem(ProblemKind::HeldBack, message))
 }
 
 fn ran(row: &Row) -> bool {

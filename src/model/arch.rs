@@ -7,7 +7,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 const SUFFIXES: [&str; 5] = ["all", "dcgpu", "dgpu", "igpu", "strict"];
 
 /// A GPU architecture (`gfx942`, `sm_90`) or a family of them (`gfx110X`).
-#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
 pub struct Arch {
     stem: String,
     is_family: bool,

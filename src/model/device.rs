@@ -47,7 +47,7 @@ impl Device {
 }
 
 /// A machine's GPUs, as far as rules go by them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cards {
     pub archs: Vec<Arch>,
     /// How many one test can have; `None` until a run has found them. A resumed run counts the most that it has ever had, so

@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Arch, Besides, Cause, Day, Glob, Location, Pattern, Patterns, Runner, Status, Target};
+use super::{
+    Arch, Besides, Cause, Day, Detail, Glob, Location, Pattern, Patterns, Runner, Status, Target,
+};
 
 /// Why a failure does not gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -67,12 +69,25 @@ impl Pattern for Quarantine {
 /// the file's name is kept.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Way {
+pub struct Signature {
     pub status: Status,
     pub cause: Option<Cause>,
     pub file: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub besides: BTreeSet<Besides>,
+}
+
+impl Signature {
+    /// `None` unless the status is a failure.
+    pub fn of(status: Status, cause: Option<Cause>, detail: Option<&Detail>) -> Option<Self> {
+        if !status.is_failure() {
+            return None;
+        }
+        let location = detail.and_then(|detail| detail.location.as_ref());
+        let file = location.map(|location| location.file_name().to_owned());
+        let besides = detail.map(|detail| detail.besides.clone()).unwrap_or_default();
+        Some(Self { status, cause, file, besides })
+    }
 }
 
 /// A failure of some test of a known name, on the base branch.
@@ -83,7 +98,22 @@ pub struct PastFailure {
     pub binary: Option<String>,
     pub variant: Option<String>,
     #[serde(flatten)]
-    pub way: Way,
+    pub signature: Signature,
+}
+
+impl PastFailure {
+    /// Among the failures of tests of one name, that of the test in this binary with this variant.
+    pub fn of<'f>(
+        all: &'f [Self],
+        binary: Option<&str>,
+        variant: Option<&str>,
+    ) -> Option<&'f Signature> {
+        let is_own = |past: &&Self| {
+            past.variant.as_deref() == variant
+                && past.binary.as_deref().is_none_or(|own| Some(own) == binary)
+        };
+        all.iter().find(is_own).map(|past| &past.signature)
+    }
 }
 
 /// What can be excused in one suite on one runner. A plan stores it.

@@ -142,6 +142,11 @@ impl Listed {
         self.properties()?.obstacle.as_deref()
     }
 
+    /// Whether its own runner's arguments leave it out.
+    pub fn is_passed_over(&self) -> bool {
+        self.properties().is_some_and(|properties| properties.passed_over.is_some())
+    }
+
     /// For an entry of a tree.
     pub fn set_inside(&mut self, inside: Inside) {
         if let Some(properties) = &mut self.properties {

@@ -9,7 +9,7 @@ use super::{
     Applies, Arch, Glob, Listed, Location, Markers, Pattern, Runner, TagSet, Target, subtest,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
     Disabled,
@@ -78,7 +78,7 @@ impl fmt::Display for Rule {
 
 /// A rule, with where it is written and why.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reason {
     pub rule: Rule,
     #[serde(flatten)]

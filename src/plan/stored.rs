@@ -67,6 +67,10 @@ impl Plan {
         self.shards_of(&job.runner.name).filter(|shard| shard.job.name == job.name)
     }
 
+    pub fn job_of(&self, shard: &JobId) -> Option<&JobPlan> {
+        self.jobs().find(|job| job.runner.name == shard.runner && job.name == shard.name)
+    }
+
     /// Those of every runner.
     pub fn jobs(&self) -> impl Iterator<Item = &JobPlan> {
         self.runners.iter().flat_map(RunnerPlan::jobs)
@@ -203,6 +207,17 @@ pub struct SuitePlan {
 }
 
 impl SuitePlan {
+    /// The index of the shard for a test that has no entry, and is tied to no other.
+    pub fn shard_by_name(&self, name: &str, shards: u32) -> u32 {
+        if shards == 1 {
+            return 1;
+        }
+        // Plans of format 1 place each instance of a template by its own name.
+        let family = self.kind.family(name);
+        let placed = [name, family].into_iter().find_map(|name| self.placed.get(name));
+        placed.copied().unwrap_or_else(|| balance::hash(family, shards) + 1)
+    }
+
     pub fn settings_for(&self, runner: &Runner, cards: &Cards) -> Settings {
         let mut settings = self.settings.clone();
         for (target, over) in &self.overrides {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::sentence::Sentence;
 use crate::ledger::{Ledger, Precedent, Row};
-use crate::model::{Excuse, Pardon, Quarantine, Way};
+use crate::model::{Excuse, Pardon, Quarantine, Signature};
 
 /// Of a failure or flake. What a contributor should look at first comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -65,7 +65,7 @@ pub fn marks(row: &Row, ledger: &Ledger) -> Vec<Sentence> {
     if row.excused == Some(Excuse::Known) {
         marks.push(words("excused as a known failure"));
     }
-    if Standing::of(row) == Standing::OnBase && row.status.is_failure() && !row.is_a_case() {
+    if Standing::of(row) == Standing::OnBase && row.status.is_failure() && !row.kind.is_a_case() {
         marks.push(words("a new failure inside it would look the same"));
     }
     marks.extend(row.quarantine.as_deref().map(of_quarantine));
@@ -97,7 +97,7 @@ fn of_history(precedent: &Precedent, base: &str) -> Sentence {
     }
 }
 
-fn how_it_failed(Way { status, cause, file, besides }: &Way) -> Sentence {
+fn how_it_failed(Signature { status, cause, file, besides }: &Signature) -> Sentence {
     let mut sentence = Sentence::new().words(status.as_a_verb());
     if let Some(file) = file {
         sentence = sentence.words(" in ").foreign(file);

@@ -28,9 +28,8 @@ pub fn problems(ledger: &Ledger) -> Vec<List<Trouble<'_>>> {
             MissingShard => continue,
             BadExit | Flaky | Slowdown => &mut failing,
             NotRun | HeldBack | Absent | NothingPassed => &mut missing,
-            NoPlan | Job | Unfinished | Machine | Setup | Binary | Profile | ListingsDiffer => {
-                &mut infrastructure
-            }
+            NoPlan | Job | Unfinished | Machine | Setup | Binary | Profile | ListingsDiffer
+            | Journal => &mut infrastructure,
         };
         let sentence = Sentence::new().prose(&problem.message);
         topic.items.push(Trouble::new(sentence, problem.gating, problem.output.as_deref()));

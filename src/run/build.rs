@@ -17,7 +17,7 @@ use crate::process::{Command, libraries};
 
 /// How many files are looked into at a time.
 const AT_A_TIME: usize = 8;
-/// Of a digest. Nobody here is trying to forge one.
+/// How much of a digest is kept. Nobody here is trying to forge one.
 const BYTES_KEPT: usize = 12;
 
 /// A digest for each file, and for each tree's entries.
@@ -38,9 +38,15 @@ pub async fn digests(workload: &Workload<'_>) -> BTreeMap<String, String> {
         files.extend(found.unwrap_or_default());
     }
 
-    let mut digests = BTreeMap::new();
+    let mut digests = BTreeMap::<String, String>::new();
     for binary in workload.binaries() {
-        files.extend(binary.framework.sources());
+        let sources = binary.framework.sources();
+        if !sources.is_empty() {
+            let all = tokio::task::spawn_blocking(move || digest_of_all(&sources));
+            let name = format!("the code of suite {}", binary.listing.suite);
+            let earlier = digests.remove(&name).unwrap_or_default();
+            digests.insert(name, earlier + &all.await.expect("reading does not panic"));
+        }
         let entries = binary.framework.fingerprints();
         if binary.listing.part.is_none() && !entries.is_empty() {
             let mut hasher = DefaultHasher::new();
@@ -104,6 +110,12 @@ fn name_of(file: &Path) -> String {
     let file: PathBuf = file.components().collect();
     let here = std::env::current_dir().unwrap_or_default();
     portable(file.strip_prefix(here).unwrap_or(&file))
+}
+
+/// One for them all, so that a file which is added counts too. Their paths may be temporary.
+fn digest_of_all(files: &[PathBuf]) -> String {
+    let each = BTreeSet::from_iter(files.iter().filter_map(|file| digest(file)));
+    hex::encode(&blake3::hash(String::from_iter(each).as_bytes()).as_bytes()[..BYTES_KEPT])
 }
 
 fn digest(file: &Path) -> Option<String> {

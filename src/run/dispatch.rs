@@ -19,6 +19,7 @@ use super::{probe, runtimes};
 use crate::device::Condition;
 use crate::error::Result;
 use crate::framework::Mode;
+use crate::gate::attempts::Tried;
 use crate::journal::{
     Attempt, BadExit, Ending, Event, ProcessEnd, Runtime, StillRunning, TroubleKind, Unreported,
 };
@@ -136,7 +137,9 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         let seconds = |duration: Duration| duration.as_micros() as f64 / 1e6;
         let key = self.executor.workload.key(observed.test);
         let has_detail = !observed.detail.is_empty();
-        self.record(&Event::Attempt(Attempt {
+        let is_shared_by_us =
+            self.executor.workload.binary(observed.test).framework.is_shared_by_us();
+        let mut attempt = Attempt {
             suite: key.suite.into(),
             binary: key.binary.into(),
             name: key.name.into(),
@@ -151,10 +154,16 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             alone: setting.alone,
             crowded: setting.crowded,
             retry: setting.is_a_retry,
-            skipped_after_a_run: observed.outcome == Outcome::Skipped && observed.follows_a_run,
+            skipped_after_a_run: observed.outcome == Outcome::Skipped
+                && observed.follows_a_run
+                && is_shared_by_us,
+            had_fewer_gpus: false,
             detail: has_detail.then(|| observed.detail.into()),
             profile: observed.profile,
-        }))
+        };
+        attempt.had_fewer_gpus = Tried::of(&attempt).has_a_skip()
+            && self.schedule.could_have_more_gpus(observed.test, setting.devices.len());
+        self.record(&Event::Attempt(attempt))
     }
 
     /// Why a suite's results say nothing of the runner's GPUs, if its libraries show that.

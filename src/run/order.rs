@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::schedule::{Gate, GateKind, TestId};
 use crate::model::{Listed, Order};
-use crate::plan::{Roster, TreeTies};
+use crate::resolve::{Roster, TreeTies};
 
 /// `tests` are those that this shard runs of the roster's suite. `short_of_gpus` has the tied entries
 /// that it would run, but for the machine.

@@ -8,7 +8,7 @@ use super::site::Site;
 use super::stop::Stop;
 use crate::device::Condition;
 use crate::error::Result;
-use crate::journal::{Event, Sickness};
+use crate::journal::{Event, Probed, Sickness};
 
 /// Probes every device before the first test, and returns those that work.
 pub async fn before_tests(
@@ -56,7 +56,7 @@ pub fn events(
         }
     }
     let device = health.id(probe.device).cloned();
-    events.push(Event::Probed { device, processes: probe.processes });
+    events.push(Event::Probed(Probed { device, processes: probe.processes }));
     events
 }
 

@@ -9,6 +9,10 @@ use crate::framework::Mode;
 use crate::journal::{Blame, Ending, Event, Replay};
 use crate::model::{Cause, Outcome, Pardon};
 
+/// How often a test must pass alone before our sharing takes the blame. One that fails at random
+/// passes alone and fails its replay as often as not.
+const PASSES_ALONE: usize = 6;
+
 impl Dispatcher<'_, '_> {
     pub async fn examine(&mut self, flake: &Flake) -> Result<()> {
         let workload = self.executor.workload;
@@ -30,7 +34,7 @@ impl Dispatcher<'_, '_> {
         self.recorder.flush()
     }
 
-    /// Says whether it could be carried out.
+    /// Returns whether the replay was recorded.
     async fn replay(&mut self, flake: &Flake, purpose: Pardon, tests: &[TestId]) -> Result<bool> {
         let Some(experiment) = self.experiment(tests, Mode::Shared).await? else {
             return Ok(false);
@@ -44,6 +48,12 @@ impl Dispatcher<'_, '_> {
             }
             _ => Outcome::NotRun,
         };
+        if purpose == Pardon::Sharing
+            && outcome.is_failure()
+            && !self.keeps_passing(flake.test).await?
+        {
+            return Ok(false);
+        }
         self.record(&Event::Replayed(Replay {
             test: self.executor.workload.key(flake.test).owned(),
             failed_in: flake.process,
@@ -52,6 +62,20 @@ impl Dispatcher<'_, '_> {
             purpose,
             outcome,
         }))?;
+        Ok(true)
+    }
+
+    /// Runs the test alone again and again. A failure then counts as an attempt.
+    async fn keeps_passing(&mut self, test: TestId) -> Result<bool> {
+        for _ in 1..PASSES_ALONE {
+            let Some(alone) = self.experiment(&[test], Mode::Alone).await? else {
+                return Ok(false);
+            };
+            if alone.report.outcome().is_some_and(Outcome::is_failure) {
+                self.adopt(alone)?;
+                return Ok(false);
+            }
+        }
         Ok(true)
     }
 }

@@ -24,8 +24,9 @@ use crate::input::{Variables, stored};
 use crate::inventory::{Binary, NameMask, Turns, Unlistable};
 use crate::journal::{Event, Header, TroubleKind};
 use crate::model::{Cards, Device, FORMAT, History, JobId, Listing, Status, counted};
-use crate::plan::{JobPlan, Plan, Roster};
+use crate::plan::{JobPlan, Plan};
 use crate::process::{self, Secrets};
+use crate::resolve::Roster;
 
 #[derive(Debug)]
 pub struct Options {
@@ -194,7 +195,17 @@ impl Run<'_> {
                 isolate: self.options.isolate,
                 shares_nothing: !self.plan.policy().shares_processes,
             };
-            workload.add(suite, binaries, &share);
+            let mut cases = Vec::new();
+            for of_binary in listings.chunk_by(|a, b| a.binary == b.binary) {
+                let (resolved, own) = share.roster.resolve(&cards, of_binary, share.shard);
+                recorder.record(Event::Resolved(resolved.into()))?;
+                cases.push(own);
+            }
+            let turned_off = share.roster.turned_off(&cards, share.shard);
+            if !turned_off.entries.is_empty() {
+                recorder.record(Event::TurnedOff(turned_off))?;
+            }
+            workload.add(suite, binaries, cases, &share);
             if listings.len() == asked {
                 fully_listed.push((suite, share));
             }

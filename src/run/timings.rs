@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::schedule::{Schedule, TestId};
+use crate::gate::attempts::Tried;
 use crate::journal::Event;
-use crate::ledger::attempts::Tried;
 use crate::model::{Device, Hardware, Metric, Outcome};
 
 #[derive(Default)]

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
@@ -19,8 +18,8 @@ use super::suite::PreparedSuite;
 use crate::framework::{Demands, Resources};
 use crate::inventory::Binary;
 use crate::model::{Cards, History, Listed, Listing, Past, Rule, TestKey, Time, all_slots, allot};
-use crate::plan::Roster;
 use crate::process::Command;
+use crate::resolve::{Case, Roster};
 use crate::select::Decision;
 
 /// What a start-up is taken to cost at least, since a runtime may start inside the first test.
@@ -89,17 +88,22 @@ impl<'a> Workload<'a> {
         }
     }
 
-    /// `binaries` are those of one suite, as `inventory` gives them.
-    pub fn add(&mut self, suite: &'a PreparedSuite, binaries: Vec<Binary>, share: &Share<'a>) {
+    /// `binaries` are those of one suite, as `inventory` gives them. `cases` has this shard's for
+    /// each run of them that are one binary's listings.
+    pub fn add(
+        &mut self,
+        suite: &'a PreparedSuite,
+        binaries: Vec<Binary>,
+        cases: Vec<Vec<Case>>,
+        share: &Share<'a>,
+    ) {
         let (roster, selector) = (&share.roster, share.roster.selector(share.cards));
         let history = share.history.suite(&roster.runner.name, &roster.suite.name);
         let (first_test, mut first_pool) = (self.tests.len(), self.pools.len());
         let mut short_of_gpus = HashSet::new();
-        for same in binaries.chunk_by(|a, b| a.listing.binary == b.listing.binary) {
-            let listings: Vec<Arc<Listing>> =
-                same.iter().map(|each| each.listing.clone()).collect();
-            let places = roster.places(&listings).remove(&share.shard).unwrap_or_default();
-            for case in roster.cases(&selector, &listings, &places) {
+        let by_binary = binaries.chunk_by(|a, b| a.listing.binary == b.listing.binary);
+        for (same, cases) in by_binary.zip(cases) {
+            for case in cases {
                 if matches!(&case.decision, Decision::Exclude(reason) if reason.rule == Rule::Gpus)
                 {
                     short_of_gpus.extend(roster.tree_ties.position(case.test));

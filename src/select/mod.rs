@@ -13,7 +13,7 @@ mod tier;
 mod unmatched;
 
 pub use changes::{Affected, Changes, Comparison, Extent, Impact};
-pub use decide::{Caveat, Decision, Pick, Rank, Selector};
+pub use decide::{Caveat, Decision, Pick, Selector};
 pub use labels::labels_fit_for_tiers;
 pub use rerun::{Namesake, Rerun, SuiteRerun, WHOLE_SUITE};
 pub use rules::Rules;

@@ -38,6 +38,12 @@ fn a_failure_that_the_same_company_does_not_bring_back_fails_the_run() {
 }
 
 #[test]
+fn a_test_that_fails_half_the_time_is_not_laid_to_our_sharing() {
+    let report = discovered(&["a", "alternate"], "").run("run --format json").exits(1);
+    assert_eq!(report.test("Faults.alternate")["status"], "failed");
+}
+
+#[test]
 fn a_skip_after_another_test_counts_only_once_a_fresh_process_has_skipped_too() {
     let project = discovered(&["poison", "evasive", "timid", "skip_1", "skip_2"], "");
     assert_eq!(

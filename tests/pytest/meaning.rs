@@ -56,6 +56,20 @@ fn a_conftest_may_end_the_process_with_the_right_status() {
 }
 
 #[test]
+fn passes_are_not_resumed_once_anything_that_they_import_or_read_has_changed() {
+    for (file, text) in [
+        ("tests/shapes.py", "sides = 4"),
+        ("tests/conftest.py", "import pytest"),
+        ("pytest.ini", "[pytest]"),
+    ] {
+        let project = with_tests(DEBIAN, "import shapes\ndef test_a(): assert shapes.sides", "");
+        project.write("tests/shapes.py", "sides = 3").run("run").exits(0);
+        project.run("run --resume").exits(0);
+        project.write(file, text).run("run --resume").exits(3).prints("has changed");
+    }
+}
+
+#[test]
 fn a_node_id_in_the_arguments_is_a_choice_of_test() {
     let source = "def test_a(): pass\ndef test_b(): assert False";
     let project = Project::with_suites(&format!(
@@ -78,6 +92,9 @@ def test_b(): assert False
         let report = with_plugins(source, "").run(&format!("run --format json {flags}")).exits(1);
         assert_eq!(statuses(&report), "a: passed, b: failed");
     }
+    let project = with_plugins(source, "");
+    project.run("run").exits(1);
+    assert_eq!(statuses(&project.run("run --failed --format json")), "a: passed, b: failed");
 }
 
 #[test]

@@ -30,6 +30,8 @@ pub struct Request<'a> {
 pub enum Message {
     Collecting(String),
     Found(Node),
+    /// A file that the tests are made from.
+    Source(PathBuf),
     /// pytest-randomly has been given our seed.
     Seeded,
     /// Each rank says this, and `Closed` at its end.

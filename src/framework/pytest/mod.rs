@@ -63,6 +63,8 @@ struct Pytest {
     seed: u32,
     notes: Vec<String>,
     is_seeded: bool,
+    /// What collecting read and imported.
+    sources: Vec<PathBuf>,
     /// The file of each listed test.
     files: Vec<PathBuf>,
     /// The key of each listed test.
@@ -85,6 +87,7 @@ impl Pytest {
             seed: setup.seed,
             notes: Vec::new(),
             is_seeded: false,
+            sources: Vec::new(),
             files: Vec::new(),
             keys: Vec::new(),
             instances: HashMap::new(),
@@ -182,6 +185,7 @@ impl Framework for Pytest {
         let mut tests = Vec::new();
         let collection = report::collection(reply)?;
         self.is_seeded = collection.is_seeded;
+        self.sources = collection.sources;
         for mut node in collection.nodes {
             if matches!(&*node.id, "" | ".") {
                 return Err(format!("pytest could not collect, and {}", reply.answer.complaint()));
@@ -237,10 +241,7 @@ impl Framework for Pytest {
 
     /// The tests' files, and the `conftest.py` of each folder above them.
     fn sources(&self) -> Vec<PathBuf> {
-        let files = BTreeSet::from_iter(self.files.iter().cloned());
-        let folders = BTreeSet::from_iter(files.iter().flat_map(|file| file.ancestors().skip(1)));
-        let conftests = Vec::from_iter(folders.iter().map(|folder| folder.join("conftest.py")));
-        files.into_iter().chain(conftests).collect()
+        BTreeSet::from_iter(self.files.iter().chain(&self.sources)).into_iter().cloned().collect()
     }
 
     fn notes(&self) -> Vec<String> {

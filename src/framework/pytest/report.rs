@@ -23,6 +23,7 @@ const OWN_FRAMES: [&str; 4] = ["_pytest", "pluggy", "runpy", "__main__.py"];
 #[derive(Default)]
 pub struct Collection {
     pub nodes: Vec<Node>,
+    pub sources: Vec<PathBuf>,
     pub is_seeded: bool,
 }
 
@@ -33,6 +34,7 @@ pub fn collection(reply: &Reply) -> Result<Collection, String> {
         match serde_json::from_str(line) {
             Ok(Message::Collecting(file)) => last_file = Some(file),
             Ok(Message::Found(node)) => collection.nodes.push(node),
+            Ok(Message::Source(file)) => collection.sources.push(file),
             Ok(Message::Seeded) => collection.is_seeded = true,
             Ok(Message::Closed(0 | SOME_FAILED | NO_TESTS)) => return Ok(collection),
             Ok(Message::Closed(_)) => last_file = None,
@@ -93,7 +95,10 @@ impl Run {
             }
             Ok(Message::Opened) => self.opened += 1,
             Ok(Message::Closed(_)) => self.closed += 1,
-            Ok(Message::Collecting(_) | Message::Found(_) | Message::Seeded) | Err(_) => {}
+            Ok(
+                Message::Collecting(_) | Message::Found(_) | Message::Source(_) | Message::Seeded,
+            )
+            | Err(_) => {}
         }
     }
 }

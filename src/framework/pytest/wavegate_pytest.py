@@ -9,6 +9,8 @@ from __future__ import annotations
 import difflib
 import os
 import re
+import sys
+import sysconfig
 from collections import defaultdict
 from itertools import count
 from json import dumps, loads
@@ -149,10 +151,23 @@ class Lister:
 
         if session.config.option.wavegate_has_seeded:
             self.report.write({"seeded": None})
+        self.report.write(*({"source": file} for file in sources(session.config)))
         for item, bundle in zip(session.items, bundles(session)):
             markers = sorted({marker.name for marker in item.iter_markers()} - {"parametrize"})
             node = {"id": item.nodeid, "path": str(item.path), "markers": markers}
             self.report.write({"found": {**node, "bundle": bundle, "key": parameter_key(item)}})
+
+
+def sources(config: pytest.Config) -> set[str]:
+    """pytest's config file and all that collecting has imported, but for Python's own library."""
+    standard = sysconfig.get_path("stdlib")
+    files = {str(config.inipath)} if config.inipath else set()
+    for module in list(sys.modules.values()):
+        # A lazy module would load itself if it were asked for an attribute.
+        file = vars(module).get("__file__") if type(module) is type(sys) else None
+        if isinstance(file, str) and ("-packages" in file or not file.startswith(standard)):
+            files.add(file)
+    return files
 
 
 def path_in(argument: str) -> Path:

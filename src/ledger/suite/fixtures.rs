@@ -6,7 +6,7 @@ use super::waiting::{fate, is_unexplained};
 use crate::ledger::row::Row;
 use crate::ledger::shard::ShardEvidence;
 use crate::model::{Role, Rule, Shard, Status};
-use crate::plan::TreeTies;
+use crate::resolve::TreeTies;
 
 /// A row whose entry is tied to others.
 pub struct TiedRow {

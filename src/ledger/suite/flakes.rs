@@ -1,8 +1,7 @@
-//! Which flakes fail the run.
+//! The words for flakes that fail the run, and the rule of `flaky: fail-new`.
 
-use indexmap::IndexMap;
-
-use super::SuiteEvidence;
+use super::SuiteLedger;
+use crate::journal::Unreported;
 use crate::ledger::account::Account;
 use crate::ledger::precedent::Precedent;
 use crate::ledger::problem::{Problem, ProblemKind};
@@ -10,15 +9,6 @@ use crate::ledger::row::Row;
 use crate::model::{Cause, FlakyPolicy, Status, counted, some_of};
 
 const MOST_NAMED: usize = 3;
-
-fn fails_the_run(flake: &Row, policy: Option<FlakyPolicy>) -> bool {
-    match policy {
-        None => flake.pardon.is_none(),
-        Some(FlakyPolicy::Warn) => false,
-        Some(FlakyPolicy::FailNew) => flake.precedent.as_deref().is_some_and(Precedent::is_new),
-        Some(FlakyPolicy::Fail) => true,
-    }
-}
 
 /// What is wrong, and what would accept it.
 fn complaint(flakes: &[&Row], policy: Option<FlakyPolicy>) -> String {
@@ -42,11 +32,14 @@ fn complaint(flakes: &[&Row], policy: Option<FlakyPolicy>) -> String {
     }
 }
 
-impl SuiteEvidence<'_> {
+impl SuiteLedger<'_> {
     pub(super) fn flaky_tests(&self, policy: Option<FlakyPolicy>, rows: &mut [Row]) -> Account {
         let is_a_flake = |row: &Row| row.status == Status::Flaky && row.excused.is_none();
-        for flake in rows.iter_mut().filter(|row| is_a_flake(row)) {
-            flake.is_a_failing_flake = fails_the_run(flake, policy);
+        if policy == Some(FlakyPolicy::FailNew) {
+            for flake in rows.iter_mut().filter(|row| is_a_flake(row)) {
+                flake.is_a_failing_flake |=
+                    flake.precedent.as_deref().is_some_and(Precedent::is_new);
+            }
         }
 
         let mut account = Account::default();
@@ -65,34 +58,22 @@ impl SuiteEvidence<'_> {
         account
     }
 
-    /// Those that died without a word, and whose tests then all did well in smaller batches.
-    pub(super) fn flaky_binaries(&self, policy: Option<FlakyPolicy>, rows: &[Row]) -> Account {
-        let deaths = self.shards.iter().flat_map(|shard| &shard.counted.unreported);
-        let mut deaths: IndexMap<&str, &str> = deaths
-            .filter(|death| death.suite == self.name())
-            .map(|death| (&*death.binary, &*death.how))
-            .collect();
-        let went_wrong = |row: &&Row| row.status.is_failure() || row.status == Status::NotRun;
-        for row in rows.iter().filter(went_wrong).filter(|row| row.excused.is_none()) {
-            deaths.swap_remove(row.binary.as_deref().unwrap_or_default());
-        }
-
+    pub(super) fn flaky_binary(&self, death: &Unreported, is_waived: bool) -> Account {
+        let Unreported { binary, how, .. } = death;
+        let message = format!(
+            "{binary} is flaky: it {how} with no one test to blame, and did not in smaller batches"
+        );
         let mut account = Account::default();
-        for (binary, how) in deaths {
-            let message = format!(
-                "{binary} is flaky: it {how} with no one test to blame, and did not in smaller batches"
-            );
-            if policy == Some(FlakyPolicy::Warn) {
-                account.notes.push(format!("{}: {message}", self.context.label(self.name())));
-                continue;
-            }
-            let message = format!("{message}; `flaky: warn` would accept that");
-            account.problems.push(Problem {
-                suite: Some(self.name().to_owned()),
-                binary: Some(binary.to_owned()),
-                ..self.problem(ProblemKind::Flaky, &message)
-            });
+        if is_waived {
+            account.notes.push(format!("{}: {message}", self.context.label(self.name())));
+            return account;
         }
+        let message = format!("{message}; `flaky: warn` would accept that");
+        account.problems.push(Problem {
+            suite: Some(self.name().to_owned()),
+            binary: Some(binary.clone()),
+            ..self.problem(ProblemKind::Flaky, &message)
+        });
         account
     }
 }

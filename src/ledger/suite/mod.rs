@@ -1,132 +1,182 @@
 //! One suite on one runner: its rows, and what is judged of it as a whole.
 
-mod cases;
-mod excuses;
 mod fixtures;
 mod flakes;
 mod rows;
 mod waiting;
 
-use self::rows::Rows;
-use super::absences::Absences;
+use std::collections::HashSet;
+use std::mem::take;
+
+use indexmap::IndexMap;
+
+use self::rows::{Rows, Unfound};
 use super::account::Account;
 use super::context::Context;
 use super::counts::Counts;
-use super::history;
-use super::listings::{BinaryListings, SEED_HINT};
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::shard::ShardEvidence;
-use crate::model::{Cards, Cause, Status, counted};
-use crate::plan::{Roster, SuiteListings, gap_in_suite};
+use super::{absences, history};
+use crate::gate::Finding;
+use crate::model::{Cards, Cause, NodeList, Order, Settings, Status, counted};
+use crate::plan::SuitePlan;
+use crate::resolve::{SuiteList, TreeTies, gap_in_suite};
 
-pub struct SuiteEvidence<'a> {
-    context: &'a Context<'a>,
-    roster: &'a Roster<'a>,
-    shards: &'a [ShardEvidence<'a>],
-    binaries: Vec<BinaryListings<'a>>,
+/// What to tell someone whose binary does not list the same tests twice.
+const SEED_HINT: &str = "if it samples its tests at random, fix its seed in the suite, as rocFFT's is by `args: [--seed, 1]`";
+
+pub struct SuiteLedger<'a> {
+    context: Context<'a>,
+    suite: &'a SuitePlan,
+    /// Those of the first shard that found any, and the settings for them.
+    cards: &'a Cards,
+    settings: Settings,
+    /// By binary, as the first shard that could list it did.
+    lists: IndexMap<&'a str, &'a NodeList>,
+    made: Rows<'a>,
+    /// With the positions of their shards. Why a shard is missing is known only at the end.
+    unfound: Vec<(usize, &'a str, Unfound<'a>)>,
+    flaky_binaries: HashSet<&'a str>,
+    found: Account,
 }
 
-impl<'a> SuiteEvidence<'a> {
-    pub fn new(
-        context: &'a Context<'a>,
-        roster: &'a Roster<'a>,
-        shards: &'a [ShardEvidence<'a>],
-    ) -> Self {
+impl<'a> SuiteLedger<'a> {
+    pub fn new(context: Context<'a>, suite: &'a SuitePlan, shards: &[ShardEvidence<'a>]) -> Self {
+        let mut lists = IndexMap::new();
+        for (binary, list) in shards.iter().flat_map(|shard| shard.lists_of(&suite.name)) {
+            lists.entry(binary).or_insert(list);
+        }
+        let ties = TreeTies::new(lists.values().flat_map(|list| list.tests()));
+        let cards = shards.iter().map(ShardEvidence::cards).find(|cards| !cards.archs.is_empty());
+        let cards = cards.unwrap_or(Cards::UNKNOWN);
         Self {
             context,
-            roster,
-            shards,
-            binaries: BinaryListings::of_suite(&roster.suite.name, shards),
+            suite,
+            cards,
+            settings: suite.settings_for(context.runner(), cards),
+            lists,
+            made: Rows::new(context, suite, ties),
+            unfound: Vec::new(),
+            flaky_binaries: HashSet::new(),
+            found: Account::default(),
         }
     }
 
     fn name(&self) -> &'a str {
-        &self.roster.suite.name
+        &self.suite.name
     }
 
-    /// Those of the first shard that found any.
-    fn cards(&self) -> &'a Cards {
-        let mut found = self.shards.iter().map(|shard| &shard.cards);
-        found.find(|cards| !cards.archs.is_empty()).unwrap_or(Cards::UNKNOWN)
+    /// `shard` is a position among `shards`.
+    pub fn add(&mut self, finding: Finding<'a>, shard: Option<usize>, shards: &[ShardEvidence]) {
+        match (finding, shard) {
+            (Finding::Test { node, judged, cases }, Some(shard)) => {
+                self.made.add_judged(&shards[shard], node, &judged, &cases);
+            }
+            (Finding::Excluded(node) | Finding::Refused(node), Some(shard)) => {
+                self.made.add_unjudged(&shards[shard], node);
+            }
+            (Finding::Unfound { entry, is_absent }, Some(shard)) => {
+                let why = if is_absent { Unfound::Absent } else { Unfound::NotAsked };
+                self.unfound.push((shard, entry, why));
+            }
+            (Finding::TurnedOff { entry, reason }, Some(shard)) => {
+                self.unfound.push((shard, entry, Unfound::TurnedOff(reason)));
+            }
+            (Finding::TooManyAbsent(found), _) => {
+                let problems =
+                    absences::problems(&self.context, self.name(), &self.settings, &found);
+                self.found.problems.extend(problems);
+            }
+            (Finding::FlakyBinary { death, is_waived }, _) => {
+                if self.flaky_binaries.insert(&death.binary) {
+                    self.found.add(self.flaky_binary(death, is_waived));
+                }
+            }
+            (Finding::ListsDiffer { binary }, _) => {
+                let message = format!(
+                    "its shards listed different tests in {binary}; they need one build, and {SEED_HINT}"
+                );
+                self.found.problems.push(self.problem(ProblemKind::ListingsDiffer, &message));
+            }
+            _ => unreachable!("any other finding is about a whole shard"),
+        }
     }
 
     /// `None` unless some shard listed every binary.
-    pub fn listed(&self) -> Option<SuiteListings<'a>> {
-        if !self.shards.iter().any(|shard| shard.listed_all(self.name())) {
+    pub fn listed(&self, shards: &[ShardEvidence]) -> Option<SuiteList<'_>> {
+        if !shards.iter().any(|shard| shard.listed_all(self.name())) {
             return None;
         }
-        let listings = BinaryListings::all(&self.binaries);
-        Some(SuiteListings { roster: self.roster, cards: self.cards(), listings })
+        Some(SuiteList {
+            runner: self.context.runner(),
+            suite: self.suite,
+            entries: &self.made.entries,
+            cards: self.cards,
+            binaries: self.lists.values().copied().collect(),
+        })
     }
 
-    pub fn account(&self) -> Account {
-        let (context, suite, listed) = (self.context, self.name(), self.listed());
-        let mut made = Rows::new(context, self.roster);
-        for binary in &self.binaries {
-            made.add_listed(binary, self.shards);
-        }
-        for shard in self.shards {
-            made.add_unfound(shard, listed.is_some());
-        }
-        if self.roster.suite.rules.discover && self.binaries.is_empty() {
-            made.add_whole_suite(self.shards);
-        }
-        let Rows { mut rows, found_groups, tied, doubled, .. } = made;
-        waiting::explain(&mut rows, self.roster, self.shards);
-        fixtures::explain(&mut rows, &tied, &self.roster.tree_ties, self.shards);
-        let passing_fixtures = fixtures::count_once(&mut rows, &tied);
-        let commands = Vec::from_iter(rows.extract_if(.., |row| row.is_told_by_cases));
+    /// This takes its rows and problems.
+    pub fn account(&mut self, shards: &[ShardEvidence]) -> Account {
+        self.add_rows_without_results(shards);
+        let mut rows = take(&mut self.made.rows);
+        let Rows { entries, ties, tied, .. } = &self.made;
+        let tests = self.lists.values().flat_map(|list| list.tests());
+        let order = Order::new(&self.suite.rules.needs, tests.map(|test| test.name.clone()));
+        waiting::explain(&mut rows, &order, entries, shards);
+        fixtures::explain(&mut rows, tied, ties, shards);
+        let passing_fixtures = fixtures::count_once(&mut rows, tied);
 
-        let settings = self.roster.suite.settings_for(context.runner(), self.cards());
-        let policy = context.plan.policy();
-        let mut account = Account {
-            commands,
-            doubled,
-            problems: self.differing_listings(),
-            ..Account::default()
-        };
-        account.trends = history::trends(context, suite, &rows);
-        account.problems.extend(self.unstarted(&rows));
-        if policy.judges_suites {
-            account.add(self.flaky_tests(settings.flaky, &mut rows));
-            account.add(self.flaky_binaries(settings.flaky, &rows));
+        let mut account = take(&mut self.found);
+        account.commands = rows.extract_if(.., |row| row.is_told_by_cases).collect();
+        account.doubled = take(&mut self.made.doubled);
+        let context = &self.context;
+        let judges_suites = context.plan.policy().judges_suites;
+        account.trends = history::trends(context, self.name(), &rows);
+        account.problems.extend(self.unstarted(&rows, shards));
+        if judges_suites {
+            account.add(self.flaky_tests(self.settings.flaky, &mut rows));
         }
-        if let Some(listed) = listed
-            && context.is_whole
+        if let Some(listed) = self.listed(shards)
+            && context.is_whole()
         {
             account.vanished = history::vanished(context, &listed, &rows, &account.commands);
-            if policy.judges_suites {
-                let (settings, rows, found_groups) = (&settings, &*rows, &found_groups);
-                account
-                    .problems
-                    .extend(Absences { context, suite, settings, rows, found_groups }.problems());
-                account.problems.extend(self.nothing_passed(&listed, rows, passing_fixtures));
+            if judges_suites {
+                account.problems.extend(self.nothing_passed(&listed, &rows, passing_fixtures));
             }
         }
         Account { rows, ..account }
+    }
+
+    fn add_rows_without_results(&mut self, shards: &[ShardEvidence]) {
+        // For a shard that could not list a binary, another's list shows what it would have run.
+        for shard in shards {
+            let own: HashSet<&str> =
+                shard.lists_of(self.name()).map(|(binary, _)| binary).collect();
+            for (_, list) in self.lists.iter().filter(|(binary, _)| !own.contains(*binary)) {
+                for node in list.nodes().filter(|node| node.is_in_shard(shard.plan.job.shard.index))
+                {
+                    self.made.add_unjudged(shard, node);
+                }
+            }
+        }
+        for (shard, entry, why) in take(&mut self.unfound) {
+            self.made.add_unfound(&shards[shard], entry, why);
+        }
+        if self.suite.rules.discover && self.lists.is_empty() {
+            self.made.add_whole_suite(shards);
+        }
     }
 
     fn problem(&self, kind: ProblemKind, message: &str) -> Problem {
         self.context.problem(kind, format!("{}: {message}", self.context.label(self.name())))
     }
 
-    fn differing_listings(&self) -> Vec<Problem> {
-        let differing =
-            self.binaries.iter().filter(|each| each.differ(self.roster.suite, self.shards));
-        let problem = |BinaryListings { binary, .. }: &BinaryListings| {
-            let message = format!(
-                "its shards listed different tests in {binary}; they need one build, and {SEED_HINT}"
-            );
-            self.problem(ProblemKind::ListingsDiffer, &message)
-        };
-        differing.map(problem).collect()
-    }
-
     /// Tests that were not run though their shard had no trouble need a problem to explain them.
-    fn unstarted(&self, rows: &[Row]) -> Option<Problem> {
+    fn unstarted(&self, rows: &[Row], shards: &[ShardEvidence]) -> Option<Problem> {
         let had_no_obstacle = |row: &Row| {
-            let own = self.shards.iter().find(|shard| Some(shard.plan.job.shard) == row.shard);
+            let own = shards.iter().find(|shard| Some(shard.plan.job.shard) == row.shard);
             own.is_some_and(|shard| shard.obstacle(&row.suite).is_none())
         };
         let was_tried = |row: &Row| !row.attempts.is_empty() && row.cause != Some(Cause::Stopped);
@@ -146,7 +196,7 @@ impl<'a> SuiteEvidence<'a> {
         if !others.is_empty() {
             message += &format!("; nor did {} more, for other reasons", others.len());
         }
-        if first.cause == Some(Cause::PassedOver) && self.roster.suite.kind.may_sample {
+        if first.cause == Some(Cause::PassedOver) && self.suite.kind.may_sample {
             message +=
                 &format!("; {SEED_HINT}; if it prints no results, give it no --gtest_output");
         }
@@ -158,7 +208,7 @@ impl<'a> SuiteEvidence<'a> {
     /// excused failure.
     fn nothing_passed(
         &self,
-        listed: &SuiteListings,
+        listed: &SuiteList,
         rows: &[Row],
         passing_fixtures: usize,
     ) -> Option<Problem> {

@@ -1,31 +1,29 @@
-//! A row for every listed test and planned entry of one suite on one runner.
+//! A row for every node and planned entry of one suite on one runner.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::cases;
-use super::excuses::Excuser;
 use super::fixtures::TiedRow;
-use crate::journal::{Attempt, Journal};
-use crate::ledger::attempts::Tried;
+use crate::gate::{Judged, Waiver};
 use crate::ledger::context::Context;
 use crate::ledger::durations::{self, Doubled};
-use crate::ledger::listings::{BinaryListings, are_identical};
 use crate::ledger::precedent::Precedent;
-use crate::ledger::row::{Measurements, Nature, Row};
+use crate::ledger::row::{Measurements, Row};
 use crate::ledger::shard::ShardEvidence;
 use crate::model::{
-    Hardware, Inside, Interner, Listed, Listing, Outcome, Policy, Role, Status, SuiteHistory,
+    Disposition, Hardware, Interner, Node, NodeKind, Outcome, Reason, Status, SuiteHistory,
     portable,
 };
-use crate::plan::{Case, PlannedTest, Roster, Standing};
-use crate::select::Decision;
+use crate::plan::{Entries, PlannedEntry, PlannedTest, SuitePlan};
+use crate::resolve::TreeTies;
 
 pub struct Rows<'a> {
-    context: &'a Context<'a>,
-    roster: &'a Roster<'a>,
+    context: Context<'a>,
+    suite: &'a SuitePlan,
+    pub entries: Entries<'a>,
+    pub ties: TreeTies,
     /// `None` where rows get no marks from it.
     history: Option<&'a SuiteHistory>,
     /// A million rows share these few values.
@@ -33,147 +31,125 @@ pub struct Rows<'a> {
     reasons: Interner<ArcStr>,
     outcomes: Interner<Arc<[Outcome]>>,
     statuses: Interner<Arc<[Status]>>,
-    found_entries: HashSet<&'a str>,
-    /// Those of which some binary has a test.
-    pub found_groups: HashSet<&'a str>,
     pub rows: Vec<Row>,
     pub tied: Vec<TiedRow>,
     pub doubled: Vec<Doubled>,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(context: &'a Context<'a>, roster: &'a Roster<'a>) -> Self {
+    pub fn new(context: Context<'a>, suite: &'a SuitePlan, ties: TreeTies) -> Self {
         let mut history = None;
         if context.plan.policy().uses_history {
-            history = context.history.suite(&roster.runner.name, &roster.suite.name);
+            history = context.history.suite(&context.runner().name, &suite.name);
         }
-        // A tied test may have gone to another shard than its entry, and that may not be in scope.
-        let tied = roster.order.groups().iter().flatten();
-        let found_entries =
-            tied.filter_map(|test| roster.entry(test)).map(|entry| &*entry.name).collect();
         Self {
             context,
-            roster,
+            suite,
+            entries: Entries::new(context.plan, context.job, &suite.name),
+            ties,
             history,
             names: HashMap::new(),
             reasons: Interner::default(),
             outcomes: Interner::default(),
             statuses: Interner::default(),
-            found_entries,
-            found_groups: HashSet::new(),
             rows: Vec::new(),
             tied: Vec::new(),
             doubled: Vec::new(),
         }
     }
 
-    pub fn add_listed(&mut self, binary: &BinaryListings<'a>, shards: &[ShardEvidence]) {
-        let (mut placed, mut places): (&[Arc<Listing>], _) = (&[], HashMap::new());
-        for (index, shard) in shards.iter().enumerate() {
-            let listings = binary.on_shard(index);
-            if !are_identical(listings, placed) {
-                placed = listings;
-                places = self.roster.places(listings);
-            }
-            let Some(own) = places.get(&shard.plan.job.shard.index) else { continue };
-            let selector = self.roster.selector(&shard.cards);
-            let excuser = Excuser::new(self.roster, shard);
-            for case in self.roster.cases(&selector, listings, own) {
-                self.add_case(shard, binary.binary, &case, &excuser);
+    /// For a selected test, and for the cases that it reported.
+    pub fn add_judged(
+        &mut self,
+        shard: &ShardEvidence,
+        node: Node<'a>,
+        judged: &Judged,
+        cases: &[(&str, Judged)],
+    ) {
+        let Some(blank) = self.of_node(shard, node) else { return };
+        if judged.deciding.is_none() {
+            return self.push(blank.with(Status::NotRun, shard.why_no_result(&self.suite.name)));
+        }
+        let of_case = |(name, case): &(&str, Judged)| Row {
+            binary: Some(blank.name.clone()),
+            name: (*name).into(),
+            variant: case.ordinal.map(|ordinal| ordinal.to_string().into()),
+            kind: NodeKind::CaseOfACommand,
+            ..blank.clone()
+        };
+        let of_cases = Vec::from_iter(cases.iter().map(of_case));
+
+        let mut row = blank.judged(judged);
+        row.is_told_by_cases = judged.waiver == Some(Waiver::JudgedByItsCases);
+        row.measured = measurements(judged, shard);
+        self.push_with_result(row, judged, shard);
+        for (row, (_, case)) in of_cases.into_iter().zip(cases) {
+            match case.excluded {
+                Some(reason) => self.push(row.exclude(reason)),
+                None => self.push_with_result(row.judged(case), case, shard),
             }
         }
     }
 
-    fn add_case(&mut self, shard: &ShardEvidence, binary: &'a str, case: &Case, excuser: &Excuser) {
-        let entry = match self.roster.standing(&case.test.name) {
-            // Its entry has a row of its own.
-            Some(Standing::Excluded(entry)) => {
-                self.found_groups.insert(&entry.group);
-                return;
-            }
-            Some(Standing::Selected { entry, .. }) => {
-                self.found_groups.insert(&entry.group);
-                self.found_entries.insert(&entry.name);
-                Some(entry)
-            }
-            None => None,
-        };
-        let group = entry.map_or(binary, |entry| &entry.group);
-        let mut row = self.blank(shard, case.test.name.clone(), group, entry);
-        row.binary = Some(self.intern(binary));
-        row.variant = case.variant.as_deref().map(Into::into);
-        row.nature = self.nature(case.test);
-        let ties = &self.roster.tree_ties;
-        if let Some(entry) = ties.position(case.test) {
-            let (role, is_required) = (case.test.role(), ties.is_required(case.test));
-            self.tied.push(TiedRow { row: self.rows.len(), entry, role, is_required });
+    /// For a node that has no attempts to judge.
+    pub fn add_unjudged(&mut self, shard: &ShardEvidence, node: Node<'a>) {
+        if node.resolution.disposition == Disposition::Repeat {
+            return;
         }
-        let (mut of_cases, policy) = (Vec::new(), self.context.plan.policy());
-        let mut row = match &case.decision {
-            Decision::Exclude(reason) => row.exclude(reason),
-            Decision::Refuse => {
+        let Some(row) = self.of_node(shard, node) else { return };
+        self.push(match &node.resolution.disposition {
+            Disposition::Excluded(reason) => row.exclude(reason),
+            Disposition::Refused => {
                 let reason = "it is in no manifest, and the suite says `unlisted: fail`";
                 Row { unlisted: true, ..row.with(Status::Failed, reason) }
             }
-            Decision::Run(pick) => {
-                row.unlisted = pick.unlisted;
-                row.prerequisite = pick.is_only_a_prerequisite;
-                if let Some(disabling) = pick.audited.and_then(|reason| reason.location.clone()) {
-                    row.manifest = Some(disabling);
-                }
-                if case.test.reports_cases
-                    && let Some(record) = shard.counted.record(case.key())
-                {
-                    of_cases = cases::rows(&row, &record, policy);
-                }
-                with_result(row, shard, case, policy)
-            }
+            _ => row.with(Status::NotRun, shard.why_no_result(&self.suite.name)),
+        });
+    }
+
+    /// `None` for a test of an excluded entry, since that has a row of its own.
+    fn of_node(&mut self, shard: &ShardEvidence, node: Node<'a>) -> Option<Row> {
+        let Node { listing, test, resolution } = node;
+        let entry = match self.entries.of(&test.name) {
+            Some(PlannedEntry::Excluded(_)) => return None,
+            Some(PlannedEntry::Selected { entry, .. }) => Some(entry),
+            None => None,
         };
-        for row in of_cases.iter_mut().chain([&mut row]) {
-            excuser.excuse(row, case.test);
+        let group = entry.map_or(&listing.binary, |entry| &entry.group);
+        let mut row = self.blank(shard, test.name.clone(), group, entry);
+        row.binary = Some(self.intern(&listing.binary));
+        row.variant = resolution.variant.as_deref().map(Into::into);
+        row.kind = resolution.kind;
+        row.bundle = test.bundle.as_ref().map(|bundle| bundle.number as u32);
+        if let Disposition::Runs(selected) = &resolution.disposition {
+            row.unlisted = selected.unlisted;
+            row.prerequisite = selected.prerequisite;
+            row.manifest = selected.audited.clone().or(row.manifest);
         }
-        row.is_told_by_cases = cases::can_replace(&of_cases, &row);
-        for row in [row].into_iter().chain(of_cases) {
-            if let Some(history) = self.history.filter(|_| !row.is_told_by_cases) {
-                self.doubled.extend(durations::doubled(&row, history, shard));
-            }
-            self.push(with_log_from_here(row, shard));
+        if let Some(entry) = self.ties.position(test) {
+            let is_required = resolution.serves_others;
+            self.tied.push(TiedRow { row: self.rows.len(), entry, role: test.role(), is_required });
         }
+        Some(row)
     }
 
-    fn nature(&self, test: &Listed) -> Nature {
-        match test.properties().map(|properties| &properties.inside) {
-            _ if test.role() == Role::Placeholder => Nature::Container,
-            Some(Inside::NotBuilt { .. } | Inside::Unlistable { .. }) => Nature::Container,
-            Some(Inside::NotAsked | Inside::KeptWhole { .. } | Inside::Empty) => Nature::Opaque,
-            Some(Inside::Opened { .. }) => Nature::Case,
-            None if self.roster.suite.kind.has_binaries() => Nature::Case,
-            None => Nature::Opaque,
+    /// For a planned entry that no binary has.
+    pub fn add_unfound(&mut self, shard: &ShardEvidence, name: &str, why: Unfound) {
+        let Some(entry) = self.entries.selected(name) else { return };
+        let mut row = self.blank(shard, name.into(), &entry.group, Some(entry));
+        if !self.suite.kind.has_binaries() {
+            row.kind = NodeKind::Opaque;
         }
-    }
-
-    /// `listed_all` says that an entry which no binary has is truly absent.
-    pub fn add_unfound(&mut self, shard: &ShardEvidence<'a>, listed_all: bool) {
-        let (roster, selector) = (self.roster, self.roster.selector(&shard.cards));
-        for entry in shard.plan.tests.iter().filter(|entry| entry.suite == roster.suite.name) {
-            if self.found_entries.contains(&*entry.name) {
-                continue;
-            }
-            let mut row = self.blank(shard, ArcStr::from(&entry.name), &entry.group, Some(entry));
-            if !roster.suite.kind.has_binaries() {
-                row.nature = Nature::Opaque;
-            }
-            self.push(match roster.decide(&selector, &Listed::named(&entry.name)) {
-                Decision::Exclude(reason) if reason.rule.turns_off() => row.exclude(&reason),
-                _ if listed_all => row.with(Status::Absent, "it is in no binary"),
-                _ => row.with(Status::NotRun, shard.why_no_result(&roster.suite.name)),
-            });
-        }
+        self.push(match why {
+            Unfound::TurnedOff(reason) => row.exclude(reason),
+            Unfound::Absent => row.with(Status::Absent, "it is in no binary"),
+            Unfound::NotAsked => row.with(Status::NotRun, shard.why_no_result(&self.suite.name)),
+        });
     }
 
     /// One row, named `*`, for a suite that was never begun and whose tests only its binaries know.
     pub fn add_whole_suite(&mut self, shards: &[ShardEvidence]) {
-        let suite = &self.roster.suite.name;
+        let suite = &self.suite.name;
         for shard in shards {
             if let Some(why) = shard.why_not_begun(suite) {
                 let row = self.blank(shard, "*".into(), suite, None);
@@ -193,12 +169,24 @@ impl<'a> Rows<'a> {
         group: &'a str,
         entry: Option<&PlannedTest>,
     ) -> Row {
-        let Roster { runner, suite, .. } = self.roster;
-        let row =
-            Row::new(self.intern(&runner.name), self.intern(&suite.name), self.intern(group), name);
+        let runner = self.intern(&self.context.runner().name);
+        let row = Row::new(runner, self.intern(&self.suite.name), self.intern(group), name);
         let manifest = entry.and_then(|entry| entry.location.clone());
         let job = self.context.job.name.as_deref().map(|name| self.intern(name));
         Row { job, shard: Some(shard.plan.job.shard), manifest, ..row }
+    }
+
+    fn push_with_result(&mut self, mut row: Row, judged: &Judged, shard: &ShardEvidence) {
+        if let Some(history) = self.history
+            && !row.is_told_by_cases
+        {
+            self.doubled.extend(durations::doubled(&row, judged, history));
+        }
+        let log = row.failure.as_mut().and_then(|failure| failure.log.as_mut());
+        if let (Some(log), Some(journal)) = (log, shard.journal) {
+            *log = portable(&journal.folder.join(&*log));
+        }
+        self.push(row);
     }
 
     fn push(&mut self, mut row: Row) {
@@ -222,38 +210,22 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn with_result(row: Row, shard: &ShardEvidence, case: &Case, policy: Policy) -> Row {
-    let (Some(journal), Some(record)) = (shard.journal, shard.counted.record(case.key())) else {
-        return row.with(Status::NotRun, shard.why_no_result(&case.listing.suite));
-    };
-    let mut row = row.judge(&record, policy);
-    // Format 1 takes a pass back with an attempt that gives no reason.
-    if row.status == Status::NotRun && row.reason.is_none() {
-        row.attempts = Arc::default();
-        return row.with(Status::NotRun, shard.why_no_result(&case.listing.suite));
-    }
-    if let Some(pass) = record.attempts.iter().find(|it| Tried::of(it).outcome == Outcome::Passed) {
-        row.measured = measurements(pass, journal);
-    }
-    row
+#[derive(Clone, Copy)]
+pub enum Unfound<'a> {
+    TurnedOff(&'a Reason),
+    Absent,
+    /// Not every binary could be asked for its tests.
+    NotAsked,
 }
 
-fn with_log_from_here(mut row: Row, shard: &ShardEvidence) -> Row {
-    let log = row.failure.as_mut().and_then(|failure| failure.log.as_mut());
-    if let (Some(log), Some(journal)) = (log, shard.journal) {
-        *log = portable(&journal.folder.join(&*log));
-    }
-    row
-}
-
-fn measurements(pass: &Attempt, journal: &Journal) -> Option<Box<Measurements>> {
-    let metrics = pass.detail.as_ref()?.metrics.clone();
+/// Those of its first pass.
+fn measurements(judged: &Judged, shard: &ShardEvidence) -> Option<Box<Measurements>> {
+    let pass = judged.tries.iter().find(|each| each.tried.outcome == Outcome::Passed)?;
+    let metrics = pass.detail?.metrics.clone();
     if metrics.is_empty() {
         return None;
     }
-    let profiled = pass.profile.as_ref().map_or(&[][..], |profile| &profile.machines);
-    Some(Box::new(Measurements {
-        hardware: Hardware::of(profiled, &journal.session.devices),
-        metrics,
-    }))
+    let profiled = pass.attempt.profile.as_ref().map_or(&[][..], |profile| &profile.machines);
+    let hardware = Hardware::of(profiled, &shard.journal?.session.devices);
+    Some(Box::new(Measurements { hardware, metrics }))
 }

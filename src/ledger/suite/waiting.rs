@@ -6,12 +6,11 @@ use arcstr::ArcStr;
 
 use crate::ledger::row::Row;
 use crate::ledger::shard::ShardEvidence;
-use crate::model::{Status, Step};
-use crate::plan::{Roster, Standing};
+use crate::model::{Order, Status, Step};
+use crate::plan::{Entries, PlannedEntry};
 
 /// Gives such rows their reason, unless their whole shard has a better one.
-pub fn explain(rows: &mut [Row], roster: &Roster, shards: &[ShardEvidence]) {
-    let order = &roster.order;
+pub fn explain(rows: &mut [Row], order: &Order, entries: &Entries, shards: &[ShardEvidence]) {
     let mut unpassed = HashMap::new();
     for row in rows.iter().filter(|row| !row.status.ended_in_a_pass()) {
         if order.group_of(&row.name).is_some() {
@@ -21,7 +20,7 @@ pub fn explain(rows: &mut [Row], roster: &Roster, shards: &[ShardEvidence]) {
     let reasons: Vec<Option<ArcStr>> = order
         .steps()
         .iter()
-        .map(|step| why_not_taken(step, roster, &unpassed).map(ArcStr::from))
+        .map(|step| why_not_taken(step, entries, &unpassed).map(ArcStr::from))
         .collect();
 
     for row in rows.iter_mut().filter(|row| is_unexplained(row, shards)) {
@@ -41,13 +40,13 @@ pub fn is_unexplained(row: &Row, shards: &[ShardEvidence]) -> bool {
         && shards.iter().find(is_its_own).is_some_and(|shard| shard.obstacle(&row.suite).is_none())
 }
 
-fn why_not_taken(step: &Step, roster: &Roster, unpassed: &HashMap<&str, &Row>) -> Option<String> {
+fn why_not_taken(step: &Step, entries: &Entries, unpassed: &HashMap<&str, &Row>) -> Option<String> {
     if let Some(complaint) = step.complaint() {
         return Some(format!("{complaint} ({})", step.location));
     }
     step.before.iter().find_map(|test| {
-        let fate = match roster.standing(test) {
-            Some(Standing::Excluded(entry)) => format!("is left out: {}", entry.reason),
+        let fate = match entries.of(test) {
+            Some(PlannedEntry::Excluded(entry)) => format!("is left out: {}", entry.reason),
             _ => fate(unpassed.get(&**test)?),
         };
         Some(format!("it comes after {test}, which {fate}"))

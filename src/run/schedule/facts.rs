@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::task::{Test, TestId};
+use crate::gate::attempts::{Doubts, Tried};
 use crate::journal::{Attempt, Ending, Event, Replay, Sickness};
-use crate::ledger::attempts::{Doubts, Tried};
 use crate::model::{Outcome, TestKey};
 
 /// A test that skips does so at once. One that has run for this many seconds did not.

@@ -7,8 +7,8 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::task::Probe;
-use crate::journal::{Attempt, Ending, Event, Sickness, log_of};
-use crate::ledger::attempts::Tried;
+use crate::gate::attempts::Tried;
+use crate::journal::{Attempt, Ending, Event, Probed, Sickness, log_of};
 use crate::model::{Cards, Device, Kinds, Outcome, TestKey};
 
 pub struct Health {
@@ -292,7 +292,7 @@ impl Health {
                     device.probe_is_due |= went_wrong;
                 }
             }
-            Event::Probed { device, processes } => {
+            Event::Probed(Probed { device, processes }) => {
                 let device = self.position(device.as_ref());
                 let (device, vouched) =
                     (&mut self.devices[device], HashSet::<&u32>::from_iter(processes));

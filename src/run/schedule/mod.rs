@@ -42,8 +42,8 @@ pub use self::task::{
     Request, Task, Test, TestId, Unclear,
 };
 use crate::framework::Mode;
+use crate::gate::attempts::Tried;
 use crate::journal::{Attempt, Ending, Event, Sickness};
-use crate::ledger::attempts::Tried;
 use crate::model::{Status, TestKey};
 
 /// Into how many batches the tests of an unclear one are divided.
@@ -260,6 +260,13 @@ impl<'a> Schedule<'a> {
             matches!(state, None | Some(Owed::Attempt(_) | Owed::Examination | Owed::Withheld))
         };
         self.states.iter().filter(waiting).count() + self.proofs_needed().len()
+    }
+
+    /// Whether a test that skips with so many GPUs is to be tried with more.
+    pub fn could_have_more_gpus(&self, test: TestId, had: usize) -> bool {
+        let test = self.facts.tests[test].test;
+        let usable = self.health.usable(test.demand.barred).count();
+        test.may_need_more && usable > 1 && had < usable
     }
 
     /// Whether every test has a result that counts.

@@ -6,8 +6,8 @@ use super::gates::{Fate, Gates, Way};
 use super::health::Health;
 use super::lane::{Lane, Round};
 use super::task::{Demand, Devices, Isolation, Limits, Pool, TestId};
+use crate::gate::attempts::{Tried, decide, decide_strictly};
 use crate::journal::Ending;
-use crate::ledger::attempts::{Tried, decide, decide_strictly};
 use crate::model::{Cause, Outcome, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -199,7 +199,7 @@ impl Review<'_> {
         } else if self.had_too_few_gpus(last, lane) || self.health.was_left_unvouched(last.process)
         {
             Some(Owed::Attempt(lane))
-        } else if last.skipped_after_a_run && self.pool.is_shared_by_us {
+        } else if last.skipped_after_a_run {
             // The earlier test may be why it skipped.
             Some(Owed::Attempt(Lane { round: Round::Skips, ..lane }))
         } else {

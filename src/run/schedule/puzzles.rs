@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Schedule;
 use super::facts::Facts;
 use super::task::{Flake, TestId};
+use crate::gate::attempts::pardon;
 use crate::journal::Ending;
-use crate::ledger::attempts::pardon;
 use crate::model::{Cause, Pardon, Status};
 
 /// How one pool's processes ended, where some did so badly.

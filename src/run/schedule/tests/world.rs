@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::framework::Mode;
-use crate::journal::{Attempt, Ending, Event, Header, ProcessEnd};
+use crate::journal::{Attempt, Ending, Event, Header, Probed, ProcessEnd};
 use crate::model::{Cause, Detail, Device, JobId, Outcome, Shard, Status, TestKey};
 use crate::run::schedule::owed::Owed;
 use crate::run::schedule::{
@@ -285,7 +285,7 @@ impl Session<'_> {
                 &running,
             )));
         } else {
-            self.record(Event::Probed { device: Some(device.to_string()), processes });
+            self.record(Event::Probed(Probed { device: Some(device.to_string()), processes }));
         }
     }
 
@@ -359,6 +359,7 @@ impl Session<'_> {
             alone: batch.mode == Mode::Alone,
             crowded: self.schedule.is_crowded(batch),
             retry: batch.is_a_retry,
+            had_fewer_gpus: false,
             skipped_after_a_run: outcome == Outcome::Skipped && test != batch.tests[0],
             detail: is_at_exit
                 .then(|| Detail { cause: Some(Cause::Exit), ..Detail::default() }.into()),

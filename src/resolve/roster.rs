@@ -1,17 +1,14 @@
 //! The plan's answer for a name that a binary lists: its entry, its shard, and whether it runs.
-//!
-//! The run and the ledger both ask here, so they cannot disagree about what should have run.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::balance;
 use super::fixtures::{TreeTies, Wish};
-use super::stored::{Excluded, JobPlan, Plan, PlannedTest, SuitePlan};
-use crate::model::{Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, entry_names};
-use crate::select::{Decision, Pick, Selector, Subject};
+use crate::model::{Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, TurnedOff};
+use crate::plan::{Entries, JobPlan, Plan, PlannedEntry, PlannedTest, SuitePlan};
+use crate::select::{Decision, Pick, Selector};
 
 pub struct Roster<'a> {
     pub runner: &'a Runner,
@@ -19,7 +16,7 @@ pub struct Roster<'a> {
     policy: Policy,
     /// Shards with nothing planned get no job, and those are always the last ones.
     shards: u32,
-    entries: HashMap<&'a str, Standing<'a>>,
+    pub entries: Entries<'a>,
     pub order: Order,
     /// For each of the order's groups.
     group_shards: Vec<u32>,
@@ -30,13 +27,6 @@ pub struct Roster<'a> {
     followed_shards: HashMap<ArcStr, u32>,
 }
 
-/// What the plan made of an entry.
-#[derive(Clone, Copy)]
-pub enum Standing<'a> {
-    Selected { entry: &'a PlannedTest, shard: u32 },
-    Excluded(&'a Excluded),
-}
-
 impl<'a> Roster<'a> {
     /// `listings` are those of all the suite's binaries, since `after` can tie any of their tests.
     pub fn new(
@@ -45,27 +35,13 @@ impl<'a> Roster<'a> {
         suite: &'a SuitePlan,
         listings: &[Arc<Listing>],
     ) -> Self {
-        let runner = &job.runner;
-        let (mut shards, mut entries) = (1, HashMap::new());
-        for planned in plan.shards_of_job(job) {
-            let shard = planned.job.shard.index;
-            shards = shard;
-            for entry in planned.tests.iter().filter(|entry| entry.suite == suite.name) {
-                entries.insert(&*entry.name, Standing::Selected { entry, shard });
-            }
-        }
-        for excluded in &plan.excluded {
-            if excluded.runner == runner.name && excluded.suite == suite.name {
-                entries.insert(&excluded.name, Standing::Excluded(excluded));
-            }
-        }
         let tests = listings.iter().flat_map(|listing| &listing.tests);
         let mut roster = Self {
-            runner,
+            runner: &job.runner,
             suite,
             policy: plan.policy(),
-            shards,
-            entries,
+            shards: plan.shards_of_job(job).last().map_or(1, |last| last.job.shard.index),
+            entries: Entries::new(plan, job, &suite.name),
             order: Order::new(&suite.rules.needs, tests.clone().map(|test| test.name.clone())),
             group_shards: Vec::new(),
             prerequisites: HashSet::new(),
@@ -132,7 +108,7 @@ impl<'a> Roster<'a> {
         tests.filter_map(of_entry).collect()
     }
 
-    /// Whatever the cards, like `find_prerequisites`.
+    /// The cards are left out of it, so that every shard finds the same.
     fn settle_tree_ties(&mut self, listings: &[Arc<Listing>]) {
         let (selector, ties) = (self.selector(Cards::UNKNOWN), &self.tree_ties);
         let (mut wishes, mut may_run) = (vec![Wish::Off; ties.len()], Vec::new());
@@ -174,7 +150,7 @@ impl<'a> Roster<'a> {
         self.shard_if_untied(with_an_entry.unwrap_or(&group[0]))
     }
 
-    /// Whatever the cards, so that every shard and the ledger find the same.
+    /// The cards are left out of it, so that every shard finds the same.
     fn find_prerequisites(&self, listings: &[Arc<Listing>]) -> HashSet<ArcStr> {
         let mut selected = Vec::new();
         for listing in listings {
@@ -190,17 +166,23 @@ impl<'a> Roster<'a> {
         self.order.prerequisites(selected.into_iter())
     }
 
-    /// Of the entry that a test belongs to.
-    pub fn standing(&self, name: &str) -> Option<Standing<'a>> {
-        entry_names(name).find_map(|name| self.entries.get(name).copied())
-    }
-
     /// The entry that a test belongs to, if that was selected.
     pub fn entry(&self, name: &str) -> Option<&'a PlannedTest> {
-        match self.standing(name)? {
-            Standing::Selected { entry, .. } => Some(entry),
-            Standing::Excluded(_) => None,
+        self.entries.selected(name)
+    }
+
+    pub fn turned_off(&self, cards: &'a Cards, shard: u32) -> TurnedOff {
+        let selector = self.selector(cards);
+        let mut off = TurnedOff { suite: self.suite.name.clone(), entries: BTreeMap::new() };
+        for (name, entry) in self.entries.iter() {
+            if matches!(entry, PlannedEntry::Selected { shard: own, .. } if own == shard)
+                && let Decision::Exclude(reason) = self.decide(&selector, &Listed::named(name))
+                && reason.rule.turns_off()
+            {
+                off.entries.insert(name.to_owned(), reason);
+            }
         }
+        off
     }
 
     /// The index of the one shard that answers for a name, whether or not it runs.
@@ -221,16 +203,10 @@ impl<'a> Roster<'a> {
     }
 
     fn shard_if_untied(&self, name: &str) -> u32 {
-        if let Some(Standing::Selected { shard, .. }) = self.standing(name) {
-            return shard;
+        match self.entries.of(name) {
+            Some(PlannedEntry::Selected { shard, .. }) => shard,
+            _ => self.suite.shard_by_name(name, self.shards),
         }
-        if self.shards == 1 {
-            return 1;
-        }
-        // Plans of format 1 place each instance of a template by its own name.
-        let family = self.suite.kind.family(name);
-        let placed = [name, family].into_iter().find_map(|name| self.suite.placed.get(name));
-        placed.copied().unwrap_or_else(|| balance::hash(family, self.shards) + 1)
     }
 
     /// For a machine with these cards.
@@ -255,22 +231,15 @@ impl<'a> Roster<'a> {
         self.prerequisites.contains(&test.name) || self.tree_ties.is_required(test)
     }
 
-    pub fn subject<'s>(&self, test: &'s Listed) -> Subject<'s, 'a> {
-        match self.entry(&test.name) {
-            Some(entry) => Subject::TestOfEntry(test, &entry.off),
-            None => Subject::Test(test),
-        }
-    }
-
     pub fn decide<'s>(&self, selector: &Selector<'s>, test: &Listed) -> Decision<'s>
     where
         'a: 's,
     {
-        match self.standing(&test.name) {
-            Some(Standing::Excluded(excluded)) => Decision::Exclude(excluded.reason.clone()),
+        match self.entries.of(&test.name) {
+            Some(PlannedEntry::Excluded(excluded)) => Decision::Exclude(excluded.reason.clone()),
             _ => {
                 let is_prerequisite = selector.is_prerequisite || self.is_prerequisite(test);
-                Selector { is_prerequisite, ..*selector }.decide(self.subject(test))
+                Selector { is_prerequisite, ..*selector }.decide(self.entries.subject(test))
             }
         }
     }

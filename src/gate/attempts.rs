@@ -1,8 +1,8 @@
-//! Which of a test's attempts count, and what they come to. The scheduler asks here too, so that it
-//! never takes for settled what the ledger will not.
+//! Which of a test's attempts count, and what they come to. The schedule asks here too, so that it
+//! never takes for settled what the gate will not.
 
 use crate::journal::{Attempt, Replay};
-use crate::model::{Cause, Outcome, Pardon, ReportedCase, Status};
+use crate::model::{Cause, Detail, Outcome, Pardon, ReportedCase, Status};
 
 /// What an attempt comes to by itself.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +20,10 @@ impl Tried {
         Self { outcome, cause: None, has_skipped_cases: false, pardon: None }
     }
 
+    pub fn has_a_skip(self) -> bool {
+        self.outcome == Outcome::Skipped || self.has_skipped_cases
+    }
+
     /// Whether it is a failure, and more than a wrong answer.
     pub fn is_crash_or_hang(self) -> bool {
         let has_fault = self.outcome == Outcome::Failed && self.cause.is_some_and(Cause::is_fault);
@@ -27,7 +31,12 @@ impl Tried {
     }
 
     pub fn of(attempt: &Attempt) -> Self {
-        let mut tried = Self::without_pardon(attempt);
+        Self::within(attempt, attempt.outcome, attempt.detail.as_deref())
+    }
+
+    /// For the attempt's own result, or that of a case which it reported.
+    pub fn within(attempt: &Attempt, outcome: Outcome, detail: Option<&Detail>) -> Self {
+        let mut tried = Self::without_pardon(outcome, detail);
         let was_starved = tried.outcome == Outcome::TimedOut
             || tried.outcome.is_failure()
                 && matches!(tried.cause, Some(Cause::OutOfMemory | Cause::GpuHang));
@@ -54,20 +63,20 @@ impl Tried {
         self
     }
 
-    fn without_pardon(attempt: &Attempt) -> Self {
-        match attempt.detail.as_deref() {
+    fn without_pardon(outcome: Outcome, detail: Option<&Detail>) -> Self {
+        match detail {
             Some(detail) if !detail.broken_rules.is_empty() => {
                 Self { cause: Some(Cause::ProfileRule), ..Self::plain(Outcome::Failed) }
             }
             Some(detail) => Self {
-                outcome: attempt.outcome,
+                outcome,
                 cause: detail.cause,
-                has_skipped_cases: attempt.outcome == Outcome::Passed
+                has_skipped_cases: outcome == Outcome::Passed
                     && (detail.inner_skips.is_some()
                         || detail.cases.iter().any(ReportedCase::is_a_skip)),
                 pardon: None,
             },
-            None => Self::plain(attempt.outcome),
+            None => Self::plain(outcome),
         }
     }
 }
@@ -93,18 +102,18 @@ impl Doubts {
 pub struct Decided {
     pub status: Status,
     /// The position of the attempt that explains it.
-    pub telling: usize,
+    pub deciding: usize,
 }
 
 /// Under `--repeat`, where no pass makes up for a failure, and the order of passes and skips is chance.
 pub fn decide_strictly(attempts: &[Tried]) -> Option<Decided> {
-    if let Some(telling) = attempts.iter().rposition(|tried| tried.outcome.is_failure()) {
-        return Some(Decided { status: attempts[telling].outcome.into(), telling });
+    if let Some(deciding) = attempts.iter().rposition(|tried| tried.outcome.is_failure()) {
+        return Some(Decided { status: attempts[deciding].outcome.into(), deciding });
     }
     let decided = decide(attempts)?;
     match attempts.iter().rposition(|tried| tried.outcome == Outcome::Passed) {
-        Some(telling) if decided.status == Status::Skipped => {
-            Some(Decided { status: Status::Passed, telling })
+        Some(deciding) if decided.status == Status::Skipped => {
+            Some(Decided { status: Status::Passed, deciding })
         }
         _ => Some(decided),
     }
@@ -113,14 +122,14 @@ pub fn decide_strictly(attempts: &[Tried]) -> Option<Decided> {
 /// `None` if there is no attempt.
 pub fn decide(attempts: &[Tried]) -> Option<Decided> {
     let as_it_ended =
-        |telling: usize| Decided { status: attempts[telling].outcome.into(), telling };
+        |deciding: usize| Decided { status: attempts[deciding].outcome.into(), deciding };
     // No later pass makes up for a bad exit.
     if let Some(at_exit) = attempts.iter().position(|tried| tried.cause == Some(Cause::Exit)) {
         return Some(as_it_ended(at_exit));
     }
     if let Some(failure) = attempts.iter().rposition(|tried| tried.outcome.is_failure()) {
         if attempts[failure..].iter().any(|tried| tried.outcome == Outcome::Passed) {
-            return Some(Decided { status: Status::Flaky, telling: failure });
+            return Some(Decided { status: Status::Flaky, deciding: failure });
         }
         return Some(as_it_ended(failure));
     }

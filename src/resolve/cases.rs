@@ -2,13 +2,16 @@
 //! selected categories give it, or for each entry of a tree that runs it. A test that several of
 //! them run is a test for each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::roster::Roster;
-use crate::model::{Gpus, Inside, Listed, Listing, Reason, Rule, Settings, TestKey};
+use crate::model::{
+    Cards, Disposition, Gpus, Inside, Listed, Listing, NodeKind, Reason, Resolution, Resolved,
+    Role, Rule, Selected, Settings,
+};
 use crate::select::{Decision, Selector};
 
 /// Where a test is among a binary's listings.
@@ -51,20 +54,89 @@ impl Case<'_> {
         Some(&pick.categories.first()?.name)
     }
 
-    pub fn key(&self) -> TestKey<&str> {
-        TestKey {
-            suite: &self.listing.suite,
-            binary: &self.listing.binary,
-            name: &self.test.name,
-            variant: self.variant.as_deref(),
+    fn disposition(&self) -> Disposition {
+        match &self.decision {
+            Decision::Exclude(reason) => Disposition::Excluded(reason.clone()),
+            Decision::Refuse => Disposition::Refused,
+            Decision::Run(pick) => Disposition::Runs(Selected {
+                unlisted: pick.unlisted,
+                prerequisite: pick.is_only_a_prerequisite,
+                audited: pick.audited.and_then(|reason| reason.location.clone()),
+            }),
         }
     }
 }
 
 impl<'a> Roster<'a> {
+    /// `listings` are those of one binary. Returns its nodes in every shard, and the cases that
+    /// stand behind those of `own_shard`.
+    pub fn resolve(
+        &self,
+        cards: &'a Cards,
+        listings: &'a [Arc<Listing>],
+        own_shard: u32,
+    ) -> (Resolved, Vec<Case<'a>>) {
+        let selector = self.selector(cards);
+        let mut shards = Vec::from_iter(self.places(listings));
+        // A test that is in several shards is given the variant that it has in this one.
+        shards.sort_by_key(|&(shard, _)| shard == own_shard);
+
+        let mut resolutions = IndexSet::new();
+        let mut nodes = Vec::from_iter(listings.iter().map(|listing| vec![0; listing.tests.len()]));
+        let mut own_cases = Vec::new();
+        for (shard, places) in shards {
+            let cases = self.cases(&selector, listings, &places);
+            let mut unvisited = cases.iter().peekable();
+            for place in places {
+                let case = unvisited.next_if(|case| case.place == place);
+                let test = &listings[place.listing].tests[place.position];
+                let (position, _) = resolutions.insert_full(self.resolution(test, shard, case));
+                nodes[place.listing][place.position] = position as u32;
+            }
+            if shard == own_shard {
+                own_cases = cases;
+            }
+        }
+        // In one order for all shards, so that a report reads their equal lines only once.
+        let mut used = IndexSet::new();
+        for node in nodes.iter_mut().flatten() {
+            *node = used.insert_full(*node as usize).0 as u32;
+        }
+        let resolved = Resolved {
+            suite: self.suite.name.clone(),
+            binary: listings.first().map(|first| first.binary.clone()).unwrap_or_default(),
+            resolutions: used.into_iter().map(|position| resolutions[position].clone()).collect(),
+            nodes,
+        };
+        (resolved, own_cases)
+    }
+
+    /// For a test in this shard. It has no `case` if another listing's stands for it.
+    fn resolution(&self, test: &Listed, shard: u32, case: Option<&Case>) -> Resolution {
+        let is_tied = self.tree_ties.position(test).is_some();
+        Resolution {
+            shards: if is_tied { Vec::from_iter(self.shards(test)) } else { vec![shard] },
+            kind: self.kind_of(test),
+            variant: case.and_then(|case| case.variant.clone()),
+            serves_others: self.tree_ties.is_required(test),
+            disposition: case.map_or(Disposition::Repeat, Case::disposition),
+        }
+    }
+
+    fn kind_of(&self, test: &Listed) -> NodeKind {
+        match test.properties().map(|properties| &properties.inside) {
+            _ if test.role() == Role::Placeholder => NodeKind::Container,
+            Some(Inside::NotBuilt { .. } | Inside::Unlistable { .. }) => NodeKind::Container,
+            Some(Inside::NotAsked | Inside::KeptWhole { .. } | Inside::Empty) => NodeKind::Opaque,
+            Some(Inside::Opened { .. }) => NodeKind::Case,
+            None if self.suite.kind.has_binaries() => NodeKind::Case,
+            None => NodeKind::Opaque,
+        }
+    }
+
     /// The places of one binary's tests, by the index of their shard.
-    pub fn places(&self, listings: &[Arc<Listing>]) -> HashMap<u32, Vec<Place>> {
-        let mut shards = HashMap::<u32, Vec<Place>>::new();
+    fn places(&self, listings: &[Arc<Listing>]) -> BTreeMap<u32, Vec<Place>> {
+        let mut shards = BTreeMap::<u32, Vec<Place>>::new();
         for (index, listing) in listings.iter().enumerate() {
             for (position, test) in listing.tests.iter().enumerate() {
                 let place = Place { listing: index, position };
@@ -81,7 +153,7 @@ impl<'a> Roster<'a> {
     }
 
     /// The tests at one shard's places.
-    pub fn cases(
+    fn cases(
         &self,
         selector: &Selector<'a>,
         listings: &'a [Arc<Listing>],

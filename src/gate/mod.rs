@@ -1,0 +1,278 @@
+//! The verdict. A run is red until its journals show that it is green:
+//!
+//! 1. Every planned shard has a finished journal with no trouble in it, and a job's shards agree on
+//!    the list of tests.
+//! 2. Every planned entry and every listed test is a node of that list. Every selected node has an
+//!    attempt that counts, and every attempt belongs to a selected node.
+//! 3. A pass or a skip counts only if its process was seen to end well. A skip also needs a good
+//!    probe of its GPUs afterwards, and must not be owed to our sharing or pinning.
+//! 4. Anything else is red, unless a [`Waiver`] names it.
+//!
+//! The gate takes two things on trust: what a framework said of each test, and which tests the
+//! shard selected. It reads nothing but journals and the values in [`Job`], and a test holds it to
+//! that. The report is told each finding. It can add a problem, and cannot change what is returned.
+
+pub mod attempts;
+mod evidence;
+mod lists;
+mod test;
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+
+pub use self::evidence::Evidence;
+pub use self::lists::Absences;
+pub use self::test::{Judged, Try, Unconfirmed, Waiver};
+use crate::journal::{BadExit, Journal, Trouble, Unreported};
+use crate::model::{
+    Disposition, Excuses, FlakyPolicy, JobId, Node, Policy, Reason, Runner, Settings, Status,
+    TestKey, Verdict,
+};
+
+/// What was planned for one job on one runner, with the journals that came of it.
+pub struct Job<'a> {
+    pub runner: &'a Runner,
+    pub policy: Policy,
+    /// Whether it weighs in the verdict.
+    pub is_required: bool,
+    /// Whether all its shards are being judged. Absent entries count only then.
+    pub is_whole: bool,
+    pub shards: Vec<Shard<'a>>,
+    pub suites: Vec<Suite<'a>>,
+}
+
+pub struct Shard<'a> {
+    pub id: &'a JobId,
+    pub journal: Option<&'a Journal>,
+    pub evidence: Evidence<'a>,
+}
+
+pub struct Suite<'a> {
+    pub name: &'a str,
+    /// Those of its manifests, by name.
+    pub entries: IndexMap<&'a str, Entry<'a>>,
+    /// Whether it runs tests that only its binaries know.
+    pub discovers: bool,
+    pub excuses: &'a Excuses,
+    /// For each of the job's `shards`, since an override may depend on the machine.
+    pub settings: Vec<Settings>,
+    /// For a name that differs between machines, the part that does not.
+    pub stable_part_of: fn(&str) -> Option<&str>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub group: &'a str,
+    /// The index of its shard. `None` if the plan left it out.
+    pub shard: Option<u32>,
+}
+
+/// Positions among the jobs, and among that job's suites and shards.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub job: usize,
+    pub suite: Option<usize>,
+    pub shard: Option<usize>,
+}
+
+pub enum Finding<'a> {
+    /// A selected test, and the cases that it reported if it is a command.
+    Test {
+        node: Node<'a>,
+        judged: Judged<'a>,
+        cases: Vec<(&'a str, Judged<'a>)>,
+    },
+    Excluded(Node<'a>),
+    /// It is in no manifest, and the suite says `unlisted: fail`.
+    Refused(Node<'a>),
+    /// A planned entry for which no binary has a test. `is_absent` if all of them could be asked.
+    Unfound {
+        entry: &'a str,
+        is_absent: bool,
+    },
+    /// The same, where this machine's GPU turns it off anyway.
+    TurnedOff {
+        entry: &'a str,
+        reason: &'a Reason,
+    },
+    TooManyAbsent(Absences<'a>),
+    MissingShard,
+    Unfinished,
+    Trouble(&'a Trouble),
+    BadExit(&'a BadExit),
+    /// A process died with no test to blame, and its tests then did well in smaller batches.
+    FlakyBinary {
+        death: &'a Unreported,
+        is_waived: bool,
+    },
+    ListsDiffer {
+        binary: &'a str,
+    },
+    /// The journal does not add up. Without a stop or a failure beside it, that is a fault in wavegate.
+    Discrepancy(Discrepancy<'a>),
+}
+
+pub enum Discrepancy<'a> {
+    NothingListed { suite: &'a str },
+    TestsWithoutNodes { binary: &'a str },
+    Count { scheduled: Option<usize>, selected: usize },
+    StrayAttempt(TestKey<&'a str>),
+    Unconfirmed(TestKey<&'a str>, Unconfirmed),
+}
+
+impl Finding<'_> {
+    fn verdict(&self) -> Verdict {
+        match self {
+            Self::Test { judged, cases, .. } => {
+                cases.iter().map(|(_, case)| case.verdict()).fold(judged.verdict(), Verdict::max)
+            }
+            Self::Excluded(_)
+            | Self::TurnedOff { .. }
+            | Self::FlakyBinary { is_waived: true, .. } => Verdict::Passed,
+            // `TooManyAbsent` is the finding on these.
+            Self::Unfound { is_absent: true, .. } => Verdict::Passed,
+            Self::Refused(_) | Self::BadExit(_) | Self::FlakyBinary { is_waived: false, .. } => {
+                Verdict::Failed
+            }
+            Self::Unfound { is_absent: false, .. }
+            | Self::TooManyAbsent(_)
+            | Self::MissingShard
+            | Self::Unfinished
+            | Self::Trouble(_)
+            | Self::ListsDiffer { .. }
+            | Self::Discrepancy(_) => Verdict::Incomplete,
+        }
+    }
+}
+
+pub struct Verdicts {
+    pub of_the_run: Verdict,
+    /// Whether or not each is required.
+    pub of_jobs: Vec<Verdict>,
+}
+
+pub fn check<'a>(jobs: &'a [Job<'a>], mut tell: impl FnMut(Place, Finding<'a>)) -> Verdicts {
+    let mut verdicts = Verdicts { of_the_run: Verdict::Passed, of_jobs: Vec::new() };
+    for (position, job) in jobs.iter().enumerate() {
+        let mut verdict = Verdict::Passed;
+        let mut find = |suite, shard, finding: Finding<'a>| {
+            verdict = verdict.max(finding.verdict());
+            tell(Place { job: position, suite, shard }, finding);
+        };
+        for shard in 0..job.shards.len() {
+            check_shard(job, shard, &mut |suite, finding| find(suite, Some(shard), finding));
+        }
+        for (at, suite) in job.suites.iter().enumerate() {
+            lists::check(job, suite, &mut |shard, finding| find(Some(at), shard, finding));
+        }
+        verdicts.of_jobs.push(verdict);
+        if job.is_required {
+            verdicts.of_the_run = verdicts.of_the_run.max(verdict);
+        }
+    }
+    verdicts
+}
+
+impl<'a> Shard<'a> {
+    /// `journals` are oldest first. The latest of this plan's shard is the one that counts.
+    pub fn new(id: &'a JobId, plan: &str, journals: &'a [Journal]) -> Self {
+        let is_own = |journal: &&Journal| journal.header.job == *id && journal.header.plan == plan;
+        let journal = journals.iter().rfind(is_own);
+        Self { id, journal, evidence: journal.map(Evidence::of).unwrap_or_default() }
+    }
+
+    /// Whether it listed every binary of a suite, so that a test which it lacks is truly absent.
+    pub fn listed_all(&self, suite: &str) -> bool {
+        let kept_from_listing = |trouble: &Trouble| {
+            !trouble.kind.is_about_results() && trouble.suite.as_deref() == Some(suite)
+        };
+        self.journal.is_some_and(|journal| {
+            journal.session.scheduled.is_some() && !journal.troubles().any(kept_from_listing)
+        })
+    }
+}
+
+fn check_shard<'a>(
+    job: &'a Job<'a>,
+    position: usize,
+    find: &mut impl FnMut(Option<usize>, Finding<'a>),
+) {
+    let shard = &job.shards[position];
+    let Some(journal) = shard.journal else { return find(None, Finding::MissingShard) };
+    if !journal.session.finished || journal.session.stopped.is_some() {
+        find(None, Finding::Unfinished);
+    }
+    for trouble in journal.troubles() {
+        find(None, Finding::Trouble(trouble));
+    }
+    for exit in shard.evidence.bad_exits() {
+        find(None, Finding::BadExit(exit));
+    }
+
+    let attempts = &shard.evidence.attempts;
+    let mut tally = Tally { selected: 0, has_a_node: vec![false; attempts.len()] };
+    for (at, suite) in job.suites.iter().enumerate() {
+        let terms = test::Terms { job, shard, suite, settings: &suite.settings[position] };
+        check_nodes(&terms, journal, &mut tally, &mut |finding| find(Some(at), finding));
+    }
+    let scheduled = journal.session.scheduled;
+    if scheduled != Some(tally.selected) {
+        find(
+            None,
+            Finding::Discrepancy(Discrepancy::Count { scheduled, selected: tally.selected }),
+        );
+    }
+    if let Some(stray) = tally.has_a_node.iter().position(|&has_one| !has_one) {
+        find(None, Finding::Discrepancy(Discrepancy::StrayAttempt(attempts[stray].key())));
+    }
+}
+
+struct Tally {
+    selected: usize,
+    /// For each attempt that counts.
+    has_a_node: Vec<bool>,
+}
+
+/// Of one suite in one shard.
+fn check_nodes<'a>(
+    terms: &test::Terms<'a>,
+    journal: &'a Journal,
+    tally: &mut Tally,
+    find: &mut impl FnMut(Finding<'a>),
+) {
+    let test::Terms { shard, suite, settings, .. } = *terms;
+    let mut red_binaries = HashSet::new();
+    for (binary, list) in journal.session.lists_of(suite.name) {
+        if !list.is_whole() {
+            find(Finding::Discrepancy(Discrepancy::TestsWithoutNodes { binary }));
+        }
+        for node in list.nodes().filter(|node| node.is_in_shard(shard.id.shard.index)) {
+            match &node.resolution.disposition {
+                Disposition::Repeat => {}
+                Disposition::Excluded(_) => find(Finding::Excluded(node)),
+                Disposition::Refused => find(Finding::Refused(node)),
+                Disposition::Runs(_) => {
+                    let own = shard.evidence.range_of(node.key());
+                    tally.selected += 1;
+                    tally.has_a_node[own.clone()].fill(true);
+                    let (judged, cases) = terms.judge(node, &shard.evidence.attempts[own]);
+                    if let Some(why) = terms.why_unconfirmed(&judged) {
+                        find(Finding::Discrepancy(Discrepancy::Unconfirmed(node.key(), why)));
+                    }
+                    if judged.status != Status::Flaky && judged.verdict() != Verdict::Passed {
+                        red_binaries.insert(binary);
+                    }
+                    find(Finding::Test { node, judged, cases });
+                }
+            }
+        }
+    }
+    // A test that went wrong explains its binary's death, and is red already.
+    for death in shard.evidence.deaths.iter().filter(|death| death.suite == suite.name) {
+        if !red_binaries.contains(&*death.binary) {
+            let is_waived = settings.flaky == Some(FlakyPolicy::Warn);
+            find(Finding::FlakyBinary { death, is_waived });
+        }
+    }
+}

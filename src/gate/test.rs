@@ -1,0 +1,287 @@
+//! One selected test: its status, whether that is confirmed, and what lets it stand if it is no pass.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use super::attempts::{Tried, decide, decide_strictly, pardon};
+use super::{Job, Shard, Suite};
+use crate::journal::{Attempt, Blame};
+use crate::model::{
+    Arch, Cause, Detail, FlakyPolicy, Node, NodeKind, Outcome, Pardon, PastFailure, Quarantine,
+    Reason, Settings, Signature, Status, TestKey, Verdict,
+};
+
+/// Why a failure or a flake may stand in a green run. Nothing waives `not-run`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Waiver {
+    /// An audit runs only tests that are expected to fail.
+    Audit,
+    /// An item of `quarantine` names it on this GPU, and has not expired.
+    Quarantine,
+    /// It is one case, with the signature that it has on the base branch, under `known-failures: warn`.
+    Known,
+    /// A flake, where `flaky` is not set, each of whose failures has a pardon.
+    Pardoned,
+    /// A flake, under `flaky: warn` or `fail-new`.
+    FlakesOnlyWarn,
+    /// A command, one of whose cases has the same status and is judged in its place.
+    JudgedByItsCases,
+}
+
+/// Why a pass or a skip does not count yet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unconfirmed {
+    ProcessEnd,
+    Probe,
+    SkipAfterAnotherTest,
+    SkipWithFewerGpus,
+}
+
+/// One attempt, as it concerns one test or one case of a command.
+#[derive(Clone, Copy)]
+pub struct Try<'a> {
+    pub attempt: &'a Attempt,
+    pub tried: Tried,
+    pub detail: Option<&'a Detail>,
+    pub duration_s: f64,
+}
+
+pub struct Judged<'a> {
+    pub status: Status,
+    /// Those that count, in order.
+    pub tries: Vec<Try<'a>>,
+    /// The one that explains the status. `None` if there is none.
+    pub deciding: Option<Try<'a>>,
+    /// Under `--repeat`, no pass makes up for a failure.
+    pub is_repeated: bool,
+    pub pardon: Option<Pardon>,
+    pub blame: Option<&'a Blame>,
+    pub waiver: Option<Waiver>,
+    /// The item that names it, whatever its status.
+    pub quarantine: Option<&'a Quarantine>,
+    /// Of a command's case, which one it is of several of its name.
+    pub ordinal: Option<usize>,
+    /// Of a command's case that is `excluded`.
+    pub excluded: Option<&'a Reason>,
+}
+
+impl Judged<'_> {
+    pub fn verdict(&self) -> Verdict {
+        match self.status {
+            Status::Passed | Status::Skipped | Status::Excluded => Verdict::Passed,
+            Status::NotRun | Status::Absent => Verdict::Incomplete,
+            _ if self.waiver.is_some() => Verdict::Passed,
+            Status::Failed | Status::Crashed | Status::TimedOut | Status::Flaky => Verdict::Failed,
+        }
+    }
+
+    /// `None` unless it is a failure.
+    pub fn signature(&self) -> Option<Signature> {
+        let deciding = self.deciding?;
+        Signature::of(self.status, deciding.tried.cause, deciding.detail)
+    }
+}
+
+/// All that bears on one suite's tests in one shard.
+#[derive(Clone, Copy)]
+pub(super) struct Terms<'a> {
+    pub job: &'a Job<'a>,
+    pub shard: &'a Shard<'a>,
+    pub suite: &'a Suite<'a>,
+    pub settings: &'a Settings,
+}
+
+impl<'a> Terms<'a> {
+    /// With the cases that it reported, if it is a command.
+    pub fn judge(
+        &self,
+        node: Node<'a>,
+        attempts: &[&'a Attempt],
+    ) -> (Judged<'a>, Vec<(&'a str, Judged<'a>)>) {
+        let key = node.key();
+        let blame = self.shard.evidence.blames.get(&key).copied();
+        let mut judged = self.status_of(self.tries_of(key, attempts), blame);
+        self.waive(&mut judged, node, key, node.resolution.kind);
+
+        let cases = self.cases_of(node, &judged.tries);
+        let detail = judged.deciding.and_then(|deciding| deciding.detail);
+        let has_a_failure_of_its_own =
+            detail.is_some_and(|detail| detail.fails_by_itself || !detail.besides.is_empty());
+        let stands_for_it = |(_, case): &(&str, Judged)| {
+            let is_excused = matches!(case.waiver, Some(Waiver::Quarantine | Waiver::Known));
+            case.status == judged.status && !(is_excused && has_a_failure_of_its_own)
+        };
+        if cases.iter().any(stands_for_it) {
+            judged.waiver = Some(Waiver::JudgedByItsCases);
+        }
+        (judged, cases)
+    }
+
+    fn tries_of(&self, key: TestKey<&'a str>, attempts: &[&'a Attempt]) -> Vec<Try<'a>> {
+        let evidence = &self.shard.evidence;
+        let replays = evidence.replays.get(&key).map_or(&[][..], Vec::as_slice);
+        let of_attempt = |&attempt: &&'a Attempt| {
+            let detail = attempt.detail.as_deref();
+            let tried = match detail.and_then(|detail| detail.before_exit) {
+                // That binary's `BadExit` fails the run, and its tests are not to blame.
+                Some(own) if evidence.always_ends_badly(key.suite, key.binary) => Tried::plain(own),
+                _ => {
+                    let own = replays.iter().filter(|replay| replay.failed_in == attempt.process);
+                    Tried::of(attempt).after_replays(own.copied())
+                }
+            };
+            Try { attempt, tried, detail, duration_s: attempt.duration_s }
+        };
+        attempts.iter().map(of_attempt).collect()
+    }
+
+    fn status_of(&self, tries: Vec<Try<'a>>, blame: Option<&'a Blame>) -> Judged<'a> {
+        let tried = Vec::from_iter(tries.iter().map(|each| each.tried));
+        let is_repeated = self.job.policy.repeats.is_some();
+        let decided = if is_repeated { decide_strictly(&tried) } else { decide(&tried) };
+        let mut judged = Judged {
+            status: decided.as_ref().map_or(Status::NotRun, |decided| decided.status),
+            deciding: decided.map(|decided| tries[decided.deciding]),
+            tries,
+            is_repeated,
+            pardon: None,
+            blame,
+            waiver: None,
+            quarantine: None,
+            ordinal: None,
+            excluded: None,
+        };
+        let detail = judged.deciding.and_then(|deciding| deciding.detail);
+        // Only a shared process has the reporter that breaks a test which forks.
+        let was_broken_by_our_reporter = blame.is_some_and(|blame| blame.cause == Cause::Reporter)
+            && !judged.tries.iter().any(|it| it.tried.outcome.is_failure() && it.attempt.alone);
+        match judged.status {
+            Status::Flaky if was_broken_by_our_reporter => judged.status = Status::Passed,
+            Status::Flaky => judged.pardon = pardon(&tried),
+            Status::Passed if detail.is_some_and(|detail| detail.earlier_failure.is_some()) => {
+                judged.status = Status::Flaky;
+                judged.pardon = Some(Pardon::Retry);
+            }
+            _ => {}
+        }
+        judged
+    }
+
+    /// The command is what runs and is retried, and each case is judged by its results in those attempts.
+    fn cases_of(&self, command: Node<'a>, tries: &[Try<'a>]) -> Vec<(&'a str, Judged<'a>)> {
+        // By name, and by which one it is of the cases of that name.
+        let mut all = IndexMap::<(&str, usize), (Vec<Try>, Option<&Reason>)>::new();
+        for (number, &Try { attempt, detail, .. }) in (1..).zip(tries) {
+            // `--resume` has made again an attempt that was cut short.
+            if attempt.outcome == Outcome::NotRun && number < tries.len() {
+                continue;
+            }
+            let mut ordinals = HashMap::<&str, usize>::new();
+            for case in detail.iter().flat_map(|detail| &detail.cases) {
+                let ordinal = ordinals.entry(&case.name).or_default();
+                *ordinal += 1;
+                let (tries, excluded) = all.entry((&case.name, *ordinal)).or_default();
+                tries.push(Try {
+                    attempt,
+                    tried: Tried::within(attempt, case.outcome, Some(&case.detail)),
+                    detail: Some(&case.detail),
+                    duration_s: case.duration_s.unwrap_or_default(),
+                });
+                *excluded = case.excluded.as_ref();
+            }
+        }
+        let mut cases = Vec::new();
+        for (&(name, ordinal), (tries, excluded)) in &all {
+            let tries = if excluded.is_some() { Vec::new() } else { tries.clone() };
+            let mut case = Judged { excluded: *excluded, ..self.status_of(tries, None) };
+            case.ordinal = all.contains_key(&(name, 2)).then_some(ordinal);
+            if excluded.is_some() {
+                case.status = Status::Excluded;
+            }
+            let variant = case.ordinal.map(|ordinal| ordinal.to_string());
+            let (suite, binary) = (self.suite.name, &*command.test.name);
+            let key = TestKey { suite, binary, name, variant: variant.as_deref() };
+            self.waive(&mut case, command, key, NodeKind::CaseOfACommand);
+            cases.push((name, case));
+        }
+        cases
+    }
+
+    /// `key` is the node's own, or that of a case inside it.
+    fn waive(&self, judged: &mut Judged<'a>, node: Node, key: TestKey<&str>, kind: NodeKind) {
+        let Some(deciding) = judged.deciding else { return };
+        let excuses = self.suite.excuses;
+        if !excuses.quarantine.is_empty() {
+            let names = node.test.names().chain([key.name]);
+            let archs = self.archs_of(deciding.attempt);
+            judged.quarantine = excuses.quarantine_of(names, self.job.runner, &archs);
+        }
+        if !judged.status.is_failure() && judged.status != Status::Flaky {
+            return;
+        }
+        let on_base = excuses.known.get(key.name);
+        let on_base = on_base.and_then(|all| PastFailure::of(all, Some(key.binary), key.variant));
+        let is_known = self.settings.excuses_known_failures()
+            && kind.is_a_case()
+            && on_base.is_some_and(|known| judged.signature().as_ref() == Some(known));
+
+        judged.waiver = if !self.job.policy.failures_gate {
+            Some(Waiver::Audit)
+        } else if judged.quarantine.is_some_and(|item| !item.expired) {
+            Some(Waiver::Quarantine)
+        } else if is_known {
+            Some(Waiver::Known)
+        } else if judged.status == Status::Flaky {
+            match self.settings.flaky {
+                None => judged.pardon.map(|_| Waiver::Pardoned),
+                Some(FlakyPolicy::Warn | FlakyPolicy::FailNew) => Some(Waiver::FlakesOnlyWarn),
+                Some(FlakyPolicy::Fail) => None,
+            }
+        } else {
+            None
+        };
+    }
+
+    /// Among unlike GPUs, only those that the attempt had.
+    fn archs_of(&self, attempt: &Attempt) -> Vec<Arch> {
+        let Some(journal) = self.shard.journal else { return Vec::new() };
+        if !journal.cards.is_mixed() {
+            return journal.cards.archs.clone();
+        }
+        let own = journal.session.devices.iter().filter(|it| attempt.devices.contains(&it.id));
+        own.filter_map(|device| device.arch.clone()).collect()
+    }
+
+    /// Asked of a test that ended in a pass or a skip, about the last attempt that went well.
+    pub fn why_unconfirmed(&self, judged: &Judged) -> Option<Unconfirmed> {
+        if !matches!(judged.status, Status::Passed | Status::Skipped | Status::Flaky) {
+            return None;
+        }
+        let &Try { attempt, tried, .. } =
+            judged.tries.iter().rfind(|each| each.tried.outcome.went_well())?;
+        if !attempt.alone && !self.shard.evidence.ended_well.contains(&attempt.process) {
+            Some(Unconfirmed::ProcessEnd)
+        } else if !tried.has_a_skip() {
+            None
+        } else if attempt.skipped_after_a_run {
+            Some(Unconfirmed::SkipAfterAnotherTest)
+        } else if attempt.had_fewer_gpus {
+            Some(Unconfirmed::SkipWithFewerGpus)
+        } else if !self.was_probed(attempt) {
+            Some(Unconfirmed::Probe)
+        } else {
+            None
+        }
+    }
+
+    /// A machine without GPUs is probed only if its runner has a `health` command.
+    fn was_probed(&self, attempt: &Attempt) -> bool {
+        let was_healthy = |device| self.shard.evidence.probed.contains(&(attempt.process, device));
+        let has_gpus = self.shard.journal.is_some_and(|it| !it.session.devices.is_empty());
+        if !has_gpus && self.job.runner.health.is_some() {
+            return was_healthy(None);
+        }
+        attempt.devices.iter().all(|id| was_healthy(Some(id)))
+    }
+}

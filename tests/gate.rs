@@ -1,0 +1,309 @@
+//! The gate believes nothing that a journal does not show. Green journals are changed one event at a
+//! time, and every change that bears on the promise must turn the verdict from green.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::support::{HEALTH, Project, for_each_seed, repository};
+
+/// Each makes a project whose run is green, and gives the flags for that run.
+const FEATURES: [fn(&mut Rng) -> (Project, &'static str); 9] = [
+    plain,
+    on_gpus,
+    in_shards,
+    with_absent_entries,
+    broken_by_our_sharing,
+    broken_by_our_reporter,
+    with_junit,
+    with_excuses,
+    with_a_fixture,
+];
+
+fn some_passes(random: &mut Rng) -> Vec<&'static str> {
+    ["a", "b", "c", "d"][..random.usize(2..=4)].to_vec()
+}
+
+fn plain(random: &mut Rng) -> (Project, &'static str) {
+    let tests = [some_passes(random), vec!["skip", "off"]].concat();
+    let fixture = random.choice(["gtest", "catch2"]).unwrap();
+    let project = Project::with_faults(fixture, &tests, "disabled: [{ tests: '*off' }]");
+    (project, random.choice(["", "--isolate", "--jobs 2"]).unwrap())
+}
+
+fn on_gpus(random: &mut Rng) -> (Project, &'static str) {
+    let suite = "s: { kind: gtest, binaries: bin/unit }";
+    let mut project = Project::with_gpus(&["gfx942"; 2], HEALTH, suite);
+    let tests = [some_passes(random), vec!["skip", "twogpus"]].concat();
+    project.env("HIP_VISIBLE_DEVICES", "0,1").fixture("gtest", "bin/unit", &tests);
+    (project, "")
+}
+
+fn in_shards(random: &mut Rng) -> (Project, &'static str) {
+    let tests = [some_passes(random), vec!["e", "f", "g"]].concat();
+    (Project::with_faults("gtest", &tests, ""), "--shards 2")
+}
+
+fn with_absent_entries(random: &mut Rng) -> (Project, &'static str) {
+    let project = Project::with_gpus(
+        &["gfx942"],
+        "",
+        "s: { kind: catch2, binaries: unit, manifests: all.yaml, max-absent: 1 }",
+    );
+    let tests = some_passes(random);
+    let entries = format!("{}:, gone:, elsewhere: {{ disabled: [gfx942] }}", tests.join(":, "));
+    project.write("all.yaml", format!("all: {{ {entries} }}")).fixture("catch2", "unit", &tests);
+    (project, "")
+}
+
+fn broken_by_our_sharing(_: &mut Rng) -> (Project, &'static str) {
+    let project = Project::with_suites("s: { kind: ctest, binaries: ., cases: true }");
+    let cases = ["poison", "timid", "victim"];
+    let entry = |case| format!("add_test({case} ./unit --gtest_filter=Faults.{case})\n");
+    project
+        .write("CTestTestfile.cmake", cases.map(entry).concat())
+        .fixture("gtest", "unit", &cases);
+    (project, "")
+}
+
+fn broken_by_our_reporter(random: &mut Rng) -> (Project, &'static str) {
+    (Project::with_faults("catch2", &[some_passes(random), vec!["fork"]].concat(), ""), "")
+}
+
+fn with_junit(random: &mut Rng) -> (Project, &'static str) {
+    let project = Project::with_suites(
+        "s: { kind: command, tests: { all: [./unit, '--gtest_output=xml:${WAVEGATE_JUNIT}'] } }",
+    );
+    project.fixture("gtest", "unit", &[some_passes(random), vec!["skip"]].concat());
+    (project, "")
+}
+
+fn with_excuses(random: &mut Rng) -> (Project, &'static str) {
+    let tests = [some_passes(random), vec!["fail_known", "fail_quarantined"]].concat();
+    let excuses = "known-failures: warn, quarantine: [{ tests: '*quarantined', reason: broken }]";
+    let project = Project::with_faults("gtest", &tests, excuses);
+    project.run("run").exits(1);
+    project.run("history record --history h.db").exits(0);
+    (project, "--history h.db")
+}
+
+fn with_a_fixture(_: &mut Rng) -> (Project, &'static str) {
+    let project = Project::with_suites("s: { kind: ctest, binaries: . }");
+    let mut tree = String::new();
+    for (name, part) in [("up", "SETUP"), ("a", "REQUIRED"), ("d", "REQUIRED"), ("down", "CLEANUP")]
+    {
+        tree += &format!("add_test({name} true)\n");
+        tree += &format!("set_tests_properties({name} PROPERTIES FIXTURES_{part} db)\n");
+    }
+    project.write("CTestTestfile.cmake", tree);
+    (project, "--shards 2")
+}
+
+/// One shard's events, each as its name and its body.
+#[derive(Clone)]
+struct Journal(Vec<(String, Value)>);
+
+impl Journal {
+    fn parse(text: &str) -> Self {
+        let event =
+            |line| serde_json::from_str::<BTreeMap<_, _>>(line).unwrap().pop_first().unwrap();
+        Self(text.lines().map(event).collect())
+    }
+
+    fn text(&self) -> String {
+        self.0.iter().map(|(name, body)| format!("{}\n", json!({ name: body }))).collect()
+    }
+
+    /// As the release before wrote it, where the run needs nothing newer.
+    fn in_format_2(mut self) -> Option<Self> {
+        if self.0.iter().any(|(name, _)| name == "replayed") {
+            return None;
+        }
+        self.0.retain(|(name, _)| !["resolved", "turned-off", "built"].contains(&&**name));
+        self.0[0].1["format"] = json!(2);
+        Some(self)
+    }
+
+    /// The attempts on which their tests' statuses rest.
+    fn last_attempts(&self) -> Vec<&Value> {
+        let attempts = self.0.iter().filter(|(name, _)| name == "attempt").map(|(_, body)| body);
+        let by_test = BTreeMap::from_iter(attempts.map(|body| (body["name"].as_str(), body)));
+        by_test.into_values().collect()
+    }
+
+    /// Whether the verdict rests on the event.
+    fn needs(&self, name: &str, body: &Value) -> bool {
+        let last = self.last_attempts();
+        let has_a_skip = |attempt: &&&Value| attempt.to_string().contains(r#""outcome":"skipped""#);
+        match name {
+            "started" | "listed" | "resolved" | "turned-off" | "scheduled" | "finished" => true,
+            "replayed" => true,
+            "attempt" => last.contains(&body),
+            "ended" => last.iter().any(|attempt| attempt["process"] == body["process"]),
+            "probed" => (last.iter().filter(has_a_skip))
+                .any(|skip| body["processes"].as_array().unwrap().contains(&skip["process"])),
+            "blame" => body["cause"] == "reporter",
+            _ => false,
+        }
+    }
+}
+
+/// Changes to an event that the verdict rests on, each of which takes away what it showed.
+fn alterations(name: &str, body: &Value) -> Vec<Value> {
+    let mut changes: Vec<(&str, Value)> = Vec::new();
+    match name {
+        "started" => changes.extend([("/plan", json!("another")), ("/shard", json!("9/9"))]),
+        "listed" if body["tests"] != json!([]) => {
+            let mut tests = body["tests"].as_array().unwrap().clone();
+            tests.push(json!({ "name": "added" }));
+            changes.extend([("/tests", json!(tests)), ("/binary", json!("another"))]);
+        }
+        "resolved" if body["resolutions"] != json!([]) => {
+            let mut excluded = body["resolutions"].clone();
+            let mut elsewhere = excluded.clone();
+            for position in 0..excluded.as_array().unwrap().len() {
+                excluded[position]["disposition"] = json!({ "excluded": { "rule": "filter" } });
+                elsewhere[position]["shards"] = json!([9]);
+            }
+            changes.extend([("/resolutions", excluded), ("/resolutions", elsewhere)]);
+            changes.extend([("/nodes/0", json!([])), ("/nodes/0/0", json!(99))]);
+        }
+        "turned-off" => changes.push(("/entries", json!({}))),
+        "scheduled" => changes.push(("/tests", json!(500))),
+        "attempt" => {
+            changes.extend([("/outcome", json!("not-run")), ("/name", json!("another"))]);
+            if !body["name"].as_str().unwrap().ends_with("quarantined") {
+                changes.push(("/outcome", json!("crashed")));
+            }
+            if body["alone"] == false {
+                changes.push(("/process", json!(999)));
+            } else if body["outcome"] == "passed" {
+                changes.push(("/alone", json!(false)));
+            }
+            changes.push(("/detail/cases/0/outcome", json!("failed")));
+            changes.push(("/detail/cases/0/outcome", json!("not-run")));
+            if body["name"] == "Faults.fail_known" {
+                changes.push(("/detail/location/file", json!("another.cpp")));
+            }
+        }
+        "ended" => {
+            changes
+                .extend(["badly", "early", "cancelled"].map(|ending| ("/ending", json!(ending))));
+        }
+        "probed" => changes.extend([("/processes", json!([])), ("/device", json!("9"))]),
+        "replayed" => changes.extend([("/outcome", json!("passed")), ("/failed_in", json!(999))]),
+        "blame" => changes.push(("/cause", json!("order"))),
+        "finished" => changes.push(("/stopped", json!("cancelled"))),
+        _ => {}
+    }
+    let altered = |(pointer, value): (&str, Value)| {
+        let mut body = body.clone();
+        *body.pointer_mut(pointer)? = value;
+        Some(body)
+    };
+    changes.into_iter().filter_map(altered).collect()
+}
+
+/// Events that no green journal has.
+fn intruders(journal: &Journal) -> Vec<(String, Value)> {
+    let attempt = *journal.last_attempts().first().unwrap();
+    let mut unlisted = attempt.clone();
+    unlisted["name"] = json!("unlisted");
+    unlisted["outcome"] = json!("failed");
+    let place = json!({ "suite": attempt["suite"], "binary": attempt["binary"], "process": 999 });
+    let with = |key: &str, value: Value| {
+        let mut body = place.clone();
+        body[key] = value;
+        body
+    };
+    let events = [
+        ("attempt", unlisted),
+        ("bad-exit", with("detail", json!({ "message": "it crashed" }))),
+        ("unreported", with("how", json!("crashed"))),
+        ("trouble", json!({ "kind": "machine", "suite": null, "message": "it is sick" })),
+    ];
+    events.map(|(name, body)| (name.to_owned(), body)).into()
+}
+
+/// Returns the names of the events that the verdict was shown to rest on.
+fn change_each_event(project: &Project, path: &str, green: &Journal) -> Vec<String> {
+    let report =
+        |journal: &Journal| project.write(path, journal.text()).run("report --format json");
+    let statuses = report(green).exits(0).statuses();
+    let assert_red = |journal: &Journal, what: String| {
+        let outcome = report(journal);
+        assert!(matches!(outcome.code, Some(1 | 3)), "{what}\n{}\n{outcome:#?}", green.text());
+        let is_explained = outcome.code == Some(1) || !outcome.problems().is_empty();
+        assert!(is_explained, "red with no word of why: {what}");
+    };
+    let mut needed = Vec::new();
+    for (position, (name, body)) in green.0.iter().enumerate() {
+        let mut doubled = green.clone();
+        doubled.0.insert(position, (name.clone(), body.clone()));
+        let outcome = report(&doubled);
+        assert!(outcome.code == Some(3) || outcome.statuses() == statuses, "{name}: {outcome:#?}");
+        if !green.needs(name, body) {
+            continue;
+        }
+        needed.push(name.clone());
+        let mut without = green.clone();
+        without.0.remove(position);
+        assert_red(&without, format!("without {name} {body}"));
+        for altered in alterations(name, body) {
+            let mut journal = green.clone();
+            journal.0[position].1 = altered.clone();
+            assert_red(&journal, format!("with {name} {altered}"));
+        }
+    }
+    for intruder in intruders(green) {
+        let mut journal = green.clone();
+        journal.0.insert(green.0.len() - 1, intruder.clone());
+        assert_red(&journal, format!("with {intruder:?}"));
+    }
+    needed
+}
+
+#[test]
+fn every_change_to_a_journal_that_matters_turns_the_verdict_from_green() {
+    let needed = for_each_seed(0..FEATURES.len() as u64, |seed| {
+        let random = &mut Rng::with_seed(seed);
+        let (project, flags) = FEATURES[seed as usize % FEATURES.len()](random);
+        project.run(&format!("run {flags}")).exits(0);
+        let paths = project.shell("/bin/ls wavegate-results/*/events.jsonl").stdout;
+        let path = random.choice(Vec::from_iter(paths.lines())).unwrap();
+        let green = Journal::parse(&project.read(path));
+        let needed = change_each_event(&project, path, &green);
+        if let Some(older) = green.in_format_2() {
+            change_each_event(&project, path, &older);
+        }
+        needed
+    });
+    for event in ["ended", "probed", "replayed", "blame", "turned-off"] {
+        assert!(needed.concat().iter().any(|name| name == event), "no verdict rested on {event}");
+    }
+}
+
+#[test]
+fn a_failure_stays_when_its_binary_has_gone_at_a_resume() {
+    let project = Project::with_suites("s: { kind: gtest, binaries: bin }");
+    project.fixture("gtest", "bin/a", &["fail"]).fixture("gtest", "bin/b", &["pass"]);
+    project.run("run").exits(1);
+    project.shell("rm bin/a").exits(0);
+    project.run("run --resume").exits(3);
+    project.run("report").exits(3);
+}
+
+#[test]
+fn the_gate_reads_only_journals_and_plain_values() {
+    let imports =
+        regex::Regex::new(r"\bcrate::(\w+|\{)|super::super|std::(fs|env|process|io|time)").unwrap();
+    let mut seen = Vec::new();
+    for file in std::fs::read_dir(repository().join("src/gate")).unwrap() {
+        let source = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        seen.extend(imports.find_iter(&source).map(|found| found.as_str().to_owned()));
+    }
+    seen.sort();
+    seen.dedup();
+    assert_eq!(seen, ["crate::journal", "crate::model"]);
+}
