@@ -6,7 +6,7 @@ $ErrorActionPreference = 'Stop'
 Set-StrictMode -Version 3
 
 # INTERFACE in src/cli/action/mod.rs.
-$interface = 2
+$interface = 3
 $sourceDir = Split-Path -Parent $PSScriptRoot
 $machine = "$env:RUNNER_OS-$env:RUNNER_ARCH".ToLowerInvariant()
 

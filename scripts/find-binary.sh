@@ -7,7 +7,7 @@
 set -eu
 
 # INTERFACE in src/cli/action/mod.rs.
-interface=2
+interface=3
 source_dir=$(cd "$(dirname "$0")/.." && pwd)
 machine=$(printf '%s-%s' "$RUNNER_OS" "$RUNNER_ARCH" | tr '[:upper:]' '[:lower:]')
 

@@ -44,7 +44,7 @@ impl List {
         let gaps = jobs.iter().flat_map(|job| plan::gaps_in_manifests(plan, job));
         let mut list = Self { gaps: gaps.collect(), ..Self::default() };
         let shards = jobs.iter().flat_map(|job| plan.shards_of_job(job));
-        for shard in shards.filter(|shard| is_wanted(shard.job.shard.index)) {
+        for shard in shards.filter(|shard| is_wanted(shard.id.shard.index)) {
             for entry in &shard.tests {
                 let (suite, name) = (entry.suite.clone(), entry.name.clone());
                 list.tests.push(Selected { suite, name, variant: None });

@@ -26,9 +26,11 @@ mod process;
 mod profile;
 mod project;
 mod report;
+mod repository;
 mod resolve;
 mod review;
 mod run;
+mod schedule;
 mod select;
 #[cfg(test)]
 mod testing;

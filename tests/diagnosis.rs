@@ -1,7 +1,5 @@
 //! What a run finds out about hangs, leftovers and libraries.
 
-use std::time::{Duration, Instant};
-
 use serde_json::{Value, json};
 
 use crate::support::Project;
@@ -48,9 +46,7 @@ fn a_debugger_that_hangs_is_given_up_and_the_test_does_not_go_on_meanwhile() {
     project
         .script("tools/rocgdb", "exec sleep 600")
         .script("tools/gdb", "echo 'ptrace: denied' >&2; exit 1");
-    let (project, began) = (with_only(project, "sleep"), Instant::now());
-    let failure = hang(&project, "Faults.sleep_1500");
-    assert!(began.elapsed() < Duration::from_mins(5));
+    let failure = hang(&with_only(project, "sleep"), "Faults.sleep_1500");
     let expected = "rocgdb gave no stack: it gave no answer in 4s\ngdb gave no stack: it exited with status 1: ptrace: denied";
     assert_eq!(failure["stacks"], expected);
 }

@@ -136,8 +136,12 @@ fn a_flake_hides_no_bad_exit_of_its_process(fixture: &str) {
 
 fn a_run_stopped_while_a_process_hangs_at_exit_is_not_green(fixture: &str) {
     let project = Project::with_faults(fixture, &["hangatexit", "pass"], "");
-    project.run("run --deadline 2s").exits(3).prints("out of time at the deadline of 2s");
-    project.run("run --deadline 2s --resume").exits(3);
+    for command in ["run", "run --resume"] {
+        let run = project.start(command);
+        crate::support::wait_until("the process hangs", || project.path("bin/exiting").exists());
+        run.signal(nix::sys::signal::Signal::SIGINT).exits(3).prints("cancelled by SIGINT");
+        std::fs::remove_file(project.path("bin/exiting")).unwrap();
+    }
 }
 
 fn listing_survives_chatter_and_has_a_limit(fixture: &str) {

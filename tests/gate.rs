@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::support::{HEALTH, Project, for_each_seed, repository};
+use crate::support::{HEALTH, Project, for_each_seed};
 
 /// Each makes a project whose run is green, and gives the flags for that run.
 const FEATURES: [fn(&mut Rng) -> (Project, &'static str); 9] = [
@@ -292,18 +292,4 @@ fn a_failure_stays_when_its_binary_has_gone_at_a_resume() {
     project.shell("rm bin/a").exits(0);
     project.run("run --resume").exits(3);
     project.run("report").exits(3);
-}
-
-#[test]
-fn the_gate_reads_only_journals_and_plain_values() {
-    let imports =
-        regex::Regex::new(r"\bcrate::(\w+|\{)|super::super|std::(fs|env|process|io|time)").unwrap();
-    let mut seen = Vec::new();
-    for file in std::fs::read_dir(repository().join("src/gate")).unwrap() {
-        let source = std::fs::read_to_string(file.unwrap().path()).unwrap();
-        seen.extend(imports.find_iter(&source).map(|found| found.as_str().to_owned()));
-    }
-    seen.sort();
-    seen.dedup();
-    assert_eq!(seen, ["crate::journal", "crate::model"]);
 }

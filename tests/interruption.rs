@@ -163,8 +163,8 @@ fn max_failures_stops_early() {
 
 #[test]
 fn results_of_another_build_are_not_resumed() {
-    let project = Project::with_faults("gtest", &["pass", "hang"], "");
-    project.run("run --deadline 2s").exits(3);
+    let mut project = Project::with_faults("gtest", &["pass", "other"], "").traced();
+    stop_at(&mut project, 2, Signal::SIGINT);
     project.fixture("gtest", "bin/faults", &["pass"]);
     for _ in 0..2 {
         project.run("run --resume").exits(3).prints("faults has changed since the results");

@@ -30,6 +30,7 @@ mod inputs;
 mod interruption;
 mod jobs;
 mod junit;
+mod layers;
 mod liberties;
 mod lint;
 mod manifests;

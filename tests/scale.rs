@@ -82,6 +82,7 @@ fn history_drops_its_oldest_tests_past_a_million_and_says_so() {
 }
 
 #[test]
+#[ignore = "writes 257 MiB"]
 fn a_journal_line_of_any_length_is_read_and_a_damaged_one_is_named() {
     let project = Project::with_faults("gtest", &["a", "b"], "");
     project.run("run").exits(0);
@@ -98,6 +99,7 @@ fn a_journal_line_of_any_length_is_read_and_a_damaged_one_is_named() {
 }
 
 #[test]
+#[ignore = "writes a sparse file of 9 GiB"]
 fn an_answer_past_the_limit_is_refused_and_not_cut_short() {
     let project = Project::with_suites("s: { kind: gtest, binaries: huge }");
     project.script("huge", "truncate -s 9G /dev/stdout");

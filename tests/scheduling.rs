@@ -97,7 +97,8 @@ fn a_hang_is_confirmed_under_a_shorter_limit_and_retried_under_the_whole() {
     let row = project.run("run --format json").exits(1).test("Faults.hang");
     let reason = row["reason"].as_str().unwrap();
     let limit = reason.strip_prefix("timed out after 2s, and again alone after ").unwrap();
-    assert!(limit.ends_with("ms") && row["duration_s"].as_f64().unwrap() >= 2.0, "{row}");
+    let is_under_a_second = limit.strip_suffix("ms").is_some_and(|ms| ms.parse::<u32>().is_ok());
+    assert!(is_under_a_second && row["duration_s"].as_f64().unwrap() >= 2.0, "{row}");
 
     let row = project.run("run --retries 1 --format json").exits(1).test("Faults.hang");
     assert_eq!(row["reason"], "timed out after 2s");
@@ -108,7 +109,7 @@ fn a_test_that_hangs_only_in_company_has_its_usual_time_to_pass_alone() {
     let project = Project::with_faults("gtest", &["poison", "stall"], "timeout: 3s, flaky: warn");
     project.run("run --isolate").exits(0);
     project.run(RECORD).exits(0);
-    set_durations(&project, "1.5");
+    set_durations(&project, "60");
     let row = project
         .run("run --history h.db --blame-time 0s --format json")
         .exits(0)

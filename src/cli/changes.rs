@@ -4,7 +4,7 @@ use super::terminal;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::github::{Context, base_of_checkout};
-use crate::project::Repository;
+use crate::repository::Repository;
 use crate::select::Impact;
 
 pub fn since(revision: &str, config: &Config) -> Result<Impact> {

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::ledger::Scope;
-use crate::model::{JobId, Shard};
+use crate::model::{Shard, ShardId};
 use crate::plan::{JobPlan, Plan, Resharding, RunnerPlan};
 
 #[derive(clap::Args)]
@@ -57,12 +57,12 @@ impl Part {
     }
 
     /// If it is one shard.
-    pub fn id(&self, runner: &str) -> Option<JobId> {
-        Some(JobId { runner: runner.to_owned(), name: self.job.clone(), shard: self.shard? })
+    pub fn id(&self, runner: &str) -> Option<ShardId> {
+        Some(ShardId { runner: runner.to_owned(), name: self.job.clone(), shard: self.shard? })
     }
 
     /// `id` is its own.
-    pub fn scope<'a>(&'a self, runner: &'a str, id: Option<&'a JobId>) -> Scope<'a> {
+    pub fn scope<'a>(&'a self, runner: &'a str, id: Option<&'a ShardId>) -> Scope<'a> {
         match (id, &self.job) {
             (Some(id), _) => Scope::Shard(id),
             (None, Some(name)) => Scope::Job { runner, name },

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{terminal, verbose};
 use crate::journal::{Attempt, Event, StillRunning, Trouble};
-use crate::model::{Cause, Device, JobId, Status, counted};
+use crate::model::{Cause, Device, ShardId, Status, counted};
 use crate::report::plain;
 use crate::report::text::{BOLD, YELLOW, style};
 
@@ -31,7 +31,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(job: &JobId) -> Self {
+    pub fn new(job: &ShardId) -> Self {
         Self {
             label: job.to_string(),
             bar: None,

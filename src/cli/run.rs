@@ -14,8 +14,8 @@ use crate::error::{Error, Result};
 use crate::github::{Context, check_checkout, in_actions, job_began};
 use crate::input::Variables;
 use crate::journal::{self, Event, Results};
-use crate::ledger::{Evidence, Ledger, Workflow};
-use crate::model::{Glob, History, JobId, Time, Verdict};
+use crate::ledger::{Evidence, Ledger, Scope, Workflow};
+use crate::model::{Glob, History, ShardId, Time, Verdict};
 use crate::plan::{self, Plan, RunnerPlan};
 use crate::process;
 use crate::run::{Options, Sequence, Step, Stop};
@@ -109,7 +109,7 @@ impl Args {
         let only = self.part.id(runner);
         let mut steps = Vec::new();
         for job in jobs {
-            let shards = plan.shards_of_job(job).map(|shard| &shard.job);
+            let shards = plan.shards_of_job(job).map(|shard| &shard.id);
             let wanted = shards.filter(|&shard| only.as_ref().is_none_or(|only| only == shard));
             steps.extend(wanted.map(|shard| Step { job, shard }));
         }
@@ -118,12 +118,18 @@ impl Args {
         }
 
         let history = &history;
-        let observer = |job: &JobId| {
+        let observer = |job: &ShardId| {
             let mut progress = Progress::new(job);
             move |event: &Event| progress.show(event)
         };
-        let journals =
-            Sequence { plan: &plan, steps, history, options, stop }.run(observer).await?;
+        let first_jobs_passed = |results: &Results| {
+            let scope = Scope::FirstJobs(runner);
+            let evidence = Evidence { results, history, scope, workflow: Workflow::default() };
+            Ledger::new(&evidence).verdict == Verdict::Passed
+        };
+        let journals = Sequence { plan: &plan, steps, history, options, stop }
+            .run(observer, first_jobs_passed)
+            .await?;
 
         let workflow = Workflow { base_branch: context.default_branch(), ..Workflow::default() };
         let results = &Results::new(Ok(plan), journals);

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::own_keys::WithOwnKeys;
 use super::shapes::{ByTarget, Named, Word, Words, empty_if_null};
 use crate::framework::Kind;
 use crate::input::yaml::Lined;
@@ -13,7 +14,7 @@ pub fn schema() -> schemars::Schema {
 }
 
 /// Which test suites run on which GPU runners.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(title = "wavegate.yml")]
 pub struct ConfigFile {
@@ -67,10 +68,13 @@ pub struct RunnerFile {
     pub matrix: Option<Named<serde_json::Value>>,
 }
 
+pub type SuiteFile = WithOwnKeys<SuiteKeys>;
+
 /// Binaries of one framework, with their manifests.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct SuiteFile {
+#[schemars(rename = "SuiteFile")]
+pub struct SuiteKeys {
     pub kind: Option<Kind>,
     /// A file, a folder, or a list.
     pub manifests: Option<Lined<Words>>,
@@ -79,13 +83,8 @@ pub struct SuiteFile {
     pub binaries: Option<Lined<Words>>,
     /// ocltst's module, such as oclperf; or piglit's profile, by default cl.
     pub module: Option<Lined<Word>>,
-    /// For kind: pytest, the interpreter. Default: python3, or on Windows python.
-    pub python: Option<Lined<Word>>,
     /// For kind: command, each test's program and arguments. No shell is involved.
     pub tests: Option<Named<Words>>,
-    /// For kind: command, the exit status that means skipped.
-    #[schemars(with = "Option<i32>")]
-    pub skip_code: Option<Lined<Word>>,
     pub output: Option<OutputFile>,
     /// A program and arguments to put before each test process, such as valgrind or mpirun.
     pub wrapper: Option<Lined<Words>>,
@@ -114,13 +113,6 @@ pub struct SuiteFile {
     pub quarantine: Option<Vec<Lined<QuarantineFile>>>,
     /// More arguments for every test process, or for kind: ctest, for ctest as it lists.
     pub args: Option<Lined<Words>>,
-    /// For kind: ctest, look inside the entries that are GoogleTest or Catch2 commands.
-    #[schemars(with = "Option<bool>")]
-    pub cases: Option<Lined<Word>>,
-    /// For kind: ctest, more arguments for those binaries.
-    pub case_args: Option<Lined<Words>>,
-    /// For kind: ctest, entries that are not looked inside: globs, or true for all.
-    pub keep_whole: Option<Lined<Words>>,
     /// Default: the binary's folder, or for kind: command and pytest this file's.
     pub working_directory: Option<Lined<Word>>,
     pub env: Option<Named<Word>>,

@@ -3,8 +3,9 @@
 mod container;
 mod file;
 mod job;
-mod name;
+mod job_keys;
 mod overrides;
+mod own_keys;
 mod resolve;
 mod resolved;
 mod shapes;
@@ -12,7 +13,6 @@ mod suite;
 
 pub use file::schema;
 pub use job::Job;
-pub use name::{DEFAULT_NAME, check_name};
 pub use overrides::Overrides;
-pub use resolved::{Config, default_runners};
+pub use resolved::{Config, DEFAULT_NAME, check_name, default_runners};
 pub use suite::{Layer, Paths, Platforms, Suite};

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{DEFAULT_NAME, Suite};
+use super::Suite;
+use crate::error::{Error, Result};
 use crate::model::{Finding, PathGlob, Runner};
 
 #[derive(Debug)]
@@ -52,4 +53,16 @@ pub fn default_runners() -> Vec<Runner> {
     ["amd_linux", "amd_windows", "nvidia_linux"]
         .map(|name| Runner::new(name, name.parse().expect("these are platforms")))
         .into()
+}
+
+pub const DEFAULT_NAME: &str = "wavegate";
+
+/// Names end up in folder, artifact and job names.
+pub fn check_name(name: &str) -> Result<()> {
+    let allowed = |c: char| c.is_alphanumeric() || "._-+".contains(c);
+    if name.starts_with(char::is_alphanumeric) && name.len() <= 64 && name.chars().all(allowed) {
+        return Ok(());
+    }
+    Err(Error::input(format!("`{name}` cannot be used as a name"))
+        .help("use up to 64 letters, digits and `._-+`, starting with a letter or digit"))
 }

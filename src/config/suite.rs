@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::job::JobKeys;
+use super::job_keys::JobKeys;
 use crate::framework::Kind;
 use crate::model::{
     Applies, Exclusion, Glob, Levels, Location, Names, Need, NeedList, Off, PathGlob, Quarantine,
@@ -160,7 +160,11 @@ impl Suite {
     /// Whether its binaries may list other tests in one tier than in another.
     pub fn lists_by_tier(&self) -> bool {
         let of_tiers = self.overrides.iter().filter(|(target, _)| target.tier().is_some());
-        of_tiers.map(|(_, layer)| &layer.settings).any(Settings::may_change_a_listing)
+        of_tiers.map(|(_, layer)| &layer.settings).any(|settings| {
+            let mut own = self.kind.own_keys.iter().filter(|key| key.changes_listing);
+            settings.may_change_a_listing()
+                || own.any(|key| settings.own.contains_key(&key.field()))
+        })
     }
 
     /// Those of any runner and tier.

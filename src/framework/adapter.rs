@@ -8,10 +8,11 @@ use std::time::Duration;
 use arcstr::ArcStr;
 use indexmap::IndexMap;
 
+use super::keys::OwnValues;
 use super::output_rules::OutputRules;
 use super::parser::Parser;
 use crate::input::Variables;
-use crate::model::{Arch, Category, EntryId, Exclusion, Groups, Listed, Resource};
+use crate::model::{Arch, Category, EntryId, Exclusion, Groups, Listed, Mode, Resource};
 use crate::process::{Answer, Command, Scratch};
 
 /// What an adapter is made from.
@@ -24,10 +25,8 @@ pub struct Setup<'a> {
     pub module: &'a str,
     /// The suite's `tests`.
     pub commands: IndexMap<String, Command>,
-    pub skip_code: Option<i32>,
+    pub own: &'a OwnValues,
     pub output: &'a OutputRules,
-    pub case_args: &'a [String],
-    pub python: Option<&'a str>,
     /// The suite's own, where it has one. `base` has that or the default.
     pub working_directory: Option<&'a Path>,
     /// All that `binaries` names, for a kind that collects them together.
@@ -204,14 +203,6 @@ pub enum Sight {
     Only(usize),
     /// Whatever its own variables say.
     Unpinned,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    /// Results stream, so that a crash can be traced to one test.
-    Shared,
-    /// One test, as CTest would run it.
-    Alone,
 }
 
 #[derive(Clone, Debug, Default)]

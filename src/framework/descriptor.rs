@@ -4,14 +4,16 @@ use std::path::Path;
 
 use super::adapter::{Framework, Setup};
 use super::entry_support::EntrySupport;
+use super::keys::OwnKey;
 use crate::input::Variables;
 use crate::model::{CategoryKeys, ManifestKind, Settings, family};
 
 pub struct Descriptor {
     /// The value of `kind:`.
     pub name: &'static str,
-    /// Those it takes of the suite keys that not every kind has.
+    /// Which it takes of the suite keys that several kinds have, and not all.
     pub keys: &'static [&'static str],
+    pub own_keys: &'static [OwnKey],
     pub source: Source,
     /// What `init` pairs its binaries with.
     pub manifests: Option<ManifestKind>,

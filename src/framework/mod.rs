@@ -12,6 +12,7 @@ mod cts;
 mod descriptor;
 mod entry_support;
 mod gtest;
+mod keys;
 mod kind;
 mod lines;
 mod locate;
@@ -26,11 +27,13 @@ mod running;
 mod transcript;
 
 pub use adapter::{
-    Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, Mode, Part, Reply,
+    Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, Part, Reply,
     Resources, SecondListing, Setup, Sight,
 };
 pub use checkers::{CHECKER_STATUS, Checkers};
+pub use ctest::TreeKeys;
 pub use descriptor::{Descriptor, Source};
+pub use keys::{OwnKey, OwnValues, Shape};
 pub use kind::Kind;
 pub use locate::{Located, Locator, Unrecognised, recognise, signed_programs};
 pub use output_rules::OutputRules;
@@ -38,6 +41,8 @@ pub use parser::{Ended, Event, GoodExit, Parser, Remedy, StraySkip};
 pub use printed_skips::PrintedSkips;
 pub use program::is_code;
 pub use transcript::Expression;
+
+pub use crate::model::Mode;
 
 /// Every framework, in the order that messages list them.
 const DESCRIPTORS: &[&Descriptor] = &[

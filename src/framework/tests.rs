@@ -132,9 +132,8 @@ fn parsers() -> Vec<Box<dyn Parser>> {
     for kind in Kind::all().filter(|kind| matches!(kind.source, Source::Programs { .. })) {
         let setup = Setup {
             name: "program",
-            case_args: &[],
+            own: &Default::default(),
             output: &rules,
-            python: None,
             working_directory: None,
             sources: &[],
             categories: &[],
@@ -147,7 +146,6 @@ fn parsers() -> Vec<Box<dyn Parser>> {
             variables: &variables,
             module: "module",
             commands: Default::default(),
-            skip_code: None,
             seed: 0,
         };
         let adapter = (kind.adapter)(setup).unwrap();

@@ -26,7 +26,7 @@ pub use self::lists::Absences;
 pub use self::test::{Judged, Try, Unconfirmed, Waiver};
 use crate::journal::{BadExit, Journal, Trouble, Unreported};
 use crate::model::{
-    Disposition, Excuses, FlakyPolicy, JobId, Node, Policy, Reason, Runner, Settings, Status,
+    Disposition, Excuses, FlakyPolicy, Node, Policy, Reason, Runner, Settings, ShardId, Status,
     TestKey, Verdict,
 };
 
@@ -43,7 +43,7 @@ pub struct Job<'a> {
 }
 
 pub struct Shard<'a> {
-    pub id: &'a JobId,
+    pub id: &'a ShardId,
     pub journal: Option<&'a Journal>,
     pub evidence: Evidence<'a>,
 }
@@ -176,8 +176,8 @@ pub fn check<'a>(jobs: &'a [Job<'a>], mut tell: impl FnMut(Place, Finding<'a>)) 
 
 impl<'a> Shard<'a> {
     /// `journals` are oldest first. The latest of this plan's shard is the one that counts.
-    pub fn new(id: &'a JobId, plan: &str, journals: &'a [Journal]) -> Self {
-        let is_own = |journal: &&Journal| journal.header.job == *id && journal.header.plan == plan;
+    pub fn new(id: &'a ShardId, plan: &str, journals: &'a [Journal]) -> Self {
+        let is_own = |journal: &&Journal| journal.header.id == *id && journal.header.plan == plan;
         let journal = journals.iter().rfind(is_own);
         Self { id, journal, evidence: journal.map(Evidence::of).unwrap_or_default() }
     }

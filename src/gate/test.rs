@@ -221,7 +221,7 @@ impl<'a> Terms<'a> {
             return;
         }
         let on_base = excuses.known.get(key.name);
-        let on_base = on_base.and_then(|all| PastFailure::of(all, Some(key.binary), key.variant));
+        let on_base = on_base.and_then(|all| PastFailure::of(all, key));
         let is_known = self.settings.excuses_known_failures()
             && kind.is_a_case()
             && on_base.is_some_and(|known| judged.signature().as_ref() == Some(known));

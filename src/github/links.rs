@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::client::Client;
 use super::context::Context;
-use crate::model::{JobId, Location};
+use crate::model::{Location, ShardId};
 use crate::report::markdown::Links;
 
 const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
@@ -99,7 +99,7 @@ impl Links for RepositoryLinks<'_> {
         Some((repository, run.as_ref()?))
     }
 
-    fn job(&self, job: &JobId) -> Option<String> {
+    fn job(&self, job: &ShardId) -> Option<String> {
         let run_url = self.context.run_url()?;
         let shard_id = job.slug();
         let jobs: Vec<&Job> = self.jobs.iter().filter(|job| job.runs_shard(&shard_id)).collect();

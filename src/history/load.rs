@@ -7,7 +7,7 @@ use super::{format_of, status_of};
 use crate::error::{Error, Result};
 use crate::input::file;
 use crate::journal::Results;
-use crate::ledger::PastsThatMatter;
+use crate::ledger::HistoryFilter;
 use crate::model::{Baseline, History, Past, PastTest, Status, SuiteHistory};
 
 pub fn load(path: &Path) -> Result<History> {
@@ -16,7 +16,7 @@ pub fn load(path: &Path) -> Result<History> {
 
 /// Without the tests whose pasts can make no difference to the ledger of `results`.
 pub fn load_for(path: &Path, results: &Results) -> Result<History> {
-    let pasts = PastsThatMatter::to(results);
+    let pasts = HistoryFilter::to(results);
     load_only(path, |test| pasts.include(test))
 }
 

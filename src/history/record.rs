@@ -10,7 +10,7 @@ use super::{APPLICATION_ID, SCHEMA, TO_FORMAT_2, format_of, letter_of};
 use crate::error::{Error, Result};
 use crate::input::file;
 use crate::ledger::{Ledger, Row};
-use crate::model::{Cause, JobId, PastFailure, Rule, Status, entry_names};
+use crate::model::{Cause, PastFailure, Rule, ShardId, Status, entry_names};
 
 /// How many statuses a test keeps, and how many values a baseline.
 const WINDOW: u32 = 30;
@@ -169,7 +169,7 @@ impl<'a> Key<'a> {
 }
 
 /// By key. The first of each is the one that is remembered: a failure, if there is any.
-fn rows_to_record<'a>(ledger: &'a Ledger, jobs: &[&JobId]) -> Vec<&'a Row> {
+fn rows_to_record<'a>(ledger: &'a Ledger, jobs: &[&ShardId]) -> Vec<&'a Row> {
     let mut rows = Vec::from_iter(ledger.rows.iter().chain(&ledger.commands));
     rows.retain(|row| letter_of(row.status).is_some() && jobs.iter().any(|job| row.is_of(job)));
     rows.sort_by_key(|row| (Key::of(row), Reverse(row.status.is_failure())));
@@ -197,20 +197,20 @@ struct Recording<'a> {
 
 impl Recording<'_> {
     /// Returns those that are new. After "re-run failed jobs", only the repeated shards are.
-    fn add_shards<'l>(&self, ledger: &'l Ledger) -> rusqlite::Result<Vec<&'l JobId>> {
+    fn add_shards<'l>(&self, ledger: &'l Ledger) -> rusqlite::Result<Vec<&'l ShardId>> {
         let mut fresh = Vec::new();
         for shard in &ledger.shards {
             let (Some(plan), Some(started)) = (&ledger.plan, shard.started) else { continue };
-            let id = format!("{plan}/{}/{started}", shard.job.slug());
+            let id = format!("{plan}/{}/{started}", shard.id.slug());
             let insert = "INSERT OR IGNORE INTO journals VALUES (?, ?)";
             if self.database.execute(insert, params![id, self.run])? == 0 {
                 continue;
             }
-            fresh.push(&shard.job);
+            fresh.push(&shard.id);
             for (suite, startup) in &shard.startup_s {
                 let insert = "INSERT OR REPLACE INTO suites VALUES (?, ?, ?, ?)";
                 self.database
-                    .execute(insert, params![shard.job.runner, suite, startup, self.run])?;
+                    .execute(insert, params![shard.id.runner, suite, startup, self.run])?;
             }
         }
         Ok(fresh)

@@ -7,13 +7,16 @@ use futures_util::future::join_all;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::json;
 
+use super::inquiry::only_for_some_cards;
 use super::inquiry::{Binary, Inquirer, Unlistable};
 use super::masking::NameMask;
 use super::names::{absolute, short_names};
 use super::trees;
 use super::turns::Turns;
 use crate::error::{Error, Result};
-use crate::framework::{Expression, Kind, Located, Locator, OutputRules, Setup, Sight, Source};
+use crate::framework::{
+    Expression, Kind, Located, Locator, OutputRules, OwnValues, Setup, Sight, Source,
+};
 use crate::input::{ARCH, Variables, check_utf8};
 use crate::model::{
     Arguments, Cards, CategoryKeys, Device, Env, Listing, Runner, Settings, portable,
@@ -34,9 +37,8 @@ pub struct Suite<'a> {
     sources: Vec<PathBuf>,
     commands: IndexMap<String, Vec<String>>,
     args: Vec<String>,
-    case_args: Vec<String>,
     module: String,
-    python: Option<String>,
+    own: OwnValues,
     dir: Option<PathBuf>,
 }
 
@@ -97,9 +99,8 @@ impl<'a> Suite<'a> {
                 skip: expressions(&settings.output.skip)?,
             },
             args: variables.expand_all(settings.args.iter().flatten())?,
-            case_args: variables.expand_all(settings.case_args.iter().flatten())?,
+            own: OwnValues::expand(plan.kind, &settings, &variables)?,
             module: variables.expand(settings.module.as_deref().unwrap_or_default())?,
-            python: settings.python.as_ref().map(|python| variables.expand(python)).transpose()?,
             dir: dir.as_deref().map(absolute),
             variables,
             from_setup,
@@ -195,7 +196,9 @@ impl<'a> Suite<'a> {
         let answers = join_all(self.find().await.into_iter().map(ask_each_way)).await;
         let mut answers = Vec::from_iter(answers.into_iter().flatten());
         if self.plan.kind.has_trees() {
-            answers = trees::complete(answers, selector, &self.settings, &inquirer).await;
+            // Each tree's adapter has read them too, and has said so if they are invalid.
+            let keys = self.own.read().unwrap_or_default();
+            answers = trees::complete(answers, selector, &keys, &inquirer).await;
         }
         self.mask(&mut answers, plan);
         answers
@@ -310,10 +313,8 @@ impl<'a> Suite<'a> {
             variables: &self.variables,
             module: &self.module,
             commands: self.plain_commands(of_category),
-            skip_code: self.settings.skip_code,
+            own: &self.own,
             output: &self.output,
-            case_args: &self.case_args,
-            python: self.python.as_deref(),
             working_directory: self.dir.as_deref(),
             sources: &found.paths,
             categories: &rules.categories,
@@ -366,12 +367,6 @@ fn check_spelling(source: &Path, kind: Kind) -> Result<()> {
 
 fn expressions(texts: &Option<Vec<String>>) -> Result<Vec<Expression>> {
     texts.iter().flatten().map(|text| text.parse().map_err(Error::input)).collect()
-}
-
-pub(super) fn only_for_some_cards(what: &str) -> String {
-    format!(
-        "{what} fits only some of this machine's GPUs; give the runner one `arch`, or pass --arch"
-    )
 }
 
 pub fn in_suite(suite: &str, error: Error) -> Error {

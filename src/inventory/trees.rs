@@ -8,13 +8,11 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use indexmap::IndexSet;
 
+use super::inquiry::only_for_some_cards;
 use super::inquiry::{Binary, Inquirer, Unlistable};
 use super::names::{absolute, short_names};
-use super::suite::only_for_some_cards;
-use crate::framework::{Part, Sight};
-use crate::model::{
-    Arch, EntryId, Gpus, Inside, Listed, Listing, Properties, Role, Settings, counted,
-};
+use crate::framework::{Part, Sight, TreeKeys};
+use crate::model::{Arch, EntryId, Gpus, Inside, Listed, Listing, Properties, Role, counted};
 use crate::process::Command;
 use crate::select::Selector;
 
@@ -22,7 +20,7 @@ use crate::select::Selector;
 pub async fn complete(
     mut trees: Vec<Result<Binary, Unlistable>>,
     selector: Selector<'_>,
-    settings: &Settings,
+    keys: &TreeKeys,
     inquirer: &Inquirer<'_, impl Fn(Command, Sight) -> Command>,
 ) -> Vec<Result<Binary, Unlistable>> {
     for answer in &mut trees {
@@ -33,8 +31,8 @@ pub async fn complete(
             *answer = Err(only_for_some_cards(&format!("the entry {}", entry.name)).into());
         }
     }
-    if settings.cases == Some(true) {
-        trees = with_cases(trees, selector, settings, inquirer).await;
+    if keys.cases {
+        trees = with_cases(trees, selector, keys, inquirer).await;
     }
     for binary in trees.iter_mut().flatten() {
         unshared(&mut binary.listing).edit_each(|entry| require_gpus(entry, selector));
@@ -45,11 +43,11 @@ pub async fn complete(
 async fn with_cases(
     mut trees: Vec<Result<Binary, Unlistable>>,
     selector: Selector<'_>,
-    settings: &Settings,
+    keys: &TreeKeys,
     inquirer: &Inquirer<'_, impl Fn(Command, Sight) -> Command>,
 ) -> Vec<Result<Binary, Unlistable>> {
     let parts: Vec<Part> =
-        trees.iter_mut().flatten().flat_map(|tree| parts_of(tree, selector, settings)).collect();
+        trees.iter_mut().flatten().flat_map(|tree| parts_of(tree, selector, keys)).collect();
     let tree_names: Vec<String> =
         trees.iter().flatten().map(|tree| tree.listing.binary.clone()).collect();
     let names = binary_names(&parts, &tree_names);
@@ -134,11 +132,11 @@ fn require_gpus(entry: &mut Listed, selector: Selector) {
     }
 }
 
-fn parts_of(tree: &mut Binary, selector: Selector, settings: &Settings) -> Vec<Part> {
+fn parts_of(tree: &mut Binary, selector: Selector, keys: &TreeKeys) -> Vec<Part> {
     let listing = unshared(&mut tree.listing);
     let mut wanted = Vec::new();
     for entry in listing.tests.iter_mut().filter(|entry| entry.role() != Role::Hook) {
-        if settings.keeps_whole(entry) {
+        if keys.keeps_whole(entry) {
             entry.set_inside(Inside::KeptWhole { why: "`keep-whole` names it".to_owned() });
         } else if selector.may_select_inside(entry) {
             wanted.push(entry);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::model::{
-    Cause, Detail, Device, JobId, Listing, Outcome, Pardon, Resolved, TestKey, Time, TurnedOff,
+    Cause, Detail, Device, Listing, Outcome, Pardon, Resolved, ShardId, TestKey, Time, TurnedOff,
 };
 use crate::profile::Summary;
 
@@ -63,7 +63,7 @@ pub struct Header {
     /// The plan's id.
     pub plan: String,
     #[serde(flatten)]
-    pub job: JobId,
+    pub id: ShardId,
     /// The workflow run's attempt, or 1.
     pub attempt: u32,
     /// Milliseconds since 1970.

@@ -4,10 +4,10 @@
 //! journal that is cut at any byte still reads, as an unfinished one. Nothing is judged here.
 
 mod event;
+mod fold;
 mod parse;
 mod read;
 mod results;
-mod sorted;
 mod upgrade;
 mod write;
 
@@ -17,9 +17,9 @@ pub use event::{
     Attempt, BadExit, Blame, Ending, Event, Header, Probed, ProcessEnd, Replay, Runtime, Sickness,
     Slowdown, StillRunning, Trouble, TroubleKind, Unmeasured, Unreported,
 };
+pub use fold::{Journal, Session};
 pub use read::{Events, Reader};
 pub use results::Results;
-pub use sorted::{Journal, Session};
 pub use write::Writer;
 
 use crate::error::Result;

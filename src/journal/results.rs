@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::event::Header;
+use super::fold::Journal;
 use super::parse::Parser;
 use super::read::Reader;
-use super::sorted::Journal;
 use super::{FILE, PLAN_FILE, read_plan, upgrade};
 use crate::error::Result;
 use crate::model::{counted, portable};
@@ -130,7 +130,7 @@ impl Results {
             self.ignored.push(format!("{} of another plan, {plan}", counted(count, "journal")));
         }
         // A job that publishes its own results finds them twice: on disk, and as an artifact.
-        let identity = |header: &Header| (header.attempt, header.time, header.job.clone());
+        let identity = |header: &Header| (header.attempt, header.time, header.id.clone());
         self.journals.sort_by_key(|journal| (identity(&journal.header), Reverse(journal.length)));
         self.journals.dedup_by_key(|journal| identity(&journal.header));
         if let Ok(plan) = &self.plan {
@@ -157,6 +157,6 @@ fn last_used(plan: &Plan, journals: &[Found]) -> u64 {
 
 fn runners_apart(plan: &Plan, others: &[Plan]) -> BTreeSet<String> {
     let rivals = others.iter().filter(|other| other.name == plan.name);
-    let runners = rivals.flat_map(|rival| &rival.shards).map(|shard| &shard.job.runner);
+    let runners = rivals.flat_map(|rival| &rival.shards).map(|shard| &shard.id.runner);
     runners.filter(|runner| plan.shards_of(runner).next().is_none()).cloned().collect()
 }

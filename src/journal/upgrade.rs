@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::event::{Ending, Probed, ProcessEnd};
-use super::sorted::Journal;
+use super::fold::Journal;
 use crate::model::{
     Allowance, Cards, Detail, Disposition, FlakyPolicy, Listing, Outcome, Percent, Resolved,
 };
@@ -35,7 +35,7 @@ pub fn journals(plan: &Plan, journals: &mut [Journal]) {
         }
         // A shard that was cut off while listing has no nodes either, and its report should name them.
         let lacks_nodes = is_old || journal.session.scheduled.is_none();
-        if lacks_nodes && let Some(job) = plan.job_of(&journal.header.job) {
+        if lacks_nodes && let Some(job) = plan.job_of(&journal.header.id) {
             for suite in &job.suites {
                 add_nodes(plan, job, suite, journal, &mut resolved);
             }
@@ -64,7 +64,7 @@ fn add_nodes(
     journal: &mut Journal,
     answers: &mut HashMap<Question, Vec<Arc<Resolved>>>,
 ) {
-    let shard = journal.header.job.shard.index;
+    let shard = journal.header.id.shard.index;
     let lists = Vec::from_iter(journal.session.lists_of(&suite.name).map(|(_, list)| list));
     let listings = Vec::from_iter(lists.iter().flat_map(|list| &list.listings).cloned());
     let roster = Roster::new(plan, job, suite, &listings);
@@ -103,7 +103,7 @@ fn from_format_1(journal: &mut Journal) {
     }
 
     // It knew no variants, so its count is not of nodes.
-    let index = journal.header.job.shard.index;
+    let index = journal.header.id.shard.index;
     let nodes = journal.session.lists.values().flat_map(|list| list.nodes());
     let own = nodes.filter(|node| node.is_in_shard(index));
     let selected = own.filter(|node| matches!(node.resolution.disposition, Disposition::Runs(_)));

@@ -27,7 +27,7 @@ impl<'a> Context<'a> {
     pub fn shards(&self) -> impl Iterator<Item = &'a ShardPlan> + use<'a> {
         let only = self.only_shard;
         let all = self.plan.shards_of_job(self.job);
-        all.filter(move |shard| only.is_none_or(|only| only == shard.job.shard))
+        all.filter(move |shard| only.is_none_or(|only| only == shard.id.shard))
     }
 
     pub fn gates(&self, status: Status) -> bool {

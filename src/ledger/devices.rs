@@ -30,7 +30,7 @@ pub fn notes(shard: &ShardEvidence, journals: &[Journal]) -> Vec<String> {
         ));
     }
     notes.extend(failures_keep_to_one(shard, journals));
-    notes.iter().map(|note| format!("{}: {note}", shard.plan.job)).collect()
+    notes.iter().map(|note| format!("{}: {note}", shard.plan.id)).collect()
 }
 
 fn story(sickness: &Sickness, journal: &Journal) -> String {
@@ -69,7 +69,7 @@ fn failures_keep_to_one(shard: &ShardEvidence, journals: &[Journal]) -> Option<S
         return None;
     }
     // Then the change is the likelier cause.
-    let others = journals.iter().filter(|other| other.header.job.runner != shard.plan.job.runner);
+    let others = journals.iter().filter(|other| other.header.id.runner != shard.plan.id.runner);
     let mut elsewhere = others.flat_map(|other| &other.facts.attempts);
     if elsewhere.any(|attempt| attempt.outcome.is_failure() && tests.contains(&attempt.key())) {
         return None;

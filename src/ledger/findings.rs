@@ -7,13 +7,13 @@ use arcstr::ArcStr;
 use serde::Serialize;
 
 use crate::journal::Slowdown;
-use crate::model::{Device, JobId, Metric, Status};
+use crate::model::{Device, Metric, ShardId, Status};
 use crate::profile::Summary;
 
 #[derive(Debug, Serialize)]
 pub struct ShardRun {
     #[serde(flatten)]
-    pub job: JobId,
+    pub id: ShardId,
     /// Whether it weighs in the verdict.
     pub required: bool,
     /// The rest is known only where there is a journal.

@@ -16,7 +16,7 @@ use crate::resolve::SuiteList;
 
 pub fn for_the_gate<'a>(context: &Context<'a>, journals: &'a [Journal]) -> gate::Job<'a> {
     let Context { plan, job, .. } = *context;
-    let shards = context.shards().map(|shard| gate::Shard::new(&shard.job, &plan.id, journals));
+    let shards = context.shards().map(|shard| gate::Shard::new(&shard.id, &plan.id, journals));
     let shards = Vec::from_iter(shards);
     let of_suite = |suite: &'a SuitePlan| {
         let entry = |(name, planned)| match planned {

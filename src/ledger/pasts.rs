@@ -10,18 +10,18 @@ use crate::model::{Outcome, PastTest};
 /// Up to this many tests, every past is wanted, for the page to draw.
 const FEW: usize = 100_000;
 
-pub struct PastsThatMatter<'a> {
+pub struct HistoryFilter<'a> {
     /// By runner and suite, the tests that are listed, and of which all attempts were quick passes.
     unremarkable: HashMap<(&'a str, &'a str), HashSet<&'a str>>,
     are_few: bool,
 }
 
-impl<'a> PastsThatMatter<'a> {
+impl<'a> HistoryFilter<'a> {
     pub fn to(results: &'a Results) -> Self {
         let mut unremarkable = HashMap::<_, HashSet<&str>>::new();
         let mut seen = HashSet::new();
         for journal in &results.journals {
-            let runner = &*journal.header.job.runner;
+            let runner = &*journal.header.id.runner;
             for listing in journal.session.lists.values().flat_map(|list| &list.listings) {
                 if seen.insert((runner, Arc::as_ptr(listing))) {
                     let names = unremarkable.entry((runner, &*listing.suite)).or_default();
@@ -31,7 +31,7 @@ impl<'a> PastsThatMatter<'a> {
         }
         let are_few = unremarkable.values().map(HashSet::len).sum::<usize>() <= FEW;
         for journal in &results.journals {
-            let runner = &*journal.header.job.runner;
+            let runner = &*journal.header.id.runner;
             for attempt in &journal.facts.attempts {
                 let is_remarkable = attempt.outcome != Outcome::Passed
                     || attempt.duration_s >= LEAST_GAIN_S

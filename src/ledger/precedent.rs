@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use super::row::Row;
-use crate::model::{Past, PastFailure, Signature, Status};
+use crate::model::{Past, PastFailure, Signature, Status, TestKey};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -28,16 +27,20 @@ impl Precedent {
         matches!(self, Self::New { .. })
     }
 
-    pub(super) fn of(row: &Row, past: Option<&Past>) -> Self {
+    pub(super) fn of(
+        test: TestKey<&str>,
+        signature: Option<Signature>,
+        past: Option<&Past>,
+    ) -> Self {
         let Some(past) = past else { return Self::New { unlike: None } };
         if past.latest().is_some_and(Status::is_failure) {
             let on_base =
                 Self::FailingOnBase { since: past.failing_since.clone(), runs: past.failing_runs };
             // A flake has no signature, and nor has a failure that was recorded without one.
-            let (Some(failures), Some(own)) = (&past.failures, row.signature()) else {
+            let (Some(failures), Some(own)) = (&past.failures, signature) else {
                 return on_base;
             };
-            let earlier = PastFailure::of(failures, row.binary.as_deref(), row.variant.as_deref());
+            let earlier = PastFailure::of(failures, test);
             return if earlier == Some(&own) {
                 on_base
             } else {

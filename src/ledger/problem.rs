@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::model::{JobId, Verdict};
+use crate::model::{ShardId, Verdict};
 use crate::plan::Gap;
 
 /// Something other than a test's own status that keeps a run from being green.
@@ -20,7 +20,7 @@ pub struct Problem {
     pub binary: Option<String>,
     /// The one that is missing.
     #[serde(skip)]
-    pub lost_shard: Option<JobId>,
+    pub lost_shard: Option<ShardId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

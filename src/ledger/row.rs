@@ -10,8 +10,8 @@ use super::precedent::Precedent;
 use crate::gate::attempts::Tried;
 use crate::gate::{Judged, Try, Waiver};
 use crate::model::{
-    Cause, Detail, Excuse, Hardware, JobId, Location, Metric, NodeKind, Outcome, Pardon,
-    Quarantine, Reason, Rule, Shard, Signature, Status, counted, title,
+    Cause, Detail, Excuse, Hardware, Location, Metric, NodeKind, Outcome, Pardon, Quarantine,
+    Reason, Rule, Shard, ShardId, Signature, Status, TestKey, counted, title,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -100,13 +100,19 @@ impl Row {
         title(&self.name, self.variant.as_deref())
     }
 
-    /// `None` for one that was given to no shard.
-    pub fn job_id(&self) -> Option<JobId> {
-        let (runner, name) = (self.runner.to_string(), self.job.as_ref().map(ArcStr::to_string));
-        Some(JobId { runner, name, shard: self.shard? })
+    /// Its binary is empty if none listed it.
+    pub fn key(&self) -> TestKey<&str> {
+        let binary = self.binary.as_deref().unwrap_or_default();
+        TestKey { suite: &self.suite, binary, name: &self.name, variant: self.variant.as_deref() }
     }
 
-    pub fn is_of(&self, job: &JobId) -> bool {
+    /// `None` for one that was given to no shard.
+    pub fn job_id(&self) -> Option<ShardId> {
+        let (runner, name) = (self.runner.to_string(), self.job.as_ref().map(ArcStr::to_string));
+        Some(ShardId { runner, name, shard: self.shard? })
+    }
+
+    pub fn is_of(&self, job: &ShardId) -> bool {
         Some(job.shard) == self.shard
             && job.runner == *self.runner
             && job.name.as_deref() == self.job.as_deref()

@@ -1,4 +1,4 @@
-use crate::model::{JobId, Shard};
+use crate::model::{Shard, ShardId};
 use crate::plan::{JobPlan, RunnerPlan};
 
 /// What is being judged. All but `Plan` are a run's own work, which is judged even on a runner that
@@ -14,7 +14,7 @@ pub enum Scope<'a> {
         name: &'a str,
     },
     /// Rules about a whole suite or group wait for a wider scope.
-    Shard(&'a JobId),
+    Shard(&'a ShardId),
 }
 
 impl Scope<'_> {

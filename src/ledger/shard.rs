@@ -27,7 +27,7 @@ pub struct ShardEvidence<'a> {
 impl<'a> ShardEvidence<'a> {
     pub fn new(plan: &'a ShardPlan, checked: &'a gate::Shard<'a>, journals: &'a [Journal]) -> Self {
         let mut superseded =
-            Vec::from_iter(journals.iter().filter(|journal| journal.header.job == plan.job));
+            Vec::from_iter(journals.iter().filter(|journal| journal.header.id == plan.id));
         superseded.pop();
         let gate::Shard { journal, evidence, .. } = checked;
         Self { plan, journal: *journal, evidence, checked, superseded, held_back: None }
@@ -44,7 +44,7 @@ impl<'a> ShardEvidence<'a> {
 
     pub fn runtimes(&self) -> impl Iterator<Item = OnRunner<Runtime>> {
         let loaded = self.journal.into_iter().flat_map(|journal| &journal.facts.runtimes);
-        loaded.map(|found| OnRunner { runner: self.plan.job.runner.clone(), found: found.clone() })
+        loaded.map(|found| OnRunner { runner: self.plan.id.runner.clone(), found: found.clone() })
     }
 
     pub fn listed_all(&self, suite: &str) -> bool {
@@ -88,7 +88,7 @@ impl<'a> ShardEvidence<'a> {
         let own = self.journal.into_iter().flat_map(|journal| journal.session.notes.clone());
         let mut notes: IndexSet<String> = own.collect();
         notes.extend(self.superseded.iter().filter_map(|earlier| earlier_failures(earlier)));
-        notes.into_iter().map(|note| format!("{}: {note}", self.plan.job))
+        notes.into_iter().map(|note| format!("{}: {note}", self.plan.id))
     }
 
     /// `None` if it was held back, since one problem tells of all those.
@@ -96,7 +96,7 @@ impl<'a> ShardEvidence<'a> {
         if self.held_back.is_some() {
             return None;
         }
-        let job = &self.plan.job;
+        let job = &self.plan.id;
         let message = format!("{job} is missing: it left no results");
         let problem = context.problem(ProblemKind::MissingShard, message);
         Some(Problem { lost_shard: Some(job.clone()), ..problem })
@@ -104,7 +104,7 @@ impl<'a> ShardEvidence<'a> {
 
     pub fn unfinished(&self, context: &Context) -> Problem {
         let how = self.how_unfinished().unwrap_or_default();
-        context.problem(ProblemKind::Unfinished, format!("{} is unfinished: {how}", self.plan.job))
+        context.problem(ProblemKind::Unfinished, format!("{} is unfinished: {how}", self.plan.id))
     }
 
     pub fn problem_of_discrepancy(&self, what: &Discrepancy, context: &Context) -> Problem {
@@ -130,7 +130,7 @@ impl<'a> ShardEvidence<'a> {
                 format!("the result of {} does not count, as {why}", test.title())
             }
         };
-        let message = format!("the journal of {} does not add up: {what}", self.plan.job);
+        let message = format!("the journal of {} does not add up: {what}", self.plan.id);
         context.problem(ProblemKind::Journal, message)
     }
 
@@ -156,9 +156,9 @@ impl<'a> ShardEvidence<'a> {
         let mut ends = self.journal.into_iter().flat_map(|journal| &journal.facts.ends);
         let end = ends.find(|end| end.process == exit.process);
         let place = match end.map_or(&[][..], |end| &end.devices) {
-            [] => self.plan.job.to_string(),
-            [device] => format!("{}, GPU {device}", self.plan.job),
-            devices => format!("{}, GPUs {}", self.plan.job, devices.join(",")),
+            [] => self.plan.id.to_string(),
+            [device] => format!("{}, GPU {device}", self.plan.id),
+            devices => format!("{}, GPUs {}", self.plan.id, devices.join(",")),
         };
         let mut message =
             format!("{place}: {}", exit.detail.message.as_deref().unwrap_or_default());
@@ -180,7 +180,7 @@ impl<'a> ShardEvidence<'a> {
             TroubleKind::Binary => ProblemKind::Binary,
             TroubleKind::Profile => ProblemKind::Profile,
         };
-        let (job, message) = (&self.plan.job, &trouble.message);
+        let (job, message) = (&self.plan.id, &trouble.message);
         let message = match &trouble.suite {
             Some(suite) => format!("{job}, suite {suite}: {message}"),
             None => format!("{job}: {message}"),

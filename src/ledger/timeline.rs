@@ -17,7 +17,7 @@ impl ShardRun {
         let attempts = journal.map_or(&[][..], |journal| &journal.facts.attempts);
         let spans = spans(attempts);
         Self {
-            job: shard.plan.job.clone(),
+            id: shard.plan.id.clone(),
             required,
             folder: journal.map(|journal| portable(&journal.folder)),
             attempt: journal.map(|journal| journal.header.attempt),

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::config::Layer;
+use crate::framework::OwnKey;
 use crate::model::{
     Catalog, Code, Finding, Glob, Listed, Listing, Location, NeedList, Order, Pattern, Patterns,
     Role, Step, entry_names,
@@ -51,8 +52,10 @@ fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
     for pattern in matching_none(patterns, names, |pattern, name| pattern.glob.matches(name)) {
         findings.push(finding("pattern", &pattern.glob, Some(pattern.location.clone())));
     }
-    for glob in matching_none(layer.settings.keep_whole.iter().flatten(), names, Glob::covers) {
-        findings.push(finding("in `keep-whole`,", glob, None));
+    for key in OwnKey::all() {
+        for glob in matching_none(key.globs(&layer.settings).iter(), names, Glob::covers) {
+            findings.push(finding(&format!("in `{}`,", key.name), glob, None));
+        }
     }
     findings.extend(unmatched_needs(layer, names));
     for item in matching_none(layer.quarantine.iter(), names, |item, name| item.tests.covers(name))

@@ -28,7 +28,7 @@ pub struct Detail {
     pub before_exit: Option<Outcome>,
     /// Of a failure: what else went wrong in its process.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub besides: BTreeSet<Besides>,
+    pub besides: BTreeSet<SecondaryFailure>,
     /// The rules that its profile breaks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub broken_rules: Vec<String>,
@@ -53,13 +53,13 @@ pub struct Detail {
 /// What went wrong in a process whose test had failed too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Besides {
+pub enum SecondaryFailure {
     TearDown,
     Wrapper,
     Exit,
 }
 
-impl Besides {
+impl SecondaryFailure {
     pub fn describe(self) -> &'static str {
         match self {
             Self::TearDown => "a failed tear-down",

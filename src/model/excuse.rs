@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{
-    Arch, Besides, Cause, Day, Detail, Glob, Location, Pattern, Patterns, Runner, Status, Target,
+    Arch, Cause, Day, Detail, Glob, Location, Pattern, Patterns, Runner, SecondaryFailure, Status,
+    Target, TestKey,
 };
 
 /// Why a failure does not gate.
@@ -74,7 +75,7 @@ pub struct Signature {
     pub cause: Option<Cause>,
     pub file: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub besides: BTreeSet<Besides>,
+    pub besides: BTreeSet<SecondaryFailure>,
 }
 
 impl Signature {
@@ -102,15 +103,11 @@ pub struct PastFailure {
 }
 
 impl PastFailure {
-    /// Among the failures of tests of one name, that of the test in this binary with this variant.
-    pub fn of<'f>(
-        all: &'f [Self],
-        binary: Option<&str>,
-        variant: Option<&str>,
-    ) -> Option<&'f Signature> {
+    /// Among the failures of tests of one name, that of this one.
+    pub fn of<'f>(all: &'f [Self], test: TestKey<&str>) -> Option<&'f Signature> {
         let is_own = |past: &&Self| {
-            past.variant.as_deref() == variant
-                && past.binary.as_deref().is_none_or(|own| Some(own) == binary)
+            past.variant.as_deref() == test.variant
+                && past.binary.as_deref().is_none_or(|binary| binary == test.binary)
         };
         all.iter().find(is_own).map(|past| &past.signature)
     }

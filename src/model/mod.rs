@@ -42,7 +42,7 @@ pub use catalog::{
     Arguments, Catalog, Category, CategoryKeys, CategoryPattern, Entry, ManifestKind, Tier,
 };
 pub use day::Day;
-pub use detail::{Besides, Detail, ReportedCase};
+pub use detail::{Detail, ReportedCase, SecondaryFailure};
 pub use device::{Cards, Device, Kinds};
 pub use excuse::{Excuse, Excuses, KnownFailures, PastFailure, Quarantine, Signature};
 pub use finding::{Code, Finding, Severity};
@@ -66,8 +66,8 @@ pub use quantity::{Allowance, Percent, Time, counted, some_of};
 pub use resources::{Groups, Requirement, Resource, Want, all_slots, allot};
 pub use rule::{Exclusion, Names, Off, Reason, Rule};
 pub use runner::{Runner, Sharding};
-pub use shard::{JobId, Shard};
-pub use status::{Cause, Outcome, Pardon, Status, Verdict};
+pub use shard::{Shard, ShardId};
+pub use status::{Cause, Mode, Outcome, Pardon, Status, Verdict};
 pub use suite::{
     Env, FlakyPolicy, OutputSettings, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted,
 };

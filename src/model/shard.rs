@@ -39,7 +39,7 @@ impl fmt::Display for Shard {
 
 /// One row of the Actions matrix: a shard of a job.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct JobId {
+pub struct ShardId {
     pub runner: String,
     /// `None` for the runner's default job.
     #[serde(rename = "job", skip_serializing_if = "Option::is_none")]
@@ -47,7 +47,7 @@ pub struct JobId {
     pub shard: Shard,
 }
 
-impl JobId {
+impl ShardId {
     /// Names its job, folder and artifact: `amd_linux-1of4`, or `amd_linux-rocblas-1of6`.
     pub fn slug(&self) -> String {
         let Shard { index, count } = self.shard;
@@ -63,7 +63,7 @@ impl JobId {
     }
 }
 
-impl fmt::Display for JobId {
+impl fmt::Display for ShardId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.name {
             Some(job) => write!(f, "{} job {job} shard {}", self.runner, self.shard),

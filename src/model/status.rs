@@ -173,6 +173,15 @@ impl Cause {
     }
 }
 
+/// How a process runs its tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Results stream, so that a crash can be traced to one test.
+    Shared,
+    /// One test, as CTest would run it.
+    Alone,
+}
+
 /// Why a test that failed and then passed need not fail the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

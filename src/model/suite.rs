@@ -90,15 +90,10 @@ pub struct Settings {
     pub binaries: Option<Vec<String>>,
     pub module: Option<String>,
     pub tests: IndexMap<String, Vec<String>>,
-    pub skip_code: Option<i32>,
     #[serde(skip_serializing_if = "OutputSettings::is_unset")]
     pub output: OutputSettings,
-    pub python: Option<String>,
     pub wrapper: Option<Vec<String>>,
     pub args: Option<Vec<String>>,
-    pub cases: Option<bool>,
-    pub case_args: Option<Vec<String>>,
-    pub keep_whole: Option<Vec<Glob>>,
     pub working_directory: Option<String>,
     pub env: Vec<Env>,
     pub timeout: Option<Time>,
@@ -116,6 +111,9 @@ pub struct Settings {
     pub slowdown: Option<SlowdownPolicy>,
     pub slowdown_threshold: Option<Percent>,
     pub profile: ProfileSettings,
+    /// The keys that only its kind has.
+    #[serde(flatten)]
+    pub own: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Settings {
@@ -128,18 +126,14 @@ impl Settings {
             binaries: over.binaries.or(self.binaries),
             module: over.module.or(self.module),
             tests: self.tests.into_iter().chain(over.tests).collect(),
-            skip_code: over.skip_code.or(self.skip_code),
+            own: self.own.into_iter().chain(over.own).collect(),
             output: OutputSettings {
                 pass: over.output.pass.or(self.output.pass),
                 fail: over.output.fail.or(self.output.fail),
                 skip: over.output.skip.or(self.output.skip),
             },
-            python: over.python.or(self.python),
             wrapper: over.wrapper.or(self.wrapper),
             args: over.args.or(self.args),
-            cases: over.cases.or(self.cases),
-            case_args: over.case_args.or(self.case_args),
-            keep_whole: over.keep_whole.or(self.keep_whole),
             working_directory: over.working_directory.or(self.working_directory),
             env: [self.env, over.env].concat(),
             timeout: over.timeout.or(self.timeout),
@@ -165,13 +159,11 @@ impl Settings {
         }
     }
 
-    /// As an override.
+    /// As an override, and apart from its kind's own keys.
     pub fn may_change_a_listing(&self) -> bool {
         self.binaries.is_some()
             || self.module.is_some()
             || self.args.is_some()
-            || self.cases.is_some()
-            || self.case_args.is_some()
             || self.setup.is_some()
             || !self.tests.is_empty()
             || self.env.iter().any(|layer| !layer.is_empty())
@@ -214,10 +206,6 @@ impl Settings {
     /// Whether `isolate: false` turns off even the isolation that is the default.
     pub fn refuses_isolation(&self) -> bool {
         self.isolate.as_ref().is_some_and(Vec::is_empty)
-    }
-
-    pub fn keeps_whole(&self, entry: &Listed) -> bool {
-        covers(&self.keep_whole, entry)
     }
 
     pub fn serializes(&self, test: &Listed) -> bool {

@@ -8,7 +8,7 @@ use super::balance;
 use super::stored::{PlannedTest, ShardPlan, SuitePlan};
 use super::weight::Weight;
 use crate::model::{
-    Cards, History, JobId, Listed, Order, Policy, Runner, Shard, Sharding, SuiteHistory,
+    Cards, History, Listed, Order, Policy, Runner, Shard, ShardId, Sharding, SuiteHistory,
     entry_names,
 };
 use crate::select::{Decision, Subject};
@@ -82,7 +82,7 @@ impl Dealer<'_> {
         let (entry_bins, family_bins) = bins.split_at(entries.weights.len());
 
         let empty_shard = |(index, load): (u32, Weight)| ShardPlan {
-            job: JobId {
+            id: ShardId {
                 runner: self.runner.name.clone(),
                 name: self.job.map(str::to_owned),
                 shard: Shard { index, count },

@@ -18,7 +18,7 @@ impl<'a> Entries<'a> {
     pub fn new(plan: &'a Plan, job: &'a JobPlan, suite: &str) -> Self {
         let mut entries = IndexMap::new();
         for planned in plan.shards_of_job(job) {
-            let shard = planned.job.shard.index;
+            let shard = planned.id.shard.index;
             for entry in planned.tests.iter().filter(|entry| entry.suite == suite) {
                 entries.insert(&*entry.name, PlannedEntry::Selected { entry, shard });
             }

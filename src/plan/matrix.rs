@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::stored::{JobPlan, Plan};
-use crate::model::JobId;
+use crate::model::ShardId;
 
 /// A row for each shard.
 pub fn matrix(plan: &Plan) -> Value {
@@ -14,7 +14,7 @@ pub fn matrix(plan: &Plan) -> Value {
 pub fn matrix_of<'a>(plan: &Plan, jobs: impl Iterator<Item = &'a JobPlan>) -> Value {
     let mut rows = Vec::new();
     for job in jobs {
-        rows.extend(plan.shards_of_job(job).map(|shard| row(job, &shard.job)));
+        rows.extend(plan.shards_of_job(job).map(|shard| row(job, &shard.id)));
     }
     json!({ "include": rows })
 }
@@ -32,7 +32,7 @@ pub fn runners_matrix(plan: &Plan) -> Value {
     json!({ "include": rows })
 }
 
-fn row(job: &JobPlan, id: &JobId) -> Value {
+fn row(job: &JobPlan, id: &ShardId) -> Value {
     let runner = &job.runner;
     let mut row = json!({
         "id": id.slug(),

@@ -11,8 +11,8 @@ use serde_with::skip_serializing_none;
 use super::balance;
 use crate::framework::Kind;
 use crate::model::{
-    Cards, Excuses, JobId, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings, Target,
-    Time, Trigger,
+    Cards, Excuses, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings, ShardId,
+    Target, Time, Trigger,
 };
 use crate::select::{Comparison, Rerun, Rules, Selector};
 
@@ -60,14 +60,14 @@ impl Plan {
     }
 
     pub fn shards_of(&self, runner: &str) -> impl Iterator<Item = &ShardPlan> {
-        self.shards.iter().filter(move |shard| shard.job.runner == runner)
+        self.shards.iter().filter(move |shard| shard.id.runner == runner)
     }
 
     pub fn shards_of_job<'a>(&'a self, job: &'a JobPlan) -> impl Iterator<Item = &'a ShardPlan> {
-        self.shards_of(&job.runner.name).filter(|shard| shard.job.name == job.name)
+        self.shards_of(&job.runner.name).filter(|shard| shard.id.name == job.name)
     }
 
-    pub fn job_of(&self, shard: &JobId) -> Option<&JobPlan> {
+    pub fn job_of(&self, shard: &ShardId) -> Option<&JobPlan> {
         self.jobs().find(|job| job.runner.name == shard.runner && job.name == shard.name)
     }
 
@@ -251,7 +251,7 @@ impl SuitePlan {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ShardPlan {
     #[serde(flatten)]
-    pub job: JobId,
+    pub id: ShardId,
     /// Whether it also runs names that only binaries know.
     pub discover: bool,
     pub estimate_s: Option<f64>,

@@ -1,7 +1,5 @@
-//! Loading a config and its manifests, finding what has changed in them, surveying a tree that has
-//! no config, and what `init` writes.
+//! Loading a config and its manifests, surveying a tree that has no config, and what `init` writes.
 
-mod changes;
 mod found;
 mod libraries;
 mod loaded;
@@ -10,7 +8,6 @@ mod source;
 mod starter;
 mod survey;
 
-pub use changes::Repository;
 pub use loaded::Project;
 pub use reusable::{Action, Freshness, Reusable};
 pub use source::{Files, Source, default_config, from_here};

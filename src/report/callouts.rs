@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 
 use super::choice;
 use super::figures::{figure_of, measurement, seconds};
-use super::sections::{List, with_items};
-use super::sentence::Sentence;
+use super::sentence::{List, Sentence, with_items};
 use crate::journal::{Slowdown, Unmeasured};
 use crate::ledger::{Doubled, Ledger, OnRunner, Row, Vanished};
 use crate::model::{Location, Metric, Outcome, Status, counted};

@@ -6,7 +6,7 @@ use super::callouts::callouts;
 use super::figures::nanoseconds;
 use super::grid::Grid;
 use super::group::Group;
-use super::sentence::Sentence;
+use super::sentence::{List, Sentence};
 use super::trouble::{Trouble, problems};
 use super::verdict::{cost_line, verdict_line};
 use crate::ledger::{Ledger, OnRunner};
@@ -35,11 +35,6 @@ pub struct Sections<'a> {
     pub devices: List<Sentence>,
     pub runtimes: List<Sentence>,
     pub notes: List<Sentence>,
-}
-
-pub struct List<T> {
-    pub title: &'static str,
-    pub items: Vec<T>,
 }
 
 /// The kernels that took longest on one runner.
@@ -83,10 +78,6 @@ impl<'a> Sections<'a> {
     }
 }
 
-pub fn with_items<T>(lists: impl IntoIterator<Item = List<T>>) -> Vec<List<T>> {
-    lists.into_iter().filter(|list| !list.items.is_empty()).collect()
-}
-
 fn advice(retry_can_help: bool) -> &'static str {
     if retry_can_help {
         "Running again can help."
@@ -115,10 +106,7 @@ fn kernels(OnRunner { runner, found }: &OnRunner<Summary>) -> Kernels<'_> {
 fn devices(ledger: &Ledger) -> Vec<Sentence> {
     let mut by_runner = IndexMap::<&str, IndexSet<String>>::new();
     for shard in ledger.shards.iter().filter(|shard| shard.started.is_some()) {
-        by_runner
-            .entry(&shard.job.runner)
-            .or_default()
-            .insert(Device::describe_all(&shard.devices));
+        by_runner.entry(&shard.id.runner).or_default().insert(Device::describe_all(&shard.devices));
     }
     let mut sentences = Vec::new();
     for (runner, found) in by_runner {

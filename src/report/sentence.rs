@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::figures::figure;
-use crate::model::{JobId, Location};
+use crate::model::{Location, ShardId};
 
 #[derive(Clone, Default)]
 pub struct Sentence(pub Vec<Part>);
@@ -20,7 +20,7 @@ pub enum Part {
     /// With the shard that a link would lead to.
     Runner {
         name: String,
-        job: Option<JobId>,
+        job: Option<ShardId>,
     },
 }
 
@@ -45,7 +45,7 @@ impl Sentence {
         self.with(Part::Place(location.clone()))
     }
 
-    pub fn runner(self, name: &str, job: Option<JobId>) -> Self {
+    pub fn runner(self, name: &str, job: Option<ShardId>) -> Self {
         self.with(Part::Runner { name: name.to_owned(), job })
     }
 
@@ -88,4 +88,14 @@ impl fmt::Display for Sentence {
         }
         Ok(())
     }
+}
+
+/// Some sentences, or other items, under a heading.
+pub struct List<T> {
+    pub title: &'static str,
+    pub items: Vec<T>,
+}
+
+pub fn with_items<T>(lists: impl IntoIterator<Item = List<T>>) -> Vec<List<T>> {
+    lists.into_iter().filter(|list| !list.items.is_empty()).collect()
 }

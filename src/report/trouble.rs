@@ -3,10 +3,9 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::figures::figure_of;
-use super::sections::{List, with_items};
-use super::sentence::Sentence;
+use super::sentence::{List, Sentence, with_items};
 use crate::ledger::{Ledger, Problem, ProblemKind, Row};
-use crate::model::{JobId, Status};
+use crate::model::{ShardId, Status};
 
 const MOST_SHARDS: usize = 24;
 const MOST_TESTS: usize = 3;
@@ -50,7 +49,7 @@ impl<'a> Trouble<'a> {
 
 /// One for each runner.
 fn lost_shards(ledger: &Ledger) -> Vec<Trouble<'_>> {
-    let mut by_runner = IndexMap::<(&str, bool), Vec<&JobId>>::new();
+    let mut by_runner = IndexMap::<(&str, bool), Vec<&ShardId>>::new();
     for Problem { lost_shard, gating, .. } in &ledger.problems {
         if let Some(shard) = lost_shard {
             by_runner.entry((&shard.runner, *gating)).or_default().push(shard);
@@ -76,14 +75,14 @@ fn lost_shards(ledger: &Ledger) -> Vec<Trouble<'_>> {
     troubles
 }
 
-fn shard_of_a_runner(JobId { name, shard, .. }: &JobId) -> Sentence {
+fn shard_of_a_runner(ShardId { name, shard, .. }: &ShardId) -> Sentence {
     match name {
         Some(job) => Sentence::new().words("job ").foreign(job).words(format!(" shard {shard}")),
         None => Sentence::new().words(format!("shard {shard}")),
     }
 }
 
-fn was_lost(row: &Row, lost: &[&JobId]) -> bool {
+fn was_lost(row: &Row, lost: &[&ShardId]) -> bool {
     row.status == Status::NotRun && lost.iter().any(|shard| row.is_of(shard))
 }
 

@@ -88,7 +88,7 @@ fn failures(ledger: &Ledger) -> Vec<String> {
 
 fn vanished(ledger: &Ledger) -> Option<String> {
     let is_required = |runner: &str| {
-        ledger.shards.iter().any(|shard| shard.required && shard.job.runner == runner)
+        ledger.shards.iter().any(|shard| shard.required && shard.id.runner == runner)
     };
     let tests = ledger.vanished.iter().filter(|test| is_required(&test.runner));
     count(tests.count(), &format!("vanished since {}", base_branch(ledger)))

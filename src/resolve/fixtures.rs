@@ -49,7 +49,7 @@ struct Node {
 
 /// What the selection makes of one of an entry's tests.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Wish {
+pub enum SelectionLevel {
     Off,
     IfRequired,
     Selected,
@@ -156,10 +156,10 @@ impl TreeTies {
         (0..self.len()).map(leader).collect()
     }
 
-    /// Works out which entries run. `wishes` has the strongest for each.
-    pub fn select(&mut self, wishes: &[Wish]) {
+    /// Works out which entries run. `levels` has the strongest for each.
+    pub fn select(&mut self, levels: &[SelectionLevel]) {
         let mut unvisited: Vec<usize> =
-            (0..self.len()).filter(|&at| wishes[at] == Wish::Selected).collect();
+            (0..self.len()).filter(|&at| levels[at] == SelectionLevel::Selected).collect();
         let mut required = HashSet::new();
         while let Some(position) = unvisited.pop() {
             self.nodes[position].runs = true;
@@ -170,7 +170,7 @@ impl TreeTies {
                 let Fixture { setups, cleanups, .. } = &self.fixtures[fixture];
                 for &entry in setups.iter().chain(cleanups) {
                     self.nodes[entry].is_required = true;
-                    if wishes[entry] == Wish::IfRequired {
+                    if levels[entry] == SelectionLevel::IfRequired {
                         unvisited.push(entry);
                     }
                 }

@@ -62,7 +62,7 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteList]) -> Option<Gap> {
         return None;
     }
     let suite = plan.suites().next()?;
-    let selection = &suite.rules.sieve.selection;
+    let selection = &suite.rules.asked.selection;
     let tests = || listed.iter().flat_map(SuiteList::tests);
     let entries = || plan.shards.iter().flat_map(|shard| &shard.tests);
 
@@ -113,7 +113,7 @@ pub fn gap_in_plan(plan: &Plan, listed: &[SuiteList]) -> Option<Gap> {
 /// A warning for each `--exclude-tag` that no test has. `listed` is as for `gap_in_plan`.
 pub fn idle_exclusions(plan: &Plan, listed: &[SuiteList]) -> Vec<String> {
     let Some(suite) = plan.suites().next() else { return Vec::new() };
-    let excluded = &suite.rules.sieve.selection.exclude_tags;
+    let excluded = &suite.rules.asked.selection.exclude_tags;
     if excluded.is_empty() || plan.allow_empty || plan.leaves_out_the_unchanged() {
         return Vec::new();
     }

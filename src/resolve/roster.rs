@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::fixtures::{TreeTies, Wish};
+use super::fixtures::{SelectionLevel, TreeTies};
 use crate::model::{Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, TurnedOff};
 use crate::plan::{Entries, JobPlan, Plan, PlannedEntry, PlannedTest, SuitePlan};
 use crate::select::{Decision, Pick, Selector};
@@ -40,7 +40,7 @@ impl<'a> Roster<'a> {
             runner: &job.runner,
             suite,
             policy: plan.policy(),
-            shards: plan.shards_of_job(job).last().map_or(1, |last| last.job.shard.index),
+            shards: plan.shards_of_job(job).last().map_or(1, |last| last.id.shard.index),
             entries: Entries::new(plan, job, &suite.name),
             order: Order::new(&suite.rules.needs, tests.clone().map(|test| test.name.clone())),
             group_shards: Vec::new(),
@@ -111,36 +111,37 @@ impl<'a> Roster<'a> {
     /// The cards are left out of it, so that every shard finds the same.
     fn settle_tree_ties(&mut self, listings: &[Arc<Listing>]) {
         let (selector, ties) = (self.selector(Cards::UNKNOWN), &self.tree_ties);
-        let (mut wishes, mut may_run) = (vec![Wish::Off; ties.len()], Vec::new());
+        let (mut levels, mut may_run) = (vec![SelectionLevel::Off; ties.len()], Vec::new());
         for listing in listings {
             for test in &listing.tests {
                 let Some(position) = ties.position(test) else { continue };
-                let wish = self.wish(selector.for_listing(listing), test);
-                wishes[position] = wishes[position].max(wish);
-                if wish != Wish::Off {
-                    may_run.push((position, test, wish));
+                let level = self.level_of(selector.for_listing(listing), test);
+                levels[position] = levels[position].max(level);
+                if level != SelectionLevel::Off {
+                    may_run.push((position, test, level));
                 }
             }
         }
-        self.tree_ties.select(&wishes);
-        let mut homes = vec![BTreeSet::new(); wishes.len()];
-        for (position, test, _) in may_run.into_iter().filter(|(at, _, wish)| *wish == wishes[*at])
+        self.tree_ties.select(&levels);
+        let mut homes = vec![BTreeSet::new(); levels.len()];
+        for (position, test, _) in
+            may_run.into_iter().filter(|(at, _, level)| *level == levels[*at])
         {
             homes[position].insert(self.shard(&test.name));
         }
         self.tree_ties.place(&homes);
     }
 
-    fn wish(&self, selector: Selector<'_>, test: &Listed) -> Wish {
+    fn level_of(&self, selector: Selector<'_>, test: &Listed) -> SelectionLevel {
         let runs = |is_prerequisite| {
             matches!(self.decide(&Selector { is_prerequisite, ..selector }, test), Decision::Run(_))
         };
         if runs(false) {
-            Wish::Selected
+            SelectionLevel::Selected
         } else if runs(true) {
-            Wish::IfRequired
+            SelectionLevel::IfRequired
         } else {
-            Wish::Off
+            SelectionLevel::Off
         }
     }
 

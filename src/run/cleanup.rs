@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::dispatch::{Dispatcher, Setting};
-use super::executor::Executor;
+use super::execute::executor::Executor;
 use super::stop::Stop;
 use crate::error::Result;
 use crate::model::Outcome;

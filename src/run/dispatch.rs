@@ -9,13 +9,13 @@ use futures_util::future::Either::{Left, Right};
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use super::executor::Executor;
-use super::leftovers::Leftovers;
+use super::execute::executor::Executor;
+use super::execute::leftovers::Leftovers;
+use super::execute::report::{self, Delay, Mishap, News, Observed, Report};
+use super::execute::runtimes;
+use super::investigate::timings::Timings;
+use super::probe;
 use super::record::Recorder;
-use super::report::{self, Delay, Mishap, News, Observed, Report};
-use super::schedule::{Batch, Probe, Schedule, Task, TestId};
-use super::timings::Timings;
-use super::{probe, runtimes};
 use crate::device::Condition;
 use crate::error::Result;
 use crate::framework::Mode;
@@ -25,6 +25,7 @@ use crate::journal::{
 };
 use crate::model::{Outcome, TestKey, Time, counted};
 use crate::process;
+use crate::schedule::{Batch, Probe, Schedule, Task, TestId};
 
 pub struct Dispatcher<'a, 'r> {
     pub executor: Executor<'a>,
@@ -322,7 +323,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                 );
                 self.recorder.trouble(TroubleKind::Machine, None, &message)?;
             }
-            Mishap::Unplaced(how) => {
+            Mishap::DiedWithNoTestToBlame(how) => {
                 let TestKey { suite, binary, .. } =
                     self.executor.workload.key(batch.tests[0]).owned();
                 self.record(&Event::Unreported(Unreported {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 use crate::input::stored;
 use crate::journal::{self, Events, Header, PLAN_FILE, Reader};
-use crate::model::JobId;
+use crate::model::ShardId;
 use crate::plan::Plan;
 
 /// Held for as long as a run uses the folder. The system lets go of it however that run ends.
@@ -20,7 +20,7 @@ pub struct Folder {
 
 impl Folder {
     /// Takes the folder for this run, and changes no results yet. `attempt` is the workflow run's.
-    pub fn lock(out: &Path, job: &JobId, attempt: Option<u32>) -> Result<Self> {
+    pub fn lock(out: &Path, job: &ShardId, attempt: Option<u32>) -> Result<Self> {
         let path = match attempt {
             Some(attempt) => out.join(format!("{}-attempt-{attempt}", job.slug())),
             None => out.join(job.slug()),

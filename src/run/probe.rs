@@ -3,12 +3,12 @@
 use futures_util::future::join_all;
 
 use super::record::Recorder;
-use super::schedule::{Health, Probe};
 use super::site::Site;
 use super::stop::Stop;
 use crate::device::Condition;
 use crate::error::Result;
 use crate::journal::{Event, Probed, Sickness};
+use crate::schedule::{Health, Probe};
 
 /// Probes every device before the first test, and returns those that work.
 pub async fn before_tests(

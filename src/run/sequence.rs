@@ -6,8 +6,7 @@ use super::stop::Stop;
 use crate::error::Result;
 use crate::input::stored;
 use crate::journal::{Event, Journal, PLAN_FILE, Results};
-use crate::ledger::{Evidence, Ledger, Scope, Workflow};
-use crate::model::{History, JobId, Verdict};
+use crate::model::{History, ShardId};
 use crate::plan::{JobPlan, Plan};
 use crate::process;
 
@@ -22,14 +21,15 @@ pub struct Sequence<'a> {
 
 pub struct Step<'a> {
     pub job: &'a JobPlan,
-    pub shard: &'a JobId,
+    pub shard: &'a ShardId,
 }
 
 impl Sequence<'_> {
     /// Each shard's events are shown to an observer that `observe` makes.
     pub async fn run<Observer: FnMut(&Event)>(
         &self,
-        observe: impl Fn(&JobId) -> Observer,
+        observe: impl Fn(&ShardId) -> Observer,
+        first_jobs_passed: impl Fn(&Results) -> bool,
     ) -> Result<Vec<Journal>> {
         let Self { plan, history, options, stop, .. } = *self;
         // Otherwise `report` would take an earlier run for this one.
@@ -43,7 +43,7 @@ impl Sequence<'_> {
         for (position, step) in self.steps.iter().enumerate() {
             if position == first_jobs && first_jobs > 0 {
                 let results = Results::new(Ok(plan.clone()), journals);
-                let have_passed = self.first_jobs_passed(&results, &step.shard.runner);
+                let have_passed = first_jobs_passed(&results);
                 journals = results.journals;
                 if !have_passed {
                     folders.drain(position..).for_each(Folder::remove_if_empty);
@@ -61,11 +61,5 @@ impl Sequence<'_> {
             journals.extend(Journal::read(&folder.journal())?);
         }
         Ok(journals)
-    }
-
-    fn first_jobs_passed(&self, results: &Results, runner: &str) -> bool {
-        let (scope, workflow) = (Scope::FirstJobs(runner), Workflow::default());
-        let evidence = Evidence { results, history: self.history, scope, workflow };
-        Ledger::new(&evidence).verdict == Verdict::Passed
     }
 }

@@ -5,28 +5,33 @@ use std::time::{Duration, SystemTime};
 
 use futures_util::future::join_all;
 
+use super::cleanup;
 use super::dispatch::Dispatcher;
-use super::executor::Executor;
+use super::execute::executor::Executor;
 use super::folder::Folder;
-use super::preparation::Preparation;
+use super::investigate::blame;
+use super::investigate::remeasure::{self, Progress};
+use super::investigate::unmeasured;
+use super::job_limit;
+use super::prepare::preparation::Preparation;
+use super::prepare::setup::Folders;
+use super::prepare::suite::PreparedSuite;
+use super::probe;
 use super::record::Recorder;
-use super::remeasure::{self, Progress};
-use super::schedule::{Health, Limits, Schedule};
-use super::setup::Folders;
 use super::site::Site;
 use super::stop::Stop;
-use super::suite::PreparedSuite;
-use super::workload::{Share, Workload};
-use super::{blame, build, cleanup, job_limit, probe, unmeasured};
+use super::work::build;
+use super::work::workload::{Share, Workload};
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::{Variables, stored};
 use crate::inventory::{Binary, NameMask, Turns, Unlistable};
 use crate::journal::{Event, Header, TroubleKind};
-use crate::model::{Cards, Device, FORMAT, History, JobId, Listing, Status, counted};
+use crate::model::{Cards, Device, FORMAT, History, Listing, ShardId, Status, counted};
 use crate::plan::{JobPlan, Plan};
 use crate::process::{self, Secrets};
 use crate::resolve::Roster;
+use crate::schedule::{Health, Limits, Schedule};
 
 #[derive(Debug)]
 pub struct Options {
@@ -65,7 +70,7 @@ enum Completion {
 impl Run<'_> {
     pub async fn shard_in_time(
         &self,
-        job: &JobId,
+        job: &ShardId,
         folder: &Folder,
         observer: &mut dyn FnMut(&Event),
     ) -> Result<()> {
@@ -81,7 +86,7 @@ impl Run<'_> {
 
     async fn shard(
         &self,
-        job: &JobId,
+        job: &ShardId,
         folder: &Folder,
         observer: &mut dyn FnMut(&Event),
     ) -> Result<()> {
@@ -116,7 +121,7 @@ impl Run<'_> {
         recorder.record(Event::Finished { stopped })
     }
 
-    fn header(&self, job: &JobId) -> Header {
+    fn header(&self, job: &ShardId) -> Header {
         let mut flags = Vec::new();
         if self.options.isolate {
             flags.push("--isolate".to_owned());
@@ -128,7 +133,7 @@ impl Run<'_> {
             flags,
             format: FORMAT,
             plan: self.plan.id.clone(),
-            job: job.clone(),
+            id: job.clone(),
             attempt: self.options.attempt.unwrap_or(1),
             time: stored::timestamp(SystemTime::now()),
         }
@@ -136,7 +141,7 @@ impl Run<'_> {
 
     async fn suites(
         &self,
-        job: &JobId,
+        job: &ShardId,
         preparation: Preparation<'_>,
         machine: &Machine,
         folder: &Folder,
@@ -173,7 +178,7 @@ impl Run<'_> {
 
     async fn tests(
         &self,
-        job: &JobId,
+        job: &ShardId,
         suites: &[PreparedSuite<'_>],
         all_answers: Vec<Vec<Result<Binary, Unlistable>>>,
         site: Site<'_>,

@@ -1,9 +1,9 @@
 //! Whether a test runs. The order of the rules is written here, in `Selector::pick`, and nowhere else.
 
+use super::categories;
 use super::rules::Rules;
 use super::subject::{Subject, Traits};
-use super::tier::TierMeaning;
-use super::{categories, labels};
+use super::tier::{TierMeaning, label_that_drops};
 use crate::model::{
     Applies, Arch, Arguments, Cards, Category, Exclusion, Gpus, Inside, Kinds, Listed, Listing,
     Names, Needs, Off, Policy, Reason, Role, Rule, Runner, Uncollected, Unlisted,
@@ -274,7 +274,7 @@ impl<'a> Selector<'a> {
     /// Whether the suite defines the tier and none of `subjects` belongs to it. One that is kept
     /// from running on purpose, as on one OS or GPU, still belongs.
     pub fn tier_is_empty<'s>(&self, subjects: impl IntoIterator<Item = Subject<'s, 'a>>) -> bool {
-        let is_due = self.rules.sieve.tier_meaning.is_defined()
+        let is_due = self.rules.asked.tier_meaning.is_defined()
             && self.rules.other_platform.is_none()
             && self.check_offs(Subject::Suite { lists_tags: false }).is_ok();
         is_due && !subjects.into_iter().any(|subject| self.is_in_tier(subject))
@@ -285,11 +285,11 @@ impl<'a> Selector<'a> {
             self.check_listing(subject).is_err_and(|reason| reason.rule == Rule::Hidden);
         if is_hidden
             || subject.role() == Role::Hook
-            || matches!(self.rules.sieve.tier_meaning, TierMeaning::Empty(_))
+            || matches!(self.rules.asked.tier_meaning, TierMeaning::Empty(_))
         {
             return false;
         }
-        if let TierMeaning::Rule(tier) = &self.rules.sieve.tier_meaning {
+        if let TierMeaning::Rule(tier) = &self.rules.asked.tier_meaning {
             let has_traits = self.traits(subject).is_none_or(|traits| traits.are_in(tier));
             return has_traits && subject.is_among(&tier.tests);
         }
@@ -368,8 +368,8 @@ impl<'a> Selector<'a> {
 
     fn check_traits(&self, subject: Subject<'_, 'a>) -> Result<(), Reason> {
         let Some(traits) = self.traits(subject) else { return Ok(()) };
-        let selection = &self.rules.sieve.selection;
-        match &self.rules.sieve.tier_meaning {
+        let selection = &self.rules.asked.selection;
+        match &self.rules.asked.tier_meaning {
             TierMeaning::Nothing => return Err(Reason::new(Rule::Tier, None)),
             TierMeaning::Empty(location) => {
                 return Err(Reason::new(Rule::Tier, Some(location.clone())));
@@ -380,7 +380,7 @@ impl<'a> Selector<'a> {
             _ => {}
         }
         if let Some(label) =
-            selection.tier.as_ref().and_then(|tier| labels::dropping(tier, &traits))
+            selection.tier.as_ref().and_then(|tier| label_that_drops(tier, &traits))
         {
             return Err(Reason {
                 remark: Some(format!("it is labelled {label}")),
@@ -410,13 +410,13 @@ impl<'a> Selector<'a> {
         }
         let is_not_built =
             subject.role() == Role::Placeholder || matches!(inside, Some(Inside::NotBuilt { .. }));
-        if let TierMeaning::Rule(tier) = &self.rules.sieve.tier_meaning
+        if let TierMeaning::Rule(tier) = &self.rules.asked.tier_meaning
             && !is_not_built
             && !subject.is_among(&tier.tests)
         {
             return Err(Reason::new(Rule::Tier, tier.location.clone()));
         }
-        if !subject.is_among(&self.rules.sieve.selection.filters) {
+        if !subject.is_among(&self.rules.asked.selection.filters) {
             return Err(Reason::new(Rule::Filter, None));
         }
         Ok(())

@@ -4,23 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::decide::Selector;
-use super::subject::Traits;
-use super::tier::{TierMeaning, USUAL_TIERS};
+use super::tier::{DROPPED_FROM_A_TIER, TierMeaning, USUAL_TIERS};
 use crate::model::{Arch, Listed, Role, says_multi_gpu, some_of};
 
 /// An entry with such a label is for that card, in place of a plain one.
 const FOR_A_CARD: &str = "ex_gpu_";
-/// After a tier's name.
-const DROPPED_FROM_A_TIER: [&str; 2] = ["_exclude", "_therock_ci_exclude"];
 const MOST_NAMED: usize = 3;
-
-/// The label by which a tier drops a test, if it has one.
-pub fn dropping<'a>(tier: &str, traits: &Traits<'a>) -> Option<&'a String> {
-    let drops = |label: &&String| {
-        label.strip_prefix(tier).is_some_and(|rest| DROPPED_FROM_A_TIER.contains(&rest))
-    };
-    traits.tags?.iter().find(drops)
-}
 
 /// The labels of a tree's entries that would serve as tiers: the usual names in their order, and
 /// then the most used. Some projects make a label of every Catch2 tag, so there is a limit.
@@ -132,7 +121,7 @@ impl Selector<'_> {
     }
 
     fn why_passed_over(&self, entry: &Listed, best: &HashMap<StandInKey, Arch>) -> Option<String> {
-        let asked = &self.rules.sieve.selection.tags;
+        let asked = &self.rules.asked.selection.tags;
         let is_asked_for =
             entry.tags.iter().any(|label| label.starts_with(FOR_A_CARD) && asked.contains(label));
         if entry.role() != Role::Test || is_asked_for || !self.has_wanted_labels(entry) {
@@ -163,9 +152,9 @@ impl Selector<'_> {
     }
 
     fn keys<'e>(&self, entry: &'e Listed) -> Vec<StandInKey<'e>> {
-        let wanted = match &self.rules.sieve.tier_meaning {
+        let wanted = match &self.rules.asked.tier_meaning {
             TierMeaning::Rule(tier) if !tier.tags.is_empty() => &tier.tags,
-            _ => &self.rules.sieve.selection.tags,
+            _ => &self.rules.asked.selection.tags,
         };
         let labels = entry.tags.iter().filter(|label| !label.starts_with(FOR_A_CARD));
         if !wanted.is_empty() {

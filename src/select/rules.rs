@@ -4,19 +4,36 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::rerun::SuiteRerun;
-use super::selection::Selection;
 use super::tier::TierMeaning;
 use crate::config::{Layer, Suite};
 use crate::model::{
-    Applies, Arguments, Catalog, Category, Exclusion, Levels, Location, NeedList, Patterns, Reason,
-    Runner,
+    Applies, Arguments, Catalog, Category, Exclusion, Glob, Levels, Location, NeedList, Patterns,
+    Reason, Runner,
 };
+
+/// What the user asked for. An empty part selects everything.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Selection {
+    pub levels: Option<Levels>,
+    pub tier: Option<String>,
+    pub groups: Vec<String>,
+    pub tags: Vec<String>,
+    pub exclude_tags: Vec<String>,
+    pub filters: Vec<Glob>,
+}
+
+impl Selection {
+    pub fn of_tier(tier: &str) -> Self {
+        Self { tier: Some(tier.to_owned()), ..Self::default() }
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rules {
     /// Whether only its binaries know its tests' names.
     pub discover: bool,
-    pub sieve: Sieve,
+    #[serde(rename = "sieve")]
+    pub asked: ResolvedSelection,
     /// The levels of a test that no manifest gives one. `None` runs at every level.
     pub default_levels: Option<Levels>,
     /// Those that may hold on the runner.
@@ -34,7 +51,7 @@ pub struct Rules {
 
 /// A selection with its tier resolved for the suite.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sieve {
+pub struct ResolvedSelection {
     #[serde(flatten)]
     pub selection: Selection,
     pub tier_meaning: TierMeaning,
@@ -68,7 +85,7 @@ impl Rules {
         }
         Self {
             discover: catalog.entries.is_empty() && suite.kind.has_binaries(),
-            sieve: Sieve { selection: selection.clone(), tier_meaning },
+            asked: ResolvedSelection { selection: selection.clone(), tier_meaning },
             default_levels,
             exclusions,
             categories,
@@ -80,15 +97,15 @@ impl Rules {
 
     /// The tier, if it selects by the labels of categories.
     pub fn label(&self) -> Option<&String> {
-        match self.sieve.tier_meaning {
-            TierMeaning::Labels => self.sieve.selection.tier.as_ref(),
+        match self.asked.tier_meaning {
+            TierMeaning::Labels => self.asked.selection.tier.as_ref(),
             _ => None,
         }
     }
 
     /// Where the suite defines the selected tier, if it does.
     pub fn tier_location(&self) -> Option<&Location> {
-        match &self.sieve.tier_meaning {
+        match &self.asked.tier_meaning {
             TierMeaning::Rule(tier) => tier.location.as_ref(),
             TierMeaning::Labels => Some(&self.selected_categories().next()?.location),
             TierMeaning::Everything | TierMeaning::Nothing | TierMeaning::Empty(_) => None,

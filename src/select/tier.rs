@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::subject::Traits;
 use crate::config::{Layer, Suite};
 use crate::model::{Catalog, Levels, Location, Runner, Tier};
 use crate::project::Project;
@@ -85,4 +86,14 @@ pub fn tier_warning(project: &Project, suite: &Suite, tier: &str) -> Option<Stri
         _ => return None,
     };
     Some(format!("suite {} has no tier `{tier}`, so {outcome}", suite.name))
+}
+
+/// What follows a tier's name in a label of ROCm's CTest trees, to drop a test from that tier.
+pub const DROPPED_FROM_A_TIER: [&str; 2] = ["_exclude", "_therock_ci_exclude"];
+
+pub fn label_that_drops<'a>(tier: &str, traits: &Traits<'a>) -> Option<&'a String> {
+    let drops = |label: &&String| {
+        label.strip_prefix(tier).is_some_and(|rest| DROPPED_FROM_A_TIER.contains(&rest))
+    };
+    traits.tags?.iter().find(drops)
 }

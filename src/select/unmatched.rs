@@ -7,7 +7,7 @@ use std::fmt;
 
 use arcstr::ArcStr;
 
-use super::selection::Selection;
+use super::rules::Selection;
 use super::tier::tiers;
 use crate::error::{Error, nearest};
 use crate::model::Glob;

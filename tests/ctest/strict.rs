@@ -40,7 +40,8 @@ fn an_entry_that_ran_no_test_is_not_run() {
             if ctest(&project, "") != ["e: failed"] {
                 differs(&project, "passed", "not-run");
             }
-            assert_ne!(project.run("run").code, Some(0));
+            let ours = project.run("run --format json").statuses();
+            assert!(ours == ["e: not-run"] || ours == ["e: failed"], "{ours:?}");
         }
     }
 }

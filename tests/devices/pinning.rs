@@ -45,13 +45,15 @@ fn multigpu_tests_and_pinned_skips_get_every_device() {
 
 #[test]
 fn serial_tests_have_the_machine_to_themselves() {
-    let test = "[sh, -c, 'mkdir lock && sleep 0.3 && rmdir lock']";
-    for (serial, code) in [("true", 0), ("false", 1)] {
-        let suite = format!(
-            "plain: {{ kind: command, serial: {serial}, tests: {{ a: {test}, b: {test}, c: {test} }} }}"
-        );
-        Project::with_suites(&suite).run("run --jobs 3").exits(code);
-    }
+    let run = |serial, script| {
+        let tests = ["a", "b", "c"].map(|name| format!("{name}: [./test, {name}]")).join(", ");
+        let project = Project::with_suites(&format!(
+            "plain: {{ kind: command, serial: {serial}, timeout: 1m, tests: {{ {tests} }} }}"
+        ));
+        project.script("test", script).run("run --jobs 3").exits(0);
+    };
+    run(true, "mkdir lock && sleep 0.3 && rmdir lock");
+    run(false, "touch $1; until test -e a -a -e b -a -e c; do sleep 0.01; done");
 }
 
 #[test]

@@ -95,9 +95,13 @@ fn a_known_failure_whose_process_is_stopped_before_it_ends_is_not_excused() {
     let settings = "known-failures: warn, wrapper: ['${CONFIG_DIR}/check']";
     let project = Project::with_faults("gtest", &["fail"], settings);
     record_the_base(project.script("check", r#"exec "$@""#));
-    project.script("check", r#""$@"; sleep 600"#);
-    for flags in ["--deadline 2s", "--deadline 2s --resume"] {
-        assert_ne!(project.run(&format!("{RUN} {flags}")).code, Some(0), "{flags}");
+    project.script("check", r#""$@"; touch ../ended; sleep 600"#);
+    let run = project.start(RUN);
+    crate::support::wait_until("the test has failed", || project.path("ended").exists());
+    let stopped = run.signal(nix::sys::signal::Signal::SIGINT);
+    for report in [stopped, project.run(&format!("{RUN} --resume"))] {
+        let row = report.exits(1).test("Faults.fail");
+        assert_eq!([&row["status"], &row["excused"]], [&json!("failed"), &json!(null)]);
     }
 }
 

@@ -20,7 +20,7 @@ use crate::input::{stored, text};
 use crate::journal::PLAN_FILE;
 use crate::ledger::Ledger;
 use crate::lint::Lint;
-use crate::model::{JobId, Verdict};
+use crate::model::{ShardId, Verdict};
 use crate::project::Source;
 use crate::report::html;
 use crate::review::{self, Review};
@@ -31,7 +31,7 @@ const SELECTORS: [&str; 8] =
     ["level", "tier", "runner", "suite", "group", "tag", "exclude-tag", "shards"];
 /// Goes up whenever `action.yml` comes to need something new of this program. `scripts/find-binary.*`
 /// pass over one on `PATH` that has a lower number than theirs.
-const INTERFACE: u32 = 2;
+const INTERFACE: u32 = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -91,8 +91,8 @@ impl Step {
         let name_in = |name| input(name).filter(|name| config::check_name(name).is_ok());
         let (runner, job) = (name_in("runner").unwrap_or("all".to_owned()), name_in("job"));
         let shard_id = match input("shard").and_then(|shard| shard.parse().ok()) {
-            Some(shard) => JobId { runner, name: job, shard }.slug(),
-            None => JobId::stem(&runner, job.as_deref()),
+            Some(shard) => ShardId { runner, name: job, shard }.slug(),
+            None => ShardId::stem(&runner, job.as_deref()),
         };
         let path = |path: PathBuf| path.display().to_string();
         runner::set_outputs([

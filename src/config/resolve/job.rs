@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::resolver::Resolver;
 use crate::config::container::ContainerChange;
 use crate::config::file::JobFile;
-use crate::config::job::{JobKeys, Shards};
+use crate::config::job_keys::{JobKeys, Shards};
 use crate::config::shapes::{Named, Word};
 use crate::error::{Error, Result};
 use crate::input::yaml::Lined;

@@ -1,19 +1,25 @@
 //! The keys that only some kinds have. A suite may not give another kind's, and defaults may.
 
-use super::resolver::Resolver;
-use crate::config::Layer;
-use crate::config::file::SuiteFile;
-use crate::error::Result;
-use crate::framework::Kind;
+use serde_json::{Value, json};
 
+use super::resolver::Resolver;
+use super::value::globs_or_boolean;
+use crate::config::Layer;
+use crate::config::file::{SuiteFile, SuiteKeys};
+use crate::config::shapes::{Word, Words};
+use crate::error::Result;
+use crate::framework::{Kind, Shape};
+use crate::input::yaml::Lined;
+
+/// One that several kinds have.
 struct Key {
     name: &'static str,
     /// Where it is written, if it is.
-    line: fn(&SuiteFile) -> Option<u32>,
+    line: fn(&SuiteKeys) -> Option<u32>,
     remove: fn(&mut Layer),
 }
 
-const KEYS: [Key; 11] = [
+const KEYS: [Key; 6] = [
     Key {
         name: "output.pass",
         line: |file| Some(file.output.as_ref()?.pass.as_ref()?.line),
@@ -33,11 +39,6 @@ const KEYS: [Key; 11] = [
         },
     },
     Key {
-        name: "python",
-        line: |file| Some(file.python.as_ref()?.line),
-        remove: |layer| layer.settings.python = None,
-    },
-    Key {
         name: "binaries",
         line: |file| Some(file.binaries.as_ref()?.line),
         remove: |layer| layer.settings.binaries = None,
@@ -46,26 +47,6 @@ const KEYS: [Key; 11] = [
         name: "module",
         line: |file| Some(file.module.as_ref()?.line),
         remove: |layer| layer.settings.module = None,
-    },
-    Key {
-        name: "skip-code",
-        line: |file| Some(file.skip_code.as_ref()?.line),
-        remove: |layer| layer.settings.skip_code = None,
-    },
-    Key {
-        name: "cases",
-        line: |file| Some(file.cases.as_ref()?.line),
-        remove: |layer| layer.settings.cases = None,
-    },
-    Key {
-        name: "case-args",
-        line: |file| Some(file.case_args.as_ref()?.line),
-        remove: |layer| layer.settings.case_args = None,
-    },
-    Key {
-        name: "keep-whole",
-        line: |file| Some(file.keep_whole.as_ref()?.line),
-        remove: |layer| layer.settings.keep_whole = None,
     },
     Key {
         name: "working-directory",
@@ -84,21 +65,36 @@ pub fn usable(kind: Kind, layer: &Layer) -> Layer {
     for key in foreign_to(kind) {
         (key.remove)(&mut layer);
     }
+    layer.settings.own.retain(|field, _| kind.own_keys.iter().any(|key| key.field() == *field));
     layer
 }
 
 impl Resolver<'_> {
     /// Of a suite and its overrides.
     pub(super) fn check_keys(&self, kind: Kind, file: &SuiteFile) -> Result<()> {
-        for key in foreign_to(kind) {
-            if let Some(line) = (key.line)(file) {
-                let message = format!("`{}` has no meaning for kind {kind}", key.name);
-                return Err(self.error(line, message).help("remove it, or change the kind"));
-            }
+        let of_several =
+            foreign_to(kind).filter_map(|key| Some((key.name, (key.line)(&file.common)?)));
+        let mut of_one = file.own.iter().map(|(key, value)| (key.name, value.line));
+        let is_foreign =
+            |(name, _): &(&str, u32)| kind.own_keys.iter().all(|own| own.name != *name);
+        if let Some((name, line)) = of_one.find(is_foreign).into_iter().chain(of_several).next() {
+            let message = format!("`{name}` has no meaning for kind {kind}");
+            return Err(self.error(line, message).help("remove it, or change the kind"));
         }
-        for (_, over) in file.overrides.iter().flat_map(|overrides| &overrides.0) {
+        for (_, over) in file.common.overrides.iter().flat_map(|overrides| &overrides.0) {
             self.check_keys(kind, over)?;
         }
         Ok(())
+    }
+
+    pub(super) fn own_value(&self, shape: Shape, words: Lined<Words>) -> Result<Value> {
+        let word = Lined { line: words.line, value: Word(words.value.0.concat()) };
+        Ok(match shape {
+            Shape::Flag => json!(self.flag(word)?),
+            Shape::Number => json!(self.number::<i32>(Some(word))?),
+            Shape::Word => json!(self.template(Some(word))?),
+            Shape::Words => json!(self.templates(Some(words))?),
+            Shape::Globs => json!(globs_or_boolean(words.value)),
+        })
     }
 }

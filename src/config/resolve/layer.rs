@@ -20,7 +20,7 @@ impl Resolver<'_> {
     /// A profiler chosen by target is added to `overrides`.
     pub(super) fn layer(
         &mut self,
-        file: SuiteFile,
+        SuiteFile { common: file, own }: SuiteFile,
         overrides: &mut Vec<(Target, Layer)>,
     ) -> Result<Layer> {
         let mut layer = Layer {
@@ -32,14 +32,9 @@ impl Resolver<'_> {
                 setup_timeout: self.parse(file.setup_timeout)?,
                 binaries: self.templates(file.binaries)?,
                 module: self.template(file.module)?,
-                skip_code: self.number(file.skip_code)?,
                 output: self.output(file.output.unwrap_or_default())?,
-                python: self.template(file.python)?,
                 wrapper: self.templates(file.wrapper)?,
                 args: self.templates(file.args)?,
-                cases: file.cases.map(|word| self.flag(word)).transpose()?,
-                case_args: self.templates(file.case_args)?,
-                keep_whole: file.keep_whole.map(|words| globs_or_boolean(words.value)),
                 working_directory: self.template(file.working_directory)?,
                 env: vec![self.env(file.env)?],
                 timeout_at: file.timeout.as_ref().map(|time| self.file.with_line(time.line)),
@@ -59,6 +54,9 @@ impl Resolver<'_> {
             },
             ..Layer::default()
         };
+        for (key, words) in own {
+            layer.settings.own.insert(key.field(), self.own_value(key.shape, words)?);
+        }
         for (name, command) in file.tests.unwrap_or_default().0 {
             layer.settings.tests.insert(name.value.clone(), self.command(name.line, command)?);
             layer.commands.insert(name.value, self.file.with_line(name.line));

@@ -15,7 +15,7 @@ use serde_saphyr::DuplicateKeyPolicy;
 
 use self::resolver::Resolver;
 use super::file::ConfigFile;
-use super::job::Shards;
+use super::job_keys::Shards;
 use super::shapes::Word;
 use super::{Config, DEFAULT_NAME, Suite};
 use crate::error::Result;
@@ -55,9 +55,10 @@ fn resolve(file: ConfigFile, path: &Path, text: &str) -> Result<Config> {
     let written_suites = resolver.at_least_one("suites", file.suites)?;
     resolver.suite_names = written_suites.iter().map(|(name, _)| name.value.clone()).collect();
     let mut defaults = file.defaults.unwrap_or_default();
-    defaults.flaky = defaults.flaky.or(file.flaky);
-    defaults.known_failures = defaults.known_failures.or(file.known_failures);
-    defaults.slowdown = defaults.slowdown.or(file.slowdown);
+    let keys = &mut defaults.common;
+    keys.flaky = keys.flaky.or(file.flaky);
+    keys.known_failures = keys.known_failures.or(file.known_failures);
+    keys.slowdown = keys.slowdown.or(file.slowdown);
     let defaults = resolver.section(defaults)?;
     let mut suites = Vec::new();
     for (name, suite) in written_suites {

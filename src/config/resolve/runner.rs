@@ -3,7 +3,7 @@
 use super::resolver::Resolver;
 use super::value::targets;
 use crate::config::file::RunnerFile;
-use crate::config::job::Shards;
+use crate::config::job_keys::Shards;
 use crate::config::shapes::Words;
 use crate::error::Result;
 use crate::input::yaml::Lined;

@@ -3,7 +3,7 @@
 use super::kind_keys;
 use super::resolver::Resolver;
 use super::value::targets;
-use crate::config::file::SuiteFile;
+use crate::config::file::{SuiteFile, SuiteKeys};
 use crate::config::shapes::{Named, Words};
 use crate::config::{Layer, Paths, Platforms, Suite};
 use crate::error::{Error, Result};
@@ -29,7 +29,7 @@ impl Resolver<'_> {
         file: SuiteFile,
         defaults: &Section,
     ) -> Result<Suite> {
-        let Some(kind) = file.kind.or(defaults.kind) else {
+        let Some(kind) = file.common.kind.or(defaults.kind) else {
             let (last, others) = Kind::names().split_last().expect("there are kinds");
             return Err(self
                 .error(name.line, format!("suite `{}` has no kind", name.value))
@@ -58,26 +58,27 @@ impl Resolver<'_> {
     }
 
     pub(super) fn section(&mut self, mut file: SuiteFile) -> Result<Section> {
-        let Named(written_overrides) = file.overrides.take().unwrap_or_default();
+        let keys = &mut file.common;
+        let Named(written_overrides) = keys.overrides.take().unwrap_or_default();
         let mut overrides = Vec::new();
         let section = Section {
-            kind: file.kind,
-            platforms: self.platforms(file.platforms.take())?,
-            except_platforms: self.platforms(file.except_platforms.take())?,
-            paths: self.paths(file.paths.take())?,
-            uses: file.uses.take().map(|names| self.uses(names)).transpose()?,
+            kind: keys.kind,
+            platforms: self.platforms(keys.platforms.take())?,
+            except_platforms: self.platforms(keys.except_platforms.take())?,
+            paths: self.paths(keys.paths.take())?,
+            uses: keys.uses.take().map(|names| self.uses(names)).transpose()?,
             base: self.layer(file, &mut overrides)?,
             overrides: Vec::new(),
         };
         for (target, file) in written_overrides {
-            self.check_override(&file, target.line)?;
+            self.check_override(&file.common, target.line)?;
             let layer = self.layer(file, &mut overrides)?;
             overrides.push((self.target(&target.value, target.line), layer));
         }
         Ok(Section { overrides, ..section })
     }
 
-    fn check_override(&self, file: &SuiteFile, line: u32) -> Result<()> {
+    fn check_override(&self, file: &SuiteKeys, line: u32) -> Result<()> {
         let keys = [
             ("kind", file.kind.is_some()),
             ("platforms", file.platforms.is_some()),

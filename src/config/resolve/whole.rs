@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::job::NAMED_ROW_KEYS;
 use crate::config::{Config, Job, Layer, Suite};
 use crate::error::{Error, Result};
-use crate::model::{JobId, Runner};
+use crate::model::{Runner, ShardId};
 
 pub fn check(config: &Config) -> Result<()> {
     let runners = config.runners_in_every_tier();
@@ -73,7 +73,7 @@ fn check_matrix(job: &Job) -> Result<()> {
 /// ignore letter case.
 fn check_id(job: &Job, owners: &mut HashMap<String, String>) -> Result<()> {
     let Some(name) = &job.name else { return Ok(()) };
-    let stem = JobId::stem(&job.runner.name, Some(name));
+    let stem = ShardId::stem(&job.runner.name, Some(name));
     let owner = format!("job `{name}` of runner `{}`", job.runner.name);
     let first_owner = owners.entry(stem.to_lowercase()).or_insert_with(|| owner.clone());
     if *first_owner == owner {

@@ -1,7 +1,7 @@
 //! Reads Catch2's console report of one test. Its closing totals are the word that the test ended.
 
+use super::GOOD_EXIT;
 use super::channel::Channel;
-use super::exit::GOOD_EXIT;
 use super::marker::{self, Marker};
 use crate::framework::lines::Lines;
 use crate::framework::parser::{TEXT_LIMIT, append};

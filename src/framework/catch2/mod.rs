@@ -7,7 +7,6 @@
 mod channel;
 mod console;
 mod entry;
-mod exit;
 mod listing;
 mod marker;
 mod spec;
@@ -27,7 +26,8 @@ use self::spec::Specs;
 use super::adapter::{Demands, Namesake, names};
 use super::entry_support::EntrySupport;
 use super::{
-    Descriptor, Framework, Inquiry, Invocation, Launch, Mode, Parser, Reply, Source, program,
+    Descriptor, Framework, GoodExit, Inquiry, Invocation, Launch, Mode, Parser, Reply, Source,
+    program,
 };
 use crate::model::{Category, CategoryKeys, Listed, ManifestKind};
 use crate::process::{Command, Scratch};
@@ -35,6 +35,7 @@ use crate::process::{Command, Scratch};
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "catch2",
     keys: &["binaries", "working-directory"],
+    own_keys: &[],
     source: Source::Programs { signatures: &["--libidentify", "libCatch2", "Catch2.dll"] },
     manifests: Some(ManifestKind::HipGroups),
     modules: None,
@@ -50,7 +51,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         meddling: &BAZEL,
         flag_prefix: None,
         skip_expression: marker::MARKER,
-        skip_code: Some(exit::ALL_SKIPPED),
+        skip_code: Some(ALL_SKIPPED),
         read: entry::read,
         adapter: |base, choosing, _| Box::new(Catch2 { choosing, ..Catch2::new(base) }),
         sign: entry::sign,
@@ -62,6 +63,10 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         Ok(Box::new(Catch2 { tags, is_of_hip_tests: setup.has_entries, ..Catch2::new(setup.base) }))
     },
 };
+
+/// The status of version 3 when every test has skipped.
+const ALL_SKIPPED: i32 = 4;
+const GOOD_EXIT: GoodExit = GoodExit::ZeroOrAllSkipped(ALL_SKIPPED);
 
 /// Version 3 obeys these, which would drop tests or redirect the report.
 const BAZEL: [&str; 3] = ["BAZEL_TEST", "TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS"];

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use super::GOOD_EXIT;
 use super::channel::{Channel, ChannelChoice};
-use super::exit::GOOD_EXIT;
 use super::marker::{self, MARKER, Marker};
 use super::tags::{Element, Tags, Token};
 use crate::framework::parser::append;

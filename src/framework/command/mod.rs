@@ -12,14 +12,21 @@ use indexmap::IndexMap;
 use self::exit::ExitCheck;
 use self::result::{Judge, JunitFile, Rules};
 use super::{
-    Descriptor, Framework, Inquiry, Invocation, Kind, Launch, Parser, Reply, Setup, Source,
+    Descriptor, Framework, Inquiry, Invocation, Kind, Launch, OwnKey, Parser, Reply, Setup, Shape,
+    Source,
 };
 use crate::model::{CategoryKeys, Listed};
 use crate::process::{Command, Scratch};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "command",
-    keys: &["tests", "skip-code", "output.pass", "output.fail", "working-directory"],
+    keys: &["tests", "output.pass", "output.fail", "working-directory"],
+    own_keys: &[OwnKey {
+        name: "skip-code",
+        shape: Shape::Number,
+        about: "For kind: command, the exit status that means skipped.",
+        changes_listing: false,
+    }],
     source: Source::Config { late_variable: JUNIT },
     manifests: None,
     modules: None,
@@ -31,7 +38,10 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Patterns,
     entry_support: None,
-    adapter: |setup| Ok(Box::new(Commands::new(setup))),
+    adapter: |setup| {
+        let keys = setup.own.read()?;
+        Ok(Box::new(Commands::new(setup, keys)))
+    },
 };
 
 /// Names the file for a command's JUnit.
@@ -48,15 +58,20 @@ const MEDDLING: [&str; 7] = [
     "LIT_RUN_SHARD",
 ];
 
+#[derive(serde::Deserialize)]
+struct Keys {
+    skip_code: Option<i32>,
+}
+
 struct Commands {
     by_name: IndexMap<String, Command>,
     rules: Rc<Rules>,
 }
 
 impl Commands {
-    fn new(setup: Setup) -> Self {
+    fn new(setup: Setup, keys: Keys) -> Self {
         let rules = Rules {
-            skip_code: setup.skip_code,
+            skip_code: keys.skip_code,
             output: setup.output.clone(),
             exclusions: setup.exclusions.into_iter().cloned().collect(),
         };

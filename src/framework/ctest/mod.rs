@@ -30,15 +30,49 @@ use self::resources::Spec;
 use self::strict::Strict;
 use self::tree::Converter;
 use super::{
-    Demands, Descriptor, Fingerprint, Framework, Inquiry, Invocation, Kind, Launch, Parser, Part,
-    Reply, SecondListing, Setup, Source,
+    Demands, Descriptor, Fingerprint, Framework, Inquiry, Invocation, Kind, Launch, OwnKey, Parser,
+    Part, Reply, SecondListing, Setup, Shape, Source,
 };
-use crate::model::{CategoryKeys, Groups, Listed, Properties};
+use crate::model::{CategoryKeys, Glob, Groups, Listed, Properties};
 use crate::process::{Command, Scratch, find_tool};
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+pub struct TreeKeys {
+    pub cases: bool,
+    case_args: Vec<String>,
+    keep_whole: Vec<Glob>,
+}
+
+impl TreeKeys {
+    pub fn keeps_whole(&self, entry: &Listed) -> bool {
+        self.keep_whole.iter().any(|glob| glob.covers(&entry.name))
+    }
+}
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "ctest",
-    keys: &["binaries", "cases", "case-args", "keep-whole"],
+    keys: &["binaries"],
+    own_keys: &[
+        OwnKey {
+            name: "cases",
+            shape: Shape::Flag,
+            about: "For kind: ctest, look inside the entries that are GoogleTest or Catch2 commands.",
+            changes_listing: true,
+        },
+        OwnKey {
+            name: "case-args",
+            shape: Shape::Words,
+            about: "For kind: ctest, more arguments for those binaries.",
+            changes_listing: true,
+        },
+        OwnKey {
+            name: "keep-whole",
+            shape: Shape::Globs,
+            about: "For kind: ctest, entries that are not looked inside: globs, or true for all.",
+            changes_listing: true,
+        },
+    ],
     source: Source::Trees { marker: TEST_FILE },
     manifests: None,
     modules: None,
@@ -81,7 +115,7 @@ impl Ctest {
         Ok(Self {
             name: setup.name.into(),
             ctest,
-            case_args: setup.case_args.to_vec(),
+            case_args: setup.own.read::<TreeKeys>()?.case_args,
             has_gpus: setup.has_gpus,
             seed: setup.seed,
             search: Search::default(),

@@ -15,6 +15,7 @@ use crate::process::{Command, Scratch, argument_room};
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "opencl-cts",
     keys: &["binaries", "working-directory"],
+    own_keys: &[],
     source: Source::Programs { signatures: &[RESULTS_FILE] },
     manifests: None,
     modules: None,

@@ -29,6 +29,7 @@ use crate::process::{Command, Scratch, argument_room};
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "gtest",
     keys: &["binaries", "working-directory"],
+    own_keys: &[],
     source: Source::Programs { signatures: &["gtest_list_tests", "libgtest", "gtest.dll"] },
     manifests: Some(ManifestKind::Categories),
     modules: None,

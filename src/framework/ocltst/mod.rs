@@ -17,6 +17,7 @@ use crate::process::{Answer, Command, Scratch};
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "ocltst",
     keys: &["binaries", "module", "working-directory"],
+    own_keys: &[],
     source: Source::Programs { signatures: &["The OpenCL Testing Module"] },
     manifests: Some(ManifestKind::Exclusions),
     modules: Some(Modules { usual: &["oclruntime", "oclperf"], file: module_file }),

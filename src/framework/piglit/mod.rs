@@ -14,6 +14,7 @@ use crate::process::{Command, Scratch};
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "piglit",
     keys: &["binaries", "module", "working-directory"],
+    own_keys: &[],
     source: Source::Roots { markers: &["tests/cl.xml.gz", "tests/cl.xml"] },
     manifests: None,
     modules: None,

@@ -16,7 +16,8 @@ use self::therock::Layout;
 use super::adapter::{names, prefixed};
 use super::checkers::MAY_BE_A_REPORT;
 use super::{
-    Demands, Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source,
+    Demands, Descriptor, Framework, Inquiry, Invocation, Launch, OwnKey, Parser, Reply, Setup,
+    Shape, Source,
 };
 use crate::input::text;
 use crate::model::{Arch, CategoryKeys, Listed, ManifestKind, Uncollected};
@@ -24,7 +25,13 @@ use crate::process::{Command, Scratch, find_tool};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "pytest",
-    keys: &["binaries", "python", "working-directory"],
+    keys: &["binaries", "working-directory"],
+    own_keys: &[OwnKey {
+        name: "python",
+        shape: Shape::Word,
+        about: "For kind: pytest, the interpreter. Default: python3, or on Windows python.",
+        changes_listing: true,
+    }],
     source: Source::Collected { holds_tests },
     manifests: Some(ManifestKind::PytestCategories),
     modules: None,
@@ -53,6 +60,11 @@ fn holds_tests(file: &Path) -> bool {
     is_named_so && text::read(file).is_ok_and(|source| source.lines().any(shows_it))
 }
 
+#[derive(serde::Deserialize)]
+struct Keys {
+    python: Option<String>,
+}
+
 struct Pytest {
     /// The interpreter, with the suite's arguments for pytest.
     base: Command,
@@ -75,7 +87,8 @@ struct Pytest {
 
 impl Pytest {
     fn new(setup: &Setup) -> Result<Self, String> {
-        let python = setup.python.unwrap_or(DEFAULT_PYTHON);
+        let keys: Keys = setup.own.read()?;
+        let python = keys.python.as_deref().unwrap_or(DEFAULT_PYTHON);
         let program = find_tool(python, setup.variables).ok_or(format!(
             "{python} is missing; name the interpreter with the suite's `python`"
         ))?;

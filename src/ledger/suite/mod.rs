@@ -155,7 +155,7 @@ impl<'a> SuiteLedger<'a> {
             let own: HashSet<&str> =
                 shard.lists_of(self.name()).map(|(binary, _)| binary).collect();
             for (_, list) in self.lists.iter().filter(|(binary, _)| !own.contains(*binary)) {
-                for node in list.nodes().filter(|node| node.is_in_shard(shard.plan.job.shard.index))
+                for node in list.nodes().filter(|node| node.is_in_shard(shard.plan.id.shard.index))
                 {
                     self.made.add_unjudged(shard, node);
                 }
@@ -176,7 +176,7 @@ impl<'a> SuiteLedger<'a> {
     /// Tests that were not run though their shard had no trouble need a problem to explain them.
     fn unstarted(&self, rows: &[Row], shards: &[ShardEvidence]) -> Option<Problem> {
         let had_no_obstacle = |row: &Row| {
-            let own = shards.iter().find(|shard| Some(shard.plan.job.shard) == row.shard);
+            let own = shards.iter().find(|shard| Some(shard.plan.id.shard) == row.shard);
             own.is_some_and(|shard| shard.obstacle(&row.suite).is_none())
         };
         let was_tried = |row: &Row| !row.attempts.is_empty() && row.cause != Some(Cause::Stopped);

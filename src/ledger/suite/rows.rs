@@ -173,7 +173,7 @@ impl<'a> Rows<'a> {
         let row = Row::new(runner, self.intern(&self.suite.name), self.intern(group), name);
         let manifest = entry.and_then(|entry| entry.location.clone());
         let job = self.context.job.name.as_deref().map(|name| self.intern(name));
-        Row { job, shard: Some(shard.plan.job.shard), manifest, ..row }
+        Row { job, shard: Some(shard.plan.id.shard), manifest, ..row }
     }
 
     fn push_with_result(&mut self, mut row: Row, judged: &Judged, shard: &ShardEvidence) {
@@ -195,7 +195,7 @@ impl<'a> Rows<'a> {
         if let Some(history) = self.history {
             let past = history.tests.get(&*row.name);
             if row.status.is_failure() || row.status == Status::Flaky {
-                row.precedent = Some(Precedent::of(&row, past).into());
+                row.precedent = Some(Precedent::of(row.key(), row.signature(), past).into());
             }
             if let Some(past) = past {
                 row.recent = past.recent.as_slice().into();

@@ -34,7 +34,7 @@ pub fn explain(rows: &mut [Row], order: &Order, entries: &Entries, shards: &[Sha
 
 /// Whether a test never started, though nothing was wrong with its shard.
 pub fn is_unexplained(row: &Row, shards: &[ShardEvidence]) -> bool {
-    let is_its_own = |shard: &&ShardEvidence| Some(shard.plan.job.shard) == row.shard;
+    let is_its_own = |shard: &&ShardEvidence| Some(shard.plan.id.shard) == row.shard;
     row.status == Status::NotRun
         && row.attempts.is_empty()
         && shards.iter().find(is_its_own).is_some_and(|shard| shard.obstacle(&row.suite).is_none())

@@ -62,8 +62,8 @@ impl<'a> Timeline<'a> {
             lanes.push(Lane { label, bars: bars(&spans, shard.duration_s / SLOTS) });
         }
         Self {
-            runner: &shard.job.runner,
-            name: format!("{} {}", shard.job.name.as_deref().unwrap_or("shard"), shard.job.shard),
+            runner: &shard.id.runner,
+            name: format!("{} {}", shard.id.name.as_deref().unwrap_or("shard"), shard.id.shard),
             required: shard.required,
             seconds: rounded(shard.duration_s),
             machine: shard.started.map(|_| Device::describe_all(&shard.devices)),

@@ -1,4 +1,4 @@
-use crate::model::{JobId, Location};
+use crate::model::{Location, ShardId};
 
 /// Where things can be seen. Addresses must be fit to stand inside `(…)`.
 pub trait Links {
@@ -17,7 +17,7 @@ pub trait Links {
         None
     }
 
-    fn job(&self, _job: &JobId) -> Option<String> {
+    fn job(&self, _job: &ShardId) -> Option<String> {
         None
     }
 }

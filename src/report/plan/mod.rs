@@ -14,7 +14,7 @@ use crate::plan::Plan;
 const MOST_NAMED: usize = 8;
 
 pub fn render(plan: &Plan) -> String {
-    let has_named_jobs = plan.shards.iter().any(|shard| shard.job.name.is_some());
+    let has_named_jobs = plan.shards.iter().any(|shard| shard.id.name.is_some());
     let mut parts = vec![runners::table(plan, !has_named_jobs)];
     if has_named_jobs {
         parts.push(jobs::table(plan));

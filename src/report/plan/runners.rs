@@ -44,7 +44,7 @@ impl Line {
         Self {
             shard: match shards {
                 [] => "no job".to_owned(),
-                [only] => only.job.shard.to_string(),
+                [only] => only.id.shard.to_string(),
                 _ => "all".to_owned(),
             },
             selected: format!("{entries}{more}"),

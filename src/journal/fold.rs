@@ -1,0 +1,155 @@
+//! The one fold of a journal's events into what they say.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::event::{
+    Attempt, BadExit, Blame, Event, Header, Probed, ProcessEnd, Replay, Runtime, Sickness,
+    Slowdown, Trouble, Unmeasured, Unreported,
+};
+use super::parse::Parser;
+use super::read::Reader;
+use crate::error::Result;
+use crate::model::{Cards, Device, NodeList, Reason, Resolved, TurnedOff};
+
+#[derive(Debug)]
+pub struct Journal {
+    pub folder: PathBuf,
+    pub header: Header,
+    /// How many bytes hold whole events.
+    pub length: u64,
+    /// The number of a line that is no event. Nothing after it was read.
+    pub damaged_line: Option<usize>,
+    pub facts: Facts,
+    pub session: Session,
+    pub cards: Cards,
+    /// Those of the sessions before this one.
+    past_troubles: Vec<Trouble>,
+}
+
+/// What holds across every time that the shard was resumed.
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub attempts: Vec<Attempt>,
+    pub ends: Vec<ProcessEnd>,
+    pub probes: Vec<Probed>,
+    pub bad_exits: Vec<BadExit>,
+    pub unreported: Vec<Unreported>,
+    pub replays: Vec<Replay>,
+    pub blames: Vec<Blame>,
+    pub recoveries: Vec<Sickness>,
+    pub retirements: Vec<Sickness>,
+    pub slowdowns: Vec<Slowdown>,
+    pub unmeasured: Vec<Unmeasured>,
+    pub runtimes: Vec<Runtime>,
+    /// The most that one test could have in any session.
+    device_count: usize,
+}
+
+/// What holds only since the shard was last started or resumed.
+#[derive(Debug, Default)]
+pub struct Session {
+    pub devices: Vec<Device>,
+    /// By suite and binary.
+    pub lists: IndexMap<(String, String), NodeList>,
+    pub turned_off: Vec<TurnedOff>,
+    /// How many tests were to run, once listing was over.
+    pub scheduled: Option<usize>,
+    pub troubles: Vec<Trouble>,
+    pub notes: Vec<String>,
+    pub finished: bool,
+    pub stopped: Option<String>,
+}
+
+impl Session {
+    /// With the names of their binaries.
+    pub fn lists_of<'s>(&'s self, suite: &str) -> impl Iterator<Item = (&'s str, &'s NodeList)> {
+        let own = self.lists.iter().filter(move |((own, _), _)| own == suite);
+        own.map(|((_, binary), list)| (&**binary, list))
+    }
+
+    pub fn turned_off(&self, suite: &str, entry: &str) -> Option<&Reason> {
+        self.turned_off.iter().find(|off| off.suite == suite)?.entries.get(entry)
+    }
+
+    pub(super) fn add_resolved(&mut self, resolved: Arc<Resolved>) {
+        let list = self.lists.entry((resolved.suite.clone(), resolved.binary.clone())).or_default();
+        list.resolved = Some(resolved);
+    }
+}
+
+impl Journal {
+    /// Those of its last session, and the earlier ones that a resume does not mend.
+    pub fn troubles(&self) -> impl Iterator<Item = &Trouble> {
+        let lasting = self.past_troubles.iter().filter(|past| past.kind.is_about_results());
+        lasting.chain(&self.session.troubles)
+    }
+    /// `None` when not even its first line is whole.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        Self::read_with(path, &mut Parser::default())
+    }
+
+    pub(super) fn read_with(path: &Path, parser: &mut Parser) -> Result<Option<Self>> {
+        let Some(header) = Reader::header(path)? else { return Ok(None) };
+        let mut journal = Self {
+            folder: path.parent().unwrap_or(path).to_owned(),
+            header,
+            length: 0,
+            damaged_line: None,
+            facts: Facts::default(),
+            session: Session::default(),
+            cards: Cards::default(),
+            past_troubles: Vec::new(),
+        };
+        let mut reader = Reader::open(path)?;
+        while let Some(event) = reader.next_event(parser)? {
+            journal.add(event);
+        }
+        journal.length = reader.length;
+        journal.damaged_line = reader.damaged_line;
+        journal.session.finished &= reader.damaged_line.is_none();
+        // A machine that was not fit to start is no reason to leave a test out.
+        let count = journal.session.scheduled.map(|_| journal.facts.device_count);
+        journal.cards = Cards { count, ..Cards::of(&journal.session.devices) };
+        Ok(Some(journal))
+    }
+
+    fn add(&mut self, event: Event) {
+        let (facts, session) = (&mut self.facts, &mut self.session);
+        match event {
+            Event::Started(_) => self.past_troubles.extend(std::mem::take(session).troubles),
+            Event::Machine { devices } => {
+                facts.device_count = facts.device_count.max(Device::count_for_a_test(&devices));
+                session.devices = devices;
+            }
+            Event::Listed(listing) => {
+                let binary = (listing.suite.clone(), listing.binary.clone());
+                session.lists.entry(binary).or_default().listings.push(listing);
+            }
+            Event::Resolved(resolved) => session.add_resolved(resolved),
+            Event::TurnedOff(off) => session.turned_off.push(off),
+            Event::Scheduled { tests, .. } => session.scheduled = Some(tests),
+            Event::Probed(probe) => facts.probes.push(probe),
+            Event::Attempt(attempt) => facts.attempts.push(attempt),
+            Event::Ended(end) => facts.ends.push(end),
+            Event::BadExit(exit) => facts.bad_exits.push(exit),
+            Event::Unreported(death) => facts.unreported.push(death),
+            Event::Replayed(replay) => facts.replays.push(replay),
+            Event::Blame(blame) => facts.blames.push(blame),
+            Event::Loaded(runtime) => facts.runtimes.push(runtime),
+            Event::SettingUp { .. } | Event::Built(_) | Event::StillRunning(_) => {}
+            Event::Recovered(sickness) => facts.recoveries.push(sickness),
+            Event::Retired(sickness) => facts.retirements.push(sickness),
+            Event::Slowdown(slowdown) => facts.slowdowns.push(slowdown),
+            Event::Unmeasured(unmeasured) => facts.unmeasured.push(unmeasured),
+            Event::Trouble(trouble) => session.troubles.push(trouble),
+            Event::Note(note) => session.notes.push(note),
+            Event::Finished { stopped } => {
+                session.finished = true;
+                session.stopped = stopped;
+            }
+        }
+    }
+}

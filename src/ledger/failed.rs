@@ -1,0 +1,120 @@
+//! What of a ledger `--failed` is to run again.
+
+use std::collections::HashSet;
+
+use super::problem::{Problem, ProblemKind};
+use super::row::Row;
+use super::whole::Ledger;
+use crate::model::{NodeKind, Status};
+use crate::plan::Plan;
+use crate::select::{Namesake, Rerun};
+
+/// The tests that kept a run from being green, on one runner or on any.
+pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun {
+    let is_wanted = |name: &str| runner.is_none_or(|runner| runner == name);
+    let mut rerun = still_owed(ledger, plan);
+    let troubles = Troubles::of(ledger);
+    for row in ledger.rows.iter().filter(|row| is_wanted(&row.runner)) {
+        if !is_red(row) && !troubles.involve(row) {
+            continue;
+        }
+        match row.kind {
+            NodeKind::Container => rerun.add_container(&row.suite, &row.name),
+            NodeKind::CaseOfACommand => {
+                rerun.add_case(&row.suite, row.binary.as_deref().unwrap_or_default(), &row.name);
+            }
+            // Another runner may build other binaries.
+            NodeKind::Case | NodeKind::Opaque if runner.is_none() => {
+                rerun.add_test(&row.suite, &row.name, Namesake::ANY);
+            }
+            NodeKind::Case | NodeKind::Opaque => {
+                let binary = row.binary.as_deref().map(str::to_owned);
+                let variant = row.variant.as_deref().map(str::to_owned);
+                rerun.add_test(&row.suite, &row.name, Namesake { binary, variant });
+            }
+        }
+    }
+    // Nobody knows the tests of a binary that is missing.
+    for problem in ledger.problems.iter().filter(|problem| problem.kind == ProblemKind::Binary) {
+        if let (Some(runner), Some(suite)) = (&problem.runner, &problem.suite)
+            && is_wanted(runner)
+        {
+            rerun.add_suite(suite);
+        }
+    }
+
+    // A suite that no shard listed has no rows.
+    let with_rows: HashSet<_> = ledger.rows.iter().map(|row| (&*row.runner, &*row.suite)).collect();
+    for job in plan.jobs().filter(|job| is_wanted(&job.runner.name)) {
+        for suite in job.suites.iter().filter(|suite| suite.rules.discover) {
+            if !with_rows.contains(&(&*job.runner.name, &*suite.name)) {
+                rerun.add_suite(&suite.name);
+            }
+        }
+    }
+    rerun
+}
+
+fn is_red(row: &Row) -> bool {
+    row.status.is_failure() || row.status == Status::NotRun || row.is_a_failing_flake
+}
+
+/// What must run again though it ended in a pass.
+#[derive(Default)]
+struct Troubles<'a> {
+    /// By runner, suite and binary. Some process of each went wrong, and no one test is known to
+    /// be the cause.
+    binaries: HashSet<(&'a str, &'a str, &'a str)>,
+    /// By runner, suite and title, the tests that break a later one.
+    culprits: HashSet<(&'a str, &'a str, &'a str)>,
+    /// By runner, suite and number, the bundles in which a test is to run again.
+    bundles: HashSet<(&'a str, &'a str, u32)>,
+}
+
+impl<'a> Troubles<'a> {
+    fn of(ledger: &'a Ledger) -> Self {
+        let mut troubles = Self::default();
+        for Problem { runner, suite, binary, .. } in &ledger.problems {
+            if let (Some(runner), Some(suite), Some(binary)) = (runner, suite, binary) {
+                troubles.binaries.insert((runner, suite, binary));
+            }
+        }
+        for row in ledger.rows.iter().filter(|row| is_red(row)) {
+            troubles.bundles.extend(row.bundle.map(|bundle| (&*row.runner, &*row.suite, bundle)));
+        }
+        // A flake would pass by itself, so it takes its second chance in company.
+        for flake in ledger.rows.iter().filter(|row| row.is_a_failing_flake) {
+            let (runner, suite) = (&*flake.runner, &*flake.suite);
+            if let Some(culprit) = &flake.after {
+                troubles.culprits.insert((runner, suite, culprit));
+            } else if flake.kind == NodeKind::Case {
+                troubles.binaries.extend(flake.binary.as_deref().map(|own| (runner, suite, own)));
+            }
+        }
+        troubles
+    }
+
+    fn involve(&self, row: &Row) -> bool {
+        let (runner, suite, binary) = (&*row.runner, &*row.suite, row.binary.as_deref());
+        let is_involved = row
+            .bundle
+            .is_some_and(|own| self.bundles.contains(&(runner, suite, own)))
+            || self.binaries.contains(&(runner, suite, binary.unwrap_or_default()))
+            || !self.culprits.is_empty() && self.culprits.contains(&(runner, suite, &row.title()));
+        is_involved && !row.attempts.is_empty()
+    }
+}
+
+/// If the plan was itself made by `--failed`: what it was to run, and other selectors left out or no
+/// binary had. Its results replace the earlier ones, so nothing else remembers those.
+fn still_owed(ledger: &Ledger, plan: &Plan) -> Rerun {
+    let mut owed = plan.postponed.clone();
+    for suite in plan.suites() {
+        let Some(earlier) = &suite.rules.rerun else { continue };
+        let rows = ledger.rows.iter().chain(&ledger.commands).filter(|row| row.suite == suite.name);
+        let run = rows.filter(|row| !row.attempts.is_empty());
+        let run: HashSet<&str> = run.map(|row| &*row.name).collect();
+        owed.carry_over(&suite.name, earlier, |name| run.contains(name));
+    }
+    owed
+}

@@ -1,0 +1,115 @@
+//! Completes the account of whatever went wrong in a process, and makes it fit for the journal.
+
+use super::faults;
+use super::listen::Hang;
+use super::report::Report;
+use super::reproduce::reproduce;
+use super::watch::Death;
+use crate::model::{Detail, Outcome};
+use crate::process::Tail;
+use crate::run::site::Site;
+use crate::run::work::workload::Workload;
+use crate::schedule::Batch;
+
+/// How much of a message or of output goes into the journal.
+pub const EXCERPT: usize = 4 << 10;
+const LONGEST_STACKS: usize = 4 * EXCERPT;
+const LONGEST_CLUE: usize = 300;
+
+/// What is known of a process besides its events.
+pub struct Aftermath<'a> {
+    pub batch: &'a Batch,
+    pub death: &'a Death,
+    pub tail: &'a Tail,
+    pub log: Option<String>,
+    pub hang: Option<Hang>,
+}
+
+impl Aftermath<'_> {
+    pub fn add_to(&self, report: &mut Report, workload: &Workload, site: Site) {
+        if let Some(last) = &mut report.last {
+            if !last.outcome.went_well() || !last.detail.broken_rules.is_empty() {
+                let tests = workload.with_its_bundle(last.test);
+                last.detail.reproduce =
+                    Some(reproduce(workload, site, &tests, &self.batch.devices));
+                self.add_output(&mut last.detail);
+            }
+            if let Some(hang) = self.hang.as_ref().filter(|_| last.outcome == Outcome::TimedOut) {
+                last.duration = last.duration.saturating_sub(hang.paused);
+                self.add_hang(&mut last.detail, hang, workload);
+            }
+            tidy(&mut last.detail, site);
+        }
+        if let Some(bad_exit) = &mut report.bad_exit {
+            self.add_output(&mut bad_exit.detail);
+            if let Some(hang) = &self.hang {
+                self.add_hang(&mut bad_exit.detail, hang, workload);
+            }
+            tidy(&mut bad_exit.detail, site);
+        }
+    }
+
+    fn add_output(&self, detail: &mut Detail) {
+        if detail.output.is_none() {
+            detail.output = self.tail.text();
+        }
+        if detail.cause.is_none() && detail.broken_rules.is_empty() {
+            faults::diagnose(detail);
+        }
+        detail.log.clone_from(&self.log);
+    }
+
+    fn add_hang(&self, detail: &mut Detail, hang: &Hang, workload: &Workload) {
+        if let Death::TimedOut(limit) = self.death {
+            detail.limit = Some(limit.describe(self.batch.tests[0], workload));
+        }
+        let Some(stacks) = &hang.stacks else { return };
+        detail.stacks = Some(stacks.text.clone());
+        if detail.clue.is_none() {
+            detail.clue = stacks.place.as_ref().map(|place| format!("hung in {place}"));
+        }
+    }
+}
+
+/// Masks before it cuts, so that no part of a secret is left at an edge.
+pub fn tidy(detail: &mut Detail, site: Site) {
+    let secrets = site.secrets;
+    if let Some(location) = &mut detail.location {
+        location.file = secrets.mask(&location.file).into();
+    }
+    for metric in &mut detail.metrics {
+        metric.name = secrets.mask(&metric.name);
+    }
+    // Masked, they would choose no case. Without them the whole entry runs again.
+    if let Some(cases) = &mut detail.inner_skips
+        && cases.iter().any(|case| secrets.occur_in(case.as_bytes()))
+    {
+        cases.clear();
+    }
+    if let Some(earlier) = &mut detail.earlier_failure {
+        tidy(earlier, site);
+    }
+    let Detail { message, output, reproduce, clue, stacks, broken_rules, .. } = detail;
+    for text in [message, output, reproduce, clue, stacks].into_iter().flatten().chain(broken_rules)
+    {
+        *text = secrets.mask(text);
+    }
+    for text in detail.message.iter_mut().chain(&mut detail.broken_rules) {
+        keep_start(text, EXCERPT);
+    }
+    detail.clue.iter_mut().for_each(|clue| keep_start(clue, LONGEST_CLUE));
+    detail.stacks.iter_mut().for_each(|stacks| keep_start(stacks, LONGEST_STACKS));
+    if let Some(output) = detail.output.as_mut().filter(|output| output.len() > EXCERPT) {
+        output.replace_range(..output.ceil_char_boundary(output.len() - EXCERPT), "…");
+    }
+    for case in &mut detail.cases {
+        case.name = site.names.mask(&case.name);
+        tidy(&mut case.detail, site);
+    }
+}
+
+fn keep_start(text: &mut String, bytes: usize) {
+    if text.len() > bytes {
+        text.replace_range(text.floor_char_boundary(bytes).., "…");
+    }
+}

@@ -1,0 +1,14 @@
+//! Running one process, and telling what came of it. Nothing here decides a status.
+
+pub mod describe;
+pub mod executor;
+pub mod faults;
+pub mod leftovers;
+pub mod listen;
+pub mod profiling;
+pub mod report;
+pub mod reproduce;
+pub mod runtimes;
+pub mod stacks;
+pub mod time_limit;
+pub mod watch;

@@ -1,0 +1,108 @@
+//! What one test must have, from all that can say: config, manifests, its binary and history.
+
+use crate::framework::Demands;
+use crate::inventory::Binary;
+use crate::model::{Cards, FlakyPolicy, Gpus, Listed, Needs, Past, Runner, says_multi_process};
+use crate::plan::PlannedTest;
+use crate::run::prepare::suite::PreparedSuite;
+use crate::schedule::{Devices, Isolation};
+
+pub struct Requirements<'a> {
+    pub suite: &'a PreparedSuite<'a>,
+    pub binary: &'a Binary,
+    pub test: &'a Listed,
+    pub gpus: Option<Gpus>,
+    pub entry: Option<&'a PlannedTest>,
+    pub needs: Needs<'a>,
+    pub demands: Demands,
+    pub past: Option<&'a Past>,
+}
+
+impl Requirements<'_> {
+    /// A resumed run may have fewer GPUs `present` than `cards` counts.
+    pub fn devices(&self, cards: &Cards, present: usize) -> Devices {
+        let most = cards.count.unwrap_or(present);
+        match self.gpus {
+            // On a machine without GPUs there is no turn to be spared.
+            Some(Gpus::Count(0)) if present > 0 => Devices::None,
+            Some(Gpus::Count(count)) if count > 1 => Devices::Own(count),
+            Some(Gpus::Count(1)) if present > 0 && self.has_resource_groups() => Devices::Own(1),
+            Some(Gpus::All) if most > present => Devices::Own(most),
+            Some(Gpus::All) => Devices::All,
+            Some(Gpus::Count(_)) | None => Devices::Shared,
+        }
+    }
+
+    /// CTest gives such a test's GPU to no other.
+    fn has_resource_groups(&self) -> bool {
+        self.needs.gpus.is_none() && self.test.properties().is_some_and(|own| own.gpus.is_some())
+    }
+
+    pub fn may_need_more_gpus(&self) -> bool {
+        self.gpus.is_none() && !self.demands.is_unpinned && self.suite.own_devices().is_none()
+    }
+
+    pub fn locks(&self) -> impl Iterator<Item = &str> {
+        let of_tree = self.test.properties().into_iter().flat_map(|properties| &properties.locks);
+        self.needs.locks.iter().copied().chain(of_tree.map(String::as_str))
+    }
+
+    pub fn prepares_for_others(&self) -> bool {
+        self.test.properties().is_some_and(|own| !own.sets_up.is_empty() || own.has_dependants)
+    }
+
+    pub fn is_serial(&self) -> bool {
+        self.demands.serial || self.suite.resolved.settings.serializes(self.test)
+    }
+
+    /// Whether the ledger could excuse its failure, or that of one of its cases.
+    pub fn may_be_excused(&self, runner: &Runner, cards: &Cards) -> bool {
+        let excuses = &self.suite.resolved.plan.excuses;
+        if excuses.is_empty() {
+            return false;
+        }
+        let quarantine = excuses.quarantine_of(self.test.names(), runner, &cards.archs);
+        self.test.reports_cases
+            || excuses.known.contains_key(&*self.test.name)
+            || quarantine.is_some_and(|item| !item.expired)
+    }
+
+    /// As far as the test itself, its suite and its past say.
+    pub fn isolation(&self) -> Isolation {
+        let settings = &self.suite.resolved.settings;
+        let must_be_alone = self.test.ordinal.is_some()
+            || self.test.obstacle().is_some()
+            || self.demands.alone
+            || self.binary.framework.room_for_names() == 0
+            || settings.profiles(&self.test.name);
+        if must_be_alone {
+            Isolation::Alone
+        } else if settings.isolates(self.test)
+            || self.is_multi_process() && !settings.refuses_isolation()
+            || self.is_spared_a_known_flake()
+        {
+            Isolation::Bundle
+        } else {
+            Isolation::None
+        }
+    }
+
+    /// An earlier test is known to break it, and that failure would not have failed the run.
+    fn is_spared_a_known_flake(&self) -> bool {
+        let suite = &self.suite.resolved;
+        let is_order_dependent = suite.plan.alone.contains(&*self.test.name)
+            || self.past.is_some_and(|past| past.order_dependent);
+        is_order_dependent
+            && match suite.settings.flaky {
+                None => self.binary.framework.is_shared_by_us(),
+                Some(FlakyPolicy::Warn | FlakyPolicy::FailNew) => true,
+                Some(FlakyPolicy::Fail) => false,
+            }
+    }
+
+    fn is_multi_process(&self) -> bool {
+        self.test.multi_process
+            || says_multi_process(&self.binary.listing.binary)
+            || self.entry.is_some_and(|entry| says_multi_process(&entry.group))
+    }
+}

@@ -1,0 +1,387 @@
+//! The tests that this shard is to run, numbered, with what each needs.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::time::Duration;
+
+use indexmap::{IndexMap, IndexSet};
+use tokio::sync::OnceCell;
+
+use super::locks::Locks;
+use super::order;
+use super::requirements::Requirements;
+use crate::framework::{Demands, Resources};
+use crate::inventory::Binary;
+use crate::model::{Cards, History, Listed, Listing, Past, Rule, TestKey, Time, all_slots, allot};
+use crate::process::Command;
+use crate::resolve::{Case, Roster};
+use crate::run::execute::profiling::Profiling;
+use crate::run::prepare::suite::PreparedSuite;
+use crate::schedule::{
+    Agenda, Batch, Bundle, Demand, Dependency, Devices, Isolation, Pool, Request, Test, TestId,
+};
+use crate::select::Decision;
+
+/// What a start-up is taken to cost at least, since a runtime may start inside the first test.
+const SHORTEST_STARTUP: Duration = Duration::from_millis(250);
+
+pub struct Workload<'a> {
+    /// Within a pool they are in the order that their binary runs them.
+    tests: Vec<Numbered<'a>>,
+    /// As their own runners would run them.
+    order: Vec<TestId>,
+    pools: Vec<PoolOf<'a>>,
+    /// By pool and number.
+    bundles: IndexMap<(usize, usize), Bundle>,
+    locks: Locks,
+    requests: IndexSet<Request>,
+    dependencies: Vec<Dependency>,
+}
+
+struct Numbered<'a> {
+    pool: usize,
+    /// In its binary's listing.
+    position: usize,
+    variant: Option<String>,
+    demand: Demand,
+    may_need_more: bool,
+    isolation: Isolation,
+    bundle: Option<usize>,
+    may_be_excused: bool,
+    /// History knows its suite, and not it.
+    is_new: bool,
+    may_leave_a_server: bool,
+    past: Option<&'a Past>,
+}
+
+struct PoolOf<'a> {
+    suite: &'a PreparedSuite<'a>,
+    binary: Binary,
+    startup: Duration,
+    second_listing: OnceCell<Result<(), String>>,
+    has_shown_its_runtime: Cell<bool>,
+}
+
+/// Which of a suite's tests this shard runs, and what is known about them beforehand.
+pub struct Share<'a> {
+    pub roster: Roster<'a>,
+    pub shard: u32,
+    pub cards: &'a Cards,
+    pub devices: usize,
+    pub history: &'a History,
+    /// Every test gets a process of its own.
+    pub isolate: bool,
+    /// Not even a bundle's tests count as one.
+    pub shares_nothing: bool,
+}
+
+impl<'a> Workload<'a> {
+    pub fn new() -> Self {
+        Self {
+            tests: Vec::new(),
+            order: Vec::new(),
+            pools: Vec::new(),
+            bundles: IndexMap::new(),
+            locks: Locks::new(),
+            requests: IndexSet::new(),
+            dependencies: Vec::new(),
+        }
+    }
+
+    /// `binaries` are those of one suite, as `inventory` gives them. `cases` has this shard's for
+    /// each run of them that are one binary's listings.
+    pub fn add(
+        &mut self,
+        suite: &'a PreparedSuite,
+        binaries: Vec<Binary>,
+        cases: Vec<Vec<Case>>,
+        share: &Share<'a>,
+    ) {
+        let (roster, selector) = (&share.roster, share.roster.selector(share.cards));
+        let history = share.history.suite(&roster.runner.name, &roster.suite.name);
+        let (first_test, mut first_pool) = (self.tests.len(), self.pools.len());
+        let mut short_of_gpus = HashSet::new();
+        let by_binary = binaries.chunk_by(|a, b| a.listing.binary == b.listing.binary);
+        for (same, cases) in by_binary.zip(cases) {
+            for case in cases {
+                if matches!(&case.decision, Decision::Exclude(reason) if reason.rule == Rule::Gpus)
+                {
+                    short_of_gpus.extend(roster.tree_ties.position(case.test));
+                }
+                let Decision::Run(pick) = &case.decision else { continue };
+                let (name, binary) = (&*case.test.name, &same[case.place.listing]);
+                let past = history.and_then(|history| history.tests.get(name));
+                let needs = selector.needs(case.test);
+                let requirements = Requirements {
+                    suite,
+                    binary,
+                    test: case.test,
+                    gpus: roster.gpus(case.test, &needs, pick),
+                    entry: roster.entry(name),
+                    needs,
+                    demands: binary.framework.demands(binary.tests(), case.place.position),
+                    past,
+                };
+                let may_be_excused = requirements.may_be_excused(roster.runner, share.cards);
+                let isolation = match requirements.isolation() {
+                    // Alone, its failure costs no other test its proof.
+                    _ if may_be_excused || share.shares_nothing => Isolation::Alone,
+                    Isolation::None if share.isolate => Isolation::Bundle,
+                    isolation => isolation,
+                };
+                let pool = first_pool + case.place.listing;
+                let numbered = Numbered {
+                    pool,
+                    position: case.place.position,
+                    variant: case.variant.clone(),
+                    demand: Demand {
+                        devices: requirements.devices(share.cards, share.devices),
+                        barred: pick.barred,
+                        lock_set: self.locks.add(requirements.locks()),
+                        request: requirements
+                            .demands
+                            .resources
+                            .as_ref()
+                            .and_then(|wanted| self.request(wanted)),
+                        extra_workers: requirements.demands.extra_workers,
+                        serial: requirements.is_serial(),
+                    },
+                    may_need_more: requirements.may_need_more_gpus(),
+                    isolation,
+                    bundle: self.join_bundle(pool, case.test),
+                    is_new: history.is_some() && past.is_none(),
+                    may_be_excused,
+                    may_leave_a_server: requirements.prepares_for_others()
+                        || !roster.order.steps_after(name).is_empty(),
+                    past,
+                };
+                self.tests.push(numbered);
+            }
+            first_pool += same.len();
+        }
+        let all_startups = history.map_or(0.0, |history| history.startup_s);
+        let startup = Time::of_seconds(all_startups / binaries.len() as f64).unwrap_or_default();
+        for binary in binaries {
+            self.pools.push(PoolOf {
+                suite,
+                binary,
+                startup,
+                second_listing: OnceCell::new(),
+                has_shown_its_runtime: Cell::new(false),
+            });
+        }
+        let tests = (first_test..self.count()).map(|test| (test, self.listed(test)));
+        let dependencies = order::dependencies(roster, tests, &short_of_gpus);
+        self.dependencies.extend(dependencies);
+        self.add_to_the_order(first_test);
+    }
+
+    /// For the test that is numbered next.
+    fn join_bundle(&mut self, pool: usize, test: &Listed) -> Option<usize> {
+        let listed = test.bundle.as_ref()?;
+        let entry = self.bundles.entry((pool, listed.number));
+        let position = entry.index();
+        let empty = Bundle { tests: Vec::new(), is_for_completeness: listed.is_for_completeness };
+        entry.or_insert(empty).tests.push(self.tests.len());
+        Some(position)
+    }
+
+    /// A tree's tests are numbered binary by binary, and run entry by entry.
+    fn add_to_the_order(&mut self, first: TestId) {
+        let trees: IndexSet<&str> = self.listings().map(|listing| &*listing.binary).collect();
+        let mut tests = Vec::from_iter(first..self.count());
+        tests.sort_by_cached_key(|&test| {
+            let properties = self.listed(test).properties()?;
+            Some((trees.get_index_of(&*properties.tree), properties.number))
+        });
+        self.order.extend(tests);
+    }
+
+    /// Gives a process to each new test that only we would have share one, so that a test which leans
+    /// on an earlier one is caught by the change that adds it. Returns how many `budget` left out.
+    pub fn isolate_new_tests(&mut self, mut budget: Duration) -> usize {
+        let mut left_out = 0;
+        for test in self.tests.iter_mut().filter(|test| test.is_new) {
+            let pool = &self.pools[test.pool];
+            if test.isolation != Isolation::None || !pool.binary.framework.is_shared_by_us() {
+                continue;
+            }
+            match budget.checked_sub(pool.startup.max(SHORTEST_STARTUP)) {
+                Some(rest) => {
+                    budget = rest;
+                    test.isolation = Isolation::Alone;
+                }
+                None => left_out += 1,
+            }
+        }
+        left_out
+    }
+
+    fn request(&mut self, resources: &Resources) -> Option<u32> {
+        let (wants, spec) = (resources.groups.wants(), resources.spec.clone());
+        // One that can never be met gets its turn at once, and its adapter then says why it cannot start.
+        allot(&wants, &spec, &all_slots(&spec))?;
+        self.requests.insert_full(Request { wants, spec }).0.try_into().ok()
+    }
+
+    pub fn agenda(&self) -> Agenda<'_> {
+        let test = |(id, numbered): (TestId, &Numbered)| Test {
+            key: self.key(id),
+            pool: numbered.pool,
+            demand: numbered.demand,
+            may_need_more: numbered.may_need_more,
+            isolation: numbered.isolation,
+            bundle: numbered.bundle,
+            may_be_excused: numbered.may_be_excused,
+            needs_a_pardon: self.suite(id).resolved.settings.flaky.is_none(),
+            usual: numbered.past.and_then(|past| Time::of_seconds(past.duration_s?)),
+        };
+        let pool = |pool: &PoolOf| Pool {
+            is_shared_by_us: pool.binary.framework.is_shared_by_us(),
+            room_for_names: pool.binary.framework.room_for_names(),
+            first_batch: pool.binary.framework.first_batch(&pool.binary.listing.tests),
+            own_devices: pool.suite.own_devices(),
+            startup: pool.startup,
+        };
+        let mut tests: Vec<Test> = self.tests.iter().enumerate().map(test).collect();
+        Agenda {
+            lock_sets: self.locks.contested(&mut tests),
+            tests,
+            order: self.order.clone(),
+            pools: self.pools.iter().map(pool).collect(),
+            bundles: self.bundles.values().cloned().collect(),
+            requests: self.requests.iter().cloned().collect(),
+            dependencies: self.dependencies.clone(),
+        }
+    }
+
+    pub fn has_tests_without_gpus(&self) -> bool {
+        self.tests.iter().any(|test| test.demand.devices == Devices::None)
+    }
+
+    pub fn has_tests_with_gpus(&self, suite: &str) -> bool {
+        let uses_one = |test: TestId| self.tests[test].demand.devices != Devices::None;
+        (0..self.count()).any(|test| self.key(test).suite == suite && uses_one(test))
+    }
+
+    /// Those that start its tests, apart from the choice of tests in a binary.
+    pub fn commands(&self) -> impl Iterator<Item = Command> {
+        let is_telling = |&test: &TestId| {
+            let is_first = test == 0 || self.tests[test - 1].pool != self.tests[test].pool;
+            is_first || self.binary(test).framework.room_for_names() == 0
+        };
+        (0..self.count()).filter(is_telling).map(|test| {
+            let binary = self.binary(test);
+            binary.framework.by_hand(binary.tests(), &self.positions(&[test]))
+        })
+    }
+
+    pub fn binaries(&self) -> impl Iterator<Item = &Binary> {
+        self.pools.iter().map(|pool| &pool.binary)
+    }
+
+    pub fn has_whole_bundles(&self, batch: &Batch) -> bool {
+        let is_there =
+            |test| batch.tests.binary_search(test).or(batch.escort.binary_search(test)).is_ok();
+        let bundles: HashSet<usize> =
+            batch.tests.iter().filter_map(|&test| self.tests[test].bundle).collect();
+        bundles.into_iter().all(|bundle| self.bundles[bundle].tests.iter().all(is_there))
+    }
+
+    /// A test, after those of its bundle that come before it.
+    pub fn with_its_bundle(&self, test: TestId) -> Vec<TestId> {
+        match self.tests[test].bundle.map(|bundle| &self.bundles[bundle]) {
+            Some(bundle) if !bundle.is_for_completeness => {
+                bundle.tests.iter().copied().filter(|&other| other <= test).collect()
+            }
+            _ => vec![test],
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.tests.len()
+    }
+
+    pub fn listings(&self) -> impl Iterator<Item = &Listing> {
+        self.pools.iter().map(|pool| &*pool.binary.listing)
+    }
+
+    fn pool(&self, test: TestId) -> &PoolOf<'a> {
+        &self.pools[self.tests[test].pool]
+    }
+
+    pub fn suite(&self, test: TestId) -> &'a PreparedSuite<'a> {
+        self.pool(test).suite
+    }
+
+    pub fn binary(&self, test: TestId) -> &Binary {
+        &self.pool(test).binary
+    }
+
+    /// Whether its binary's listing is whole still, once that has been asked.
+    pub fn second_listing(&self, test: TestId) -> &OnceCell<Result<(), String>> {
+        &self.pool(test).second_listing
+    }
+
+    pub fn listed(&self, test: TestId) -> &Listed {
+        &self.binary(test).listing.tests[self.tests[test].position]
+    }
+
+    /// What its binary calls it, which may hold a secret.
+    pub fn own_name(&self, test: TestId) -> &str {
+        &self.binary(test).tests()[self.tests[test].position].name
+    }
+
+    /// Whether its binary's processes need be looked into no more.
+    pub fn has_shown_its_runtime(&self, test: TestId) -> &Cell<bool> {
+        &self.pool(test).has_shown_its_runtime
+    }
+
+    pub fn demands(&self, test: TestId) -> Demands {
+        let binary = self.binary(test);
+        binary.framework.demands(binary.tests(), self.tests[test].position)
+    }
+
+    pub fn may_lose_a_printed_skip(&self, test: TestId) -> bool {
+        let has_a_rule = !self.suite(test).resolved.output.skip.is_empty();
+        self.binary(test).framework.may_lose_a_printed_skip(has_a_rule)
+    }
+
+    /// Whether later tests may need what it leaves running.
+    pub fn may_leave_a_server(&self, test: TestId) -> bool {
+        self.tests[test].may_leave_a_server
+    }
+
+    pub fn may_have_servers(&self) -> bool {
+        let is_set_up = |pool: &PoolOf| !pool.suite.resolved.settings.setup().is_empty();
+        !self.dependencies.is_empty() || self.pools.iter().any(is_set_up)
+    }
+
+    pub fn key(&self, test: TestId) -> TestKey<&str> {
+        let (numbered, listing) = (&self.tests[test], &self.binary(test).listing);
+        TestKey {
+            suite: &listing.suite,
+            binary: &listing.binary,
+            name: &listing.tests[numbered.position].name,
+            variant: numbered.variant.as_deref(),
+        }
+    }
+
+    pub fn past(&self, test: TestId) -> Option<&'a Past> {
+        self.tests[test].past
+    }
+
+    pub fn positions(&self, tests: &[TestId]) -> Vec<usize> {
+        tests.iter().map(|&test| self.tests[test].position).collect()
+    }
+
+    /// `None` for a test that is not profiled.
+    pub fn profiling(&self, test: TestId) -> Option<&'a Profiling> {
+        let suite = self.suite(test);
+        if suite.resolved.settings.profiles(self.key(test).name) {
+            suite.profiling.as_ref()
+        } else {
+            None
+        }
+    }
+}

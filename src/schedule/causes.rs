@@ -1,0 +1,98 @@
+//! What is worth looking into about the tests' results: flakes, and processes that ended badly.
+
+use std::collections::BTreeMap;
+
+use super::Schedule;
+use super::facts::Facts;
+use super::task::{Flake, TestId};
+use crate::gate::attempts::pardon;
+use crate::journal::Ending;
+use crate::model::{Cause, Pardon, Status};
+
+/// How one pool's processes ended, where some did so badly.
+#[derive(Default)]
+pub struct BadExits {
+    /// The tests that passed in each shared process that ended badly.
+    pub shared: Vec<Vec<TestId>>,
+    /// The tests whose own process did.
+    pub alone: Vec<TestId>,
+    pub some_ended_well: bool,
+}
+
+impl Schedule<'_> {
+    /// The flakes whose cause has not been found.
+    pub fn flakes(&self) -> Vec<Flake> {
+        let flaky = (0..self.states.len()).filter(|&test| self.status(test) == Some(Status::Flaky));
+        flaky.filter_map(|test| self.flake(test)).collect()
+    }
+
+    pub(super) fn flake(&self, test: TestId) -> Option<Flake> {
+        let process = self.facts.unexplained_failure(test)?;
+        // Of an earlier session's batch, only the tests with results are known.
+        let batch =
+            self.failed_batches.get(&process).unwrap_or(&self.facts.processes[&process].tests);
+        let others = batch.iter().copied().filter(|&other| other != test);
+        let (before, after) = others.partition(|&other| other < test);
+        Some(Flake { test, process, before, after })
+    }
+
+    /// The replay that could yet pardon a flake, and the tests to run in it.
+    pub fn next_replay(&self, flake: &Flake) -> Option<(Pardon, Vec<TestId>)> {
+        let facts = &self.facts.tests[flake.test];
+        let tried = Vec::from_iter(self.facts.counted(flake.test).iter().map(|past| past.tried));
+        if !facts.test.needs_a_pardon || facts.is_explained || pardon(&tried).is_some() {
+            return None;
+        }
+        let made = self.facts.replays(flake.test, flake.process).count();
+        let mut tests = [&flake.before[..], &[flake.test]].concat();
+        if self.pools[facts.test.pool].is_shared_by_us {
+            return (made == 0 && tests.len() > 1).then_some((Pardon::Sharing, tests));
+        }
+        // The later tests lost their company when the process was stopped, so they take part too.
+        let may_take_part = |&&test: &&TestId| {
+            !self.status(test).is_some_and(Status::is_failure) && !self.has_been_followed(test)
+        };
+        tests.extend(flake.after.iter().filter(may_take_part));
+        (made < self.limits.retries as usize).then_some((Pardon::Retry, tests))
+    }
+
+    pub fn mark_as_examined(&mut self, test: TestId) {
+        self.hints[test].is_examined = true;
+        self.review_waiting([test]);
+    }
+}
+
+impl Facts<'_> {
+    /// The shared process in which a test failed, unless the cause of that has been found.
+    pub fn unexplained_failure(&self, test: TestId) -> Option<u32> {
+        if self.tests[test].is_explained {
+            return None;
+        }
+        let mut counted = self.counted(test).into_iter();
+        Some(counted.find(|past| past.tried.outcome.is_failure() && !past.alone)?.process)
+    }
+
+    pub fn bad_exits(&self) -> Vec<BadExits> {
+        let mut pools = BTreeMap::<usize, BadExits>::new();
+        for (&number, process) in BTreeMap::from_iter(&self.processes) {
+            let Some(&first) = process.tests.first() else { continue };
+            if process.doubts.device_was_sick {
+                continue;
+            }
+            let exits = pools.entry(self.tests[first].test.pool).or_default();
+            let counted = self.counted(first);
+            let alone = counted.iter().find(|attempt| attempt.process == number && attempt.alone);
+            match (alone.map(|attempt| attempt.tried), process.ending) {
+                (Some(tried), _) if tried.cause == Some(Cause::Exit) => exits.alone.push(first),
+                (Some(tried), _) => exits.some_ended_well |= tried.outcome.went_well(),
+                (None, Some(Ending::Well)) => exits.some_ended_well = true,
+                (None, Some(Ending::Badly)) => exits.shared.push(self.passes_in(number)),
+                (None, _) => {}
+            }
+        }
+        pools
+            .into_values()
+            .filter(|exits| !exits.shared.is_empty() || !exits.alone.is_empty())
+            .collect()
+    }
+}

@@ -1,0 +1,526 @@
+//! What runs next. Pure.
+//!
+//! What a test is owed follows from the journal's events, so `--resume` feeds the old events to a new
+//! schedule. Each `Started` among them undoes what a reset machine may have lost: fixtures, and the
+//! chance to probe. Only hints about batch sizes come another way, and are forgotten.
+//! Each test is at all times running, or else in the state that `owed` works out for it. That is why
+//! none can be lost.
+
+mod allocator;
+mod bundles;
+mod causes;
+mod dependencies;
+mod facts;
+mod fixtures;
+mod forecast;
+mod health;
+mod lane;
+mod owed;
+mod pace;
+mod queue;
+mod sizing;
+mod stock;
+mod task;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+use self::allocator::{Allocator, Choice};
+pub use self::causes::BadExits;
+use self::dependencies::{Dependencies, Fate};
+use self::facts::{Facts, ProcessFacts};
+use self::forecast::Forecast;
+pub use self::health::Health;
+use self::lane::Lane;
+use self::owed::{Hint, Owed, Review};
+use self::pace::Pace;
+use self::queue::Queue;
+use self::sizing::Sizing;
+pub use self::task::{
+    Agenda, Batch, Bundle, Demand, Dependency, DependencyKind, Devices, Flake, Isolation, Limits,
+    Pool, Probe, Request, Task, Test, TestId, Unclear,
+};
+use crate::gate::attempts::Tried;
+use crate::journal::{Attempt, Ending, Event, Sickness};
+use crate::model::Mode;
+use crate::model::{Status, TestKey};
+
+/// Into how many batches the tests of an unclear one are divided.
+const SPLIT: usize = 8;
+
+pub struct Schedule<'a> {
+    facts: Facts<'a>,
+    health: Health,
+    pools: Vec<Pool>,
+    bundles: Vec<Bundle>,
+    paces: Vec<Pace>,
+    limits: Limits,
+    /// By test. `None` while it is running.
+    states: Vec<Option<Owed>>,
+    /// By test.
+    hints: Vec<Hint>,
+    queue: Queue,
+    dependencies: Dependencies,
+    allocator: Allocator,
+    forecast: Forecast,
+    /// The tests that are owed a proof or a second look.
+    unproven: BTreeSet<TestId>,
+    unexamined: BTreeSet<TestId>,
+    /// Those that are sure to gate.
+    failures: usize,
+    /// By process, the tests that it may have run though no attempt says so.
+    set_aside: HashMap<u32, Vec<TestId>>,
+    /// By process, the tests of each shared batch in which one failed.
+    failed_batches: HashMap<u32, Vec<TestId>>,
+}
+
+impl<'a> Schedule<'a> {
+    /// `health` has yet to learn anything, as the schedule has.
+    pub fn new(agenda: Agenda<'a>, health: Health, limits: Limits) -> Self {
+        let Agenda { mut tests, order, pools, bundles, lock_sets, requests, dependencies } = agenda;
+        let is_one_at_a_time = limits.workers + limits.spare_workers == 1;
+        // Every test then has the machine to itself, and may share a process with any other. But one
+        // that needs more GPUs, which an earlier session had, cannot run.
+        if is_one_at_a_time && health.count() == 1 {
+            for test in
+                tests.iter_mut().filter(|test| !matches!(test.demand.devices, Devices::Own(_)))
+            {
+                test.demand = Demand::default();
+            }
+        }
+        Self {
+            facts: Facts::new(&tests),
+            forecast: Forecast::new(&tests, &pools),
+            paces: pools.iter().map(|pool| Pace::new(pool.first_batch)).collect(),
+            pools,
+            bundles,
+            limits,
+            states: vec![Some(Owed::Waiting); tests.len()],
+            hints: vec![Hint::default(); tests.len()],
+            queue: Queue::new(&tests, &order, !is_one_at_a_time),
+            dependencies: Dependencies::new(dependencies),
+            allocator: Allocator::new(limits, health.count(), lock_sets, requests),
+            health,
+            unproven: BTreeSet::new(),
+            unexamined: BTreeSet::new(),
+            failures: 0,
+            set_aside: HashMap::new(),
+            failed_batches: HashMap::new(),
+        }
+    }
+
+    /// The first event is `Started`, which queues the tests.
+    pub fn learn(&mut self, event: &Event) {
+        if let Event::Attempt(attempt) = event {
+            self.keep_pace(attempt);
+        }
+        self.health.learn(event);
+        if let Event::Retired(sickness) = event {
+            self.suspect_whole_batches(sickness);
+        }
+        let affected = self.facts.learn(event);
+        self.review_waiting(affected);
+        match event {
+            Event::Started(_) if self.facts.last_process > 0 => self.renew_all_fixtures(),
+            Event::Recovered(_) | Event::Retired(_) => self.renew_cleaned_fixtures(),
+            _ => {}
+        }
+    }
+
+    /// The next thing to do, if anything can start now. The time is from the journal's start.
+    pub fn next(&mut self, now: Duration) -> Option<Task> {
+        self.forecast.now_s = now.as_secs_f64();
+        if self.must_settle_before_going_on()
+            && let Some(task) = self.settle()
+        {
+            return Some(task);
+        }
+        if let Some(task) = self.next_now() {
+            return Some(task);
+        }
+        if !self.is_idle() {
+            return None;
+        }
+        // Only the last probes can show whether the failures stand, and so whether proof is needed.
+        self.last_probe().or_else(|| self.settle())
+    }
+
+    /// Where tests keep their order, those that run again do so before a later one can change
+    /// their files.
+    fn must_settle_before_going_on(&self) -> bool {
+        let has_loose_ends = !self.unexamined.is_empty() || !self.unproven.is_empty();
+        self.queue.keeps_order()
+            && has_loose_ends
+            && self.is_idle()
+            && self.health.working().all(|device| self.health.is_ready(device))
+            && !self.queue.lanes().next().is_some_and(|lane| lane.is_in_question)
+            && !self.is_red()
+    }
+
+    /// On an idle machine. Replays come first, since they need what the proofs would let be cleaned up.
+    fn settle(&mut self) -> Option<Task> {
+        if let Some(&test) = self.unexamined.first() {
+            match self.flake(test) {
+                Some(flake) => return Some(Task::Examine(flake)),
+                None => self.mark_as_examined(test),
+            }
+            return self.settle();
+        }
+        self.queue_proofs();
+        self.next_now()
+    }
+
+    /// Takes back the tests of a batch, once all its events have been learnt.
+    pub fn finish(&mut self, batch: &Batch, unclear: &Unclear) {
+        self.allocator.finish(batch.worker);
+        self.forecast.finish(batch.process);
+        let died_on = if unclear.died { batch.devices.first().copied() } else { None };
+        for &test in &unclear.for_smaller_batches {
+            self.hints[test].most = Some(unclear.for_smaller_batches.len().div_ceil(SPLIT));
+            self.hints[test].died_on = died_on;
+        }
+        for &test in &unclear.for_a_process_each {
+            self.hints[test].most = Some(1);
+        }
+        let set_aside = [&unclear.for_smaller_batches[..], &unclear.for_a_process_each].concat();
+        if !set_aside.is_empty() {
+            self.set_aside.insert(batch.process, set_aside);
+        }
+        let has_failed = |&test: &TestId| {
+            self.facts.counted(test).last().is_some_and(|last| last.tried.outcome.is_failure())
+        };
+        let last_reported =
+            self.facts.processes.get(&batch.process).and_then(|own| own.tests.last());
+        if batch.mode == Mode::Shared && last_reported.is_some_and(has_failed) {
+            self.failed_batches.insert(batch.process, batch.tests.clone());
+        }
+        for &test in &batch.tests {
+            self.set_state(test, Some(Owed::Waiting));
+        }
+        self.review_waiting(batch.tests.iter().copied());
+    }
+
+    /// A batch outside the queue, for looking into a result once the machine is idle. `None` if the
+    /// devices for it are gone, or if it would be out of order.
+    pub fn experiment(&mut self, tests: &[TestId], mode: Mode) -> Option<Batch> {
+        if tests.iter().any(|&test| self.has_been_followed(test)) {
+            return None;
+        }
+        let tests = Vec::from_iter(BTreeSet::from_iter(tests.iter().copied()));
+        let lanes = tests.iter().map(|&test| self.review_of(test).usual_lane());
+        let lane = Lane { failed_on: None, ..lanes.max_by_key(|lane| lane.demand.devices)? };
+        let Choice { among: mut devices, count } =
+            Choice::of(lane, &self.pools[lane.pool], &self.health)?;
+        devices.truncate(count);
+        if !devices.iter().all(|&device| self.health.is_ready(device)) {
+            return None;
+        }
+        Some(self.unqueued_batch(tests, mode, devices))
+    }
+
+    fn unqueued_batch(&mut self, tests: Vec<TestId>, mode: Mode, devices: Vec<usize>) -> Batch {
+        let startup = self.forecast.startup(self.facts.tests[tests[0]].test.pool);
+        let (process, resources) = (self.new_process(), Vec::new());
+        Batch {
+            process,
+            escort: self.escort_of(&tests),
+            only_cases: Vec::new(),
+            tests,
+            mode,
+            worker: 0,
+            devices,
+            resources,
+            confirms_a_hang: false,
+            is_a_retry: false,
+            startup,
+        }
+    }
+
+    /// Whether a test that comes after it has run, and perhaps taken away what it needs.
+    pub fn has_been_followed(&self, test: TestId) -> bool {
+        self.dependencies.later_than(test).any(|later| !self.facts.counted(later).is_empty())
+    }
+
+    pub fn health(&self) -> &Health {
+        &self.health
+    }
+
+    pub fn id(&self, key: TestKey<&str>) -> Option<TestId> {
+        self.facts.id(key)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.allocator.is_idle() && !self.health.is_probing()
+    }
+
+    /// How many tests are still owed something. One that waits for others is not, until they pass.
+    pub fn unsettled(&self) -> usize {
+        let waiting = |state: &&Option<Owed>| {
+            matches!(state, None | Some(Owed::Attempt(_) | Owed::Examination | Owed::Withheld))
+        };
+        self.states.iter().filter(waiting).count() + self.proofs_needed().len()
+    }
+
+    /// Whether a test that skips with so many GPUs is to be tried with more.
+    pub fn could_have_more_gpus(&self, test: TestId, had: usize) -> bool {
+        let test = self.facts.tests[test].test;
+        let usable = self.health.usable(test.demand.barred).count();
+        test.may_need_more && usable > 1 && had < usable
+    }
+
+    /// Whether every test has a result that counts.
+    pub fn is_done(&self) -> bool {
+        self.unsettled() == 0 && !self.health.has_unvouched_results()
+    }
+
+    /// `None` unless it is owed nothing more.
+    pub fn status(&self, test: TestId) -> Option<Status> {
+        match self.states[test] {
+            Some(Owed::Nothing(status)) => Some(status),
+            _ => None,
+        }
+    }
+
+    /// A test that skipped and cannot be tried with several GPUs, because all but one were lost under way.
+    pub fn skip_that_lost_its_chance(&self) -> Option<TestId> {
+        if self.health.working().count() != 1 || !self.health.has_lost_a_device_in_use() {
+            return None;
+        }
+        let had_one_device = |&test: &TestId| {
+            self.facts
+                .counted(test)
+                .iter()
+                .all(|past| self.facts.processes[&past.process].devices.len() == 1)
+        };
+        (0..self.states.len())
+            .filter(|&test| self.status(test) == Some(Status::Skipped))
+            .filter(|&test| self.facts.tests[test].test.may_need_more)
+            .find(had_one_device)
+    }
+
+    /// The tests that are kept from running for the devices' sake.
+    pub fn withheld(&self) -> impl Iterator<Item = TestId> {
+        (0..self.states.len()).filter(|&test| self.states[test] == Some(Owed::Withheld))
+    }
+
+    /// How many tests have failed for good. None has while a probe may yet strike its failure out.
+    pub fn failures(&self) -> usize {
+        let is_in_question = self.health.working().any(|device| !self.health.is_ready(device));
+        if is_in_question { 0 } else { self.failures }
+    }
+
+    pub fn bad_exits(&self) -> Vec<BadExits> {
+        self.facts.bad_exits()
+    }
+
+    /// Whether another process has used one of the batch's GPUs.
+    pub fn is_crowded(&self, batch: &Batch) -> bool {
+        self.health.has_gpus() && self.allocator.is_crowded(batch.worker)
+    }
+
+    pub fn processes_on(&self, device: usize) -> Vec<u32> {
+        self.allocator.processes_on(device)
+    }
+
+    fn next_now(&mut self) -> Option<Task> {
+        // Choosing a batch can call for a probe instead.
+        self.next_probe().or_else(|| self.next_batch()).or_else(|| self.next_probe())
+    }
+
+    fn last_probe(&mut self) -> Option<Task> {
+        for device in 0..self.health.count() {
+            self.health.probe_if_used(device);
+        }
+        self.next_probe()
+    }
+
+    fn queue_proofs(&mut self) {
+        for (test, lane) in self.proofs_needed() {
+            self.set_state(test, Some(Owed::Attempt(lane)));
+        }
+        // The rest need none, and must not hold up their clean-ups.
+        for test in self.unproven.clone() {
+            let later = self.dependencies.set_fate(test, Fate::Passed);
+            self.review_waiting(later);
+        }
+    }
+
+    fn next_probe(&mut self) -> Option<Task> {
+        self.health.next_probe(|process| self.allocator.is_running(process)).map(Task::Probe)
+    }
+
+    fn next_batch(&mut self) -> Option<Task> {
+        let (lane, devices) =
+            self.allocator.choose(self.queue.lanes(), &self.pools, &self.health)?;
+        if lane.after_a_probe && devices.iter().any(|&device| self.health.probe_if_used(device)) {
+            return None;
+        }
+        let (tests, work) = self.sizing(lane).batch();
+        for &test in &tests {
+            self.set_state(test, None);
+        }
+        let process = self.new_process();
+        self.forecast.start(process, lane, devices.len(), work);
+        let worker = self.allocator.start(process, lane.demand, &devices);
+        Some(Task::Batch(Batch {
+            process,
+            mode: if tests.len() == 1 { Mode::Alone } else { Mode::Shared },
+            escort: self.escort_of(&tests),
+            only_cases: self.only_cases(tests[0], lane),
+            tests,
+            worker,
+            devices,
+            resources: self.allocator.resources_of(worker),
+            confirms_a_hang: lane.confirms_a_hang,
+            is_a_retry: lane.is_a_retry,
+            startup: self.forecast.startup(lane.pool),
+        }))
+    }
+
+    /// Of a test that runs again for its inner skips, those cases.
+    fn only_cases(&self, test: TestId, lane: Lane) -> Vec<String> {
+        let facts = &self.facts.tests[test];
+        let is_for_the_skips = lane.demand.devices == Devices::Working
+            && self.limits.repeats.is_none()
+            && self.limits.passes_needed == 1
+            && facts.undone_up_to == 0
+            && self.facts.counted(test).last().is_some_and(|last| last.tried.has_skipped_cases);
+        if is_for_the_skips { facts.inner_skips.clone() } else { Vec::new() }
+    }
+
+    fn sizing(&self, lane: Lane) -> Sizing<'_> {
+        let pool = &self.pools[lane.pool];
+        Sizing {
+            lane,
+            pool,
+            bundles: &self.bundles,
+            pace: self.paces[lane.pool],
+            places: self.allocator.places(lane, pool, &self.health),
+            queue: &self.queue,
+            forecast: &self.forecast,
+            facts: &self.facts,
+        }
+    }
+
+    fn new_process(&mut self) -> u32 {
+        self.facts.last_process += 1;
+        self.facts.last_process
+    }
+
+    fn is_red(&self) -> bool {
+        let ended_badly = |process: &ProcessFacts| {
+            process.ending == Some(Ending::Badly) && !process.doubts.device_was_sick
+        };
+        self.failures > 0 || self.facts.processes.values().any(ended_badly)
+    }
+
+    fn proofs_needed(&self) -> Vec<(TestId, Lane)> {
+        let is_red = self.is_red();
+        let needed = |&test: &TestId| match self.states[test] {
+            Some(Owed::Rerun(lane)) => Some((test, lane)),
+            Some(Owed::RerunIfGreen(lane)) if !is_red => Some((test, lane)),
+            _ => None,
+        };
+        self.unproven.iter().filter_map(needed).collect()
+    }
+
+    fn review_of(&self, test: TestId) -> Review<'_> {
+        Review {
+            test,
+            counted: self.facts.counted(test),
+            facts: &self.facts,
+            health: &self.health,
+            dependencies: &self.dependencies,
+            pool: &self.pools[self.facts.tests[test].test.pool],
+            limits: self.limits,
+            hint: self.hints[test],
+        }
+    }
+
+    /// Of these tests, those that are not running.
+    fn review_waiting(&mut self, tests: impl IntoIterator<Item = TestId>) {
+        let mut bundles = BTreeSet::new();
+        for test in tests {
+            if self.states[test].is_none() {
+                continue;
+            }
+            match self.facts.tests[test].test.bundle {
+                Some(bundle) => _ = bundles.insert(bundle),
+                None => self.set_state(test, Some(self.review_of(test).owed())),
+            }
+        }
+        for bundle in bundles {
+            self.review_bundle(bundle);
+        }
+    }
+
+    /// A change can run down a chain of any length, so this is a loop.
+    fn set_state(&mut self, test: TestId, state: Option<Owed>) {
+        let mut affected = self.set_one_state(test, state);
+        while let Some(later) = affected.pop() {
+            if self.states[later].is_some() {
+                let owed = self.review_of(later).owed();
+                affected.extend(self.set_one_state(later, Some(owed)));
+            }
+        }
+    }
+
+    /// The one place that keeps the queue, the dependencies and the counts in step with the states.
+    /// Returns the tests whose dependencies have moved.
+    fn set_one_state(&mut self, test: TestId, state: Option<Owed>) -> Vec<TestId> {
+        let old = std::mem::replace(&mut self.states[test], state);
+        let may_be_excused = self.facts.tests[test].test.may_be_excused;
+        let failures_in = |status: Status| usize::from(status.is_failure() && !may_be_excused);
+        match old {
+            Some(Owed::Attempt(lane)) => self.queue.remove(lane, test),
+            Some(Owed::RerunIfGreen(_) | Owed::Rerun(_)) => _ = self.unproven.remove(&test),
+            Some(Owed::Examination) => _ = self.unexamined.remove(&test),
+            Some(Owed::Nothing(status)) => self.failures -= failures_in(status),
+            Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
+        }
+        match state {
+            Some(Owed::Attempt(lane)) => self.queue.insert(lane, test),
+            Some(Owed::RerunIfGreen(_) | Owed::Rerun(_)) => _ = self.unproven.insert(test),
+            Some(Owed::Examination) => _ = self.unexamined.insert(test),
+            Some(Owed::Nothing(status)) => self.failures += failures_in(status),
+            Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
+        }
+        self.dependencies.set_fate(test, state.map_or(Fate::Pending, Owed::fate))
+    }
+
+    /// If a process died outside any known test, any of its tests may have brought the device down.
+    fn suspect_whole_batches(&mut self, sickness: &Sickness) {
+        let mut suspects = Vec::<TestId>::new();
+        for number in &sickness.void {
+            if let Some(process) = self.facts.processes.get(number)
+                && process.ending == Some(Ending::Badly)
+            {
+                suspects.extend(&process.tests);
+            }
+            let set_aside = self.set_aside.get(number).into_iter().flatten();
+            suspects.extend(set_aside.filter(|&&test| self.hints[test].died_on.is_some()));
+        }
+        for test in suspects {
+            self.health.suspect(self.facts.tests[test].test.key);
+        }
+    }
+
+    fn keep_pace(&mut self, attempt: &Attempt) {
+        let Some(test) = self.facts.id(attempt.key()) else { return };
+        self.forecast.learn(attempt, &self.facts.tests[test].test);
+        let has_failed =
+            self.facts.counted(test).iter().any(|past| past.tried.outcome.is_failure());
+        // A confirmation or retry says nothing new about how dense failures are.
+        if has_failed {
+            return;
+        }
+        let pace = &mut self.paces[self.facts.tests[test].test.pool];
+        if Tried::of(attempt).outcome.is_failure() {
+            pace.failed();
+        } else {
+            pace.passed();
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! What a test is still owed, given all that is known. These rules are the same whether the facts
+//! come from a process that has just ended or from the journal of a run that was stopped.
+
+use super::dependencies::{Dependencies, Fate, Passage};
+use super::facts::{AttemptFacts, Facts};
+use super::health::Health;
+use super::lane::{Lane, Round};
+use super::task::{Demand, Devices, Isolation, Limits, Pool, TestId};
+use crate::gate::attempts::{Tried, decide, decide_strictly};
+use crate::journal::Ending;
+use crate::model::{Cause, Outcome, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Owed {
+    Attempt(Lane),
+    /// Its process was not seen to end. It must run again, unless the run is red anyway.
+    RerunIfGreen(Lane),
+    /// The same, even in a red run: what looked like a pass may have been a skip, or have an error
+    /// that only the wrapper knew of.
+    Rerun(Lane),
+    /// It failed in a shared process and passed alone. Whatever comes after it waits, so that the
+    /// failure can still be replayed.
+    Examination,
+    Nothing(Status),
+    /// It comes after tests that have not all ended.
+    Waiting,
+    /// One of them has not ended as it needs.
+    Blocked,
+    /// It has no result, and running it again could cost more devices.
+    Withheld,
+}
+
+impl Owed {
+    pub fn fate(self) -> Fate {
+        match self {
+            Self::Nothing(status) if status.ended_in_a_pass() => Fate::Passed,
+            Self::Nothing(Status::Skipped) => Fate::Skipped,
+            Self::Nothing(_) | Self::Blocked => Fate::Worse,
+            _ => Fate::Pending,
+        }
+    }
+}
+
+/// What this session has learnt of a test, and the journal does not hold.
+#[derive(Clone, Copy, Default)]
+pub struct Hint {
+    /// After a process that told nothing usable: the most tests to share one with, itself included.
+    pub most: Option<usize>,
+    /// The device of that process, if it died.
+    pub died_on: Option<usize>,
+    pub is_examined: bool,
+}
+
+/// All that is known of one test.
+pub struct Review<'a> {
+    pub test: TestId,
+    /// Its attempts that have not been struck out.
+    pub counted: Vec<AttemptFacts>,
+    pub facts: &'a Facts<'a>,
+    pub health: &'a Health,
+    pub dependencies: &'a Dependencies,
+    pub pool: &'a Pool,
+    pub limits: Limits,
+    pub hint: Hint,
+}
+
+impl Review<'_> {
+    pub fn owed(&self) -> Owed {
+        let passage = self.dependencies.passage_for(self.test);
+        if passage == Passage::Shut && self.counted.iter().all(|attempt| self.is_spent(attempt)) {
+            return Owed::Blocked;
+        }
+        let tried: Vec<Tried> = self.counted.iter().map(|attempt| attempt.tried).collect();
+        let decided =
+            if self.limits.repeats.is_some() { decide_strictly(&tried) } else { decide(&tried) };
+        let status = decided.map_or(Status::NotRun, |decided| decided.status);
+        let Some(more) = self.more_work() else {
+            let is_unexplained = status == Status::Flaky
+                && !self.hint.is_examined
+                && self.facts.unexplained_failure(self.test).is_some();
+            return if is_unexplained { Owed::Examination } else { Owed::Nothing(status) };
+        };
+        if passage == Passage::Undecided {
+            return Owed::Waiting;
+        }
+        if self.health.distrusts(self.facts.tests[self.test].test.key) && !status.is_failure() {
+            return Owed::Withheld;
+        }
+        more
+    }
+
+    /// `None` if its status is settled.
+    fn more_work(&self) -> Option<Owed> {
+        let lane = self.usual_lane();
+        let Some(last) = self.counted.iter().rfind(|attempt| !self.is_spent(attempt)) else {
+            return Some(Owed::Attempt(lane));
+        };
+        if self.is_owed_a_repeat(last) {
+            return Some(Owed::Attempt(lane));
+        }
+        let ended_badly = |attempt: &AttemptFacts| attempt.tried.cause == Some(Cause::Exit);
+        if self.facts.tests[self.test].is_culprit || self.counted.iter().any(ended_badly) {
+            return None;
+        }
+        match last.tried.outcome {
+            Outcome::Passed => self.after_pass(last, lane),
+            Outcome::Skipped => self.after_skip(last, lane),
+            Outcome::NotRun if self.had_too_few_gpus(last, lane) => Some(Owed::Attempt(lane)),
+            Outcome::NotRun => None,
+            Outcome::Failed | Outcome::Crashed | Outcome::TimedOut => {
+                self.after_failure(last, lane)
+            }
+        }
+    }
+
+    /// One that does not start, or harms its GPU, is not asked again.
+    fn is_owed_a_repeat(&self, last: &AttemptFacts) -> bool {
+        let facts = &self.facts.tests[self.test];
+        let made = self.counted.iter().filter(|attempt| !self.is_spent(attempt)).count();
+        self.limits.repeats.is_some_and(|repeats| made < repeats as usize)
+            && last.tried.outcome != Outcome::NotRun
+            && !facts.is_culprit
+            && !facts.has_hung_a_device
+    }
+
+    /// An attempt that came to nothing is made again when the run is resumed. So is a fixture's,
+    /// once what it did has been undone.
+    fn is_spent(&self, attempt: &AttemptFacts) -> bool {
+        if attempt.process <= self.facts.tests[self.test].undone_up_to {
+            return !attempt.tried.outcome.is_failure();
+        }
+        let is_earlier = attempt.process <= self.facts.last_earlier_process;
+        attempt.tried.outcome == Outcome::NotRun
+            && (is_earlier || attempt.tried.cause == Some(Cause::Stopped))
+    }
+
+    pub fn usual_lane(&self) -> Lane {
+        let test = self.facts.tests[self.test].test;
+        let outcomes = || self.counted.iter().map(|attempt| attempt.tried.outcome);
+        let mut demand = test.demand;
+        // Not every test that needs several GPUs is marked, so one that skips is given them all.
+        let could_have_more = test.may_need_more && self.health.usable(demand.barred).count() > 1;
+        if could_have_more && self.counted.iter().any(may_have_lacked_gpus) {
+            demand.devices = Devices::Working;
+        }
+        // If it brings down another device, there must be nothing else to blame.
+        let is_suspect = self.health.suspects(test.key);
+        // A rate of failure must not count a neighbour's faults.
+        let is_repeated = self.limits.repeats.is_some() && self.health.has_gpus();
+        if is_suspect || is_repeated {
+            demand = to_itself(demand);
+        }
+        let is_in_question = is_suspect || outcomes().any(Outcome::is_failure);
+        let lane = Lane {
+            demand,
+            most: if test.isolation == Isolation::None { usize::MAX } else { 1 },
+            joins_bundles: true,
+            pool: test.pool,
+            round: Round::Usual,
+            is_in_question,
+            is_awaited: self.dependencies.is_awaited(self.test),
+            confirms_a_hang: false,
+            is_a_retry: false,
+            failed_on: self.hint.died_on,
+            after_a_probe: is_suspect,
+        };
+        if test.isolation == Isolation::Alone || is_in_question {
+            return lane.at_most(1);
+        }
+        self.hint.most.map_or(lane, |most| lane.at_most(most))
+    }
+
+    /// Whether it left something out with fewer GPUs than its `lane` would give it.
+    fn had_too_few_gpus(&self, last: &AttemptFacts, lane: Lane) -> bool {
+        let had = self.facts.processes[&last.process].devices.len();
+        may_have_lacked_gpus(last)
+            && lane.demand.devices == Devices::Working
+            && had < self.health.usable(lane.demand.barred).count()
+    }
+
+    fn after_pass(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
+        let passes = self.counted.iter().filter(|attempt| attempt.tried.outcome == Outcome::Passed);
+        let is_unvouched =
+            last.tried.has_skipped_cases && self.health.was_left_unvouched(last.process);
+        if passes.count() < self.limits.passes_needed as usize
+            || is_unvouched
+            || self.had_too_few_gpus(last, lane)
+        {
+            return Some(Owed::Attempt(lane));
+        }
+        self.for_its_process(last, lane)
+    }
+
+    fn after_skip(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
+        let process = &self.facts.processes[&last.process];
+        if process.ending == Some(Ending::Badly) {
+            // The tests of a failed set-up look skipped too. Alone, the two can be told apart.
+            Some(Owed::Attempt(lane.at_most(1)))
+        } else if self.had_too_few_gpus(last, lane) || self.health.was_left_unvouched(last.process)
+        {
+            Some(Owed::Attempt(lane))
+        } else if last.skipped_after_a_run {
+            // The earlier test may be why it skipped.
+            Some(Owed::Attempt(Lane { round: Round::Skips, ..lane }))
+        } else {
+            self.for_its_process(last, lane)
+        }
+    }
+
+    /// What a pass or skip is owed for the way that its process ended.
+    fn for_its_process(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
+        if last.alone {
+            return None;
+        }
+        let process = &self.facts.processes[&last.process];
+        let may_have_skipped =
+            process.may_have_lost_a_skip && last.is_brief && last.tried.outcome == Outcome::Passed;
+        let proof = Lane { round: Round::ForItsExit, ..lane };
+        match process.ending {
+            Some(Ending::Well) => None,
+            Some(Ending::Badly) if process.doubts.device_was_sick => Some(Owed::Attempt(lane)),
+            // The run fails for that, whichever test is found to have caused it.
+            Some(Ending::Badly) => None,
+            // Others wait for its pass, and must not be followed by another run of it.
+            Some(Ending::Early) if lane.is_awaited => Some(Owed::Rerun(proof)),
+            Some(Ending::Early)
+                if may_have_skipped || process.ended_before_its_wrapper_reported =>
+            {
+                Some(Owed::Rerun(proof))
+            }
+            Some(Ending::Early) => Some(Owed::RerunIfGreen(proof)),
+            // The test runs again in a full batch first, where it may yet break another test.
+            Some(Ending::Cancelled) | None if self.counted.len() == 1 => Some(Owed::Attempt(lane)),
+            // Later batches are halved, or a run that is always stopped after so long would never end.
+            Some(Ending::Cancelled) | None => {
+                Some(Owed::Attempt(lane.at_most(process.tests.len().div_ceil(2))))
+            }
+        }
+    }
+
+    fn after_failure(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
+        // A pass alone is a second chance only if its own runner would run it alone, or it failed so.
+        let is_a_retry = self.limits.retries > 0 && (last.alone || self.pool.is_shared_by_us);
+        let mut again = Lane { failed_on: self.only_device_of(last), is_a_retry, ..lane };
+        if may_be_a_neighbours_doing(last) {
+            again.demand = to_itself(lane.demand);
+            return Some(Owed::Attempt(again));
+        }
+        if self.facts.tests[self.test].has_hung_a_device {
+            return None;
+        }
+        if !last.alone {
+            again.confirms_a_hang = last.tried.outcome == Outcome::TimedOut;
+            return Some(Owed::Attempt(again));
+        }
+        let is_confirmed = |attempt: &&AttemptFacts| {
+            attempt.tried.outcome.is_failure()
+                && attempt.alone
+                && !may_be_a_neighbours_doing(attempt)
+        };
+        let confirmed = self.counted.iter().filter(is_confirmed).count();
+        if confirmed <= self.limits.retries as usize { Some(Owed::Attempt(again)) } else { None }
+    }
+
+    fn only_device_of(&self, attempt: &AttemptFacts) -> Option<usize> {
+        let [id] = &*self.facts.processes[&attempt.process].devices else { return None };
+        self.health.working().find(|&device| self.health.id(device) == Some(id))
+    }
+}
+
+/// It skipped, wholly or in part, or its binary no longer had it.
+fn may_have_lacked_gpus(attempt: &AttemptFacts) -> bool {
+    let Tried { outcome, cause, has_skipped_cases, .. } = attempt.tried;
+    outcome == Outcome::Skipped || has_skipped_cases || cause == Some(Cause::PassedOver)
+}
+
+/// A hang or fault takes every process on its GPU with it.
+fn may_be_a_neighbours_doing(failure: &AttemptFacts) -> bool {
+    failure.crowded && failure.tried.is_crash_or_hang()
+}
+
+fn to_itself(demand: Demand) -> Demand {
+    match demand.devices {
+        Devices::Shared => Demand { devices: Devices::Own(1), ..demand },
+        _ => demand,
+    }
+}

@@ -1,0 +1,217 @@
+//! What goes into the schedule, and what comes out of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::model::Mode;
+use crate::model::{Kinds, Resource, TestKey, Want};
+
+pub type TestId = usize;
+
+/// All that a shard has to run.
+pub struct Agenda<'a> {
+    pub tests: Vec<Test<'a>>,
+    /// All of them, as their own runners would run them one at a time.
+    pub order: Vec<TestId>,
+    pub pools: Vec<Pool>,
+    pub bundles: Vec<Bundle>,
+    /// Each distinct set of locks that a test needs, by the locks' numbers. The first is empty.
+    pub lock_sets: Vec<Vec<usize>>,
+    /// Each distinct set of resources that a test needs.
+    pub requests: Vec<Request>,
+    pub dependencies: Vec<Dependency>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    pub wants: Vec<Want>,
+    pub spec: Arc<[Resource]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Test<'a> {
+    pub key: TestKey<&'a str>,
+    pub pool: usize,
+    pub demand: Demand,
+    /// Nothing says how many GPUs it needs, so a skip may mean that it needs more.
+    pub may_need_more: bool,
+    pub isolation: Isolation,
+    /// A position in the agenda's `bundles`.
+    pub bundle: Option<usize>,
+    /// Its failure may leave the run green.
+    pub may_be_excused: bool,
+    /// If it is flaky, the run is green only with a pardon.
+    pub needs_a_pardon: bool,
+    /// How long history says that it takes.
+    pub usual: Option<Duration>,
+}
+
+/// With whom a test may share a process.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Isolation {
+    #[default]
+    None,
+    /// Only with the rest of its bundle.
+    Bundle,
+    Alone,
+}
+
+/// Tests that must run in one process.
+#[derive(Clone, Debug)]
+pub struct Bundle {
+    /// Ascending, and all of one pool.
+    pub tests: Vec<TestId>,
+    pub is_for_completeness: bool,
+}
+
+/// Tests that may share a process: those of one binary with the same arguments.
+#[derive(Clone, Debug)]
+pub struct Pool {
+    /// How many bytes of names one process can be given.
+    pub room_for_names: usize,
+    /// Its own runner gives each of its tests a process.
+    pub is_shared_by_us: bool,
+    /// The most tests in its first process.
+    pub first_batch: usize,
+    /// The devices that its suite asks for, in place of any that the schedule would choose.
+    pub own_devices: Option<Vec<usize>>,
+    /// How long history says that its processes take to reach their first test.
+    pub startup: Duration,
+}
+
+/// What a process holds while it runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Demand {
+    pub devices: Devices,
+    pub barred: Kinds,
+    /// A position in the agenda's `lock_sets`.
+    pub lock_set: usize,
+    /// A position in the agenda's `requests`.
+    pub request: Option<u32>,
+    /// How many workers it keeps idle, as far as there are so many.
+    pub extra_workers: u16,
+    /// Nothing else may run.
+    pub serial: bool,
+}
+
+impl Demand {
+    pub const NO_LOCKS: usize = 0;
+
+    pub fn has_locks(self) -> bool {
+        self.lock_set != Self::NO_LOCKS
+    }
+}
+
+/// From the least to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Devices {
+    None,
+    /// One, which other processes may use too.
+    #[default]
+    Shared,
+    /// This many to itself.
+    Own(usize),
+    /// Whichever still work, to itself.
+    Working,
+    /// Every one that the machine started with, to itself.
+    All,
+}
+
+impl Devices {
+    pub fn are_its_own(self) -> bool {
+        matches!(self, Self::Own(_) | Self::Working | Self::All)
+    }
+}
+
+/// Holds some tests back until others have ended.
+#[derive(Clone, Debug)]
+pub struct Dependency {
+    pub kind: DependencyKind,
+    /// `None` if it can never open, as when one of them is not to run.
+    pub before: Option<Vec<TestId>>,
+    pub then: Vec<TestId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DependencyKind {
+    /// They must all pass.
+    After,
+    /// They are a fixture's set-ups, and must all pass or skip.
+    SetUp,
+    /// However they end.
+    Depends,
+    /// However they end. It holds back a fixture's clean-ups.
+    CleanUp,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub workers: usize,
+    /// More, for tests that need no GPU. With 0, those take their turn with the others.
+    pub spare_workers: usize,
+    /// More attempts for a test that fails alone.
+    pub retries: u32,
+    pub passes_needed: u32,
+    /// Attempts for each test, however they end.
+    pub repeats: Option<u32>,
+}
+
+#[derive(Debug)]
+pub enum Task {
+    Batch(Batch),
+    Probe(Probe),
+    /// Given only while nothing else runs.
+    Examine(Flake),
+}
+
+/// The tests given to one process.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub process: u32,
+    /// Ascending, and all of one pool.
+    pub tests: Vec<TestId>,
+    /// The rest of their bundles, which run too and have their results already.
+    pub escort: Vec<TestId>,
+    /// If any, the only cases to run inside its one test.
+    pub only_cases: Vec<String>,
+    pub mode: Mode,
+    pub worker: usize,
+    /// A machine without GPUs counts as having the one device 0.
+    pub devices: Vec<usize>,
+    /// For each want of its request, a position in the spec. Empty if it is alone on the machine.
+    pub resources: Vec<usize>,
+    /// It is only to show whether a test that hung in company hangs alone too.
+    pub confirms_a_hang: bool,
+    /// It is a second chance that `--retries` asked for.
+    pub is_a_retry: bool,
+    /// How long its process is expected to take to reach a test.
+    pub startup: Duration,
+}
+
+#[derive(Debug)]
+pub struct Probe {
+    pub device: usize,
+    /// Those that it will vouch for, having begun after they ended.
+    pub processes: Vec<u32>,
+}
+
+/// A test that failed in a shared process, and passed alone.
+#[derive(Debug)]
+pub struct Flake {
+    pub test: TestId,
+    /// That of its failure.
+    pub process: u32,
+    /// The other tests that the process was given.
+    pub before: Vec<TestId>,
+    pub after: Vec<TestId>,
+}
+
+/// The tests of a batch about which it told nothing that can be used, and which would fare no
+/// better in the same company.
+#[derive(Debug, Default)]
+pub struct Unclear {
+    pub for_smaller_batches: Vec<TestId>,
+    pub for_a_process_each: Vec<TestId>,
+    /// The process died, so any of them may be to blame.
+    pub died: bool,
+}
