@@ -132,7 +132,7 @@ def balance(folder: Path) -> None:
     inputs.results(folder, durations, shards=1)
     run_once(wavegate("history", "record", "--history=history.db"), folder)
     command = [WAVEGATE, "plan", "--shards=8", "--history=history.db", "--format=json"]
-    placed = json.loads(subprocess.check_output(command, cwd=folder))["runners"][0]["suites"][0]
+    placed = json.loads(subprocess.check_output(command, cwd=folder))["jobs"][0]["suites"][0]
     loads = [0.0] * 8
     for name, seconds in durations.items():
         loads[placed["placed"][name] - 1] += seconds

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::input::Variables;
 use crate::inventory::Turns;
 use crate::model::{Device, Env, Role, Runner, Verdict, counted};
-use crate::plan::{Plan, RunnerPlan, SuitePlan};
+use crate::plan::{Plan, RunnerJobs, SuitePlan};
 use crate::process::scratch_folder;
 use crate::profile;
 use crate::run::{PreparedSuite, Setup};
@@ -51,7 +51,7 @@ impl Doctor<'_> {
         if ready >= needed { Verdict::Passed } else { Verdict::Incomplete }
     }
 
-    pub async fn examine(&self, planned: &RunnerPlan) -> Result<Examination> {
+    pub async fn examine(&self, planned: RunnerJobs<'_>) -> Result<Examination> {
         let runner = planned.runner();
         let (mut devices, mut checks) = (Vec::new(), Vec::new());
         match Machine::inspect(runner, &self.variables()).await {

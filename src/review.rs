@@ -46,7 +46,7 @@ impl Review {
     ) -> Option<Self> {
         let mut own = Vec::new();
         for path in Results::files(folders, FILE) {
-            match stored::read::<Self>(&path, "review") {
+            match stored::read::<Self>(&path, "review", |_| {}) {
                 Ok(review) if review.origin.as_ref() == origin => own.push(review),
                 Ok(_) => {}
                 Err(error) => pass_over(error),

@@ -21,6 +21,9 @@ struct Scenario {
     flags: String,
     stop: Stop,
     is_wrapped: bool,
+    /// The tests whose word is `fail` are in quarantine.
+    has_a_quarantine: bool,
+    has_its_own_job: bool,
 }
 
 /// Of device 0, for good.
@@ -76,14 +79,24 @@ impl Scenario {
                 signal: random.choice([Signal::SIGINT, Signal::SIGKILL]).unwrap(),
             },
             is_wrapped: random.usize(..4) == 0,
+            has_a_quarantine: random.usize(..3) == 0,
+            has_its_own_job: random.usize(..4) == 0,
         }
     }
 
     fn project(&self) -> Project {
         let runner = format!("gpus: {}, {HEALTH}", self.gpus);
-        let wrapper = if self.is_wrapped { "wrapper: /usr/bin/env" } else { "" };
-        let suite =
-            format!("faults: {{ kind: {}, binaries: bin/faults, {wrapper} }}", self.fixture);
+        let mut keys = vec!["binaries: bin/faults"];
+        if self.is_wrapped {
+            keys.push("wrapper: /usr/bin/env");
+        }
+        if self.has_a_quarantine {
+            keys.push("quarantine: [{ tests: ['fail_*', '*.fail_*'], reason: broken }]");
+        }
+        if self.has_its_own_job {
+            keys.push("job: {}");
+        }
+        let suite = format!("faults: {{ kind: {}, {} }}", self.fixture, keys.join(", "));
         let mut project = Project::with_gpus(&vec!["gfx942"; self.gpus], &runner, &suite);
         project.fixture(
             self.fixture,
@@ -122,7 +135,9 @@ impl Scenario {
     }
 
     fn has_a_bad_test(&self) -> bool {
-        self.tests.iter().any(|name| ["failed", "crashed"].contains(&self.true_status(name)))
+        let is_excused = |name: &&String| self.has_a_quarantine && word(name) == "fail";
+        let mut gating = self.tests.iter().filter(|name| !is_excused(name));
+        gating.any(|name| ["failed", "crashed"].contains(&self.true_status(name)))
     }
 
     /// The exit status, unless it depends on when device 0 falls sick and on what it is running.
@@ -213,7 +228,12 @@ impl Scenario {
     }
 
     fn run_whole(&self) -> Outcome {
-        self.project().run(&self.command())
+        let project = self.project();
+        let outcome = project.run(&self.command());
+        if outcome.code == Some(1) && self.sickness.is_none() && self.has_a_bad_test() {
+            project.run("run --failed").exits(1);
+        }
+        outcome
     }
 
     fn run_with_a_stop(&self) -> Outcome {
@@ -231,6 +251,15 @@ impl Scenario {
         assert_ne!(stopped.code, Some(0), "green though it was stopped");
         project.run(&(self.command() + " --resume"))
     }
+
+    /// Its binary loses its tests between a run and a resume.
+    fn check_with_another_build(&self) {
+        let project = self.project();
+        project.run(&self.command());
+        project.fixture(self.fixture, "bin/faults", &["pass_00"]);
+        let resumed = project.run(&(self.command() + " --resume"));
+        assert!(matches!(resumed.code, Some(1 | 3)), "{resumed:#?}");
+    }
 }
 
 /// What says how a test behaves.
@@ -245,6 +274,9 @@ fn runs_agree_with_the_model() {
         let checked = std::panic::catch_unwind(|| {
             scenario.check_finished(&scenario.run_whole());
             scenario.check_finished(&scenario.run_with_a_stop());
+            if seed % 8 == 0 {
+                scenario.check_with_another_build();
+            }
         });
         assert!(checked.is_ok(), "{scenario:#?}");
     });

@@ -30,7 +30,7 @@ impl Args {
         let plan = plan::draft(&project, &options, &History::default());
         let doctor = Doctor { plan: &plan, wants_every_runner: !self.runner.is_empty() };
         let mut all = Vec::new();
-        for planned in &plan.runners {
+        for planned in plan.runners() {
             all.push(doctor.examine(planned).await?);
         }
         match self.format {

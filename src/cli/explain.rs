@@ -44,7 +44,7 @@ impl Args {
                 || suite.kind.to_run_a_hidden_test.is_some() && !is_in_a_manifest
         };
         // Where a suite's binaries are not at hand, the manifests and history still answer.
-        let holdings = inventory::look(&plan, plan.jobs(), needs_listing).await;
+        let holdings = inventory::look(&plan, plan.jobs.iter(), needs_listing).await;
         let explanation = explain(&plan, &history, &holdings, &self.test)?;
         if !explanation.known {
             terminal::warn(

@@ -23,7 +23,7 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
     let (history, workflow) = (&History::default(), Workflow::default());
     let ledger = Ledger::new(&Evidence { results, history, scope: Scope::Plan, workflow });
 
-    let is_known = plan.runners.iter().any(|planned| planned.runner().name == runner);
+    let is_known = plan.runners().any(|planned| planned.runner().name == runner);
     if !is_known {
         terminal::say(&format!("{folder} has no runner {runner}, so those of every runner count"));
     }

@@ -131,7 +131,7 @@ async fn tiers_of_trees(survey: &Survey) -> Result<Vec<String>> {
     let project = Project::load(Config::of(vec![alone]))?;
     let plan = plan::draft(&project, &Options::default(), &History::default());
     let mut listings = Vec::new();
-    for holdings in inventory::look(&plan, plan.jobs().take(1), |_| true).await {
+    for holdings in inventory::look(&plan, plan.jobs.iter().take(1), |_| true).await {
         match holdings.listings {
             Ok(found) => listings.extend(found),
             Err(why) => terminal::warn(format!("no tiers are written, because {why}")),

@@ -29,9 +29,8 @@ impl Args {
         let options =
             Options { resharding: self.part.resharding(), ..self.selectors.options(&project)? };
         let plan = selection::plan(&project, options, &History::default())?;
-        let [planned] = &plan.runners[..] else {
-            let names: Vec<_> =
-                plan.runners.iter().map(|planned| &*planned.runner().name).collect();
+        let [planned] = Vec::from_iter(plan.runners())[..] else {
+            let names: Vec<_> = plan.runners().map(|planned| &*planned.runner().name).collect();
             return Err(Error::input("a list is of one runner")
                 .help(format!("pass --runner with one of {}", names.join(", "))));
         };

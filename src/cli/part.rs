@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::ledger::Scope;
 use crate::model::{Shard, ShardId};
-use crate::plan::{JobPlan, Plan, Resharding, RunnerPlan};
+use crate::plan::{JobPlan, Plan, Resharding, RunnerJobs};
 
 #[derive(clap::Args)]
 pub struct Part {
@@ -22,12 +22,12 @@ impl Part {
     }
 
     /// In the order that they run.
-    pub fn jobs<'a>(&self, plan: &Plan, planned: &'a RunnerPlan) -> Result<Vec<&'a JobPlan>> {
+    pub fn jobs<'a>(&self, plan: &Plan, planned: RunnerJobs<'a>) -> Result<Vec<&'a JobPlan>> {
         if self.job.is_none() && self.shard.is_none() {
             return Ok(planned.jobs().collect());
         }
         let runner = &planned.runner().name;
-        let busy = planned.named_jobs.iter().filter(|job| !job.suites.is_empty());
+        let busy = planned.jobs().filter(|job| !job.suites.is_empty());
         let busy = Vec::from_iter(busy.filter_map(|job| job.name.as_deref()));
         let name = self.job.as_deref();
         let Some(job) = planned.job(name) else {

@@ -64,5 +64,5 @@ impl Args {
 }
 
 fn has_windows(plan: &Plan) -> bool {
-    plan.jobs().any(|job| job.runner.platform.os == Os::Windows && !job.suites.is_empty())
+    plan.jobs.iter().any(|job| job.runner.platform.os == Os::Windows && !job.suites.is_empty())
 }

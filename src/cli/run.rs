@@ -16,7 +16,7 @@ use crate::input::Variables;
 use crate::journal::{self, Event, Results};
 use crate::ledger::{Evidence, Ledger, Scope, Workflow};
 use crate::model::{Glob, History, ShardId, Time, Verdict};
-use crate::plan::{self, Plan, RunnerPlan};
+use crate::plan::{self, JobPlan, Plan, RunnerJobs};
 use crate::process;
 use crate::run::{Options, Sequence, Step, Stop};
 
@@ -103,7 +103,8 @@ impl Args {
             None => self.fresh_plan(&history).await?,
         };
         check_checkout(&context, &self.config_dir(&plan))?;
-        let jobs = self.part.jobs(&plan, &planned)?;
+        let planned = RunnerJobs(&planned);
+        let jobs = self.part.jobs(&plan, planned)?;
         let options = &self.options(&plan, &context);
         let runner = &planned.runner().name;
         let only = self.part.id(runner);
@@ -158,7 +159,7 @@ impl Args {
         given.unwrap_or(plan.config_dir()).to_owned()
     }
 
-    async fn stored_plan(&self, mut plan: Plan, context: &Context) -> Result<(Plan, RunnerPlan)> {
+    async fn stored_plan(&self, mut plan: Plan, context: &Context) -> Result<(Plan, Vec<JobPlan>)> {
         if context.origin().is_some_and(|origin| plan.origin != Some(origin)) {
             return Err(Error::input(
                 "the plan was made for another commit or run, so its results would not count",
@@ -171,18 +172,18 @@ impl Args {
                     .help("pass --wrapper to `plan`, or run without --plan")
             })?;
         }
-        let mut candidates = plan.runners.clone();
-        let jobs = candidates.iter_mut().flat_map(RunnerPlan::jobs_mut);
-        for job in jobs.filter(|job| !job.runner.needs_no_card) {
+        let mut jobs = plan.jobs.clone();
+        for job in jobs.iter_mut().filter(|job| !job.runner.needs_no_card) {
             job.runner.state_gpus(self.source.gpus);
         }
-        let runners: Vec<_> = candidates.iter().map(RunnerPlan::runner).collect();
+        let candidates = Vec::from_iter(RunnerJobs::all(&jobs));
+        let runners = Vec::from_iter(candidates.iter().map(|jobs| jobs.runner()));
         let variables = Variables::new(&self.config_dir(&plan));
         let chosen = choose_runner(&runners, &self.selectors.runner, &variables).await?;
-        Ok((plan, candidates.swap_remove(chosen)))
+        Ok((plan, candidates[chosen].0.to_vec()))
     }
 
-    async fn fresh_plan(&self, history: &History) -> Result<(Plan, RunnerPlan)> {
+    async fn fresh_plan(&self, history: &History) -> Result<(Plan, Vec<JobPlan>)> {
         if self.part.shard.is_some() && in_actions() {
             return Err(Error::input("in Actions, --shard needs --plan")
                 .help("plan once, so that every shard splits the tests in the same way"));
@@ -204,7 +205,7 @@ impl Args {
                 failed::narrow(options, folder.as_ref().unwrap_or(&self.out), runner, &project)?;
         }
         let plan = selection::plan(&project, options, history)?;
-        let planned = plan.runners[0].clone();
+        let planned = plan.jobs.clone();
         Ok((plan, planned))
     }
 }

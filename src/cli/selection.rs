@@ -7,7 +7,7 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::github::{Context, in_actions};
 use crate::input::stored;
-use crate::model::{Day, Glob, History, Levels, Shard};
+use crate::model::{Day, Glob, History, Levels, Purpose, Shard};
 use crate::plan::{self, Options, Plan};
 use crate::project::Project;
 use crate::select::{Impact, Selection};
@@ -73,7 +73,7 @@ impl Selectors {
             impact: self.impact(&project.config)?,
             shards: self.shards,
             allow_empty: self.allow_empty,
-            purpose: self.audit.into(),
+            purpose: self.audit.map_or(Purpose::Check, |runs| Purpose::Audit { runs }),
             today: Day::of(SystemTime::now()),
             ..Options::default()
         })

@@ -72,7 +72,7 @@ impl Coverage {
             let test = Test { state, location: entry.reason.location.clone() };
             all.entry(key).or_default().tests.insert(entry.name.clone(), test);
         }
-        for planned in &plan.runners {
+        for planned in plan.runners() {
             let runner = planned.runner();
             for suite in &project.config.suites {
                 let Some(own) = planned.suite(&suite.name) else { continue };

@@ -108,7 +108,7 @@ pub fn explain<'a>(
     let subjects = if known { found } else { supposed(plan, &names, asked)? };
 
     let mut views = HashMap::new();
-    for job in plan.jobs() {
+    for job in &plan.jobs {
         let runner = &job.runner;
         for suite in &job.suites {
             let own = holdings.iter().find(|holdings| holdings.are_those_of(suite, runner));
@@ -122,7 +122,7 @@ pub fn explain<'a>(
     }
     let mut tests = Vec::new();
     for named in subjects {
-        for planned in &plan.runners {
+        for planned in plan.runners() {
             let answer = Answer::new(&planned.runner().name, &named, history);
             tests.push(match views.get(&(answer.runner, named.suite)) {
                 Some(view) => answer.decide(view),

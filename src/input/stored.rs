@@ -7,6 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use serde_json::Value;
+
 use crate::error::{Error, Result};
 use crate::model::FORMAT;
 
@@ -27,7 +29,8 @@ pub fn check_format(path: &Path, format: u32, newest: u32) -> Result<()> {
         .help("use the wavegate that wrote it, or a newer one"))
 }
 
-pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
+/// `upgrade` is given a file of an older format, and makes it one of the newest.
+pub fn read<T: DeserializeOwned>(path: &Path, what: &str, upgrade: fn(&mut Value)) -> Result<T> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
@@ -43,7 +46,12 @@ pub fn read<T: DeserializeOwned>(path: &Path, what: &str) -> Result<T> {
         |cause| Error::reading(path, format!("it is not a whole wavegate {what}: {cause}"));
     let Versioned { format } = serde_json::from_str(&text).map_err(foreign)?;
     check_format(path, format, FORMAT)?;
-    serde_json::from_str(&text).map_err(foreign)
+    if format == FORMAT {
+        return serde_json::from_str(&text).map_err(foreign);
+    }
+    let mut older = serde_json::from_str(&text).map_err(foreign)?;
+    upgrade(&mut older);
+    serde_json::from_value(older).map_err(foreign)
 }
 
 /// Replaces the file in one step, so that no reader sees half of it.

@@ -37,5 +37,5 @@ pub fn log_of(process: u32) -> String {
 }
 
 pub fn read_plan(path: &Path) -> Result<Plan> {
-    stored::read(path, "plan").map(upgrade::plan)
+    stored::read(path, "plan", upgrade::plan)
 }

@@ -3,26 +3,53 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use serde_json::{Map, Value, json};
+
 use super::event::{Ending, Probed, ProcessEnd};
 use super::fold::Journal;
-use crate::model::{
-    Allowance, Cards, Detail, Disposition, FlakyPolicy, Listing, Outcome, Percent, Resolved,
-};
-use crate::plan::{JobPlan, Plan, RunnerPlan, SuitePlan};
+use crate::model::{Cards, Detail, Disposition, FORMAT, Listing, Outcome, Resolved};
+use crate::plan::{JobPlan, Plan, SuitePlan};
 use crate::resolve::Roster;
 
+/// Whatever is not shaped as a plan is left for its reader to refuse.
+pub fn plan(plan: &mut Value) {
+    let Some(plan) = plan.as_object_mut() else { return };
+    plan.insert("format".into(), FORMAT.into());
+    if let Some(exact) = plan.remove("exact_config_dir") {
+        plan.insert("config_dir".into(), exact);
+    }
+    let purpose = match plan.remove("audit") {
+        None | Some(Value::Null) => json!("check"),
+        Some(runs) => json!({ "audit": { "runs": runs } }),
+    };
+    plan.insert("purpose".into(), purpose);
+
+    // A runner was its default job, with the named ones inside it.
+    let Some(Value::Array(runners)) = plan.remove("runners") else { return };
+    let mut jobs = Vec::new();
+    for mut default in runners {
+        let named = match default.as_object_mut().and_then(|job| job.remove("jobs")) {
+            Some(Value::Array(named)) => named,
+            _ => Vec::new(),
+        };
+        let (first, rest): (Vec<_>, Vec<_>) =
+            named.into_iter().partition(|job| job["first"] == true);
+        jobs.extend(first.into_iter().chain([default]).chain(rest));
+    }
+    jobs.iter_mut().filter_map(Value::as_object_mut).for_each(keep_old_defaults);
+    plan.insert("jobs".into(), jobs.into());
+}
+
 /// Results keep the verdict that their own release gave them.
-pub fn plan(mut plan: Plan) -> Plan {
-    if plan.format < 3 {
-        for job in plan.runners.iter_mut().flat_map(RunnerPlan::jobs_mut) {
-            job.runner.states_its_gpus = true;
-            for suite in &mut job.suites {
-                suite.settings.flaky.get_or_insert(FlakyPolicy::Warn);
-                suite.settings.max_absent.get_or_insert(Allowance::Share(Percent(10.0)));
-            }
+fn keep_old_defaults(job: &mut Map<String, Value>) {
+    job.insert("states_its_gpus".into(), true.into());
+    job.entry("empty_tiers").or_insert(json!([]));
+    for suite in job.get_mut("suites").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(settings) = suite.get_mut("settings").and_then(Value::as_object_mut) {
+            settings.entry("flaky").or_insert("warn".into());
+            settings.entry("max_absent").or_insert("10%".into());
         }
     }
-    plan
 }
 
 pub fn journals(plan: &Plan, journals: &mut [Journal]) {

@@ -45,7 +45,7 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
 
     // A suite that no shard listed has no rows.
     let with_rows: HashSet<_> = ledger.rows.iter().map(|row| (&*row.runner, &*row.suite)).collect();
-    for job in plan.jobs().filter(|job| is_wanted(&job.runner.name)) {
+    for job in plan.jobs.iter().filter(|job| is_wanted(&job.runner.name)) {
         for suite in job.suites.iter().filter(|suite| suite.rules.discover) {
             if !with_rows.contains(&(&*job.runner.name, &*suite.name)) {
                 rerun.add_suite(&suite.name);

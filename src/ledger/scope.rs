@@ -1,5 +1,5 @@
 use crate::model::{Shard, ShardId};
-use crate::plan::{JobPlan, RunnerPlan};
+use crate::plan::{JobPlan, RunnerJobs};
 
 /// What is being judged. All but `Plan` are a run's own work, which is judged even on a runner that
 /// is not required.
@@ -30,7 +30,7 @@ impl Scope<'_> {
     }
 
     /// Whether a job that it holds weighs in the verdict.
-    pub(super) fn gates(self, planned: &RunnerPlan, job: &JobPlan) -> bool {
+    pub(super) fn gates(self, planned: RunnerJobs, job: &JobPlan) -> bool {
         match self {
             Self::Plan => job.runner.required,
             Self::Runner(_) => job.runner.required || !planned.runner().required,

@@ -1,6 +1,6 @@
 //! The ledger of a whole run, and its verdict.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::account::Account;
 use super::choice::Choice;
@@ -28,7 +28,7 @@ pub struct Ledger {
     /// The plan's id, if there was a plan.
     pub plan: Option<String>,
     pub origin: Option<RunOrigin>,
-    #[serde(rename = "audit", serialize_with = "whether_an_audit")]
+    #[serde(skip)]
     pub policy: Policy,
     pub verdict: Verdict,
     pub counts: Counts,
@@ -150,7 +150,7 @@ impl Ledger {
 fn reconcile(plan: &Plan, evidence: &Evidence) -> (Verdict, Account) {
     let Evidence { results, history, scope, .. } = *evidence;
     let mut contexts = Vec::new();
-    for runner in &plan.runners {
+    for runner in plan.runners() {
         for job in runner.jobs().filter(|job| scope.holds(job)) {
             let is_gating = scope.gates(runner, job);
             contexts.push(Context {
@@ -176,7 +176,7 @@ fn reconcile(plan: &Plan, evidence: &Evidence) -> (Verdict, Account) {
     }
     let judges_the_selection = match evidence.scope {
         Scope::Plan => true,
-        Scope::Runner(_) => plan.runners.len() == 1,
+        Scope::Runner(_) => plan.runners().count() == 1,
         // What a selector names may be in another job, so only a job that ran nothing is suspect.
         Scope::Job { .. } => !account.rows.iter().any(ran),
         Scope::FirstJobs(_) | Scope::Shard(_) => false,
@@ -275,8 +275,4 @@ impl Workflow<'_> {
         }
         account
     }
-}
-
-fn whether_an_audit<S: Serializer>(policy: &Policy, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bool(policy.seeks_disabled)
 }

@@ -30,7 +30,7 @@ impl Lint {
         findings.extend(quarantine::findings(project, Day::of(SystemTime::now())));
         findings.extend(tiers::findings(project).await);
         let mut unchecked = Vec::new();
-        let local = plan.jobs().filter(|job| host_os().counts_as(job.runner.platform.os));
+        let local = plan.jobs.iter().filter(|job| host_os().counts_as(job.runner.platform.os));
         let has_binaries = |suite: &SuitePlan| suite.settings.binaries.is_some();
         for Holdings { job, suite, listings } in inventory::look(&plan, local, has_binaries).await {
             let (name, runner) = (&suite.name, &job.runner);

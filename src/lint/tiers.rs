@@ -60,7 +60,7 @@ async fn first_defined(
         let plan = plan::draft(project, &options, &History::default());
         let Some(rules) = plan.suites().next().map(|planned| &planned.rules) else { continue };
         let Some(location) = rules.tier_location().cloned() else { continue };
-        let list = List::of(&plan, &Vec::from_iter(plan.jobs()), None).await;
+        let list = List::of(&plan, &Vec::from_iter(plan.jobs.iter()), None).await;
         if !list.unasked.is_empty() {
             return None;
         }

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Stored as the number of runs of an audit, or null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Option<u32>", into = "Option<u32>")]
+#[serde(rename_all = "kebab-case")]
 pub enum Purpose {
     #[default]
     Check,
@@ -66,21 +65,6 @@ impl Purpose {
                 judges_suites: false,
                 uses_history: false,
             },
-        }
-    }
-}
-
-impl From<Option<u32>> for Purpose {
-    fn from(audit_runs: Option<u32>) -> Self {
-        audit_runs.map_or(Self::Check, |runs| Self::Audit { runs })
-    }
-}
-
-impl From<Purpose> for Option<u32> {
-    fn from(purpose: Purpose) -> Self {
-        match purpose {
-            Purpose::Check => None,
-            Purpose::Audit { runs } => Some(runs),
         }
     }
 }

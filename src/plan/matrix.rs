@@ -7,7 +7,7 @@ use crate::model::ShardId;
 
 /// A row for each shard.
 pub fn matrix(plan: &Plan) -> Value {
-    matrix_of(plan, plan.jobs())
+    matrix_of(plan, plan.jobs.iter())
 }
 
 /// A row for each shard of these jobs.
@@ -22,7 +22,7 @@ pub fn matrix_of<'a>(plan: &Plan, jobs: impl Iterator<Item = &'a JobPlan>) -> Va
 /// A row for each runner that has something to run.
 pub fn runners_matrix(plan: &Plan) -> Value {
     let mut rows = Vec::new();
-    for planned in &plan.runners {
+    for planned in plan.runners() {
         let busy = Vec::from_iter(planned.jobs().filter(|job| !job.suites.is_empty()));
         if !busy.is_empty() {
             let is_required = busy.iter().any(|job| job.runner.required);

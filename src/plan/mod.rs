@@ -22,6 +22,6 @@ pub use matrix::{matrix, matrix_of, runners_matrix};
 pub use options::{Options, Resharding};
 pub use planner::{build, draft, warnings};
 pub use stored::{
-    Excluded, JobPlan, Plan, PlannedTest, RunOrigin, RunnerPlan, ShardPlan, SuitePlan,
+    Excluded, JobPlan, Plan, PlannedTest, RunOrigin, RunnerJobs, ShardPlan, SuitePlan,
 };
 pub use ties::check_needs;

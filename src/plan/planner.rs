@@ -8,10 +8,10 @@ use super::chooser::{Chooser, Chosen};
 use super::dealer::Dealer;
 use super::gaps::gaps_in_manifests;
 use super::options::Options;
-use super::stored::{Excluded, JobPlan, Plan, RunnerPlan, ShardPlan};
+use super::stored::{Excluded, JobPlan, Plan, ShardPlan, StoredPath};
 use crate::config::Job;
 use crate::error::{Error, Result};
-use crate::model::{FORMAT, History, Levels, Shard, Sharding, portable};
+use crate::model::{FORMAT, History, Levels, Shard, Sharding};
 use crate::project::Project;
 use crate::select::{self, Rerun};
 
@@ -26,7 +26,7 @@ pub fn build(project: &Project, options: &Options, history: &History, now: u64) 
     if plan.shards.is_empty() && !plan.allow_empty && !plan.leaves_out_the_unchanged() {
         return Err(no_jobs(&plan));
     }
-    for runner in plan.runners.iter().map(|planned| &planned.runner().name) {
+    for runner in plan.runners().map(|planned| &planned.runner().name) {
         let (shards, most) = (plan.shards_of(runner).count(), Shard::MOST as usize);
         if shards > most {
             let message = format!("runner {runner} has {shards} jobs, and GitHub allows {most}");
@@ -54,22 +54,20 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
     let selection = &options.selection;
     let mut known_tags = project.tags();
     known_tags.retain(|tag| selection.tags.contains(tag) || selection.exclude_tags.contains(tag));
-    let dir = &project.config.dir;
     let mut plan = Plan {
         format: FORMAT,
         id: String::new(),
         name: project.config.name.clone(),
         created: 0,
         origin: options.origin.clone(),
-        config_dir: portable(dir),
-        exact_config_dir: dir.to_str().is_none().then(|| dir.into()),
+        config_dir: StoredPath::new(&project.config.dir),
         allow_empty: options.allow_empty,
         purpose: options.purpose,
         repeat: options.repeat,
         known_tags: Some(known_tags),
         postponed: Rerun::default(),
         comparison: options.impact.as_ref().and_then(|impact| impact.comparison.clone()),
-        runners: Vec::new(),
+        jobs: Vec::new(),
         shards: Vec::new(),
         excluded: Vec::new(),
     };
@@ -125,18 +123,11 @@ impl JobPlanner<'_> {
         }
         all.extend(rest);
 
-        let (mut default_job, mut named_jobs) = (None, Vec::new());
         for Drafted { job, shards, excluded } in all {
             plan.shards.extend(shards);
             plan.excluded.extend(excluded);
-            if job.name.is_some() {
-                named_jobs.push(job);
-            } else {
-                default_job = Some(job);
-            }
+            plan.jobs.push(job);
         }
-        let default_job = default_job.expect("every runner has a default job");
-        plan.runners.push(RunnerPlan { default_job, named_jobs });
     }
 
     fn draft(&self, job: &Job, is_needed_first: bool) -> Drafted {
@@ -169,6 +160,6 @@ pub fn warnings(project: &Project, options: &Options, plan: &Plan) -> Vec<String
     let Some(tier) = &options.selection.tier else { return Vec::new() };
     let lacking =
         options.suites_of(project).filter_map(|suite| select::tier_warning(project, suite, tier));
-    let empty = plan.jobs().flat_map(|job| gaps_in_manifests(plan, job));
+    let empty = plan.jobs.iter().flat_map(|job| gaps_in_manifests(plan, job));
     lacking.chain(empty.map(|gap| gap.to_string())).collect()
 }

@@ -12,7 +12,7 @@ use super::balance;
 use crate::framework::Kind;
 use crate::model::{
     Cards, Excuses, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings, ShardId,
-    Target, Time, Trigger,
+    Target, Time, Trigger, portable,
 };
 use crate::select::{Comparison, Rerun, Rules, Selector};
 
@@ -27,12 +27,8 @@ pub struct Plan {
     /// Set in Actions.
     pub origin: Option<RunOrigin>,
     /// The config's folder, from the working directory.
-    pub(super) config_dir: String,
-    /// The same, where it is not UTF-8 and so has no exact spelling in JSON.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) exact_config_dir: Option<OsString>,
+    pub(super) config_dir: StoredPath,
     pub allow_empty: bool,
-    #[serde(rename = "audit")]
     pub purpose: Purpose,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeat: Option<u32>,
@@ -45,14 +41,36 @@ pub struct Plan {
     /// Set if suites were chosen by what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
-    pub runners: Vec<RunnerPlan>,
+    /// Runner by runner, in the order that they run: first jobs, the default job, and the rest.
+    pub jobs: Vec<JobPlan>,
     pub shards: Vec<ShardPlan>,
     pub excluded: Vec<Excluded>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum StoredPath {
+    Portable(String),
+    /// A path that is not UTF-8 has no spelling in JSON.
+    Exact(OsString),
+}
+
+impl StoredPath {
+    pub fn new(path: &Path) -> Self {
+        if path.to_str().is_some() {
+            Self::Portable(portable(path))
+        } else {
+            Self::Exact(path.into())
+        }
+    }
+}
+
 impl Plan {
     pub fn config_dir(&self) -> &Path {
-        self.exact_config_dir.as_ref().map_or(Path::new(&self.config_dir), Path::new)
+        match &self.config_dir {
+            StoredPath::Portable(path) => Path::new(path),
+            StoredPath::Exact(path) => Path::new(path),
+        }
     }
 
     pub fn policy(&self) -> Policy {
@@ -68,17 +86,16 @@ impl Plan {
     }
 
     pub fn job_of(&self, shard: &ShardId) -> Option<&JobPlan> {
-        self.jobs().find(|job| job.runner.name == shard.runner && job.name == shard.name)
+        self.jobs.iter().find(|job| job.runner.name == shard.runner && job.name == shard.name)
     }
 
-    /// Those of every runner.
-    pub fn jobs(&self) -> impl Iterator<Item = &JobPlan> {
-        self.runners.iter().flat_map(RunnerPlan::jobs)
+    pub fn runners(&self) -> impl Iterator<Item = RunnerJobs<'_>> {
+        RunnerJobs::all(&self.jobs)
     }
 
     /// Once for each runner that runs them.
     pub fn suites(&self) -> impl Iterator<Item = &SuitePlan> {
-        self.jobs().flat_map(|job| &job.suites)
+        self.jobs.iter().flat_map(|job| &job.suites)
     }
 
     /// Whether something would have run, had a change affected it.
@@ -89,8 +106,7 @@ impl Plan {
     /// For one run of a stored plan, which keeps its id so that the results count. So a wrapper
     /// that was planned cannot be replaced, and the error is the name of its suite.
     pub fn add_wrapper(&mut self, words: &[String]) -> Result<(), String> {
-        let jobs = self.runners.iter_mut().flat_map(RunnerPlan::jobs_mut);
-        for suite in jobs.flat_map(|job| &mut job.suites) {
+        for suite in self.jobs.iter_mut().flat_map(|job| &mut job.suites) {
             let overrides = suite.overrides.iter_mut().map(|(_, settings)| settings);
             for settings in overrides.chain([&mut suite.settings]) {
                 let planned = settings.wrapper.replace(words.to_vec()).unwrap_or_default();
@@ -120,36 +136,30 @@ pub struct RunOrigin {
     pub run: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RunnerPlan {
-    #[serde(flatten)]
-    pub default_job: JobPlan,
-    #[serde(rename = "jobs", default, skip_serializing_if = "Vec::is_empty")]
-    pub named_jobs: Vec<JobPlan>,
-}
+/// One runner's part of a plan's jobs.
+#[derive(Clone, Copy)]
+pub struct RunnerJobs<'a>(pub &'a [JobPlan]);
 
-impl RunnerPlan {
+impl<'a> RunnerJobs<'a> {
+    pub fn all(jobs: &'a [JobPlan]) -> impl Iterator<Item = Self> {
+        jobs.chunk_by(|a, b| a.runner.name == b.runner.name).map(Self)
+    }
+
     /// As the config has it, before any job's keys.
-    pub fn runner(&self) -> &Runner {
-        &self.default_job.runner
+    pub fn runner(self) -> &'a Runner {
+        &self.job(None).unwrap_or(&self.0[0]).runner
     }
 
-    /// In the order that they run: first jobs, the default job, and the rest.
-    pub fn jobs(&self) -> impl Iterator<Item = &JobPlan> {
-        let named = |first| self.named_jobs.iter().filter(move |job| job.first == first);
-        named(true).chain([&self.default_job]).chain(named(false))
-    }
-
-    pub fn jobs_mut(&mut self) -> impl Iterator<Item = &mut JobPlan> {
-        [&mut self.default_job].into_iter().chain(&mut self.named_jobs)
+    pub fn jobs(self) -> impl Iterator<Item = &'a JobPlan> {
+        self.0.iter()
     }
 
     /// The default one for `None`.
-    pub fn job(&self, name: Option<&str>) -> Option<&JobPlan> {
+    pub fn job(self, name: Option<&str>) -> Option<&'a JobPlan> {
         self.jobs().find(|job| job.name.as_deref() == name)
     }
 
-    pub fn suite(&self, name: &str) -> Option<&SuitePlan> {
+    pub fn suite(self, name: &str) -> Option<&'a SuitePlan> {
         self.jobs().find_map(|job| job.suite(name))
     }
 }
@@ -172,7 +182,6 @@ pub struct JobPlan {
     /// Those with something to run.
     pub suites: Vec<SuitePlan>,
     /// The other suites that define the selected tier, and whose manifests put nothing in it.
-    #[serde(default)]
     pub empty_tiers: Vec<String>,
 }
 

@@ -112,8 +112,8 @@ fn overrides_and_profilers_follow_their_targets() {
         let [first, last] = [&suites[0], &suites[suites.len() - 1]].map(|suite| &suite["settings"]);
         json!([first["timeout"], first["flaky"], last["flaky"], last["profile"]["tool"]])
     };
-    assert_eq!(summary(&plan["runners"][2]), json!(["5m", "fail", "fail-new", "nsys"]));
-    assert_eq!(summary(&plan["runners"][3]), json!(["1h", "fail", "fail-new", "rocprofv3"]));
+    assert_eq!(summary(&plan["jobs"][2]), json!(["5m", "fail", "fail-new", "nsys"]));
+    assert_eq!(summary(&plan["jobs"][3]), json!(["1h", "fail", "fail-new", "rocprofv3"]));
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn flags_override_the_file() {
     let project = everything();
     let flags = "--arch gfx90a --gpus 0 --name other --runs-on 'nvidia_linux=a, b'";
     let plan = project.run(&format!("plan --format json {flags}")).exits(0).json();
-    let [amd, nvidia] = [0, 2].map(|index| &plan["runners"][index]);
+    let [amd, nvidia] = [0, 2].map(|index| &plan["jobs"][index]);
     assert_eq!(
         json!([plan["name"], amd["arch"], amd["gpus"], nvidia["arch"], nvidia["runs_on"]]),
         json!(["other", ["gfx90a"], 0, [], ["a", "b"]])

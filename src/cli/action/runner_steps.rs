@@ -8,7 +8,7 @@ use crate::github::{Context, runner};
 use crate::history;
 use crate::journal::{self, Results};
 use crate::ledger::{Evidence, Ledger, Scope, Workflow};
-use crate::plan::{self, Plan, RunnerPlan};
+use crate::plan::{self, Plan, RunnerJobs};
 
 pub fn matrices(files: &Files) -> Result<()> {
     let plan = journal::read_plan(&files.newest_plan()?)?;
@@ -38,9 +38,9 @@ pub fn first_verdict(files: &Files) -> Result<()> {
     Ok(())
 }
 
-fn asked_runner(plan: &Plan) -> Result<&RunnerPlan> {
+fn asked_runner(plan: &Plan) -> Result<RunnerJobs<'_>> {
     let asked = input("runner").unwrap_or_default();
-    let names = plan.runners.iter().map(|planned| &*planned.runner().name);
-    let planned = plan.runners.iter().find(|planned| planned.runner().name == asked);
+    let names = plan.runners().map(|planned| &*planned.runner().name);
+    let planned = plan.runners().find(|planned| planned.runner().name == asked);
     planned.ok_or_else(|| Error::unknown("runner", &asked, names))
 }

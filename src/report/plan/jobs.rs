@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::labels;
+use crate::model::Runner;
 use crate::model::counted;
 use crate::plan::{JobPlan, Plan};
 use crate::report::text;
@@ -23,16 +24,16 @@ struct Line {
 
 pub fn table(plan: &Plan) -> String {
     let mut lines = IndexMap::<&str, Line>::new();
-    for (column, planned) in plan.runners.iter().enumerate() {
+    for (column, planned) in plan.runners().enumerate() {
         for job in planned.jobs().filter(|job| !job.suites.is_empty()) {
             let line = lines.entry(job.name.as_deref().unwrap_or("(default)")).or_insert(Line {
-                shards: vec![None; plan.runners.len()],
+                shards: vec![None; plan.runners().count()],
                 remarks: IndexSet::new(),
                 machines: IndexSet::new(),
                 is_first: job.first,
             });
             line.shards[column] = Some(plan.shards_of_job(job).count());
-            line.remarks.extend(remarks(job, &planned.default_job));
+            line.remarks.extend(remarks(job, planned.runner()));
             if job.runner.runs_on != planned.runner().runs_on {
                 line.machines.insert(labels(&job.runner.runs_on));
             }
@@ -40,8 +41,7 @@ pub fn table(plan: &Plan) -> String {
     }
     lines.sort_by_key(|_, line| !line.is_first);
 
-    let mut heads =
-        Vec::from_iter(plan.runners.iter().map(|planned| planned.runner().name.clone()));
+    let mut heads = Vec::from_iter(plan.runners().map(|planned| planned.runner().name.clone()));
     let mut legend = "Each figure is the job's shards on that runner".to_owned();
     if heads.concat().len() > WIDEST_HEADER {
         for (number, head) in (1..).zip(&mut heads) {
@@ -73,8 +73,8 @@ impl Line {
     }
 }
 
-fn remarks(job: &JobPlan, default_job: &JobPlan) -> Vec<String> {
-    let (own, usual) = (&job.runner, &default_job.runner);
+fn remarks(job: &JobPlan, usual: &Runner) -> Vec<String> {
+    let own = &job.runner;
     let mut remarks = Vec::from_iter(job.timeout.map(|timeout| timeout.to_string()));
     if job.first {
         remarks.push("first".to_owned());

@@ -76,7 +76,7 @@ impl Line {
 /// Where there are named jobs, their own table has the shards.
 pub fn table(plan: &Plan, lists_shards: bool) -> String {
     let mut lines = Vec::new();
-    for runner in plan.runners.iter().map(|planned| planned.runner()) {
+    for runner in plan.runners().map(|planned| planned.runner()) {
         let shards: Vec<&ShardPlan> = plan.shards_of(&runner.name).collect();
         let mut line = Line::of_runner(plan, runner, &shards);
         if !lists_shards && !shards.is_empty() {
