@@ -8,8 +8,11 @@ use serde_json::{Value, json};
 
 use crate::support::{HEALTH, Project, for_each_seed};
 
-/// Each makes a project whose run is green, and gives the flags for that run.
-const FEATURES: [fn(&mut Rng) -> (Project, &'static str); 9] = [
+/// Makes a project whose run is green, and gives the flags for that run.
+type Feature = fn(&mut Rng) -> (Project, &'static str);
+
+const FEATURES: [Feature; 10] = [
+    repeated,
     plain,
     on_gpus,
     in_shards,
@@ -30,6 +33,10 @@ fn plain(random: &mut Rng) -> (Project, &'static str) {
     let fixture = random.choice(["gtest", "catch2"]).unwrap();
     let project = Project::with_faults(fixture, &tests, "disabled: [{ tests: '*off' }]");
     (project, random.choice(["", "--isolate", "--jobs 2"]).unwrap())
+}
+
+fn repeated(random: &mut Rng) -> (Project, &'static str) {
+    (Project::with_faults("gtest", &some_passes(random), ""), "--repeat 3")
 }
 
 fn on_gpus(random: &mut Rng) -> (Project, &'static str) {
@@ -220,6 +227,7 @@ fn intruders(journal: &Journal) -> Vec<(String, Value)> {
     let events = [
         ("attempt", unlisted),
         ("bad-exit", with("detail", json!({ "message": "it crashed" }))),
+        ("ended", with("ending", json!("badly"))),
         ("unreported", with("how", json!("crashed"))),
         ("trouble", json!({ "kind": "machine", "suite": null, "message": "it is sick" })),
     ];
@@ -282,6 +290,51 @@ fn every_change_to_a_journal_that_matters_turns_the_verdict_from_green() {
     for event in ["ended", "probed", "replayed", "blame", "turned-off"] {
         assert!(needed.concat().iter().any(|name| name == event), "no verdict rested on {event}");
     }
+}
+
+#[test]
+fn a_test_that_is_given_to_no_planned_shard_is_noticed() {
+    let project = Project::with_faults("gtest", &["a", "b"], "");
+    project.run("run").exits(0);
+    let path = "wavegate-results/cpu_linux-1of1/events.jsonl";
+    let mut journal = Journal::parse(&project.read(path));
+    journal.0.retain(|(_, body)| body["name"] != "Faults.b");
+    for (name, body) in &mut journal.0 {
+        if name == "scheduled" {
+            body["tests"] = json!(1);
+        } else if name == "resolved" {
+            let mut elsewhere = body["resolutions"][0].clone();
+            elsewhere["shards"] = json!([7]);
+            body["resolutions"].as_array_mut().unwrap().push(elsewhere);
+            body["nodes"] = json!([[0, 1]]);
+        }
+    }
+    project.write(path, journal.text()).run("report").exits(3).prints("was not planned");
+}
+
+/// A command that does `first` the first time, and writes the JUnit `later` after that.
+fn command_that_changes(first: &str, later: &str, settings: &str) -> Project {
+    let project = Project::with_suites(&format!(
+        "s: {{ kind: command, tests: {{ all: [./t, '${{WAVEGATE_JUNIT}}'] }}, {settings} }}"
+    ));
+    let script = format!("test -e seen && exec cp later.xml $1\ntouch seen\n{first}");
+    project.write("later.xml", format!("<testsuite>{later}</testsuite>")).script("t", &script);
+    project
+}
+
+#[test]
+fn an_excused_case_does_not_hide_a_crash_at_an_earlier_attempt() {
+    let later = r#"<testcase name="q"><failure/></testcase><testcase name="a"/>"#;
+    let quarantine = "quarantine: [{ tests: q, reason: broken }]";
+    command_that_changes("kill -SEGV $$", later, quarantine).run("run --retries 1").exits(1);
+}
+
+#[test]
+fn repeating_accepts_no_retry_by_the_tool() {
+    let first =
+        "echo '<testsuite><testcase name=\"a\"><flakyFailure/></testcase></testsuite>' > $1";
+    let project = command_that_changes(first, r#"<testcase name="a"/>"#, "");
+    project.run("run --repeat 3").exits(1).prints("--repeat does not accept");
 }
 
 #[test]

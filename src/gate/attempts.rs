@@ -48,8 +48,8 @@ impl Tried {
         tried
     }
 
-    /// For a failure in a shared process. Our sharing caused it if it comes again in the same company,
-    /// and a second chance in that company must pass.
+    /// For a failure in a shared process. A replay after the same earlier tests pardons it by failing
+    /// in the same way, if the sharing was ours; or by passing, if it is a retry that was asked for.
     pub fn after_replays<'r>(mut self, replays: impl Iterator<Item = &'r Replay>) -> Self {
         for replay in replays {
             let needed = match replay.purpose {
@@ -90,6 +90,7 @@ pub struct Doubts {
 
 impl Doubts {
     /// Whether they strike out one of its attempts. `is_culprit` is for a test that makes devices sick.
+    /// A sick device makes tests fail or skip, and gives no right answers, so a full pass stands.
     pub fn strike(self, tried: Tried, is_culprit: bool) -> bool {
         match tried.outcome {
             Outcome::Passed if !tried.has_skipped_cases => self.hid_a_skip,

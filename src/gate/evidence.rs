@@ -22,6 +22,8 @@ pub struct Evidence<'a> {
     pub(super) blames: HashMap<TestKey<&'a str>, &'a Blame>,
     /// The shared processes of which the journal tells no end but a good one.
     pub(super) ended_well: HashSet<u32>,
+    /// A process that ended badly on a healthy device, and of which no `BadExit` tells.
+    pub(super) bad_end_without_cause: Option<u32>,
     /// Each process, with each device that was healthy after it. `None` is a machine without GPUs.
     pub(super) probed: HashSet<(u32, Option<&'a str>)>,
 }
@@ -63,6 +65,10 @@ impl<'a> Evidence<'a> {
         evidence.ended_well.extend(facts.ends.iter().map(|end| end.process));
         for end in facts.ends.iter().filter(|end| end.ending != Ending::Well) {
             evidence.ended_well.remove(&end.process);
+            let has_a_cause = || facts.bad_exits.iter().any(|exit| exit.process == end.process);
+            if end.ending == Ending::Badly && was_healthy(end.process) && !has_a_cause() {
+                evidence.bad_end_without_cause = Some(end.process);
+            }
         }
         for probe in &facts.probes {
             let device = probe.device.as_deref();

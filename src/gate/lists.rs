@@ -22,7 +22,7 @@ pub(super) fn check<'a>(
     suite: &'a Suite<'a>,
     find: &mut impl FnMut(Option<usize>, Finding<'a>),
 ) {
-    // Any other shard has a finding of its own.
+    // A shard that could not list everything is red for that already, and is not compared.
     let mut complete = Vec::new();
     for (position, shard) in job.shards.iter().enumerate() {
         if let Some(journal) = shard.journal.filter(|_| shard.listed_all(suite.name)) {
@@ -55,8 +55,12 @@ pub(super) fn check<'a>(
                 find(Some(position), Finding::TurnedOff { entry, reason });
                 continue;
             }
-            find(Some(position), Finding::Unfound { entry, is_absent: !complete.is_empty() });
-            absent.push(entry);
+            if complete.is_empty() {
+                find(Some(position), Finding::NotListed { entry });
+            } else {
+                find(Some(position), Finding::Absent { entry });
+                absent.push(entry);
+            }
         }
     }
     if let Some(&(position, _)) = complete.first()

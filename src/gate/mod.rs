@@ -1,29 +1,35 @@
-//! The verdict. A run is red until its journals show that it is green:
+//! The verdict: the worst that any [`Finding`] comes to, where `passed` < `incomplete` < `failed`.
+//! Whatever a journal fails to show is a finding too:
 //!
 //! 1. Every planned shard has a finished journal with no trouble in it, and a job's shards agree on
 //!    the list of tests.
-//! 2. Every planned entry and every listed test is a node of that list. Every selected node has an
-//!    attempt that counts, and every attempt belongs to a selected node.
+//! 2. Every planned entry and every listed test is a node of that list, as far as the suite does not
+//!    allow entries to be absent. Every selected node has an attempt that counts, and every attempt
+//!    belongs to a selected node.
 //! 3. A pass or a skip counts only if its process was seen to end well. A skip also needs a good
 //!    probe of its GPUs afterwards, and must not be owed to our sharing or pinning.
-//! 4. Anything else is red, unless a [`Waiver`] names it.
+//! 4. A failure or a flake is red unless a [`Waiver`] names it.
 //!
-//! The gate takes two things on trust: what a framework said of each test, and which tests the
-//! shard selected. It reads nothing but journals and the values in [`Job`], and a test holds it to
-//! that. The report is told each finding. It can add a problem, and cannot change what is returned.
+//! Each event is taken as true: what a framework said, which tests the shard selected, which
+//! processes a sick device spoilt, and whether our own reporter broke a test. Nothing else is read
+//! but the values in [`Job`], and a test holds the gate to that.
+//!
+//! The ledger is told each finding, and cannot change what is returned. It adds the rules that need
+//! more than a journal: that the selection matched something, that each suite has a pass, and the
+//! settings `flaky: fail-new` and `slowdown: fail`.
 
 pub mod attempts;
 mod evidence;
+mod judge;
 mod lists;
-mod test;
 
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
 pub use self::evidence::Evidence;
+pub use self::judge::{Judged, Try, Unconfirmed, Waiver};
 pub use self::lists::Absences;
-pub use self::test::{Judged, Try, Unconfirmed, Waiver};
 use crate::journal::{BadExit, Journal, Trouble, Unreported};
 use crate::model::{
     Disposition, Excuses, FlakyPolicy, Node, Policy, Reason, Runner, Settings, ShardId, Status,
@@ -86,12 +92,15 @@ pub enum Finding<'a> {
     Excluded(Node<'a>),
     /// It is in no manifest, and the suite says `unlisted: fail`.
     Refused(Node<'a>),
-    /// A planned entry for which no binary has a test. `is_absent` if all of them could be asked.
-    Unfound {
+    /// A planned entry for which no binary has a test. `TooManyAbsent` is the verdict on these.
+    Absent {
         entry: &'a str,
-        is_absent: bool,
     },
-    /// The same, where this machine's GPU turns it off anyway.
+    /// A planned entry that was not found, while some binary could not be asked for its tests.
+    NotListed {
+        entry: &'a str,
+    },
+    /// A planned entry that was not found, and that this machine's GPU turns off anyway.
     TurnedOff {
         entry: &'a str,
         reason: &'a Reason,
@@ -116,6 +125,8 @@ pub enum Finding<'a> {
 pub enum Discrepancy<'a> {
     NothingListed { suite: &'a str },
     TestsWithoutNodes { binary: &'a str },
+    NodesInNoShard { binary: &'a str },
+    BadEndWithoutCause { process: u32 },
     Count { scheduled: Option<usize>, selected: usize },
     StrayAttempt(TestKey<&'a str>),
     Unconfirmed(TestKey<&'a str>, Unconfirmed),
@@ -129,13 +140,12 @@ impl Finding<'_> {
             }
             Self::Excluded(_)
             | Self::TurnedOff { .. }
+            | Self::Absent { .. }
             | Self::FlakyBinary { is_waived: true, .. } => Verdict::Passed,
-            // `TooManyAbsent` is the finding on these.
-            Self::Unfound { is_absent: true, .. } => Verdict::Passed,
             Self::Refused(_) | Self::BadExit(_) | Self::FlakyBinary { is_waived: false, .. } => {
                 Verdict::Failed
             }
-            Self::Unfound { is_absent: false, .. }
+            Self::NotListed { .. }
             | Self::TooManyAbsent(_)
             | Self::MissingShard
             | Self::Unfinished
@@ -209,11 +219,14 @@ fn check_shard<'a>(
     for exit in shard.evidence.bad_exits() {
         find(None, Finding::BadExit(exit));
     }
+    if let Some(process) = shard.evidence.bad_end_without_cause {
+        find(None, Finding::Discrepancy(Discrepancy::BadEndWithoutCause { process }));
+    }
 
     let attempts = &shard.evidence.attempts;
     let mut tally = Tally { selected: 0, has_a_node: vec![false; attempts.len()] };
     for (at, suite) in job.suites.iter().enumerate() {
-        let terms = test::Terms { job, shard, suite, settings: &suite.settings[position] };
+        let terms = judge::Terms { job, shard, suite, settings: &suite.settings[position] };
         check_nodes(&terms, journal, &mut tally, &mut |finding| find(Some(at), finding));
     }
     let scheduled = journal.session.scheduled;
@@ -236,16 +249,21 @@ struct Tally {
 
 /// Of one suite in one shard.
 fn check_nodes<'a>(
-    terms: &test::Terms<'a>,
+    terms: &judge::Terms<'a>,
     journal: &'a Journal,
     tally: &mut Tally,
     find: &mut impl FnMut(Finding<'a>),
 ) {
-    let test::Terms { shard, suite, settings, .. } = *terms;
+    let judge::Terms { job, shard, suite, settings } = *terms;
+    let is_planned = |index: &u32| job.shards.iter().any(|it| it.id.shard.index == *index);
     let mut red_binaries = HashSet::new();
     for (binary, list) in journal.session.lists_of(suite.name) {
-        if !list.is_whole() {
+        if !list.has_a_node_for_each_test() {
             find(Finding::Discrepancy(Discrepancy::TestsWithoutNodes { binary }));
+        }
+        let mut resolutions = list.resolved.iter().flat_map(|resolved| &resolved.resolutions);
+        if job.is_whole && !resolutions.all(|each| each.shards.iter().all(is_planned)) {
+            find(Finding::Discrepancy(Discrepancy::NodesInNoShard { binary }));
         }
         for node in list.nodes().filter(|node| node.is_in_shard(shard.id.shard.index)) {
             match &node.resolution.disposition {

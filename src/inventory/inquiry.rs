@@ -164,6 +164,13 @@ fn check_count(tests: usize) -> Result<(), String> {
     Ok(())
 }
 
+/// Why a suite cannot be listed on a machine with unlike GPUs.
+pub fn only_for_some_cards(what: &str) -> String {
+    format!(
+        "{what} fits only some of this machine's GPUs; give the runner one `arch`, or pass --arch"
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -173,11 +180,4 @@ mod tests {
         assert_eq!(check_count(20_000_000), Ok(()));
         assert!(check_count(20_000_001).is_err_and(|why| why.contains("at most 20000000")));
     }
-}
-
-/// Why a suite cannot be listed on a machine with unlike GPUs.
-pub fn only_for_some_cards(what: &str) -> String {
-    format!(
-        "{what} fits only some of this machine's GPUs; give the runner one `arch`, or pass --arch"
-    )
 }

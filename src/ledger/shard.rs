@@ -113,6 +113,12 @@ impl<'a> ShardEvidence<'a> {
             Discrepancy::TestsWithoutNodes { binary } => {
                 format!("it does not say what became of each test of {binary}")
             }
+            Discrepancy::NodesInNoShard { binary } => {
+                format!("it gives tests of {binary} to a shard that was not planned")
+            }
+            Discrepancy::BadEndWithoutCause { process } => {
+                format!("process {process} ended badly, and it does not say how")
+            }
             Discrepancy::Count { scheduled, selected } => {
                 let scheduled = counted(scheduled.unwrap_or_default(), "test");
                 format!("it scheduled {scheduled}, and selected {selected}")
@@ -123,6 +129,7 @@ impl<'a> ShardEvidence<'a> {
             Discrepancy::Unconfirmed(test, why) => {
                 let why = match why {
                     Unconfirmed::ProcessEnd => "its process was not seen to end well",
+                    Unconfirmed::TooFewRuns => "it ran fewer times than was planned",
                     Unconfirmed::Probe => "no good probe followed its skip",
                     Unconfirmed::SkipAfterAnotherTest => "it skipped only after another test",
                     Unconfirmed::SkipWithFewerGpus => "it skipped, and never had every GPU",

@@ -124,8 +124,7 @@ pub struct NodeList {
 }
 
 impl NodeList {
-    /// Whether there is exactly one node for each listed test.
-    pub fn is_whole(&self) -> bool {
+    pub fn has_a_node_for_each_test(&self) -> bool {
         let listed = self.listings.iter().map(|listing| listing.tests.len());
         self.resolved
             .as_ref()

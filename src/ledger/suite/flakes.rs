@@ -44,7 +44,11 @@ impl SuiteLedger<'_> {
 
         let mut account = Account::default();
         let failing = Vec::from_iter(rows.iter().filter(|row| row.is_a_failing_flake));
-        if !failing.is_empty() {
+        if !failing.is_empty() && self.context.plan.policy().repeats.is_some() {
+            let tests = counted(failing.len(), "test");
+            let message = format!("{tests} passed only at a retry, which --repeat does not accept");
+            account.problems.push(self.problem(ProblemKind::Flaky, &message));
+        } else if !failing.is_empty() {
             account.problems.push(self.problem(ProblemKind::Flaky, &complaint(&failing, policy)));
         }
         let history = self.context.history.suite(&self.context.runner().name, self.name());

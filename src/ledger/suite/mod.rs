@@ -76,9 +76,11 @@ impl<'a> SuiteLedger<'a> {
             (Finding::Excluded(node) | Finding::Refused(node), Some(shard)) => {
                 self.made.add_unjudged(&shards[shard], node);
             }
-            (Finding::Unfound { entry, is_absent }, Some(shard)) => {
-                let why = if is_absent { Unfound::Absent } else { Unfound::NotAsked };
-                self.unfound.push((shard, entry, why));
+            (Finding::Absent { entry }, Some(shard)) => {
+                self.unfound.push((shard, entry, Unfound::Absent));
+            }
+            (Finding::NotListed { entry }, Some(shard)) => {
+                self.unfound.push((shard, entry, Unfound::NotAsked));
             }
             (Finding::TurnedOff { entry, reason }, Some(shard)) => {
                 self.unfound.push((shard, entry, Unfound::TurnedOff(reason)));

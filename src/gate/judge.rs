@@ -33,6 +33,8 @@ pub enum Waiver {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unconfirmed {
     ProcessEnd,
+    /// Under `--repeat`, or in an audit.
+    TooFewRuns,
     Probe,
     SkipAfterAnotherTest,
     SkipWithFewerGpus,
@@ -45,6 +47,22 @@ pub struct Try<'a> {
     pub tried: Tried,
     pub detail: Option<&'a Detail>,
     pub duration_s: f64,
+}
+
+impl Try<'_> {
+    /// For a command that reports cases.
+    fn failed_outside_its_cases(&self) -> bool {
+        let only_its_cases_failed = self.detail.is_some_and(|detail| {
+            !detail.fails_by_itself
+                && detail.besides.is_empty()
+                && detail.cases.iter().any(|case| case.outcome.is_failure())
+        });
+        self.tried.outcome.is_failure() && !only_its_cases_failed
+    }
+
+    fn was_retried_by_its_tool(&self) -> bool {
+        self.detail.is_some_and(|detail| detail.earlier_failure.is_some())
+    }
 }
 
 pub struct Judged<'a> {
@@ -105,9 +123,7 @@ impl<'a> Terms<'a> {
         self.waive(&mut judged, node, key, node.resolution.kind);
 
         let cases = self.cases_of(node, &judged.tries);
-        let detail = judged.deciding.and_then(|deciding| deciding.detail);
-        let has_a_failure_of_its_own =
-            detail.is_some_and(|detail| detail.fails_by_itself || !detail.besides.is_empty());
+        let has_a_failure_of_its_own = judged.tries.iter().any(Try::failed_outside_its_cases);
         let stands_for_it = |(_, case): &(&str, Judged)| {
             let is_excused = matches!(case.waiver, Some(Waiver::Quarantine | Waiver::Known));
             case.status == judged.status && !(is_excused && has_a_failure_of_its_own)
@@ -152,14 +168,15 @@ impl<'a> Terms<'a> {
             ordinal: None,
             excluded: None,
         };
-        let detail = judged.deciding.and_then(|deciding| deciding.detail);
+        let retried = judged.tries.iter().copied().find(Try::was_retried_by_its_tool);
         // Only a shared process has the reporter that breaks a test which forks.
         let was_broken_by_our_reporter = blame.is_some_and(|blame| blame.cause == Cause::Reporter)
             && !judged.tries.iter().any(|it| it.tried.outcome.is_failure() && it.attempt.alone);
         match judged.status {
             Status::Flaky if was_broken_by_our_reporter => judged.status = Status::Passed,
             Status::Flaky => judged.pardon = pardon(&tried),
-            Status::Passed if detail.is_some_and(|detail| detail.earlier_failure.is_some()) => {
+            Status::Passed if retried.is_some() => {
+                judged.deciding = retried;
                 judged.status = Status::Flaky;
                 judged.pardon = Some(Pardon::Retry);
             }
@@ -232,7 +249,7 @@ impl<'a> Terms<'a> {
             Some(Waiver::Quarantine)
         } else if is_known {
             Some(Waiver::Known)
-        } else if judged.status == Status::Flaky {
+        } else if judged.status == Status::Flaky && !judged.is_repeated {
             match self.settings.flaky {
                 None => judged.pardon.map(|_| Waiver::Pardoned),
                 Some(FlakyPolicy::Warn | FlakyPolicy::FailNew) => Some(Waiver::FlakesOnlyWarn),
@@ -260,7 +277,13 @@ impl<'a> Terms<'a> {
         }
         let &Try { attempt, tried, .. } =
             judged.tries.iter().rfind(|each| each.tried.outcome.went_well())?;
-        if !attempt.alone && !self.shard.evidence.ended_well.contains(&attempt.process) {
+        let policy = self.job.policy;
+        let passes = judged.tries.iter().filter(|each| each.tried.outcome == Outcome::Passed);
+        let has_too_few_runs = judged.tries.len() < policy.repeats.unwrap_or(1) as usize
+            || judged.status == Status::Passed && passes.count() < policy.passes_needed as usize;
+        if has_too_few_runs {
+            Some(Unconfirmed::TooFewRuns)
+        } else if !attempt.alone && !self.shard.evidence.ended_well.contains(&attempt.process) {
             Some(Unconfirmed::ProcessEnd)
         } else if !tried.has_a_skip() {
             None
