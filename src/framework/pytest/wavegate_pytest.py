@@ -151,7 +151,8 @@ class Lister:
 
         if session.config.option.wavegate_has_seeded:
             self.report.write({"seeded": None})
-        self.report.write(*({"source": file} for file in sources(session.config)))
+        for file in sources(session.config):
+            self.report.write({"source": file})
         for item, bundle in zip(session.items, bundles(session)):
             markers = sorted({marker.name for marker in item.iter_markers()} - {"parametrize"})
             node = {"id": item.nodeid, "path": str(item.path), "markers": markers}
