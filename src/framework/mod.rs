@@ -39,7 +39,7 @@ pub use locate::{Located, Locator, Unrecognised, recognise, signed_programs};
 pub use output_rules::OutputRules;
 pub use parser::{Ended, Event, GoodExit, Parser, Remedy, StraySkip};
 pub use printed_skips::PrintedSkips;
-pub use program::is_code;
+pub use program::{is_code, starts_as_a_script};
 pub use transcript::Expression;
 
 pub use crate::model::Mode;

@@ -30,20 +30,29 @@ pub fn why_not_a_program(path: &Path) -> Option<String> {
     }
     if magic == b"\x7fELF" || magic.starts_with(b"MZ") && name.ends_with(".exe") {
         None
-    } else if magic.starts_with(b"#!") {
+    } else if magic.starts_with(SHEBANG) {
         Some("it is a script, which is run only if `binaries` names that very file".to_owned())
     } else {
         Some("it is not a program".to_owned())
     }
 }
 
+const SHEBANG: &[u8] = b"#!";
+
 /// A program, a library or a script, as opposed to data that a test may write.
 pub fn is_code(path: &Path) -> bool {
     const SCRIPTS: [&str; 6] = ["sh", "py", "cmake", "ps1", "cmd", "bat"];
     let is_a_script =
         SCRIPTS.iter().any(|script| path.extension().is_some_and(|own| own == *script));
-    let starts = [&b"\x7fELF"[..], b"MZ", b"#!"];
-    path.is_file() && (is_a_script || starts.iter().any(|start| magic(path).starts_with(start)))
+    if !path.is_file() {
+        return false;
+    }
+    let magic = magic(path);
+    is_a_script || [&b"\x7fELF"[..], b"MZ", SHEBANG].iter().any(|start| magic.starts_with(start))
+}
+
+pub fn starts_as_a_script(path: &Path) -> bool {
+    path.is_file() && magic(path).starts_with(SHEBANG)
 }
 
 /// Why it is only what a broken download or a full disk has left of a program.

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::task::Probe;
+use super::task::{Probe, Test};
 use crate::gate::attempts::Tried;
 use crate::journal::{Attempt, Ending, Event, Probed, Sickness, log_of};
 use crate::model::{Cards, Device, Kinds, Outcome, TestKey};
@@ -84,7 +84,7 @@ impl DeviceHealth {
             // A probe costs as much as a short test, so a long run of plain failures gets few.
             self.probe_is_due |=
                 outcome != Outcome::Failed || self.failures_in_a_row.is_power_of_two();
-        } else if outcome == Outcome::Skipped || tried.has_skipped_cases {
+        } else if tried.has_a_skip() {
             results.skips.push(test.clone());
         } else if outcome == Outcome::Passed {
             self.failures_in_a_row = 0;
@@ -146,6 +146,11 @@ impl Health {
 
     pub fn usable(&self, barred: Kinds) -> impl Iterator<Item = usize> {
         self.allowed(barred).filter(|&device| !self.devices[device].is_retired)
+    }
+
+    /// Whether a test that skips with so many GPUs is to be tried with more.
+    pub fn has_more_gpus_for(&self, test: &Test, had: usize) -> bool {
+        test.may_need_more && self.usable(test.demand.barred).count() > had.max(1)
     }
 
     /// Whether it works, as far as is known, and no probe stands in the way.

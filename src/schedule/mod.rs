@@ -263,11 +263,8 @@ impl<'a> Schedule<'a> {
         self.states.iter().filter(waiting).count() + self.proofs_needed().len()
     }
 
-    /// Whether a test that skips with so many GPUs is to be tried with more.
     pub fn could_have_more_gpus(&self, test: TestId, had: usize) -> bool {
-        let test = self.facts.tests[test].test;
-        let usable = self.health.usable(test.demand.barred).count();
-        test.may_need_more && usable > 1 && had < usable
+        self.health.has_more_gpus_for(&self.facts.tests[test].test, had)
     }
 
     /// Whether every test has a result that counts.

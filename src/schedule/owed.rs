@@ -139,7 +139,7 @@ impl Review<'_> {
         let outcomes = || self.counted.iter().map(|attempt| attempt.tried.outcome);
         let mut demand = test.demand;
         // Not every test that needs several GPUs is marked, so one that skips is given them all.
-        let could_have_more = test.may_need_more && self.health.usable(demand.barred).count() > 1;
+        let could_have_more = self.health.has_more_gpus_for(&test, 1);
         if could_have_more && self.counted.iter().any(may_have_lacked_gpus) {
             demand.devices = Devices::Working;
         }
@@ -270,8 +270,7 @@ impl Review<'_> {
 
 /// It skipped, wholly or in part, or its binary no longer had it.
 fn may_have_lacked_gpus(attempt: &AttemptFacts) -> bool {
-    let Tried { outcome, cause, has_skipped_cases, .. } = attempt.tried;
-    outcome == Outcome::Skipped || has_skipped_cases || cause == Some(Cause::PassedOver)
+    attempt.tried.has_a_skip() || attempt.tried.cause == Some(Cause::PassedOver)
 }
 
 /// A hang or fault takes every process on its GPU with it.

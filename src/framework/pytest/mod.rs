@@ -252,7 +252,6 @@ impl Framework for Pytest {
         Demands { alone, ..Demands::default() }
     }
 
-    /// The tests' files, and the `conftest.py` of each folder above them.
     fn sources(&self) -> Vec<PathBuf> {
         BTreeSet::from_iter(self.files.iter().chain(&self.sources)).into_iter().cloned().collect()
     }

@@ -6,7 +6,7 @@ use crate::schedule::{Batch, TestId};
 
 /// The part of its time limit that a test is given to show that it hangs alone too.
 const PART_TO_CONFIRM_A_HANG: u32 = 10;
-/// SecondaryFailure, it has this much of the time that it and its start-up usually take.
+/// Besides, it has this much of the time that it and its start-up usually take.
 const MARGIN_OVER_USUAL: f64 = 1.5;
 
 /// For each test of a process.

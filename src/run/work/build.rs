@@ -1,7 +1,6 @@
 //! What a shard's tests are built from, by content, so that a resume cannot mix two builds.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +8,7 @@ use futures_util::StreamExt;
 use futures_util::stream::iter;
 
 use super::workload::Workload;
-use crate::framework::is_code;
+use crate::framework::{is_code, starts_as_a_script};
 use crate::input::text;
 use crate::journal::Event;
 use crate::model::portable;
@@ -97,12 +96,6 @@ fn code_of(command: &Command) -> Vec<PathBuf> {
         code.extend(places.chain([word.into()]).find(|path| is_code(path)));
     }
     code
-}
-
-fn starts_as_a_script(path: &Path) -> bool {
-    let mut start = [0; 2];
-    let read = |mut file: File| std::io::Read::read_exact(&mut file, &mut start);
-    path.is_file() && File::open(path).and_then(read).is_ok() && start == *b"#!"
 }
 
 /// From the working directory, which another machine may have elsewhere.

@@ -116,7 +116,7 @@ world.is_shared_by_us = is_shared_by_us;
         }));
         let ready = ended.iter().position(|&name| name == "0").unwrap();
         let started = session.batches.iter().position(|batch| batch.tests == [1]).unwrap();
-        // SecondaryFailure those that had ended by then, only those that were running come before it.
+        // Besides those that had ended by then, only those that were running come before it.
         prop_assert!(started <= ready + 4, "ready after {ready} batches, and started after {started}");
     }
 }
