@@ -99,6 +99,17 @@ fn the_device_index_pins_only_where_the_vendors_variable_does_not() {
 }
 
 #[test]
+fn passes_on_a_cpus_driver_are_not_the_gpus_after_a_resume_either() {
+    let suites = "s: { kind: opencl-cts, binaries: bin },
+                  later: { kind: command, tests: { t: [sh, -c, 'test -e go || { touch go; sleep 300; }'] } }";
+    let project = Project::with_gpus(&["gfx942"], "", suites);
+    let run = project.fixture("cts", "bin/test_basic", &["a"]).start("run");
+    crate::support::wait_until("the later suite runs", || project.path("go").exists());
+    run.signal(nix::sys::signal::Signal::SIGINT).exits(3);
+    project.run("run --resume").exits(3).prints("so their kernels ran on the CPU");
+}
+
+#[test]
 fn init_finds_its_programs() {
     let project = Project::new();
     project.fixture("cts", "build/basic/test_basic", &["a"]).fixture(

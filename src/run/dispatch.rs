@@ -182,6 +182,9 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
     }
 
     fn learn(&mut self, event: &Event) {
+        if let Event::Loaded(runtime) = event {
+            self.told_runtimes.insert(runtime.clone());
+        }
         self.schedule.learn(event);
         self.timings.learn(event, &self.schedule, self.executor.site.devices);
     }
@@ -261,7 +264,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         }
         for library in runtimes {
             let runtime = Runtime { suite: workload.key(batch.tests[0]).suite.to_owned(), library };
-            if self.told_runtimes.insert(runtime.clone()) {
+            if !self.told_runtimes.contains(&runtime) {
                 self.record(&Event::Loaded(runtime))?;
             }
         }
