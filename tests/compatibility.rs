@@ -154,7 +154,7 @@ fn a_newer_format_is_refused_by_name() {
         .warns("events.jsonl: it has format 4,");
     rusqlite::Connection::open(project.path("history.db"))
         .unwrap()
-        .pragma_update(None, "user_version", 3)
+        .pragma_update(None, "user_version", 4)
         .unwrap();
-    project.run("history show --history history.db").exits(2).warns("history.db: it has format 3,");
+    project.run("history show --history history.db").exits(2).warns("history.db: it has format 4,");
 }

@@ -59,7 +59,7 @@ fn use_the_newest_cmake(project: &mut Project) {
 fn use_cmake(project: &mut Project, package: &str) {
     let folder = tools().join("conda").join(package).join("bin");
     assert!(folder.exists(), "run scripts/install.sh cmake");
-    project.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+    project.look_first_in(&folder);
 }
 
 /// Runs CTest in `build`, and gives its results as `Outcome::statuses_without_variants` does ours.

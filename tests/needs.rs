@@ -2,6 +2,7 @@
 
 mod gpus;
 mod order;
+mod shares;
 
 use crate::support::Project;
 

@@ -67,7 +67,7 @@ fn history_drops_its_oldest_tests_past_a_million_and_says_so() {
         UPDATE journals SET run = 2;
         DELETE FROM tests;
         WITH RECURSIVE numbers(n) AS (SELECT 1000001 UNION ALL SELECT n + 1 FROM numbers LIMIT 999999)
-        INSERT INTO tests SELECT 'r', 's', n, 'p', 1, NULL, 0, 0, iif(n % 500000 = 7, 1, 2), NULL, '[]'
+        INSERT INTO tests SELECT 'r', 's', n, 'p', 1, NULL, 0, 0, iif(n % 500000 = 7, 1, 2), NULL, '[]', NULL
         FROM numbers";
     database.execute_batch(fill).unwrap();
 

@@ -95,10 +95,11 @@ fn line(answer: &Answer) -> String {
     parts.extend(answer.entry.iter().map(|entry| format!("is a case of {entry}")));
     parts.extend(answer.case.iter().map(|case| format!("is the case {case}")));
     parts.extend(answer.kept_whole.iter().map(|why| format!("stays whole, because {why}")));
-    match answer.needs.gpus {
-        Some(Gpus::Count(count)) => parts.push(format!("needs {}", counted(count, "GPU"))),
-        Some(Gpus::All) => parts.push("needs every GPU".to_owned()),
-        None => {}
+    match (answer.needs.gpus, answer.needs.share) {
+        (None | Some(Gpus::Count(1)), Some(share)) => parts.push(format!("takes {share} of a GPU")),
+        (Some(Gpus::Count(count)), _) => parts.push(format!("needs {}", counted(count, "GPU"))),
+        (Some(Gpus::All), _) => parts.push("needs every GPU".to_owned()),
+        (None, None) => {}
     }
     if !answer.needs.locks.is_empty() {
         parts.push(format!("locks {}", some_of(&answer.needs.locks, MOST_NAMED)));

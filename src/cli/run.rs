@@ -51,7 +51,7 @@ pub struct Args {
     /// Each shard writes a folder of its own in here
     #[arg(long, value_name = "DIR", default_value = DEFAULT_RESULTS)]
     out: PathBuf,
-    /// Tests at a time [default: one for each GPU]
+    /// Tests at a time [default: one for each GPU, or as many as their shares allow]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     jobs: Option<u16>,
     /// Give every test a process of its own

@@ -227,6 +227,8 @@ pub struct NeedFile {
     pub tests: Option<Words>,
     /// A number, or all. With more than one, a test has them to itself.
     pub gpus: Option<Lined<Word>>,
+    /// The part of its one GPU that a test takes, such as 15%.
+    pub share: Option<Lined<Word>>,
     /// Names. Tests that share one never overlap.
     pub locks: Option<Words>,
     /// Globs over the tests of this suite that must pass first.

@@ -177,6 +177,24 @@ fn find(list: &str, ids: &[String], usable: &[&Allotted]) -> Result<Vec<usize>, 
     })
 }
 
+/// The positions of the cards that a resource spec's ids stand for. They are the job's own ids if
+/// they all can be, or else count its cards from 0. If none is either, they go by their order.
+pub fn named(ids: &[&str], cards: &[&Allotted]) -> Vec<Option<usize>> {
+    let by_id =
+        |id: &&str| cards.iter().position(|card| card.device.id == *id || card.card.has_uuid(id));
+    let if_present = |position: usize| (position < cards.len()).then_some(position);
+    let by_number = |id: &&str| id.parse().ok().and_then(if_present);
+    if ids.iter().all(|id| by_id(id).is_some()) {
+        ids.iter().map(by_id).collect()
+    } else if ids.iter().any(|id| by_number(id).is_some()) {
+        ids.iter().map(by_number).collect()
+    } else if ids.iter().any(|id| by_id(id).is_some()) {
+        ids.iter().map(by_id).collect()
+    } else {
+        (0..ids.len()).map(if_present).collect()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -229,6 +247,16 @@ mod tests {
         assert_eq!(ids(&[(CUDA, "1"), ("CUDA_DEVICE_ORDER", "PCI_BUS_ID")]).unwrap(), ["1"]);
         assert_eq!(ids(&[(CUDA, "1,0")]).unwrap(), ["GPU-T400", "GPU-H100"]);
         assert_eq!(ids(&[(CUDA, "GPU-H100")]).unwrap(), ["GPU-H100"]);
+    }
+
+    #[test]
+    fn a_specs_ids_name_only_cards_of_the_job() {
+        let cards = allotted(&allocation("amd", &[(HIP, "3,2")]));
+        let named = |ids: &[&str]| named(ids, &Vec::from_iter(&cards));
+        assert_eq!(named(&["2", "3"]), [Some(1), Some(0)]);
+        assert_eq!(named(&["0", "1", "2", "3"]), [Some(0), Some(1), None, None]);
+        assert_eq!(named(&["GPU-0abc", "GPU-2abc"]), [None, Some(1)]);
+        assert_eq!(named(&["left", "middle", "right"]), [Some(0), Some(1), None]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::allocation::{Allocation, Claim};
+use super::allocation::{Allocation, Claim, named};
 use super::card::Allotted;
 use super::listing::{self, TOOL_LIMIT};
 use crate::error::Result;
@@ -140,6 +140,18 @@ impl Machine {
     /// Its place in the vendor's listing, whatever the job was allotted.
     pub fn number_of(&self, device: &Device) -> Option<usize> {
         Some(self.found.iter().find(|allotted| allotted.device == *device)?.card.number)
+    }
+
+    /// For each id of a resource spec, the position among `devices` of the GPU that an unpinned test
+    /// would take it for. A suite that has `own` devices sees only those.
+    pub fn devices_named(&self, ids: &[&str], own: Option<&[usize]>) -> Vec<Option<usize>> {
+        let usable = self.usable();
+        let in_sight = match own {
+            Some(own) => own.iter().map(|&position| usable[position]).collect(),
+            None => Vec::from_iter(&self.found),
+        };
+        let position = |card: &Allotted| usable.iter().position(|it| it.device == card.device);
+        named(ids, &in_sight).into_iter().map(|at| position(in_sight[at?])).collect()
     }
 
     /// The devices that a suite asks for, if `own_variable` shows that it sets any such variable.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use arcstr::ArcStr;
 use serde::Serialize;
 
-use crate::model::{Cards, Gpus, Listed};
+use crate::model::{Cards, Gpus, Listed, Share};
 use crate::resolve::{Roster, TreeTies};
 use crate::select::Pick;
 
@@ -13,6 +13,8 @@ use crate::select::Pick;
 pub struct NeedsOfTest {
     /// Such as `2` or `all`, if anything says.
     pub gpus: Option<Gpus>,
+    /// Of a GPU, if `needs` or a tree's spec says.
+    pub share: Option<Share>,
     pub locks: BTreeSet<String>,
     /// The tests that it comes directly after, and before, in the same shard.
     pub after: BTreeSet<ArcStr>,
@@ -25,8 +27,11 @@ pub struct NeedsOfTest {
 impl NeedsOfTest {
     pub fn new(test: &Listed, pick: &Pick, roster: &Roster) -> Self {
         let (needs, order) = (roster.selector(Cards::UNKNOWN).needs(test), &roster.order);
+        let gpus = roster.gpus(test, &needs, pick);
+        let stated = if matches!(gpus, None | Some(Gpus::Count(1))) { needs.share } else { None };
         let mut own = Self {
-            gpus: roster.gpus(test, &needs, pick),
+            gpus,
+            share: stated.max(test.properties().and_then(|properties| properties.share)),
             locks: needs.locks.into_iter().map(str::to_owned).collect(),
             ..Self::default()
         };

@@ -2,17 +2,17 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use arcstr::ArcStr;
 use indexmap::IndexMap;
 
+use super::Supply;
 use super::keys::OwnValues;
 use super::output_rules::OutputRules;
 use super::parser::Parser;
 use crate::input::Variables;
-use crate::model::{Arch, Category, EntryId, Exclusion, Groups, Listed, Mode, Resource};
+use crate::model::{Arch, Category, EntryId, Exclusion, Groups, Listed, Mode};
 use crate::process::{Answer, Command, Scratch};
 
 /// What an adapter is made from.
@@ -201,6 +201,8 @@ pub enum Sight {
     Usual,
     /// As many as its entry's groups ask for.
     Only(usize),
+    /// All that its suite has, under the numbers that its tree's spec knows them by.
+    BySpec,
     /// Whatever its own variables say.
     Unpinned,
 }
@@ -215,6 +217,8 @@ pub struct Demands {
     /// How many workers it takes besides its own.
     pub extra_workers: u16,
     pub resources: Option<Resources>,
+    /// The spec that it writes, for which it must see every GPU.
+    pub generates: Option<Supply>,
     /// It hides every GPU from itself, which pinning would undo.
     pub is_unpinned: bool,
     /// A process of its own.
@@ -234,7 +238,15 @@ pub struct LastWarning {
 #[derive(Clone, Debug)]
 pub struct Resources {
     pub groups: Groups,
-    pub spec: Arc<[Resource]>,
+    pub supply: Supply,
+    /// The machine's GPUs are among them. The test chooses those by their ids, and is not pinned.
+    pub has_gpus: bool,
+}
+
+impl Demands {
+    pub fn takes_gpus_by_spec(&self) -> bool {
+        self.resources.as_ref().is_some_and(|resources| resources.has_gpus)
+    }
 }
 
 pub struct Invocation {

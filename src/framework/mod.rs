@@ -31,7 +31,7 @@ pub use adapter::{
     Resources, SecondListing, Setup, Sight,
 };
 pub use checkers::{CHECKER_STATUS, Checkers};
-pub use ctest::TreeKeys;
+pub use ctest::{Supply, TreeKeys};
 pub use descriptor::{Descriptor, Source};
 pub use keys::{OwnKey, OwnValues, Shape};
 pub use kind::Kind;

@@ -40,7 +40,7 @@ impl Tried {
         let was_starved = tried.outcome == Outcome::TimedOut
             || tried.outcome.is_failure()
                 && matches!(tried.cause, Some(Cause::OutOfMemory | Cause::GpuHang));
-        if attempt.crowded && was_starved {
+        if attempt.crowded && !attempt.by_its_slots && was_starved {
             tried.pardon = Some(Pardon::Sharing);
         } else if attempt.retry && tried.outcome == Outcome::Passed {
             tried.pardon = Some(Pardon::Retry);

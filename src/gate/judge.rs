@@ -37,6 +37,7 @@ pub enum Unconfirmed {
     TooFewRuns,
     Probe,
     SkipAfterAnotherTest,
+    SkipBesideANeighbour,
     SkipWithFewerGpus,
 }
 
@@ -289,6 +290,8 @@ impl<'a> Terms<'a> {
             None
         } else if attempt.skipped_after_a_run {
             Some(Unconfirmed::SkipAfterAnotherTest)
+        } else if attempt.crowded {
+            Some(Unconfirmed::SkipBesideANeighbour)
         } else if attempt.had_fewer_gpus {
             Some(Unconfirmed::SkipWithFewerGpus)
         } else if !self.was_probed(attempt) {

@@ -3,7 +3,7 @@ use std::path::Path;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Row};
 
-use super::{format_of, status_of};
+use super::{AddedColumn, columns_missing_from, format_of, status_of};
 use crate::error::{Error, Result};
 use crate::input::file;
 use crate::journal::Results;
@@ -25,12 +25,14 @@ fn load_only(path: &Path, wanted: impl Fn(&PastTest) -> bool) -> Result<History>
     file::note_reading(path);
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY);
     let database = database.map_err(|cause| Error::reading(path, cause))?;
-    let tests = if format_of(&database, path)? == 1 { TESTS_OF_FORMAT_1 } else { TESTS };
-    read(&database, tests, wanted).map_err(|cause| Error::reading(path, cause))
+    let mut columns = vec!["*".to_owned()];
+    for AddedColumn { name, default, .. } in columns_missing_from(format_of(&database, path)?) {
+        columns.push(format!("{default} AS {name}"));
+    }
+    let tests = format!("SELECT {} FROM tests", columns.join(", "));
+    read(&database, &tests, wanted).map_err(|cause| Error::reading(path, cause))
 }
 
-const TESTS: &str = "SELECT * FROM tests";
-const TESTS_OF_FORMAT_1: &str = "SELECT *, NULL AS failures, '[]' AS passes_ms FROM tests";
 const BASELINES: &str = "
     SELECT baselines.*, baselines.run = tests.run AS measured_last_time
     FROM baselines LEFT JOIN tests USING (runner, suite, name)
@@ -92,6 +94,7 @@ fn past(row: &Row) -> rusqlite::Result<Past> {
             json(row, "failures")?
         },
         passes_ms: json(row, "passes_ms")?,
+        slots: row.get::<_, Option<String>>("slots")?.and_then(|share| share.parse().ok()),
     })
 }
 

@@ -16,12 +16,10 @@ pub use record::{MOST_TESTS, Recorded, record};
 
 use crate::error::{Error, Result};
 use crate::input::stored;
-use crate::model::Status;
+use crate::model::{FORMAT, Status};
 
 /// "wave", which tells our files from other SQLite files.
 const APPLICATION_ID: u32 = 0x7761_7665;
-
-const FORMAT: u32 = 2;
 
 /// Those of format 1.
 const SCHEMA: &str = "
@@ -38,11 +36,25 @@ const SCHEMA: &str = "
         samples TEXT NOT NULL, run INTEGER NOT NULL,
         PRIMARY KEY (runner, suite, name, metric, unit, hardware)) WITHOUT ROWID;";
 
-/// Both hold JSON. A `failures` of null means that they are not known.
-const TO_FORMAT_2: &str = "
-    ALTER TABLE tests ADD COLUMN failures TEXT;
-    ALTER TABLE tests ADD COLUMN passes_ms TEXT NOT NULL DEFAULT '[]';
-    PRAGMA user_version = 2;";
+/// A column that `tests` has gained since.
+struct AddedColumn {
+    format: u32,
+    name: &'static str,
+    kind: &'static str,
+    /// For the rows of older formats.
+    default: &'static str,
+}
+
+const ADDED_COLUMNS: [AddedColumn; 3] = [
+    // These two hold JSON. A `failures` of null means that they are not known.
+    AddedColumn { format: 2, name: "failures", kind: "TEXT", default: "NULL" },
+    AddedColumn { format: 2, name: "passes_ms", kind: "TEXT NOT NULL", default: "'[]'" },
+    AddedColumn { format: 3, name: "slots", kind: "TEXT", default: "NULL" },
+];
+
+fn columns_missing_from(format: u32) -> impl Iterator<Item = &'static AddedColumn> {
+    ADDED_COLUMNS.iter().filter(move |column| column.format > format)
+}
 
 /// How `tests.recent` spells each status. Others say nothing about the test, and are not kept.
 const LETTERS: [(char, Status); 7] = [

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, named_params, params};
 
-use super::{APPLICATION_ID, SCHEMA, TO_FORMAT_2, format_of, letter_of};
+use super::{APPLICATION_ID, AddedColumn, SCHEMA, columns_missing_from, format_of, letter_of};
 use crate::error::{Error, Result};
 use crate::input::file;
 use crate::ledger::{Ledger, Row};
-use crate::model::{Cause, PastFailure, Rule, ShardId, Status, entry_names};
+use crate::model::{Cause, FORMAT, PastFailure, Rule, ShardId, Status, entry_names};
 
 /// How many statuses a test keeps, and how many values a baseline.
 const WINDOW: u32 = 30;
@@ -27,7 +27,7 @@ pub const MOST_TESTS: u32 = 1_000_000;
 const ADD_TEST: &str = "
     INSERT INTO tests VALUES (
         :runner, :suite, :name, :letter, :duration, iif(:failed, :commit, NULL), :failed,
-        :alone_for, :run, :failures, iif(:pass_ms IS NULL, '[]', json_array(:pass_ms)))
+        :alone_for, :run, :failures, iif(:pass_ms IS NULL, '[]', json_array(:pass_ms)), :slots)
     ON CONFLICT DO UPDATE SET
         recent = substr(recent || :letter, -:window),
         duration_s = (coalesce(duration_s, :duration) + :duration) / 2,
@@ -35,6 +35,7 @@ const ADD_TEST: &str = "
         failing_runs = iif(:failed, failing_runs + 1, 0),
         alone_for = max(:alone_for, alone_for - 1),
         failures = :failures,
+        slots = :slots,
         passes_ms = iif(:pass_ms IS NULL, passes_ms, json_insert(
             iif(json_array_length(passes_ms) < :timed, passes_ms, json_remove(passes_ms, '$[0]')),
             '$[#]', :pass_ms)),
@@ -100,9 +101,7 @@ pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<Reco
     let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate);
     let transaction = transaction.map_err(unwritable)?;
     initialize(&transaction).map_err(unwritable)?;
-    if format_of(&transaction, path)? == 1 {
-        transaction.execute_batch(TO_FORMAT_2).map_err(unwritable)?;
-    }
+    migrate(&transaction, format_of(&transaction, path)?).map_err(unwritable)?;
     let recorded = add(&transaction, ledger, commit).map_err(unwritable)?;
     transaction.commit().map_err(unwritable)?;
     Ok(Recorded { set_aside, ..recorded })
@@ -128,6 +127,18 @@ fn initialize(database: &Transaction) -> rusqlite::Result<()> {
     database.pragma_update(None, "application_id", APPLICATION_ID)?;
     database.pragma_update(None, "user_version", 1)?;
     database.execute_batch(SCHEMA)
+}
+
+fn migrate(database: &Transaction, from: u32) -> rusqlite::Result<()> {
+    for AddedColumn { name, kind, default, .. } in columns_missing_from(from) {
+        database.execute_batch(&format!(
+            "ALTER TABLE tests ADD COLUMN {name} {kind} DEFAULT {default}"
+        ))?;
+    }
+    if from < FORMAT {
+        database.pragma_update(None, "user_version", FORMAT)?;
+    }
+    Ok(())
 }
 
 fn add(
@@ -246,6 +257,7 @@ impl Recording<'_> {
             ":failed": status.is_failure(),
             ":failures": serde_json::json!(failures(namesakes)).to_string(),
             ":pass_ms": pass_s.map(|seconds| (seconds * 1e3).round() as u32),
+            ":slots": row.and_then(|row| row.slots).map(|share| share.to_string()),
             ":timed": TIMED_PASSES,
             ":alone_for": if must_run_alone { ALONE_FOR } else { 0 },
             ":commit": self.commit,

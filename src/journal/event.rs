@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::model::{
-    Cause, Detail, Device, Listing, Outcome, Pardon, Resolved, ShardId, TestKey, Time, TurnedOff,
+    Cause, Detail, Device, Listing, Outcome, Pardon, Resolved, ShardId, Share, TestKey, Time,
+    TurnedOff,
 };
 use crate::profile::Summary;
 
@@ -92,6 +93,12 @@ pub struct Attempt {
     /// The ids of its GPUs.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub devices: Arc<[String]>,
+    /// The most that its process took of any one of them.
+    #[serde(default, skip_serializing_if = "Share::is_whole")]
+    pub share: Share,
+    /// Its tree's spec gave it its GPUs, so its own runner would have had it share them too.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub by_its_slots: bool,
     /// It had a process to itself, and this attempt tells how that ended too.
     pub alone: bool,
     /// Another process used its GPU meanwhile.

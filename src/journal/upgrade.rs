@@ -59,6 +59,10 @@ pub fn journals(plan: &Plan, journals: &mut [Journal]) {
         if is_old {
             // A target was taken for the whole machine's if any of its GPUs had it.
             journal.cards.kinds.clear();
+            // A skip beside a neighbour counted as it was.
+            for attempt in &mut journal.facts.attempts {
+                attempt.crowded &= attempt.outcome.is_failure();
+            }
         }
         // A shard that was cut off while listing has no nodes either, and its report should name them.
         let lacks_nodes = is_old || journal.session.scheduled.is_none();

@@ -7,7 +7,7 @@ use arcstr::ArcStr;
 use serde::Serialize;
 
 use crate::journal::Slowdown;
-use crate::model::{Device, Metric, ShardId, Status};
+use crate::model::{Device, Metric, ShardId, Share, Status};
 use crate::profile::Summary;
 
 #[derive(Debug, Serialize)]
@@ -36,6 +36,7 @@ pub struct ShardRun {
 pub struct Span {
     pub worker: u32,
     pub devices: Arc<[String]>,
+    pub share: Share,
     pub at_s: f64,
     pub end_s: f64,
     /// The test if it ran alone, or else the binary.

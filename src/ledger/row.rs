@@ -11,7 +11,7 @@ use crate::gate::attempts::Tried;
 use crate::gate::{Judged, Try, Waiver};
 use crate::model::{
     Cause, Detail, Excuse, Hardware, Location, Metric, NodeKind, Outcome, Pardon, Quarantine,
-    Reason, Rule, Shard, ShardId, Signature, Status, TestKey, counted, title,
+    Reason, Rule, Shard, ShardId, Share, Signature, Status, TestKey, counted, title,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -44,6 +44,9 @@ pub struct Row {
     /// The ids of the GPUs of the attempt that explains its status.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub devices: Arc<[String]>,
+    /// What its slots came to, where a tree's spec gave it its GPUs.
+    #[serde(skip)]
+    pub slots: Option<Share>,
     pub unlisted: bool,
     /// It was not asked for, and was selected because another test comes after it.
     #[serde(skip_serializing_if = "Not::not")]
@@ -142,6 +145,7 @@ impl Row {
             group,
             shard: None,
             devices: Arc::default(),
+            slots: None,
             unlisted: false,
             prerequisite: false,
             gating: true,
@@ -182,6 +186,8 @@ impl Row {
         self.cause = deciding.tried.cause;
         self.attempts = outcomes().collect();
         self.devices = deciding.attempt.devices.clone();
+        let by_slots = judged.tries.iter().filter(|each| each.attempt.by_its_slots);
+        self.slots = by_slots.map(|each| each.attempt.share).min();
         self.duration_s = duration_s(judged, deciding);
         self.pardon = judged.pardon;
         self.quarantine = judged.quarantine.cloned().map(Box::new);

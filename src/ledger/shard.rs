@@ -132,6 +132,9 @@ impl<'a> ShardEvidence<'a> {
                     Unconfirmed::TooFewRuns => "it ran fewer times than was planned",
                     Unconfirmed::Probe => "no good probe followed its skip",
                     Unconfirmed::SkipAfterAnotherTest => "it skipped only after another test",
+                    Unconfirmed::SkipBesideANeighbour => {
+                        "it skipped, and never had a GPU to itself"
+                    }
                     Unconfirmed::SkipWithFewerGpus => "it skipped, and never had every GPU",
                 };
                 format!("the result of {} does not count, as {why}", test.title())

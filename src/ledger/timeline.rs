@@ -67,6 +67,7 @@ fn spans(attempts: &[Attempt]) -> Vec<Span> {
         let span = spans.entry(attempt.process).or_insert_with(|| Span {
             worker: attempt.worker,
             devices: attempt.devices.clone(),
+            share: attempt.share,
             at_s: attempt.at_s - attempt.startup_s.unwrap_or_default(),
             end_s: 0.0,
             label: label(attempt),

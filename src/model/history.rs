@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Hardware, Metric, PastFailure, Status};
+use super::{Hardware, Metric, PastFailure, Share, Status};
 
 #[derive(Debug, Default)]
 pub struct History {
@@ -75,6 +75,8 @@ pub struct Past {
     pub failures: Option<Vec<PastFailure>>,
     /// How many milliseconds its last few passes took, oldest first.
     pub passes_ms: Vec<u32>,
+    /// What its slots came to, where a tree's spec gave it its GPUs. No plan reads the tree.
+    pub slots: Option<Share>,
 }
 
 impl Past {

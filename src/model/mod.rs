@@ -29,6 +29,7 @@ mod resources;
 mod rule;
 mod runner;
 mod shard;
+mod share;
 mod status;
 mod suite;
 mod tags;
@@ -67,6 +68,7 @@ pub use resources::{Groups, Requirement, Resource, Want, all_slots, allot};
 pub use rule::{Exclusion, Names, Off, Reason, Rule};
 pub use runner::{Runner, Sharding};
 pub use shard::{Shard, ShardId};
+pub use share::Share;
 pub use status::{Cause, Mode, Outcome, Pardon, Status, Verdict};
 pub use suite::{
     Env, FlakyPolicy, OutputSettings, ProfileSettings, Profiler, Settings, SlowdownPolicy, Unlisted,

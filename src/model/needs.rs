@@ -7,7 +7,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
 
-use super::{Arch, Glob, Listed, Location, Pattern, Patterns, Runner, Target, says_multi_gpu};
+use super::{
+    Arch, Glob, Listed, Location, Pattern, Patterns, Runner, Share, Target, says_multi_gpu,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
 pub enum Gpus {
@@ -22,6 +24,7 @@ pub enum Gpus {
 pub struct Need {
     pub tests: Vec<Glob>,
     pub gpus: Option<Gpus>,
+    pub share: Option<Share>,
     pub locks: Vec<String>,
     pub after: Vec<Glob>,
     /// The target of its override, if only the runner's card can settle that.
@@ -38,8 +41,9 @@ impl Need {
 /// What the items that match one test come to, apart from order.
 #[derive(Default)]
 pub struct Needs<'a> {
-    /// The last item that says decides.
+    /// For these two, the last item that says decides.
     pub gpus: Option<Gpus>,
+    pub share: Option<Share>,
     pub gpus_stated_at: Option<&'a Location>,
     pub locks: BTreeSet<&'a str>,
 }
@@ -108,6 +112,7 @@ impl NeedList {
                     needs.gpus = need.gpus;
                     needs.gpus_stated_at = Some(&need.location);
                 }
+                needs.share = need.share.or(needs.share);
                 needs.locks.extend(need.locks.iter().map(String::as_str));
             }
         }

@@ -197,6 +197,7 @@ mod tests {
             Need {
                 tests: globs(tests),
                 gpus: None,
+                share: None,
                 locks: Vec::new(),
                 after: globs(after),
                 card: None,

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use super::{Arch, Share};
+
 /// Packing is a search. One that takes more steps than this finds no room.
 const MOST_STEPS: usize = 100_000;
 
@@ -20,6 +22,29 @@ pub struct Want {
     pub slots: u32,
 }
 
+impl Resource {
+    pub fn is_a_gpu(&self) -> bool {
+        is_a_kind_of_gpu(&self.kind)
+    }
+}
+
+impl Want {
+    pub fn is_of_a_gpu(&self) -> bool {
+        is_a_kind_of_gpu(&self.kind)
+    }
+
+    /// Of the largest resource of its kind, if there is any.
+    pub fn share_of(&self, resources: &[Resource]) -> Option<Share> {
+        let alike = resources.iter().filter(|resource| resource.kind == self.kind);
+        Some(Share::of(self.slots, alike.map(|resource| resource.slots).max()?))
+    }
+}
+
+/// ROCm's spec lists each card under `gpus`, and again under its architecture.
+fn is_a_kind_of_gpu(kind: &str) -> bool {
+    kind == "gpus" || kind == "gpu" || kind.parse::<Arch>().is_ok()
+}
+
 /// A test's `RESOURCE_GROUPS`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Groups(pub Vec<Vec<Requirement>>);
@@ -27,31 +52,32 @@ pub struct Groups(pub Vec<Vec<Requirement>>);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Requirement {
     pub want: Want,
-    /// Set if one of the test's GPUs meets it: which, as the pinned test numbers them.
-    pub gpu: Option<usize>,
+    /// Set if a GPU that the test is pinned to meets it: which, as the test numbers them.
+    pub pinned: Option<usize>,
 }
 
 impl Groups {
     pub const COUNT: &str = "CTEST_RESOURCE_GROUP_COUNT";
 
-    pub fn gpus(&self) -> usize {
-        self.0.iter().flatten().filter(|each| each.gpu.is_some()).count()
+    pub fn pinned(&self) -> usize {
+        self.0.iter().flatten().filter(|each| each.pinned.is_some()).count()
     }
 
-    /// Of all but GPUs.
+    /// Those that a spec must meet.
     pub fn wants(&self) -> Vec<Want> {
-        let others = self.0.iter().flatten().filter(|each| each.gpu.is_none());
+        let others = self.0.iter().flatten().filter(|each| each.pinned.is_none());
         others.map(|each| each.want.clone()).collect()
     }
 
-    /// What tells the test. `allotted` has a position in `resources` for each of `wants`.
-    pub fn variables(&self, resources: &[Resource], allotted: &[usize]) -> Vec<(String, String)> {
-        let mut ids = allotted.iter().map(|&at| resources[at].id.clone());
+    /// What tells the test. `ids` has a resource for each of `wants`.
+    pub fn variables(&self, ids: &[String]) -> Vec<(String, String)> {
+        let mut ids = ids.iter().cloned();
         let mut variables = vec![(Self::COUNT.to_owned(), self.0.len().to_string())];
         for (number, group) in self.0.iter().enumerate() {
             let mut by_kind = BTreeMap::<&str, Vec<String>>::new();
-            for Requirement { want, gpu } in group {
-                let id = gpu.map(|gpu| gpu.to_string()).or_else(|| ids.next()).unwrap_or_default();
+            for Requirement { want, pinned } in group {
+                let id =
+                    pinned.map(|gpu| gpu.to_string()).or_else(|| ids.next()).unwrap_or_default();
                 by_kind
                     .entry(&want.kind)
                     .or_default()

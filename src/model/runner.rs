@@ -94,7 +94,7 @@ impl Runner {
         container.as_str().or(container["image"].as_str())
     }
 
-    /// How many tests run at a time on a machine with this many GPUs.
+    /// How many tests that state no share run at a time on a machine with this many GPUs.
     pub fn workers(&self, gpus: usize) -> usize {
         (gpus * self.jobs_per_gpu as usize).max(1)
     }

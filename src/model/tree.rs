@@ -7,7 +7,7 @@ use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Arch, Gpus};
+use super::{Arch, Gpus, Share};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +33,8 @@ pub struct Properties {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub locks: Vec<String>,
     pub gpus: Option<Gpus>,
+    /// How much of one its slots are, where the tree's spec says.
+    pub share: Option<Share>,
     /// What those GPUs must be.
     pub arch: Option<Arch>,
     /// Why this machine's card takes other entries in its place.

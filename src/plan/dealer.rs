@@ -8,7 +8,7 @@ use super::balance;
 use super::stored::{PlannedTest, ShardPlan, SuitePlan};
 use super::weight::Weight;
 use crate::model::{
-    Cards, History, Listed, Order, Policy, Runner, Shard, ShardId, Sharding, SuiteHistory,
+    Cards, History, Listed, Order, Past, Policy, Runner, Shard, ShardId, Sharding, SuiteHistory,
     entry_names,
 };
 use crate::select::{Decision, Subject};
@@ -113,12 +113,12 @@ impl Dealer<'_> {
             let Some(past) = self.past(suite) else { continue };
             let own = tests.iter().enumerate().filter(|(_, test)| test.suite == suite.name);
             let own: HashMap<&str, usize> = own.map(|(at, test)| (&*test.name, at)).collect();
-            for (name, seconds) in durations(past) {
+            for (name, past) in timed_tests(past) {
                 if let Some(&at) = entry_names(name).find_map(|entry| own.get(entry)) {
                     *weights[at].get_or_insert_default() += Weight::of(
                         name,
                         tests[at].tags.iter().map(String::as_str),
-                        seconds,
+                        past,
                         suite,
                         self.runner,
                     );
@@ -136,13 +136,13 @@ impl Dealer<'_> {
             let selector = suite.selector(self.runner, Cards::UNKNOWN, self.policy);
             let order = Order::new(&suite.rules.needs, past.tests.keys().map(ArcStr::from));
             let mut weights = BTreeMap::<&str, Weight>::new();
-            for (name, seconds) in durations(past) {
+            for (name, past) in timed_tests(past) {
                 if let Decision::Run(pick) = selector.decide(Subject::Test(&Listed::named(name))) {
                     // Tied tests go where the first of them does.
                     let first =
                         order.group_of(name).map_or(name, |group| &order.groups()[group][0]);
                     *weights.entry(suite.kind.family(first)).or_default() +=
-                        Weight::of(name, pick.labels(), seconds, suite, self.runner);
+                        Weight::of(name, pick.labels(), past, suite, self.runner);
                 }
             }
             families.extend(weights.into_iter().map(|(name, weight)| Family {
@@ -199,8 +199,9 @@ impl Bundles {
     }
 }
 
-fn durations(history: &SuiteHistory) -> impl Iterator<Item = (&str, f64)> {
-    history.tests.iter().filter_map(|(name, past)| Some((&**name, past.duration_s?)))
+fn timed_tests(history: &SuiteHistory) -> impl Iterator<Item = (&str, &Past)> {
+    let timed = history.tests.iter().filter(|(_, past)| past.duration_s.is_some());
+    timed.map(|(name, past)| (&**name, past))
 }
 
 fn mean(weights: impl Iterator<Item = Weight>) -> Option<Weight> {

@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use super::stored::SuitePlan;
-use crate::model::{Gpus, Listed, Runner};
+use crate::model::{Gpus, Listed, Past, Runner};
 
 #[derive(Clone, Copy, Default)]
 pub struct Weight {
@@ -18,18 +18,22 @@ impl Weight {
     pub fn of<'m>(
         test: &'m str,
         marks: impl Iterator<Item = &'m str>,
-        seconds: f64,
+        past: &Past,
         suite: &SuitePlan,
         runner: &Runner,
     ) -> Self {
         let gpus = runner.gpus.max(1) as usize;
+        let seconds = past.duration_s.unwrap_or_default();
         let listed = Listed::named(test);
         let needs = suite.rules.needs.of(&listed, runner, &[]);
         let at_a_time = match needs.gpus_for(marks.chain([test])) {
             _ if suite.settings.serializes(&listed) => 1,
             Some(Gpus::Count(count)) if count > 1 => (gpus / count).max(1),
             Some(Gpus::All) => 1,
-            Some(_) | None => runner.workers(runner.gpus as usize),
+            Some(_) | None => match needs.share.max(past.slots) {
+                Some(share) => gpus * share.per_gpu(),
+                None => runner.workers(runner.gpus as usize),
+            },
         };
         Self { machine_s: seconds / at_a_time as f64, longest_s: seconds }
     }

@@ -23,7 +23,7 @@ use crate::gate::attempts::Tried;
 use crate::journal::{
     Attempt, BadExit, Ending, Event, ProcessEnd, Runtime, StillRunning, TroubleKind, Unreported,
 };
-use crate::model::{Outcome, TestKey, Time, counted};
+use crate::model::{Outcome, Share, TestKey, Time, counted};
 use crate::process;
 use crate::schedule::{Batch, Probe, Schedule, Task, TestId};
 
@@ -44,6 +44,7 @@ pub struct Setting {
     pub process: u32,
     worker: usize,
     pub devices: Arc<[String]>,
+    share: Share,
     alone: bool,
     crowded: bool,
     is_a_retry: bool,
@@ -152,6 +153,8 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             process: setting.process,
             worker: setting.worker as u32,
             devices: setting.devices.clone(),
+            share: setting.share,
+            by_its_slots: self.executor.workload.demands(observed.test).takes_gpus_by_spec(),
             alone: setting.alone,
             crowded: setting.crowded,
             retry: setting.is_a_retry,
@@ -191,7 +194,8 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
 
     fn receive(&mut self, message: Message) -> Result<()> {
         match message {
-            Message::News(setting, test, news) => {
+            Message::News(mut setting, test, news) => {
+                setting.crowded = self.schedule.is_crowded(setting.worker);
                 for observed in news.results {
                     self.record_attempt(&setting, observed)?;
                 }
@@ -226,9 +230,15 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         let Report { last, ending, bad_exit, hid_a_skip, unclear, mishap, left_behind, runtimes } =
             report;
         let setting = Setting {
-            crowded: self.schedule.is_crowded(batch),
+            crowded: self.schedule.is_crowded(batch.worker),
             ..Setting::of(batch, self.executor)
         };
+        let Executor { workload, site, .. } = self.executor;
+        if let Some(supply) = workload.demands(batch.tests[0]).generates {
+            for position in workload.specs().from(&supply) {
+                self.schedule.replace_spec(position, workload.specs().spec(position, site));
+            }
+        }
         // First, so that a journal that is cut here cannot have the end without what went wrong.
         if let Some(bad_exit) = bad_exit {
             self.record_bad_exit(batch.process, batch.tests[0], bad_exit)?;
@@ -241,7 +251,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             self.record_attempt(&setting, last)?;
         }
         if batch.mode == Mode::Shared {
-            let (workload, test) = (self.executor.workload, batch.tests[0]);
+            let test = batch.tests[0];
             let ended_early = ending == Ending::Early;
             self.record(&Event::Ended(ProcessEnd {
                 process: batch.process,
@@ -257,8 +267,6 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             self.record_mishap(batch, mishap)?;
         }
         self.schedule.finish(batch, &unclear);
-
-        let workload = self.executor.workload;
         if let Some(note) = self.leftovers.after(batch, &left_behind, workload) {
             self.recorder.note(&note)?;
         }
@@ -348,6 +356,7 @@ impl Setting {
             process: batch.process,
             worker: batch.worker,
             devices: executor.site.ids_at(&batch.devices).into(),
+            share: batch.share,
             alone: batch.mode == Mode::Alone,
             crowded: false,
             is_a_retry: batch.is_a_retry,

@@ -21,13 +21,13 @@ use super::record::Recorder;
 use super::site::Site;
 use super::stop::Stop;
 use super::work::build;
-use super::work::workload::{Share, Workload};
+use super::work::workload::{Assignment, Workload};
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::{Variables, stored};
 use crate::inventory::{Binary, NameMask, Turns, Unlistable};
 use crate::journal::{Event, Header, TroubleKind};
-use crate::model::{Cards, Device, FORMAT, History, Listing, ShardId, Status, counted};
+use crate::model::{Cards, Device, FORMAT, History, Listing, ShardId, Share, Status, counted};
 use crate::plan::{JobPlan, Plan};
 use crate::process::{self, Secrets};
 use crate::resolve::Roster;
@@ -191,28 +191,36 @@ impl Run<'_> {
             let asked = answers.len();
             let binaries = record_listings(suite, answers, recorder)?;
             let listings = Vec::from_iter(binaries.iter().map(|binary| binary.listing.clone()));
-            let share = Share {
+            let assignment = Assignment {
                 roster: Roster::new(self.plan, self.planned, suite.resolved.plan, &listings),
                 shard: job.shard.index,
                 cards: &cards,
                 devices: site.devices.len(),
+                default_share: self.default_share(site),
                 history: self.history,
                 isolate: self.options.isolate,
                 shares_nothing: !self.plan.policy().shares_processes,
             };
             let mut cases = Vec::new();
             for of_binary in listings.chunk_by(|a, b| a.binary == b.binary) {
-                let (resolved, own) = share.roster.resolve(&cards, of_binary, share.shard);
+                let (resolved, own) =
+                    assignment.roster.resolve(&cards, of_binary, assignment.shard);
                 recorder.record(Event::Resolved(resolved.into()))?;
                 cases.push(own);
             }
-            let turned_off = share.roster.turned_off(&cards, share.shard);
+            let turned_off = assignment.roster.turned_off(&cards, assignment.shard);
             if !turned_off.entries.is_empty() {
                 recorder.record(Event::TurnedOff(turned_off))?;
             }
-            workload.add(suite, binaries, cases, &share);
+            let first_test = workload.count();
+workload.add(suite, binaries, cases, &assignment);
+if let Some(missing) = suite.missing_profiler()
+&& (first_test..workload.count()).any(|test| workload.profiling(test).is_some())
+{
+recorder.trouble(TroubleKind::Profile, Some(&suite.resolved.plan.name), &missing)?;
+}
             if listings.len() == asked {
-                fully_listed.push((suite, share));
+                fully_listed.push((suite, assignment));
             }
         }
 
@@ -233,15 +241,15 @@ impl Run<'_> {
         let limits = self.limits(site, &workload);
         recorder.record(Event::Scheduled { tests: workload.count(), workers: limits.workers })?;
         let health = Health::new(site.devices, site.machine.can_probe());
-        let schedule = Schedule::new(workload.agenda(), health, limits);
+        let schedule = Schedule::new(workload.agenda(site), health, limits);
         let executor = Executor { workload: &workload, site, stop: self.stop };
         let mut dispatcher = Dispatcher::new(executor, schedule, recorder);
         dispatcher.run(self.options.max_failures).await?;
 
         let mut timings = Progress::Finished;
         if dispatcher.schedule.is_done() {
-            for (suite, share) in &fully_listed {
-                unmeasured::record(&mut dispatcher, suite, share)?;
+            for (suite, assignment) in &fully_listed {
+                unmeasured::record(&mut dispatcher, suite, assignment)?;
             }
             timings = remeasure::run(&mut dispatcher, self.history).await?;
             blame::run(&mut dispatcher, self.options.blame_time).await?;
@@ -287,13 +295,21 @@ impl Run<'_> {
         self.options.jobs.unwrap_or(site.runner.workers(site.devices.len()))
     }
 
+    /// `--jobs` beyond one for each GPU asks for sharing, as `jobs-per-gpu` does.
+    fn default_share(&self, site: Site) -> Share {
+        let most = self.workers(site).max(site.runner.workers(site.devices.len()));
+        let per_gpu = most.div_ceil(site.devices.len().max(1));
+        Share::of(1, per_gpu.try_into().unwrap_or(u32::MAX))
+    }
+
     fn limits(&self, site: Site, workload: &Workload) -> Limits {
-        let workers = self.workers(site);
+        let by_shares = site.devices.len().max(1) * workload.smallest_share().per_gpu();
+        let workers = self.options.jobs.unwrap_or(by_shares.max(self.workers(site)));
         // `--jobs` counts every test.
         let has_spares = self.options.jobs.is_none() && workload.has_tests_without_gpus();
         Limits {
             workers,
-            spare_workers: if has_spares { workers } else { 0 },
+            spare_workers: if has_spares { self.workers(site) } else { 0 },
             retries: self.options.retries,
             passes_needed: self.plan.policy().passes_needed,
             repeats: self.plan.policy().repeats,
@@ -308,9 +324,6 @@ fn record_listings(
     recorder: &mut Recorder,
 ) -> Result<Vec<Binary>> {
     let name = Some(suite.resolved.plan.name.as_str());
-    if let Some(missing) = suite.missing_profiler() {
-        recorder.trouble(TroubleKind::Profile, name, &missing)?;
-    }
     let mut binaries = Vec::new();
     for answer in answers {
         match answer {

@@ -70,7 +70,8 @@ impl Schedule<'_> {
         if !self.dependencies.is_set_up(cleanup) {
             return None;
         }
-        let devices = self.health.working().take(1).collect();
-        Some(self.unqueued_batch(vec![cleanup], Mode::Alone, devices))
+        let lane = self.review_of(cleanup).usual_lane();
+        let placement = self.allocator.place_alone(lane, &self.pools[lane.pool], &self.health);
+        Some(self.unqueued_batch(vec![cleanup], Mode::Alone, &placement.unwrap_or_default()))
     }
 }

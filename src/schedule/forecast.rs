@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::lane::Lane;
 use super::task::{Pool, Test};
 use crate::journal::Attempt;
-use crate::model::Time;
+use crate::model::{Share, Time};
 
 /// For a test of which nothing at all is known.
 const BLIND_GUESS: Duration = Duration::from_secs(10);
@@ -79,7 +79,8 @@ pub struct Forecast {
 
 struct Underway {
     lane: Lane,
-    devices: usize,
+    /// In devices.
+    size: f64,
     left: Work,
     /// When the first of those began, or is expected to.
     since_s: f64,
@@ -98,7 +99,9 @@ pub struct WorkerGroup {
     pub waiting: Work,
     /// How many of their batches can run at a time.
     pub places: usize,
-    /// They are all the ordinary lanes, and not just its own.
+    /// What each of them takes, in devices.
+    pub size: f64,
+    /// They are all the lanes with its ordinary demand, and not just its own.
     pub is_everyone: bool,
 }
 
@@ -112,9 +115,9 @@ impl Forecast {
         Self { whole, observed: Work::default(), startups, underway: HashMap::new(), now_s: 0.0 }
     }
 
-    pub fn start(&mut self, process: u32, lane: Lane, devices: usize, left: Work) {
+    pub fn start(&mut self, process: u32, lane: Lane, size: f64, left: Work) {
         let since_s = self.now_s + self.cost_of_a_process(lane);
-        self.underway.insert(process, Underway { lane, devices, left, since_s });
+        self.underway.insert(process, Underway { lane, size, left, since_s });
     }
 
     pub fn finish(&mut self, process: u32) {
@@ -190,7 +193,7 @@ impl Forecast {
         let mut busy = Vec::new();
         for underway in self.underway.values() {
             let places = if workers.is_everyone {
-                underway.devices
+                (underway.size / workers.size.max(Share::ONE_PERCENT.fraction())).round() as usize
             } else {
                 usize::from(underway.lane.demand == lane.demand)
             };

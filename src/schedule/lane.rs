@@ -55,7 +55,7 @@ impl Lane {
             Devices::Working => Turn::WorkingDevices,
             _ if self.demand.serial => Turn::Serial,
             _ if self.is_in_question => Turn::InQuestion,
-            Devices::Own(_) => Turn::SeveralDevices,
+            Devices::Count(2..) => Turn::SeveralDevices,
             _ if self.demand.extra_workers > 0 => Turn::SeveralDevices,
             _ if self.is_awaited || self.demand.has_locks() => Turn::HoldsOthersUp,
             _ => Turn::Usual,
@@ -67,8 +67,16 @@ impl Lane {
         Self { most: self.most.min(most), joins_bundles: false, ..self }
     }
 
-    /// Whether it needs no more than any worker has.
+    /// Whether whole devices are kept for it as they come free. Any other lane waits for a gap, so
+    /// that no GPU stands half idle while there is work that would fill it.
+    pub fn reserves_devices(self) -> bool {
+        self.demand.share.is_whole() && self.turn() != Turn::Usual
+    }
+
+    /// Whether it needs nothing but some of a GPU.
     pub fn is_ordinary(self) -> bool {
-        self.demand == Demand::default()
+        let Demand { devices, share, request, .. } = self.demand;
+        let is_one_gpu = devices == Devices::ONE && request.is_none() || devices == Devices::BySpec;
+        is_one_gpu && self.demand == Demand { devices, share, request, ..Demand::default() }
     }
 }

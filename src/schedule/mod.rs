@@ -27,7 +27,7 @@ mod tests;
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use self::allocator::{Allocator, Choice};
+use self::allocator::{Allocator, Placement};
 pub use self::causes::BadExits;
 use self::dependencies::{Dependencies, Fate};
 use self::facts::{Facts, ProcessFacts};
@@ -38,9 +38,10 @@ use self::owed::{Hint, Owed, Review};
 use self::pace::Pace;
 use self::queue::Queue;
 use self::sizing::Sizing;
+use self::stock::Stock;
 pub use self::task::{
     Agenda, Batch, Bundle, Demand, Dependency, DependencyKind, Devices, Flake, Isolation, Limits,
-    Pool, Probe, Request, Task, Test, TestId, Unclear,
+    Pool, Probe, Request, Spec, Task, Test, TestId, Unclear,
 };
 use crate::gate::attempts::Tried;
 use crate::journal::{Attempt, Ending, Event, Sickness};
@@ -79,15 +80,17 @@ pub struct Schedule<'a> {
 impl<'a> Schedule<'a> {
     /// `health` has yet to learn anything, as the schedule has.
     pub fn new(agenda: Agenda<'a>, health: Health, limits: Limits) -> Self {
-        let Agenda { mut tests, order, pools, bundles, lock_sets, requests, dependencies } = agenda;
+        let Agenda { mut tests, order, pools, bundles, lock_sets, requests, specs, dependencies } =
+            agenda;
         let is_one_at_a_time = limits.workers + limits.spare_workers == 1;
         // Every test then has the machine to itself, and may share a process with any other. But one
         // that needs more GPUs, which an earlier session had, cannot run.
         if is_one_at_a_time && health.count() == 1 {
-            for test in
-                tests.iter_mut().filter(|test| !matches!(test.demand.devices, Devices::Own(_)))
-            {
-                test.demand = Demand::default();
+            for test in &mut tests {
+                let Demand { devices, request, .. } = test.demand;
+                if !matches!(devices, Devices::Count(2..) | Devices::BySpec) {
+                    test.demand = Demand { request, ..Demand::default() };
+                }
             }
         }
         Self {
@@ -101,7 +104,12 @@ impl<'a> Schedule<'a> {
             hints: vec![Hint::default(); tests.len()],
             queue: Queue::new(&tests, &order, !is_one_at_a_time),
             dependencies: Dependencies::new(dependencies),
-            allocator: Allocator::new(limits, health.count(), lock_sets, requests),
+            allocator: Allocator::new(
+                limits,
+                health.count(),
+                lock_sets,
+                Stock::new(requests, specs),
+            ),
             health,
             unproven: BTreeSet::new(),
             unexamined: BTreeSet::new(),
@@ -127,6 +135,11 @@ impl<'a> Schedule<'a> {
             Event::Recovered(_) | Event::Retired(_) => self.renew_cleaned_fixtures(),
             _ => {}
         }
+    }
+
+    /// For a spec that a test has just written.
+    pub fn replace_spec(&mut self, position: usize, spec: Spec) {
+        self.allocator.replace_spec(position, spec);
     }
 
     /// The next thing to do, if anything can start now. The time is from the journal's start.
@@ -211,27 +224,26 @@ impl<'a> Schedule<'a> {
         let tests = Vec::from_iter(BTreeSet::from_iter(tests.iter().copied()));
         let lanes = tests.iter().map(|&test| self.review_of(test).usual_lane());
         let lane = Lane { failed_on: None, ..lanes.max_by_key(|lane| lane.demand.devices)? };
-        let Choice { among: mut devices, count } =
-            Choice::of(lane, &self.pools[lane.pool], &self.health)?;
-        devices.truncate(count);
-        if !devices.iter().all(|&device| self.health.is_ready(device)) {
+        let placement = self.allocator.place_alone(lane, &self.pools[lane.pool], &self.health)?;
+        if !placement.devices().into_iter().all(|device| self.health.is_ready(device)) {
             return None;
         }
-        Some(self.unqueued_batch(tests, mode, devices))
+        Some(self.unqueued_batch(tests, mode, &placement))
     }
 
-    fn unqueued_batch(&mut self, tests: Vec<TestId>, mode: Mode, devices: Vec<usize>) -> Batch {
-        let startup = self.forecast.startup(self.facts.tests[tests[0]].test.pool);
-        let (process, resources) = (self.new_process(), Vec::new());
+    fn unqueued_batch(&mut self, tests: Vec<TestId>, mode: Mode, placement: &Placement) -> Batch {
+        let Test { pool, demand, .. } = self.facts.tests[tests[0]].test;
+        let startup = self.forecast.startup(pool);
         Batch {
-            process,
+            process: self.new_process(),
             escort: self.escort_of(&tests),
             only_cases: Vec::new(),
             tests,
             mode,
             worker: 0,
-            devices,
-            resources,
+            devices: placement.devices(),
+            share: placement.share(),
+            resources: self.allocator.resource_ids(demand, placement),
             confirms_a_hang: false,
             is_a_retry: false,
             startup,
@@ -312,9 +324,9 @@ impl<'a> Schedule<'a> {
         self.facts.bad_exits()
     }
 
-    /// Whether another process has used one of the batch's GPUs.
-    pub fn is_crowded(&self, batch: &Batch) -> bool {
-        self.health.has_gpus() && self.allocator.is_crowded(batch.worker)
+    /// Whether another process has used a GPU of the one that this worker is running.
+    pub fn is_crowded(&self, worker: usize) -> bool {
+        self.health.has_gpus() && self.allocator.is_crowded(worker)
     }
 
     pub fn processes_on(&self, device: usize) -> Vec<u32> {
@@ -349,27 +361,28 @@ impl<'a> Schedule<'a> {
     }
 
     fn next_batch(&mut self) -> Option<Task> {
-        let (lane, devices) =
+        let (lane, placement) =
             self.allocator.choose(self.queue.lanes(), &self.pools, &self.health)?;
+        let devices = placement.devices();
         if lane.after_a_probe && devices.iter().any(|&device| self.health.probe_if_used(device)) {
             return None;
         }
-        let (tests, work) = self.sizing(lane).batch();
+        let (tests, work) = self.sizing(lane, &placement).batch();
         for &test in &tests {
             self.set_state(test, None);
         }
         let process = self.new_process();
-        self.forecast.start(process, lane, devices.len(), work);
-        let worker = self.allocator.start(process, lane.demand, &devices);
+        self.forecast.start(process, lane, placement.size(), work);
         Some(Task::Batch(Batch {
             process,
             mode: if tests.len() == 1 { Mode::Alone } else { Mode::Shared },
             escort: self.escort_of(&tests),
             only_cases: self.only_cases(tests[0], lane),
             tests,
-            worker,
             devices,
-            resources: self.allocator.resources_of(worker),
+            share: placement.share(),
+            resources: self.allocator.resource_ids(lane.demand, &placement),
+            worker: self.allocator.start(process, lane.demand, placement),
             confirms_a_hang: lane.confirms_a_hang,
             is_a_retry: lane.is_a_retry,
             startup: self.forecast.startup(lane.pool),
@@ -379,7 +392,7 @@ impl<'a> Schedule<'a> {
     /// Of a test that runs again for its inner skips, those cases.
     fn only_cases(&self, test: TestId, lane: Lane) -> Vec<String> {
         let facts = &self.facts.tests[test];
-        let is_for_the_skips = lane.demand.devices == Devices::Working
+        let is_for_the_skips = lane.demand != facts.test.demand
             && self.limits.repeats.is_none()
             && self.limits.passes_needed == 1
             && facts.undone_up_to == 0
@@ -387,14 +400,15 @@ impl<'a> Schedule<'a> {
         if is_for_the_skips { facts.inner_skips.clone() } else { Vec::new() }
     }
 
-    fn sizing(&self, lane: Lane) -> Sizing<'_> {
+    fn sizing(&self, lane: Lane, placement: &Placement) -> Sizing<'_> {
         let pool = &self.pools[lane.pool];
         Sizing {
             lane,
             pool,
             bundles: &self.bundles,
             pace: self.paces[lane.pool],
-            places: self.allocator.places(lane, pool, &self.health),
+            places: self.allocator.places(lane, placement, pool, &self.health),
+            size: placement.size(),
             queue: &self.queue,
             forecast: &self.forecast,
             facts: &self.facts,

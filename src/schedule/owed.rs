@@ -141,14 +141,14 @@ impl Review<'_> {
         // Not every test that needs several GPUs is marked, so one that skips is given them all.
         let could_have_more = self.health.has_more_gpus_for(&test, 1);
         if could_have_more && self.counted.iter().any(may_have_lacked_gpus) {
-            demand.devices = Devices::Working;
+            demand = Demand { devices: Devices::Working, ..demand.to_itself() };
         }
         // If it brings down another device, there must be nothing else to blame.
         let is_suspect = self.health.suspects(test.key);
         // A rate of failure must not count a neighbour's faults.
         let is_repeated = self.limits.repeats.is_some() && self.health.has_gpus();
-        if is_suspect || is_repeated {
-            demand = to_itself(demand);
+        if is_suspect || is_repeated || self.counted.iter().any(may_be_a_neighbours_doing) {
+            demand = demand.to_itself();
         }
         let is_in_question = is_suspect || outcomes().any(Outcome::is_failure);
         let lane = Lane {
@@ -184,6 +184,7 @@ impl Review<'_> {
             last.tried.has_skipped_cases && self.health.was_left_unvouched(last.process);
         if passes.count() < self.limits.passes_needed as usize
             || is_unvouched
+            || may_be_a_neighbours_doing(last)
             || self.had_too_few_gpus(last, lane)
         {
             return Some(Owed::Attempt(lane));
@@ -196,7 +197,9 @@ impl Review<'_> {
         if process.ending == Some(Ending::Badly) {
             // The tests of a failed set-up look skipped too. Alone, the two can be told apart.
             Some(Owed::Attempt(lane.at_most(1)))
-        } else if self.had_too_few_gpus(last, lane) || self.health.was_left_unvouched(last.process)
+        } else if may_be_a_neighbours_doing(last)
+            || self.had_too_few_gpus(last, lane)
+            || self.health.was_left_unvouched(last.process)
         {
             Some(Owed::Attempt(lane))
         } else if last.skipped_after_a_run {
@@ -243,7 +246,6 @@ impl Review<'_> {
         let is_a_retry = self.limits.retries > 0 && (last.alone || self.pool.is_shared_by_us);
         let mut again = Lane { failed_on: self.only_device_of(last), is_a_retry, ..lane };
         if may_be_a_neighbours_doing(last) {
-            again.demand = to_itself(lane.demand);
             return Some(Owed::Attempt(again));
         }
         if self.facts.tests[self.test].has_hung_a_device {
@@ -273,14 +275,7 @@ fn may_have_lacked_gpus(attempt: &AttemptFacts) -> bool {
     attempt.tried.has_a_skip() || attempt.tried.cause == Some(Cause::PassedOver)
 }
 
-/// A hang or fault takes every process on its GPU with it.
-fn may_be_a_neighbours_doing(failure: &AttemptFacts) -> bool {
-    failure.crowded && failure.tried.is_crash_or_hang()
-}
-
-fn to_itself(demand: Demand) -> Demand {
-    match demand.devices {
-        Devices::Shared => Demand { devices: Devices::Own(1), ..demand },
-        _ => demand,
-    }
+/// A hang or fault takes every process on its GPU with it, and many tests skip when memory is short.
+fn may_be_a_neighbours_doing(attempt: &AttemptFacts) -> bool {
+    attempt.crowded && (attempt.tried.outcome.is_failure() || attempt.tried.has_a_skip())
 }

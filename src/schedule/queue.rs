@@ -1,12 +1,12 @@
 //! The tests that wait for a process, in lanes of those that need the same.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::forecast::Work;
 use super::lane::{Lane, Turn};
-use super::task::{Isolation, Test, TestId};
+use super::task::{Demand, Isolation, Test, TestId};
 
 /// 2⁶⁴ divided by the golden ratio. Any range of its multiples is spread evenly over the tests,
 /// and unlike a stride it falls in step with no pattern of parameters.
@@ -22,7 +22,8 @@ pub struct Queue {
     lanes: BTreeMap<Lane, Waiting>,
     /// The lanes as they are served, each with the rank of its first test.
     order: BTreeSet<(Turn, Rank, Lane)>,
-    ordinary_work: Work,
+    /// That of all the lanes with each demand.
+    work: HashMap<Demand, Work>,
     run_side_by_side: bool,
 }
 
@@ -49,7 +50,9 @@ impl Queue {
                 // alike, so a batch must not be a run of them.
                 let shares = tests[test].isolation == Isolation::None;
                 let place = if shares { SCATTER.wrapping_mul(test as u64) } else { 0 };
-                (Reverse(usual.unwrap_or(Duration::MAX)), tests[test].pool, place)
+                // Small shares fill the gaps that large ones leave, and not the other way round.
+                let share = tests[test].demand.share;
+                (Reverse(usual.unwrap_or(Duration::MAX)), Reverse(share), tests[test].pool, place)
             });
         }
         let mut ranks = vec![0; tests.len()];
@@ -61,7 +64,7 @@ impl Queue {
             by_rank,
             lanes: BTreeMap::new(),
             order: BTreeSet::new(),
-            ordinary_work: Work::default(),
+            work: HashMap::new(),
             run_side_by_side,
         }
     }
@@ -92,8 +95,8 @@ impl Queue {
         self.lanes[&lane].work
     }
 
-    pub fn ordinary_work(&self) -> Work {
-        self.ordinary_work
+    pub fn work_with(&self, demand: Demand) -> Work {
+        self.work[&demand]
     }
 
     pub fn insert(&mut self, lane: Lane, test: TestId) {
@@ -102,9 +105,7 @@ impl Queue {
         let old_first = waiting.ranks.first().copied();
         waiting.ranks.insert(rank);
         waiting.work.add(usual);
-        if lane.is_ordinary() {
-            self.ordinary_work.add(usual);
-        }
+        self.work.entry(lane.demand).or_default().add(usual);
         if old_first.is_none_or(|first| rank < first) {
             self.move_in_order(lane, old_first, Some(rank));
         }
@@ -116,9 +117,7 @@ impl Queue {
         let usual = self.by_rank[rank].usual;
         waiting.ranks.remove(&rank);
         waiting.work.remove(usual);
-        if lane.is_ordinary() {
-            self.ordinary_work.remove(usual);
-        }
+        self.work.entry(lane.demand).or_default().remove(usual);
         let new_first = waiting.ranks.first().copied();
         if new_first.is_none() {
             self.lanes.remove(&lane);

@@ -19,6 +19,8 @@ pub struct Sizing<'a> {
     pub pace: Pace,
     /// How many of the lane's batches can run at a time.
     pub places: usize,
+    /// What each of them takes, in devices.
+    pub size: f64,
     pub queue: &'a Queue,
     pub forecast: &'a Forecast,
     pub facts: &'a Facts<'a>,
@@ -92,9 +94,12 @@ impl Sizing<'_> {
 
     fn portion(&self) -> Portion {
         let is_everyone = self.lane.is_ordinary() && self.pool.own_devices.is_none();
-        let waiting =
-            if is_everyone { self.queue.ordinary_work() } else { self.queue.work_of(self.lane) };
-        let workers = WorkerGroup { waiting, places: self.places, is_everyone };
+        let waiting = if is_everyone {
+            self.queue.work_with(self.lane.demand)
+        } else {
+            self.queue.work_of(self.lane)
+        };
+        let workers = WorkerGroup { waiting, places: self.places, size: self.size, is_everyone };
         self.forecast.portion(
             self.lane,
             &workers,

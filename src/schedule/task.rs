@@ -1,10 +1,8 @@
 //! What goes into the schedule, and what comes out of it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::Mode;
-use crate::model::{Kinds, Resource, TestKey, Want};
+use crate::model::{Kinds, Mode, Resource, Share, TestKey, Want};
 
 pub type TestId = usize;
 
@@ -19,13 +17,23 @@ pub struct Agenda<'a> {
     pub lock_sets: Vec<Vec<usize>>,
     /// Each distinct set of resources that a test needs.
     pub requests: Vec<Request>,
+    pub specs: Vec<Spec>,
     pub dependencies: Vec<Dependency>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Request {
     pub wants: Vec<Want>,
-    pub spec: Arc<[Resource]>,
+    /// A position in the agenda's `specs`.
+    pub spec: usize,
+}
+
+/// The resources of which a machine has only so many slots.
+#[derive(Clone, Debug, Default)]
+pub struct Spec {
+    pub resources: Vec<Resource>,
+    /// For each of them, the device that it is, if any.
+    pub devices: Vec<Option<usize>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +91,8 @@ pub struct Pool {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Demand {
     pub devices: Devices,
+    /// Of each of those. Under `Devices::BySpec` it takes its slots, if they come to more.
+    pub share: Share,
     pub barred: Kinds,
     /// A position in the agenda's `lock_sets`.
     pub lock_set: usize,
@@ -100,26 +110,33 @@ impl Demand {
     pub fn has_locks(self) -> bool {
         self.lock_set != Self::NO_LOCKS
     }
+
+    /// With nothing else on its devices.
+    pub fn to_itself(self) -> Self {
+        Self { share: Share::WHOLE, ..self }
+    }
 }
 
 /// From the least to the most.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Devices {
     None,
-    /// One, which other processes may use too.
-    #[default]
-    Shared,
-    /// This many to itself.
-    Own(usize),
-    /// Whichever still work, to itself.
+    /// Those on which its request is given slots.
+    BySpec,
+    Count(usize),
+    /// Whichever still work.
     Working,
-    /// Every one that the machine started with, to itself.
+    /// Every one that the machine started with.
     All,
 }
 
 impl Devices {
-    pub fn are_its_own(self) -> bool {
-        matches!(self, Self::Own(_) | Self::Working | Self::All)
+    pub const ONE: Self = Self::Count(1);
+}
+
+impl Default for Devices {
+    fn default() -> Self {
+        Self::ONE
     }
 }
 
@@ -178,8 +195,10 @@ pub struct Batch {
     pub worker: usize,
     /// A machine without GPUs counts as having the one device 0.
     pub devices: Vec<usize>,
-    /// For each want of its request, a position in the spec. Empty if it is alone on the machine.
-    pub resources: Vec<usize>,
+    /// The most that it takes of any one of them.
+    pub share: Share,
+    /// For each want of its request, the id of a resource. Empty if it has none, or is given none.
+    pub resources: Vec<String>,
     /// It is only to show whether a test that hung in company hangs alone too.
     pub confirms_a_hang: bool,
     /// It is a second chance that `--retries` asked for.

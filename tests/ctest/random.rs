@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 
 use self::trace::Trace;
-use self::tree::Tree;
+use self::tree::{Spec, Tree};
 use super::{CMAKE_3_31, NEWEST_CMAKE, printed_by_ctest, statuses_in, suite, use_cmake};
 use crate::support::{Outcome, Project, for_each_seed};
 
@@ -55,7 +55,19 @@ fn compare(seed: u64, cmake: Option<&str>) -> Option<Overlaps> {
     let tree = Tree::new(&mut random);
     let selection = random.choice(&SELECTIONS).unwrap();
     let args = selection.theirs.split_whitespace().filter(|_| selection.ours.is_empty());
-    let mut project = Project::with_suites(&suite(&format!("args: {:?}", Vec::from_iter(args))));
+    let args = format!("args: {:?}", Vec::from_iter(args));
+    let mut project = Project::with_suites(&suite(&args));
+    // The system's CTest may be too old to generate a spec.
+    let has_a_spec =
+        tree.spec == Spec::InTheTree || tree.spec == Spec::Generated && cmake.is_some();
+    let is_on_gpus = seed.is_multiple_of(2) && has_a_spec;
+    if is_on_gpus {
+        // With `gpus` stated, an entry that skips is not run again with both.
+        let suite = suite(&format!("{args}, needs: [{{ gpus: 1, share: 10% }}]"));
+        project = Project::with_gpus(&["gfx942"; 2], "", &suite);
+        let stand_ins = project.path("rocm/bin");
+        project.env("PATH", std::env::var("PATH").unwrap()).look_first_in(&stand_ins);
+    }
     let root = project.root().display().to_string();
     project.env("ROOT", &root).env("TRACE", format!("{root}/trace")).write("trace", "");
     if let Some(package) = cmake {
@@ -81,7 +93,13 @@ fn compare(seed: u64, cmake: Option<&str>) -> Option<Overlaps> {
         assert_eq!(Vec::from_iter(&ours.order), Vec::from_iter(&in_turn.order));
     }
     assert_eq!(ours.breaches(&tree, 1), [""; 0]);
-    assert_eq!(ours.seen, in_turn.seen);
+    let seen = |trace: &Trace| format!("{:?}", trace.seen);
+    if is_on_gpus {
+        // While one GPU is probed after a failure, the next entry takes the other.
+        assert_eq!(seen(&ours).replace("id:1", "id:0"), seen(&in_turn).replace("id:1", "id:0"));
+    } else {
+        assert_eq!(seen(&ours), seen(&in_turn));
+    }
 
     ctest(&project, &format!("{} -j {WORKERS}", selection.theirs))?;
     let theirs = Trace::take(&project);

@@ -1,7 +1,7 @@
 //! `RESOURCE_GROUPS` of GPUs. `random` compares other resources with CTest's.
 
 use super::{assert_not_run, on_gpus, use_the_newest_cmake, written};
-use crate::support::Project;
+use crate::support::{HEALTH, Project};
 
 /// Writes what it was told to the file `$1`, and ends once `$2` has done so too.
 const SHOW: &str = r#"G=$CTEST_RESOURCE_GROUP_COUNT
@@ -31,16 +31,107 @@ sh_test(arch "../show arch" RESOURCE_GROUPS 1,gfx942:1)"#;
 }
 
 #[test]
-fn a_spec_serves_for_all_but_gpus() {
+fn a_spec_without_gpus_serves_for_the_rest() {
     let tests = r#"
 sh_test(both "../show both" RESOURCE_GROUPS gpus:1,port:1)
 sh_test(greedy true RESOURCE_GROUPS port:2)"#;
     let project = on_gpus(&["gfx942"; 2], "", tests, "args: [--resource-spec-file, spec.json]");
     let spec = r#"{ "version": { "major": 1, "minor": 0 },
-                    "local": [{ "gpus": [{ "id": "7" }], "port": [{ "id": "8080" }] }] }"#;
+                    "local": [{ "port": [{ "id": "8080" }] }] }"#;
     project.script("show", SHOW).write("build/spec.json", spec);
     assert_not_run(&project.run("run --format json").exits(3), "greedy", "too little");
     assert_eq!(shown(&project, "both").1, "1|gpus,port|id:0,slots:1||id:8080,slots:1");
+}
+
+/// Two GPUs of 100 slots.
+const SPEC: &str = r#"{ "version": { "major": 1, "minor": 0 },
+    "local": [{ "gpus": [{ "id": "0", "slots": 100 }, { "id": "1", "slots": 100 }] }] }"#;
+
+/// Notes its GPU and its variable in `seen/$1`, and ends once `$2` tests have begun.
+const GATHER: &str = r#"mkdir -p seen
+echo "$CTEST_RESOURCE_GROUP_0_GPUS ${HIP_VISIBLE_DEVICES-unpinned}" > seen/$1
+until set -- $1 $2 seen/*; test $(($# - 2)) -ge $2; do sleep 0.01; done"#;
+
+fn by_slots(gpus: usize, tests: &str) -> Project {
+    let tests = format!("set(CTEST_RESOURCE_SPEC_FILE spec.json)\n{tests}");
+    let project = on_gpus(&vec!["gfx942"; gpus], "", &tests, "timeout: 20s");
+    project.write("build/spec.json", SPEC).script("gather", GATHER);
+    project
+}
+
+/// Each test is on the GPU that its row names, and that many are on each.
+fn assert_spread(project: &Project, on_each: [usize; 2]) {
+    let report = project.run("run --format json").exits(0);
+    let mut counts = [0; 2];
+    for number in 1..=on_each.iter().sum() {
+        let name = format!("t{number}");
+        let device = report.test(&name)["devices"][0].as_str().unwrap().to_owned();
+        let seen = project.read(&format!("build/seen/{name}"));
+        assert_eq!(seen, format!("id:{device},slots:30 unpinned\n"));
+        counts[device.parse::<usize>().unwrap()] += 1;
+    }
+    assert_eq!(counts, on_each);
+}
+
+#[test]
+fn slots_fill_each_gpu_of_the_spec_under_its_own_id() {
+    let tests = r#"foreach(n RANGE 1 6)
+                     sh_test(t${n} "../gather t${n} 6" RESOURCE_GROUPS gpus:30)
+                   endforeach()"#;
+    let project = by_slots(2, tests);
+    assert_spread(&project, [3, 3]);
+    project.run("explain t1").exits(0).prints("takes 30% of a GPU");
+}
+
+#[test]
+#[ignore = "needs CMake from conda-forge: scripts/install.sh cmake"]
+fn so_do_those_of_a_generated_spec_whose_generator_sees_every_gpu() {
+    let tests = r#"sh_test(generate "test -z $HIP_VISIBLE_DEVICES && cat ../spec > made.json"
+                     FIXTURES_SETUP spec GENERATED_RESOURCE_SPEC_FILE $ENV{MADE})
+                   foreach(n RANGE 1 6)
+                     sh_test(t${n} "../gather t${n} 6" RESOURCE_GROUPS gpus:30 FIXTURES_REQUIRED spec)
+                   endforeach()"#;
+    let mut project = on_gpus(&["gfx942"; 2], "", tests, "timeout: 20s");
+    project.env("MADE", project.path("build/made.json").display().to_string());
+    use_the_newest_cmake(&mut project);
+    project.write("spec", SPEC).script("gather", GATHER);
+    assert_spread(&project, [3, 3]);
+}
+
+#[test]
+fn a_gpu_of_the_spec_that_the_job_lacks_is_never_given() {
+    let tests = r#"foreach(n RANGE 1 4)
+                     sh_test(t${n} "../gather t${n} 3" RESOURCE_GROUPS gpus:30)
+                   endforeach()"#;
+    assert_spread(&by_slots(1, tests), [4, 0]);
+}
+
+#[test]
+fn nor_is_a_sick_one() {
+    let tests = r#"set(CTEST_RESOURCE_SPEC_FILE spec.json)
+                   foreach(n RANGE 1 4)
+                     sh_test(t${n} "../gather t${n} 3" RESOURCE_GROUPS gpus:30)
+                   endforeach()"#;
+    let project = on_gpus(&["gfx942"; 2], HEALTH, tests, "timeout: 20s");
+    project.write("build/spec.json", SPEC).script("gather", GATHER).write("bin/wedged-0", "");
+    assert_spread(&project, [0, 4]);
+}
+
+#[test]
+fn two_groups_may_lie_on_one_gpu() {
+    let project = by_slots(1, r#"sh_test(a "../show a" RESOURCE_GROUPS 2,gpus:50)"#);
+    project.script("show", SHOW).run("run").exits(0);
+    assert_eq!(shown(&project, "a").1, "2|gpus|id:0,slots:50|id:0,slots:50|");
+}
+
+/// CTest would have had them share too, and been red.
+#[test]
+fn lack_of_memory_among_a_trees_own_slots_is_not_pardoned() {
+    let tests = r#"sh_test(t1 "../gather t1 2" RESOURCE_GROUPS gpus:30)
+                   sh_test(t2 ../starve RESOURCE_GROUPS gpus:30)"#;
+    let starve = "test -e seen/t2 && exit; ../gather t2 2; echo out of memory; exit 1";
+    let report = by_slots(1, tests).script("starve", starve).run("run --format json").exits(1);
+    assert_eq!(report.statuses(), ["t1: passed", "t2: flaky"]);
 }
 
 #[test]

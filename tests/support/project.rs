@@ -126,6 +126,12 @@ impl Project {
         self
     }
 
+    /// Puts a folder at the front of `PATH`.
+    pub fn look_first_in(&mut self, folder: &Path) -> &mut Self {
+        let rest = self.env.get("PATH").cloned().unwrap_or_else(|| std::env::var("PATH").unwrap());
+        self.env("PATH", format!("{}:{rest}", folder.display()))
+    }
+
     pub fn without_an_opencl_driver(&mut self) -> &mut Self {
         self.write("no-vendors/README", "");
         self.env("OCL_ICD_VENDORS", self.path("no-vendors").display().to_string())

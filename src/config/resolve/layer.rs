@@ -12,8 +12,8 @@ use crate::framework::Expression;
 use crate::input::text;
 use crate::input::yaml::Lined;
 use crate::model::{
-    Code, Exclusion, Finding, Glob, Names, Need, Off, OutputSettings, ProfileSettings, Profiler,
-    Quarantine, Reason, Rule, Settings, Target, Tier,
+    Code, Exclusion, Finding, Glob, Gpus, Names, Need, Off, OutputSettings, ProfileSettings,
+    Profiler, Quarantine, Reason, Rule, Settings, Target, Tier,
 };
 
 impl Resolver<'_> {
@@ -200,15 +200,22 @@ impl Resolver<'_> {
         let need = Need {
             tests: value.tests.map_or_else(|| vec![Glob::new("*")], globs),
             gpus: self.parse(value.gpus)?,
+            share: self.parse(value.share)?,
             locks: value.locks.unwrap_or_default().0,
             after: globs(value.after.unwrap_or_default()),
             card: None,
             location: self.file.with_line(line),
         };
-        if need.gpus.is_none() && need.locks.is_empty() && need.after.is_empty() {
+        if need.share.is_some() && need.gpus.is_some_and(|gpus| gpus != Gpus::Count(1)) {
+            return Err(self
+                .error(line, "`share` is for tests of one GPU")
+                .help("drop `share` or `gpus` from this item"));
+        }
+        let names_gpus = need.gpus.is_some() || need.share.is_some();
+        if !names_gpus && need.locks.is_empty() && need.after.is_empty() {
             return Err(self
                 .error(line, "this item of `needs` needs nothing")
-                .help("add `gpus`, `locks` or `after`"));
+                .help("add `gpus`, `share`, `locks` or `after`"));
         }
         if need.tests.is_empty() {
             return Err(self

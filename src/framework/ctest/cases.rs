@@ -82,8 +82,9 @@ impl Member {
 
 impl Source {
     pub fn part(self, members: Vec<Member>) -> Part {
-        let sight = match self.conditions.groups.gpus() {
+        let sight = match self.conditions.groups.pinned() {
             _ if members[0].demands.is_unpinned => Sight::Unpinned,
+            _ if members[0].demands.takes_gpus_by_spec() => Sight::BySpec,
             0 => Sight::Usual,
             count => Sight::Only(count),
         };

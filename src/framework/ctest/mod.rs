@@ -27,6 +27,7 @@ use self::inside::Opener;
 use self::pattern::Compiler;
 use self::questions::{Step, TEST_FILE, TreeReport};
 use self::resources::Spec;
+pub use self::resources::Supply;
 use self::strict::Strict;
 use self::tree::Converter;
 use super::{

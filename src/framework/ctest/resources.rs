@@ -1,4 +1,5 @@
-//! `RESOURCE_GROUPS`. GPUs come from our own allocator, and anything else from the tree's spec.
+//! `RESOURCE_GROUPS`. They are met from the tree's spec. If that lists no GPUs, an entry's are whole
+//! ones that it is pinned to.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use crate::input::text;
-use crate::model::{Arch, Groups, Requirement, Resource, Want, all_slots, allot};
+use crate::model::{Arch, Groups, Requirement, Resource, Share, Want, all_slots, allot};
 use crate::process::Command;
 
 /// Where a tree's resources are listed.
@@ -15,27 +16,64 @@ use crate::process::Command;
 pub enum Spec {
     #[default]
     None,
-    Read(Arc<[Resource]>),
-    /// A set-up writes this file. What it will list is not known when tests are scheduled.
-    Generated(PathBuf),
+    Usable(Supply),
     Unusable(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Supply {
+    Listed(Arc<[Resource]>),
+    /// A set-up writes this file.
+    Generated(PathBuf),
+}
+
+impl Supply {
+    pub fn resources(&self) -> Result<Arc<[Resource]>, String> {
+        match self {
+            Self::Listed(resources) => Ok(resources.clone()),
+            Self::Generated(file) => read(file),
+        }
+    }
+}
+
+/// What an entry's groups ask of a machine's GPUs.
+pub struct GpusWanted {
+    /// The fewest that could hold its slots.
+    pub count: usize,
+    pub arch: Option<Arch>,
+    /// The most of any one, if a spec says.
+    pub share: Option<Share>,
 }
 
 impl Spec {
     pub fn read(file: &Path) -> Self {
-        read(file).map_or_else(Self::Unusable, Self::Read)
+        read(file).map_or_else(Self::Unusable, |resources| Self::Usable(Supply::Listed(resources)))
+    }
+
+    pub fn is_generated(&self) -> bool {
+        matches!(self, Self::Usable(Supply::Generated(_)))
+    }
+
+    fn lists_gpus(&self) -> bool {
+        match self {
+            Self::Usable(Supply::Listed(resources)) => resources.iter().any(Resource::is_a_gpu),
+            Self::Usable(Supply::Generated(_)) => true,
+            Self::None | Self::Unusable(_) => false,
+        }
     }
 
     /// What is left of an entry's groups. Without a spec CTest ignores them, and so do we, but for GPUs.
     pub fn groups(&self, wanted: Vec<Vec<Want>>, has_gpus: bool) -> Groups {
-        let (mut groups, mut gpus) = (Vec::new(), 0..);
+        let pins = has_gpus && !self.lists_gpus();
+        let mut groups = Vec::new();
+        let mut pinned = 0..;
         for wants in wanted {
             let mut group = Vec::new();
             for want in wants {
-                if has_gpus && is_a_gpu(&want.kind) {
-                    group.push(Requirement { want, gpu: gpus.next() });
+                if pins && want.is_of_a_gpu() {
+                    group.push(Requirement { want, pinned: pinned.next() });
                 } else if *self != Self::None {
-                    group.push(Requirement { want, gpu: None });
+                    group.push(Requirement { want, pinned: None });
                 }
             }
             groups.push(group);
@@ -43,13 +81,36 @@ impl Spec {
         Groups(groups)
     }
 
+    /// `None` if the groups ask for no GPU.
+    pub fn gpus_for(&self, groups: &Groups) -> Option<GpusWanted> {
+        let wants = groups.0.iter().flatten().map(|each| &each.want);
+        let wants = Vec::from_iter(wants.filter(|want| want.is_of_a_gpu()));
+        if wants.is_empty() {
+            return None;
+        }
+        let arch = wants.iter().find_map(|want| want.kind.parse().ok());
+        let mut wanted = GpusWanted { count: wants.len(), arch, share: None };
+        if let Self::Usable(Supply::Listed(resources)) = self
+            && let Some(shares) =
+                Option::<Vec<Share>>::from_iter(wants.iter().map(|want| want.share_of(resources)))
+        {
+            wanted.count = shares.iter().map(|share| share.fraction()).sum::<f64>().ceil() as usize;
+            wanted.share = shares.into_iter().max();
+        }
+        Some(wanted)
+    }
+
     /// Tells a command of its groups, as they would be met on an idle machine.
     pub fn equip(&self, mut command: Command, groups: &Groups) -> Result<Command, String> {
-        if *self == Self::None && groups.gpus() == 0 {
+        if *self == Self::None && groups.pinned() == 0 {
             return Ok(command);
         }
         let wants = groups.wants();
-        let resources = if wants.is_empty() { Arc::default() } else { self.resources()? };
+        let resources = match self {
+            Self::Usable(supply) if !wants.is_empty() => supply.resources()?,
+            Self::Unusable(why) if !wants.is_empty() => return Err(why.clone()),
+            _ => Arc::default(),
+        };
         let Some(allotted) = allot(&wants, &resources, &all_slots(&resources)) else {
             let wants = wants.iter().map(|Want { kind, slots }| format!("{kind}:{slots}"));
             let wants = Vec::from_iter(wants).join(", ");
@@ -57,31 +118,12 @@ impl Spec {
                 "the resource spec has too little for its RESOURCE_GROUPS: {wants}"
             ));
         };
-        for (name, value) in groups.variables(&resources, &allotted) {
+        let ids = Vec::from_iter(allotted.iter().map(|&at| resources[at].id.clone()));
+        for (name, value) in groups.variables(&ids) {
             command = command.env(&name, value);
         }
         Ok(command)
     }
-
-    fn resources(&self) -> Result<Arc<[Resource]>, String> {
-        match self {
-            Self::None => Ok(Arc::default()),
-            Self::Read(resources) => Ok(resources.clone()),
-            Self::Generated(file) => read(file),
-            Self::Unusable(why) => Err(why.clone()),
-        }
-    }
-}
-
-/// ROCm's spec lists each card under `gpus`, and again under its architecture.
-fn is_a_gpu(kind: &str) -> bool {
-    kind == "gpus" || kind == "gpu" || kind.parse::<Arch>().is_ok()
-}
-
-/// The architecture that a test's GPUs must have, if its groups name one.
-pub fn arch_of(groups: &Groups) -> Option<Arch> {
-    let mut gpus = groups.0.iter().flatten().filter(|each| each.gpu.is_some());
-    gpus.find_map(|each| each.want.kind.parse().ok())
 }
 
 fn read(file: &Path) -> Result<Arc<[Resource]>, String> {

@@ -10,18 +10,16 @@ use super::environment;
 use super::listing::{self, JsonEntry};
 use super::output::{LimitAfterMatch, Rules};
 use super::pattern::Compiler;
-use super::resources::{self, Spec};
+use super::resources::{Spec, Supply};
 use super::ties;
 use crate::device::VISIBILITY_VARIABLES;
 use crate::framework::{Demands, Expression, LastWarning, OutputRules, Resources};
-use crate::model::{Gpus, Listed, Properties, Role};
+use crate::model::{Gpus, Listed, Properties, Role, Want};
 use crate::process::Command;
 
 /// For a `TIMEOUT` of 0. The versions that take that for the default do not list it.
 const UNLIMITED: Duration = Duration::from_hours(24 * 365);
 const USUAL_GRACE: Duration = Duration::from_secs(1);
-/// Held by each test whose resources come from a spec that has yet to be written.
-const GENERATED_SPEC_LOCK: &str = "GENERATED_RESOURCE_SPEC_FILE";
 
 /// Both lists are by the entries' numbers.
 #[derive(Default)]
@@ -51,7 +49,7 @@ impl Converter {
             let Some(file) = generated_spec(entry) else { continue };
             self.spec_fixtures = entry.words("FIXTURES_SETUP");
             self.spec = match self.spec {
-                Spec::None => Spec::Generated(file),
+                Spec::None => Spec::Usable(Supply::Generated(file)),
                 _ => Spec::Unusable("the tree has more than one resource spec".to_owned()),
             };
         }
@@ -69,16 +67,19 @@ impl Converter {
         properties.tree = self.name.clone();
         properties.program = entry.command.program.to_string_lossy().into();
         properties.locks = json.words("RESOURCE_LOCK");
-        if matches!(spec, Spec::Generated(_)) && !groups.wants().is_empty() {
-            properties.locks.push(GENERATED_SPEC_LOCK.to_owned());
-            if !properties.requires.iter().any(|fixture| self.spec_fixtures.contains(fixture)) {
-                let why = "it does not require the fixture that generates its resource spec";
-                properties.obstacle.get_or_insert(why.to_owned());
-            }
+        if spec.is_generated()
+            && !groups.wants().is_empty()
+            && !properties.requires.iter().any(|fixture| self.spec_fixtures.contains(fixture))
+        {
+            let why = "it does not require the fixture that generates its resource spec";
+            properties.obstacle.get_or_insert(why.to_owned());
         }
-        if groups.gpus() > 0 {
-            properties.gpus = Some(Gpus::Count(groups.gpus()));
-            properties.arch = resources::arch_of(groups);
+        if self.has_gpus
+            && let Some(wanted) = spec.gpus_for(groups)
+        {
+            properties.gpus = Some(Gpus::Count(wanted.count));
+            properties.share = wanted.share;
+            properties.arch = wanted.arch;
         } else if self.own_gpu_lists(&entry.command).any(|list| list.contains(',')) {
             properties.gpus = Some(Gpus::All);
         }
@@ -146,10 +147,15 @@ impl Converter {
             grace: json.duration("TIMEOUT_SIGNAL_GRACE_PERIOD").unwrap_or(USUAL_GRACE),
         });
         let mut resources = None;
-        if let Spec::Read(spec) = &conditions.spec
-            && !conditions.groups.wants().is_empty()
+        let wants = conditions.groups.wants();
+        if let Spec::Usable(supply) = &conditions.spec
+            && !wants.is_empty()
         {
-            resources = Some(Resources { groups: conditions.groups.clone(), spec: spec.clone() });
+            resources = Some(Resources {
+                groups: conditions.groups.clone(),
+                supply: supply.clone(),
+                has_gpus: self.has_gpus && wants.iter().any(Want::is_of_a_gpu),
+            });
         }
         let processors = json.value("PROCESSORS").as_u64().unwrap_or(1);
         Demands {
@@ -158,6 +164,7 @@ impl Converter {
             serial: json.is_on("RUN_SERIAL"),
             extra_workers: processors.saturating_sub(1).try_into().unwrap_or(u16::MAX),
             resources,
+            generates: generated_spec(json).map(Supply::Generated),
             is_unpinned: self.own_gpu_lists(command).any(|list| ["", "-1"].contains(&list.trim())),
             ..Demands::default()
         }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::ledger::{ShardRun, Span};
-use crate::model::Device;
+use crate::model::{Device, Share};
 
 /// A shard's time is cut into this many slots, and processes that fit in one are drawn together.
 const SLOTS: f64 = 200.0;
@@ -27,6 +27,8 @@ pub struct Timeline<'a> {
 #[derive(Serialize)]
 struct Lane<'a> {
     label: String,
+    /// The most processes that shared it at a time.
+    rows: usize,
     bars: Vec<Bar<'a>>,
 }
 
@@ -34,6 +36,9 @@ struct Lane<'a> {
 struct Bar<'a> {
     start: f32,
     end: f32,
+    row: usize,
+    /// Of a GPU, unless it is the whole.
+    share: Option<Share>,
     /// Of its first process to fail, or else of its first.
     label: &'a str,
     processes: usize,
@@ -59,7 +64,11 @@ impl<'a> Timeline<'a> {
             by_worker.into_iter().map(|(worker, spans)| (format!("worker {worker}"), spans));
         let mut lanes = Vec::new();
         for (label, spans) in gpus.chain(workers).filter(|(_, spans)| !spans.is_empty()) {
-            lanes.push(Lane { label, bars: bars(&spans, shard.duration_s / SLOTS) });
+            let rows = in_rows(spans);
+            let of_row =
+                |(row, spans): (usize, &Vec<_>)| bars(spans, row, shard.duration_s / SLOTS);
+            let bars = rows.iter().enumerate().flat_map(of_row).collect();
+            lanes.push(Lane { label, rows: rows.len(), bars });
         }
         Self {
             runner: &shard.id.runner,
@@ -72,7 +81,28 @@ impl<'a> Timeline<'a> {
     }
 }
 
-fn bars<'a>(spans: &[&'a Span], slot_s: f64) -> Vec<Bar<'a>> {
+/// Processes that share a GPU are drawn one above the other.
+fn in_rows(spans: Vec<&Span>) -> Vec<Vec<&Span>> {
+    let mut rows: Vec<Vec<&Span>> = Vec::new();
+    for span in spans {
+        // Frameworks round their times, so a process may seem to begin before the last has ended.
+        let has_room = |row: &&mut Vec<&Span>| {
+            row.last().is_none_or(|last| {
+                last.worker == span.worker
+                    || last.end_s <= span.at_s
+                    || last.share.is_whole()
+                    || span.share.is_whole()
+            })
+        };
+        match rows.iter_mut().find(has_room) {
+            Some(row) => row.push(span),
+            None => rows.push(vec![span]),
+        }
+    }
+    rows
+}
+
+fn bars<'a>(spans: &[&'a Span], row: usize, slot_s: f64) -> Vec<Bar<'a>> {
     let is_brief = |span: &Span| span.end_s - span.at_s < slot_s;
     let slot = |span: &Span| (span.at_s / slot_s) as u64;
     let mut bars = Vec::new();
@@ -81,6 +111,8 @@ fn bars<'a>(spans: &[&'a Span], slot_s: f64) -> Vec<Bar<'a>> {
         bars.push(Bar {
             start: rounded(together[0].at_s),
             end: rounded(together.iter().map(|span| span.end_s).fold(0.0, f64::max)),
+            row,
+            share: together.iter().map(|span| span.share).max().filter(|share| !share.is_whole()),
             label: &failed.unwrap_or(&together[0]).label,
             processes: together.len(),
             tests: together.iter().map(|span| span.tests).sum(),

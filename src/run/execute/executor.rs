@@ -13,7 +13,7 @@ use super::report::{Mishap, News, Observed, Report};
 use super::runtimes::{self, LibraryPoller};
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
-use crate::framework::{Checkers, Invocation, Launch, Mode, PrintedSkips, Resources};
+use crate::framework::{Checkers, Invocation, Launch, Mode, PrintedSkips};
 use crate::inventory::{Inquirer, Turns};
 use crate::journal::{Ending, log_of};
 use crate::model::{Detail, Outcome};
@@ -194,6 +194,10 @@ impl Executor<'_> {
         parser =
             Box::new(Checkers::new(parser, suite.wrapper().and_then(|wrapper| wrapper.checker)));
         invocation.command = self.equip(invocation.command, batch);
+        if workload.demands(first).takes_gpus_by_spec() && batch.resources.is_empty() {
+            let why = "its resource spec names GPUs that this job does not have";
+            invocation.obstacle.get_or_insert(why.to_owned());
+        }
 
         let wanted = batch.tests.iter().map(|&test| (workload.own_name(test), test)).collect();
         let escort = batch.escort.iter().map(|&test| workload.own_name(test)).collect();
@@ -241,17 +245,21 @@ impl Executor<'_> {
     /// Tells a command which GPUs and other resources it has.
     fn equip(&self, mut command: Command, batch: &Batch) -> Command {
         let demands = self.workload.demands(batch.tests[0]);
-        if let Some(Resources { groups, spec }) =
-            demands.resources.filter(|_| !batch.resources.is_empty())
+        if let Some(resources) = &demands.resources
+            && !batch.resources.is_empty()
         {
-            for (name, value) in groups.variables(&spec, &batch.resources) {
+            for (name, value) in resources.groups.variables(&batch.resources) {
                 command = command.env(&name, value);
             }
         }
+        let suite = self.workload.suite(batch.tests[0]);
         if demands.is_unpinned {
-            return command;
+            command
+        } else if demands.takes_gpus_by_spec() || demands.generates.is_some() {
+            suite.without_pinning(command)
+        } else {
+            suite.pin(command, &batch.devices, self.site)
         }
-        self.workload.suite(batch.tests[0]).pin(command, &batch.devices, self.site)
     }
 
     async fn add_profile(

@@ -20,7 +20,8 @@ pub fn reproduce(workload: &Workload, site: Site, tests: &[TestId], devices: &[u
     }
     let mut remarks =
         Vec::from_iter(site.runner.image().map(|image| format!("in the container {image}")));
-    if !workload.demands(tests[0]).is_unpinned && !devices.is_empty() {
+    let demands = workload.demands(tests[0]);
+    if !demands.is_unpinned && !demands.takes_gpus_by_spec() && !devices.is_empty() {
         remarks.extend(pinning(suite, devices, site));
     }
     let mut lines = Vec::new();

@@ -8,14 +8,20 @@ use crate::journal::{Event, Unmeasured};
 use crate::model::{Baseline, Hardware, Listed, Metric};
 use crate::run::dispatch::Dispatcher;
 use crate::run::prepare::suite::PreparedSuite;
-use crate::run::work::workload::Share;
+use crate::run::work::workload::Assignment;
 use crate::schedule::TestId;
 use crate::select::Decision;
 
 /// For a suite whose binaries have all been listed.
-pub fn record(dispatcher: &mut Dispatcher, suite: &PreparedSuite, share: &Share) -> Result<()> {
+pub fn record(
+    dispatcher: &mut Dispatcher,
+    suite: &PreparedSuite,
+    assignment: &Assignment,
+) -> Result<()> {
     let name = &suite.resolved.plan.name;
-    let Some(history) = share.history.suite(&share.roster.runner.name, name) else { return Ok(()) };
+    let Some(history) = assignment.history.suite(&assignment.roster.runner.name, name) else {
+        return Ok(());
+    };
     if history.baselines.is_empty() {
         return Ok(());
     }
@@ -29,13 +35,16 @@ pub fn record(dispatcher: &mut Dispatcher, suite: &PreparedSuite, share: &Share)
         ran.entry(workload.key(test).name).or_default().push(test);
     }
 
-    let selector = share.roster.selector(share.cards);
+    let selector = assignment.roster.selector(assignment.cards);
     for (test, baselines) in &history.baselines {
         let ids = ran.get(&**test).map_or(&[][..], Vec::as_slice);
         let is_gone = !is_partial
             && !listed.contains(&**test)
-            && share.roster.shard(test) == share.shard
-            && matches!(share.roster.decide(&selector, &Listed::named(test)), Decision::Run(_));
+            && assignment.roster.shard(test) == assignment.shard
+            && matches!(
+                assignment.roster.decide(&selector, &Listed::named(test)),
+                Decision::Run(_)
+            );
         // A failure is news enough.
         let has_failed =
             |&id: &TestId| dispatcher.schedule.status(id).is_some_and(|status| status.is_failure());

@@ -96,11 +96,20 @@ impl<'a> PreparedSuite<'a> {
     ) -> Command {
         let most = match sight {
             Sight::Unpinned => return command,
+            Sight::BySpec => return self.without_pinning(command),
             Sight::Only(count) => count,
             Sight::Usual if self.resolved.plan.kind.lists_on_one_gpu => 1,
             Sight::Usual => devices.len(),
         };
         self.pin(command, &devices[..most.min(devices.len())], site)
+    }
+
+    /// For a command that chooses its GPUs by number, which pinning would change.
+    pub(in crate::run) fn without_pinning(&self, command: Command) -> Command {
+        match &self.claim {
+            Ok(Some(claim)) => claim.apply(command),
+            _ => command,
+        }
     }
 
     /// Restricts a command to the suite's own devices, or else to these. One that is given none

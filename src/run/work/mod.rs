@@ -4,4 +4,5 @@ pub mod build;
 pub mod locks;
 pub mod order;
 pub mod requirements;
+pub mod specs;
 pub mod workload;

@@ -2,7 +2,9 @@
 
 use crate::framework::Demands;
 use crate::inventory::Binary;
-use crate::model::{Cards, FlakyPolicy, Gpus, Listed, Needs, Past, Runner, says_multi_process};
+use crate::model::{
+    Cards, FlakyPolicy, Gpus, Listed, Needs, Past, Runner, Share, says_multi_process,
+};
 use crate::plan::PlannedTest;
 use crate::run::prepare::suite::PreparedSuite;
 use crate::schedule::{Devices, Isolation};
@@ -22,18 +24,32 @@ impl Requirements<'_> {
     /// A resumed run may have fewer GPUs `present` than `cards` counts.
     pub fn devices(&self, cards: &Cards, present: usize) -> Devices {
         let most = cards.count.unwrap_or(present);
+        if present > 0 && self.demands.takes_gpus_by_spec() {
+            // Nothing pins it, so only all the GPUs are sure to hold the several that `needs` gives it.
+            let needs_several = matches!(self.needs.gpus, Some(Gpus::All | Gpus::Count(2..)));
+            return if needs_several { Devices::All } else { Devices::BySpec };
+        }
         match self.gpus {
             // On a machine without GPUs there is no turn to be spared.
             Some(Gpus::Count(0)) if present > 0 => Devices::None,
-            Some(Gpus::Count(count)) if count > 1 => Devices::Own(count),
-            Some(Gpus::Count(1)) if present > 0 && self.has_resource_groups() => Devices::Own(1),
-            Some(Gpus::All) if most > present => Devices::Own(most),
+            Some(Gpus::Count(count)) if count > 1 => Devices::Count(count),
+            Some(Gpus::All) if most > present => Devices::Count(most),
             Some(Gpus::All) => Devices::All,
-            Some(Gpus::Count(_)) | None => Devices::Shared,
+            Some(Gpus::Count(_)) | None => Devices::ONE,
         }
     }
 
-    /// CTest gives such a test's GPU to no other.
+    /// Of each of its `devices`.
+    pub fn share(&self, devices: Devices, default: Share) -> Share {
+        match devices {
+            Devices::BySpec => self.needs.share.unwrap_or(Share::NOTHING),
+            Devices::ONE if self.has_resource_groups() => self.needs.share.unwrap_or(Share::WHOLE),
+            Devices::ONE | Devices::None => self.needs.share.unwrap_or(default),
+            Devices::Count(_) | Devices::Working | Devices::All => Share::WHOLE,
+        }
+    }
+
+    /// Without a spec, nothing says how much of a GPU its slots are.
     fn has_resource_groups(&self) -> bool {
         self.needs.gpus.is_none() && self.test.properties().is_some_and(|own| own.gpus.is_some())
     }

@@ -10,15 +10,17 @@ use tokio::sync::OnceCell;
 use super::locks::Locks;
 use super::order;
 use super::requirements::Requirements;
-use crate::framework::{Demands, Resources};
+use super::specs::Specs;
+use crate::framework::Demands;
 use crate::inventory::Binary;
-use crate::model::{Cards, History, Listed, Listing, Past, Rule, TestKey, Time, all_slots, allot};
+use crate::model::{Cards, History, Listed, Listing, Past, Rule, Share, TestKey, Time};
 use crate::process::Command;
 use crate::resolve::{Case, Roster};
 use crate::run::execute::profiling::Profiling;
 use crate::run::prepare::suite::PreparedSuite;
+use crate::run::site::Site;
 use crate::schedule::{
-    Agenda, Batch, Bundle, Demand, Dependency, Devices, Isolation, Pool, Request, Test, TestId,
+    Agenda, Batch, Bundle, Demand, Dependency, Devices, Isolation, Pool, Test, TestId,
 };
 use crate::select::Decision;
 
@@ -34,7 +36,7 @@ pub struct Workload<'a> {
     /// By pool and number.
     bundles: IndexMap<(usize, usize), Bundle>,
     locks: Locks,
-    requests: IndexSet<Request>,
+    specs: Specs,
     dependencies: Vec<Dependency>,
 }
 
@@ -63,11 +65,13 @@ struct PoolOf<'a> {
 }
 
 /// Which of a suite's tests this shard runs, and what is known about them beforehand.
-pub struct Share<'a> {
+pub struct Assignment<'a> {
     pub roster: Roster<'a>,
     pub shard: u32,
     pub cards: &'a Cards,
     pub devices: usize,
+    /// For a test that states none.
+    pub default_share: Share,
     pub history: &'a History,
     /// Every test gets a process of its own.
     pub isolate: bool,
@@ -83,7 +87,7 @@ impl<'a> Workload<'a> {
             pools: Vec::new(),
             bundles: IndexMap::new(),
             locks: Locks::new(),
-            requests: IndexSet::new(),
+            specs: Specs::default(),
             dependencies: Vec::new(),
         }
     }
@@ -95,10 +99,10 @@ impl<'a> Workload<'a> {
         suite: &'a PreparedSuite,
         binaries: Vec<Binary>,
         cases: Vec<Vec<Case>>,
-        share: &Share<'a>,
+        assignment: &Assignment<'a>,
     ) {
-        let (roster, selector) = (&share.roster, share.roster.selector(share.cards));
-        let history = share.history.suite(&roster.runner.name, &roster.suite.name);
+        let (roster, selector) = (&assignment.roster, assignment.roster.selector(assignment.cards));
+        let history = assignment.history.suite(&roster.runner.name, &roster.suite.name);
         let (first_test, mut first_pool) = (self.tests.len(), self.pools.len());
         let mut short_of_gpus = HashSet::new();
         let by_binary = binaries.chunk_by(|a, b| a.listing.binary == b.listing.binary);
@@ -122,27 +126,26 @@ impl<'a> Workload<'a> {
                     demands: binary.framework.demands(binary.tests(), case.place.position),
                     past,
                 };
-                let may_be_excused = requirements.may_be_excused(roster.runner, share.cards);
+                let may_be_excused = requirements.may_be_excused(roster.runner, assignment.cards);
                 let isolation = match requirements.isolation() {
                     // Alone, its failure costs no other test its proof.
-                    _ if may_be_excused || share.shares_nothing => Isolation::Alone,
-                    Isolation::None if share.isolate => Isolation::Bundle,
+                    _ if may_be_excused || assignment.shares_nothing => Isolation::Alone,
+                    Isolation::None if assignment.isolate => Isolation::Bundle,
                     isolation => isolation,
                 };
                 let pool = first_pool + case.place.listing;
+                let devices = requirements.devices(assignment.cards, assignment.devices);
+                let wanted = requirements.demands.resources.as_ref();
                 let numbered = Numbered {
                     pool,
                     position: case.place.position,
                     variant: case.variant.clone(),
                     demand: Demand {
-                        devices: requirements.devices(share.cards, share.devices),
+                        devices,
+                        share: requirements.share(devices, assignment.default_share),
                         barred: pick.barred,
                         lock_set: self.locks.add(requirements.locks()),
-                        request: requirements
-                            .demands
-                            .resources
-                            .as_ref()
-                            .and_then(|wanted| self.request(wanted)),
+                        request: wanted.map(|wanted| self.specs.add(wanted, suite)),
                         extra_workers: requirements.demands.extra_workers,
                         serial: requirements.is_serial(),
                     },
@@ -217,14 +220,20 @@ impl<'a> Workload<'a> {
         left_out
     }
 
-    fn request(&mut self, resources: &Resources) -> Option<u32> {
-        let (wants, spec) = (resources.groups.wants(), resources.spec.clone());
-        // One that can never be met gets its turn at once, and its adapter then says why it cannot start.
-        allot(&wants, &spec, &all_slots(&spec))?;
-        self.requests.insert_full(Request { wants, spec }).0.try_into().ok()
+    pub fn specs(&self) -> &Specs {
+        &self.specs
     }
 
-    pub fn agenda(&self) -> Agenda<'_> {
+    /// The least that any of its tests takes of a GPU.
+    pub fn smallest_share(&self) -> Share {
+        let demands = self.tests.iter().map(|test| test.demand);
+        let stated =
+            demands.filter(|demand| demand.devices == Devices::ONE).map(|demand| demand.share);
+        let by_spec = self.tests.iter().any(|test| test.demand.devices == Devices::BySpec);
+        stated.chain(by_spec.then(|| self.specs.smallest_share())).min().unwrap_or_default()
+    }
+
+    pub fn agenda(&self, site: Site) -> Agenda<'_> {
         let test = |(id, numbered): (TestId, &Numbered)| Test {
             key: self.key(id),
             pool: numbered.pool,
@@ -250,7 +259,8 @@ impl<'a> Workload<'a> {
             order: self.order.clone(),
             pools: self.pools.iter().map(pool).collect(),
             bundles: self.bundles.values().cloned().collect(),
-            requests: self.requests.iter().cloned().collect(),
+            requests: self.specs.requests(),
+            specs: self.specs.all(site),
             dependencies: self.dependencies.clone(),
         }
     }

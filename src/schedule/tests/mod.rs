@@ -8,10 +8,12 @@ use proptest::sample::{Index, select};
 
 use self::world::{Fault, LOCK_SETS, Spec, World};
 use super::{Batch, Demand, Devices};
+use crate::model::Share;
 
 const OF_TESTS: &[Fault] = &[
     Fault::Skips,
     Fault::NeedsPeers,
+    Fault::NeedsRoom,
     Fault::Fails,
     Fault::Crashes,
     Fault::FailsInCompany,
@@ -25,7 +27,9 @@ fn specs(faults: &'static [Fault], devices: Vec<Devices>) -> impl Strategy<Value
     let special = (select(devices), 0..LOCK_SETS, prop::bool::weighted(0.1)).prop_map(
         |(devices, lock_set, serial)| Demand { devices, lock_set, serial, ..Demand::default() },
     );
-    let demand = prop_oneof![2 => Just(Demand::default()), 1 => special];
+    let part = select(vec![15, 50, 100])
+        .prop_map(|percent| Demand { share: Share::of(percent, 100), ..Demand::default() });
+    let demand = prop_oneof![2 => part, 1 => special];
     let after = prop::option::weighted(0.15, any::<Index>());
     prop::collection::vec((fault, demand, after, 0.0..2.0), 1..40).prop_map(|drawn| {
         let mut specs = Vec::new();
@@ -40,8 +44,8 @@ fn specs(faults: &'static [Fault], devices: Vec<Devices>) -> impl Strategy<Value
 
 fn machines_and_specs() -> impl Strategy<Value = (usize, Vec<Spec>)> {
     (1..5usize).prop_flat_map(|gpus| {
-        let mut devices = vec![Devices::None, Devices::Shared, Devices::All];
-        devices.extend((2..=gpus).map(Devices::Own));
+        let mut devices = vec![Devices::None, Devices::ONE, Devices::All];
+        devices.extend((2..=gpus).map(Devices::Count));
         (Just(gpus), specs(OF_TESTS, devices))
     })
 }
@@ -83,7 +87,7 @@ world.is_shared_by_us = is_shared_by_us;
     fn a_sick_device_costs_no_test_its_status_while_another_works(
         specs in specs(
             &[Fault::WedgesDeviceZero, Fault::Skips, Fault::Fails, Fault::BreaksAtExit],
-            vec![Devices::None, Devices::Shared],
+            vec![Devices::None, Devices::ONE],
         ),
         gpus in 2..4usize,
         workers in 1..6usize,
@@ -98,12 +102,12 @@ world.is_shared_by_us = is_shared_by_us;
     /// Test 1 becomes ready in the middle of a stream of tests that each want a part of what it needs.
     #[test]
     fn a_test_with_large_needs_is_not_starved_by_small_ones(
-        (devices, locks) in select(vec![(Devices::Own(2), 0), (Devices::Own(4), 0), (Devices::Shared, 0b111)]),
+        (devices, locks) in select(vec![(Devices::Count(2), 0), (Devices::Count(4), 0), (Devices::ONE, 0b111)]),
         seed: u64,
     ) {
-        let first = Spec { alone: true, ..needing(Devices::Shared, locks & 1) };
+        let first = Spec { alone: true, ..needing(Devices::ONE, locks & 1) };
         let mut specs = vec![first, Spec { after: Some(0), alone: true, ..needing(devices, locks) }];
-        let small = |number: usize| Spec { alone: true, ..needing(Devices::Shared, locks & 1 << (number % 3)) };
+        let small = |number: usize| Spec { alone: true, ..needing(Devices::ONE, locks & 1 << (number % 3)) };
         specs.extend((0..200).map(small));
         let world = World::new(specs, 4, 4);
         let mut session = world.begin(Vec::new());
@@ -138,10 +142,10 @@ fn processes_are_shared_as_far_as_failures_allow() {
 fn tests_with_equal_needs_share_as_few_processes_as_keep_the_gpus_busy() {
     let shape = |batch: &Batch| (batch.tests.len(), batch.devices.clone());
     for (spec, expected) in [
-        (needing(Devices::Own(2), 0), vec![(20, vec![0, 1]), (20, vec![2, 3])]),
-        (needing(Devices::Own(3), 0), vec![(40, vec![0, 1, 2])]),
+        (needing(Devices::Count(2), 0), vec![(20, vec![0, 1]), (20, vec![2, 3])]),
+        (needing(Devices::Count(3), 0), vec![(40, vec![0, 1, 2])]),
         (needing(Devices::All, 0), vec![(40, vec![0, 1, 2, 3])]),
-        (needing(Devices::Shared, 1), vec![(40, vec![0])]),
+        (needing(Devices::ONE, 1), vec![(40, vec![0])]),
     ] {
         let world = World::new(vec![spec; 40], 4, 4);
         let mut session = world.begin(Vec::new());

@@ -48,7 +48,7 @@ fn heavy_tailed_durations_end_near_the_bound() {
 #[test]
 fn a_test_without_gpus_and_one_beside_a_wide_one_cost_no_time() {
     let timed = |spec| Spec { seconds: 5.0, ..spec };
-    let specs = [Devices::Own(3), Devices::Own(3), Devices::Shared, Devices::Shared, Devices::None];
+    let specs = [Devices::Count(3), Devices::Count(3), Devices::ONE, Devices::ONE, Devices::None];
     let specs = specs.map(|devices| Spec { alone: true, ..timed(needing(devices, 0)) });
     let mut world = World::new(specs.into(), 4, 4);
     world.limits.spare_workers = 4;

@@ -22,6 +22,8 @@ pub enum Fault {
     Skips,
     /// It skips on one GPU, and fails on several.
     NeedsPeers,
+    /// It skips beside another process on its GPU, and fails without one.
+    NeedsRoom,
     Fails,
     Crashes,
     FailsInCompany,
@@ -92,7 +94,7 @@ impl World {
         let (mut tests, mut dependencies) = (Vec::new(), Vec::new());
         for (test, &Spec { demand, after, alone, seconds, .. }) in self.specs.iter().enumerate() {
             let usual = self.has_history.then(|| Duration::from_secs_f64(seconds));
-            let may_need_more = demand.devices == Devices::Shared;
+            let may_need_more = demand.devices == Devices::ONE;
             tests.push(Test {
                 key: self.key(test),
                 pool: 0,
@@ -126,6 +128,7 @@ impl World {
             pools: vec![pool],
             lock_sets: (0..LOCK_SETS).map(locks_of).collect(),
             requests: Vec::new(),
+            specs: Vec::new(),
             dependencies,
         }
     }
@@ -159,15 +162,14 @@ impl World {
     fn allowed_statuses(&self, test: TestId) -> &[Status] {
         let Spec { fault, demand, .. } = self.specs[test];
         let can_have_several = match demand.devices {
-            Devices::None => false,
-            Devices::Own(count) => count > 1,
-            Devices::Shared | Devices::Working | Devices::All => self.devices.len() > 1,
+            Devices::None | Devices::BySpec => false,
+            Devices::Count(_) | Devices::Working | Devices::All => self.devices.len() > 1,
         };
         match fault {
             Fault::None | Fault::WedgesDeviceZero => &[Status::Passed],
             Fault::NeedsPeers if can_have_several => &[Status::Failed],
             Fault::Skips | Fault::NeedsPeers => &[Status::Skipped],
-            Fault::Fails => &[Status::Failed],
+            Fault::Fails | Fault::NeedsRoom => &[Status::Failed],
             Fault::Crashes => &[Status::Crashed],
             Fault::FailsInCompany => &[Status::Passed, Status::Flaky],
             // Finding it among others is not the schedule's job.
@@ -251,9 +253,9 @@ impl Session<'_> {
         for &test in &batch.tests {
             let Spec { demand, after, .. } = self.world.specs[test];
             match demand.devices {
-                Devices::None => {}
-                Devices::Shared | Devices::Working => assert!(!batch.devices.is_empty()),
-                Devices::Own(count) => assert_eq!(batch.devices.len(), count),
+                Devices::None | Devices::BySpec => {}
+                Devices::ONE | Devices::Working => assert!(!batch.devices.is_empty()),
+                Devices::Count(count) => assert_eq!(batch.devices.len(), count),
                 Devices::All => assert_eq!(batch.devices.len(), self.world.devices.len()),
             }
             if let Some(earlier) = after
@@ -266,7 +268,8 @@ impl Session<'_> {
 
     fn check_room_for(&self, new: &Batch) {
         let demand = |batch: &Batch| self.world.specs[batch.tests[0]].demand;
-        let mut load = vec![1; self.world.devices.len()];
+        assert!(new.devices.is_empty() || new.share >= demand(new).share);
+        let mut load = vec![new.share.fraction(); self.world.devices.len()];
         for other in &self.running {
             let Task::Batch(other) = other else { continue };
             assert!(
@@ -276,9 +279,8 @@ impl Session<'_> {
             assert!(!demand(new).serial && !demand(other).serial);
             assert_eq!(demand(new).lock_set & demand(other).lock_set, 0, "a lock is given twice");
             for &device in other.devices.iter().filter(|device| new.devices.contains(device)) {
-                assert!(!demand(new).devices.are_its_own() && !demand(other).devices.are_its_own());
-                load[device] += 1;
-                assert!(load[device] <= self.world.limits.workers.div_ceil(load.len()));
+                load[device] += other.share.fraction();
+                assert!(load[device] <= 1.0, "a GPU is given more than the whole");
             }
         }
     }
@@ -338,7 +340,8 @@ impl Session<'_> {
         match fault {
             Fault::NeedsPeers if batch.devices.len() > 1 => Outcome::Failed,
             Fault::Skips | Fault::NeedsPeers => Outcome::Skipped,
-            Fault::Fails => Outcome::Failed,
+            Fault::NeedsRoom if self.schedule.is_crowded(batch.worker) => Outcome::Skipped,
+            Fault::Fails | Fault::NeedsRoom => Outcome::Failed,
             Fault::Crashes => Outcome::Crashed,
             Fault::FailsInCompany if !alone => Outcome::Failed,
             Fault::BreaksAtExit if alone => Outcome::Crashed,
@@ -364,7 +367,9 @@ impl Session<'_> {
             worker: batch.worker as u32,
             devices: batch.devices.iter().map(usize::to_string).collect(),
             alone: batch.mode == Mode::Alone,
-            crowded: self.schedule.is_crowded(batch),
+            crowded: self.schedule.is_crowded(batch.worker),
+            share: batch.share,
+            by_its_slots: false,
             retry: batch.is_a_retry,
             had_fewer_gpus: false,
             skipped_after_a_run: outcome == Outcome::Skipped && test != batch.tests[0],

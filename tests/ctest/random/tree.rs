@@ -8,8 +8,8 @@ use crate::support::Project;
 
 /// It is given its number, how to end, and what to print.
 const SCRIPT: &str = r#"
-groups="$CTEST_RESOURCE_GROUP_0_MEM;$CTEST_RESOURCE_GROUP_1_MEM"
-seen="$OF_TREE/$OF_CUSTOM/$OWN/${PWD##*/}/${CTEST_RESOURCE_GROUP_COUNT:-$USUAL_COUNT}/$CTEST_RESOURCE_GROUP_0"
+groups="$CTEST_RESOURCE_GROUP_0_GPUS;$CTEST_RESOURCE_GROUP_1_GPUS"
+seen="$OF_TREE/$OF_CUSTOM/$OWN/${PWD##*/}/${CTEST_RESOURCE_GROUP_COUNT:-$USUAL_COUNT}/$CTEST_RESOURCE_GROUP_0/$groups"
 echo "start $1 $groups $seen" >> "$TRACE"
 sleep 0.04
 printf '%b' "$3"
@@ -23,8 +23,8 @@ case $2 in
 esac"#;
 
 const SPEC: &str = r#"{ "version": { "major": 1, "minor": 0 },
-  "local": [{ "mem": [{ "id": "big", "slots": 3 }, { "id": "small" }] }] }"#;
-pub const SLOTS: [(&str, usize); 2] = [("big", 3), ("small", 1)];
+  "local": [{ "gpus": [{ "id": "0", "slots": 3 }, { "id": "1" }] }] }"#;
+pub const SLOTS: [(&str, usize); 2] = [("0", 3), ("1", 1)];
 
 const OUTPUTS: [&str; 7] =
     ["", r"ok\n", r"d 1\n", r"a{2}\r\nok", r"ERROR: x\n", r"one\ntwo\n", r"[:] & é\n"];
@@ -65,7 +65,7 @@ pub struct Entry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Spec {
+pub enum Spec {
     None,
     InTheTree,
     Generated,
@@ -74,7 +74,7 @@ enum Spec {
 #[derive(Debug)]
 pub struct Tree {
     pub entries: Vec<Entry>,
-    spec: Spec,
+    pub spec: Spec,
     custom: Option<String>,
 }
 
@@ -137,7 +137,8 @@ impl Tree {
             entry.output = r"waiting\n";
         }
         if chance(random, 25) {
-            let groups = ["mem:1", "mem:2", "2,mem:1", "mem:1,mem:3", "mem:2;mem:1", "mem:4"];
+            let groups =
+                ["gpus:1", "gpus:2", "2,gpus:1", "gpus:1,gpus:3", "gpus:2;gpus:1", "gpus:4"];
             entry.others.push(("RESOURCE_GROUPS", random.choice(groups).unwrap().into()));
             if self.spec == Spec::Generated {
                 entry.requires.push("resources".into());

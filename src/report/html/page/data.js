@@ -27,10 +27,10 @@
 /**
  * @typedef {{title: string, items: string[], rest: number}} List
  * @typedef {{runner: string, suite: string, group: string, status: string, count: number}} Tally
- * @typedef {{start: number, end: number, label: string, processes: number, tests: number,
- *   failed: boolean}} Bar
+ * @typedef {{start: number, end: number, row: number, share: ?string, label: string,
+ *   processes: number, tests: number, failed: boolean}} Bar
  * @typedef {{runner: string, name: string, required: boolean, seconds: number, machine: ?string,
- *   lanes: {label: string, bars: Bar[]}[]}} Shard
+ *   lanes: {label: string, rows: number, bars: Bar[]}[]}} Shard
  * @typedef {{name: string, calls: number, total_ns: number, mean_ns: number, min_ns: number,
  *   max_ns: number, share: number}} Kernel
  * @typedef {{runner: string, dispatches: number, total_ns: number, kernels: Kernel[],

@@ -2,6 +2,8 @@
 
 /** With more shards than this, each has one line, and not one for each of its GPUs. */
 const MOST_WITH_LANES = 24;
+/** For each of the processes that share a GPU. */
+const ROW_PIXELS = 5;
 
 function showTimeline() {
   const longest = report.shards.reduce((most, shard) => Math.max(most, shard.seconds), 0.001);
@@ -27,9 +29,9 @@ function shardLine(shard, longest, isCompact) {
     return element("div", "shard", name, element("span", "status not-run", "no results"));
   }
   const lanes = isCompact
-    ? [track(condensed(shard), longest)]
-    : shard.lanes.map(({ label, bars }) =>
-        element("div", "lane", element("span", "clip", label), track(bars, longest)),
+    ? [track(condensed(shard), 1, longest)]
+    : shard.lanes.map(({ label, rows, bars }) =>
+        element("div", "lane", element("span", "clip", label), track(bars, rows, longest)),
       );
   const time = element("span", "figure", duration(shard.seconds));
   return element("div", "shard", name, element("div", "", ...lanes), time);
@@ -46,21 +48,30 @@ function condensed({ name, lanes, seconds }) {
   const start = bars.reduce((first, bar) => Math.min(first, bar.start), seconds);
   const count = bars.reduce((sum, bar) => sum + bar.tests, 0);
   const whole = { start, end: seconds, label: name, processes: 1, tests: count, failed: false };
-  return [whole, ...bars.filter((bar) => bar.failed)];
+  const drawn = [whole, ...bars.filter((bar) => bar.failed)];
+  return drawn.map((bar) => ({ ...bar, row: 0, share: null }));
 }
 
 /**
  * @param {Bar[]} bars
+ * @param {number} rows
  * @param {number} longest
  */
-function track(bars, longest) {
-  const drawn = bars.map(({ start, end, label, processes, tests, failed }) => {
+function track(bars, rows, longest) {
+  const drawn = bars.map(({ start, end, row, share, label, processes, tests, failed }) => {
     const what = processes > 1 ? `${label} and others` : label;
     const bar = element("div", failed ? "span failed" : "span passed");
     bar.title = `${what}: ${tests} ${tests === 1 ? "test" : "tests"}, ${duration(end - start)}`;
     bar.style.left = `${(100 * start) / longest}%`;
     bar.style.width = `${(100 * (end - start)) / longest}%`;
+    if (share !== null) {
+      bar.title += `, ${share} of the GPU`;
+      bar.style.top = `${(100 * row) / rows}%`;
+      bar.style.height = `calc(${100 / rows}% - 1px)`;
+    }
     return bar;
   });
-  return element("div", "track", ...drawn);
+  const drawing = element("div", "track", ...drawn);
+  drawing.style.minHeight = `${ROW_PIXELS * rows}px`;
+  return drawing;
 }
