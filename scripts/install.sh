@@ -20,6 +20,7 @@ usage: scripts/install.sh GROUP...
   suites     piglit, valgrind, Oclgrind, gdb, eu-stack, Open MPI, lit, the newest pytest with
              some plugins, and pyopencl with its tests
   hip        hipcc, for examples/hip
+  cuda       nvcc, for examples/gpu-check, and not on PATH (needs micromamba)
   windows    Wine, MinGW and Rust's standard library for Windows (may need micromamba)
   actions    act, PowerShell, workflow linters and GitHub's API description (needs micromamba)
   browser    Chromium
@@ -219,6 +220,12 @@ group_suites() {
 group_hip() {
   group_example
   from_apt hipcc libamdhip64-dev rocm-device-libs
+}
+
+group_cuda() {
+  group_example
+  from_conda cuda-nvcc-impl 13.0.88
+  ln -sfn cuda-nvcc-impl-13.0.88 "$conda/nvcc"
 }
 
 group_windows() {

@@ -28,12 +28,12 @@ tidy_cpp() {
 workflows=({.github/,}workflows/**/*.yml)
 with_pytest=(src/framework/pytest examples/pytest)
 
-check shellcheck scripts/*.sh tests/act/**/*.sh .ci/run
+check shellcheck scripts/*.sh scripts/gpu-check tests/fixtures/cuda/bin/* tests/act/**/*.sh .ci/run
 check ruff check --quiet benches "${with_pytest[@]}"
 check ruff format --quiet --check benches "${with_pytest[@]}"
 check mypy --strict benches
 check mypy --strict --python-executable "$tools/python-suites/bin/python" "${with_pytest[@]}"
-check clang-format --dry-run --Werror {examples,benches,tests/fixtures,scripts}/**/*.{c,cpp,hpp}
+check clang-format --dry-run --Werror {examples,benches,tests/fixtures,scripts}/**/*.{c,cpp,cu,h,hpp}
 check tidy_cpp
 check tsc --project src/report/html
 check eslint --max-warnings 0 src/report/html/page

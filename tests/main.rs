@@ -22,6 +22,7 @@ mod explain;
 mod faults;
 mod gate;
 mod googletest;
+mod gpu_check;
 mod guide;
 mod hints;
 mod history;

@@ -1,0 +1,25 @@
+# Prints one line for each item of an array in a JSON file, with some of its fields between `|`.
+#
+#   cmake -DFILE=report.json -DARRAY=tests "-DFIELDS=name;failure.clue" -P fields.cmake
+
+file(READ "${FILE}" json)
+string(REPLACE "." ";" path "${ARRAY}")
+string(JSON array GET "${json}" ${path})
+string(JSON count LENGTH "${array}")
+set(index 0)
+set(lines "")
+while(index LESS count)
+  string(JSON item GET "${array}" ${index})
+  foreach(field IN LISTS FIELDS)
+    string(REPLACE "." ";" path "${field}")
+    string(JSON value ERROR_VARIABLE missing GET "${item}" ${path})
+    if(missing)
+      set(value "")
+    endif()
+    string(REGEX REPLACE "[\n|]" " " value "${value}")
+    string(APPEND lines "${value}|")
+  endforeach()
+  string(APPEND lines "\n")
+  math(EXPR index "${index} + 1")
+endwhile()
+execute_process(COMMAND ${CMAKE_COMMAND} -E echo_append "${lines}")
