@@ -5,8 +5,6 @@ param([Parameter(Mandatory = $true)][ValidateSet('find', 'build', 'clean')][stri
 $ErrorActionPreference = 'Stop'
 Set-StrictMode -Version 3
 
-# INTERFACE in src/cli/action/mod.rs.
-$interface = 3
 $sourceDir = Split-Path -Parent $PSScriptRoot
 $machine = "$env:RUNNER_OS-$env:RUNNER_ARCH".ToLowerInvariant()
 
@@ -29,10 +27,15 @@ function Add-Line($File, $Line) {
     if ($File) { [IO.File]::AppendAllText($File, "$Line`n") }
 }
 
-function Test-NewEnough($File) {
-    # Under 'Stop', 5.1 would take an old one's complaint on stderr for an error of ours.
+function Get-OwnVersion {
+    $manifest = [IO.File]::ReadAllText((Join-Path $sourceDir 'Cargo.toml'))
+    [regex]::Match($manifest, '(?m)^version = "([^"]*)"').Groups[1].Value
+}
+
+function Test-OwnVersion($File) {
+    # Under 'Stop', 5.1 would take its complaint on stderr for an error of ours.
     $ErrorActionPreference = 'Continue'
-    try { [int](& $File action --interface 2>$null) -ge $interface } catch { $false }
+    try { "$(& $File --version 2>$null)" -eq "wavegate $(Get-OwnVersion)" } catch { $false }
 }
 
 # Get-FileHash is missing in 5.1 when it inherits PowerShell 7's module path.
@@ -81,8 +84,7 @@ function Get-Release {
     $commit = $null
     if ($tag -cmatch '^[0-9a-f]{40}$') {
         $commit = $tag
-        $manifest = [IO.File]::ReadAllText((Join-Path $sourceDir 'Cargo.toml'))
-        $tag = 'v' + [regex]::Match($manifest, '(?m)^version = "(.*)"').Groups[1].Value
+        $tag = "v$(Get-OwnVersion)"
     }
     $server = if ($env:GITHUB_SERVER_URL) { $env:GITHUB_SERVER_URL } else { 'https://github.com' }
     $url = "$server/$repository/releases/download/$tag"
@@ -131,11 +133,11 @@ function Find-Binary {
         return
     }
     if ($onPath = Find-Program wavegate) {
-        if (Test-NewEnough $onPath) {
+        if (Test-OwnVersion $onPath) {
             Write-Host "Using $onPath, from PATH."
             return
         }
-        Write-Host '::notice title=wavegate::The wavegate on PATH is too old for this action, and is passed over.'
+        Write-Host '::notice title=wavegate::The wavegate on PATH is not of this action''s version, and is passed over.'
     }
     if ($release = Get-Release) {
         Use-Binary $release.File $release.Url
@@ -172,7 +174,7 @@ function Invoke-Cargo($Destination) {
 function Build-Binary {
     if ([IO.Directory]::Exists($handedDir)) {
         foreach ($handed in [IO.Directory]::GetFiles($handedDir, 'wavegate.exe', 'AllDirectories')) {
-            if (Test-NewEnough $handed) {
+            if (Test-OwnVersion $handed) {
                 Use-Binary $handed 'the build that this run handed over'
                 return
             }

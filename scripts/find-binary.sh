@@ -6,8 +6,6 @@
 #   clean   remove the job's folder
 set -eu
 
-# INTERFACE in src/cli/action/mod.rs.
-interface=3
 source_dir=$(cd "$(dirname "$0")/.." && pwd)
 machine=$(printf '%s-%s' "$RUNNER_OS" "$RUNNER_ARCH" | tr '[:upper:]' '[:lower:]')
 
@@ -37,8 +35,12 @@ output() {
     printf '%s=%s\n' "$1" "$2" >>"$GITHUB_OUTPUT"
 }
 
-is_new_enough() {
-    [ "$("$1" action --interface 2>/dev/null)" -ge $interface ] 2>/dev/null
+own_version() {
+    sed -n 's/^version = "\(.*\)".*/\1/p' "$source_dir/Cargo.toml" | head -n 1
+}
+
+is_of_own_version() {
+    [ "$("$1" --version 2>/dev/null)" = "wavegate $(own_version)" ]
 }
 
 # A copy, because the file may have another name, or have lost its executable bit in an artifact.
@@ -78,7 +80,7 @@ fetch_release() {
     commit=
     if printf '%s' "$tag" | grep -Eq '^[0-9a-f]{40}$'; then
         commit=$tag
-        tag=v$(sed -n 's/^version = "\(.*\)".*/\1/p' "$source_dir/Cargo.toml" | head -n 1)
+        tag=v$(own_version)
     fi
     release_url=${GITHUB_SERVER_URL:-https://github.com}/$repository/releases/download/$tag
     if [ -n "$commit" ]; then
@@ -116,11 +118,11 @@ find_binary() {
         return
     fi
     if on_path=$(command -v wavegate); then
-        if is_new_enough "$on_path"; then
+        if is_of_own_version "$on_path"; then
             printf 'Using %s, from PATH.\n' "$on_path"
             return
         fi
-        echo '::notice title=wavegate::The wavegate on PATH is too old for this action, and is passed over.'
+        echo '::notice title=wavegate::The wavegate on PATH is not of this action'\''s version, and is passed over.'
     fi
     if fetch_release; then
         use "$scratch/$asset" "$release_url/$asset"
@@ -154,7 +156,7 @@ compile() {
 build_binary() {
     # One artifact is unpacked without a folder of its own.
     for handed in "$handed_dir/wavegate" "$handed_dir"/*/wavegate; do
-        if [ -f "$handed" ] && chmod 755 "$handed" && is_new_enough "$handed"; then
+        if [ -f "$handed" ] && chmod 755 "$handed" && is_of_own_version "$handed"; then
             use "$handed" 'the build that this run handed over'
             return
         fi

@@ -6,7 +6,7 @@ use crate::device::Machine;
 use crate::error::Result;
 use crate::input::Variables;
 use crate::inventory::Turns;
-use crate::model::{Device, Env, Role, Runner, Verdict, counted};
+use crate::model::{Device, Env, Runner, Verdict, counted};
 use crate::plan::{Plan, RunnerJobs, SuitePlan};
 use crate::process::scratch_folder;
 use crate::profile;
@@ -104,8 +104,7 @@ impl Doctor<'_> {
         {
             checks.push(match answer {
                 Ok(binary) => {
-                    let tests =
-                        binary.listing.tests.iter().filter(|test| test.role() != Role::Hook);
+                    let tests = binary.listing.tests.iter().filter(|test| !test.is_a_helper());
                     let tests = counted(tests.count(), "test");
                     Check::good(subject, format!("{} has {tests}", binary.listing.binary))
                 }

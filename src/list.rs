@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::inventory::{self, Holdings};
-use crate::model::{Cards, Disposition, Listing, Node, NodeList, Role, title};
+use crate::model::{Cards, Disposition, Listing, Node, NodeList, title};
 use crate::plan::{self, Gap, JobPlan, Plan};
 use crate::resolve::{self, Roster, SuiteList};
 
@@ -102,7 +102,7 @@ fn discovered(suite: &SuiteList, is_wanted: impl Fn(u32) -> bool) -> Vec<Selecte
     for Node { listing, test, resolution } in suite.nodes() {
         if matches!(resolution.disposition, Disposition::Runs(_))
             && resolution.shards.iter().any(|&shard| is_wanted(shard))
-            && test.role() != Role::Hook
+            && !test.is_a_helper()
         {
             let variant = resolution.variant.clone();
             tests.push(Selected {

@@ -26,7 +26,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         with:
           command: follow-up
           clean: true

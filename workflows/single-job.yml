@@ -22,12 +22,12 @@ jobs:
         run: |
           cmake -S . -B build
           cmake --build build
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         with:
           command: run
           runner: amd_linux
       - if: always()
-        uses: OWNER/wavegate@v0.1.0
+        uses: OWNER/wavegate@v0.2.0
         with:
           command: publish
           jobs-result: ${{ job.status }}

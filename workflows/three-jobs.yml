@@ -20,7 +20,7 @@ jobs:
         with:
           persist-credentials: false
       - id: plan
-        uses: OWNER/wavegate@v0.1.0
+        uses: OWNER/wavegate@v0.2.0
         with:
           command: plan
           clean: true
@@ -30,7 +30,7 @@ jobs:
     if: needs.plan.outputs.needs-windows-build == 'true'
     runs-on: windows-latest
     steps:
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         with:
           command: build
           clean: true
@@ -55,7 +55,7 @@ jobs:
         run: |
           cmake -S . -B build
           cmake --build build
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         with:
           command: run
           runner: ${{ matrix.runner }}
@@ -76,7 +76,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         with:
           command: publish
           jobs-result: ${{ needs.plan.result }} ${{ needs.test.result }}

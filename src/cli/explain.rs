@@ -40,7 +40,7 @@ impl Args {
         let needs_listing = |suite: &SuitePlan| {
             suite.rules.discover
                 || suite.rules.needs.has_order()
-                || suite.kind.has_trees()
+                || suite.kind.lists_by_selection
                 || suite.kind.to_run_a_hidden_test.is_some() && !is_in_a_manifest
         };
         // Where a suite's binaries are not at hand, the manifests and history still answer.

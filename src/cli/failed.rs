@@ -41,7 +41,8 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
         return Err(Error::input(message).help(help));
     }
     let suites = Vec::from_iter(project.config.suites.iter().map(|suite| &*suite.name));
-    if let Some(unknown) = rerun.suites().find(|suite| !suites.contains(suite)) {
+    let with_failures = rerun.suites();
+    if let Some(unknown) = with_failures.iter().find(|suite| !suites.contains(suite)) {
         return Err(Error::input(format!(
             "{folder} is of a suite {unknown}, which the config lacks"
         ))
@@ -49,7 +50,7 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
     }
 
     if let Some(suite) =
-        options.suites_not_for_its_runners(project).find(|name| rerun.has_suite(name))
+        options.suites_not_for_its_runners(project).find(|name| with_failures.contains(name))
     {
         let message =
             format!("suite {suite} has failures in {folder}, and does not run on {runner}");

@@ -10,12 +10,12 @@ use crate::plan::{self, Options};
 use crate::project::{
     Action, Creation, Freshness, Project, Reusable, Starter, Survey, default_config,
 };
-use crate::select::labels_fit_for_tiers;
+use crate::select::most_fit_for_tiers;
 use crate::{git, inventory};
 
 /// Write a config and workflows for a tree. Only --update overwrites anything
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  wavegate init --action my-org/wavegate@v0.1.0")]
+#[command(after_help = "Example:\n  wavegate init --action my-org/wavegate@v0.2.0")]
 pub struct Args {
     /// The tree, best with its tests built
     #[arg(default_value = ".")]
@@ -61,7 +61,7 @@ impl Args {
 async fn start(reusable: &[Reusable]) -> Result<&'static str> {
     let survey = Survey::of_tree(Path::new("."))?;
     tell_of(&survey);
-    let starter = Starter::new(&survey, &tiers_of_trees(&survey).await?, &local_platform());
+    let starter = Starter::new(&survey, &tiers_from_tags(&survey).await?, &local_platform());
     for file in starter.files.iter().chain(reusable.iter().map(|each| &each.file)) {
         let path = file.path.display();
         match file.create()? {
@@ -122,12 +122,14 @@ fn tell_of(survey: &Survey) {
     }
 }
 
-/// Only `ctest` can tell a tree's labels.
-async fn tiers_of_trees(survey: &Survey) -> Result<Vec<String>> {
-    let Some(trees) = survey.suites.iter().find(|suite| suite.kind.has_trees()) else {
+/// Only a listing can tell a suite's tags.
+async fn tiers_from_tags(survey: &Survey) -> Result<Vec<String>> {
+    let Some((suite, could_be_a_tier)) =
+        survey.suites.iter().find_map(|suite| Some((suite, suite.kind.could_be_a_tier?)))
+    else {
         return Ok(Vec::new());
     };
-    let alone = Suite::new(&trees.name, trees.kind, trees.base.clone());
+    let alone = Suite::new(&suite.name, suite.kind, suite.base.clone());
     let project = Project::load(Config::of(vec![alone]))?;
     let plan = plan::draft(&project, &Options::default(), &History::default());
     let mut listings = Vec::new();
@@ -137,7 +139,8 @@ async fn tiers_of_trees(survey: &Survey) -> Result<Vec<String>> {
             Err(why) => terminal::warn(format!("no tiers are written, because {why}")),
         }
     }
-    Ok(labels_fit_for_tiers(listings.iter().flat_map(|listing| &listing.tests)))
+    let tags = listings.iter().flat_map(|listing| &listing.tests).flat_map(|test| &test.tags);
+    Ok(most_fit_for_tiers(tags.filter(|tag| could_be_a_tier(tag))))
 }
 
 fn from_where_it_was_typed(command: &str, dir: &Path) -> String {

@@ -15,8 +15,8 @@ use self::needs::NeedsOfTest;
 use crate::error::{Error, Result, nearest};
 use crate::inventory::Holdings;
 use crate::model::{
-    Applies, Cards, Glob, History, Listed, Listing, Location, Names, Reason, Role, Rule, Runner,
-    Shard, Status, Trigger, entry_names,
+    Applies, Cards, Glob, History, Listed, Listing, Location, Names, Reason, Rule, Runner, Shard,
+    Status, StepKind, Trigger, entry_names,
 };
 use crate::plan::{JobPlan, Plan};
 use crate::resolve::Roster;
@@ -97,7 +97,7 @@ pub fn explain<'a>(
     let mut inside_asked = BTreeSet::new();
     for listing in holdings.iter().flat_map(|holdings| holdings.listings.iter().flatten()) {
         let named = |test: &Listed| Named { suite: &listing.suite, name: test.name.to_string() };
-        names.extend(listing.tests.iter().filter(|test| test.role() != Role::Hook).map(named));
+        names.extend(listing.tests.iter().filter(|test| !test.is_a_helper()).map(named));
         if listing.parent.as_ref().is_some_and(|entry| glob.covers(&entry.name)) {
             inside_asked.extend(listing.tests.iter().map(named));
         }
@@ -280,8 +280,8 @@ impl<'a> Answer<'a> {
 
     fn decide(self, View { job, roster, listed }: &View) -> Self {
         let found = |name: &str| listed.get(name);
-        let is_of_a_tree = roster.suite.kind.has_trees() && !listed.is_empty();
-        if is_of_a_tree && found(&self.name).is_none() {
+        if roster.suite.kind.lists_by_selection && !listed.is_empty() && found(&self.name).is_none()
+        {
             let remark = Some("no entry that is selected here has it".to_owned());
             return self.stopped(Reason { remark, ..Reason::new(Rule::Tier, None) });
         }
@@ -301,20 +301,17 @@ impl<'a> Answer<'a> {
         let caveats = roster.selector(Cards::UNKNOWN).caveats(roster.entries.subject(&test), &pick);
         let mut unless =
             BTreeSet::from_iter(caveats.iter().map(|caveat| describe(caveat, roster.runner)));
-        unless.extend(needs::caveats(&test.name, found(&test.name).is_some(), roster));
+        unless.extend(needs::caveats(&test, found(&test.name).is_some(), roster));
         let order = &roster.order;
-        for earlier in
-            order.steps_before(&test.name).into_iter().flat_map(|step| &order.steps()[step].before)
-        {
+        let steps = order.steps_before(&test).filter(|step| step.kind == StepKind::After);
+        for earlier in steps.flat_map(|step| &step.before).map(|&earlier| order.name(earlier)) {
             if let (_, Decision::Exclude(reason)) = decide(earlier, found(earlier), roster) {
                 unless.insert(format!("{earlier} is {reason}, so it will be not-run"));
             }
         }
-        let properties = test.properties().cloned().unwrap_or_default();
-        unless.extend(properties.obstacle.map(|why| format!("{why}, so it will be not-run")));
-        if properties.waits_for_the_card {
-            unless.insert("the card's `ex_gpu_*` labels leave it out".to_owned());
-        }
+        let declared = test.declared().cloned().unwrap_or_default();
+        unless.extend(declared.obstacle.map(|why| format!("{why}, so it will be not-run")));
+        unless.extend(declared.caveat.map(str::to_owned));
         let index = roster.shards(&test).first().copied().unwrap_or(1);
         Self {
             runs: true,
@@ -322,8 +319,8 @@ impl<'a> Answer<'a> {
             shard: Some(Shard { index, count: job.shard_count }),
             selected_by: roster.suite.selected_by.clone(),
             entry: test.parent.as_ref().map(|entry| entry.name.clone()),
-            case: properties.inside.case().cloned(),
-            kept_whole: properties.inside.why_whole().map(str::to_owned),
+            case: declared.case,
+            kept_whole: declared.contents.why_whole().map(str::to_owned),
             location: roster.entry(&test.name).and_then(|entry| entry.location.clone()),
             unless,
             needs,

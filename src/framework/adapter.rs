@@ -7,12 +7,12 @@ use std::time::Duration;
 use arcstr::ArcStr;
 use indexmap::IndexMap;
 
-use super::Supply;
 use super::keys::OwnValues;
 use super::output_rules::OutputRules;
 use super::parser::Parser;
+use super::{Expander, Supply};
 use crate::input::Variables;
-use crate::model::{Arch, Category, EntryId, Exclusion, Groups, Listed, Mode};
+use crate::model::{Arch, Category, Exclusion, Listed, Mode, Want};
 use crate::process::{Answer, Command, Scratch};
 
 /// What an adapter is made from.
@@ -53,6 +53,8 @@ pub struct Launch<'a> {
     pub is_wrapped: bool,
     /// The number of its first GPU among all the machine's, where that is ours to choose.
     pub card: Option<usize>,
+    /// For each want of its demands, the id of a resource. Empty if it could be given none.
+    pub resources: &'a [String],
     /// No two processes that run at once have the same.
     pub worker: usize,
     /// It has all the selected tests of each bundle that it has any of.
@@ -127,15 +129,9 @@ pub trait Framework {
         true
     }
 
-    /// For some entries of a tree, the adapters that list and run their cases. An entry that is
-    /// given none is marked with the reason.
-    fn look_inside(&self, _entries: Vec<&mut Listed>) -> Vec<Part> {
-        Vec::new()
-    }
-
-    /// Of the entries that it has looked inside, those that would run no case.
-    fn empty_entries(&self) -> Vec<EntryId> {
-        Vec::new()
+    /// Set if its listing is of entries that may hold other binaries' tests.
+    fn expander(&mut self) -> Option<&mut dyn Expander> {
+        None
     }
 
     /// For a test whose demands say `lists_again`.
@@ -184,24 +180,14 @@ pub struct Fingerprint {
     pub digest: u64,
 }
 
-/// The cases of one or more entries, all of one program.
-pub struct Part {
-    pub program: PathBuf,
-    pub entries: Vec<EntryId>,
-    /// Each of them names its one case.
-    pub names_its_cases: bool,
-    pub sight: Sight,
-    pub framework: Box<dyn Framework>,
-}
-
 /// Which GPUs a binary is shown as it lists.
 #[derive(Clone, Copy)]
 pub enum Sight {
     /// Those that its suite lists with.
     Usual,
-    /// As many as its entry's groups ask for.
+    /// As many as its tests are given.
     Only(usize),
-    /// All that its suite has, under the numbers that its tree's spec knows them by.
+    /// All that its suite has, under the numbers that a resource spec knows them by.
     BySpec,
     /// Whatever its own variables say.
     Unpinned,
@@ -209,7 +195,7 @@ pub enum Sight {
 
 #[derive(Clone, Debug, Default)]
 pub struct Demands {
-    pub timeout: Option<Duration>,
+    pub timeout: Option<OwnLimit>,
     /// That was for a whole entry, so a shorter limit for each case may be set.
     pub timeout_is_of_the_whole: bool,
     pub last_warning: Option<LastWarning>,
@@ -227,6 +213,14 @@ pub struct Demands {
     pub lists_again: bool,
 }
 
+/// A time limit that a test's own runner sets.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OwnLimit {
+    pub time: Duration,
+    /// Where it is set, for people.
+    pub origin: ArcStr,
+}
+
 /// What a process gets when its time is up, before it is killed.
 #[derive(Clone, Debug)]
 pub struct LastWarning {
@@ -237,7 +231,7 @@ pub struct LastWarning {
 /// Some of the resources in a spec.
 #[derive(Clone, Debug)]
 pub struct Resources {
-    pub groups: Groups,
+    pub wants: Vec<Want>,
     pub supply: Supply,
     /// The machine's GPUs are among them. The test chooses those by their ids, and is not pinned.
     pub has_gpus: bool,

@@ -22,10 +22,24 @@ pub struct Descriptor {
     pub lists_tags: bool,
     /// Whether its listings depend on the GPUs in sight, so that they must see one, as a test does.
     pub lists_on_one_gpu: bool,
+    /// Whether a listing that was made for one card is wrong for another.
+    pub lists_by_card: bool,
+    /// Whether it lists only what may be selected, so that no other name is to be supposed.
+    pub lists_by_selection: bool,
     /// A test's name without its parameters, if those may differ between machines.
     pub function_of: fn(&str) -> Option<&str>,
-    /// Whether a binary may list a random sample of its tests.
-    pub may_sample: bool,
+    /// Advice, if a binary may list a random sample of its tests.
+    pub if_listings_differ: Option<&'static str>,
+    /// More of that, for a listed test of which its process said nothing.
+    pub if_a_test_is_passed_over: Option<&'static str>,
+    /// Advice for what `binaries` names.
+    pub if_it_lists_no_test: &'static str,
+    /// Given a tag and the name of a tier.
+    pub drops_from_tier: fn(&str, &str) -> bool,
+    /// Set if `init` is to list a suite, and make tiers of the tags for which this holds.
+    pub could_be_a_tier: Option<fn(&str) -> bool>,
+    /// The lines that `init` adds to a suite.
+    pub starter_keys: &'static [&'static str],
     /// Whether one of its binaries could list a test of this name.
     pub could_list: fn(&str) -> bool,
     /// How to run a test that its binary hides, if there is a way.
@@ -39,8 +53,8 @@ pub struct Descriptor {
 pub enum Source {
     /// In programs that hold one of these strings.
     Programs { signatures: &'static [&'static str] },
-    /// In CTest's folders, which have this file.
-    Trees { marker: &'static str },
+    /// In a build's folders, which have this file.
+    Builds { marker: &'static str },
     /// In installed suites, whose folders have one of these files.
     Roots { markers: &'static [&'static str] },
     /// In source files, which one process collects from all that `binaries` names.
@@ -57,24 +71,42 @@ pub struct Modules {
     pub file: fn(&str) -> String,
 }
 
+pub const FIX_THE_SEED: &str = "if it samples its tests at random, fix its seed in the suite, as rocFFT's is by `args: [--seed, 1]`";
+
 impl Descriptor {
+    /// What a kind need not say. It must give its own `name`, `source` and `adapter`.
+    pub const USUAL: Self = Self {
+        name: "",
+        keys: &[],
+        own_keys: &[],
+        source: Source::Programs { signatures: &[] },
+        manifests: None,
+        modules: None,
+        lists_tags: false,
+        lists_on_one_gpu: false,
+        lists_by_card: false,
+        lists_by_selection: false,
+        function_of: |_| None,
+        if_listings_differ: None,
+        if_a_test_is_passed_over: None,
+        if_it_lists_no_test: "if that is right, take it out of `binaries`",
+        drops_from_tier: |_, _| false,
+        could_be_a_tier: None,
+        starter_keys: &[],
+        could_list: |_| true,
+        to_run_a_hidden_test: None,
+        category_keys: CategoryKeys::Patterns,
+        entry_support: None,
+        adapter: |_| Err("its kind has no adapter".to_owned()),
+    };
     /// What stays together in one shard.
     pub fn family<'n>(&self, name: &'n str) -> &'n str {
         (self.function_of)(name).unwrap_or_else(|| family(name))
     }
 
-    pub fn has_trees(&self) -> bool {
-        matches!(self.source, Source::Trees { .. })
-    }
-
     /// Whether it has binaries to ask for their tests.
     pub fn has_binaries(&self) -> bool {
         !matches!(self.source, Source::Config { .. })
-    }
-
-    /// Whether a listing that was made for one card is wrong for another.
-    pub fn lists_by_card(&self) -> bool {
-        self.has_trees() || self.category_keys == CategoryKeys::Markers
     }
 
     /// Whether a suite with these settings may have tests that are known only once they have run.

@@ -11,6 +11,7 @@ mod ctest;
 mod cts;
 mod descriptor;
 mod entry_support;
+mod expander;
 mod gtest;
 mod keys;
 mod kind;
@@ -27,12 +28,13 @@ mod running;
 mod transcript;
 
 pub use adapter::{
-    Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, Part, Reply,
+    Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, OwnLimit, Reply,
     Resources, SecondListing, Setup, Sight,
 };
 pub use checkers::{CHECKER_STATUS, Checkers};
-pub use ctest::{Supply, TreeKeys};
+pub use ctest::Supply;
 pub use descriptor::{Descriptor, Source};
+pub use expander::{Expander, Opening, Part, Situation, only_for_some_cards};
 pub use keys::{OwnKey, OwnValues, Shape};
 pub use kind::Kind;
 pub use locate::{Located, Locator, Unrecognised, recognise, signed_programs};

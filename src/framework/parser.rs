@@ -1,8 +1,7 @@
 //! What a parser makes of a process's bytes. It reports what the framework said, or what the rules
 //! make of a program that says nothing. What that is worth is for `run` to judge.
 
-use std::time::Duration;
-
+use super::OwnLimit;
 use crate::model::{Detail, Outcome};
 use crate::process::Exit;
 
@@ -58,7 +57,7 @@ pub enum Event {
     /// Nothing that this process says can be trusted, for this reason.
     Refused(&'static str),
     /// From now, the running test has this long.
-    NewLimit(Duration),
+    NewLimit(OwnLimit),
     /// The framework has finished its run.
     Closed(GoodExit),
 }

@@ -157,6 +157,7 @@ fn parsers() -> Vec<Box<dyn Parser>> {
                     is_wrapped,
                     card: None,
                     worker: 0,
+                    resources: &[],
                     has_whole_bundles: true,
                     only_cases: &[],
                     ends_at_a_failure: false,

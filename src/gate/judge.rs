@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::attempts::{Tried, decide, decide_strictly, pardon};
 use super::{Job, Shard, Suite};
-use crate::journal::{Attempt, Blame};
+use crate::journal::attempts::{Tried, decide, decide_strictly, pardon};
+use crate::journal::{Attempt, Blame, Ending, Journal};
 use crate::model::{
     Arch, Cause, Detail, FlakyPolicy, Node, NodeKind, Outcome, Pardon, PastFailure, Quarantine,
     Reason, Settings, Signature, Status, TestKey, Verdict,
@@ -107,6 +107,7 @@ impl Judged<'_> {
 pub(super) struct Terms<'a> {
     pub job: &'a Job<'a>,
     pub shard: &'a Shard<'a>,
+    pub journal: &'a Journal,
     pub suite: &'a Suite<'a>,
     pub settings: &'a Settings,
 }
@@ -119,7 +120,7 @@ impl<'a> Terms<'a> {
         attempts: &[&'a Attempt],
     ) -> (Judged<'a>, Vec<(&'a str, Judged<'a>)>) {
         let key = node.key();
-        let blame = self.shard.evidence.blames.get(&key).copied();
+        let blame = self.journal.processes.blame(key);
         let mut judged = self.status_of(self.tries_of(key, attempts), blame);
         self.waive(&mut judged, node, key, node.resolution.kind);
 
@@ -136,21 +137,18 @@ impl<'a> Terms<'a> {
     }
 
     fn tries_of(&self, key: TestKey<&'a str>, attempts: &[&'a Attempt]) -> Vec<Try<'a>> {
-        let evidence = &self.shard.evidence;
-        let replays = evidence.replays.get(&key).map_or(&[][..], Vec::as_slice);
         let of_attempt = |&attempt: &&'a Attempt| {
             let detail = attempt.detail.as_deref();
             let tried = match detail.and_then(|detail| detail.before_exit) {
                 // That binary's `BadExit` fails the run, and its tests are not to blame.
-                Some(own) if evidence.always_ends_badly(key.suite, key.binary) => Tried::plain(own),
-                _ => {
-                    let own = replays.iter().filter(|replay| replay.failed_in == attempt.process);
-                    Tried::of(attempt).after_replays(own.copied())
+                Some(own) if self.shard.evidence.always_ends_badly(key.suite, key.binary) => {
+                    Tried::plain(own)
                 }
+                _ => self.journal.processes.count(key, attempt.process, Tried::of(attempt))?,
             };
-            Try { attempt, tried, detail, duration_s: attempt.duration_s }
+            Some(Try { attempt, tried, detail, duration_s: attempt.duration_s })
         };
-        attempts.iter().map(of_attempt).collect()
+        attempts.iter().filter_map(of_attempt).collect()
     }
 
     fn status_of(&self, tries: Vec<Try<'a>>, blame: Option<&'a Blame>) -> Judged<'a> {
@@ -263,7 +261,7 @@ impl<'a> Terms<'a> {
 
     /// Among unlike GPUs, only those that the attempt had.
     fn archs_of(&self, attempt: &Attempt) -> Vec<Arch> {
-        let Some(journal) = self.shard.journal else { return Vec::new() };
+        let journal = self.journal;
         if !journal.cards.is_mixed() {
             return journal.cards.archs.clone();
         }
@@ -284,7 +282,9 @@ impl<'a> Terms<'a> {
             || judged.status == Status::Passed && passes.count() < policy.passes_needed as usize;
         if has_too_few_runs {
             Some(Unconfirmed::TooFewRuns)
-        } else if !attempt.alone && !self.shard.evidence.ended_well.contains(&attempt.process) {
+        } else if !attempt.alone
+            && self.journal.processes.ending(attempt.process) != Some(Ending::Well)
+        {
             Some(Unconfirmed::ProcessEnd)
         } else if !tried.has_a_skip() {
             None
@@ -303,9 +303,8 @@ impl<'a> Terms<'a> {
 
     /// A machine without GPUs is probed only if its runner has a `health` command.
     fn was_probed(&self, attempt: &Attempt) -> bool {
-        let was_healthy = |device| self.shard.evidence.probed.contains(&(attempt.process, device));
-        let has_gpus = self.shard.journal.is_some_and(|it| !it.session.devices.is_empty());
-        if !has_gpus && self.job.runner.health.is_some() {
+        let was_healthy = |device| self.journal.processes.was_probed(attempt.process, device);
+        if self.journal.session.devices.is_empty() && self.job.runner.health.is_some() {
             return was_healthy(None);
         }
         attempt.devices.iter().all(|id| was_healthy(Some(id)))

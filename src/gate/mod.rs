@@ -18,143 +18,20 @@
 //! more than a journal: that the selection matched something, that each suite has a pass, and the
 //! settings `flaky: fail-new` and `slowdown: fail`.
 
-pub mod attempts;
 mod evidence;
+mod finding;
+mod given;
 mod judge;
 mod lists;
 
 use std::collections::HashSet;
 
-use indexmap::IndexMap;
-
 pub use self::evidence::Evidence;
+pub use self::finding::{Discrepancy, Finding, Place};
+pub use self::given::{Entry, Job, Shard, Suite};
 pub use self::judge::{Judged, Try, Unconfirmed, Waiver};
 pub use self::lists::Absences;
-use crate::journal::{BadExit, Journal, Trouble, Unreported};
-use crate::model::{
-    Disposition, Excuses, FlakyPolicy, Node, Policy, Reason, Runner, Settings, ShardId, Status,
-    TestKey, Verdict,
-};
-
-/// What was planned for one job on one runner, with the journals that came of it.
-pub struct Job<'a> {
-    pub runner: &'a Runner,
-    pub policy: Policy,
-    /// Whether it weighs in the verdict.
-    pub is_required: bool,
-    /// Whether all its shards are being judged. Absent entries count only then.
-    pub is_whole: bool,
-    pub shards: Vec<Shard<'a>>,
-    pub suites: Vec<Suite<'a>>,
-}
-
-pub struct Shard<'a> {
-    pub id: &'a ShardId,
-    pub journal: Option<&'a Journal>,
-    pub evidence: Evidence<'a>,
-}
-
-pub struct Suite<'a> {
-    pub name: &'a str,
-    /// Those of its manifests, by name.
-    pub entries: IndexMap<&'a str, Entry<'a>>,
-    /// Whether it runs tests that only its binaries know.
-    pub discovers: bool,
-    pub excuses: &'a Excuses,
-    /// For each of the job's `shards`, since an override may depend on the machine.
-    pub settings: Vec<Settings>,
-    /// For a name that differs between machines, the part that does not.
-    pub stable_part_of: fn(&str) -> Option<&str>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Entry<'a> {
-    pub group: &'a str,
-    /// The index of its shard. `None` if the plan left it out.
-    pub shard: Option<u32>,
-}
-
-/// Positions among the jobs, and among that job's suites and shards.
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub job: usize,
-    pub suite: Option<usize>,
-    pub shard: Option<usize>,
-}
-
-pub enum Finding<'a> {
-    /// A selected test, and the cases that it reported if it is a command.
-    Test {
-        node: Node<'a>,
-        judged: Judged<'a>,
-        cases: Vec<(&'a str, Judged<'a>)>,
-    },
-    Excluded(Node<'a>),
-    /// It is in no manifest, and the suite says `unlisted: fail`.
-    Refused(Node<'a>),
-    /// A planned entry for which no binary has a test. `TooManyAbsent` is the verdict on these.
-    Absent {
-        entry: &'a str,
-    },
-    /// A planned entry that was not found, while some binary could not be asked for its tests.
-    NotListed {
-        entry: &'a str,
-    },
-    /// A planned entry that was not found, and that this machine's GPU turns off anyway.
-    TurnedOff {
-        entry: &'a str,
-        reason: &'a Reason,
-    },
-    TooManyAbsent(Absences<'a>),
-    MissingShard,
-    Unfinished,
-    Trouble(&'a Trouble),
-    BadExit(&'a BadExit),
-    /// A process died with no test to blame, and its tests then did well in smaller batches.
-    FlakyBinary {
-        death: &'a Unreported,
-        is_waived: bool,
-    },
-    ListsDiffer {
-        binary: &'a str,
-    },
-    /// The journal does not add up. Without a stop or a failure beside it, that is a fault in wavegate.
-    Discrepancy(Discrepancy<'a>),
-}
-
-pub enum Discrepancy<'a> {
-    NothingListed { suite: &'a str },
-    TestsWithoutNodes { binary: &'a str },
-    NodesInNoShard { binary: &'a str },
-    BadEndWithoutCause { process: u32 },
-    Count { scheduled: Option<usize>, selected: usize },
-    StrayAttempt(TestKey<&'a str>),
-    Unconfirmed(TestKey<&'a str>, Unconfirmed),
-}
-
-impl Finding<'_> {
-    fn verdict(&self) -> Verdict {
-        match self {
-            Self::Test { judged, cases, .. } => {
-                cases.iter().map(|(_, case)| case.verdict()).fold(judged.verdict(), Verdict::max)
-            }
-            Self::Excluded(_)
-            | Self::TurnedOff { .. }
-            | Self::Absent { .. }
-            | Self::FlakyBinary { is_waived: true, .. } => Verdict::Passed,
-            Self::Refused(_) | Self::BadExit(_) | Self::FlakyBinary { is_waived: false, .. } => {
-                Verdict::Failed
-            }
-            Self::NotListed { .. }
-            | Self::TooManyAbsent(_)
-            | Self::MissingShard
-            | Self::Unfinished
-            | Self::Trouble(_)
-            | Self::ListsDiffer { .. }
-            | Self::Discrepancy(_) => Verdict::Incomplete,
-        }
-    }
-}
+use crate::model::{Disposition, FlakyPolicy, Status, Verdict};
 
 pub struct Verdicts {
     pub of_the_run: Verdict,
@@ -184,25 +61,6 @@ pub fn check<'a>(jobs: &'a [Job<'a>], mut tell: impl FnMut(Place, Finding<'a>)) 
     verdicts
 }
 
-impl<'a> Shard<'a> {
-    /// `journals` are oldest first. The latest of this plan's shard is the one that counts.
-    pub fn new(id: &'a ShardId, plan: &str, journals: &'a [Journal]) -> Self {
-        let is_own = |journal: &&Journal| journal.header.id == *id && journal.header.plan == plan;
-        let journal = journals.iter().rfind(is_own);
-        Self { id, journal, evidence: journal.map(Evidence::of).unwrap_or_default() }
-    }
-
-    /// Whether it listed every binary of a suite, so that a test which it lacks is truly absent.
-    pub fn listed_all(&self, suite: &str) -> bool {
-        let kept_from_listing = |trouble: &Trouble| {
-            !trouble.kind.is_about_results() && trouble.suite.as_deref() == Some(suite)
-        };
-        self.journal.is_some_and(|journal| {
-            journal.session.scheduled.is_some() && !journal.troubles().any(kept_from_listing)
-        })
-    }
-}
-
 fn check_shard<'a>(
     job: &'a Job<'a>,
     position: usize,
@@ -226,8 +84,9 @@ fn check_shard<'a>(
     let attempts = &shard.evidence.attempts;
     let mut tally = Tally { selected: 0, has_a_node: vec![false; attempts.len()] };
     for (at, suite) in job.suites.iter().enumerate() {
-        let terms = judge::Terms { job, shard, suite, settings: &suite.settings[position] };
-        check_nodes(&terms, journal, &mut tally, &mut |finding| find(Some(at), finding));
+        let terms =
+            judge::Terms { job, shard, journal, suite, settings: &suite.settings[position] };
+        check_nodes(&terms, &mut tally, &mut |finding| find(Some(at), finding));
     }
     let scheduled = journal.session.scheduled;
     if scheduled != Some(tally.selected) {
@@ -250,11 +109,10 @@ struct Tally {
 /// Of one suite in one shard.
 fn check_nodes<'a>(
     terms: &judge::Terms<'a>,
-    journal: &'a Journal,
     tally: &mut Tally,
     find: &mut impl FnMut(Finding<'a>),
 ) {
-    let judge::Terms { job, shard, suite, settings } = *terms;
+    let judge::Terms { job, shard, journal, suite, settings } = *terms;
     let is_planned = |index: &u32| job.shards.iter().any(|it| it.id.shard.index == *index);
     let mut red_binaries = HashSet::new();
     for (binary, list) in journal.session.lists_of(suite.name) {

@@ -164,13 +164,6 @@ fn check_count(tests: usize) -> Result<(), String> {
     Ok(())
 }
 
-/// Why a suite cannot be listed on a machine with unlike GPUs.
-pub fn only_for_some_cards(what: &str) -> String {
-    format!(
-        "{what} fits only some of this machine's GPUs; give the runner one `arch`, or pass --arch"
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use arcstr::ArcStr;
 use serde_json::Value;
 
 use super::inquiry::Binary;
-use crate::model::{Glob, Inside, Listed, Patterns, number_namesakes};
+use crate::model::{Contents, Glob, Listed, Patterns, number_namesakes};
 use crate::plan::Plan;
 use crate::process::Secrets;
 
@@ -57,16 +57,16 @@ impl<'a> NameMask<'a> {
 
     fn mask_test(&self, test: &mut Listed) {
         self.mask_in_place(&mut test.name);
-        let Some(properties) = &mut test.properties else { return };
-        if let Some(obstacle) = &mut properties.obstacle {
-            *obstacle = self.secrets.mask(obstacle);
+        let Some(declared) = &mut test.declared else { return };
+        if let Some(case) = &mut declared.case {
+            self.mask_in_place(case);
         }
-        match &mut properties.inside {
-            Inside::KeptWhole { why } | Inside::NotBuilt { why } | Inside::Unlistable { why } => {
-                *why = self.secrets.mask(why);
-            }
-            Inside::Opened { case: Some(case), .. } => self.mask_in_place(case),
-            Inside::Opened { case: None, .. } | Inside::NotAsked | Inside::Empty => {}
+        let why_whole = match &mut declared.contents {
+            Contents::Opaque { why } | Contents::Unknown { why, .. } => why.as_mut(),
+            Contents::Case => None,
+        };
+        for text in why_whole.into_iter().chain(&mut declared.obstacle) {
+            *text = self.secrets.mask(text);
         }
     }
 

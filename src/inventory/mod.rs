@@ -1,11 +1,11 @@
 //! Finding a suite's binaries on this machine and asking them for their tests: for `run`, `list`,
 //! `lint`, `explain` and `doctor` alike.
 
+mod expansion;
 mod inquiry;
 mod masking;
 mod names;
 mod suite;
-mod trees;
 mod turns;
 
 use std::sync::Arc;
@@ -32,7 +32,7 @@ impl Holdings<'_> {
     pub fn are_those_of(&self, suite: &SuitePlan, runner: &Runner) -> bool {
         let own = &self.job.runner;
         let has_the_same_cards = own.arch == runner.arch && (own.gpus > 0) == (runner.gpus > 0);
-        self.suite.name == suite.name && (has_the_same_cards || !suite.kind.lists_by_card())
+        self.suite.name == suite.name && (has_the_same_cards || !suite.kind.lists_by_card)
     }
 }
 

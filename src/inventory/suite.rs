@@ -7,15 +7,15 @@ use futures_util::future::join_all;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::json;
 
-use super::inquiry::only_for_some_cards;
+use super::expansion;
 use super::inquiry::{Binary, Inquirer, Unlistable};
 use super::masking::NameMask;
 use super::names::{absolute, short_names};
-use super::trees;
 use super::turns::Turns;
 use crate::error::{Error, Result};
 use crate::framework::{
     Expression, Kind, Located, Locator, OutputRules, OwnValues, Setup, Sight, Source,
+    only_for_some_cards,
 };
 use crate::input::{ARCH, Variables, check_utf8};
 use crate::model::{
@@ -189,17 +189,14 @@ impl<'a> Suite<'a> {
                 })
             };
             if found.is_named && !answers.is_empty() && answers.iter().all(is_empty) {
-                return vec![Err(self.lists_no_test(&found).into())];
+                let hint = self.plan.kind.if_it_lists_no_test;
+                return vec![Err(format!("{} lists no test; {hint}", found.name).into())];
             }
             answers
         };
         let answers = join_all(self.find().await.into_iter().map(ask_each_way)).await;
-        let mut answers = Vec::from_iter(answers.into_iter().flatten());
-        if self.plan.kind.has_trees() {
-            // Each tree's adapter has read them too, and has said so if they are invalid.
-            let keys = self.own.read().unwrap_or_default();
-            answers = trees::complete(answers, selector, &keys, &inquirer).await;
-        }
+        let answers = Vec::from_iter(answers.into_iter().flatten());
+        let mut answers = expansion::expand(answers, selector, &inquirer).await;
         self.mask(&mut answers, plan);
         answers
     }
@@ -215,15 +212,6 @@ impl<'a> Suite<'a> {
                 Err(unlistable) => unlistable.message = secrets.mask(&unlistable.message),
             }
         }
-    }
-
-    fn lists_no_test(&self, found: &Found) -> String {
-        let hint = if self.plan.kind.has_trees() {
-            "is it a CMake build folder, configured with its tests on?"
-        } else {
-            "if that is right, take it out of `binaries`"
-        };
-        format!("{} lists no test; {hint}", found.name)
     }
 
     async fn find(&self) -> Vec<Result<Found, String>> {
@@ -298,7 +286,7 @@ impl<'a> Suite<'a> {
         };
         let (rules, path) = (&self.plan.rules, found.paths.first().cloned().unwrap_or_default());
         let default_dir = match self.plan.kind.source {
-            Source::Programs { .. } | Source::Trees { .. } => {
+            Source::Programs { .. } | Source::Builds { .. } => {
                 path.parent().unwrap_or(&path).to_owned()
             }
             Source::Roots { .. } => path.clone(),
@@ -356,7 +344,7 @@ impl<'a> Suite<'a> {
 /// CTest and pytest tell of paths in JSON, and a glob is text.
 fn check_spelling(source: &Path, kind: Kind) -> Result<()> {
     match kind.source {
-        Source::Trees { .. } | Source::Collected { .. } => {
+        Source::Builds { .. } | Source::Collected { .. } => {
             check_utf8(&absolute(source), &format!("{kind}'s listing"))
         }
         _ if source.exists() => Ok(()),

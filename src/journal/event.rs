@@ -38,6 +38,7 @@ pub enum Event {
     StillRunning(StillRunning),
     Attempt(Attempt),
     Ended(ProcessEnd),
+    Void(Void),
     BadExit(BadExit),
     Unreported(Unreported),
     Replayed(Replay),
@@ -156,28 +157,27 @@ pub struct ProcessEnd {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub devices: Vec<String>,
     pub ending: Ending,
-    /// It printed a skip marker that belongs to one of its passes, and which is not known.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub hid_a_skip: bool,
-    /// It ended with output unflushed, in which there may have been such a marker.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub may_have_lost_a_skip: bool,
-    /// It was ended before its wrapper, or the other ranks of that, could have their say.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub ended_before_its_wrapper_reported: bool,
 }
 
-impl ProcessEnd {
-    pub fn plain(process: u32, ending: Ending) -> Self {
-        Self {
-            process,
-            devices: Vec::new(),
-            ending,
-            hid_a_skip: false,
-            may_have_lost_a_skip: false,
-            ended_before_its_wrapper_reported: false,
-        }
-    }
+/// Some attempts of these processes are not to be trusted. It comes before the event that tells
+/// why, so that a journal which is cut between the two trusts nothing wrongly.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Void {
+    pub processes: Vec<u32>,
+    pub why: Doubt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Doubt {
+    /// Its skips and failures may be a sick device's doing.
+    SickDevice,
+    /// It printed a skip marker that belongs to one of its passes, and which is not known.
+    HiddenSkip,
+    /// It was ended with output unflushed, in which one of its brief passes may have had such a marker.
+    LostOutput,
+    /// It was ended before its wrapper, or the other ranks of that, could have their say.
+    UnheardWrapper,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -251,8 +251,6 @@ pub struct Sickness {
     /// `None` for a machine without GPUs.
     pub id: Option<String>,
     pub reason: String,
-    /// The processes whose skips and failures may be the device's doing.
-    pub void: Vec<u32>,
     /// The test that came before it, and that test's log.
     pub after: Option<TestKey>,
     pub log: Option<String>,

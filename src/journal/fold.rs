@@ -1,4 +1,4 @@
-//! The one fold of a journal's events into what they say.
+//! A whole journal, folded into what its events say.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,10 +6,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::event::{
-    Attempt, BadExit, Blame, Event, Header, Probed, ProcessEnd, Replay, Runtime, Sickness,
-    Slowdown, Trouble, Unmeasured, Unreported,
+    Attempt, BadExit, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown, Trouble, Unmeasured,
+    Unreported,
 };
 use super::parse::Parser;
+use super::processes::Processes;
 use super::read::Reader;
 use crate::error::Result;
 use crate::model::{Cards, Device, NodeList, Reason, Resolved, TurnedOff};
@@ -23,6 +24,7 @@ pub struct Journal {
     /// The number of a line that is no event. Nothing after it was read.
     pub damaged_line: Option<usize>,
     pub facts: Facts,
+    pub processes: Processes,
     pub session: Session,
     pub cards: Cards,
     /// Those of the sessions before this one.
@@ -34,11 +36,8 @@ pub struct Journal {
 pub struct Facts {
     pub attempts: Vec<Attempt>,
     pub ends: Vec<ProcessEnd>,
-    pub probes: Vec<Probed>,
     pub bad_exits: Vec<BadExit>,
     pub unreported: Vec<Unreported>,
-    pub replays: Vec<Replay>,
-    pub blames: Vec<Blame>,
     pub recoveries: Vec<Sickness>,
     pub retirements: Vec<Sickness>,
     pub slowdowns: Vec<Slowdown>,
@@ -99,6 +98,7 @@ impl Journal {
             length: 0,
             damaged_line: None,
             facts: Facts::default(),
+            processes: Processes::default(),
             session: Session::default(),
             cards: Cards::default(),
             past_troubles: Vec::new(),
@@ -117,7 +117,8 @@ impl Journal {
     }
 
     fn add(&mut self, event: Event) {
-        let (facts, session) = (&mut self.facts, &mut self.session);
+        self.processes.learn(&event);
+        let Self { facts, session, .. } = self;
         match event {
             Event::Started(_) => self.past_troubles.extend(std::mem::take(session).troubles),
             Event::Machine { devices } => {
@@ -131,13 +132,11 @@ impl Journal {
             Event::Resolved(resolved) => session.add_resolved(resolved),
             Event::TurnedOff(off) => session.turned_off.push(off),
             Event::Scheduled { tests, .. } => session.scheduled = Some(tests),
-            Event::Probed(probe) => facts.probes.push(probe),
             Event::Attempt(attempt) => facts.attempts.push(attempt),
             Event::Ended(end) => facts.ends.push(end),
             Event::BadExit(exit) => facts.bad_exits.push(exit),
             Event::Unreported(death) => facts.unreported.push(death),
-            Event::Replayed(replay) => facts.replays.push(replay),
-            Event::Blame(blame) => facts.blames.push(blame),
+            Event::Void(_) | Event::Probed(_) | Event::Replayed(_) | Event::Blame(_) => {}
             Event::Loaded(runtime) => facts.runtimes.push(runtime),
             Event::SettingUp { .. } | Event::Built(_) | Event::StillRunning(_) => {}
             Event::Recovered(sickness) => facts.recoveries.push(sickness),

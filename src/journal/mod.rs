@@ -1,11 +1,14 @@
 //! A shard's append-only record of what happened: one JSON event a line.
 //!
 //! The terminal, the schedule and the gate all read these events, so they cannot disagree. A
-//! journal that is cut at any byte still reads, as an unfinished one. Nothing is judged here.
+//! journal that is cut at any byte still reads, as an unfinished one. What may stand in a green run is
+//! not decided here.
 
+pub mod attempts;
 mod event;
 mod fold;
 mod parse;
+mod processes;
 mod read;
 mod results;
 mod upgrade;
@@ -14,10 +17,11 @@ mod write;
 use std::path::Path;
 
 pub use event::{
-    Attempt, BadExit, Blame, Ending, Event, Header, Probed, ProcessEnd, Replay, Runtime, Sickness,
-    Slowdown, StillRunning, Trouble, TroubleKind, Unmeasured, Unreported,
+    Attempt, BadExit, Blame, Doubt, Ending, Event, Header, Probed, ProcessEnd, Replay, Runtime,
+    Sickness, Slowdown, StillRunning, Trouble, TroubleKind, Unmeasured, Unreported, Void,
 };
 pub use fold::{Journal, Session};
+pub use processes::Processes;
 pub use read::{Events, Reader};
 pub use results::Results;
 pub use write::Writer;

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::event::Event;
-use crate::model::{Interner, Listing, Resolved};
+use super::upgrade;
+use crate::model::{FORMAT, Interner, Listing, Resolved};
 
 #[derive(Default)]
 pub struct Parser {
@@ -19,12 +20,13 @@ pub struct Parser {
     resolved: HashMap<u64, Arc<Resolved>>,
     texts: Interner<ArcStr>,
     devices: Interner<Arc<[String]>>,
+    pub ways: upgrade::Ways,
 }
 
 impl Parser {
-    pub fn parse(&mut self, line: &[u8]) -> serde_json::Result<Event> {
+    pub fn parse(&mut self, line: &[u8], format: u32) -> serde_json::Result<Event> {
         if line.starts_with(br#"{"listed""#) {
-            return self.parse_listing(line);
+            return self.parse_listing(line, format);
         }
         let hash =
             line.starts_with(br#"{"resolved""#).then(|| self.resolved.hasher().hash_one(line));
@@ -48,12 +50,16 @@ impl Parser {
         Ok(event)
     }
 
-    fn parse_listing(&mut self, line: &[u8]) -> serde_json::Result<Event> {
+    fn parse_listing(&mut self, line: &[u8], format: u32) -> serde_json::Result<Event> {
         let hash = self.listings.hasher().hash_one(line);
         if let Some(listing) = self.listings.get(&hash) {
             return Ok(Event::Listed(listing.clone()));
         }
-        let mut event = serde_json::from_slice(line)?;
+        let mut event = if format < FORMAT {
+            upgrade::listing(line, &mut self.ways)?
+        } else {
+            serde_json::from_slice(line)?
+        };
         if let Event::Listed(listing) = &mut event {
             let Listing { tests, parent, .. } =
                 Arc::get_mut(listing).expect("it has just been made");

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::event::{Event, Header};
 use super::parse::Parser;
+use super::upgrade;
 use crate::error::{Error, Result};
 use crate::input::{file, stored};
 use crate::model::FORMAT;
@@ -28,6 +29,10 @@ pub struct Reader {
     /// How many bytes the events so far have taken.
     pub length: u64,
     lines_read: usize,
+    /// That of the last header.
+    format: u32,
+    /// An event that the last line held besides its own.
+    implied: Option<Event>,
     /// The number of the whole line at which it stopped, because that is no event.
     pub damaged_line: Option<usize>,
 }
@@ -42,6 +47,8 @@ impl Reader {
             line: Vec::new(),
             length: 0,
             lines_read: 0,
+            format: FORMAT,
+            implied: None,
             damaged_line: None,
         })
     }
@@ -70,16 +77,20 @@ impl Reader {
     }
 
     pub(super) fn next_event(&mut self, parser: &mut Parser) -> Result<Option<Event>> {
-        if !self.read_line()? {
-            return Ok(None);
+        if self.implied.is_some() || !self.read_line()? {
+            return Ok(self.implied.take());
         }
         // What follows a damaged line cannot be trusted to be all there is.
-        let Ok(event) = parser.parse(&self.line) else {
+        let Ok(event) = parser.parse(&self.line, self.format) else {
             self.damaged_line = Some(self.lines_read);
             return Ok(None);
         };
         if let Event::Started(header) = &event {
             stored::check_format(&self.path, header.format, FORMAT)?;
+            self.format = header.format;
+        }
+        if self.format < FORMAT {
+            self.implied = upgrade::void_in(&self.line, &event).map(Event::Void);
         }
         self.length += self.line.len() as u64;
         Ok(Some(event))

@@ -134,7 +134,7 @@ impl Results {
         self.journals.sort_by_key(|journal| (identity(&journal.header), Reverse(journal.length)));
         self.journals.dedup_by_key(|journal| identity(&journal.header));
         if let Ok(plan) = &self.plan {
-            upgrade::journals(plan, &mut self.journals);
+            upgrade::journals(plan, &mut self.journals, &parser.ways);
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::shard::ShardEvidence;
-use crate::gate::attempts::Tried;
+use crate::journal::attempts::Tried;
 use crate::journal::{Journal, Sickness};
 use crate::model::{Outcome, TestKey, portable};
 

@@ -7,7 +7,7 @@ use super::row::Row;
 use super::whole::Ledger;
 use crate::model::{NodeKind, Status};
 use crate::plan::Plan;
-use crate::select::{Namesake, Rerun};
+use crate::select::{Identity, Rerun};
 
 /// The tests that kept a run from being green, on one runner or on any.
 pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun {
@@ -18,28 +18,24 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
         if !is_red(row) && !troubles.involve(row) {
             continue;
         }
-        match row.kind {
-            NodeKind::Container => rerun.add_container(&row.suite, &row.name),
-            NodeKind::CaseOfACommand => {
-                rerun.add_case(&row.suite, row.binary.as_deref().unwrap_or_default(), &row.name);
-            }
+        let which = match row.kind {
+            NodeKind::CaseOfACommand => [row.binary.as_deref(), None],
             // Another runner may build other binaries.
-            NodeKind::Case | NodeKind::Opaque if runner.is_none() => {
-                rerun.add_test(&row.suite, &row.name, Namesake::ANY);
+            NodeKind::Case | NodeKind::Opaque if runner.is_some() => {
+                [row.binary.as_deref(), row.variant.as_deref()]
             }
-            NodeKind::Case | NodeKind::Opaque => {
-                let binary = row.binary.as_deref().map(str::to_owned);
-                let variant = row.variant.as_deref().map(str::to_owned);
-                rerun.add_test(&row.suite, &row.name, Namesake { binary, variant });
-            }
-        }
+            NodeKind::Case | NodeKind::Opaque | NodeKind::Container => [None, None],
+        };
+        let [binary, variant] = which.map(|part| part.map(str::to_owned));
+        let (suite, name) = (row.suite.to_string(), row.name.to_string());
+        rerun.push(Identity { suite, name, kind: row.kind, binary, variant });
     }
     // Nobody knows the tests of a binary that is missing.
     for problem in ledger.problems.iter().filter(|problem| problem.kind == ProblemKind::Binary) {
         if let (Some(runner), Some(suite)) = (&problem.runner, &problem.suite)
             && is_wanted(runner)
         {
-            rerun.add_suite(suite);
+            rerun.push(Identity::whole_suite(suite));
         }
     }
 
@@ -48,11 +44,11 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
     for job in plan.jobs.iter().filter(|job| is_wanted(&job.runner.name)) {
         for suite in job.suites.iter().filter(|suite| suite.rules.discover) {
             if !with_rows.contains(&(&*job.runner.name, &*suite.name)) {
-                rerun.add_suite(&suite.name);
+                rerun.push(Identity::whole_suite(&suite.name));
             }
         }
     }
-    rerun
+    rerun.into()
 }
 
 fn is_red(row: &Row) -> bool {
@@ -107,14 +103,15 @@ impl<'a> Troubles<'a> {
 
 /// If the plan was itself made by `--failed`: what it was to run, and other selectors left out or no
 /// binary had. Its results replace the earlier ones, so nothing else remembers those.
-fn still_owed(ledger: &Ledger, plan: &Plan) -> Rerun {
-    let mut owed = plan.postponed.clone();
+fn still_owed(ledger: &Ledger, plan: &Plan) -> Vec<Identity> {
+    let mut owed = Vec::from(plan.postponed.clone());
     for suite in plan.suites() {
         let Some(earlier) = &suite.rules.rerun else { continue };
         let rows = ledger.rows.iter().chain(&ledger.commands).filter(|row| row.suite == suite.name);
         let run = rows.filter(|row| !row.attempts.is_empty());
         let run: HashSet<&str> = run.map(|row| &*row.name).collect();
-        owed.carry_over(&suite.name, earlier, |name| run.contains(name));
+        let tests = earlier.iter().filter(|test| test.kind != NodeKind::Container);
+        owed.extend(tests.filter(|test| !run.contains(&*test.name)).cloned());
     }
     owed
 }

@@ -7,8 +7,8 @@ use arcstr::ArcStr;
 use serde::Serialize;
 
 use super::precedent::Precedent;
-use crate::gate::attempts::Tried;
 use crate::gate::{Judged, Try, Waiver};
+use crate::journal::attempts::Tried;
 use crate::model::{
     Cause, Detail, Excuse, Hardware, Location, Metric, NodeKind, Outcome, Pardon, Quarantine,
     Reason, Rule, Shard, ShardId, Share, Signature, Status, TestKey, counted, title,

@@ -7,8 +7,8 @@ use arcstr::ArcStr;
 
 use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
-use crate::gate::attempts::Tried;
 use crate::journal::Attempt;
+use crate::journal::attempts::Tried;
 use crate::model::portable;
 
 impl ShardRun {

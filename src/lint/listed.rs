@@ -8,7 +8,7 @@ use crate::config::Layer;
 use crate::framework::OwnKey;
 use crate::model::{
     Catalog, Code, Finding, Glob, Listed, Listing, Location, NeedList, Order, Pattern, Patterns,
-    Role, Step, entry_names,
+    Step, entry_names,
 };
 
 pub fn findings(catalog: &Catalog, layer: &Layer, listings: &[Arc<Listing>]) -> Vec<Finding> {
@@ -24,10 +24,10 @@ pub fn findings(catalog: &Catalog, layer: &Layer, listings: &[Arc<Listing>]) -> 
 
 pub fn cycles(needs: &NeedList, listings: &[Arc<Listing>]) -> Vec<Finding> {
     let tests = listings.iter().flat_map(|listing| &listing.tests);
-    let order = Order::new(needs, tests.map(|test| test.name.clone()));
+    let order = Order::new(needs, tests);
     let finding =
-        |step: &Step| Some(Finding::new(Code::Needs, step.location.clone(), step.complaint()?));
-    order.cycles().filter_map(finding).collect()
+        |step: &Step| Some(Finding::new(Code::Needs, step.location.clone()?, step.complaint()?));
+    order.steps().iter().filter(|step| step.is_on_a_cycle()).filter_map(finding).collect()
 }
 
 fn unmatched(catalog: &Catalog, layer: &Layer, names: &[&str]) -> Vec<Finding> {
@@ -118,7 +118,7 @@ fn unlisted(catalog: &Catalog, listings: &[Arc<Listing>]) -> Vec<Finding> {
     let is_listed = |test: &Listed| {
         entry_names(&test.name).any(|name| entries.contains(name))
             || catalog.categories.iter().any(|category| category.includes(test))
-            || test.role() == Role::Hook
+            || test.is_a_helper()
     };
     let mut findings = Vec::new();
     for listing in listings {

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::input::check_references;
 use crate::input::yaml::{Field, Lined, Node, Value};
 use crate::model::{
-    Arch, Catalog, Category, CategoryKeys, CategoryPattern, Code, Exclusion, Finding, Glob, Names,
-    Off, Os, Reason, Rule, TagSet, Target, Tier,
+    Arch, Catalog, Category, CategoryKeys, CategoryPattern, Code, Exclusion, Finding, Glob, Levels,
+    Names, Off, Os, Reason, Rule, TagSet, Target, Tier,
 };
 
 const FIELDS: [&str; 20] = [
@@ -107,6 +107,11 @@ fn read_category(
                     location: Some(category.location.clone()),
                     ..Tier::default()
                 };
+                // Every revision of hip-tests takes `level_N`; only late ones take a tier's name.
+                if let Some(level) = tier.levels.and_then(Levels::highest) {
+                    let env = [("HIP_TEST_LEVEL".to_owned(), format!("level_{level}"))];
+                    catalog.tier_env.insert(category.name.clone(), env.into());
+                }
                 catalog.tiers.insert(category.name.clone(), tier);
             }
             "test_tags" if dialect == Dialect::Catch2 => {

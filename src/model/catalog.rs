@@ -36,6 +36,8 @@ pub struct Catalog {
     /// `level_default`, where that is defined.
     pub default_levels: Option<Levels>,
     pub tiers: BTreeMap<String, Tier>,
+    /// By tier, the variables that its tests get.
+    pub tier_env: BTreeMap<String, Env>,
     pub categories: Vec<Category>,
     /// The labels of categories that have no pattern, which are not among `categories`.
     pub empty_tiers: BTreeMap<String, Location>,
@@ -144,7 +146,7 @@ impl Category {
 
     fn may_have_markers(&self, test: &Listed) -> bool {
         self.markers.is_empty()
-            || test.uncollected.is_some()
+            || test.is_a_stand_in()
             || self.markers.iter().any(|markers| markers.hold_for(test))
     }
 

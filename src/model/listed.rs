@@ -8,7 +8,7 @@ use arcstr::ArcStr;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Arguments, Inside, Properties, Role};
+use super::{Arguments, Contents, Declared};
 
 /// Every test of one binary, under one set of arguments.
 #[skip_serializing_none]
@@ -23,10 +23,10 @@ pub struct Listing {
     pub category_env: Vec<String>,
     /// What a binary that samples its tests at random was seeded with.
     pub seed: Option<u32>,
-    /// It is of a tree, and some of its entries hold cases that were not asked for.
+    /// Some of its entries hold cases that were not asked for.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub has_unopened_entries: bool,
-    /// For what was found inside a tree's entries, its position among the suite's such listings.
+    /// For what was found inside another listing's entries, its position among the suite's such listings.
     pub part: Option<usize>,
     /// The one entry whose cases these all are. It is stored here, and not with each.
     pub parent: Option<Arc<Listed>>,
@@ -56,10 +56,10 @@ impl Listing {
         self.seed.is_some() || has_arguments || self.has_unopened_entries
     }
 
-    /// Whether its tests were found in that tree's entries.
-    pub fn is_inside(&self, tree: &Self) -> bool {
-        let properties = self.tests.first().and_then(Listed::properties);
-        properties.is_some_and(|properties| properties.tree == tree.binary)
+    /// Whether its tests were found in that listing's entries.
+    pub fn is_inside(&self, outer: &Self) -> bool {
+        let entry = self.tests.first().and_then(|test| test.declared()?.entry.as_ref());
+        entry.is_some_and(|entry| entry.list == outer.binary)
     }
 
     /// Whether both answer the same question, so that their tests should be the same.
@@ -81,8 +81,7 @@ pub struct Listed {
     /// The binary hides or disables it.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub hidden: bool,
-    /// CTest's labels or pytest's markers; or, in lower case and with their brackets, the Catch2 tags
-    /// that a category names.
+    /// What its framework lets it be selected by, such as labels or markers.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub tags: Box<[String]>,
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -92,15 +91,11 @@ pub struct Listed {
     /// It is a command whose tests are in the JUnit that it writes.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub reports_cases: bool,
-    /// Set for a file or folder that stands in for its tests.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub uncollected: Option<Uncollected>,
     /// Set if it must share its process with certain other tests.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bundle: Option<Arc<Bundle>>,
-    /// Set for an entry of a CTest tree.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub properties: Option<Box<Properties>>,
+    pub declared: Option<Box<Declared>>,
     /// The entry of several cases that it was found in.
     #[serde(skip)]
     pub parent: Option<Arc<Listed>>,
@@ -115,50 +110,41 @@ pub struct Bundle {
     pub is_for_completeness: bool,
 }
 
-/// Why pytest could not say which tests a file has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Uncollected {
-    Broken,
-    Skipped,
-}
-
 impl Listed {
     pub fn named(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
 
-    /// What its labels and properties are those of.
+    /// The one whose tags and declarations hold for it.
     pub fn parent_or_self(&self) -> &Self {
         self.parent.as_deref().unwrap_or(self)
     }
 
-    pub fn properties(&self) -> Option<&Properties> {
-        self.parent_or_self().properties.as_deref()
+    pub fn declared(&self) -> Option<&Declared> {
+        self.parent_or_self().declared.as_deref()
+    }
+
+    pub fn contents(&self) -> &Contents {
+        self.declared().map_or(&Contents::Case, |declared| &declared.contents)
+    }
+
+    /// Whether it stands in for tests of which neither the names nor the tags are known.
+    pub fn is_a_stand_in(&self) -> bool {
+        matches!(self.contents(), Contents::Unknown { has_their_tags: false, .. })
+    }
+
+    pub fn is_a_helper(&self) -> bool {
+        self.declared().is_some_and(|declared| declared.is_a_helper)
     }
 
     /// Why it can never start.
     pub fn obstacle(&self) -> Option<&str> {
-        self.properties()?.obstacle.as_deref()
+        self.declared()?.obstacle.as_deref()
     }
 
-    /// Whether its own runner's arguments leave it out.
+    /// Whether this machine's card takes other tests in its place.
     pub fn is_passed_over(&self) -> bool {
-        self.properties().is_some_and(|properties| properties.passed_over.is_some())
-    }
-
-    /// For an entry of a tree.
-    pub fn set_inside(&mut self, inside: Inside) {
-        if let Some(properties) = &mut self.properties {
-            properties.inside = inside;
-        }
-    }
-
-    pub fn role(&self) -> Role {
-        if self.uncollected.is_some() {
-            return Role::Placeholder;
-        }
-        self.properties().map_or(Role::Test, |properties| properties.role)
+        self.declared().is_some_and(|declared| declared.passed_over.is_some())
     }
 
     /// Those that a glob in the config may know it by: its parent's, and then its own.

@@ -34,7 +34,7 @@ impl TestPath {
 
     /// A folder or file that could not be collected may also hold the path.
     pub fn covers(&self, test: &Listed) -> bool {
-        lies_in(&test.name, &self.0) || test.uncollected.is_some() && lies_in(&self.0, &test.name)
+        lies_in(&test.name, &self.0) || test.is_a_stand_in() && lies_in(&self.0, &test.name)
     }
 }
 

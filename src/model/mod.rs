@@ -4,6 +4,7 @@ mod applies;
 mod arch;
 mod catalog;
 mod day;
+mod declared;
 mod detail;
 mod device;
 mod excuse;
@@ -34,7 +35,6 @@ mod status;
 mod suite;
 mod tags;
 mod target;
-mod tree;
 mod trigger;
 
 pub use applies::Applies;
@@ -43,6 +43,7 @@ pub use catalog::{
     Arguments, Catalog, Category, CategoryKeys, CategoryPattern, Entry, ManifestKind, Tier,
 };
 pub use day::Day;
+pub use declared::{Contents, Declared, EntryId, Tie};
 pub use detail::{Detail, ReportedCase, SecondaryFailure};
 pub use device::{Cards, Device, Kinds};
 pub use excuse::{Excuse, Excuses, KnownFailures, PastFailure, Quarantine, Signature};
@@ -52,19 +53,19 @@ pub use history::{Baseline, History, Past, PastTest, SuiteHistory};
 pub use interner::Interner;
 pub use key::{TestKey, entry_names, family, says_multi_gpu, says_multi_process, subtest, title};
 pub use level::Levels;
-pub use listed::{Bundle, Listed, Listing, Uncollected, number_namesakes};
+pub use listed::{Bundle, Listed, Listing, number_namesakes};
 pub use location::{Location, portable, without_dots};
 pub use markers::{Markers, OWN_ARCH, SKIP_ON_OWN_ARCH, TestPath};
 pub use metric::{Hardware, Metric};
 pub use needs::{Gpus, Need, NeedList, Needs};
 pub use node::{Disposition, Node, NodeKind, NodeList, Resolution, Resolved, Selected, TurnedOff};
-pub use order::{Order, Step};
+pub use order::{Order, Side, Step, StepKind, Wanted};
 pub use path_glob::PathGlob;
 pub use patterns::{Pattern, Patterns};
 pub use platform::{Os, Platform};
 pub use purpose::{Policy, Purpose};
 pub use quantity::{Allowance, Percent, Time, counted, some_of};
-pub use resources::{Groups, Requirement, Resource, Want, all_slots, allot};
+pub use resources::{Resource, Want, all_slots, allot};
 pub use rule::{Exclusion, Names, Off, Reason, Rule};
 pub use runner::{Runner, Sharding};
 pub use shard::{Shard, ShardId};
@@ -75,7 +76,6 @@ pub use suite::{
 };
 pub use tags::TagSet;
 pub use target::Target;
-pub use tree::{EntryId, Inside, Properties, Role};
 pub use trigger::Trigger;
 
 /// The version of plans and journals, and the newest of any stored file that can be read.

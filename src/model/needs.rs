@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay, skip_serializing_none};
 
 use super::{
-    Arch, Glob, Listed, Location, Pattern, Patterns, Runner, Share, Target, says_multi_gpu,
+    Arch, Glob, Listed, Location, Pattern, Patterns, Runner, Share, Side, Target, says_multi_gpu,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
@@ -69,14 +69,8 @@ pub struct NeedList {
 pub struct Mention {
     pub glob: Glob,
     pub item: usize,
+    /// `Then` for the item's `tests`, and `Before` for its `after`.
     pub side: Side,
-}
-
-/// Which of an item's two lists.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Side {
-    Tests,
-    After,
 }
 
 impl NeedList {
@@ -101,7 +95,7 @@ impl NeedList {
         for name in test.names() {
             let candidates = self.mentions.candidates(name).into_iter();
             mentions.extend(
-                candidates.filter(|each| each.side == Side::Tests && each.glob.covers(name)),
+                candidates.filter(|each| each.side == Side::Then && each.glob.covers(name)),
             );
         }
         mentions.sort_by_key(|mention| mention.item);
@@ -140,7 +134,7 @@ impl NeedList {
         let mut places = Vec::new();
         for of_item in mentions.chunk_by(|a, b| a.item == b.item) {
             let (tests, after): (Vec<&Mention>, Vec<&Mention>) =
-                of_item.iter().partition(|each| each.side == Side::Tests);
+                of_item.iter().partition(|each| each.side == Side::Then);
             let is_narrower =
                 |own: &&Mention| after.iter().all(|other| other.glob.covers(&own.spelling()));
             let is_in_both = |own: &&Mention| after.iter().any(|other| other.glob == own.glob);
@@ -160,7 +154,7 @@ impl From<Vec<Need>> for NeedList {
     fn from(items: Vec<Need>) -> Self {
         let mut mentions = Patterns::default();
         for (item, need) in items.iter().enumerate() {
-            for (side, globs) in [(Side::Tests, &need.tests), (Side::After, &need.after)] {
+            for (side, globs) in [(Side::Then, &need.tests), (Side::Before, &need.after)] {
                 mentions.extend(globs.iter().map(|glob| Mention {
                     glob: glob.clone(),
                     item,

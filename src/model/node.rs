@@ -44,13 +44,13 @@ pub struct Resolution {
     pub disposition: Disposition,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum NodeKind {
     Case,
     /// Known only from a command's JUnit. Its binary is that command.
     CaseOfACommand,
-    /// A plain command or a whole CTest entry, inside which nothing can be seen.
+    /// A plain command or a whole entry, inside which nothing can be seen.
     Opaque,
     /// An entry, a file or a suite whose tests never became known.
     Container,
@@ -118,7 +118,7 @@ pub struct TurnedOff {
 /// One binary's part of a shard's list.
 #[derive(Clone, Debug, Default)]
 pub struct NodeList {
-    /// One for each set of arguments, or for each entry of a tree that runs the binary.
+    /// One for each set of arguments, or for each entry that runs the binary.
     pub listings: Vec<Arc<Listing>>,
     pub resolved: Option<Arc<Resolved>>,
 }

@@ -1,44 +1,66 @@
-//! Which of a suite's tests come after which, by name.
+//! Which of a suite's tests come after which: one graph for `after`, and for the ties that tests'
+//! own runners declare.
 //!
-//! An item of `needs` is one step between two sets of tests, so that a thousand tests after a
-//! thousand others make two thousand edges and not a million.
+//! A step joins two sets of tests, so that a thousand tests after a thousand others make two
+//! thousand edges and not a million. Tests and steps are known by their positions here.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::borrow::Borrow;
+use std::collections::HashSet;
 
 use arcstr::ArcStr;
-use indexmap::{IndexMap, IndexSet};
-use petgraph::graph::{DiGraph, NodeIndex};
+use indexmap::IndexMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use petgraph::unionfind::UnionFind;
-use petgraph::visit::{Dfs, EdgeRef, Reversed};
-use petgraph::{Direction, algo};
+use serde::{Deserialize, Serialize};
 
-use super::needs::{NeedList, Side};
-use super::{Glob, Location, some_of};
+use super::{EntryId, Glob, Listed, Location, NeedList, Tie, some_of};
 
 const MOST_IN_A_CYCLE: usize = 20;
 
 #[derive(Default)]
 pub struct Order {
     steps: Vec<Step>,
-    tests: HashMap<ArcStr, Tied>,
-    /// Tests that are tied to each other, directly or not. Each group is sorted.
-    groups: Vec<Vec<ArcStr>>,
-    /// From each test to the steps that wait for it, and from each step to the tests that it holds
-    /// back. A step has no name, and the index of its node is its position.
-    graph: DiGraph<Option<ArcStr>, ()>,
+    /// Only those that are in some step.
+    tests: IndexMap<(ArcStr, Option<EntryId>), Tied>,
 }
 
 struct Tied {
-    node: NodeIndex,
-    group: usize,
+    /// That of the entry which it was found in, or else its own.
+    entry_name: ArcStr,
+    steps: Vec<(usize, Side)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StepKind {
+    /// The earlier tests must pass. They are selected with the later ones, and share their shard.
+    After,
+    /// The earlier tests must end, if they run at all. They share the later ones' shard.
+    Depends,
+    /// The earlier tests must pass or skip. They and the clean-ups run in every shard that has a
+    /// later one.
+    Fixture,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Side {
+    Before,
+    Then,
+    /// After both the others, however they end.
+    CleanUp,
 }
 
 pub struct Step {
-    pub before: IndexSet<ArcStr>,
-    pub then: IndexSet<ArcStr>,
+    pub kind: StepKind,
+    pub before: Vec<usize>,
+    pub then: Vec<usize>,
+    pub cleanups: Vec<usize>,
+    /// Of its item of `needs`.
+    pub location: Option<Location>,
     /// Why it can never be taken.
     pub flaw: Option<Flaw>,
-    pub location: Location,
 }
 
 pub enum Flaw {
@@ -47,131 +69,221 @@ pub enum Flaw {
     Cycle(Vec<ArcStr>),
 }
 
+/// What a selection makes of a test.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Wanted {
+    Never,
+    IfRequired,
+    Always,
+}
+
 impl Order {
-    /// `names` are those of all the suite's tests, selected or not.
-    pub fn new(needs: &NeedList, names: impl IntoIterator<Item = ArcStr>) -> Self {
+    /// `tests` are all the suite's, selected or not.
+    pub fn new(needs: &NeedList, tests: impl IntoIterator<Item = impl Borrow<Listed>>) -> Self {
+        let mut order = Self::default();
+        let mut unmatched = Vec::new();
+        for need in needs.items() {
+            let location = Some(need.location.clone());
+            order.steps.push(Step { location, ..Step::new(StepKind::After) });
+            unmatched.push(Vec::from_iter(&need.after));
+        }
+        let has_order = needs.has_order();
+        let mut declared_steps = IndexMap::new();
+        for test in tests {
+            let test = test.borrow();
+            let places = if has_order { needs.places_of(&test.name) } else { Vec::new() };
+            for place in places {
+                order.join(test, place.item, place.side);
+                if place.side == Side::Before {
+                    unmatched[place.item].retain(|&glob| *glob != place.glob);
+                }
+            }
+            let Some(declared) = test.declared() else { continue };
+            let list = declared.entry.as_ref().map(|entry| &entry.list);
+            for Tie { kind, key, side } in &declared.ties {
+                let step = declared_steps.entry((list.cloned(), *kind, key.clone()));
+                let step = *step.or_insert_with(|| {
+                    order.steps.push(Step::new(*kind));
+                    order.steps.len() - 1
+                });
+                order.join(test, step, *side);
+            }
+        }
+        for (step, globs) in order.steps.iter_mut().zip(unmatched) {
+            if !step.then.is_empty() {
+                step.flaw = globs.first().map(|&glob| Flaw::Unmatched(glob.clone()));
+            }
+        }
+        if has_order {
+            order.find_cycles();
+        }
+        order
+    }
+
+    /// For tests of which only the names are known.
+    pub fn of_names<'n>(needs: &NeedList, names: impl IntoIterator<Item = &'n str>) -> Self {
         if !needs.has_order() {
             return Self::default();
         }
-        let mut order = Self { steps: steps(needs, names), ..Self::default() };
-        order.connect();
-        order.form_groups();
-        order.find_cycles();
-        order
+        Self::new(needs, names.into_iter().map(Listed::named))
+    }
+
+    fn join(&mut self, test: &Listed, step: usize, side: Side) {
+        let tied = self.tests.entry(key_of(test));
+        let position = tied.index();
+        let entry_name = test.parent_or_self().name.clone();
+        let tied = tied.or_insert(Tied { entry_name, steps: Vec::new() });
+        if tied.steps.contains(&(step, side)) {
+            return;
+        }
+        tied.steps.push((step, side));
+        let step = &mut self.steps[step];
+        match side {
+            Side::Before => step.before.push(position),
+            Side::Then => step.then.push(position),
+            Side::CleanUp => step.cleanups.push(position),
+        }
+    }
+
+    /// An adapter has broken the cycles of its own ties, so any that is left has an `after` in it.
+    fn find_cycles(&mut self) {
+        let first_step = self.len() as u32;
+        let mut graph = DiGraph::<(), ()>::new();
+        for (node, step) in (first_step..).zip(&self.steps) {
+            graph.extend_with_edges(step.before.iter().map(|&test| (test as u32, node)));
+            graph.extend_with_edges(step.then.iter().map(|&test| (node, test as u32)));
+        }
+        for cycle in kosaraju_scc(&graph).into_iter().filter(|nodes| nodes.len() > 1) {
+            let (tests, steps): (Vec<usize>, Vec<usize>) =
+                cycle.iter().map(|node| node.index()).partition(|&node| node < self.len());
+            let mut names = Vec::from_iter(tests.iter().map(|&test| self.name(test).clone()));
+            names.sort();
+            for node in steps {
+                let step = &mut self.steps[node - self.tests.len()];
+                if step.kind == StepKind::After {
+                    step.flaw = Some(Flaw::Cycle(names.clone()));
+                }
+            }
+        }
+    }
+
+    /// How many tests are in some step.
+    pub fn len(&self) -> usize {
+        self.tests.len()
+    }
+
+    /// `None` for a test that is in no step.
+    pub fn position(&self, test: &Listed) -> Option<usize> {
+        if self.tests.is_empty() { None } else { self.tests.get_index_of(&key_of(test)) }
+    }
+
+    pub fn name(&self, test: usize) -> &ArcStr {
+        &self.tests.get_index(test).expect("it is in some step").0.0
+    }
+
+    /// What a step of this kind knows a test by. A runner ties its entries, and not their cases.
+    pub fn name_in(&self, kind: StepKind, test: usize) -> &ArcStr {
+        if kind == StepKind::After { self.name(test) } else { &self.tests[test].entry_name }
     }
 
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
 
-    /// The steps that lie on one.
-    pub fn cycles(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(|step| matches!(step.flaw, Some(Flaw::Cycle(_))))
+    /// The steps that have a test on this side, with their positions.
+    pub fn steps_of(&self, test: usize, side: Side) -> impl Iterator<Item = (usize, &Step)> {
+        let own = self.tests[test].steps.iter().filter(move |(_, own)| *own == side);
+        own.map(|&(step, _)| (step, &self.steps[step]))
     }
 
-    pub fn groups(&self) -> &[Vec<ArcStr>] {
-        &self.groups
+    /// The steps that hold a test back.
+    pub fn steps_before(&self, test: &Listed) -> impl Iterator<Item = &Step> {
+        let steps = self.position(test).into_iter().flat_map(|at| self.steps_of(at, Side::Then));
+        steps.map(|(_, step)| step)
     }
 
-    /// Its position among `groups`, if it is tied.
-    pub fn group_of(&self, test: &str) -> Option<usize> {
-        Some(self.tests.get(test)?.group)
+    /// The steps that wait for a test, and hold some other back.
+    pub fn steps_after(&self, test: &Listed) -> impl Iterator<Item = &Step> {
+        let steps = self.position(test).into_iter().flat_map(|at| self.steps_of(at, Side::Before));
+        steps.map(|(_, step)| step).filter(|step| step.then.len() + step.cleanups.len() > 0)
     }
 
-    /// The positions of the steps that hold a test back.
-    pub fn steps_before(&self, test: &str) -> Vec<usize> {
-        self.steps_beside(test, Direction::Incoming)
+    /// The fixtures that a test sets up or cleans up.
+    pub fn fixtures_served_by(&self, test: usize) -> impl Iterator<Item = (usize, &Step)> {
+        let steps = self.steps_of(test, Side::Before).chain(self.steps_of(test, Side::CleanUp));
+        steps.filter(|(_, step)| step.kind == StepKind::Fixture)
     }
 
-    /// The positions of the steps that wait for a test.
-    pub fn steps_after(&self, test: &str) -> Vec<usize> {
-        self.steps_beside(test, Direction::Outgoing)
-    }
-
-    /// Every test that one of `tests` comes after, directly or not.
-    pub fn prerequisites<'t>(&self, tests: impl Iterator<Item = &'t str>) -> HashSet<ArcStr> {
-        let backwards = Reversed(&self.graph);
-        let mut search = Dfs::empty(backwards);
-        search.stack.extend(tests.flat_map(|test| self.steps_before(test)).map(NodeIndex::new));
-        let found = std::iter::from_fn(|| search.next(backwards));
-        found.filter_map(|node| self.graph[node].clone()).collect()
-    }
-
-    fn steps_beside(&self, test: &str, direction: Direction) -> Vec<usize> {
-        let Some(tied) = self.tests.get(test) else { return Vec::new() };
-        let steps = self.graph.neighbors_directed(tied.node, direction);
-        let mut steps: Vec<usize> = steps.map(NodeIndex::index).collect();
-        steps.sort_unstable();
-        steps
-    }
-
-    fn connect(&mut self) {
-        let Self { steps, tests, graph, .. } = self;
-        let step_nodes: Vec<NodeIndex> = steps.iter().map(|_| graph.add_node(None)).collect();
-        for (step, step_node) in steps.iter().zip(step_nodes) {
-            for test in step.before.iter().chain(&step.then) {
-                let new = || Tied { node: graph.add_node(Some(test.clone())), group: 0 };
-                tests.entry(test.clone()).or_insert_with(new);
+    /// The sets of tests that steps of this kind tie to each other, directly or not. Each is
+    /// ascending. A test that serves a fixture goes wherever that is needed, so it joins none by
+    /// `Depends`.
+    pub fn groups(&self, kind: StepKind) -> Vec<Vec<usize>> {
+        let joins = |&test: &usize| {
+            kind != StepKind::Depends || self.fixtures_served_by(test).next().is_none()
+        };
+        let mut joined = UnionFind::new(self.len());
+        let mut is_grouped = vec![false; self.len()];
+        for step in self.steps.iter().filter(|step| step.kind == kind) {
+            let before = Vec::from_iter(step.before.iter().copied().filter(joins));
+            let then = Vec::from_iter(step.then.iter().copied().filter(joins));
+            if then.is_empty() || before.is_empty() && step.flaw.is_none() {
+                continue;
             }
-            graph.extend_with_edges(step.before.iter().map(|test| (tests[test].node, step_node)));
-            graph.extend_with_edges(step.then.iter().map(|test| (step_node, tests[test].node)));
-        }
-    }
-
-    fn form_groups(&mut self) {
-        let mut joined = UnionFind::new(self.graph.node_count());
-        for edge in self.graph.edge_references() {
-            joined.union(edge.source(), edge.target());
-        }
-        let mut groups = IndexMap::<NodeIndex, Vec<ArcStr>>::new();
-        for (test, tied) in BTreeMap::from_iter(&mut self.tests) {
-            let group = groups.entry(joined.find_mut(tied.node));
-            tied.group = group.index();
-            group.or_default().push(test.clone());
-        }
-        self.groups = groups.into_values().collect();
-    }
-
-    fn find_cycles(&mut self) {
-        for nodes in algo::kosaraju_scc(&self.graph).into_iter().filter(|nodes| nodes.len() > 1) {
-            let mut tests: Vec<ArcStr> =
-                nodes.iter().filter_map(|&node| self.graph[node].clone()).collect();
-            tests.sort();
-            for node in nodes.into_iter().filter(|&node| self.graph[node].is_none()) {
-                self.steps[node.index()].flaw = Some(Flaw::Cycle(tests.clone()));
+            for &test in before.iter().chain(&then) {
+                joined.union(then[0], test);
+                is_grouped[test] = true;
             }
         }
+        let mut groups = IndexMap::<usize, Vec<usize>>::new();
+        for test in (0..self.len()).filter(|&test| is_grouped[test]) {
+            groups.entry(joined.find_mut(test)).or_default().push(test);
+        }
+        groups.into_values().collect()
+    }
+
+    /// For each test, whether one that runs has it as a prerequisite, a set-up or a clean-up,
+    /// directly or not. `wanted` has what the selection makes of each.
+    pub fn required(&self, wanted: &[Wanted]) -> Vec<bool> {
+        let mut is_required = vec![false; self.len()];
+        let mut taken_steps = HashSet::new();
+        let mut unvisited =
+            Vec::from_iter((0..self.len()).filter(|&test| wanted[test] == Wanted::Always));
+        while let Some(test) = unvisited.pop() {
+            for (position, step) in self.steps_of(test, Side::Then) {
+                let selects = match step.kind {
+                    StepKind::After => true,
+                    StepKind::Depends => false,
+                    StepKind::Fixture => wanted[test] != Wanted::Never,
+                };
+                if !selects || !taken_steps.insert(position) {
+                    continue;
+                }
+                for &other in step.before.iter().chain(&step.cleanups) {
+                    is_required[other] = true;
+                    if step.kind == StepKind::After || wanted[other] != Wanted::Never {
+                        unvisited.push(other);
+                    }
+                }
+            }
+        }
+        is_required
     }
 }
 
-/// One for each item that holds some test back.
-fn steps(needs: &NeedList, names: impl IntoIterator<Item = ArcStr>) -> Vec<Step> {
-    let mut steps = Vec::new();
-    let mut unmatched = Vec::new();
-    for need in needs.items() {
-        let (before, then) = Default::default();
-        steps.push(Step { before, then, flaw: None, location: need.location.clone() });
-        unmatched.push(Vec::from_iter(&need.after));
-    }
-    for name in names {
-        for place in needs.places_of(&name) {
-            let step = &mut steps[place.item];
-            if place.side == Side::Tests {
-                step.then.insert(name.clone());
-            } else {
-                step.before.insert(name.clone());
-                unmatched[place.item].retain(|&glob| *glob != place.glob);
-            }
-        }
-    }
-    for (step, globs) in steps.iter_mut().zip(unmatched) {
-        step.flaw = globs.first().map(|&glob| Flaw::Unmatched(glob.clone()));
-    }
-    steps.retain(|step| !step.then.is_empty());
-    steps
+fn key_of(test: &Listed) -> (ArcStr, Option<EntryId>) {
+    (test.name.clone(), test.declared().and_then(|declared| declared.entry.clone()))
 }
 
 impl Step {
+    fn new(kind: StepKind) -> Self {
+        let (before, then, cleanups) = Default::default();
+        Self { kind, before, then, cleanups, location: None, flaw: None }
+    }
+
+    pub fn is_on_a_cycle(&self) -> bool {
+        matches!(self.flaw, Some(Flaw::Cycle(_)))
+    }
+
     /// What is wrong with it, if anything.
     pub fn complaint(&self) -> Option<String> {
         Some(match self.flaw.as_ref()? {
@@ -204,24 +316,28 @@ mod tests {
                 location,
             }
         };
-        Order::new(
-            &Vec::from_iter(items.iter().map(need)).into(),
-            names.split(' ').map(ArcStr::from),
-        )
+        Order::of_names(&Vec::from_iter(items.iter().map(need)).into(), names.split(' '))
     }
 
     fn prerequisites(order: &Order, test: &str) -> Vec<ArcStr> {
-        let mut tests = Vec::from_iter(order.prerequisites([test].into_iter()));
-        tests.sort();
-        tests
+        let wanted = |at| if order.name(at) == test { Wanted::Always } else { Wanted::IfRequired };
+        let is_required = order.required(&Vec::from_iter((0..order.len()).map(wanted)));
+        sorted_names(order, (0..order.len()).filter(|&at| is_required[at]))
+    }
+
+    fn sorted_names(order: &Order, tests: impl IntoIterator<Item = usize>) -> Vec<ArcStr> {
+        let mut names = Vec::from_iter(tests.into_iter().map(|test| order.name(test).clone()));
+        names.sort();
+        names
     }
 
     #[test]
     fn tests_are_grouped_through_any_number_of_steps() {
         let order = order(&["c < b", "b < a", "y z < x", "none < free"], "z y x free c b a");
-        assert_eq!(order.groups(), [["a", "b", "c"], ["x", "y", "z"]]);
+        let groups = order.groups(StepKind::After).into_iter();
+        let groups = Vec::from_iter(groups.map(|group| sorted_names(&order, group)));
+        assert_eq!(groups, [["x", "y", "z"], ["a", "b", "c"]]);
         assert_eq!(prerequisites(&order, "c"), ["a", "b"]);
-        assert_eq!(order.group_of("free"), None);
     }
 
     #[test]

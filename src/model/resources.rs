@@ -1,7 +1,6 @@
-//! CTest's resources: things of which a machine has only so many slots, and what tests ask of them.
+//! Resources: things of which a machine has only so many slots, and what tests ask of them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use super::{Arch, Share};
 
@@ -43,54 +42,6 @@ impl Want {
 /// ROCm's spec lists each card under `gpus`, and again under its architecture.
 fn is_a_kind_of_gpu(kind: &str) -> bool {
     kind == "gpus" || kind == "gpu" || kind.parse::<Arch>().is_ok()
-}
-
-/// A test's `RESOURCE_GROUPS`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Groups(pub Vec<Vec<Requirement>>);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Requirement {
-    pub want: Want,
-    /// Set if a GPU that the test is pinned to meets it: which, as the test numbers them.
-    pub pinned: Option<usize>,
-}
-
-impl Groups {
-    pub const COUNT: &str = "CTEST_RESOURCE_GROUP_COUNT";
-
-    pub fn pinned(&self) -> usize {
-        self.0.iter().flatten().filter(|each| each.pinned.is_some()).count()
-    }
-
-    /// Those that a spec must meet.
-    pub fn wants(&self) -> Vec<Want> {
-        let others = self.0.iter().flatten().filter(|each| each.pinned.is_none());
-        others.map(|each| each.want.clone()).collect()
-    }
-
-    /// What tells the test. `ids` has a resource for each of `wants`.
-    pub fn variables(&self, ids: &[String]) -> Vec<(String, String)> {
-        let mut ids = ids.iter().cloned();
-        let mut variables = vec![(Self::COUNT.to_owned(), self.0.len().to_string())];
-        for (number, group) in self.0.iter().enumerate() {
-            let mut by_kind = BTreeMap::<&str, Vec<String>>::new();
-            for Requirement { want, pinned } in group {
-                let id =
-                    pinned.map(|gpu| gpu.to_string()).or_else(|| ids.next()).unwrap_or_default();
-                by_kind
-                    .entry(&want.kind)
-                    .or_default()
-                    .push(format!("id:{id},slots:{}", want.slots));
-            }
-            let name = format!("CTEST_RESOURCE_GROUP_{number}");
-            variables.push((name.clone(), Vec::from_iter(by_kind.keys().copied()).join(",")));
-            for (kind, shares) in by_kind {
-                variables.push((format!("{name}_{}", kind.to_uppercase()), shares.join(";")));
-            }
-        }
-        variables
-    }
 }
 
 /// Of each resource, on an idle machine.

@@ -29,7 +29,7 @@ pub enum Rule {
     Audit,
     /// It needs more GPUs than the machine has.
     Gpus,
-    /// A tree's `ex_gpu_` labels give this machine's card other entries.
+    /// Its own runner gives this machine's card other tests.
     Card,
     /// Nothing that its suite depends on has changed.
     Unchanged,
@@ -40,17 +40,32 @@ pub enum Rule {
 impl Rule {
     /// Whether a flag such as `--filter` leaves the test out.
     pub fn is_of_a_selector(self) -> bool {
-        use Rule::{Filter, Group, Level, Tag, Tier, Unchanged};
-        matches!(self, Level | Tier | Group | Tag | Filter | Unchanged)
+        self.origin() == Origin::Selector
     }
 
     /// Whether a file turns the test off, as opposed to this selection leaving it out.
     pub fn turns_off(self) -> bool {
-        matches!(
-            self,
-            Self::Disabled | Self::Unsupported | Self::Exclude | Self::Platform | Self::Card
-        )
+        self.origin() == Origin::File
     }
+
+    fn origin(self) -> Origin {
+        match self {
+            Self::Disabled | Self::Unsupported | Self::Exclude | Self::Platform | Self::Card => {
+                Origin::File
+            }
+            Self::Level | Self::Tier | Self::Group | Self::Tag | Self::Filter | Self::Unchanged => {
+                Origin::Selector
+            }
+            Self::Hidden | Self::Unlisted | Self::Audit | Self::Gpus | Self::Rerun => Origin::Other,
+        }
+    }
+}
+
+#[derive(PartialEq)]
+enum Origin {
+    File,
+    Selector,
+    Other,
 }
 
 impl fmt::Display for Rule {
@@ -172,7 +187,7 @@ impl Names {
     pub fn covers_test(&self, test: &Listed) -> bool {
         match self {
             Self::Tags(tags) => tags.are_all_on(test),
-            Self::Markers(markers) => test.uncollected.is_none() && markers.hold_for(test),
+            Self::Markers(markers) => !test.is_a_stand_in() && markers.hold_for(test),
             _ => test.names().any(|name| self.covers(name)),
         }
     }

@@ -7,9 +7,7 @@ use super::options::Options;
 use super::stored::{Excluded, PlannedTest, SuitePlan};
 use super::ties::EntryTies;
 use crate::config::{Layer, Suite};
-use crate::model::{
-    Applies, Cards, Catalog, Entry, Env, History, Levels, Reason, Runner, Settings,
-};
+use crate::model::{Applies, Cards, Catalog, Entry, History, Levels, Reason, Runner, Settings};
 use crate::select::{Affected, Decision, Rules, Selector, Subject};
 
 pub struct Chooser<'a> {
@@ -137,7 +135,8 @@ impl Chooser<'_> {
         let by_card = suite.by_card(runner);
         let mut rules =
             Rules::new(&options.selection, runner, suite, layer, catalog, borrowed_levels);
-        rules.rerun = options.rerun.as_ref().map(|rerun| rerun.of_suite(&suite.name));
+        rules.rerun =
+            options.rerun.as_ref().map(|rerun| rerun.of_suites(|name| name == suite.name));
         SuitePlan {
             name: suite.name.clone(),
             kind: suite.kind,
@@ -156,15 +155,10 @@ impl Chooser<'_> {
 
     /// The suite's settings, with the layers of the environment that lie beneath its own.
     fn settings(&self, layer: &Layer, catalog: &Catalog) -> Settings {
-        let mut workload = Env::new();
-        // Every revision of hip-tests takes `level_N`; only late ones take a tier's name.
-        if let Some(tier) = &self.options.selection.tier
-            && let Some(level) = catalog.tiers.get(tier).and_then(|tier| tier.levels?.highest())
-        {
-            workload.insert("HIP_TEST_LEVEL".to_owned(), format!("level_{level}"));
-        }
+        let tier = self.options.selection.tier.as_ref();
+        let of_tier = tier.and_then(|tier| catalog.tier_env.get(tier)).cloned().unwrap_or_default();
         let mut settings = layer.settings.clone();
-        settings.env.splice(..0, [workload, self.runner.env.clone(), catalog.env.clone()]);
+        settings.env.splice(..0, [of_tier, self.runner.env.clone(), catalog.env.clone()]);
         settings.env.retain(|layer| !layer.is_empty());
         settings
     }

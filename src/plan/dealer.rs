@@ -8,8 +8,8 @@ use super::balance;
 use super::stored::{PlannedTest, ShardPlan, SuitePlan};
 use super::weight::Weight;
 use crate::model::{
-    Cards, History, Listed, Order, Past, Policy, Runner, Shard, ShardId, Sharding, SuiteHistory,
-    entry_names,
+    Cards, History, Listed, Order, Past, Policy, Runner, Shard, ShardId, Sharding, StepKind,
+    SuiteHistory, entry_names,
 };
 use crate::select::{Decision, Subject};
 
@@ -134,13 +134,18 @@ impl Dealer<'_> {
         {
             let Some(past) = self.past(suite) else { continue };
             let selector = suite.selector(self.runner, Cards::UNKNOWN, self.policy);
-            let order = Order::new(&suite.rules.needs, past.tests.keys().map(ArcStr::from));
+            let order = Order::of_names(&suite.rules.needs, past.tests.keys().map(String::as_str));
+            // Tied tests go where the first of them does.
+            let mut firsts = HashMap::<&str, &str>::new();
+            for group in order.groups(StepKind::After) {
+                firsts.extend(
+                    group.iter().map(|&test| (&**order.name(test), &**order.name(group[0]))),
+                );
+            }
             let mut weights = BTreeMap::<&str, Weight>::new();
             for (name, past) in timed_tests(past) {
                 if let Decision::Run(pick) = selector.decide(Subject::Test(&Listed::named(name))) {
-                    // Tied tests go where the first of them does.
-                    let first =
-                        order.group_of(name).map_or(name, |group| &order.groups()[group][0]);
+                    let first = firsts.get(name).unwrap_or(&name);
                     *weights.entry(suite.kind.family(first)).or_default() +=
                         Weight::of(name, pick.labels(), past, suite, self.runner);
                 }

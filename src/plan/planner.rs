@@ -86,7 +86,7 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         planner.add_runner(jobs, &mut plan);
     }
     if let Some(rerun) = &options.rerun {
-        plan.postponed = rerun.beyond(&Vec::from_iter(plan.suites().map(|suite| &*suite.name)));
+        plan.postponed = rerun.of_suites(|name| plan.suites().all(|suite| suite.name != name));
     }
     plan
 }

@@ -246,6 +246,7 @@ impl SuitePlan {
         let unlisted = self.settings_for(runner, cards).unlisted.unwrap_or_default();
         Selector {
             suite: &self.name,
+            kind: self.kind,
             rules: &self.rules,
             runner,
             cards,

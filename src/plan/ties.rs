@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use arcstr::ArcStr;
-
 use crate::config::Suite;
 use crate::error::{Error, Result};
-use crate::model::{Catalog, Entry, NeedList, Order, Runner, Step, entry_names};
+use crate::model::{Catalog, Entry, NeedList, Order, Runner, Step, StepKind, Wanted, entry_names};
 
 pub struct EntryTies<'a> {
     order: Order,
@@ -19,8 +17,7 @@ impl<'a> EntryTies<'a> {
         if !needs.has_order() {
             return Self { order: Order::default(), positions: HashMap::new() };
         }
-        let mut names: Vec<ArcStr> =
-            entries.iter().map(|entry| ArcStr::from(&entry.name)).collect();
+        let mut names = Vec::from_iter(entries.iter().map(|entry| entry.name.clone()));
         let mut ties = Self {
             order: Order::default(),
             positions: entries.iter().enumerate().map(|(at, entry)| (&*entry.name, at)).collect(),
@@ -30,28 +27,33 @@ impl<'a> EntryTies<'a> {
             let is_an_instance =
                 entry_names(&name).skip(1).any(|key| ties.positions.contains_key(key));
             if mention.glob.is_literal() || is_an_instance {
-                names.push(name.into());
+                names.push(name);
             }
         }
-        ties.order = Order::new(needs, names);
+        ties.order = Order::of_names(needs, names.iter().map(String::as_str));
         ties
     }
 
     /// The positions of the entries that some selected entry comes after.
     pub fn prerequisites(&self, is_selected: impl Fn(usize) -> bool) -> Vec<usize> {
-        let tied = self.order.groups().iter().flatten().map(ArcStr::as_str);
-        let selected = tied.filter(|name| self.position(name).is_some_and(&is_selected));
-        self.order.prerequisites(selected).iter().filter_map(|name| self.position(name)).collect()
+        let tests = 0..self.order.len();
+        let wanted = |test| match self.position(test) {
+            Some(entry) if is_selected(entry) => Wanted::Always,
+            _ => Wanted::IfRequired,
+        };
+        let is_required = self.order.required(&Vec::from_iter(tests.clone().map(wanted)));
+        tests.filter(|&test| is_required[test]).filter_map(|test| self.position(test)).collect()
     }
 
     /// The positions of the entries that must share a shard.
     pub fn groups(&self) -> impl Iterator<Item = Vec<usize>> {
-        let groups = self.order.groups().iter();
-        groups.map(|group| group.iter().filter_map(|name| self.position(name)).collect())
+        let groups = self.order.groups(StepKind::After).into_iter();
+        groups.map(|group| group.into_iter().filter_map(|test| self.position(test)).collect())
     }
 
-    fn position(&self, test: &str) -> Option<usize> {
-        entry_names(test).find_map(|name| self.positions.get(name).copied())
+    /// That of the entry of a test of the order.
+    fn position(&self, test: usize) -> Option<usize> {
+        entry_names(self.order.name(test)).find_map(|name| self.positions.get(name).copied())
     }
 }
 
@@ -64,9 +66,8 @@ pub fn check_needs(suite: &Suite, runner: &Runner, catalog: &Catalog) -> Result<
     let layer = suite.on(runner);
     let needs = suite.needs(&layer, runner);
     if suite.kind.has_binaries() {
-        return refuse_any(
-            EntryTies::new(&needs, &Vec::from_iter(&catalog.entries)).order.cycles(),
-        );
+        let order = EntryTies::new(&needs, &Vec::from_iter(&catalog.entries)).order;
+        return refuse_any(order.steps().iter().filter(|step| step.is_on_a_cycle()));
     }
     // A need may be meant for a command that only another runner has.
     let layers = suite.overrides.iter().map(|(_, over)| over).chain([&suite.base]);
@@ -79,13 +80,13 @@ pub fn check_needs(suite: &Suite, runner: &Runner, catalog: &Catalog) -> Result<
                 .at(need.location.clone()));
         }
     }
-    refuse_any(Order::new(&needs, layer.commands.keys().map(ArcStr::from)).steps().iter())
+    refuse_any(Order::of_names(&needs, layer.commands.keys().map(String::as_str)).steps().iter())
 }
 
 fn refuse_any<'a>(steps: impl Iterator<Item = &'a Step>) -> Result<()> {
     for step in steps {
-        if let Some(complaint) = step.complaint() {
-            return Err(Error::input(complaint).at(step.location.clone()));
+        if let (Some(complaint), Some(location)) = (step.complaint(), &step.location) {
+            return Err(Error::input(complaint).at(location.clone()));
         }
     }
     Ok(())

@@ -15,7 +15,7 @@ const TEMPLATES: [(&str, &str); 2] = [
 ];
 /// How each of them begins.
 const SIGNATURE: &str = "# Written by `wavegate init`";
-const PLACEHOLDER: &str = "OWNER/wavegate@v0.1.0";
+const PLACEHOLDER: &str = "OWNER/wavegate@v0.2.0";
 
 /// Our action as a step's `uses` names it, with any comment that a pinning tool put after that.
 #[derive(Clone)]

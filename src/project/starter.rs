@@ -115,8 +115,10 @@ fn suite_section(suite: &Suite, tiers: &[String]) -> String {
     if let Some(module) = &settings.module {
         text += &format!("    module: {module}\n");
     }
-    if suite.kind.has_trees() {
-        text += "    cases: true   # GoogleTest and Catch2 cases share processes\n";
+    for line in suite.kind.starter_keys {
+        text += &format!("    {line}\n");
+    }
+    if suite.kind.could_be_a_tier.is_some() {
         text += &tiers_section(tiers);
     }
     if suite.name == HIP_SUITE {

@@ -35,7 +35,7 @@ pub fn of_paths(manifests: &[PathBuf], binaries: &[PathBuf]) -> Result<Vec<Suite
     if !suites.is_empty() {
         return Ok(suites);
     }
-    for (kind, marker) in kinds_of_tree() {
+    for (kind, marker) in kinds_of_build() {
         if binaries.iter().all(|path| path.join(marker).is_file()) {
             return Ok(vec![suite(kind.name, kind, &[], binaries)]);
         }
@@ -68,7 +68,7 @@ impl Survey {
         // A CTest tree stands for all its programs, unless there are manifests for them.
         let has_manifests =
             manifests.iter().any(|each| each.kind != ManifestKind::PytestCategories);
-        match tree_among(&files) {
+        match build_among(&files) {
             Some(tree) if !has_manifests => {
                 debug!("taking the tests that CTest lists, so no program is looked at by itself");
                 survey.suites.push(tree);
@@ -143,8 +143,8 @@ impl Survey {
     }
 }
 
-fn tree_among(files: &[PathBuf]) -> Option<Suite> {
-    for (kind, marker) in kinds_of_tree() {
+fn build_among(files: &[PathBuf]) -> Option<Suite> {
+    for (kind, marker) in kinds_of_build() {
         let markers = files.iter().filter(|file| file.ends_with(marker));
         let trees = outermost(markers.filter_map(|file| file.parent()));
         if !trees.is_empty() {
@@ -216,7 +216,7 @@ fn folders_of(kind: Kind, files: &[PathBuf]) -> Vec<PathBuf> {
         Source::Collected { holds_tests } => outermost(
             files.iter().filter(|file| holds_tests(file)).filter_map(|file| file.parent()),
         ),
-        Source::Programs { .. } | Source::Trees { .. } | Source::Config { .. } => Vec::new(),
+        Source::Programs { .. } | Source::Builds { .. } | Source::Config { .. } => Vec::new(),
     }
 }
 
@@ -228,9 +228,9 @@ pub fn outermost<'a>(folders: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
 }
 
 /// Each with the file that marks one of its trees.
-fn kinds_of_tree() -> impl Iterator<Item = (Kind, &'static str)> {
+fn kinds_of_build() -> impl Iterator<Item = (Kind, &'static str)> {
     Kind::all().filter_map(|kind| match kind.source {
-        Source::Trees { marker } => Some((kind, marker)),
+        Source::Builds { marker } => Some((kind, marker)),
         _ => None,
     })
 }

@@ -1,16 +1,16 @@
 //! From a binary's listings to its tests. It has one listing for each set of arguments that the
-//! selected categories give it, or for each entry of a tree that runs it. A test that several of
+//! selected categories give it, or for each entry that runs it. A test that several of
 //! them run is a test for each.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::roster::Roster;
 use crate::model::{
-    Cards, Disposition, Gpus, Inside, Listed, Listing, NodeKind, Reason, Resolution, Resolved,
-    Role, Rule, Selected, Settings,
+    Cards, Contents, Disposition, Listed, Listing, NodeKind, Reason, Resolution, Resolved, Rule,
+    Selected,
 };
 use crate::select::{Decision, Selector};
 
@@ -28,20 +28,6 @@ pub struct Case<'a> {
     pub test: &'a Listed,
     pub variant: Option<String>,
     pub decision: Decision<'a>,
-}
-
-/// In results of format 2, one run of a case did for all entries that had this in common. `way`
-/// stands for all that the tree says, and the rest is the config's.
-#[derive(PartialEq, Eq, Hash)]
-struct Run<'a> {
-    tree: &'a str,
-    way: usize,
-    /// As its binary knows it.
-    case: &'a str,
-    gpus: Option<Gpus>,
-    locks: Vec<&'a str>,
-    is_serial: bool,
-    is_isolated: bool,
 }
 
 impl Case<'_> {
@@ -113,24 +99,21 @@ impl<'a> Roster<'a> {
 
     /// For a test in this shard. It has no `case` if another listing's stands for it.
     fn resolution(&self, test: &Listed, shard: u32, case: Option<&Case>) -> Resolution {
-        let is_tied = self.tree_ties.position(test).is_some();
+        let is_tied = self.order.position(test).is_some();
         Resolution {
             shards: if is_tied { Vec::from_iter(self.shards(test)) } else { vec![shard] },
             kind: self.kind_of(test),
             variant: case.and_then(|case| case.variant.clone()),
-            serves_others: self.tree_ties.is_required(test),
+            serves_others: self.serves_others(test),
             disposition: case.map_or(Disposition::Repeat, Case::disposition),
         }
     }
 
     fn kind_of(&self, test: &Listed) -> NodeKind {
-        match test.properties().map(|properties| &properties.inside) {
-            _ if test.role() == Role::Placeholder => NodeKind::Container,
-            Some(Inside::NotBuilt { .. } | Inside::Unlistable { .. }) => NodeKind::Container,
-            Some(Inside::NotAsked | Inside::KeptWhole { .. } | Inside::Empty) => NodeKind::Opaque,
-            Some(Inside::Opened { .. }) => NodeKind::Case,
-            None if self.suite.kind.has_binaries() => NodeKind::Case,
-            None => NodeKind::Opaque,
+        match test.contents() {
+            Contents::Case if self.suite.kind.has_binaries() => NodeKind::Case,
+            Contents::Case | Contents::Opaque { .. } => NodeKind::Opaque,
+            Contents::Unknown { .. } => NodeKind::Container,
         }
     }
 
@@ -140,7 +123,7 @@ impl<'a> Roster<'a> {
         for (index, listing) in listings.iter().enumerate() {
             for (position, test) in listing.tests.iter().enumerate() {
                 let place = Place { listing: index, position };
-                if self.tree_ties.position(test).is_none() {
+                if self.order.position(test).is_none() {
                     shards.entry(self.shard(&test.name)).or_default().push(place);
                     continue;
                 }
@@ -168,7 +151,6 @@ impl<'a> Roster<'a> {
             cases.push(Case { place, listing, test, variant, decision });
         }
         if listings.len() > 1 {
-            self.drop_repeats(selector, &mut cases);
             cases = merged(cases);
         }
         self.leave_out_namesakes(&mut cases);
@@ -183,48 +165,6 @@ impl<'a> Roster<'a> {
                 case.decision = Decision::Exclude(Reason::new(Rule::Rerun, None));
             }
         }
-    }
-
-    /// For results of format 2: drops each case that an earlier entry ran in just the same way.
-    fn drop_repeats(&self, selector: &Selector<'a>, cases: &mut Vec<Case<'a>>) {
-        let settings = self.suite.settings_for(self.runner, selector.cards);
-        let mut names_of_runs = HashMap::<Run, Vec<(&str, Option<u32>)>>::new();
-        cases.retain(|case| {
-            let Some(run) = self.run_of(selector, &settings, case) else { return true };
-            let (earlier, own) =
-                (names_of_runs.entry(run).or_default(), (&*case.test.name, case.test.ordinal));
-            // A case with namesakes is told from them only by its own name and ordinal.
-            let may_go_by_another_name = case.test.parent.is_some() && case.test.ordinal.is_none();
-            let is_a_repeat =
-                if may_go_by_another_name { !earlier.is_empty() } else { earlier.contains(&own) };
-            earlier.push(own);
-            !is_a_repeat
-        });
-    }
-
-    /// `None` unless it runs, and was found inside an entry.
-    fn run_of(
-        &self,
-        selector: &Selector<'a>,
-        settings: &Settings,
-        case: &Case<'a>,
-    ) -> Option<Run<'a>> {
-        let (test, properties) = (case.test, case.test.properties()?);
-        let (Decision::Run(pick), Inside::Opened { way: Some(way), case }) =
-            (&case.decision, &properties.inside)
-        else {
-            return None;
-        };
-        let needs = selector.needs(test);
-        Some(Run {
-            tree: &properties.tree,
-            way: *way,
-            case: case.as_ref().unwrap_or(&test.name),
-            gpus: self.gpus(test, &needs, pick),
-            locks: needs.locks.iter().copied().collect(),
-            is_serial: settings.serializes(test),
-            is_isolated: settings.isolates(test),
-        })
     }
 }
 

@@ -5,11 +5,10 @@
 //! list, and none selects again. `list` and `explain` ask here what a shard would make of it.
 
 mod cases;
-mod fixtures;
 mod gaps;
+mod placement;
 mod roster;
 
 pub use cases::Case;
-pub use fixtures::TreeTies;
 pub use gaps::{SuiteList, gap_in_plan, gap_in_suite, idle_exclusions};
 pub use roster::Roster;

@@ -1,12 +1,15 @@
 //! The plan's answer for a name that a binary lists: its entry, its shard, and whether it runs.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::fixtures::{SelectionLevel, TreeTies};
-use crate::model::{Cards, Gpus, Listed, Listing, Needs, Order, Policy, Runner, TurnedOff};
+use super::placement::Placement;
+use crate::model::{
+    Cards, Declared, Gpus, Listed, Listing, Needs, Order, Policy, Runner, StepKind, TurnedOff,
+    Wanted,
+};
 use crate::plan::{Entries, JobPlan, Plan, PlannedEntry, PlannedTest, SuitePlan};
 use crate::select::{Decision, Pick, Selector};
 
@@ -18,11 +21,10 @@ pub struct Roster<'a> {
     shards: u32,
     pub entries: Entries<'a>,
     pub order: Order,
-    /// For each of the order's groups.
-    group_shards: Vec<u32>,
-    /// The tests that some selected test comes after.
-    prerequisites: HashSet<ArcStr>,
-    pub tree_ties: TreeTies,
+    /// For each test of the order, whether some selected test requires it.
+    is_required: Vec<bool>,
+    /// For each test of the order, the shards in which another needs it.
+    needed_in: Vec<BTreeSet<u32>>,
     /// By name, for the tests that go where another does.
     followed_shards: HashMap<ArcStr, u32>,
 }
@@ -42,28 +44,44 @@ impl<'a> Roster<'a> {
             policy: plan.policy(),
             shards: plan.shards_of_job(job).last().map_or(1, |last| last.id.shard.index),
             entries: Entries::new(plan, job, &suite.name),
-            order: Order::new(&suite.rules.needs, tests.clone().map(|test| test.name.clone())),
-            group_shards: Vec::new(),
-            prerequisites: HashSet::new(),
-            tree_ties: TreeTies::new(tests.clone()),
+            order: Order::new(&suite.rules.needs, tests.clone()),
+            is_required: Vec::new(),
+            needed_in: Vec::new(),
             followed_shards: HashMap::new(),
         };
-        if !roster.order.steps().is_empty() {
-            let groups = roster.order.groups().iter();
-            roster.group_shards = groups.map(|group| roster.shard_of_group(group)).collect();
-            roster.prerequisites = roster.find_prerequisites(listings);
-        }
+        roster.follow(roster.shards_of_groups(StepKind::After));
+        roster.follow(roster.shards_of_groups(StepKind::Depends));
         for listing in listings {
-            roster.followed_shards.extend(roster.shards_of_bundles(listing));
+            roster.follow(roster.shards_of_bundles(listing));
         }
-        if roster.suite.kind.has_trees() {
-            roster.followed_shards = roster.shards_by_depends(tests.clone());
-            for (case, shard) in roster.shards_of_renamed_cases(tests) {
-                roster.followed_shards.entry(case).or_insert(shard);
-            }
-            roster.settle_tree_ties(listings);
+        roster.follow(roster.shards_of_renamed_cases(tests));
+        if roster.order.len() > 0 {
+            roster.settle_the_order(listings);
         }
         roster
+    }
+
+    /// The first reason for a test to go where another does is the one that holds.
+    fn follow(&mut self, shards: Vec<(ArcStr, u32)>) {
+        for (name, shard) in shards {
+            self.followed_shards.entry(name).or_insert(shard);
+        }
+    }
+
+    fn shards_of_groups(&self, kind: StepKind) -> Vec<(ArcStr, u32)> {
+        let mut shards = Vec::new();
+        for group in self.order.groups(kind) {
+            let names = group.iter().map(|&test| self.order.name(test));
+            let mut leader = self.order.name_in(kind, group[0]);
+            if kind == StepKind::After {
+                // The plan has put the entries among them into one shard.
+                let first = names.clone().min_by_key(|name| (self.entry(name).is_none(), *name));
+                leader = first.unwrap_or(leader);
+            }
+            let shard = self.shard(leader);
+            shards.extend(names.map(|name| (name.clone(), shard)));
+        }
+        shards
     }
 
     /// A bundle goes where the first of its names would.
@@ -82,89 +100,47 @@ impl<'a> Roster<'a> {
         shards
     }
 
-    fn shards_by_depends<'t>(
-        &self,
-        tests: impl Iterator<Item = &'t Listed>,
-    ) -> HashMap<ArcStr, u32> {
-        let (leaders, mut shards) = (self.tree_ties.leaders(), HashMap::new());
-        for test in tests {
-            if let Some(leader) =
-                self.tree_ties.position(test).and_then(|position| leaders[position])
-            {
-                shards.entry(test.name.clone()).or_insert(self.shard(leader));
-            }
-        }
-        shards
-    }
-
     /// A case goes with the entry that has it under another name.
     fn shards_of_renamed_cases<'t>(
         &self,
         tests: impl Iterator<Item = &'t Listed>,
     ) -> Vec<(ArcStr, u32)> {
-        let of_entry = |test: &Listed| {
-            Some((test.properties()?.inside.case()?.clone(), self.shard(&test.name)))
-        };
+        let of_entry =
+            |test: &Listed| Some((test.declared()?.case.clone()?, self.shard(&test.name)));
         tests.filter_map(of_entry).collect()
     }
 
     /// The cards are left out of it, so that every shard finds the same.
-    fn settle_tree_ties(&mut self, listings: &[Arc<Listing>]) {
-        let (selector, ties) = (self.selector(Cards::UNKNOWN), &self.tree_ties);
-        let (mut levels, mut may_run) = (vec![SelectionLevel::Off; ties.len()], Vec::new());
+    fn settle_the_order(&mut self, listings: &[Arc<Listing>]) {
+        let mut wanted = vec![Wanted::Never; self.order.len()];
         for listing in listings {
+            let selector = self.selector(Cards::UNKNOWN).for_listing(listing);
             for test in &listing.tests {
-                let Some(position) = ties.position(test) else { continue };
-                let level = self.level_of(selector.for_listing(listing), test);
-                levels[position] = levels[position].max(level);
-                if level != SelectionLevel::Off {
-                    may_run.push((position, test, level));
+                if let Some(position) = self.order.position(test) {
+                    wanted[position] = wanted[position].max(self.wanted(selector, test));
                 }
             }
         }
-        self.tree_ties.select(&levels);
-        let mut homes = vec![BTreeSet::new(); levels.len()];
-        for (position, test, _) in
-            may_run.into_iter().filter(|(at, _, level)| *level == levels[*at])
-        {
-            homes[position].insert(self.shard(&test.name));
-        }
-        self.tree_ties.place(&homes);
+        self.is_required = self.order.required(&wanted);
+        let home = |test: usize| match wanted[test] {
+            Wanted::Never => None,
+            Wanted::IfRequired if !self.is_required[test] => None,
+            Wanted::IfRequired | Wanted::Always => Some(self.shard(self.order.name(test))),
+        };
+        self.needed_in = Placement::of(&self.order, &Vec::from_iter((0..wanted.len()).map(home)));
     }
 
-    fn level_of(&self, selector: Selector<'_>, test: &Listed) -> SelectionLevel {
+    fn wanted(&self, selector: Selector<'_>, test: &Listed) -> Wanted {
         let runs = |is_prerequisite| {
             matches!(self.decide(&Selector { is_prerequisite, ..selector }, test), Decision::Run(_))
         };
         if runs(false) {
-            SelectionLevel::Selected
+            Wanted::Always
         } else if runs(true) {
-            SelectionLevel::IfRequired
+            Wanted::IfRequired
         } else {
-            SelectionLevel::Off
+            Wanted::Never
         }
-    }
-
-    /// That of an entry among them, where the plan has put the other entries too.
-    fn shard_of_group(&self, group: &[ArcStr]) -> u32 {
-        let with_an_entry = group.iter().find(|name| self.entry(name).is_some());
-        self.shard_if_untied(with_an_entry.unwrap_or(&group[0]))
-    }
-
-    /// The cards are left out of it, so that every shard finds the same.
-    fn find_prerequisites(&self, listings: &[Arc<Listing>]) -> HashSet<ArcStr> {
-        let mut selected = Vec::new();
-        for listing in listings {
-            let selector = self.selector(Cards::UNKNOWN).for_listing(listing);
-            for test in
-                listing.tests.iter().filter(|test| self.order.group_of(&test.name).is_some())
-            {
-                if matches!(self.decide(&selector, test), Decision::Run(_)) {
-                    selected.push(&*test.name);
-                }
-            }
-        }
-        self.order.prerequisites(selected.into_iter())
     }
 
     /// The entry that a test belongs to, if that was selected.
@@ -188,26 +164,23 @@ impl<'a> Roster<'a> {
 
     /// The index of the one shard that answers for a name, whether or not it runs.
     pub fn shard(&self, name: &str) -> u32 {
-        match self.order.group_of(name) {
-            Some(group) => self.group_shards[group],
-            None => self
-                .followed_shards
-                .get(name)
-                .copied()
-                .unwrap_or_else(|| self.shard_if_untied(name)),
+        if let Some(&shard) = self.followed_shards.get(name) {
+            return shard;
+        }
+        match self.entries.of(name) {
+            Some(PlannedEntry::Selected { shard, .. }) => shard,
+            _ => self.suite.shard_by_name(name, self.shards),
         }
     }
 
     /// Those that answer for a listed test: one, unless tests in others need it too.
     pub fn shards(&self, test: &Listed) -> BTreeSet<u32> {
-        self.tree_ties.shards(test, self.shard(&test.name))
-    }
-
-    fn shard_if_untied(&self, name: &str) -> u32 {
-        match self.entries.of(name) {
-            Some(PlannedEntry::Selected { shard, .. }) => shard,
-            _ => self.suite.shard_by_name(name, self.shards),
+        let position = self.order.position(test);
+        let mut shards = position.map(|at| self.needed_in[at].clone()).unwrap_or_default();
+        if shards.is_empty() || !serves_a_fixture(test) {
+            shards.insert(self.shard(&test.name));
         }
+        shards
     }
 
     /// For a machine with these cards.
@@ -220,16 +193,21 @@ impl<'a> Roster<'a> {
         let of_manifest = self.entry(&test.name).into_iter().flat_map(|entry| &entry.tags);
         let tags = test.parent_or_self().tags.iter().chain(of_manifest);
         let words = tags.map(String::as_str).chain(pick.labels()).chain(test.names());
-        let of_tree = test.properties().and_then(|properties| properties.gpus);
+        let declared = test.declared().and_then(|declared| declared.gpus);
         needs
             .gpus
-            .or(of_tree)
+            .or(declared)
             .or_else(|| needs.gpus_for(words))
             .or(test.multi_gpu.then_some(Gpus::All))
     }
 
     pub(super) fn is_prerequisite(&self, test: &Listed) -> bool {
-        self.prerequisites.contains(&test.name) || self.tree_ties.is_required(test)
+        self.order.position(test).is_some_and(|at| self.is_required.get(at) == Some(&true))
+    }
+
+    /// Whether a test that runs requires a fixture that this one serves.
+    pub(super) fn serves_others(&self, test: &Listed) -> bool {
+        serves_a_fixture(test) && self.is_prerequisite(test)
     }
 
     pub fn decide<'s>(&self, selector: &Selector<'s>, test: &Listed) -> Decision<'s>
@@ -244,4 +222,8 @@ impl<'a> Roster<'a> {
             }
         }
     }
+}
+
+fn serves_a_fixture(test: &Listed) -> bool {
+    test.declared().is_some_and(Declared::serves_a_fixture)
 }

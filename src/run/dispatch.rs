@@ -19,9 +19,10 @@ use super::record::Recorder;
 use crate::device::Condition;
 use crate::error::Result;
 use crate::framework::Mode;
-use crate::gate::attempts::Tried;
+use crate::journal::attempts::Tried;
 use crate::journal::{
-    Attempt, BadExit, Ending, Event, ProcessEnd, Runtime, StillRunning, TroubleKind, Unreported,
+    Attempt, BadExit, Doubt, Ending, Event, ProcessEnd, Runtime, StillRunning, TroubleKind,
+    Unreported, Void,
 };
 use crate::model::{Outcome, Share, TestKey, Time, counted};
 use crate::process;
@@ -253,15 +254,17 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         if batch.mode == Mode::Shared {
             let test = batch.tests[0];
             let ended_early = ending == Ending::Early;
-            self.record(&Event::Ended(ProcessEnd {
-                process: batch.process,
-                devices: setting.devices.to_vec(),
-                ending,
-                hid_a_skip,
-                may_have_lost_a_skip: ended_early && workload.may_lose_a_printed_skip(test),
-                ended_before_its_wrapper_reported: ended_early
-                    && workload.suite(test).wrapper().is_some(),
-            }))?;
+            for (holds, why) in [
+                (hid_a_skip, Doubt::HiddenSkip),
+                (ended_early && workload.may_lose_a_printed_skip(test), Doubt::LostOutput),
+                (ended_early && workload.suite(test).wrapper().is_some(), Doubt::UnheardWrapper),
+            ] {
+                if holds {
+                    self.record(&Event::Void(Void { processes: vec![batch.process], why }))?;
+                }
+            }
+            let devices = setting.devices.to_vec();
+            self.record(&Event::Ended(ProcessEnd { process: batch.process, devices, ending }))?;
         }
         if let Some(mishap) = mishap {
             self.record_mishap(batch, mishap)?;
@@ -316,13 +319,10 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                         (self.schedule.health(), self.schedule.processes_on(device));
                     if health.working().any(|working| working == device) {
                         let reason = "a process on it could not be killed".to_owned();
-                        self.record(&probe::retirement(
-                            device,
-                            reason,
-                            health,
-                            &running,
-                            self.executor.site,
-                        ))?;
+                        let site = self.executor.site;
+                        for event in probe::retirement(device, reason, health, &running, site) {
+                            self.record(&event)?;
+                        }
                     }
                 }
             }

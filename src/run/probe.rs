@@ -7,7 +7,7 @@ use super::site::Site;
 use super::stop::Stop;
 use crate::device::Condition;
 use crate::error::Result;
-use crate::journal::{Event, Probed, Sickness};
+use crate::journal::{Event, Probed};
 use crate::schedule::{Health, Probe};
 
 /// Probes every device before the first test, and returns those that work.
@@ -49,10 +49,10 @@ pub fn events(
     match condition {
         Condition::Healthy => {}
         Condition::Recovered(reason) => {
-            events.push(Event::Recovered(fit_to_store(health.recovery(&probe, reason), site)));
+            events.extend(health.recovery(&probe, reason).map(|event| fit_to_store(event, site)));
         }
         Condition::Sick(reason) => {
-            return vec![retirement(probe.device, reason, health, running, site)];
+            return retirement(probe.device, reason, health, running, site).into();
         }
     }
     let device = health.id(probe.device).cloned();
@@ -66,12 +66,15 @@ pub fn retirement(
     health: &Health,
     running: &[u32],
     site: Site,
-) -> Event {
-    Event::Retired(fit_to_store(health.retirement(device, reason, running), site))
+) -> [Event; 2] {
+    health.retirement(device, reason, running).map(|event| fit_to_store(event, site))
 }
 
-fn fit_to_store(sickness: Sickness, site: Site) -> Sickness {
-    // A process that printed nothing has no log.
-    let log = sickness.log.filter(|log| site.folder.join(log).exists());
-    Sickness { reason: site.secrets.mask(&sickness.reason), log, ..sickness }
+fn fit_to_store(mut event: Event, site: Site) -> Event {
+    if let Event::Recovered(sickness) | Event::Retired(sickness) = &mut event {
+        // A process that printed nothing has no log.
+        sickness.log.take_if(|log| !site.folder.join(log).exists());
+        sickness.reason = site.secrets.mask(&sickness.reason);
+    }
+    event
 }

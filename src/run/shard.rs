@@ -213,12 +213,16 @@ impl Run<'_> {
                 recorder.record(Event::TurnedOff(turned_off))?;
             }
             let first_test = workload.count();
-workload.add(suite, binaries, cases, &assignment);
-if let Some(missing) = suite.missing_profiler()
-&& (first_test..workload.count()).any(|test| workload.profiling(test).is_some())
-{
-recorder.trouble(TroubleKind::Profile, Some(&suite.resolved.plan.name), &missing)?;
-}
+            workload.add(suite, binaries, cases, &assignment);
+            if let Some(missing) = suite.missing_profiler()
+                && (first_test..workload.count()).any(|test| workload.profiling(test).is_some())
+            {
+                recorder.trouble(
+                    TroubleKind::Profile,
+                    Some(&suite.resolved.plan.name),
+                    &missing,
+                )?;
+            }
             if listings.len() == asked {
                 fully_listed.push((suite, assignment));
             }

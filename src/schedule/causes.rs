@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Schedule;
 use super::facts::Facts;
 use super::task::{Flake, TestId};
-use crate::gate::attempts::pardon;
 use crate::journal::Ending;
+use crate::journal::attempts::pardon;
 use crate::model::{Cause, Pardon, Status};
 
 /// How one pool's processes ended, where some did so badly.
@@ -30,7 +30,7 @@ impl Schedule<'_> {
         let process = self.facts.unexplained_failure(test)?;
         // Of an earlier session's batch, only the tests with results are known.
         let batch =
-            self.failed_batches.get(&process).unwrap_or(&self.facts.processes[&process].tests);
+            self.failed_batches.get(&process).unwrap_or(&self.facts.batches[&process].tests);
         let others = batch.iter().copied().filter(|&other| other != test);
         let (before, after) = others.partition(|&other| other < test);
         Some(Flake { test, process, before, after })
@@ -40,10 +40,11 @@ impl Schedule<'_> {
     pub fn next_replay(&self, flake: &Flake) -> Option<(Pardon, Vec<TestId>)> {
         let facts = &self.facts.tests[flake.test];
         let tried = Vec::from_iter(self.facts.counted(flake.test).iter().map(|past| past.tried));
-        if !facts.test.needs_a_pardon || facts.is_explained || pardon(&tried).is_some() {
+        let is_explained = self.facts.processes.blame(facts.test.key).is_some();
+        if !facts.test.needs_a_pardon || is_explained || pardon(&tried).is_some() {
             return None;
         }
-        let made = self.facts.replays(flake.test, flake.process).count();
+        let made = self.facts.processes.replays(facts.test.key, flake.process).count();
         let mut tests = [&flake.before[..], &[flake.test]].concat();
         if self.pools[facts.test.pool].is_shared_by_us {
             return (made == 0 && tests.len() > 1).then_some((Pardon::Sharing, tests));
@@ -65,7 +66,7 @@ impl Schedule<'_> {
 impl Facts<'_> {
     /// The shared process in which a test failed, unless the cause of that has been found.
     pub fn unexplained_failure(&self, test: TestId) -> Option<u32> {
-        if self.tests[test].is_explained {
+        if self.processes.blame(self.key(test)).is_some() {
             return None;
         }
         let mut counted = self.counted(test).into_iter();
@@ -74,15 +75,15 @@ impl Facts<'_> {
 
     pub fn bad_exits(&self) -> Vec<BadExits> {
         let mut pools = BTreeMap::<usize, BadExits>::new();
-        for (&number, process) in BTreeMap::from_iter(&self.processes) {
+        for (&number, process) in BTreeMap::from_iter(&self.batches) {
             let Some(&first) = process.tests.first() else { continue };
-            if process.doubts.device_was_sick {
+            if self.processes.had_a_sick_device(number) {
                 continue;
             }
             let exits = pools.entry(self.tests[first].test.pool).or_default();
             let counted = self.counted(first);
             let alone = counted.iter().find(|attempt| attempt.process == number && attempt.alone);
-            match (alone.map(|attempt| attempt.tried), process.ending) {
+            match (alone.map(|attempt| attempt.tried), self.processes.ending(number)) {
                 (Some(tried), _) if tried.cause == Some(Cause::Exit) => exits.alone.push(first),
                 (Some(tried), _) => exits.some_ended_well |= tried.outcome.went_well(),
                 (None, Some(Ending::Well)) => exits.some_ended_well = true,

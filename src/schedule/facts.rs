@@ -1,11 +1,11 @@
-//! What the journal's events have said so far about each test and process.
+//! The journal's attempts so far, by test and by process.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::task::{Test, TestId};
-use crate::gate::attempts::{Doubts, Tried};
-use crate::journal::{Attempt, Ending, Event, Replay, Sickness};
+use crate::journal::attempts::Tried;
+use crate::journal::{Attempt, Event, Processes};
 use crate::model::{Outcome, TestKey};
 
 /// A test that skips does so at once. One that has run for this many seconds did not.
@@ -16,7 +16,9 @@ const BRIEF_WITH_START_UP: f64 = 10.0;
 pub struct Facts<'a> {
     ids: HashMap<TestKey<&'a str>, TestId>,
     pub tests: Vec<TestFacts<'a>>,
-    pub processes: HashMap<u32, ProcessFacts>,
+    pub processes: Processes,
+    /// By process.
+    pub batches: HashMap<u32, BatchFacts>,
     pub last_process: u32,
     /// The last process of the sessions before this one.
     pub last_earlier_process: u32,
@@ -25,15 +27,10 @@ pub struct Facts<'a> {
 pub struct TestFacts<'a> {
     pub test: Test<'a>,
     attempts: Vec<AttemptFacts>,
-    /// It has brought down two devices.
-    pub is_culprit: bool,
     /// A device had to recover from it.
     pub has_hung_a_device: bool,
-    pub replays: Vec<Replay>,
     /// The cases that skipped inside its last attempt, if they can be run by themselves.
     pub inner_skips: Vec<String>,
-    /// The cause of its flake has been found.
-    pub is_explained: bool,
     /// For a test that has to do with a fixture, the last process whose work no longer stands.
     pub undone_up_to: u32,
 }
@@ -50,15 +47,10 @@ pub struct AttemptFacts {
 }
 
 #[derive(Default)]
-pub struct ProcessFacts {
+pub struct BatchFacts {
     /// Those that it made an attempt at, in order.
     pub tests: Vec<TestId>,
     pub devices: Arc<[String]>,
-    /// `None` while it runs, for one that was killed along with us, and for a test alone.
-    pub ending: Option<Ending>,
-    pub doubts: Doubts,
-    pub may_have_lost_a_skip: bool,
-    pub ended_before_its_wrapper_reported: bool,
 }
 
 impl TestFacts<'_> {
@@ -73,11 +65,8 @@ impl<'a> Facts<'a> {
         let unknown = |&test| TestFacts {
             test,
             attempts: Vec::new(),
-            is_culprit: false,
             has_hung_a_device: false,
-            replays: Vec::new(),
             inner_skips: Vec::new(),
-            is_explained: false,
             undone_up_to: 0,
         };
         let ids: HashMap<_, _> =
@@ -86,7 +75,8 @@ impl<'a> Facts<'a> {
         Self {
             ids,
             tests: tests.iter().map(unknown).collect(),
-            processes: HashMap::new(),
+            processes: Processes::default(),
+            batches: HashMap::new(),
             last_process: 0,
             last_earlier_process: 0,
         }
@@ -100,22 +90,15 @@ impl<'a> Facts<'a> {
 
     /// A test's attempts that have not been struck out.
     pub fn counted(&self, test: TestId) -> Vec<AttemptFacts> {
-        let facts = &self.tests[test];
-        let counts = |attempt: &&AttemptFacts| {
-            !self.processes[&attempt.process].doubts.strike(attempt.tried, facts.is_culprit)
+        let count = |attempt: &AttemptFacts| {
+            let tried = self.processes.count(self.key(test), attempt.process, attempt.tried)?;
+            Some(AttemptFacts { tried, ..*attempt })
         };
-        let with_replays = |attempt: &AttemptFacts| AttemptFacts {
-            tried: attempt.tried.after_replays(self.replays(test, attempt.process)),
-            ..*attempt
-        };
-        facts.attempts.iter().filter(counts).map(with_replays).collect()
+        self.tests[test].attempts.iter().filter_map(count).collect()
     }
 
-    /// Those of a test's failure in one process that have not been struck out.
-    pub fn replays(&self, test: TestId, failed_in: u32) -> impl Iterator<Item = &Replay> {
-        self.tests[test].replays.iter().filter(move |replay| {
-            replay.failed_in == failed_in && !self.processes[&replay.process].doubts.device_was_sick
-        })
+    pub fn key(&self, test: TestId) -> TestKey<&'a str> {
+        self.tests[test].test.key
     }
 
     /// The tests that passed in a process, in order.
@@ -123,63 +106,46 @@ impl<'a> Facts<'a> {
         let passed_here = |attempt: &AttemptFacts| {
             attempt.process == process && attempt.tried.outcome == Outcome::Passed
         };
-        let tests = self.processes[&process].tests.iter().copied();
+        let tests = self.batches[&process].tests.iter().copied();
         tests.filter(|&test| self.tests[test].attempts.iter().any(passed_here)).collect()
     }
 
     /// Returns the tests that the event is news for.
     pub fn learn(&mut self, event: &Event) -> Vec<TestId> {
+        self.processes.learn(event);
         match event {
             Event::Started(_) => {
                 self.last_earlier_process = self.last_process;
                 Vec::from_iter(0..self.tests.len())
             }
             Event::Attempt(attempt) => Vec::from_iter(self.learn_attempt(attempt)),
-            Event::Ended(end) => {
-                let process = self.process(end.process);
-                process.ending = Some(end.ending);
-                process.doubts.hid_a_skip = end.hid_a_skip;
-                process.may_have_lost_a_skip = end.may_have_lost_a_skip;
-                process.ended_before_its_wrapper_reported = end.ended_before_its_wrapper_reported;
-                process.tests.clone()
-            }
-            Event::Replayed(replay) => {
-                self.process(replay.process);
-                if let Some(test) = self.id(replay.test.borrowed()) {
-                    self.tests[test].replays.push(replay.clone());
-                }
-                Vec::new()
-            }
-            Event::Blame(blame) => {
-                if let Some(test) = self.id(blame.test.borrowed()) {
-                    self.tests[test].is_explained = true;
-                }
-                Vec::new()
-            }
+            Event::Ended(end) => self.batch(end.process).tests.clone(),
+            Event::Void(void) => void
+                .processes
+                .iter()
+                .flat_map(|&process| self.batch(process).tests.clone())
+                .collect(),
+            Event::Replayed(replay) => self.batch(replay.process).tests.clone(),
             Event::Recovered(sickness) => {
-                if let Some(test) = self.learn_sickness(sickness) {
+                if let Some(test) = sickness.culprit().and_then(|key| self.id(key)) {
                     self.tests[test].has_hung_a_device = true;
                 }
                 Vec::from_iter(0..self.tests.len())
             }
-            Event::Retired(sickness) => {
-                if let Some(test) = self.learn_sickness(sickness) {
-                    self.tests[test].is_culprit = true;
-                }
-                Vec::from_iter(0..self.tests.len())
-            }
+            Event::Retired(_) => Vec::from_iter(0..self.tests.len()),
             _ => Vec::new(),
         }
     }
 
-    fn process(&mut self, process: u32) -> &mut ProcessFacts {
+    /// No number that the journal has is used again.
+    fn batch(&mut self, process: u32) -> &mut BatchFacts {
         self.last_process = self.last_process.max(process);
-        self.processes.entry(process).or_default()
+        self.batches.entry(process).or_default()
     }
 
     fn learn_attempt(&mut self, attempt: &Attempt) -> Option<TestId> {
         let test = self.id(attempt.key());
-        let process = self.process(attempt.process);
+        let process = self.batch(attempt.process);
         let test = test?;
         let is_first = process.tests.is_empty();
         if is_first {
@@ -201,13 +167,5 @@ impl<'a> Facts<'a> {
             is_brief: attempt.duration_s < if is_first { BRIEF_WITH_START_UP } else { BRIEF },
         });
         Some(test)
-    }
-
-    /// Returns the test that is at fault.
-    fn learn_sickness(&mut self, sickness: &Sickness) -> Option<TestId> {
-        for &process in &sickness.void {
-            self.process(process).doubts.device_was_sick = true;
-        }
-        self.id(sickness.culprit()?)
     }
 }

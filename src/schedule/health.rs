@@ -7,8 +7,8 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::task::{Probe, Test};
-use crate::gate::attempts::Tried;
-use crate::journal::{Attempt, Ending, Event, Probed, Sickness, log_of};
+use crate::journal::attempts::Tried;
+use crate::journal::{Attempt, Doubt, Ending, Event, Probed, Sickness, Void, log_of};
 use crate::model::{Cards, Device, Kinds, Outcome, TestKey};
 
 pub struct Health {
@@ -17,6 +17,8 @@ pub struct Health {
     present: usize,
     can_probe: bool,
     has_lost_a_device_in_use: bool,
+    /// The processes that the latest sickness made void.
+    last_struck_out: Vec<u32>,
     /// Processes that no probe had vouched for when an earlier session ended.
     left_unvouched: HashSet<u32>,
     /// By test, the processes in which it failed before a device was found sick.
@@ -117,6 +119,7 @@ impl Health {
             devices,
             can_probe,
             has_lost_a_device_in_use: false,
+            last_struck_out: Vec::new(),
             left_unvouched: HashSet::new(),
             failed_before_sickness: HashMap::new(),
             skipped_before_sickness: HashMap::new(),
@@ -162,6 +165,10 @@ impl Health {
     /// One that was sick before anything ran on it does not count.
     pub fn has_lost_a_device_in_use(&self) -> bool {
         self.has_lost_a_device_in_use
+    }
+
+    pub fn last_struck_out(&self) -> &[u32] {
+        &self.last_struck_out
     }
 
     pub fn is_probing(&self) -> bool {
@@ -216,27 +223,26 @@ impl Health {
     }
 
     /// What to record of a device that is lost, with these processes still `running` on it.
-    pub fn retirement(&self, device: usize, reason: String, running: &[u32]) -> Sickness {
+    pub fn retirement(&self, device: usize, reason: String, running: &[u32]) -> [Event; 2] {
         let health = &self.devices[device];
         let mut sickness = self.sickness(device, reason);
-        sickness.void = health.unvouched.keys().copied().collect();
-        sickness
-            .void
-            .extend(running.iter().filter(|process| !health.unvouched.contains_key(*process)));
+        let mut void = Vec::from_iter(health.unvouched.keys().copied());
+        void.extend(running.iter().filter(|process| !health.unvouched.contains_key(*process)));
         for (process, failure) in health.failures() {
             let Some(before) = self.failed_before_sickness.get(&failure.test) else { continue };
             // It has done so again with nothing else to blame, or to two devices at once.
             if failure.by_itself || before.contains(&process) {
                 let (after, log) = (Some(failure.test.clone()), Some(log_of(process)));
-                return Sickness { after, log, is_at_fault: true, ..sickness };
+                sickness = Sickness { after, log, is_at_fault: true, ..sickness };
+                break;
             }
         }
-        sickness
+        [strike_out(void), Event::Retired(sickness)]
     }
 
     /// What to record of a device that came back. What first went wrong on it stands, as the cause,
     /// unless that is a wrong answer which an earlier test may have brought about.
-    pub fn recovery(&self, probe: &Probe, reason: String) -> Sickness {
+    pub fn recovery(&self, probe: &Probe, reason: String) -> [Event; 2] {
         let could_be_the_cause = |results: &Results| {
             results
                 .failure
@@ -246,11 +252,9 @@ impl Health {
         let first = self.devices[probe.device].first_to_go_wrong();
         let (cause, results) = first.filter(|(_, results)| could_be_the_cause(results)).unzip();
         let void = probe.processes.iter().filter(|&process| Some(process) != cause);
-        Sickness {
-            void: void.copied().collect(),
-            is_at_fault: results.is_some_and(|results| results.failure.is_some()),
-            ..self.sickness(probe.device, reason)
-        }
+        let is_at_fault = results.is_some_and(|results| results.failure.is_some());
+        let sickness = Sickness { is_at_fault, ..self.sickness(probe.device, reason) };
+        [strike_out(void.copied().collect()), Event::Recovered(sickness)]
     }
 
     fn sickness(&self, device: usize, reason: String) -> Sickness {
@@ -265,7 +269,6 @@ impl Health {
             device: health.description.clone(),
             id: health.id.clone(),
             reason,
-            void: Vec::new(),
             after: test.cloned(),
             log: process.map(log_of),
             is_at_fault: false,
@@ -308,10 +311,14 @@ impl Health {
                     device.last_activity = None;
                 }
             }
+            Event::Void(Void { processes, why: Doubt::SickDevice }) => {
+                self.last_struck_out.clone_from(processes)
+            }
             Event::Recovered(sickness) => {
+                let void = std::mem::take(&mut self.last_struck_out);
                 let device = self.position(sickness.id.as_ref());
                 self.note_skips(device);
-                self.suspect_failures(device, |process| sickness.void.contains(&process));
+                self.suspect_failures(device, |process| void.contains(&process));
                 self.devices[device].failures_in_a_row = 0;
             }
             Event::Retired(sickness) => {
@@ -395,4 +402,8 @@ impl Health {
         self.devices.push(DeviceHealth { id: id.cloned(), ..DeviceHealth::default() });
         self.devices.len() - 1
     }
+}
+
+fn strike_out(processes: Vec<u32>) -> Event {
+    Event::Void(Void { processes, why: Doubt::SickDevice })
 }

@@ -30,7 +30,7 @@ use std::time::Duration;
 use self::allocator::{Allocator, Placement};
 pub use self::causes::BadExits;
 use self::dependencies::{Dependencies, Fate};
-use self::facts::{Facts, ProcessFacts};
+use self::facts::Facts;
 use self::forecast::Forecast;
 pub use self::health::Health;
 use self::lane::Lane;
@@ -43,8 +43,8 @@ pub use self::task::{
     Agenda, Batch, Bundle, Demand, Dependency, DependencyKind, Devices, Flake, Isolation, Limits,
     Pool, Probe, Request, Spec, Task, Test, TestId, Unclear,
 };
-use crate::gate::attempts::Tried;
-use crate::journal::{Attempt, Ending, Event, Sickness};
+use crate::journal::attempts::Tried;
+use crate::journal::{Attempt, Ending, Event};
 use crate::model::Mode;
 use crate::model::{Status, TestKey};
 
@@ -125,8 +125,8 @@ impl<'a> Schedule<'a> {
             self.keep_pace(attempt);
         }
         self.health.learn(event);
-        if let Event::Retired(sickness) = event {
-            self.suspect_whole_batches(sickness);
+        if let Event::Retired(_) = event {
+            self.suspect_whole_batches();
         }
         let affected = self.facts.learn(event);
         self.review_waiting(affected);
@@ -204,8 +204,7 @@ impl<'a> Schedule<'a> {
         let has_failed = |&test: &TestId| {
             self.facts.counted(test).last().is_some_and(|last| last.tried.outcome.is_failure())
         };
-        let last_reported =
-            self.facts.processes.get(&batch.process).and_then(|own| own.tests.last());
+        let last_reported = self.facts.batches.get(&batch.process).and_then(|own| own.tests.last());
         if batch.mode == Mode::Shared && last_reported.is_some_and(has_failed) {
             self.failed_batches.insert(batch.process, batch.tests.clone());
         }
@@ -301,7 +300,7 @@ impl<'a> Schedule<'a> {
             self.facts
                 .counted(test)
                 .iter()
-                .all(|past| self.facts.processes[&past.process].devices.len() == 1)
+                .all(|past| self.facts.batches[&past.process].devices.len() == 1)
         };
         (0..self.states.len())
             .filter(|&test| self.status(test) == Some(Status::Skipped))
@@ -421,10 +420,7 @@ impl<'a> Schedule<'a> {
     }
 
     fn is_red(&self) -> bool {
-        let ended_badly = |process: &ProcessFacts| {
-            process.ending == Some(Ending::Badly) && !process.doubts.device_was_sick
-        };
-        self.failures > 0 || self.facts.processes.values().any(ended_badly)
+        self.failures > 0 || self.facts.processes.ended_badly().next().is_some()
     }
 
     fn proofs_needed(&self) -> Vec<(TestId, Lane)> {
@@ -502,13 +498,11 @@ impl<'a> Schedule<'a> {
     }
 
     /// If a process died outside any known test, any of its tests may have brought the device down.
-    fn suspect_whole_batches(&mut self, sickness: &Sickness) {
+    fn suspect_whole_batches(&mut self) {
         let mut suspects = Vec::<TestId>::new();
-        for number in &sickness.void {
-            if let Some(process) = self.facts.processes.get(number)
-                && process.ending == Some(Ending::Badly)
-            {
-                suspects.extend(&process.tests);
+        for number in self.health.last_struck_out() {
+            if self.facts.processes.ending(*number) == Some(Ending::Badly) {
+                suspects.extend(&self.facts.batches[number].tests);
             }
             let set_aside = self.set_aside.get(number).into_iter().flatten();
             suspects.extend(set_aside.filter(|&&test| self.hints[test].died_on.is_some()));

@@ -6,8 +6,8 @@ use super::facts::{AttemptFacts, Facts};
 use super::health::Health;
 use super::lane::{Lane, Round};
 use super::task::{Demand, Devices, Isolation, Limits, Pool, TestId};
-use crate::gate::attempts::{Tried, decide, decide_strictly};
-use crate::journal::Ending;
+use crate::journal::attempts::{Tried, decide, decide_strictly};
+use crate::journal::{Doubt, Ending};
 use crate::model::{Cause, Outcome, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,7 +99,7 @@ impl Review<'_> {
             return Some(Owed::Attempt(lane));
         }
         let ended_badly = |attempt: &AttemptFacts| attempt.tried.cause == Some(Cause::Exit);
-        if self.facts.tests[self.test].is_culprit || self.counted.iter().any(ended_badly) {
+        if self.is_a_culprit() || self.counted.iter().any(ended_badly) {
             return None;
         }
         match last.tried.outcome {
@@ -119,8 +119,12 @@ impl Review<'_> {
         let made = self.counted.iter().filter(|attempt| !self.is_spent(attempt)).count();
         self.limits.repeats.is_some_and(|repeats| made < repeats as usize)
             && last.tried.outcome != Outcome::NotRun
-            && !facts.is_culprit
+            && !self.is_a_culprit()
             && !facts.has_hung_a_device
+    }
+
+    fn is_a_culprit(&self) -> bool {
+        self.facts.processes.is_a_culprit(self.facts.key(self.test))
     }
 
     /// An attempt that came to nothing is made again when the run is resumed. So is a fixture's,
@@ -172,7 +176,7 @@ impl Review<'_> {
 
     /// Whether it left something out with fewer GPUs than its `lane` would give it.
     fn had_too_few_gpus(&self, last: &AttemptFacts, lane: Lane) -> bool {
-        let had = self.facts.processes[&last.process].devices.len();
+        let had = self.facts.batches[&last.process].devices.len();
         may_have_lacked_gpus(last)
             && lane.demand.devices == Devices::Working
             && had < self.health.usable(lane.demand.barred).count()
@@ -193,8 +197,7 @@ impl Review<'_> {
     }
 
     fn after_skip(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
-        let process = &self.facts.processes[&last.process];
-        if process.ending == Some(Ending::Badly) {
+        if self.facts.processes.ending(last.process) == Some(Ending::Badly) {
             // The tests of a failed set-up look skipped too. Alone, the two can be told apart.
             Some(Owed::Attempt(lane.at_most(1)))
         } else if may_be_a_neighbours_doing(last)
@@ -215,20 +218,19 @@ impl Review<'_> {
         if last.alone {
             return None;
         }
-        let process = &self.facts.processes[&last.process];
-        let may_have_skipped =
-            process.may_have_lost_a_skip && last.is_brief && last.tried.outcome == Outcome::Passed;
+        let is_in_doubt = |why| self.facts.processes.is_in_doubt(last.process, why);
+        let may_have_skipped = is_in_doubt(Doubt::LostOutput)
+            && last.is_brief
+            && last.tried.outcome == Outcome::Passed;
         let proof = Lane { round: Round::ForItsExit, ..lane };
-        match process.ending {
+        match self.facts.processes.ending(last.process) {
             Some(Ending::Well) => None,
-            Some(Ending::Badly) if process.doubts.device_was_sick => Some(Owed::Attempt(lane)),
+            Some(Ending::Badly) if is_in_doubt(Doubt::SickDevice) => Some(Owed::Attempt(lane)),
             // The run fails for that, whichever test is found to have caused it.
             Some(Ending::Badly) => None,
             // Others wait for its pass, and must not be followed by another run of it.
             Some(Ending::Early) if lane.is_awaited => Some(Owed::Rerun(proof)),
-            Some(Ending::Early)
-                if may_have_skipped || process.ended_before_its_wrapper_reported =>
-            {
+            Some(Ending::Early) if may_have_skipped || is_in_doubt(Doubt::UnheardWrapper) => {
                 Some(Owed::Rerun(proof))
             }
             Some(Ending::Early) => Some(Owed::RerunIfGreen(proof)),
@@ -236,7 +238,8 @@ impl Review<'_> {
             Some(Ending::Cancelled) | None if self.counted.len() == 1 => Some(Owed::Attempt(lane)),
             // Later batches are halved, or a run that is always stopped after so long would never end.
             Some(Ending::Cancelled) | None => {
-                Some(Owed::Attempt(lane.at_most(process.tests.len().div_ceil(2))))
+                let half = self.facts.batches[&last.process].tests.len().div_ceil(2);
+                Some(Owed::Attempt(lane.at_most(half)))
             }
         }
     }
@@ -265,7 +268,7 @@ impl Review<'_> {
     }
 
     fn only_device_of(&self, attempt: &AttemptFacts) -> Option<usize> {
-        let [id] = &*self.facts.processes[&attempt.process].devices else { return None };
+        let [id] = &*self.facts.batches[&attempt.process].devices else { return None };
         self.health.working().find(|&device| self.health.id(device) == Some(id))
     }
 }

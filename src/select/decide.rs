@@ -3,16 +3,18 @@
 use super::categories;
 use super::rules::Rules;
 use super::subject::{Subject, Traits};
-use super::tier::{TierMeaning, label_that_drops};
+use super::tier::TierMeaning;
+use crate::framework::Kind;
 use crate::model::{
-    Applies, Arch, Arguments, Cards, Category, Exclusion, Gpus, Inside, Kinds, Listed, Listing,
-    Names, Needs, Off, Policy, Reason, Role, Rule, Runner, Uncollected, Unlisted,
+    Applies, Arch, Arguments, Cards, Category, Contents, Exclusion, Gpus, Kinds, Listed, Listing,
+    Names, Needs, Off, Policy, Reason, Rule, Runner, Unlisted,
 };
 
 /// Decides for one suite on one runner.
 #[derive(Clone, Copy)]
 pub struct Selector<'a> {
     pub suite: &'a str,
+    pub kind: Kind,
     pub rules: &'a Rules,
     pub runner: &'a Runner,
     /// Until a run has found them, a rule that depends on them stops nothing.
@@ -114,7 +116,7 @@ impl<'a> Selector<'a> {
 
     /// With several kinds of GPU, a test runs on those for which no rule stops it.
     fn pick_on_this_machine(&self, subject: Subject<'_, 'a>) -> Result<Pick<'a>, Reason> {
-        let own_arch = subject.properties().and_then(|properties| properties.arch.as_ref());
+        let own_arch = subject.declared().and_then(|declared| declared.arch.as_ref());
         let mut barred = Kinds::default();
         let mut best: Option<Result<Pick, Reason>> = None;
         for (kind, cards) in self.cards.each_kind().enumerate() {
@@ -128,7 +130,7 @@ impl<'a> Selector<'a> {
             }
         }
         let pick = Pick { barred, ..best.expect("a machine has a kind")? };
-        if subject.role() != Role::Hook {
+        if !subject.is_a_helper() {
             self.check_gpus(subject, barred)?;
         }
         Ok(pick)
@@ -138,8 +140,8 @@ impl<'a> Selector<'a> {
         if let Some(reason) = &self.rules.other_platform {
             return Err(reason.clone());
         }
-        if subject.role() == Role::Hook {
-            return self.pick_a_hook();
+        if subject.is_a_helper() {
+            return self.pick_a_helper();
         }
         self.check_listing(subject)?;
         let audited = self.check_offs(subject)?;
@@ -154,14 +156,14 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn pick_a_hook(&self) -> Result<Pick<'a>, Reason> {
+    fn pick_a_helper(&self) -> Result<Pick<'a>, Reason> {
         if !self.is_prerequisite {
             return Err(Reason::new(Rule::Hidden, None));
         }
         Ok(Pick { is_only_a_prerequisite: true, ..Pick::default() })
     }
 
-    /// Refuses what its binary or tree keeps from running. A manifest overrules a binary.
+    /// Refuses what its binary or its own runner keeps from running. A manifest overrules a binary.
     fn check_listing(&self, subject: Subject) -> Result<(), Reason> {
         if let Subject::Test(test) = subject
             && test.hidden
@@ -169,22 +171,22 @@ impl<'a> Selector<'a> {
         {
             return Err(Reason::new(Rule::Hidden, None));
         }
-        let Some(properties) = subject.properties() else { return Ok(()) };
+        let Some(declared) = subject.declared() else { return Ok(()) };
         // A card's own entries need their fixtures as much as the plain ones do.
-        let is_required = self.is_prerequisite && properties.serves_a_fixture();
-        if properties.passed_over.is_some() && !is_required {
+        let is_required = self.is_prerequisite && declared.serves_a_fixture();
+        if declared.passed_over.is_some() && !is_required {
             return Err(Reason {
-                remark: properties.passed_over.clone(),
+                remark: declared.passed_over.clone(),
                 ..Reason::new(Rule::Card, None)
             });
         }
         Ok(())
     }
 
-    /// Whether some case inside an entry of a tree could be selected, whatever it is named.
+    /// Whether some case inside an entry could be selected, whatever it is named.
     pub fn may_select_inside(&self, entry: &Listed) -> bool {
         let subject = Subject::Test(entry);
-        entry.role() == Role::Test
+        !entry.is_a_stand_in()
             && self.check_listing(subject).is_ok()
             && self
                 .cards
@@ -193,8 +195,8 @@ impl<'a> Selector<'a> {
             && self.check_traits(subject).is_ok()
     }
 
-    /// Whether a tree's entry has the labels that are asked for, and is not disabled by the tree.
-    pub(super) fn has_wanted_labels(&self, entry: &Listed) -> bool {
+    /// Whether an entry has the tags that are asked for, and is not hidden.
+    pub fn has_wanted_tags(&self, entry: &Listed) -> bool {
         !entry.hidden && self.check_traits(Subject::Test(entry)).is_ok()
     }
 
@@ -251,11 +253,12 @@ impl<'a> Selector<'a> {
         let (Some(test), Some(mut present)) = (subject.test(), self.cards.count) else {
             return Ok(());
         };
-        let (needs, properties) = (self.needs(test), test.properties());
-        let Some(Gpus::Count(needed)) = needs.gpus.or(properties.and_then(|own| own.gpus)) else {
+        let needs = self.needs(test);
+        let Some(Gpus::Count(needed)) = needs.gpus.or(test.declared().and_then(|own| own.gpus))
+        else {
             return Ok(());
         };
-        let arch = properties.and_then(|own| own.arch.as_ref());
+        let arch = test.declared().and_then(|own| own.arch.as_ref());
         let kind = arch.map(|arch| format!(" × {arch}")).unwrap_or_default();
         for (number, cards) in self.cards.each_kind().enumerate() {
             let is_unfit =
@@ -284,7 +287,7 @@ impl<'a> Selector<'a> {
         let is_hidden =
             self.check_listing(subject).is_err_and(|reason| reason.rule == Rule::Hidden);
         if is_hidden
-            || subject.role() == Role::Hook
+            || subject.is_a_helper()
             || matches!(self.rules.asked.tier_meaning, TierMeaning::Empty(_))
         {
             return false;
@@ -356,9 +359,7 @@ impl<'a> Selector<'a> {
                 levels: entry.levels.or(levels),
                 tags: Some(&entry.tags),
             },
-            Subject::Test(test) if test.role() == Role::Placeholder => {
-                Traits { group, levels, tags: None }
-            }
+            Subject::Test(test) if test.is_a_stand_in() => Traits { group, levels, tags: None },
             Subject::Test(test) => {
                 Traits { group, levels, tags: Some(&test.parent_or_self().tags) }
             }
@@ -379,8 +380,9 @@ impl<'a> Selector<'a> {
             }
             _ => {}
         }
-        if let Some(label) =
-            selection.tier.as_ref().and_then(|tier| label_that_drops(tier, &traits))
+        let mut tags = traits.tags.unwrap_or_default().iter();
+        if let Some(tier) = &selection.tier
+            && let Some(label) = tags.find(|tag| (self.kind.drops_from_tier)(tag, tier))
         {
             return Err(Reason {
                 remark: Some(format!("it is labelled {label}")),
@@ -402,16 +404,12 @@ impl<'a> Selector<'a> {
     /// An entry whose cases are unknown may hold any name, and leaving it out would hide that they
     /// are missing. A filter is typed to get just a few tests, so it gives way only if there surely are cases.
     fn check_name(&self, subject: Subject) -> Result<(), Reason> {
-        let inside = subject.properties().map(|properties| &properties.inside);
-        let is_broken =
-            subject.test().is_some_and(|test| test.uncollected == Some(Uncollected::Broken));
-        if is_broken || matches!(inside, Some(Inside::Unlistable { .. })) {
+        let contents = subject.test().map_or(&Contents::Case, Listed::contents);
+        if matches!(contents, Contents::Unknown { surely_has_tests: true, .. }) {
             return Ok(());
         }
-        let is_not_built =
-            subject.role() == Role::Placeholder || matches!(inside, Some(Inside::NotBuilt { .. }));
         if let TierMeaning::Rule(tier) = &self.rules.asked.tier_meaning
-            && !is_not_built
+            && !matches!(contents, Contents::Unknown { .. })
             && !subject.is_among(&tier.tests)
         {
             return Err(Reason::new(Rule::Tier, tier.location.clone()));

@@ -4,7 +4,6 @@
 mod categories;
 mod changes;
 mod decide;
-mod labels;
 mod rerun;
 mod rules;
 mod subject;
@@ -13,11 +12,10 @@ mod unmatched;
 
 pub use changes::{Affected, Changes, Comparison, Extent, Impact};
 pub use decide::{Caveat, Decision, Pick, Selector};
-pub use labels::labels_fit_for_tiers;
-pub use rerun::{Namesake, Rerun, SuiteRerun, WHOLE_SUITE};
+pub use rerun::{Identity, Rerun, WHOLE_SUITE};
 pub use rules::{Rules, Selection};
 pub use subject::Subject;
-pub use tier::{USUAL_TIERS, borrowed_levels, tier_warning, tiers};
+pub use tier::{USUAL_TIERS, borrowed_levels, most_fit_for_tiers, tier_warning, tiers};
 pub use unmatched::Known;
 
 #[cfg(test)]

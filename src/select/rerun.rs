@@ -1,169 +1,127 @@
 //! The tests that `--failed` runs again. Their names are never patterns.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::subject::Subject;
-use crate::model::{Listed, Role, entry_names};
+use crate::model::{Listed, NodeKind, entry_names};
 
-/// Stands for all of a suite whose binaries were never asked for their tests.
+/// As a container, it stands for all of a suite whose binaries were never asked for their tests.
 pub const WHOLE_SUITE: &str = "*";
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Rerun {
-    by_suite: BTreeMap<String, SuiteRerun>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct SuiteRerun {
-    #[serde(skip_serializing_if = "Not::not")]
-    is_whole: bool,
-    /// By name.
-    tests: BTreeMap<String, BTreeSet<Namesake>>,
-    /// The cases in a command's JUnit, by that command.
-    cases: BTreeMap<String, BTreeSet<String>>,
-    /// Entries and files whose tests never became known, each of which stands for all that it holds.
-    containers: BTreeSet<String>,
-    /// The names that a manifest could have any of those under.
-    entries: BTreeSet<String>,
-}
-
-/// Which of the tests of one name.
+/// A test; or a container whose tests never became known, which stands for all that it holds.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Namesake {
-    /// `None` is any.
+pub struct Identity {
+    pub suite: String,
+    pub name: String,
+    pub kind: NodeKind,
+    /// Of a command's case, that command. For these two, `None` is any.
     pub binary: Option<String>,
     pub variant: Option<String>,
 }
 
-impl Namesake {
-    pub const ANY: Self = Self { binary: None, variant: None };
+impl Identity {
+    pub fn whole_suite(suite: &str) -> Self {
+        let (suite, name) = (suite.to_owned(), WHOLE_SUITE.to_owned());
+        Self { suite, name, kind: NodeKind::Container, binary: None, variant: None }
+    }
+
+    /// A command's case cannot be run by itself, so its command is.
+    pub fn name_to_run(&self) -> &str {
+        match &self.binary {
+            Some(command) if self.kind == NodeKind::CaseOfACommand => command,
+            _ => &self.name,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Identity>", into = "Vec<Identity>")]
+pub struct Rerun {
+    by_name_to_run: BTreeMap<String, BTreeSet<Identity>>,
+    /// The names that a manifest could have any of those under.
+    entries: BTreeSet<String>,
 }
 
 impl Rerun {
     pub fn is_empty(&self) -> bool {
-        self.by_suite.is_empty()
+        self.by_name_to_run.is_empty()
     }
 
-    pub fn suites(&self) -> impl Iterator<Item = &str> {
-        self.by_suite.keys().map(String::as_str)
+    pub fn iter(&self) -> impl Iterator<Item = &Identity> {
+        self.by_name_to_run.values().flatten()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &SuiteRerun)> {
-        self.by_suite.iter().map(|(suite, rerun)| (suite.as_str(), rerun))
+    pub fn suites(&self) -> BTreeSet<&str> {
+        self.iter().map(|test| &*test.suite).collect()
     }
 
-    pub fn has_suite(&self, suite: &str) -> bool {
-        self.by_suite.contains_key(suite)
+    pub fn of_suites(&self, is_wanted: impl Fn(&str) -> bool) -> Self {
+        self.iter().filter(|test| is_wanted(&test.suite)).cloned().collect()
     }
 
-    pub fn of_suite(&self, suite: &str) -> SuiteRerun {
-        self.by_suite.get(suite).cloned().unwrap_or_default()
-    }
-
-    pub fn add_test(&mut self, suite: &str, name: &str, which: Namesake) {
-        self.with_entries_of(suite, name).tests.entry(name.to_owned()).or_default().insert(which);
-    }
-
-    /// A case cannot be run by itself, so its command is.
-    pub fn add_case(&mut self, suite: &str, command: &str, case: &str) {
-        let own = self.with_entries_of(suite, command);
-        own.tests.entry(command.to_owned()).or_default().insert(Namesake::ANY);
-        own.cases.entry(command.to_owned()).or_default().insert(case.to_owned());
-    }
-
-    pub fn add_container(&mut self, suite: &str, name: &str) {
-        if name == WHOLE_SUITE {
-            return self.add_suite(suite);
-        }
-        self.with_entries_of(suite, name).containers.insert(name.to_owned());
-    }
-
-    pub fn add_suite(&mut self, suite: &str) {
-        self.by_suite.entry(suite.to_owned()).or_default().is_whole = true;
-    }
-
-    /// The part of it that is of suites other than `planned`.
-    pub fn beyond(&self, planned: &[&str]) -> Self {
-        let mut rest = self.clone();
-        rest.by_suite.retain(|suite, _| !planned.contains(&suite.as_str()));
-        rest
-    }
-
-    /// Adds the tests and cases of `earlier` whose names have not run since.
-    pub fn carry_over(
-        &mut self,
-        suite: &str,
-        earlier: &SuiteRerun,
-        has_run: impl Fn(&str) -> bool,
-    ) {
-        for (name, namesakes) in earlier.tests.iter().filter(|(name, _)| !has_run(name)) {
-            for which in namesakes {
-                self.add_test(suite, name, which.clone());
-            }
-        }
-        for (command, cases) in &earlier.cases {
-            for case in cases.iter().filter(|case| !has_run(case)) {
-                self.add_case(suite, command, case);
-            }
-        }
-    }
-
-    fn with_entries_of(&mut self, suite: &str, name: &str) -> &mut SuiteRerun {
-        let own = self.by_suite.entry(suite.to_owned()).or_default();
-        own.entries.extend(entry_names(name).map(str::to_owned));
-        own
-    }
-}
-
-impl SuiteRerun {
-    /// As far as names tell.
+    /// As far as names tell. This and the rest are for the set of one suite.
     pub(super) fn has(&self, subject: Subject) -> bool {
-        self.is_whole
-            || match subject {
-                Subject::Suite { .. } => !self.entries.is_empty(),
-                Subject::Entry(entry) => {
-                    self.entries.contains(&entry.name) || self.names_a_container(&entry.name)
-                }
-                // It may now stand in for a wanted test.
-                Subject::Test(test) if test.role() == Role::Placeholder => {
-                    self.entries.contains(&*test.name) || self.is_in_a_container(test)
-                }
-                Subject::Test(test) | Subject::TestOfEntry(test, _) => {
-                    self.tests.contains_key(&*test.name) || self.is_in_a_container(test)
-                }
+        match subject {
+            Subject::Suite { .. } => !self.is_empty(),
+            Subject::Entry(entry) => {
+                self.entries.contains(&entry.name) || self.has_a_container_of(&entry.name)
             }
+            // It may now stand in for a wanted test.
+            Subject::Test(test) if test.is_a_stand_in() && self.entries.contains(&*test.name) => {
+                true
+            }
+            Subject::Test(test) | Subject::TestOfEntry(test, _) => {
+                self.by_name_to_run.contains_key(&*test.name) || self.is_in_a_container(test)
+            }
+        }
     }
 
     /// Whether a test that has a wanted name is only a namesake of the one that is wanted.
     pub fn is_only_a_namesake(&self, test: &Listed, binary: &str, variant: Option<&str>) -> bool {
-        let is_it = |wanted: &Namesake| {
-            wanted.binary.as_deref().is_none_or(|wanted| wanted == binary)
-                && wanted.variant.as_deref().is_none_or(|wanted| Some(wanted) == variant)
+        let is_it = |wanted: &Identity| {
+            wanted.kind == NodeKind::CaseOfACommand
+                || wanted.binary.as_deref().is_none_or(|wanted| wanted == binary)
+                    && wanted.variant.as_deref().is_none_or(|wanted| Some(wanted) == variant)
         };
-        let Some(wanted) = self.tests.get(&*test.name) else { return false };
-        !self.is_whole && !self.is_in_a_container(test) && !wanted.iter().any(is_it)
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.tests.keys().map(String::as_str)
-    }
-
-    pub fn cases_of<'a>(&'a self, command: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.cases.get(command).into_iter().flatten().map(String::as_str)
+        let Some(wanted) = self.by_name_to_run.get(&*test.name) else { return false };
+        !self.is_in_a_container(test) && !wanted.iter().any(is_it)
     }
 
     fn is_in_a_container(&self, test: &Listed) -> bool {
-        test.names().any(|name| self.names_a_container(name))
+        test.names().any(|name| self.has_a_container_of(name))
     }
 
-    fn names_a_container(&self, name: &str) -> bool {
-        entry_names(name).any(|entry| self.containers.contains(entry))
+    fn has_a_container_of(&self, name: &str) -> bool {
+        let outer = entry_names(name).chain([WHOLE_SUITE]);
+        let mut wanted = outer.filter_map(|name| self.by_name_to_run.get(name)).flatten();
+        wanted.any(|wanted| wanted.kind == NodeKind::Container)
+    }
+}
+
+impl FromIterator<Identity> for Rerun {
+    fn from_iter<Tests: IntoIterator<Item = Identity>>(tests: Tests) -> Self {
+        let mut rerun = Self::default();
+        for test in tests {
+            let name = test.name_to_run().to_owned();
+            rerun.entries.extend(entry_names(&name).map(str::to_owned));
+            rerun.by_name_to_run.entry(name).or_default().insert(test);
+        }
+        rerun
+    }
+}
+
+impl From<Vec<Identity>> for Rerun {
+    fn from(tests: Vec<Identity>) -> Self {
+        Self::from_iter(tests)
+    }
+}
+
+impl From<Rerun> for Vec<Identity> {
+    fn from(rerun: Rerun) -> Self {
+        rerun.by_name_to_run.into_values().flatten().collect()
     }
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::rerun::SuiteRerun;
+use super::rerun::Rerun;
 use super::tier::TierMeaning;
 use crate::config::{Layer, Suite};
 use crate::model::{
@@ -43,7 +43,7 @@ pub struct Rules {
     pub needs: NeedList,
     /// Set under `--failed`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rerun: Option<SuiteRerun>,
+    pub rerun: Option<Rerun>,
     /// Set if the runner is not among the suite's platforms. Such a suite is never stored.
     #[serde(skip)]
     pub other_platform: Option<Reason>,
@@ -100,6 +100,14 @@ impl Rules {
         match self.asked.tier_meaning {
             TierMeaning::Labels => self.asked.selection.tier.as_ref(),
             _ => None,
+        }
+    }
+
+    /// Those that the selected tier is defined by.
+    pub fn tier_tags(&self) -> &[String] {
+        match &self.asked.tier_meaning {
+            TierMeaning::Rule(tier) => &tier.tags,
+            _ => &[],
         }
     }
 

@@ -1,6 +1,6 @@
 //! What is decided on, and what is known of it.
 
-use crate::model::{Entry, Glob, Levels, Listed, Names, Off, Properties, Role, Tier};
+use crate::model::{Declared, Entry, Glob, Levels, Listed, Names, Off, Tier};
 
 /// The plan asks about suites and entries, and these are left out only if every test that they
 /// could stand for would be.
@@ -32,12 +32,12 @@ impl<'s, 'a: 's> Subject<'s, 'a> {
         }
     }
 
-    pub(super) fn properties(self) -> Option<&'s Properties> {
-        self.test()?.properties()
+    pub(super) fn declared(self) -> Option<&'s Declared> {
+        self.test()?.declared()
     }
 
-    pub(super) fn role(self) -> Role {
-        self.test().map_or(Role::Test, Listed::role)
+    pub(super) fn is_a_helper(self) -> bool {
+        self.test().is_some_and(Listed::is_a_helper)
     }
 
     pub(super) fn offs(self) -> &'a [Off] {

@@ -29,6 +29,7 @@ impl Scene {
             arguments: None,
             is_prerequisite: false,
             suite: "suite",
+            kind,
             rules: &rules,
             runner: &runner,
             cards: &self.cards,

@@ -1,10 +1,10 @@
 //! What a tier's name means for one suite.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::subject::Traits;
 use crate::config::{Layer, Suite};
 use crate::model::{Catalog, Levels, Location, Runner, Tier};
 use crate::project::Project;
@@ -88,12 +88,18 @@ pub fn tier_warning(project: &Project, suite: &Suite, tier: &str) -> Option<Stri
     Some(format!("suite {} has no tier `{tier}`, so {outcome}", suite.name))
 }
 
-/// What follows a tier's name in a label of ROCm's CTest trees, to drop a test from that tier.
-pub const DROPPED_FROM_A_TIER: [&str; 2] = ["_exclude", "_therock_ci_exclude"];
-
-pub fn label_that_drops<'a>(tier: &str, traits: &Traits<'a>) -> Option<&'a String> {
-    let drops = |label: &&String| {
-        label.strip_prefix(tier).is_some_and(|rest| DROPPED_FROM_A_TIER.contains(&rest))
-    };
-    traits.tags?.iter().find(drops)
+/// Of tests' tags, those that would serve as tiers: the usual names in their order, and then the
+/// most used. Some projects make a label of every Catch2 tag, so there is a limit.
+pub fn most_fit_for_tiers<'a>(tags: impl Iterator<Item = &'a String>) -> Vec<String> {
+    const MOST: usize = 16;
+    let mut uses = BTreeMap::<&str, usize>::new();
+    for tag in tags {
+        *uses.entry(tag).or_default() += 1;
+    }
+    let usual = USUAL_TIERS.concat();
+    let mut tags = Vec::from_iter(uses);
+    tags.sort_by_key(|(tag, uses)| {
+        (usual.iter().position(|name| name == tag).unwrap_or(usual.len()), Reverse(*uses))
+    });
+    tags.into_iter().take(MOST).map(|(tag, _)| tag.to_owned()).collect()
 }

@@ -112,7 +112,10 @@ impl Repository {
                 "-s",
                 &format!("GITHUB_TOKEN={ACTIONS_TOKEN}"),
             ])
-            .arg(format!("--local-repository=OWNER/wavegate@v0.1.0={scratch}/action"));
+            // The workflows that a release wrote name the first.
+            .args(["0.1.0", env!("CARGO_PKG_VERSION")].map(|version| {
+                format!("--local-repository=OWNER/wavegate@v{version}={scratch}/action")
+            }));
         for action in ["checkout@v7", "upload-artifact@v7", "download-artifact@v8", "cache@v6"] {
             let folder = repository().join("tests/act").join(action.split('@').next().unwrap());
             act.arg(format!("--local-repository=actions/{action}={}", folder.display()));

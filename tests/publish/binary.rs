@@ -6,7 +6,7 @@ use super::workflow::{HEAD, OTHER_COMMIT, Workflow, assert_has};
 use crate::support::{Outcome, Project, repository};
 
 const BINARY: &str = "#!/bin/sh\necho the released wavegate\n";
-const CURRENT: &str = concat!("exec ", env!("CARGO_BIN_EXE_wavegate"), r#" "$@""#);
+const CURRENT: &str = "echo wavegate 1.2.3";
 const SH: &str = "sh action/scripts/find-binary.sh";
 
 /// A machine with a small copy of the action, and neither wavegate nor Rust.
@@ -83,12 +83,16 @@ fn a_given_binary_comes_first_and_then_one_on_path() {
 }
 
 #[track_caller]
-fn assert_an_old_one_on_path_is_passed_over(machine: &Workflow, script: &str) {
+fn assert_another_version_on_path_is_passed_over(machine: &Workflow, script: &str) {
     let find = || machine.project.shell(&format!("{script} find")).exits(0);
-    for old in ["echo 'error: unexpected argument' >&2; exit 2", "echo wavegate 0.1.0", "echo 1"] {
+    for old in [
+        "echo 'error: unexpected argument' >&2; exit 2",
+        "echo wavegate 0.1.0",
+        "echo wavegate 1.2.30",
+    ] {
         machine.project.script("bin/wavegate", old);
         find()
-            .prints("::notice title=wavegate::The wavegate on PATH is too old")
+            .prints("::notice title=wavegate::The wavegate on PATH is not of this action's version")
             .prints("from source");
     }
     machine.project.script("bin/wavegate", CURRENT);
@@ -97,8 +101,8 @@ fn assert_an_old_one_on_path_is_passed_over(machine: &Workflow, script: &str) {
 }
 
 #[test]
-fn one_on_path_that_is_too_old_is_passed_over() {
-    assert_an_old_one_on_path_is_passed_over(&machine(), SH);
+fn another_version_on_path_is_passed_over() {
+    assert_another_version_on_path_is_passed_over(&machine(), SH);
 }
 
 /// As an artifact delivers it: without its executable bit, where the system has one.
@@ -171,7 +175,7 @@ fn the_windows_script_does_likewise() {
     let script = format!("'{}' -NoProfile -File action/scripts/find-binary.ps1", pwsh.display());
     machine.project.env("POWERSHELL_TELEMETRY_OPTOUT", 1).env("POWERSHELL_UPDATECHECK", "Off");
     assert_key_covers_the_source(&machine, &script);
-    assert_an_old_one_on_path_is_passed_over(&machine, &script);
+    assert_another_version_on_path_is_passed_over(&machine, &script);
     assert_a_handed_build_is_used_and_removed(&mut machine, &script, "wavegate.exe");
     release(&machine, "wavegate-windows-x64.exe", "tampered");
     machine.project.shell(&format!("{script} find")).exits(1).prints("It was not run");

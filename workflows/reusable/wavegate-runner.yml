@@ -35,7 +35,7 @@ jobs:
       matrix: ${{ steps.matrices.outputs.matrix }}
       has-jobs: ${{ steps.matrices.outputs.has-jobs }}
     steps:
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         name: Read the plan
         id: matrices
         with:
@@ -128,7 +128,7 @@ jobs:
           SETUP_RUNNER: ${{ matrix.runner }}
           SETUP_MATRIX: ${{ toJSON(matrix) }}
           SETUP_TOKEN: ${{ secrets.setup-token }}
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         name: Run
         if: steps.setup-action.outcome != 'failure' && steps.setup-script.outcome != 'failure'
         continue-on-error: ${{ env.ACT == 'true' }}
@@ -152,7 +152,7 @@ jobs:
     outputs:
       verdict: ${{ steps.judge.outputs.verdict }}
     steps:
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         name: Judge the first jobs
         id: judge
         with:

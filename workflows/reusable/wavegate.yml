@@ -123,7 +123,7 @@ jobs:
         with:
           submodules: ${{ inputs.submodules }}
           persist-credentials: ${{ inputs.changed }}
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         name: Plan
         id: plan
         with:
@@ -156,7 +156,7 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         name: Build wavegate
         with:
           command: build
@@ -203,7 +203,7 @@ jobs:
         with:
           submodules: ${{ inputs.submodules }}
           persist-credentials: true
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         name: Review
         with:
           command: review
@@ -226,7 +226,7 @@ jobs:
         with:
           submodules: ${{ inputs.submodules }}
           persist-credentials: false
-      - uses: OWNER/wavegate@v0.1.0
+      - uses: OWNER/wavegate@v0.2.0
         name: Publish
         id: publish
         with:

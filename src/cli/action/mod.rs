@@ -29,27 +29,17 @@ const COMMANDS: [&str; 8] =
     ["plan", "run", "publish", "review", "follow-up", "matrices", "first-verdict", "build"];
 const SELECTORS: [&str; 8] =
     ["level", "tier", "runner", "suite", "group", "tag", "exclude-tag", "shards"];
-/// Goes up whenever `action.yml` comes to need something new of this program. `scripts/find-binary.*`
-/// pass over one on `PATH` that has a lower number than theirs.
-const INTERFACE: u32 = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The step's script, which is just its name
-    #[arg(required_unless_present = "interface")]
-    script: Option<PathBuf>,
-    /// Print the number by which the action knows that this program is new enough
-    #[arg(long)]
-    interface: bool,
+    script: PathBuf,
 }
 
 impl Args {
     pub async fn execute(self) -> Result<Verdict> {
-        let Some(script) = self.script else {
-            return terminal::print(&format!("{INTERFACE}\n")).map(|()| Verdict::Passed);
-        };
         let step = Step::new()?;
-        match text::read(&script)?.trim() {
+        match text::read(&self.script)?.trim() {
             "prepare" => step.prepare().map(|()| Verdict::Passed),
             "plan" => step.plan().map(|()| Verdict::Passed),
             "matrices" => runner_steps::matrices(&step.files).map(|()| Verdict::Passed),

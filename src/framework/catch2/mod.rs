@@ -24,6 +24,7 @@ use self::channel::{Channel, ChannelChoice};
 use self::listing::Version;
 use self::spec::Specs;
 use super::adapter::{Demands, Namesake, names};
+use super::descriptor::FIX_THE_SEED;
 use super::entry_support::EntrySupport;
 use super::{
     Descriptor, Framework, GoodExit, Inquiry, Invocation, Launch, Mode, Parser, Reply, Source,
@@ -35,15 +36,9 @@ use crate::process::{Command, Scratch};
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "catch2",
     keys: &["binaries", "working-directory"],
-    own_keys: &[],
     source: Source::Programs { signatures: &["--libidentify", "libCatch2", "Catch2.dll"] },
     manifests: Some(ManifestKind::HipGroups),
-    modules: None,
-    lists_tags: false,
-    lists_on_one_gpu: false,
-    function_of: |_| None,
-    may_sample: true,
-    could_list: |_| true,
+    if_listings_differ: Some(FIX_THE_SEED),
     to_run_a_hidden_test: Some("to run it, list it in one of the suite's `manifests`"),
     category_keys: CategoryKeys::Tags,
     entry_support: Some(&EntrySupport {
@@ -62,6 +57,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         let tags = setup.categories.iter().flat_map(Category::tags).cloned().collect();
         Ok(Box::new(Catch2 { tags, is_of_hip_tests: setup.has_entries, ..Catch2::new(setup.base) }))
     },
+    ..Descriptor::USUAL
 };
 
 /// The status of version 3 when every test has skipped.

@@ -15,7 +15,7 @@ use super::{
     Descriptor, Framework, Inquiry, Invocation, Kind, Launch, OwnKey, Parser, Reply, Setup, Shape,
     Source,
 };
-use crate::model::{CategoryKeys, Listed};
+use crate::model::Listed;
 use crate::process::{Command, Scratch};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -28,20 +28,12 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         changes_listing: false,
     }],
     source: Source::Config { late_variable: JUNIT },
-    manifests: None,
-    modules: None,
-    lists_tags: false,
-    lists_on_one_gpu: false,
-    function_of: |_| None,
-    may_sample: false,
     could_list: |_| false,
-    to_run_a_hidden_test: None,
-    category_keys: CategoryKeys::Patterns,
-    entry_support: None,
     adapter: |setup| {
         let keys = setup.own.read()?;
         Ok(Box::new(Commands::new(setup, keys)))
     },
+    ..Descriptor::USUAL
 };
 
 /// Names the file for a command's JUnit.

@@ -3,17 +3,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
 
 use super::entry::Conditions;
+use super::inside::Group;
+use super::{declared_mut, number_of, ties};
 use crate::framework::entry_support::EntrySupport;
 use crate::framework::{
-    Demands, Event, Fingerprint, Framework, Inquiry, Invocation, Launch, Parser, Part, Reply,
-    SecondListing, Sight,
+    Demands, Event, Expander, Fingerprint, Framework, Inquiry, Invocation, Launch, Parser, Reply,
+    SecondListing,
 };
-use crate::model::{EntryId, Inside, Listed, Properties, number_namesakes};
+use crate::model::{Contents, Listed, number_namesakes};
 use crate::process::{Command, Exit, Scratch};
 
 /// A binary, as some entries start it.
@@ -27,16 +30,13 @@ pub struct Source {
     pub seed: u32,
 }
 
-struct Cases {
-    source: Source,
+pub struct Cases {
+    group: Group,
     inner: Box<dyn Framework>,
-    /// Any number that each name a case, or else one that chooses some.
-    members: Vec<Member>,
     /// As the inner adapter has listed them.
     all_cases: Vec<Listed>,
     /// For each test of our own listing.
     origins: Vec<Origin>,
-    empty_entries: Vec<EntryId>,
 }
 
 #[derive(Clone)]
@@ -55,17 +55,15 @@ struct Origin {
 }
 
 impl Member {
-    fn properties(&self) -> &Properties {
-        self.entry.properties().expect("it is of a tree")
-    }
-
     fn runs(&self, case: &Listed) -> bool {
         self.runs_hidden || !case.hidden
     }
 
     fn opened(&self, case: Option<ArcStr>) -> Listed {
         let mut entry = self.entry.clone();
-        entry.set_inside(Inside::Opened { way: None, case });
+        let declared = declared_mut(&mut entry);
+        declared.contents = Contents::Case;
+        declared.case = case;
         entry
     }
 
@@ -80,35 +78,11 @@ impl Member {
     }
 }
 
-impl Source {
-    pub fn part(self, members: Vec<Member>) -> Part {
-        let sight = match self.conditions.groups.pinned() {
-            _ if members[0].demands.is_unpinned => Sight::Unpinned,
-            _ if members[0].demands.takes_gpus_by_spec() => Sight::BySpec,
-            0 => Sight::Usual,
-            count => Sight::Only(count),
-        };
-        Part {
-            sight,
-            program: self.base.program.clone(),
-            entries: members.iter().map(|member| member.properties().id()).collect(),
-            names_its_cases: self.choosing.is_none(),
-            framework: Box::new(Cases::new(self, members)),
-        }
-    }
-}
-
 impl Cases {
-    fn new(source: Source, members: Vec<Member>) -> Self {
-        let Source { support, base, choosing, seed, .. } = source.clone();
-        Self {
-            source,
-            inner: (support.adapter)(base, choosing, seed),
-            members,
-            all_cases: Vec::new(),
-            origins: Vec::new(),
-            empty_entries: Vec::new(),
-        }
+    pub fn new(group: Group) -> Self {
+        let Source { support, base, choosing, seed, .. } = group.source.clone();
+        let inner = (support.adapter)(base, choosing, seed);
+        Self { group, inner, all_cases: Vec::new(), origins: Vec::new() }
     }
 
     /// Leaves out an entry whose name does not choose just one case, or chooses another entry's.
@@ -119,12 +93,12 @@ impl Cases {
             by_name.entry(case.name.to_lowercase()).or_default().push(position);
         }
         let mut by_position = BTreeMap::new();
-        for (index, member) in self.members.iter().enumerate() {
+        for (index, member) in self.group.members.iter().enumerate() {
             let name = member.case.as_deref().unwrap_or_default();
             match by_name.get(&name.to_lowercase()).map(Vec::as_slice) {
-                None => self.empty_entries.push(member.properties().id()),
+                None => _ = self.group.empty.borrow_mut().insert(number_of(&member.entry)),
                 Some(&[position]) if !member.runs(&self.all_cases[position]) => {
-                    self.empty_entries.push(member.properties().id());
+                    self.group.empty.borrow_mut().insert(number_of(&member.entry));
                 }
                 Some(&[position]) if self.all_cases[position].name == name => {
                     by_position.entry(position).or_insert(index);
@@ -135,23 +109,23 @@ impl Cases {
         self.origins =
             by_position.into_iter().map(|(position, member)| Origin { position, member }).collect();
         let test = |origin: &Origin| {
-            self.members[origin.member].standing_for(&self.all_cases[origin.position])
+            self.group.members[origin.member].standing_for(&self.all_cases[origin.position])
         };
         self.origins.iter().map(test).collect()
     }
 
     fn chosen_cases(&mut self) -> Vec<Listed> {
-        let (member, all_cases) = (&mut self.members[0], &self.all_cases);
+        let (member, all_cases) = (&mut self.group.members[0], &self.all_cases);
         let chosen =
             (0..all_cases.len()).filter(|&position| self.inner.is_chosen(&all_cases[position]));
         self.origins = chosen.map(|position| Origin { position, member: 0 }).collect();
         if !self.origins.iter().any(|origin| member.runs(&all_cases[origin.position])) {
-            self.empty_entries.push(member.properties().id());
+            self.group.empty.borrow_mut().insert(number_of(&member.entry));
             return Vec::new();
         }
         // Whatever runs before it may add to its cases.
         member.demands.lists_again =
-            member.properties().number > 0 || member.properties().comes_after_another();
+            number_of(&member.entry) > 0 || ties::comes_after_another(&member.entry);
         if let [only] = self.origins[..] {
             return vec![member.standing_for(&all_cases[only.position])];
         }
@@ -169,16 +143,18 @@ impl Cases {
     }
 }
 
+// A default that is taken unawares would hide what the inner adapter says.
+#[deny(clippy::missing_trait_methods)]
 impl Framework for Cases {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
         match self.inner.list(replies, scratch)? {
             Inquiry::Done(cases) => self.all_cases = cases,
             Inquiry::Ask(question) => {
-                return Ok(Inquiry::Ask(self.source.conditions.equip(question)));
+                return Ok(Inquiry::Ask(self.group.source.conditions.equip(question)));
             }
         }
         number_namesakes(&mut self.all_cases);
-        Ok(Inquiry::Done(if self.source.choosing.is_none() {
+        Ok(Inquiry::Done(if self.group.source.choosing.is_none() {
             self.named_cases()
         } else {
             self.chosen_cases()
@@ -195,17 +171,20 @@ impl Framework for Cases {
         let (invocation, inner) = self.inner.invoke(&self.all_cases, &positions, launch);
         let cases = positions.iter().map(|&position| self.all_cases[position].name.clone());
         let names = cases.zip(wanted.iter().map(|&test| listing[test].name.clone())).collect();
-        (self.source.conditions.apply(invocation), Box::new(Renamer { inner, names }))
+        (
+            self.group.source.conditions.apply(invocation, launch.resources),
+            Box::new(Renamer { inner, names }),
+        )
     }
 
     fn by_hand(&self, _: &[Listed], wanted: &[usize]) -> Command {
         let command = self.inner.by_hand(&self.all_cases, &self.positions(wanted));
-        self.source.conditions.apply(command.into()).command
+        self.group.source.conditions.apply(command.into(), &[]).command
     }
 
     fn room_for_names(&self) -> usize {
         // The schedule counts the names of our own listing, and a process is given the cases'.
-        let longest_ratio = |origin: &Origin| match &self.members[origin.member] {
+        let longest_ratio = |origin: &Origin| match &self.group.members[origin.member] {
             Member { entry, case: Some(case), .. } => {
                 (case.len() + 1).div_ceil(entry.name.len() + 1)
             }
@@ -219,7 +198,7 @@ impl Framework for Cases {
     }
 
     fn is_shared_by_us(&self) -> bool {
-        self.source.choosing.is_none()
+        self.group.source.choosing.is_none()
     }
 
     fn reporter_intrudes(&self) -> bool {
@@ -237,16 +216,41 @@ impl Framework for Cases {
     fn demands(&self, _: &[Listed], position: usize) -> Demands {
         let Origin { position, member } = self.origins[position];
         let alone = self.inner.demands(&self.all_cases, position).alone;
-        Demands { alone, ..self.members[member].demands.clone() }
+        Demands { alone, ..self.group.members[member].demands.clone() }
     }
 
-    fn empty_entries(&self) -> Vec<EntryId> {
-        self.empty_entries.clone()
+    fn applies_output_rules(&self) -> bool {
+        self.inner.applies_output_rules()
+    }
+
+    fn sources(&self) -> Vec<PathBuf> {
+        self.inner.sources()
+    }
+
+    fn is_narrowed(&self) -> bool {
+        self.inner.is_narrowed()
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        self.inner.variables()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.inner.notes()
+    }
+
+    /// It lists no other.
+    fn is_chosen(&self, _: &Listed) -> bool {
+        true
+    }
+
+    fn expander(&mut self) -> Option<&mut dyn Expander> {
+        None
     }
 
     fn second_listing(&self) -> Option<SecondListing> {
         Some(SecondListing {
-            framework: Box::new(Self::new(self.source.clone(), self.members.clone())),
+            framework: Box::new(Self::new(self.group.clone())),
             remedy: "add its entry to the suite's `keep-whole`",
         })
     }
@@ -255,7 +259,7 @@ impl Framework for Cases {
         let mut fingerprints = Vec::new();
         for origin in &self.origins {
             let case = &self.all_cases[origin.position];
-            if self.members[origin.member].runs(case) {
+            if self.group.members[origin.member].runs(case) {
                 fingerprints.push(Fingerprint { name: case.name.clone(), digest: 0 });
             }
         }
@@ -285,6 +289,7 @@ impl Renamer {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl Parser for Renamer {
     fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
         let known = events.len();
@@ -302,6 +307,10 @@ impl Parser for Renamer {
         let known = events.len();
         self.inner.finish(exit, events);
         self.rename(&mut events[known..]);
+    }
+
+    fn expects(&self, report: &str) -> bool {
+        self.inner.expects(report)
     }
 
     fn is_in_step_with_output(&self) -> bool {

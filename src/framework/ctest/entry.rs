@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use super::output::Rules;
-use super::resources::Spec;
+use super::resources::{Groups, Spec};
 use crate::framework::{Demands, Invocation};
-use crate::model::Groups;
 use crate::process::Command;
 
 #[derive(Default)]
@@ -17,6 +16,8 @@ pub struct Entry {
     pub conditions: Conditions,
     /// The resource spec that it must write.
     pub generates: Option<PathBuf>,
+    /// Its binary lists no case that it would run.
+    pub is_empty: bool,
 }
 
 /// What is looked at when a process is due, since a fixture may have changed it.
@@ -28,13 +29,20 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    /// Gives an invocation its resources, or else an obstacle.
-    pub fn apply(&self, mut invocation: Invocation) -> Invocation {
+    /// Gives an invocation the resources of these `ids`, or else an obstacle. Without any, it gets
+    /// what an idle machine would give it.
+    pub fn apply(&self, mut invocation: Invocation, ids: &[String]) -> Invocation {
         if let Some(missing) = self.required_files.iter().find(|file| !file.exists()) {
             invocation.obstacle =
                 Some(format!("its required file {} is missing", missing.display()));
         }
-        self.equip(invocation)
+        if ids.is_empty() {
+            return self.equip(invocation);
+        }
+        for (name, value) in self.groups.variables(ids) {
+            invocation.command = invocation.command.env(&name, value);
+        }
+        invocation
     }
 
     /// For a listing too, which goes ahead without the resources that cannot be had yet.

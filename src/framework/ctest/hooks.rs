@@ -4,10 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::declared_mut;
 use super::entry::Entry;
+use super::ties::UNTIL_THE_END;
 use super::tree::Tree;
 use crate::framework::Demands;
-use crate::model::{Listed, Properties, Role};
+use crate::model::{Contents, Declared, EntryId, Listed, Side, StepKind, Tie};
 use crate::process::Command;
 
 const PRE_TEST: &str = "CTEST_CUSTOM_PRE_TEST";
@@ -31,10 +33,11 @@ pub fn add(tree: &mut Tree, base: &Command, pre_test: &[String], post_test: &[St
         latest = Some(push(tree, POST_TEST, entry, latest));
     }
     if !post_test.is_empty() {
-        of_every_test.push(Properties::UNTIL_THE_END.to_owned());
+        of_every_test.push(UNTIL_THE_END.to_owned());
     }
-    for properties in tree.listed[..tests].iter_mut().filter_map(|test| test.properties.as_mut()) {
-        properties.requires.extend(of_every_test.iter().cloned());
+    for test in &mut tree.listed[..tests] {
+        let required = of_every_test.iter().map(|key| Tie::new(StepKind::Fixture, key, Side::Then));
+        declared_mut(test).ties.extend(required);
     }
 }
 
@@ -49,17 +52,19 @@ fn second_listing(ctest: &Command) -> Entry {
 fn push(tree: &mut Tree, name: &str, entry: Entry, requires: Option<String>) -> String {
     let number = tree.entries.len();
     let fixture = format!("{name} {number}");
-    let cleans_up = (name == POST_TEST).then(|| Properties::UNTIL_THE_END.to_owned());
-    let properties = Properties {
-        tree: tree.name.clone(),
-        number,
-        role: Role::Hook,
-        requires: Vec::from_iter(requires),
-        sets_up: vec![fixture.clone()],
-        cleans_up: Vec::from_iter(cleans_up),
-        ..Properties::default()
+    let mut ties = vec![Tie::new(StepKind::Fixture, &fixture, Side::Before)];
+    ties.extend(requires.map(|earlier| Tie::new(StepKind::Fixture, earlier, Side::Then)));
+    if name == POST_TEST {
+        ties.push(Tie::new(StepKind::Fixture, UNTIL_THE_END, Side::CleanUp));
+    }
+    let declared = Declared {
+        entry: Some(EntryId { list: tree.name.clone(), number }),
+        contents: Contents::Opaque { why: None },
+        is_a_helper: true,
+        ties,
+        ..Declared::default()
     };
-    tree.listed.push(Listed { properties: Some(properties.into()), ..Listed::named(name) });
+    tree.listed.push(Listed { declared: Some(declared.into()), ..Listed::named(name) });
     tree.entries.push(entry);
     fixture
 }

@@ -5,8 +5,10 @@ mod cases;
 mod entry;
 mod environment;
 mod executable;
+mod expand;
 mod hooks;
 mod inside;
+mod labels;
 mod listing;
 mod output;
 mod pattern;
@@ -23,32 +25,27 @@ use arcstr::ArcStr;
 
 use self::entry::Entry;
 use self::executable::Search;
-use self::inside::Opener;
+use self::inside::Group;
 use self::pattern::Compiler;
 use self::questions::{Step, TEST_FILE, TreeReport};
-use self::resources::Spec;
 pub use self::resources::Supply;
+use self::resources::{Groups, Spec};
 use self::strict::Strict;
 use self::tree::Converter;
+use super::descriptor::FIX_THE_SEED;
 use super::{
-    Demands, Descriptor, Fingerprint, Framework, Inquiry, Invocation, Kind, Launch, OwnKey, Parser,
-    Part, Reply, SecondListing, Setup, Shape, Source,
+    Demands, Descriptor, Expander, Fingerprint, Framework, Inquiry, Invocation, Kind, Launch,
+    OwnKey, Parser, Reply, SecondListing, Setup, Shape, Source,
 };
-use crate::model::{CategoryKeys, Glob, Groups, Listed, Properties};
+use crate::model::{Declared, Glob, Listed};
 use crate::process::{Command, Scratch, find_tool};
 
 #[derive(Default, serde::Deserialize)]
 #[serde(default)]
-pub struct TreeKeys {
-    pub cases: bool,
+struct Keys {
+    cases: bool,
     case_args: Vec<String>,
     keep_whole: Vec<Glob>,
-}
-
-impl TreeKeys {
-    pub fn keeps_whole(&self, entry: &Listed) -> bool {
-        self.keep_whole.iter().any(|glob| glob.covers(&entry.name))
-    }
 }
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -74,25 +71,24 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
             changes_listing: true,
         },
     ],
-    source: Source::Trees { marker: TEST_FILE },
-    manifests: None,
-    modules: None,
+    source: Source::Builds { marker: TEST_FILE },
     lists_tags: true,
-    lists_on_one_gpu: false,
-    function_of: |_| None,
-    may_sample: true,
-    could_list: |_| true,
-    to_run_a_hidden_test: None,
-    category_keys: CategoryKeys::Patterns,
-    entry_support: None,
+    lists_by_card: true,
+    lists_by_selection: true,
+    if_it_lists_no_test: "is it a CMake build folder, configured with its tests on?",
+    drops_from_tier: labels::drops_from_tier,
+    could_be_a_tier: Some(labels::could_be_a_tier),
+    starter_keys: &["cases: true   # GoogleTest and Catch2 cases share processes"],
+    if_listings_differ: Some(FIX_THE_SEED),
     adapter: |setup| Ok(Box::new(Ctest::new(setup)?)),
+    ..Descriptor::USUAL
 };
 
 struct Ctest {
     name: ArcStr,
     /// `ctest`, in the tree, with the suite's environment and arguments.
     ctest: Command,
-    case_args: Vec<String>,
+    keys: Keys,
     has_gpus: bool,
     seed: u32,
     search: Search,
@@ -100,6 +96,8 @@ struct Ctest {
     entries: Vec<Entry>,
     /// Also of the entries that have since been opened.
     fingerprints: Vec<Fingerprint>,
+    /// While their binaries are being asked for their cases.
+    opened: Vec<Group>,
 }
 
 impl Ctest {
@@ -116,12 +114,13 @@ impl Ctest {
         Ok(Self {
             name: setup.name.into(),
             ctest,
-            case_args: setup.own.read::<TreeKeys>()?.case_args,
+            keys: setup.own.read()?,
             has_gpus: setup.has_gpus,
             seed: setup.seed,
             search: Search::default(),
             entries: Vec::new(),
             fingerprints: Vec::new(),
+            opened: Vec::new(),
         })
     }
 
@@ -149,27 +148,35 @@ impl Ctest {
     }
 
     fn entry(&self, test: &Listed) -> &Entry {
-        &self.entries[properties(test).number]
+        &self.entries[number_of(test)]
     }
 
-    fn invocation(&self, test: &Listed) -> Invocation {
+    fn invocation(&self, test: &Listed, resources: &[String]) -> Invocation {
         let entry = self.entry(test);
         match self.search.resolve(&entry.command) {
-            Ok(command) => entry.conditions.apply(self.with_case_args(command).into()),
+            Ok(command) => entry.conditions.apply(self.with_case_args(command).into(), resources),
             Err(why) => Invocation { obstacle: Some(why), ..entry.command.clone().into() },
         }
     }
 
     fn with_case_args(&self, command: Command) -> Command {
-        if self.case_args.is_empty() || self.search.support_for(&command.program).is_none() {
+        if self.keys.case_args.is_empty() || self.search.support_for(&command.program).is_none() {
             return command;
         }
-        command.args(&self.case_args)
+        command.args(&self.keys.case_args)
     }
 }
 
-fn properties(test: &Listed) -> &Properties {
-    test.properties().expect("it is of a tree")
+fn declared(test: &Listed) -> &Declared {
+    test.declared().expect("it is of a tree")
+}
+
+fn declared_mut(entry: &mut Listed) -> &mut Declared {
+    entry.declared.as_mut().expect("it is an entry of a tree")
+}
+
+fn number_of(test: &Listed) -> usize {
+    declared(test).entry.as_ref().expect("it is of a tree").number
 }
 
 impl Framework for Ctest {
@@ -187,7 +194,7 @@ impl Framework for Ctest {
         launch: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
         let test = &listing[wanted[0]];
-        let mut invocation = self.invocation(test);
+        let mut invocation = self.invocation(test, launch.resources);
         let mut parser = Strict::new(test, self.entry(test), invocation.command.clone());
         if let Some(narrowed) = parser.narrow(launch.only_cases) {
             invocation.command = narrowed;
@@ -196,7 +203,7 @@ impl Framework for Ctest {
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
-        self.invocation(&listing[wanted[0]]).command
+        self.invocation(&listing[wanted[0]], &[]).command
     }
 
     fn room_for_names(&self) -> usize {
@@ -207,23 +214,19 @@ impl Framework for Ctest {
         self.entry(&listing[position]).demands.clone()
     }
 
-    fn look_inside(&self, tests: Vec<&mut Listed>) -> Vec<Part> {
-        let mut entries = Vec::new();
-        for test in tests {
-            let entry = self.entry(test);
-            entries.push((test, entry));
-        }
-        Opener { search: &self.search, case_args: &self.case_args, seed: self.seed }.open(entries)
+    fn expander(&mut self) -> Option<&mut dyn Expander> {
+        Some(self)
     }
 
     fn second_listing(&self) -> Option<SecondListing> {
         let unasked = Self {
             name: self.name.clone(),
             ctest: self.ctest.clone(),
-            case_args: Vec::new(),
+            keys: Keys::default(),
             search: Search::default(),
             entries: Vec::new(),
             fingerprints: Vec::new(),
+            opened: Vec::new(),
             ..*self
         };
         Some(SecondListing {

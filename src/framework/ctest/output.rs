@@ -1,9 +1,7 @@
 //! An entry's result as CTest has it, from its exit status and from expressions in its output.
 
-use std::time::Duration;
-
 use crate::framework::output_rules::{Matches, OutputRules, Scan};
-use crate::framework::{Ended, Event, Expression, GoodExit, Parser};
+use crate::framework::{Ended, Event, Expression, GoodExit, OwnLimit, Parser};
 use crate::model::Outcome;
 use crate::process::Exit;
 
@@ -20,7 +18,7 @@ pub struct Rules {
 
 #[derive(Clone, Debug)]
 pub struct LimitAfterMatch {
-    pub limit: Duration,
+    pub limit: OwnLimit,
     pub expressions: Vec<Expression>,
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use crate::input::text;
-use crate::model::{Arch, Groups, Requirement, Resource, Share, Want, all_slots, allot};
+use crate::model::{Arch, Resource, Share, Want, all_slots, allot};
 use crate::process::Command;
 
 /// Where a tree's resources are listed.
@@ -33,6 +33,54 @@ impl Supply {
             Self::Listed(resources) => Ok(resources.clone()),
             Self::Generated(file) => read(file),
         }
+    }
+}
+
+/// A test's `RESOURCE_GROUPS`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Groups(pub Vec<Vec<Requirement>>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Requirement {
+    pub want: Want,
+    /// Set if a GPU that the test is pinned to meets it: which, as the test numbers them.
+    pub pinned: Option<usize>,
+}
+
+impl Groups {
+    pub const COUNT: &str = "CTEST_RESOURCE_GROUP_COUNT";
+
+    pub fn pinned(&self) -> usize {
+        self.0.iter().flatten().filter(|each| each.pinned.is_some()).count()
+    }
+
+    /// Those that a spec must meet.
+    pub fn wants(&self) -> Vec<Want> {
+        let others = self.0.iter().flatten().filter(|each| each.pinned.is_none());
+        others.map(|each| each.want.clone()).collect()
+    }
+
+    /// What tells the test. `ids` has a resource for each of `wants`.
+    pub fn variables(&self, ids: &[String]) -> Vec<(String, String)> {
+        let mut ids = ids.iter().cloned();
+        let mut variables = vec![(Self::COUNT.to_owned(), self.0.len().to_string())];
+        for (number, group) in self.0.iter().enumerate() {
+            let mut by_kind = BTreeMap::<&str, Vec<String>>::new();
+            for Requirement { want, pinned } in group {
+                let id =
+                    pinned.map(|gpu| gpu.to_string()).or_else(|| ids.next()).unwrap_or_default();
+                by_kind
+                    .entry(&want.kind)
+                    .or_default()
+                    .push(format!("id:{id},slots:{}", want.slots));
+            }
+            let name = format!("CTEST_RESOURCE_GROUP_{number}");
+            variables.push((name.clone(), Vec::from_iter(by_kind.keys().copied()).join(",")));
+            for (kind, shares) in by_kind {
+                variables.push((format!("{name}_{}", kind.to_uppercase()), shares.join(";")));
+            }
+        }
+        variables
     }
 }
 

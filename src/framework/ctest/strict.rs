@@ -8,10 +8,11 @@ use indexmap::IndexSet;
 
 use super::entry::Entry;
 use super::output::Output;
+use super::ties;
 use crate::framework::entry_support::{EntrySupport, Sign};
 use crate::framework::lines::Lines;
 use crate::framework::{Ended, Event, Expression, Kind, Parser};
-use crate::model::{Detail, Inside, Listed, Outcome};
+use crate::model::{Detail, Listed, Outcome};
 use crate::process::{Command, Exit};
 
 pub struct Strict {
@@ -114,9 +115,7 @@ fn is_about(expression: &Expression, sign: Sign, line: &str) -> bool {
 impl Strict {
     /// `command` is the entry's, with its program found.
     pub fn new(test: &Listed, entry: &Entry, command: Command) -> Self {
-        let is_empty = test
-            .properties()
-            .is_some_and(|own| own.inside == Inside::Empty && !own.comes_after_another());
+        let is_empty = entry.is_empty && !ties::comes_after_another(test);
         Self {
             as_ctest: Output::new(&test.name, entry.rules.clone()),
             command,

@@ -1,14 +1,56 @@
-//! `DEPENDS` and fixtures, from names to numbers.
+//! `DEPENDS` and fixtures, from names to the ties of an order.
 
 use std::collections::{BTreeSet, HashMap};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use super::declared;
 use super::listing::JsonEntry;
-use crate::model::{Properties, some_of};
+use crate::model::{Declared, Listed, Side, StepKind, Tie, some_of};
 
 const MOST_IN_A_CYCLE: usize = 20;
+/// A fixture of every test that nothing sets up. The hooks that come last are its clean-ups.
+pub const UNTIL_THE_END: &str = "CTEST_CUSTOM_POST_TEST";
+
+/// What ties one entry to others.
+#[derive(Default)]
+struct Links {
+    /// The numbers of the entries that must end first, apart from those that a fixture ties to it.
+    depends: Vec<usize>,
+    has_dependants: bool,
+    /// These three name fixtures.
+    requires: Vec<String>,
+    sets_up: Vec<String>,
+    cleans_up: Vec<String>,
+    obstacle: Option<String>,
+}
+
+impl Links {
+    /// A step of `DEPENDS` has the number of the entry that it waits for.
+    fn declare(self, number: usize) -> Declared {
+        let mut ties = Vec::new();
+        if self.has_dependants {
+            ties.push(Tie::new(StepKind::Depends, number, Side::Before));
+        }
+        ties.extend(
+            self.depends.iter().map(|earlier| Tie::new(StepKind::Depends, earlier, Side::Then)),
+        );
+        for (fixtures, side) in [
+            (self.sets_up, Side::Before),
+            (self.requires, Side::Then),
+            (self.cleans_up, Side::CleanUp),
+        ] {
+            ties.extend(fixtures.iter().map(|fixture| Tie::new(StepKind::Fixture, fixture, side)));
+        }
+        Declared { ties, obstacle: self.obstacle, ..Declared::default() }
+    }
+}
+
+/// Whether another entry may have changed its files by the time that it is due.
+pub fn comes_after_another(test: &Listed) -> bool {
+    declared(test).ties.iter().any(|tie| tie.side == Side::Then && tie.key != UNTIL_THE_END)
+}
 
 /// For each entry, the positions of those that it waits for. CTest has added those of its fixtures.
 fn waits(entries: &[JsonEntry]) -> Vec<BTreeSet<usize>> {
@@ -53,16 +95,15 @@ pub fn in_serial_order(entries: Vec<JsonEntry>) -> Vec<JsonEntry> {
     order.into_iter().filter_map(|position| entries[position].take()).collect()
 }
 
-/// For each entry, its number and all that ties it to others.
-pub fn properties(entries: &[JsonEntry]) -> Vec<Properties> {
-    let with_fixtures = |(number, entry): (usize, &JsonEntry)| Properties {
-        number,
+/// For each entry, all that ties it to others.
+pub fn of_each(entries: &[JsonEntry]) -> Vec<Declared> {
+    let with_fixtures = |entry: &JsonEntry| Links {
         requires: entry.words("FIXTURES_REQUIRED"),
         sets_up: entry.words("FIXTURES_SETUP"),
         cleans_up: entry.words("FIXTURES_CLEANUP"),
-        ..Properties::default()
+        ..Links::default()
     };
-    let mut all: Vec<Properties> = entries.iter().enumerate().map(with_fixtures).collect();
+    let mut all: Vec<Links> = entries.iter().map(with_fixtures).collect();
     let mut graph = DiGraph::<(), ()>::new();
     let nodes: Vec<NodeIndex> = entries.iter().map(|_| graph.add_node(())).collect();
     for (later, waits) in waits(entries).into_iter().enumerate() {
@@ -87,10 +128,10 @@ pub fn properties(entries: &[JsonEntry]) -> Vec<Properties> {
             break_cycle(&cycle, entries, &mut all);
         }
     }
-    all
+    all.into_iter().enumerate().map(|(number, links)| links.declare(number)).collect()
 }
 
-fn is_after_by_a_fixture(later: &Properties, earlier: &Properties) -> bool {
+fn is_after_by_a_fixture(later: &Links, earlier: &Links) -> bool {
     let share_one =
         |ours: &[String], theirs: &[String]| ours.iter().any(|fixture| theirs.contains(fixture));
     share_one(&later.requires, &earlier.sets_up)
@@ -99,15 +140,15 @@ fn is_after_by_a_fixture(later: &Properties, earlier: &Properties) -> bool {
 }
 
 /// Its entries wait for nothing, and cannot start. What they set up is then missing.
-fn break_cycle(cycle: &[NodeIndex], entries: &[JsonEntry], all: &mut [Properties]) {
+fn break_cycle(cycle: &[NodeIndex], entries: &[JsonEntry], all: &mut [Links]) {
     let names = Vec::from_iter(cycle.iter().map(|node| &entries[node.index()].name));
     let obstacle =
         format!("DEPENDS and fixtures make a cycle of {}", some_of(&names, MOST_IN_A_CYCLE));
     for node in cycle {
-        let properties = &mut all[node.index()];
-        properties.obstacle = Some(obstacle.clone());
-        properties.depends.clear();
-        properties.requires.clear();
-        properties.cleans_up.clear();
+        let links = &mut all[node.index()];
+        links.obstacle = Some(obstacle.clone());
+        links.depends.clear();
+        links.requires.clear();
+        links.cleans_up.clear();
     }
 }

@@ -13,8 +13,8 @@ use super::pattern::Compiler;
 use super::resources::{Spec, Supply};
 use super::ties;
 use crate::device::VISIBILITY_VARIABLES;
-use crate::framework::{Demands, Expression, LastWarning, OutputRules, Resources};
-use crate::model::{Gpus, Listed, Properties, Role, Want};
+use crate::framework::{Demands, Expression, LastWarning, OutputRules, OwnLimit, Resources};
+use crate::model::{Contents, Declared, EntryId, Gpus, Listed, Side, StepKind, Want};
 use crate::process::Command;
 
 /// For a `TIMEOUT` of 0. The versions that take that for the default do not list it.
@@ -54,54 +54,57 @@ impl Converter {
             };
         }
         let mut tree = Tree { name: self.name.clone(), ..Tree::default() };
-        for (json, mut properties) in json.iter().zip(ties::properties(&json)) {
-            let entry = self.entry(json, &mut properties);
-            tree.listed.push(self.listed(json, &entry, properties));
+        for (number, (json, mut declared)) in json.iter().zip(ties::of_each(&json)).enumerate() {
+            declared.entry = Some(EntryId { list: self.name.clone(), number });
+            let entry = self.entry(json, &mut declared);
+            tree.listed.push(self.listed(json, &entry, declared));
             tree.entries.push(entry);
         }
         tree
     }
 
-    fn listed(&self, json: &JsonEntry, entry: &Entry, mut properties: Properties) -> Listed {
+    fn listed(&self, json: &JsonEntry, entry: &Entry, mut declared: Declared) -> Listed {
         let Conditions { groups, spec, .. } = &entry.conditions;
-        properties.tree = self.name.clone();
-        properties.program = entry.command.program.to_string_lossy().into();
-        properties.locks = json.words("RESOURCE_LOCK");
-        if spec.is_generated()
-            && !groups.wants().is_empty()
-            && !properties.requires.iter().any(|fixture| self.spec_fixtures.contains(fixture))
-        {
+        declared.contents = Contents::Opaque { why: None };
+        declared.locks = json.words("RESOURCE_LOCK");
+        let requires_the_spec = declared.ties.iter().any(|tie| {
+            tie.kind == StepKind::Fixture
+                && tie.side == Side::Then
+                && self.spec_fixtures.contains(&tie.key)
+        });
+        if spec.is_generated() && !groups.wants().is_empty() && !requires_the_spec {
             let why = "it does not require the fixture that generates its resource spec";
-            properties.obstacle.get_or_insert(why.to_owned());
+            declared.obstacle.get_or_insert(why.to_owned());
         }
         if self.has_gpus
             && let Some(wanted) = spec.gpus_for(groups)
         {
-            properties.gpus = Some(Gpus::Count(wanted.count));
-            properties.share = wanted.share;
-            properties.arch = wanted.arch;
+            declared.gpus = Some(Gpus::Count(wanted.count));
+            declared.share = wanted.share;
+            declared.arch = wanted.arch;
         } else if self.own_gpu_lists(&entry.command).any(|list| list.contains(',')) {
-            properties.gpus = Some(Gpus::All);
+            declared.gpus = Some(Gpus::All);
         }
         if json.is_placeholder() {
-            properties.role = Role::Placeholder;
-            properties.obstacle =
+            declared.contents =
+                Contents::Unknown { why: None, surely_has_tests: false, has_their_tags: false };
+            declared.obstacle =
                 Some("its binary was not built, so its tests are not known".to_owned());
         }
         Listed {
             hidden: json.is_on("DISABLED"),
             tags: json.words("LABELS").into(),
-            properties: Some(properties.into()),
+            declared: Some(declared.into()),
             ..Listed::named(&json.name)
         }
     }
 
-    fn entry(&mut self, json: &JsonEntry, properties: &mut Properties) -> Entry {
+    fn entry(&mut self, json: &JsonEntry, declared: &mut Declared) -> Entry {
         let mut command = self.command(json);
         let unmodified = command.clone();
         for modification in json.words("ENVIRONMENT_MODIFICATION") {
             if environment::modify(&mut command, &unmodified, &modification).is_none() {
-                properties.obstacle =
+                declared.obstacle =
                     Some(format!("its ENVIRONMENT_MODIFICATION `{modification}` is invalid"));
             }
         }
@@ -119,6 +122,7 @@ impl Converter {
             demands: self.demands(json, &command, &conditions),
             rules: self.rules(json),
             generates: generated_spec(json),
+            is_empty: false,
             command,
             conditions,
         }
@@ -152,14 +156,16 @@ impl Converter {
             && !wants.is_empty()
         {
             resources = Some(Resources {
-                groups: conditions.groups.clone(),
                 supply: supply.clone(),
                 has_gpus: self.has_gpus && wants.iter().any(Want::is_of_a_gpu),
+                wants,
             });
         }
         let processors = json.value("PROCESSORS").as_u64().unwrap_or(1);
         Demands {
-            timeout: json.duration("TIMEOUT").map(within_reason),
+            timeout: json
+                .duration("TIMEOUT")
+                .map(|time| self.limit("TIMEOUT", within_reason(time))),
             last_warning,
             serial: json.is_on("RUN_SERIAL"),
             extra_workers: processors.saturating_sub(1).try_into().unwrap_or(u16::MAX),
@@ -168,6 +174,11 @@ impl Converter {
             is_unpinned: self.own_gpu_lists(command).any(|list| ["", "-1"].contains(&list.trim())),
             ..Demands::default()
         }
+    }
+
+    fn limit(&self, property: &str, time: Duration) -> OwnLimit {
+        let origin = format!("its `{property}` property in the CTest tree {}", self.name);
+        OwnLimit { time, origin: origin.into() }
     }
 
     /// The values that the tree gives the variables which choose GPUs.
@@ -181,7 +192,7 @@ impl Converter {
         let after_match = json.value("TIMEOUT_AFTER_MATCH");
         let limit_after_match =
             listing::duration(&after_match["timeout"]).map(|limit| LimitAfterMatch {
-                limit: limit.min(UNLIMITED),
+                limit: self.limit("TIMEOUT_AFTER_MATCH", limit.min(UNLIMITED)),
                 expressions: self.compile(listing::words(&after_match["regex"])),
             });
         Rules {

@@ -9,25 +9,17 @@ use super::adapter::names;
 use super::{
     Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source, program,
 };
-use crate::model::{CategoryKeys, Listed};
+use crate::model::Listed;
 use crate::process::{Command, Scratch, argument_room};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "opencl-cts",
     keys: &["binaries", "working-directory"],
-    own_keys: &[],
     source: Source::Programs { signatures: &[RESULTS_FILE] },
-    manifests: None,
-    modules: None,
-    lists_tags: false,
     lists_on_one_gpu: true,
-    function_of: |_| None,
-    may_sample: false,
     could_list: |name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
-    to_run_a_hidden_test: None,
-    category_keys: CategoryKeys::Patterns,
-    entry_support: None,
     adapter: |setup| Ok(Box::new(Cts::new(setup))),
+    ..Descriptor::USUAL
 };
 
 const RESULTS_FILE: &str = "CL_CONFORMANCE_RESULTS_FILENAME";

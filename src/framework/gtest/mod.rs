@@ -21,6 +21,7 @@ use std::rc::Rc;
 use self::flags::{FILTER, MEDDLING};
 use self::output::{Output, Printer};
 use super::adapter::{Namesake, names, prefixed};
+use super::descriptor::FIX_THE_SEED;
 use super::entry_support::{EntrySupport, Narrowing};
 use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Source, program};
 use crate::model::{CategoryKeys, Glob, Listed, ManifestKind};
@@ -29,16 +30,11 @@ use crate::process::{Command, Scratch, argument_room};
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "gtest",
     keys: &["binaries", "working-directory"],
-    own_keys: &[],
     source: Source::Programs { signatures: &["gtest_list_tests", "libgtest", "gtest.dll"] },
     manifests: Some(ManifestKind::Categories),
-    modules: None,
-    lists_tags: false,
-    lists_on_one_gpu: false,
-    function_of: |_| None,
-    may_sample: true,
+    if_listings_differ: Some(FIX_THE_SEED),
+    if_a_test_is_passed_over: Some("if it prints no results, give it no --gtest_output"),
     could_list: |name| name.contains('.'),
-    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Filters,
     entry_support: Some(&EntrySupport {
         title: "GoogleTest",
@@ -52,6 +48,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         narrowing: Some(Narrowing { skipped_case: entry::skipped_case, to_cases: entry::to_cases }),
     }),
     adapter: |setup| Ok(Box::new(Gtest::new(setup.base, setup.seed))),
+    ..Descriptor::USUAL
 };
 
 /// On the command line, for a flag file to replace. No test's name lacks a dot.

@@ -11,25 +11,18 @@ pub use self::output::Output;
 use super::adapter::{names, unwanted};
 use super::descriptor::Modules;
 use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source};
-use crate::model::{CategoryKeys, Listed, ManifestKind, subtest};
+use crate::model::{Listed, ManifestKind, subtest};
 use crate::process::{Answer, Command, Scratch};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "ocltst",
     keys: &["binaries", "module", "working-directory"],
-    own_keys: &[],
     source: Source::Programs { signatures: &["The OpenCL Testing Module"] },
     manifests: Some(ManifestKind::Exclusions),
     modules: Some(Modules { usual: &["oclruntime", "oclperf"], file: module_file }),
-    lists_tags: false,
-    lists_on_one_gpu: false,
-    function_of: |_| None,
-    may_sample: false,
     could_list: |name| name.starts_with("OCL") || subtest(name).is_some(),
-    to_run_a_hidden_test: None,
-    category_keys: CategoryKeys::Patterns,
-    entry_support: None,
     adapter: |setup| Ok(Box::new(Ocltst::new(setup))),
+    ..Descriptor::USUAL
 };
 
 /// The file for `module: oclperf` on this system, whichever system it is spelt for.

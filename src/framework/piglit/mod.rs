@@ -8,25 +8,16 @@ use std::path::PathBuf;
 
 use self::output::Output;
 use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Setup, Source};
-use crate::model::{CategoryKeys, Listed};
+use crate::model::Listed;
 use crate::process::{Command, Scratch};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "piglit",
     keys: &["binaries", "module", "working-directory"],
-    own_keys: &[],
     source: Source::Roots { markers: &["tests/cl.xml.gz", "tests/cl.xml"] },
-    manifests: None,
-    modules: None,
-    lists_tags: false,
-    lists_on_one_gpu: false,
-    function_of: |_| None,
-    may_sample: false,
     could_list: |name| name.contains('@'),
-    to_run_a_hidden_test: None,
-    category_keys: CategoryKeys::Patterns,
-    entry_support: None,
     adapter: |setup| Ok(Box::new(Piglit::new(setup))),
+    ..Descriptor::USUAL
 };
 
 const DEFAULT_PROFILE: &str = "cl";

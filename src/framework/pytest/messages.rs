@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Bundle, Detail, Outcome, Uncollected};
+use crate::model::{Bundle, Detail, Outcome};
 
 #[derive(Default, Serialize)]
 pub struct Request<'a> {
@@ -63,4 +63,12 @@ pub struct TestResult {
     pub seconds: f64,
     #[serde(flatten)]
     pub detail: Detail,
+}
+
+/// Why pytest could not say which tests a file has.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Uncollected {
+    Broken,
+    Skipped,
 }

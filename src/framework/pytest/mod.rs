@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use self::messages::{Node, Request};
+use self::messages::{Node, Request, Uncollected};
 use self::report::Report;
 use self::therock::Layout;
 use super::adapter::{names, prefixed};
@@ -20,7 +20,7 @@ use super::{
     Shape, Source,
 };
 use crate::input::text;
-use crate::model::{Arch, CategoryKeys, Listed, ManifestKind, Uncollected};
+use crate::model::{Arch, CategoryKeys, Contents, Declared, Listed, ManifestKind};
 use crate::process::{Command, Scratch, find_tool};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -34,16 +34,14 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     }],
     source: Source::Collected { holds_tests },
     manifests: Some(ManifestKind::PytestCategories),
-    modules: None,
     lists_tags: true,
+    lists_by_card: true,
     lists_on_one_gpu: true,
     function_of: |id| Some(without_parameters(id)),
-    may_sample: false,
     could_list: |name| name.contains("::"),
-    to_run_a_hidden_test: None,
     category_keys: CategoryKeys::Markers,
-    entry_support: None,
     adapter: |setup| Ok(Box::new(Pytest::new(&setup)?)),
+    ..Descriptor::USUAL
 };
 
 const PLUGIN: &str = "wavegate_pytest";
@@ -169,7 +167,7 @@ impl Pytest {
             let name = &*listing[position].name;
             request.wanted.push(name);
             request.paths.insert(&self.files[position]);
-            if listing[position].uncollected.is_some() {
+            if listing[position].is_a_stand_in() {
                 request.uncollected.push(name);
             } else {
                 let function = without_parameters(name);
@@ -214,7 +212,13 @@ impl Framework for Pytest {
             self.files.push(path);
             self.keys.push(key);
             let bundle = bundle.map(Arc::new);
-            tests.push(Listed { tags: markers.into(), uncollected, bundle, ..Listed::named(&id) });
+            let declared = uncollected.map(|why| {
+                let surely_has_tests = why == Uncollected::Broken;
+                let contents =
+                    Contents::Unknown { why: None, surely_has_tests, has_their_tags: false };
+                Box::new(Declared { contents, ..Declared::default() })
+            });
+            tests.push(Listed { tags: markers.into(), declared, bundle, ..Listed::named(&id) });
         }
         Ok(Inquiry::Done(tests))
     }
@@ -248,7 +252,10 @@ impl Framework for Pytest {
     }
 
     fn demands(&self, listing: &[Listed], position: usize) -> Demands {
-        let alone = listing[position].uncollected == Some(Uncollected::Broken);
+        let alone = matches!(
+            listing[position].contents(),
+            Contents::Unknown { surely_has_tests: true, .. }
+        );
         Demands { alone, ..Demands::default() }
     }
 

@@ -1,9 +1,8 @@
 //! One suite on one runner: its rows, and what is judged of it as a whole.
 
-mod fixtures;
 mod flakes;
+mod order;
 mod rows;
-mod waiting;
 
 use std::collections::HashSet;
 use std::mem::take;
@@ -21,10 +20,7 @@ use super::{absences, history};
 use crate::gate::Finding;
 use crate::model::{Cards, Cause, NodeList, Order, Settings, Status, counted};
 use crate::plan::SuitePlan;
-use crate::resolve::{SuiteList, TreeTies, gap_in_suite};
-
-/// What to tell someone whose binary does not list the same tests twice.
-const SEED_HINT: &str = "if it samples its tests at random, fix its seed in the suite, as rocFFT's is by `args: [--seed, 1]`";
+use crate::resolve::{SuiteList, gap_in_suite};
 
 pub struct SuiteLedger<'a> {
     context: Context<'a>,
@@ -47,7 +43,7 @@ impl<'a> SuiteLedger<'a> {
         for (binary, list) in shards.iter().flat_map(|shard| shard.lists_of(&suite.name)) {
             lists.entry(binary).or_insert(list);
         }
-        let ties = TreeTies::new(lists.values().flat_map(|list| list.tests()));
+        let order = Order::new(&suite.rules.needs, lists.values().flat_map(|list| list.tests()));
         let cards = shards.iter().map(ShardEvidence::cards).find(|cards| !cards.archs.is_empty());
         let cards = cards.unwrap_or(Cards::UNKNOWN);
         Self {
@@ -56,7 +52,7 @@ impl<'a> SuiteLedger<'a> {
             cards,
             settings: suite.settings_for(context.runner(), cards),
             lists,
-            made: Rows::new(context, suite, ties),
+            made: Rows::new(context, suite, order),
             unfound: Vec::new(),
             flaky_binaries: HashSet::new(),
             found: Account::default(),
@@ -96,9 +92,10 @@ impl<'a> SuiteLedger<'a> {
                 }
             }
             (Finding::ListsDiffer { binary }, _) => {
-                let message = format!(
-                    "its shards listed different tests in {binary}; they need one build, and {SEED_HINT}"
-                );
+                let mut message =
+                    format!("its shards listed different tests in {binary}; they need one build");
+                message
+                    .extend(self.suite.kind.if_listings_differ.map(|hint| format!(", and {hint}")));
                 self.found.problems.push(self.problem(ProblemKind::ListingsDiffer, &message));
             }
             _ => unreachable!("any other finding is about a whole shard"),
@@ -123,12 +120,9 @@ impl<'a> SuiteLedger<'a> {
     pub fn account(&mut self, shards: &[ShardEvidence]) -> Account {
         self.add_rows_without_results(shards);
         let mut rows = take(&mut self.made.rows);
-        let Rows { entries, ties, tied, .. } = &self.made;
-        let tests = self.lists.values().flat_map(|list| list.tests());
-        let order = Order::new(&self.suite.rules.needs, tests.map(|test| test.name.clone()));
-        waiting::explain(&mut rows, &order, entries, shards);
-        fixtures::explain(&mut rows, tied, ties, shards);
-        let passing_fixtures = fixtures::count_once(&mut rows, tied);
+        let Rows { entries, order, tied, .. } = &self.made;
+        order::explain(&mut rows, tied, order, entries, shards);
+        let passing_fixtures = order::count_once(&mut rows, tied);
 
         let mut account = take(&mut self.found);
         account.commands = rows.extract_if(.., |row| row.is_told_by_cases).collect();
@@ -198,9 +192,12 @@ impl<'a> SuiteLedger<'a> {
         if !others.is_empty() {
             message += &format!("; nor did {} more, for other reasons", others.len());
         }
-        if first.cause == Some(Cause::PassedOver) && self.suite.kind.may_sample {
-            message +=
-                &format!("; {SEED_HINT}; if it prints no results, give it no --gtest_output");
+        if first.cause == Some(Cause::PassedOver)
+            && let Some(hint) = self.suite.kind.if_listings_differ
+        {
+            message += &format!("; {hint}");
+            message
+                .extend(self.suite.kind.if_a_test_is_passed_over.map(|hint| format!("; {hint}")));
         }
         let output = first.failure.as_ref().and_then(|failure| failure.output.clone());
         Some(Problem { output, ..self.problem(ProblemKind::NotRun, &message) })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::fixtures::TiedRow;
+use super::order::TiedRow;
 use crate::gate::{Judged, Waiver};
 use crate::ledger::context::Context;
 use crate::ledger::durations::{self, Doubled};
@@ -13,17 +13,16 @@ use crate::ledger::precedent::Precedent;
 use crate::ledger::row::{Measurements, Row};
 use crate::ledger::shard::ShardEvidence;
 use crate::model::{
-    Disposition, Hardware, Interner, Node, NodeKind, Outcome, Reason, Status, SuiteHistory,
+    Disposition, Hardware, Interner, Node, NodeKind, Order, Outcome, Reason, Status, SuiteHistory,
     portable,
 };
 use crate::plan::{Entries, PlannedEntry, PlannedTest, SuitePlan};
-use crate::resolve::TreeTies;
 
 pub struct Rows<'a> {
     context: Context<'a>,
     suite: &'a SuitePlan,
     pub entries: Entries<'a>,
-    pub ties: TreeTies,
+    pub order: Order,
     /// `None` where rows get no marks from it.
     history: Option<&'a SuiteHistory>,
     /// A million rows share these few values.
@@ -37,7 +36,7 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(context: Context<'a>, suite: &'a SuitePlan, ties: TreeTies) -> Self {
+    pub fn new(context: Context<'a>, suite: &'a SuitePlan, order: Order) -> Self {
         let mut history = None;
         if context.plan.policy().uses_history {
             history = context.history.suite(&context.runner().name, &suite.name);
@@ -46,7 +45,7 @@ impl<'a> Rows<'a> {
             context,
             suite,
             entries: Entries::new(context.plan, context.job, &suite.name),
-            ties,
+            order,
             history,
             names: HashMap::new(),
             reasons: Interner::default(),
@@ -126,9 +125,13 @@ impl<'a> Rows<'a> {
             row.prerequisite = selected.prerequisite;
             row.manifest = selected.audited.clone().or(row.manifest);
         }
-        if let Some(entry) = self.ties.position(test) {
-            let is_required = resolution.serves_others;
-            self.tied.push(TiedRow { row: self.rows.len(), entry, role: test.role(), is_required });
+        if let Some(position) = self.order.position(test) {
+            self.tied.push(TiedRow {
+                row: self.rows.len(),
+                test: position,
+                is_a_helper: test.is_a_helper(),
+                serves_others: resolution.serves_others,
+            });
         }
         Some(row)
     }

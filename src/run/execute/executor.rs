@@ -174,6 +174,7 @@ impl Executor<'_> {
             scratch,
             is_wrapped,
             card,
+            resources: &batch.resources,
             worker: batch.worker,
             has_whole_bundles: workload.has_whole_bundles(batch),
             only_cases: &batch.only_cases,
@@ -193,7 +194,7 @@ impl Executor<'_> {
         // Outermost, as the other asks questions of the framework's own parser.
         parser =
             Box::new(Checkers::new(parser, suite.wrapper().and_then(|wrapper| wrapper.checker)));
-        invocation.command = self.equip(invocation.command, batch);
+        invocation.command = self.pin(invocation.command, batch);
         if workload.demands(first).takes_gpus_by_spec() && batch.resources.is_empty() {
             let why = "its resource spec names GPUs that this job does not have";
             invocation.obstacle.get_or_insert(why.to_owned());
@@ -242,16 +243,8 @@ impl Executor<'_> {
         Ok(process)
     }
 
-    /// Tells a command which GPUs and other resources it has.
-    fn equip(&self, mut command: Command, batch: &Batch) -> Command {
+    fn pin(&self, command: Command, batch: &Batch) -> Command {
         let demands = self.workload.demands(batch.tests[0]);
-        if let Some(resources) = &demands.resources
-            && !batch.resources.is_empty()
-        {
-            for (name, value) in resources.groups.variables(&batch.resources) {
-                command = command.env(&name, value);
-            }
-        }
         let suite = self.workload.suite(batch.tests[0]);
         if demands.is_unpinned {
             command

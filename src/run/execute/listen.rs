@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use super::report::{Delay, News};
 use super::runtimes::LibraryPoller;
 use super::stacks::{self, Stacks};
-use super::time_limit::{Source, TimeLimit};
+use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
 use crate::framework::{Event, LastWarning, Parser};
 use crate::input::Variables;
@@ -174,10 +174,7 @@ impl Listener<'_> {
                     now.into_std().min(self.watch.progressed + (gap - HEARTBEAT));
             }
             let mut is_trickling = false;
-            let limit = match self.watch.new_limit {
-                Some(now) => TimeLimit { now, earlier: None, source: Source::EntryAfterAMatch },
-                None => limits.each_test,
-            };
+            let limit = self.watch.new_limit.as_ref().unwrap_or(&limits.each_test).clone();
             let progressed = Instant::from_std(self.watch.progressed);
             let first_notice = LONG.min(limit.now / 2).max(Duration::from_secs(1));
             let delay = first_notice.max(2 * (last_notice - progressed));
@@ -193,7 +190,7 @@ impl Listener<'_> {
                 last_look_ends = None;
                 if now >= progressed + delay {
                     last_notice = progressed + delay;
-                    tell(self.news_of_a_delay(delay, limit));
+                    tell(self.news_of_a_delay(delay, limit.now));
                 }
                 alarm = alarm.min(progressed + limit.now.min(delay));
                 if let Some(poller) = &mut self.poller {
@@ -232,8 +229,8 @@ impl Listener<'_> {
         }
     }
 
-    fn news_of_a_delay(&mut self, elapsed: Duration, limit: TimeLimit) -> News {
-        let delay = Delay { test: self.watch.running_test(), elapsed, limit: limit.now };
+    fn news_of_a_delay(&mut self, elapsed: Duration, limit: Duration) -> News {
+        let delay = Delay { test: self.watch.running_test(), elapsed, limit };
         News { delay: Some(delay), ..self.watch.take_news() }
     }
 

@@ -1,5 +1,8 @@
 use std::time::Duration;
 
+use arcstr::ArcStr;
+
+use crate::framework::OwnLimit;
 use crate::model::{Status, Time};
 use crate::run::work::workload::Workload;
 use crate::schedule::{Batch, TestId};
@@ -10,20 +13,19 @@ const PART_TO_CONFIRM_A_HANG: u32 = 10;
 const MARGIN_OVER_USUAL: f64 = 1.5;
 
 /// For each test of a process.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct TimeLimit {
     pub now: Duration,
     /// The limit that it has already run into in a shared process.
     pub earlier: Option<Duration>,
-    pub source: Source,
+    /// Where the test's own runner sets it, unless it is the suite's.
+    pub origin: Option<ArcStr>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Source {
-    Suite,
-    Entry,
-    /// The entry gives itself a new one once its output matches.
-    EntryAfterAMatch,
+impl From<OwnLimit> for TimeLimit {
+    fn from(OwnLimit { time, origin }: OwnLimit) -> Self {
+        Self { now: time, earlier: None, origin: Some(origin) }
+    }
 }
 
 impl TimeLimit {
@@ -31,16 +33,17 @@ impl TimeLimit {
         let test = batch.tests[0];
         let demands = workload.demands(test);
         let settings = &workload.suite(test).resolved.settings;
-        let mut own = demands.timeout;
-        if demands.timeout_is_of_the_whole && settings.timeout.is_some_and(|set| Some(set.0) < own)
-        {
-            own = None;
-        }
-        let full = own.unwrap_or(settings.timeout());
-        let source = if own.is_some() { Source::Entry } else { Source::Suite };
+        let is_capped = |own: &OwnLimit| {
+            demands.timeout_is_of_the_whole && settings.timeout.is_some_and(|set| set.0 < own.time)
+        };
+        let limit = match demands.timeout.clone() {
+            Some(own) if !is_capped(&own) => Self::from(own),
+            _ => Self { now: settings.timeout(), earlier: None, origin: None },
+        };
         if !batch.confirms_a_hang {
-            return Self { now: full, earlier: None, source };
+            return limit;
         }
+        let full = limit.now;
         // The past of a test that usually hangs says nothing of how long a pass takes.
         let past =
             workload.past(test).filter(|past| past.latest().is_some_and(Status::ended_in_a_pass));
@@ -48,26 +51,18 @@ impl TimeLimit {
         let short =
             full / PART_TO_CONFIRM_A_HANG + (batch.startup + usual).mul_f64(MARGIN_OVER_USUAL);
         let whole_milliseconds = Duration::from_millis(short.as_millis() as u64);
-        Self { now: whole_milliseconds.min(full), earlier: Some(full), source }
+        Self { now: whole_milliseconds.min(full), earlier: Some(full), ..limit }
     }
 
     /// Which it is, and where it is set. `test` is any of the process's.
-    pub fn describe(self, test: TestId, workload: &Workload) -> String {
-        let (limit, suite) =
-            (Time(self.earlier.unwrap_or(self.now)), &workload.suite(test).resolved);
-        let tree = workload.listed(test).properties().map_or("", |properties| &properties.tree);
-        match (self.source, &suite.settings.timeout_at) {
-            (Source::Entry, _) => {
-                format!("{limit}, its `TIMEOUT` property in the CTest tree {tree}")
-            }
-            (Source::EntryAfterAMatch, _) => {
-                format!("{limit}, its `TIMEOUT_AFTER_MATCH` property in the CTest tree {tree}")
-            }
-            (Source::Suite, Some(place)) => format!("{limit}, the `timeout` at {place}"),
-            (Source::Suite, None) if suite.settings.timeout.is_some() => {
-                format!("{limit}, the suite's `timeout`")
-            }
-            (Source::Suite, None) => format!("{limit}, the default; the suite has no `timeout`"),
+    pub fn describe(&self, test: TestId, workload: &Workload) -> String {
+        let limit = Time(self.earlier.unwrap_or(self.now));
+        let settings = &workload.suite(test).resolved.settings;
+        match (&self.origin, &settings.timeout_at) {
+            (Some(origin), _) => format!("{limit}, {origin}"),
+            (None, Some(place)) => format!("{limit}, the `timeout` at {place}"),
+            (None, None) if settings.timeout.is_some() => format!("{limit}, the suite's `timeout`"),
+            (None, None) => format!("{limit}, the default; the suite has no `timeout`"),
         }
     }
 }

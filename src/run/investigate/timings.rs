@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::gate::attempts::Tried;
 use crate::journal::Event;
+use crate::journal::attempts::Tried;
 use crate::model::{Device, Hardware, Metric, Outcome};
 use crate::schedule::{Schedule, TestId};
 

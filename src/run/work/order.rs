@@ -1,87 +1,60 @@
-//! From what the roster says of order, by name and by entry, to the dependencies between a shard's tests.
+//! From the steps of a suite's order to the dependencies between the tests that a shard runs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use crate::model::{Listed, Order};
-use crate::resolve::{Roster, TreeTies};
+use crate::model::{Listed, Order, Step, StepKind};
 use crate::schedule::{Dependency, DependencyKind, TestId};
 
-/// `tests` are those that this shard runs of the roster's suite. `short_of_gpus` has the tied entries
-/// that it would run, but for the machine.
+/// `short_of_gpus` has the tests of the order that the shard would run, but for the machine.
 pub fn dependencies<'t>(
-    roster: &Roster,
-    tests: impl Iterator<Item = (TestId, &'t Listed)> + Clone,
-    short_of_gpus: &HashSet<usize>,
-) -> Vec<Dependency> {
-    let mut dependencies = of_needs(&roster.order, tests.clone());
-    dependencies.extend(of_trees(&roster.tree_ties, tests, short_of_gpus));
-    dependencies.retain(|dependency| !dependency.then.is_empty());
-    dependencies
-}
-
-fn of_needs<'t>(
     order: &Order,
     tests: impl Iterator<Item = (TestId, &'t Listed)>,
-) -> Vec<Dependency> {
-    let mut by_name = HashMap::<&str, Vec<TestId>>::new();
-    for (id, test) in tests.filter(|(_, test)| order.group_of(&test.name).is_some()) {
-        by_name.entry(&test.name).or_default().push(id);
-    }
-    let mut dependencies = Vec::new();
-    for step in order.steps() {
-        let then =
-            step.then.iter().filter_map(|name| by_name.get(&**name)).flatten().copied().collect();
-        let before: Option<Vec<&[TestId]>> =
-            step.before.iter().map(|name| Some(&by_name.get(&**name)?[..])).collect();
-        let before = before.filter(|_| step.flaw.is_none()).map(|ids| ids.concat());
-        dependencies.push(Dependency { kind: DependencyKind::After, before, then });
-    }
-    dependencies
-}
-
-/// Nothing waits for an entry that is turned off. A set-up that lacks its GPUs is still needed.
-fn of_trees<'t>(
-    ties: &TreeTies,
-    tests: impl Iterator<Item = (TestId, &'t Listed)>,
     short_of_gpus: &HashSet<usize>,
 ) -> Vec<Dependency> {
-    let mut by_entry = vec![Vec::new(); ties.len()];
+    let mut running = vec![Vec::new(); order.len()];
     for (id, test) in tests {
-        if let Some(position) = ties.position(test) {
-            by_entry[position].push(id);
+        if let Some(position) = order.position(test) {
+            running[position].push(id);
         }
     }
-    let ids = |entries: &[usize]| {
-        Vec::from_iter(entries.iter().flat_map(|&entry| &by_entry[entry]).copied())
+    let ids = |tests: &[usize]| Vec::from_iter(tests.iter().flat_map(|&at| &running[at]).copied());
+    // Of several tests of one name, any will do.
+    let is_whole = |step: &Step| {
+        let present = step.before.iter().filter(|&&test| !running[test].is_empty());
+        let present: HashSet<_> = present.map(|&test| order.name(test)).collect();
+        step.before.iter().all(|&test| present.contains(order.name(test)))
     };
-    let dependency = |kind, mut before: Vec<TestId>, then: Vec<TestId>| {
-        let later: HashSet<&TestId> = then.iter().collect();
-        before.retain(|test| !later.contains(test));
-        Dependency { kind, before: Some(before), then }
-    };
-    let mut dependencies = Vec::new();
-    for fixture in ties.fixtures() {
-        let (setups, users) = (ids(&fixture.setups), ids(&fixture.users));
-        dependencies.push(dependency(
-            DependencyKind::CleanUp,
-            [&setups[..], &users].concat(),
-            ids(&fixture.cleanups),
-        ));
-        if fixture.setups.iter().any(|setup| short_of_gpus.contains(setup)) {
-            dependencies.push(Dependency {
-                kind: DependencyKind::SetUp,
-                before: None,
-                then: users.clone(),
-            });
+
+    let mut all = Vec::new();
+    for step in order.steps() {
+        let (before, then) = (ids(&step.before), ids(&step.then));
+        match step.kind {
+            StepKind::After if step.flaw.is_some() || !is_whole(step) => {
+                all.push(never(DependencyKind::After, then));
+            }
+            StepKind::After => all.push(between(DependencyKind::After, before, then)),
+            StepKind::Depends => all.push(between(DependencyKind::Depends, before, then)),
+            StepKind::Fixture => {
+                let used = [&before[..], &then].concat();
+                all.push(between(DependencyKind::CleanUp, used, ids(&step.cleanups)));
+                // Nothing waits for a set-up that is turned off. One that lacks its GPUs is still needed.
+                if step.before.iter().any(|setup| short_of_gpus.contains(setup)) {
+                    all.push(never(DependencyKind::SetUp, then.clone()));
+                }
+                all.push(between(DependencyKind::SetUp, before, then));
+            }
         }
-        dependencies.push(dependency(DependencyKind::SetUp, setups, users));
     }
-    for entry in (0..ties.len()).filter(|&entry| !ties.depends(entry).is_empty()) {
-        dependencies.push(dependency(
-            DependencyKind::Depends,
-            ids(ties.depends(entry)),
-            ids(&[entry]),
-        ));
-    }
-    dependencies
+    all.retain(|dependency| !dependency.then.is_empty());
+    all
+}
+
+fn between(kind: DependencyKind, mut before: Vec<TestId>, then: Vec<TestId>) -> Dependency {
+    let later: HashSet<&TestId> = then.iter().collect();
+    before.retain(|test| !later.contains(test));
+    Dependency { kind, before: Some(before), then }
+}
+
+fn never(kind: DependencyKind, then: Vec<TestId>) -> Dependency {
+    Dependency { kind, before: None, then }
 }

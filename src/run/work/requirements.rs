@@ -43,15 +43,14 @@ impl Requirements<'_> {
     pub fn share(&self, devices: Devices, default: Share) -> Share {
         match devices {
             Devices::BySpec => self.needs.share.unwrap_or(Share::NOTHING),
-            Devices::ONE if self.has_resource_groups() => self.needs.share.unwrap_or(Share::WHOLE),
+            Devices::ONE if self.declares_whole_gpus() => self.needs.share.unwrap_or(Share::WHOLE),
             Devices::ONE | Devices::None => self.needs.share.unwrap_or(default),
             Devices::Count(_) | Devices::Working | Devices::All => Share::WHOLE,
         }
     }
 
-    /// Without a spec, nothing says how much of a GPU its slots are.
-    fn has_resource_groups(&self) -> bool {
-        self.needs.gpus.is_none() && self.test.properties().is_some_and(|own| own.gpus.is_some())
+    fn declares_whole_gpus(&self) -> bool {
+        self.needs.gpus.is_none() && self.test.declared().is_some_and(|own| own.gpus.is_some())
     }
 
     pub fn may_need_more_gpus(&self) -> bool {
@@ -59,12 +58,8 @@ impl Requirements<'_> {
     }
 
     pub fn locks(&self) -> impl Iterator<Item = &str> {
-        let of_tree = self.test.properties().into_iter().flat_map(|properties| &properties.locks);
-        self.needs.locks.iter().copied().chain(of_tree.map(String::as_str))
-    }
-
-    pub fn prepares_for_others(&self) -> bool {
-        self.test.properties().is_some_and(|own| !own.sets_up.is_empty() || own.has_dependants)
+        let declared = self.test.declared().into_iter().flat_map(|declared| &declared.locks);
+        self.needs.locks.iter().copied().chain(declared.map(String::as_str))
     }
 
     pub fn is_serial(&self) -> bool {

@@ -20,7 +20,7 @@ impl Specs {
     /// Returns the number of the request.
     pub fn add(&mut self, wanted: &Resources, suite: &PreparedSuite) -> u32 {
         let (spec, _) = self.supplies.insert_full((wanted.supply.clone(), suite.own_devices()));
-        self.requests.insert_full(Request { wants: wanted.groups.wants(), spec }).0 as u32
+        self.requests.insert_full(Request { wants: wanted.wants.clone(), spec }).0 as u32
     }
 
     pub fn requests(&self) -> Vec<Request> {

@@ -110,7 +110,7 @@ impl<'a> Workload<'a> {
             for case in cases {
                 if matches!(&case.decision, Decision::Exclude(reason) if reason.rule == Rule::Gpus)
                 {
-                    short_of_gpus.extend(roster.tree_ties.position(case.test));
+                    short_of_gpus.extend(roster.order.position(case.test));
                 }
                 let Decision::Run(pick) = &case.decision else { continue };
                 let (name, binary) = (&*case.test.name, &same[case.place.listing]);
@@ -154,8 +154,7 @@ impl<'a> Workload<'a> {
                     bundle: self.join_bundle(pool, case.test),
                     is_new: history.is_some() && past.is_none(),
                     may_be_excused,
-                    may_leave_a_server: requirements.prepares_for_others()
-                        || !roster.order.steps_after(name).is_empty(),
+                    may_leave_a_server: roster.order.steps_after(case.test).next().is_some(),
                     past,
                 };
                 self.tests.push(numbered);
@@ -174,7 +173,7 @@ impl<'a> Workload<'a> {
             });
         }
         let tests = (first_test..self.count()).map(|test| (test, self.listed(test)));
-        let dependencies = order::dependencies(roster, tests, &short_of_gpus);
+        let dependencies = order::dependencies(&roster.order, tests, &short_of_gpus);
         self.dependencies.extend(dependencies);
         self.add_to_the_order(first_test);
     }
@@ -189,13 +188,13 @@ impl<'a> Workload<'a> {
         Some(position)
     }
 
-    /// A tree's tests are numbered binary by binary, and run entry by entry.
+    /// Tests are numbered binary by binary. Those that were found in entries run entry by entry.
     fn add_to_the_order(&mut self, first: TestId) {
-        let trees: IndexSet<&str> = self.listings().map(|listing| &*listing.binary).collect();
+        let lists: IndexSet<&str> = self.listings().map(|listing| &*listing.binary).collect();
         let mut tests = Vec::from_iter(first..self.count());
         tests.sort_by_cached_key(|&test| {
-            let properties = self.listed(test).properties()?;
-            Some((trees.get_index_of(&*properties.tree), properties.number))
+            let entry = self.listed(test).declared()?.entry.as_ref()?;
+            Some((lists.get_index_of(&*entry.list), entry.number))
         });
         self.order.extend(tests);
     }

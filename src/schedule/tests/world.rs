@@ -288,11 +288,9 @@ impl Session<'_> {
     fn probe(&mut self, Probe { device, processes }: Probe) {
         if self.is_wedged && device == 0 {
             let running = self.schedule.processes_on(device);
-            self.record(Event::Retired(self.schedule.health().retirement(
-                device,
-                String::new(),
-                &running,
-            )));
+            for event in self.schedule.health().retirement(device, String::new(), &running) {
+                self.record(event);
+            }
         } else {
             self.record(Event::Probed(Probed { device: Some(device.to_string()), processes }));
         }
@@ -318,15 +316,7 @@ impl Session<'_> {
         }
         if !alone {
             let devices = batch.devices.iter().map(usize::to_string).collect();
-            let (process, hid_a_skip, may_have_lost_a_skip) = (batch.process, false, false);
-            self.record(Event::Ended(ProcessEnd {
-                process,
-                devices,
-                ending,
-                hid_a_skip,
-                may_have_lost_a_skip,
-                ended_before_its_wrapper_reported: false,
-            }));
+            self.record(Event::Ended(ProcessEnd { process: batch.process, devices, ending }));
         }
         self.schedule.finish(batch, &unclear);
     }

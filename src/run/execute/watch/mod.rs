@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 pub use self::death::Death;
 use super::report::{News, Observed, Report};
+use super::time_limit::TimeLimit;
 use crate::framework::{Ended, Event, GoodExit, Mode, StraySkip};
 use crate::model::{Detail, Outcome};
 use crate::process::Exit;
@@ -29,7 +30,7 @@ pub struct Watch<'a> {
     /// When a test last started or ended. The time limit counts from here.
     pub progressed: Instant,
     /// In place of the time limit, once the test has said that it wants another.
-    pub new_limit: Option<Duration>,
+    pub new_limit: Option<TimeLimit>,
     starts: usize,
     current: Option<Observed>,
     /// The running test has had a child, which the reporter may have broken.
@@ -163,7 +164,7 @@ impl<'a> Watch<'a> {
             }
             Event::NewLimit(limit) => {
                 self.progressed = Instant::now();
-                self.new_limit = Some(limit);
+                self.new_limit = Some(limit.into());
             }
             Event::Closed(good_exit) => self.closed = Some(good_exit),
             Event::Started(name) => self.start(&name),

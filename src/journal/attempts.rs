@@ -1,7 +1,6 @@
-//! Which of a test's attempts count, and what they come to. The schedule asks here too, so that it
-//! never takes for settled what the gate will not.
+//! What a test's attempts come to: each by itself, and all together as a status.
 
-use crate::journal::{Attempt, Replay};
+use super::event::{Attempt, Replay};
 use crate::model::{Cause, Detail, Outcome, Pardon, ReportedCase, Status};
 
 /// What an attempt comes to by itself.
@@ -77,25 +76,6 @@ impl Tried {
                 pardon: None,
             },
             None => Self::plain(outcome),
-        }
-    }
-}
-
-/// What has come to light about a process since its attempts were made.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Doubts {
-    pub device_was_sick: bool,
-    pub hid_a_skip: bool,
-}
-
-impl Doubts {
-    /// Whether they strike out one of its attempts. `is_culprit` is for a test that makes devices sick.
-    /// A sick device makes tests fail or skip, and gives no right answers, so a full pass stands.
-    pub fn strike(self, tried: Tried, is_culprit: bool) -> bool {
-        match tried.outcome {
-            Outcome::Passed if !tried.has_skipped_cases => self.hid_a_skip,
-            outcome if outcome.is_failure() && is_culprit => false,
-            _ => self.device_was_sick,
         }
     }
 }
