@@ -53,7 +53,8 @@ impl Doctor<'_> {
 
     pub async fn examine(&self, planned: RunnerJobs<'_>) -> Result<Examination> {
         let runner = planned.runner();
-        let (mut devices, mut checks) = (Vec::new(), Vec::new());
+        let mut devices = Vec::new();
+        let mut checks = Vec::new();
         match Machine::inspect(runner, &self.variables()).await {
             Err(error) => checks.push(Check::bad("machine", error.to_string())),
             Ok(machine) => {
@@ -98,7 +99,8 @@ impl Doctor<'_> {
             checks.push(Check::bad(subject, why));
         }
         // Listing loads a binary's libraries, so a missing one is named here.
-        let (suite, scratch) = (&prepared.resolved, scratch_folder()?);
+        let suite = &prepared.resolved;
+        let scratch = scratch_folder()?;
         for answer in
             suite.list(self.plan, &Turns::for_each_core(scratch.path()), |command, _| command).await
         {

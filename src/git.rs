@@ -42,7 +42,8 @@ pub fn parents(repository: &Path, commit: &str) -> Result<Vec<String>, String> {
 
 /// Where the checked-out commit parted from `name`. A shallow clone is deepened to find it.
 pub fn merge_base(root: &Path, name: &str) -> Result<String, String> {
-    let (ours, theirs) = (find_commit(root, "HEAD")?, resolve(root, name)?);
+    let ours = find_commit(root, "HEAD")?;
+    let theirs = resolve(root, name)?;
     let mut depths = ["--deepen=100", "--deepen=1000", "--deepen=10000"].into_iter();
     loop {
         if let Ok(base) = text(root, &["merge-base", &ours, &theirs]) {

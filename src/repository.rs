@@ -43,7 +43,8 @@ impl<'a> Repository<'a> {
         args.push(&base);
         args.extend(head);
         args.push("--");
-        let (mut files, mut submodules) = (Vec::new(), HashSet::new());
+        let mut files = Vec::new();
+        let mut submodules = HashSet::new();
         for [modes_and_ids, file] in self.fields(&args)?.as_chunks().0 {
             files.push(PathBuf::from(file));
             if modes_and_ids.split([':', ' ']).any(|word| word == SUBMODULE_MODE) {

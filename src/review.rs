@@ -33,8 +33,8 @@ impl Review {
         changes: Result<Vec<Change>>,
     ) -> Self {
         let diff_error = changes.as_ref().err().map(Error::to_string);
-        let (created, changes) =
-            (stored::timestamp(SystemTime::now()), changes.unwrap_or_default());
+        let created = stored::timestamp(SystemTime::now());
+        let changes = changes.unwrap_or_default();
         Self { format: OUTPUT_FORMAT, origin, created, findings, changes, diff_error }
     }
 

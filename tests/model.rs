@@ -10,6 +10,10 @@ const GOOD: [&str; 5] = ["skip", "twogpus", "poison", "victim", "unfinished"];
 const GOOD_IN_CATCH2: [&str; 3] = ["marker", "rawmarker", "fork"];
 const BAD: [&str; 7] = ["fail", "segv", "exit", "atexit", "forkfail", "peerfail", "idle_multigpu"];
 
+const QUARANTINE: &str = "quarantine: [{ tests: ['fail_*', '*.fail_*'], reason: broken }]";
+const JUNIT_COMMAND: &str = "working-directory: bin,
+    tests: { all_junit: [bin/cases, '--gtest_output=xml:${WAVEGATE_JUNIT}'] }";
+
 #[derive(Debug)]
 struct Scenario {
     fixture: &'static str,
@@ -24,6 +28,8 @@ struct Scenario {
     /// The tests whose word is `fail` are in quarantine.
     has_a_quarantine: bool,
     has_its_own_job: bool,
+    /// The word of one case of a second suite, whose command writes JUnit.
+    junit: Option<&'static str>,
 }
 
 /// Of device 0, for good.
@@ -63,7 +69,7 @@ impl Scenario {
             symptom: random.choice(["skip", "fail", "crash", "none"]).unwrap(),
         };
         let flags = ["--isolate", "--retries 1", "--blame-time 0s", "--jobs 1", "--jobs 4", ""];
-        Self {
+        let mut scenario = Self {
             fixture,
             tests: words
                 .iter()
@@ -81,7 +87,12 @@ impl Scenario {
             is_wrapped: random.usize(..4) == 0,
             has_a_quarantine: random.usize(..3) == 0,
             has_its_own_job: random.usize(..4) == 0,
+            junit: None,
+        };
+        if scenario.sickness.is_none() && random.bool() {
+            scenario.junit = random.choice(["pass", "skip", "fail", "fail", "segv"]);
         }
+        scenario
     }
 
     fn project(&self) -> Project {
@@ -91,13 +102,20 @@ impl Scenario {
             keys.push("wrapper: /usr/bin/env");
         }
         if self.has_a_quarantine {
-            keys.push("quarantine: [{ tests: ['fail_*', '*.fail_*'], reason: broken }]");
+            keys.push(QUARANTINE);
         }
         if self.has_its_own_job {
             keys.push("job: {}");
         }
-        let suite = format!("faults: {{ kind: {}, {} }}", self.fixture, keys.join(", "));
-        let mut project = Project::with_gpus(&vec!["gfx942"; self.gpus], &runner, &suite);
+        let mut suites = format!("faults: {{ kind: {}, {} }}", self.fixture, keys.join(", "));
+        if self.junit.is_some() {
+            let quarantine = if self.has_a_quarantine { QUARANTINE } else { "" };
+            suites += &format!(", junit: {{ kind: command, {JUNIT_COMMAND}, {quarantine} }}");
+        }
+        let mut project = Project::with_gpus(&vec!["gfx942"; self.gpus], &runner, &suites);
+        if let Some(word) = self.junit {
+            project.fixture("gtest", "bin/cases", &[&format!("{word}_junit"), "pass_last_junit"]);
+        }
         project.fixture(
             self.fixture,
             "bin/faults",
@@ -135,8 +153,13 @@ impl Scenario {
     }
 
     fn has_a_bad_test(&self) -> bool {
-        let is_excused = |name: &&String| self.has_a_quarantine && word(name) == "fail";
-        let mut gating = self.tests.iter().filter(|name| !is_excused(name));
+        let is_excused = |name: &&str| self.has_a_quarantine && word(name) == "fail";
+        let mut gating = self
+            .tests
+            .iter()
+            .map(String::as_str)
+            .chain(self.junit)
+            .filter(|name| !is_excused(name));
         gating.any(|name| ["failed", "crashed"].contains(&self.true_status(name)))
     }
 
@@ -155,8 +178,7 @@ impl Scenario {
 
     /// What holds of any report, even of a run that was stopped.
     fn check(&self, outcome: &Outcome) {
-        let mut names: Vec<String> = outcome
-            .statuses()
+        let mut names: Vec<String> = of_the_binary(outcome)
             .iter()
             .map(|line| line.split(':').next().unwrap().to_owned())
             .collect();
@@ -186,7 +208,16 @@ impl Scenario {
             outcome.code != Some(1) || self.has_a_bad_test() || has_a_victim || is_unconfirmed,
             "a good test is blamed: {outcome:#?}"
         );
-        for line in outcome.statuses() {
+        if let Some(word) = self.junit {
+            let mut rows = outcome.statuses();
+            rows.retain(|line| line.contains("_junit:"));
+            let own = format!("{word}_junit: {}", self.true_status(word));
+            match word {
+                "segv" => assert_eq!(rows, ["all_junit: crashed"]),
+                _ => assert!(rows.len() == 2 && rows.contains(&own), "{rows:?}"),
+            }
+        }
+        for line in of_the_binary(outcome) {
             let (name, status) = line.split_once(": ").unwrap();
             let is_right = status == self.true_status(name)
                 || status == "flaky" && name.starts_with("victim")
@@ -260,6 +291,11 @@ impl Scenario {
         let resumed = project.run(&(self.command() + " --resume"));
         assert!(matches!(resumed.code, Some(1 | 3)), "{resumed:#?}");
     }
+}
+
+/// The statuses of the first suite.
+fn of_the_binary(outcome: &Outcome) -> Vec<String> {
+    outcome.statuses().into_iter().filter(|line| !line.contains("_junit:")).collect()
 }
 
 /// What says how a test behaves.

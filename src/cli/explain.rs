@@ -31,7 +31,8 @@ pub struct Args {
 
 impl Args {
     pub async fn execute(self) -> Result<()> {
-        let (project, history) = (self.source.project()?, self.history.load());
+        let project = self.source.project()?;
+        let history = self.history.load();
         let options = self.selectors.options(&project)?;
         options.check(&project)?;
         let plan = plan::draft(&project, &options, &history);

@@ -20,7 +20,8 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
     let plan = results.plan.as_ref().map_err(|why| {
         Error::input(why).help("give --failed a run's results, or the folder of its artifacts")
     })?;
-    let (history, workflow) = (&History::default(), Workflow::default());
+    let history = &History::default();
+    let workflow = Workflow::default();
     let ledger = Ledger::new(&Evidence { results, history, scope: Scope::Plan, workflow });
 
     let is_known = plan.runners().any(|planned| planned.runner().name == runner);

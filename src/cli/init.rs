@@ -36,7 +36,8 @@ impl Args {
         std::env::set_current_dir(&self.dir).map_err(|cause| Error::reading(&self.dir, cause))?;
         let action = self.action.unwrap_or_else(Action::in_use);
         let reusable = Reusable::all(&action)?;
-        let (mut verdict, mut next) = (Verdict::Passed, None);
+        let mut verdict = Verdict::Passed;
+        let mut next = None;
         if self.check {
             verdict = check(&reusable);
         } else if self.update {

@@ -2,7 +2,7 @@ use super::source::SourceFlags;
 use super::terminal;
 use crate::error::Result;
 use crate::github::{in_actions, runner};
-use crate::lint::Lint;
+use crate::lint::{Lint, Unexplained};
 use crate::model::{Finding, Severity, Verdict, counted};
 use crate::report::plain;
 
@@ -30,7 +30,8 @@ pub enum Format {
 
 impl Args {
     pub async fn execute(self) -> Result<Verdict> {
-        let lint = Lint::of(&self.source.source().project()?, self.reasons).await;
+        let unexplained = if self.reasons { Unexplained::Listed } else { Unexplained::Counted };
+        let lint = Lint::of(&self.source.source().project()?, unexplained).await;
         let default_format = if in_actions() { Format::Github } else { Format::Text };
         print(&lint, self.format.unwrap_or(default_format))?;
         Ok(lint.verdict())
@@ -53,7 +54,8 @@ pub fn print(lint: &Lint, format: Format) -> Result<()> {
 }
 
 fn text_line(finding: &Finding) -> String {
-    let (severity, text) = (finding.severity.word(), plain::line(&finding.to_string(), 2000));
+    let severity = finding.severity.word();
+    let text = plain::line(&finding.to_string(), 2000);
     let code = serde_json::json!(finding.code);
     format!("{severity}: {text} [{}]\n", code.as_str().unwrap_or_default())
 }

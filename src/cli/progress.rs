@@ -48,7 +48,8 @@ impl Progress {
                 self.devices = plain::line(&Device::describe_all(devices), 200)
             }
             Event::SettingUp { suite, command } => {
-                let (label, command) = (&self.label, plain::line(command, 300));
+                let label = &self.label;
+                let command = plain::line(command, 300);
                 terminal::say(&format!("{BOLD}{label}{BOLD:#}: setting up {suite}: {command}"));
             }
             &Event::Scheduled { tests, workers } => self.begin(tests, workers),
@@ -75,8 +76,9 @@ impl Progress {
 
     fn begin(&mut self, tests: usize, workers: usize) {
         self.total = tests;
-        let (label, tests_word, workers) =
-            (&self.label, counted(tests, "test"), counted(workers, "worker"));
+        let label = &self.label;
+        let tests_word = counted(tests, "test");
+        let workers = counted(workers, "worker");
         terminal::say(&format!("{BOLD}{label}{BOLD:#}: {tests_word}, {workers}, {}", self.devices));
         // Verbose lines would tear the bar.
         if std::io::stderr().is_terminal() && !verbose::is_on() {
@@ -118,7 +120,9 @@ impl Progress {
     }
 
     fn say(&mut self, news: &str) {
-        let (done, total, width) = (self.done.len(), self.total, self.total.to_string().len());
+        let done = self.done.len();
+        let total = self.total;
+        let width = self.total.to_string().len();
         self.aside(|| terminal::say(&format!("[{done:width$}/{total}] {news}")));
         self.last_line = Instant::now();
     }

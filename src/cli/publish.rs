@@ -68,7 +68,8 @@ impl Args {
         if !self.follow_up {
             return self.publish_for(&context, Vec::new()).await;
         }
-        let (context, downloads) = (context.following_up()?, scratch_folder()?);
+        let context = context.following_up()?;
+        let downloads = scratch_folder()?;
         // The name must come from this trusted workflow, never from an artifact.
         let name = self.name.get_or_insert(DEFAULT_NAME.to_owned());
         let unusable = artifacts::fetch(&context, name, downloads.path()).await?;

@@ -97,7 +97,8 @@ impl Args {
     }
 
     async fn run(&self, stop: &Stop) -> Result<Verdict> {
-        let (context, history) = (Context::from_env()?, self.history.load());
+        let context = Context::from_env()?;
+        let history = self.history.load();
         let (plan, planned) = match &self.plan {
             Some(path) => self.stored_plan(journal::read_plan(path)?, &context).await?,
             None => self.fresh_plan(&history).await?,

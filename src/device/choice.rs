@@ -32,7 +32,8 @@ async fn only_fitting(
     candidates: &[usize],
     variables: &Variables,
 ) -> Result<usize> {
-    let (mut fitting, mut shortfalls) = (Vec::new(), Vec::new());
+    let mut fitting = Vec::new();
+    let mut shortfalls = Vec::new();
     for &index in candidates {
         let runner = runners[index];
         match Machine::inspect(runner, variables).await.map(|machine| machine.shortfall()) {

@@ -101,7 +101,8 @@ impl Machine {
     pub fn shortfall(&self) -> Option<String> {
         let Runner { name, platform, arch, gpus, .. } = &self.runner;
         if (platform.os == Os::Windows) != (host_os() == Os::Windows) {
-            let (wanted, host) = (platform.os.word(), host_os().word());
+            let wanted = platform.os.word();
+            let host = host_os().word();
             return Some(format!("runner {name} is a {wanted} machine, and this one runs {host}"));
         }
         if self.runner.needs_no_card {

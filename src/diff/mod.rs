@@ -67,7 +67,9 @@ fn compare(base: Option<&Project>, head: &Project) -> Vec<Change> {
         let before = base.get(key).unwrap_or(&nothing);
         let after = head.get(key).unwrap_or(&nothing);
         let mut push = |name: &str, change, detail, location| {
-            let (runner, suite, name) = (key.runner.clone(), key.suite.clone(), name.to_owned());
+            let runner = key.runner.clone();
+            let suite = key.suite.clone();
+            let name = name.to_owned();
             changes.push(Change { runner, suite, name, change, detail, location });
         };
         for name in BTreeSet::from_iter(before.tests.keys().chain(after.tests.keys())) {

@@ -159,7 +159,8 @@ fn listings_of(
 
 /// Whatever an entry, an exclusion, a need or history mentions.
 fn known_names<'a>(plan: &'a Plan, history: &'a History) -> BTreeSet<Named<'a>> {
-    let (mut names, mut suites) = (BTreeSet::new(), BTreeSet::<&str>::new());
+    let mut names = BTreeSet::new();
+    let mut suites = BTreeSet::<&str>::new();
     for entry in plan.shards.iter().flat_map(|shard| &shard.tests) {
         names.insert(Named { suite: &entry.suite, name: entry.name.clone() });
     }

@@ -42,7 +42,10 @@ impl OwnKey {
 
     /// Its value, if it is set and has that shape.
     pub fn globs(&self, settings: &Settings) -> Vec<Glob> {
-        let value = settings.own.get(&self.field()).filter(|_| self.shape == Shape::Globs);
+        if self.shape != Shape::Globs {
+            return Vec::new();
+        }
+        let value = settings.own.get(&self.field());
         value.and_then(|value| serde_json::from_value(value.clone()).ok()).unwrap_or_default()
     }
 }

@@ -96,7 +96,8 @@ impl Parser for PrintedSkips {
         self.revise(&mut events[known..]);
         self.note_a_stray();
         if self.stray.is_some() {
-            let (remedy, reason) = (Remedy::SmallerBatches, self.stray.take());
+            let remedy = Remedy::SmallerBatches;
+            let reason = self.stray.take();
             events.push(Event::StraySkip(StraySkip { remedy, reason }));
         }
     }

@@ -216,7 +216,8 @@ impl<'a> Terms<'a> {
                 case.status = Status::Excluded;
             }
             let variant = case.ordinal.map(|ordinal| ordinal.to_string());
-            let (suite, binary) = (self.suite.name, &*command.test.name);
+            let suite = self.suite.name;
+            let binary = &*command.test.name;
             let key = TestKey { suite, binary, name, variant: variant.as_deref() };
             self.waive(&mut case, command, key, NodeKind::CaseOfACommand);
             cases.push((name, case));

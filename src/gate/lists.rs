@@ -25,7 +25,9 @@ pub(super) fn check<'a>(
     // A shard that could not list everything is red for that already, and is not compared.
     let mut complete = Vec::new();
     for (position, shard) in job.shards.iter().enumerate() {
-        if let Some(journal) = shard.journal.filter(|_| shard.listed_all(suite.name)) {
+        if let Some(journal) = shard.journal
+            && shard.listed_all(suite.name)
+        {
             complete.push((position, &journal.session));
         }
     }

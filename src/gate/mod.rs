@@ -11,7 +11,7 @@
 //! 4. A failure or a flake is red unless a [`Waiver`] names it.
 //!
 //! Each event is taken as true: what a framework said, which tests the shard selected, which
-//! processes a sick device spoilt, and whether our own reporter broke a test. Nothing else is read
+//! attempts are void, and whether our own reporter broke a test. Nothing else is read
 //! but the values in [`Job`], and a test holds the gate to that.
 //!
 //! The ledger is told each finding, and cannot change what is returned. It adds the rules that need

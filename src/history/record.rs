@@ -192,7 +192,7 @@ fn failures(namesakes: &[&Row]) -> Vec<PastFailure> {
     let failure = |row: &&Row| {
         Some(PastFailure {
             signature: row.signature()?,
-            binary: row.binary.as_deref().filter(|_| !has_one_binary).map(str::to_owned),
+            binary: if has_one_binary { None } else { row.binary.as_deref().map(str::to_owned) },
             variant: row.variant.as_deref().map(str::to_owned),
         })
     };
@@ -245,7 +245,8 @@ impl Recording<'_> {
     /// Returns how many rows changed.
     fn add_test(&self, key: &Key, status: Status, namesakes: &[&Row]) -> rusqlite::Result<usize> {
         let row = namesakes.first();
-        let pass_s = row.filter(|_| status.ended_in_a_pass()).and_then(|row| row.duration_s);
+        let duration_s = row.and_then(|row| row.duration_s);
+        let pass_s = if status.ended_in_a_pass() { duration_s } else { None };
         let cause = row.and_then(|row| row.cause);
         let must_run_alone = matches!(cause, Some(Cause::Order | Cause::Reporter));
         self.database.prepare_cached(ADD_TEST)?.execute(named_params! {
@@ -253,7 +254,7 @@ impl Recording<'_> {
             ":suite": key.suite,
             ":name": key.name,
             ":letter": letter_of(status).map(String::from),
-            ":duration": row.and_then(|row| row.duration_s),
+            ":duration": duration_s,
             ":failed": status.is_failure(),
             ":failures": serde_json::json!(failures(namesakes)).to_string(),
             ":pass_ms": pass_s.map(|seconds| (seconds * 1e3).round() as u32),

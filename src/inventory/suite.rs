@@ -284,7 +284,8 @@ impl<'a> Suite<'a> {
             command.env.extend(env.iter().cloned());
             command.args(arguments.args)
         };
-        let (rules, path) = (&self.plan.rules, found.paths.first().cloned().unwrap_or_default());
+        let rules = &self.plan.rules;
+        let path = found.paths.first().cloned().unwrap_or_default();
         let default_dir = match self.plan.kind.source {
             Source::Programs { .. } | Source::Builds { .. } => {
                 path.parent().unwrap_or(&path).to_owned()
@@ -324,9 +325,11 @@ impl<'a> Suite<'a> {
         of_category: impl Fn(Command) -> Command,
     ) -> IndexMap<String, Command> {
         let here = absolute(self.variables.config_dir());
-        let (mut commands, mut programs) = (IndexMap::new(), HashMap::new());
+        let mut commands = IndexMap::new();
+        let mut programs = HashMap::new();
         for (name, words) in &self.commands {
-            let (program, args) = (&words[0], &words[1..]);
+            let program = &words[0];
+            let args = &words[1..];
             let program = programs.entry(program).or_insert_with(|| {
                 find_tool(program, &self.variables).unwrap_or_else(|| here.join(program))
             });

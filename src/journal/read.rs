@@ -68,7 +68,8 @@ impl Reader {
     }
 
     pub fn whole(path: &Path) -> Result<Events> {
-        let (mut reader, mut parser) = (Self::open(path)?, Parser::default());
+        let mut reader = Self::open(path)?;
+        let mut parser = Parser::default();
         let mut events = Vec::new();
         while let Some(event) = reader.next_event(&mut parser)? {
             events.push(event);

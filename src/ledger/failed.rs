@@ -91,7 +91,9 @@ impl<'a> Troubles<'a> {
     }
 
     fn involve(&self, row: &Row) -> bool {
-        let (runner, suite, binary) = (&*row.runner, &*row.suite, row.binary.as_deref());
+        let runner = &*row.runner;
+        let suite = &*row.suite;
+        let binary = row.binary.as_deref();
         let is_involved = row
             .bundle
             .is_some_and(|own| self.bundles.contains(&(runner, suite, own)))

@@ -16,12 +16,14 @@ pub fn vanished(
     rows: &[Row],
     commands: &[Row],
 ) -> Vec<Vanished> {
-    let (runner, suite) = (&context.runner().name, &listed.suite.name);
+    let runner = &context.runner().name;
+    let suite = &listed.suite.name;
     let Some(history) = context.history.suite(runner, suite) else { return Vec::new() };
     let ran = history.tests.iter().filter(|(_, past)| ran_last_time(past));
     let mut unlisted: HashSet<&str> = ran.clone().map(|(name, _)| &**name).collect();
     let function_of = listed.suite.kind.function_of;
-    let (mut functions, mut with_cases) = (HashSet::new(), 0);
+    let mut functions = HashSet::new();
+    let mut with_cases = 0;
     for test in listed.tests() {
         unlisted.remove(&*test.name);
         functions.extend(function_of(&test.name));

@@ -111,7 +111,8 @@ impl Row {
 
     /// `None` for one that was given to no shard.
     pub fn job_id(&self) -> Option<ShardId> {
-        let (runner, name) = (self.runner.to_string(), self.job.as_ref().map(ArcStr::to_string));
+        let runner = self.runner.to_string();
+        let name = self.job.as_ref().map(ArcStr::to_string);
         Some(ShardId { runner, name, shard: self.shard? })
     }
 

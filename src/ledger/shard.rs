@@ -190,7 +190,8 @@ impl<'a> ShardEvidence<'a> {
             TroubleKind::Binary => ProblemKind::Binary,
             TroubleKind::Profile => ProblemKind::Profile,
         };
-        let (job, message) = (&self.plan.id, &trouble.message);
+        let job = &self.plan.id;
+        let message = &trouble.message;
         let message = match &trouble.suite {
             Some(suite) => format!("{job}, suite {suite}: {message}"),
             None => format!("{job}: {message}"),

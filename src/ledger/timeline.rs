@@ -53,7 +53,8 @@ fn gpu_time(spans: &[Span]) -> f64 {
 /// The length of some periods, where overlaps count once.
 fn covered(mut periods: Vec<Range<f64>>) -> f64 {
     periods.sort_by(|a, b| a.start.total_cmp(&b.start));
-    let (mut length, mut reached) = (0.0, f64::MIN);
+    let mut length = 0.0;
+    let mut reached = f64::MIN;
     for period in periods {
         length += (period.end - period.start.max(reached)).max(0.0);
         reached = reached.max(period.end);

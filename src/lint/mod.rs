@@ -20,12 +20,18 @@ pub struct Lint {
     pub unchecked: Vec<String>,
 }
 
+/// How to tell of the `disabled` that have no reason.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unexplained {
+    Counted,
+    Listed,
+}
+
 impl Lint {
-    /// Includes what the binaries show of each suite that is built on this machine. With
-    /// `each_unexplained`, every `disabled` without a reason is a finding of its own.
-    pub async fn of(project: &Project, each_unexplained: bool) -> Self {
+    /// Includes what the binaries show of each suite that is built on this machine.
+    pub async fn of(project: &Project, unexplained: Unexplained) -> Self {
         let plan = plan::draft(project, &Options::default(), &History::default());
-        let mut findings = written::findings(project, &plan, each_unexplained);
+        let mut findings = written::findings(project, &plan, unexplained);
         findings.extend(paths::findings(&project.config));
         findings.extend(quarantine::findings(project, Day::of(SystemTime::now())));
         findings.extend(tiers::findings(project).await);
@@ -38,7 +44,8 @@ impl Lint {
             let suite = configured.expect("a planned suite is in the config");
             match listings {
                 Ok(listings) => {
-                    let (catalog, layer) = (project.catalog(suite, runner), suite.on(runner));
+                    let catalog = project.catalog(suite, runner);
+                    let layer = suite.on(runner);
                     findings.extend(listed::cycles(&suite.needs(&layer, runner), &listings));
                     findings.extend(listed::findings(catalog, &layer, &listings));
                 }

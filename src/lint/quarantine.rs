@@ -11,8 +11,11 @@ pub fn findings(project: &Project, today: Day) -> Vec<Finding> {
     for suite in &project.config.suites {
         let names = written_names(project, suite);
         for item in suite.layers().flat_map(|layer| &layer.quarantine) {
-            let (tests, location) = (&item.tests, item.location.clone());
-            if let Some(until) = item.until.filter(|_| item.has_expired_by(today)) {
+            let tests = &item.tests;
+            let location = item.location.clone();
+            if let Some(until) = item.until
+                && item.has_expired_by(today)
+            {
                 let message = format!("the quarantine of `{tests}` expired after {until}");
                 let finding = Finding::new(Code::Expired, location, message);
                 findings.push(
@@ -35,7 +38,8 @@ fn matches_any(glob: &Glob, names: &BTreeSet<String>) -> bool {
 fn written_names(project: &Project, suite: &Suite) -> Option<BTreeSet<String>> {
     let mut names = BTreeSet::new();
     for runner in &project.config.runners_in_every_tier() {
-        let (layer, catalog) = (suite.on(runner), project.catalog(suite, runner));
+        let layer = suite.on(runner);
+        let catalog = project.catalog(suite, runner);
         if suite.kind.has_binaries() && catalog.entries.is_empty()
             || suite.kind.reports_cases(&layer.settings)
         {

@@ -2,19 +2,20 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::Unexplained;
 use crate::model::{Catalog, Code, Finding, Glob, History, Rule, Target, counted};
 use crate::plan::{self, Options, Plan};
 use crate::project::Project;
 use crate::select::{self, Selection};
 
 /// `plan` selects everything.
-pub fn findings(project: &Project, plan: &Plan, each_unexplained: bool) -> Vec<Finding> {
+pub fn findings(project: &Project, plan: &Plan, how: Unexplained) -> Vec<Finding> {
     let mut findings = project.findings();
     findings.extend(upstream_targets(project));
     findings.extend(off_everywhere(plan));
     findings.extend(empty_tiers(project));
     findings.extend(impossible_needs(project));
-    findings.extend(unexplained(project, each_unexplained));
+    findings.extend(unexplained(project, how));
     findings
 }
 
@@ -66,7 +67,8 @@ fn empty_tiers(project: &Project) -> Vec<Finding> {
             continue;
         };
         for (name, tier) in select::tiers(&suite.on(runner), project.catalog(suite, runner)) {
-            let (selection, suites) = (Selection::of_tier(name), vec![Glob::new(&suite.name)]);
+            let selection = Selection::of_tier(name);
+            let suites = vec![Glob::new(&suite.name)];
             let options = Options { selection, suites, ..Options::default() };
             if plan::draft(project, &options, &History::default()).shards.is_empty() {
                 let message = format!("tier `{name}` selects nothing of suite {}", suite.name);
@@ -90,7 +92,7 @@ fn impossible_needs(project: &Project) -> Vec<Finding> {
     findings
 }
 
-fn unexplained(project: &Project, each: bool) -> Vec<Finding> {
+fn unexplained(project: &Project, how: Unexplained) -> Vec<Finding> {
     let configured = project.config.suites.iter().flat_map(|suite| &suite.base.disabled);
     let configured = configured.map(|exclusion| &exclusion.off);
     let mut places = BTreeSet::new();
@@ -100,7 +102,7 @@ fn unexplained(project: &Project, each: bool) -> Vec<Finding> {
             places.insert(off.reason.location.clone());
         }
     }
-    if each || places.is_empty() {
+    if how == Unexplained::Listed || places.is_empty() {
         let finding =
             |place| Finding::new(Code::NoReason, place, "disabled without a reason".into());
         return places.into_iter().map(finding).collect();

@@ -16,7 +16,8 @@ const OTHER_KEYS: [&str; 4] = ["labels", "name", "description", "parallel_worker
 
 /// One with `runs` becomes a category for each, all in its tiers.
 pub fn read_category(document: &Document, definition: &Field, catalog: &mut Catalog) -> Result<()> {
-    let (name, node) = (definition.name(), &definition.value);
+    let name = definition.name();
+    let node = &definition.value;
     let mut labels = BTreeSet::from_iter(values(document, node, "labels")?);
     labels.insert(name.to_owned());
     let mut parts = vec![read_part(document, name.to_owned(), definition.line(), node, catalog)?];

@@ -60,7 +60,7 @@ pub fn subtest(name: &str) -> Option<(&str, u32)> {
 /// for `Key - type`, `Name` for `Name[3]`, and a pytest id's function, class, file and folders.
 pub fn entry_names(test: &str) -> impl Iterator<Item = &str> {
     let keys = test.rmatch_indices('-').filter_map(|(at, _)| {
-        test[..at].strip_suffix(' ').filter(|_| test[at..].starts_with("- "))
+        if test[at..].starts_with("- ") { test[..at].strip_suffix(' ') } else { None }
     });
     let of_subtest = subtest(test).map(|(name, _)| name);
     std::iter::once(test).chain(keys).chain(of_subtest).chain(pytest_containers(test))

@@ -162,7 +162,8 @@ impl Dealer<'_> {
     /// Leaves only those whose shards the plan has room and reason to name.
     fn take_the_light(&self, families: &mut Vec<Family>, shards: u32) -> Vec<Family> {
         families.sort_by(|a, b| b.weight.machine_s.total_cmp(&a.weight.machine_s));
-        let (mut named, mut bytes) = (0, 0);
+        let mut named = 0;
+        let mut bytes = 0;
         for family in families.iter() {
             bytes += family.name.len() + BYTES_AROUND_A_NAME;
             if bytes > self.room_for_names || shards == 1 {
@@ -210,7 +211,9 @@ fn timed_tests(history: &SuiteHistory) -> impl Iterator<Item = (&str, &Past)> {
 }
 
 fn mean(weights: impl Iterator<Item = Weight>) -> Option<Weight> {
-    let (mut count, mut machine_s, mut longest_s) = (0.0, 0.0, 0.0);
+    let mut count = 0.0;
+    let mut machine_s = 0.0;
+    let mut longest_s = 0.0;
     for weight in weights {
         count += 1.0;
         machine_s += weight.machine_s;
@@ -233,7 +236,8 @@ fn pack(weights: Vec<Weight>, loads: &mut [Weight]) -> Vec<u32> {
 
 /// As many as it takes for each to last about `target` seconds.
 fn shards_needed(target: f64, startup: f64, weights: impl Iterator<Item = Weight>) -> u32 {
-    let (mut items, mut total) = (0, Weight::default());
+    let mut items = 0;
+    let mut total = Weight::default();
     for weight in weights {
         items += 1;
         total += weight;

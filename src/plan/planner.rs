@@ -13,7 +13,7 @@ use crate::config::Job;
 use crate::error::{Error, Result};
 use crate::model::{FORMAT, History, Levels, Shard, Sharding};
 use crate::project::Project;
-use crate::select::{self, Rerun};
+use crate::select::{self, Occasion, Rerun};
 
 /// How many bytes a plan spends on saying where discovered tests go.
 const ROOM_FOR_NAMES: usize = 2 << 20;
@@ -27,7 +27,8 @@ pub fn build(project: &Project, options: &Options, history: &History, now: u64) 
         return Err(no_jobs(&plan));
     }
     for runner in plan.runners().map(|planned| &planned.runner().name) {
-        let (shards, most) = (plan.shards_of(runner).count(), Shard::MOST as usize);
+        let shards = plan.shards_of(runner).count();
+        let most = Shard::MOST as usize;
         if shards > most {
             let message = format!("runner {runner} has {shards} jobs, and GitHub allows {most}");
             return Err(Error::input(message).help("use fewer shards, or split the runner in two"));
@@ -112,14 +113,14 @@ impl JobPlanner<'_> {
         let is_wanted = |job: &Job| job.suites.iter().any(|suite| self.options.wants(suite));
         jobs.retain(|job| job.name.is_none() || is_wanted(job));
         let (first, rest): (Vec<Job>, Vec<Job>) = jobs.into_iter().partition(|job| job.first);
-        let rest = Vec::from_iter(rest.iter().map(|job| self.draft(job, false)));
-        let has_shards = |drafts: &[Drafted]| drafts.iter().any(|draft| !draft.shards.is_empty());
-        let draft_first =
-            |is_needed| Vec::from_iter(first.iter().map(|job| self.draft(job, is_needed)));
-        let mut all = draft_first(has_shards(&rest));
+        let draft = |jobs: &[Job], occasion| {
+            Vec::from_iter(jobs.iter().map(|job| self.draft(job, occasion)))
+        };
+        let rest = draft(&rest, Occasion::ForItsOwnSake);
+        let mut all = draft(&first, Occasion::ForItsOwnSake);
         // One first job that runs brings along the others too.
-        if has_shards(&all) && !has_shards(&rest) {
-            all = draft_first(true);
+        if all.iter().chain(&rest).any(|draft| !draft.shards.is_empty()) {
+            all = draft(&first, Occasion::BeforeAnother);
         }
         all.extend(rest);
 
@@ -130,13 +131,15 @@ impl JobPlanner<'_> {
         }
     }
 
-    fn draft(&self, job: &Job, is_needed_first: bool) -> Drafted {
+    fn draft(&self, job: &Job, occasion: Occasion) -> Drafted {
         let Self { project, options, history, borrowed_levels, room_for_names } = *self;
-        let (runner, name, policy) = (&job.runner, job.name.as_deref(), options.policy());
+        let runner = &job.runner;
+        let name = job.name.as_deref();
+        let policy = options.policy();
         let chooser = Chooser { runner, job: name, options, history, borrowed_levels };
         let mut chosen = Chosen::default();
         for suite in job.suites.iter().filter(|suite| options.wants(suite)) {
-            let affected = options.impact.as_ref().map(|impact| impact.on(suite, is_needed_first));
+            let affected = options.impact.as_ref().map(|impact| impact.on(suite, occasion));
             chooser.add(suite, project.catalog(suite, runner), affected, &mut chosen);
         }
         let shards = options.shards_of(name);

@@ -33,7 +33,7 @@ pub struct Plan {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeat: Option<u32>,
     /// The selected and excluded tags that need not be found in a binary, since a manifest has
-    /// them. Format 1 does not say.
+    /// them. `None` if that is not known.
     pub known_tags: Option<BTreeSet<String>>,
     /// Under `--failed`: the failures of suites that it leaves out, kept for the next time.
     #[serde(default, skip_serializing_if = "Rerun::is_empty")]
@@ -201,7 +201,7 @@ pub struct SuitePlan {
     pub overrides: Vec<(Target, Settings)>,
     #[serde(flatten)]
     pub rules: Rules,
-    /// The shards of the discovered families that history knows to take longest.
+    /// The shards of the discovered families, or single tests, that history knows to take longest.
     pub placed: BTreeMap<String, u32>,
     /// Tests that history knows to be order-dependent.
     pub alone: BTreeSet<String>,
@@ -221,7 +221,6 @@ impl SuitePlan {
         if shards == 1 {
             return 1;
         }
-        // Plans of format 1 place each instance of a template by its own name.
         let family = self.kind.family(name);
         let placed = [name, family].into_iter().find_map(|name| self.placed.get(name));
         placed.copied().unwrap_or_else(|| balance::hash(family, shards) + 1)

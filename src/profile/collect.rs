@@ -51,7 +51,8 @@ pub fn wrap(
     folder: &Path,
 ) -> io::Result<Command> {
     std::fs::create_dir_all(folder)?;
-    let (mut test, command) = (test.env("WAVEGATE_PROFILE_DIR", folder), Command::new(tool));
+    let mut test = test.env("WAVEGATE_PROFILE_DIR", folder);
+    let command = Command::new(tool);
     let wrapper = match profiler {
         Profiler::Itself => return Ok(test),
         // rocpd is the default from ROCm 7 and CSV before it; both are read.

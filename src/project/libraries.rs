@@ -124,7 +124,8 @@ fn names_in(file: &Path) -> Vec<String> {
 pub fn has_name(path: &Path, name: &str) -> bool {
     static WORD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("[A-Z]+[a-z0-9]*|[a-z0-9]+").expect("a valid pattern"));
-    let (path, name) = (path.to_string_lossy(), name.replace('-', ""));
+    let path = path.to_string_lossy();
+    let name = name.replace('-', "");
     let words = Vec::from_iter(WORD.find_iter(&path).map(|word| word.as_str().to_lowercase()));
     let is_the_name = |spelt: String| {
         let rest = spelt.strip_prefix(&name).or(spelt.strip_suffix(&name));

@@ -58,7 +58,8 @@ fn rates(ledger: &Ledger) -> Vec<Sentence> {
     }
     let steady = rated.iter().filter(|(_, row)| is_steady(row)).count();
     if steady > 0 {
-        let (tests, runs) = (figure_of(steady, "test"), counted(repeats as usize, "run"));
+        let tests = figure_of(steady, "test");
+        let runs = counted(repeats as usize, "run");
         sentences.push(Sentence::new().words(format!("{tests} failed 0 of {runs} (0%)")));
     }
     sentences
@@ -110,7 +111,7 @@ fn slowdown(OnRunner { runner, found }: &OnRunner<Slowdown>) -> Sentence {
         .words(" against ")
         .then(with_spread(
             found.baseline,
-            found.baseline_spread.filter(|_| found.baseline_runs > 1),
+            if found.baseline_runs > 1 { found.baseline_spread } else { None },
         ))
         .words(format!(" over {}", counted(found.baseline_runs, "run")))
 }

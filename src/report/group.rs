@@ -113,7 +113,8 @@ impl<'a> Group<'a> {
 
     /// Such as `5 tests crashed: GPU memory access fault`.
     pub fn heading(&self) -> Sentence {
-        let (lead, tests) = (self.lead(), self.tests().len());
+        let lead = self.lead();
+        let tests = self.tests().len();
         let verb = match lead.status {
             Status::Flaky if tests == 1 => "was flaky",
             Status::Flaky => "were flaky",
@@ -124,13 +125,14 @@ impl<'a> Group<'a> {
         let Detail { location, clue, message, stacks, .. } = self.detail();
         let first_line = message.as_deref().and_then(|message| message.lines().next());
         let first_line = plain::line(first_line.unwrap_or_default(), LONGEST_IN_A_HEADING);
-        let asserted = location.filter(|_| matches!(lead.status, Status::Failed | Status::Flaky));
+        let asserted =
+            if matches!(lead.status, Status::Failed | Status::Flaky) { location } else { None };
 
         let heading = if let Some(cause) = self.cause() {
             subject.words(format!("{verb}: {}", cause.describe()))
         } else if let Some(clue) = clue {
-            let (subject, clue) =
-                (subject.words(format!("{verb}: ")), plain::line(&clue, LONGEST_IN_A_HEADING));
+            let subject = subject.words(format!("{verb}: "));
+            let clue = plain::line(&clue, LONGEST_IN_A_HEADING);
             // Where it hung is told in our own words.
             if stacks.is_some() { subject.prose(clue) } else { subject.foreign(clue) }
         } else if let Some(place) = asserted {

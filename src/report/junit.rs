@@ -68,8 +68,8 @@ pub fn write(ledger: &Ledger, out: &mut dyn Write) -> io::Result<()> {
         of_rows.chain(of_problems.clone()),
         |writer| {
             for ((runner, suite), rows) in &suites {
-                let (name, endings) =
-                    (format!("{runner}.{suite}"), rows.iter().map(|row| Ending::of_row(row)));
+                let name = format!("{runner}.{suite}");
+                let endings = rows.iter().map(|row| Ending::of_row(row));
                 write_group(writer, "testsuite", &name, endings, |writer| {
                     rows.iter().try_for_each(|row| write_row(writer, &name, row))
                 })?;
@@ -131,7 +131,8 @@ fn write_row<W: Write>(writer: &mut Writer<W>, class: &str, row: &Row) -> io::Re
 }
 
 fn write_problem<W: Write>(writer: &mut Writer<W>, problem: &Problem) -> io::Result<()> {
-    let (message, ending) = (xml(&problem.message), Ending::of_problem(problem).element());
+    let message = xml(&problem.message);
+    let ending = Ending::of_problem(problem).element();
     writer.create_element("testcase").with_attribute(("name", &*message)).write_inner_content(
         |writer| {
             let ending = writer.create_element(ending.expect("no problem is a pass"));

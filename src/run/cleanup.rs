@@ -12,7 +12,8 @@ use crate::model::Outcome;
 const TIME_AFTER_A_STOP: Duration = Duration::from_secs(5);
 
 pub async fn run_overdue(dispatcher: &mut Dispatcher<'_, '_>) -> Result<()> {
-    let (stop, out_of_time) = (dispatcher.executor.stop, Stop::default());
+    let stop = dispatcher.executor.stop;
+    let out_of_time = Stop::default();
     let clock = async {
         stop.requested().await;
         tokio::time::sleep(TIME_AFTER_A_STOP).await;

@@ -84,7 +84,8 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
 
     /// Until nothing is running, and nothing more can or may start.
     pub async fn run(&mut self, max_failures: Option<usize>) -> Result<()> {
-        let (executor, stop) = (self.executor, self.executor.stop);
+        let executor = self.executor;
+        let stop = self.executor.stop;
         let (sender, mut messages) = unbounded_channel();
         let mut running = FuturesUnordered::new();
         let mut unfinished = 0;
@@ -213,7 +214,8 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             }
             Message::Finished(batch, report) => self.finish(&batch, *report)?,
             Message::Probed(probe, Some(condition)) => {
-                let (health, site) = (self.schedule.health(), self.executor.site);
+                let health = self.schedule.health();
+                let site = self.executor.site;
                 // A process that would not die may have had it retired meanwhile.
                 if health.working().any(|device| device == probe.device) {
                     let running = self.schedule.processes_on(probe.device);
@@ -301,13 +303,16 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         bad_exit: report::BadExit,
     ) -> Result<()> {
         let workload = self.executor.workload;
-        let (key, mut detail) = (workload.key(test), bad_exit.detail);
-        let (binary, how) = (key.binary, detail.message.take().unwrap_or_default());
+        let key = workload.key(test);
+        let mut detail = bad_exit.detail;
+        let binary = key.binary;
+        let how = detail.message.take().unwrap_or_default();
         detail.message = Some(match bad_exit.after {
             Some(test) => format!("{binary} {how} after {} ended", workload.key(test).title()),
             None => format!("in {binary}, {how}"),
         });
-        let (suite, binary) = (key.suite.to_owned(), binary.to_owned());
+        let suite = key.suite.to_owned();
+        let binary = binary.to_owned();
         self.record(&Event::BadExit(BadExit { suite, binary, process, always: false, detail }))
     }
 
@@ -315,8 +320,8 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         match mishap {
             Mishap::Stuck => {
                 for &device in &batch.devices {
-                    let (health, running) =
-                        (self.schedule.health(), self.schedule.processes_on(device));
+                    let health = self.schedule.health();
+                    let running = self.schedule.processes_on(device);
                     if health.working().any(|working| working == device) {
                         let reason = "a process on it could not be killed".to_owned();
                         let site = self.executor.site;

@@ -76,7 +76,8 @@ impl Folder {
         let header = if journal.is_file() { Reader::header(&journal)? } else { None };
         let Some(header) = header else { return Ok(Events::default()) };
         if header.plan != plan.id {
-            let (folder, plan) = (self.path.display(), self.path.join(PLAN_FILE));
+            let folder = self.path.display();
+            let plan = self.path.join(PLAN_FILE);
             return Err(Error::input(format!("{folder} holds another plan's results")).help(
                 format!(
                     "pass --plan {} to resume that plan, or drop --resume to start over",

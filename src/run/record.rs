@@ -70,7 +70,8 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn trouble(&mut self, kind: TroubleKind, suite: Option<&str>, message: &str) -> Result<()> {
-        let (suite, message) = (suite.map(str::to_owned), self.secrets.mask(message));
+        let suite = suite.map(str::to_owned);
+        let message = self.secrets.mask(message);
         self.record(Event::Trouble(Trouble { kind, suite, message, output: None }))
     }
 

@@ -154,12 +154,14 @@ impl Run<'_> {
                 return Ok(Completion::Whole);
             }
         };
-        let (folder, scratch) = (&*folder.path, scratch.path());
+        let folder = &*folder.path;
+        let scratch = scratch.path();
         let folders = Folders { shard: folder, scratch };
         let Some(suites) = preparation.finish(folders, self.stop, recorder).await? else {
             return Ok(Completion::Stopped);
         };
-        let (runner, devices) = (&self.planned.runner, &machine.devices());
+        let runner = &self.planned.runner;
+        let devices = &machine.devices();
         let secrets = &recorder.secrets.clone();
         let names = &NameMask::new(secrets, self.plan);
         let site = Site { runner, machine, devices, folder, scratch, secrets, names };
@@ -386,9 +388,10 @@ fn was_listed_otherwise(now: &Listing, events: &[Event]) -> bool {
 
 /// Why a shard that was not stopped has fallen short.
 fn machines_fault(dispatcher: &Dispatcher, timings: &Progress) -> Option<String> {
-    let (schedule, executor) = (&dispatcher.schedule, dispatcher.executor);
-    let (working, declared) =
-        (schedule.health().working().count(), executor.site.runner.gpus as usize);
+    let schedule = &dispatcher.schedule;
+    let executor = dispatcher.executor;
+    let working = schedule.health().working().count();
+    let declared = executor.site.runner.gpus as usize;
     let has_skips =
         (0..executor.workload.count()).any(|test| schedule.status(test) == Some(Status::Skipped));
     if dispatcher.is_exhausted {

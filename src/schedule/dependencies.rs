@@ -69,7 +69,8 @@ impl Dependencies {
     pub fn new(all: Vec<Dependency>) -> Self {
         let mut dependencies = Self::default();
         for (position, Dependency { kind, before, then }) in all.into_iter().enumerate() {
-            let (refusals, before) = (usize::from(before.is_none()), before.unwrap_or_default());
+            let refusals = usize::from(before.is_none());
+            let before = before.unwrap_or_default();
             for &test in &before {
                 dependencies.waiting_for.entry(test).or_default().push(position);
             }

@@ -24,7 +24,8 @@ impl Schedule<'_> {
 
     /// What an earlier test has left in a fixture goes with it, so that test runs again too.
     fn renew_fixtures_of(&mut self, mut unvisited: Vec<TestId>) {
-        let (dependencies, mut renewed) = (&self.dependencies, BTreeSet::new());
+        let dependencies = &self.dependencies;
+        let mut renewed = BTreeSet::new();
         while let Some(test) = unvisited.pop() {
             let of_fixtures = dependencies
                 .setups_of(test)

@@ -75,8 +75,10 @@ impl DeviceHealth {
     }
 
     fn learn_attempt(&mut self, attempt: &Attempt, tried: Tried) {
-        let (outcome, is_crash_or_hang) = (tried.outcome, tried.is_crash_or_hang());
-        let (test, process) = (attempt.key().owned(), attempt.process);
+        let outcome = tried.outcome;
+        let is_crash_or_hang = tried.is_crash_or_hang();
+        let test = attempt.key().owned();
+        let process = attempt.process;
         let by_itself = attempt.alone && !attempt.crowded && self.unvouched.is_empty();
         let results = self.unvouched.entry(process).or_default();
         results.went_wrong |= !outcome.went_well();
@@ -232,7 +234,8 @@ impl Health {
             let Some(before) = self.failed_before_sickness.get(&failure.test) else { continue };
             // It has done so again with nothing else to blame, or to two devices at once.
             if failure.by_itself || before.contains(&process) {
-                let (after, log) = (Some(failure.test.clone()), Some(log_of(process)));
+                let after = Some(failure.test.clone());
+                let log = Some(log_of(process));
                 sickness = Sickness { after, log, is_at_fault: true, ..sickness };
                 break;
             }
@@ -302,8 +305,8 @@ impl Health {
             }
             Event::Probed(Probed { device, processes }) => {
                 let device = self.position(device.as_ref());
-                let (device, vouched) =
-                    (&mut self.devices[device], HashSet::<&u32>::from_iter(processes));
+                let device = &mut self.devices[device];
+                let vouched = HashSet::<&u32>::from_iter(processes);
                 device.unvouched.retain(|process, _| !vouched.contains(process));
                 device.probe_is_running = false;
                 if device.unvouched.is_empty() {

@@ -101,7 +101,8 @@ impl Queue {
 
     pub fn insert(&mut self, lane: Lane, test: TestId) {
         let rank = self.ranks[test];
-        let (waiting, usual) = (self.lanes.entry(lane).or_default(), self.by_rank[rank].usual);
+        let waiting = self.lanes.entry(lane).or_default();
+        let usual = self.by_rank[rank].usual;
         let old_first = waiting.ranks.first().copied();
         waiting.ranks.insert(rank);
         waiting.work.add(usual);

@@ -10,7 +10,8 @@ pub fn running<'a>(
     test: &Listed,
     stops: impl Fn(&Exclusion) -> bool,
 ) -> Result<Vec<&'a Category>, Reason> {
-    let (mut running, mut first_exclusion) = (Vec::new(), None);
+    let mut running = Vec::new();
+    let mut first_exclusion = None;
     for category in rules.selected_categories() {
         let is_included = category.includes(test);
         // With no tier, what a category rules out stays out unless another runs it.

@@ -111,13 +111,22 @@ impl Impact {
         if names_a_suite { Ok(()) } else { Err(format!("the label `{label}` names no suite")) }
     }
 
-    /// `is_needed_first` says that the suite's job is a first one, and that another job runs.
-    pub fn on(&self, suite: &Suite, is_needed_first: bool) -> Affected {
+    pub fn on(&self, suite: &Suite, occasion: Occasion) -> Affected {
         match &self.suites[&suite.name] {
-            Affected::No(_) if is_needed_first => Affected::Yes(Trigger::FirstJob),
+            Affected::No(_) if occasion == Occasion::BeforeAnother => {
+                Affected::Yes(Trigger::FirstJob)
+            }
             affected => affected.clone(),
         }
     }
+}
+
+/// Why a suite's job would run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    ForItsOwnSake,
+    /// It is a first job, and another job runs.
+    BeforeAnother,
 }
 
 /// A suite that has changed, or that uses one which has.

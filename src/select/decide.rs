@@ -350,7 +350,8 @@ impl<'a> Selector<'a> {
 
     /// `None` once they have been judged, with the test's entry.
     fn traits<'s>(&'s self, subject: Subject<'s, 's>) -> Option<Traits<'s>> {
-        let (group, levels) = (self.suite, self.rules.default_levels);
+        let group = self.suite;
+        let levels = self.rules.default_levels;
         Some(match subject {
             Subject::Suite { lists_tags: true } => Traits { group, levels, tags: None },
             Subject::Suite { lists_tags: false } => Traits { group, levels, tags: Some(&[]) },

@@ -10,7 +10,7 @@ mod subject;
 mod tier;
 mod unmatched;
 
-pub use changes::{Affected, Changes, Comparison, Extent, Impact};
+pub use changes::{Affected, Changes, Comparison, Extent, Impact, Occasion};
 pub use decide::{Caveat, Decision, Pick, Selector};
 pub use rerun::{Identity, Rerun, WHOLE_SUITE};
 pub use rules::{Rules, Selection};

@@ -74,8 +74,8 @@ pub fn borrowed_levels(project: &Project, runner: &Runner, tier: &str) -> Option
 pub fn tier_warning(project: &Project, suite: &Suite, tier: &str) -> Option<String> {
     let mut runners = project.config.runners.iter().map(|runner| runner.in_tier(Some(tier)));
     let runner = &runners.find(|runner| suite.runs_on(runner))?;
-    let (catalog, borrowed) =
-        (project.catalog(suite, runner), borrowed_levels(project, runner, tier));
+    let catalog = project.catalog(suite, runner);
+    let borrowed = borrowed_levels(project, runner, tier);
     let outcome = match TierMeaning::new(tier, &suite.on(runner), catalog, borrowed) {
         TierMeaning::Nothing => "none of it runs",
         TierMeaning::Rule(Tier { levels: None, location: None, .. })

@@ -33,14 +33,16 @@ pub enum Unmatched<'a> {
 impl Known {
     /// What the config and manifests tell, of what `selection` asks for.
     pub fn of_project(project: &Project, selection: &Selection) -> Self {
-        let (mut tier_names, mut groups, mut names) =
-            (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let mut tier_names = BTreeSet::new();
+        let mut groups = BTreeSet::new();
+        let mut names = Vec::new();
         let mut discovers_names = false;
         tier_names.extend(project.config.named_tiers().into_iter().map(str::to_owned));
         let runners = project.config.runners_in_every_tier();
         for suite in &project.config.suites {
             for runner in &runners {
-                let (layer, catalog) = (suite.on(runner), project.catalog(suite, runner));
+                let layer = suite.on(runner);
+                let catalog = project.catalog(suite, runner);
                 tier_names.extend(tiers(&layer, catalog).into_keys().map(str::to_owned));
                 tier_names.extend(catalog.empty_tiers.keys().cloned());
                 for category in &catalog.categories {

@@ -19,7 +19,7 @@ use crate::github::{Context, base_of_checkout, runner};
 use crate::input::{stored, text};
 use crate::journal::PLAN_FILE;
 use crate::ledger::Ledger;
-use crate::lint::Lint;
+use crate::lint::{Lint, Unexplained};
 use crate::model::{ShardId, Verdict};
 use crate::project::Source;
 use crate::report::html;
@@ -62,7 +62,8 @@ struct Step {
 
 impl Step {
     fn new() -> Result<Self> {
-        let (config, name) = (input("config").map(PathBuf::from), input("name"));
+        let config = input("config").map(PathBuf::from);
+        let name = input("name");
         let source = SourceFlags { config, name: name.clone(), ..SourceFlags::default() }.source();
         let name = match name {
             Some(name) => name,
@@ -79,7 +80,8 @@ impl Step {
             return Err(Error::unknown("command", &command, COMMANDS));
         }
         let name_in = |name| input(name).filter(|name| config::check_name(name).is_ok());
-        let (runner, job) = (name_in("runner").unwrap_or("all".to_owned()), name_in("job"));
+        let runner = name_in("runner").unwrap_or("all".to_owned());
+        let job = name_in("job");
         let shard_id = match input("shard").and_then(|shard| shard.parse().ok()) {
             Some(shard) => ShardId { runner, name: job, shard }.slug(),
             None => ShardId::stem(&runner, job.as_deref()),
@@ -116,10 +118,12 @@ impl Step {
     }
 
     fn plan(&self) -> Result<()> {
-        let (plan_file, mut arguments) = (self.files.plan().join(PLAN_FILE), self.selection()?);
+        let plan_file = self.files.plan().join(PLAN_FILE);
+        let mut arguments = self.selection()?;
         arguments.flag("out", &plan_file);
         arguments.parse::<plan::Args>()?.execute()?;
-        let (history, copy) = (self.files.history(), history_beside(&plan_file));
+        let history = self.files.history();
+        let copy = history_beside(&plan_file);
         if history.is_file() {
             std::fs::copy(history, &copy).map_err(|cause| Error::writing(&copy, cause))?;
         }
@@ -143,8 +147,9 @@ impl Step {
     }
 
     async fn review(&self) -> Result<Verdict> {
-        let (context, project) = (Context::from_env()?, self.source.project()?);
-        let lint = Lint::of(&project, false).await;
+        let context = Context::from_env()?;
+        let project = self.source.project()?;
+        let lint = Lint::of(&project, Unexplained::Counted).await;
         let mut changes = Ok(Vec::new());
         if let Some(base) = input("base").or_else(|| base_for_review(&context)) {
             changes = crate::diff::changes(&self.source, &project, &base);

@@ -28,7 +28,8 @@ pub fn matrices(files: &Files) -> Result<()> {
 /// Goes by their results, since a job's own outcome is hidden by `continue-on-error`, and one
 /// shard's is not its job's. The verdict is an output and no failure: the summary is the one gate.
 pub fn first_verdict(files: &Files) -> Result<()> {
-    let (plan_file, origin) = (files.newest_plan()?, Context::from_env()?.origin());
+    let plan_file = files.newest_plan()?;
+    let origin = Context::from_env()?.origin();
     let plan = journal::read_plan(&plan_file)?;
     let scope = Scope::FirstJobs(&asked_runner(&plan)?.runner().name);
     let results = &Results::find(&[files.results()], Some(&plan_file), origin.as_ref())?;

@@ -52,7 +52,8 @@ fn option(name: &str) -> Option<(Use, bool)> {
 }
 
 pub fn read(command: &Command) -> Result<Reading, String> {
-    let (mut kept, mut specs) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
+    let mut specs = Vec::new();
     let mut must_all_match = false;
     let mut args = command.args.iter().cloned().peekable();
     while let Some(arg) = args.next() {
@@ -99,7 +100,8 @@ fn only_name(spec: &str) -> Option<String> {
     if spec.starts_with(['~', '*']) || spec.starts_with("exclude:") || spec.ends_with('*') {
         return None;
     }
-    let (mut chars, mut name) = (spec.chars(), String::new());
+    let mut chars = spec.chars();
+    let mut name = String::new();
     while let Some(c) = chars.next() {
         match c {
             '\\' => name.push(chars.next()?),

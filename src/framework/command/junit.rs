@@ -101,7 +101,8 @@ pub fn read(path: &Path) -> Result<Vec<ReportedCase>, Unreadable> {
     let suites = quick_xml::de::from_str(&text_of(path)?)
         .map_err(|why| Unreadable::Invalid(format!("is cut off or malformed: {why}")))?;
     let root = Suite { suites, ..Suite::default() };
-    let (mut cases, counts_failures) = (Vec::new(), root.counts_failures());
+    let mut cases = Vec::new();
+    let counts_failures = root.counts_failures();
     root.add_cases(&mut cases);
     if counts_failures && cases.iter().all(|case| case.outcome.went_well()) {
         return Err(Unreadable::Invalid("counts failures, and has no failed case".to_owned()));

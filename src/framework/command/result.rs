@@ -62,7 +62,9 @@ impl Judge {
             Ended::saying(Outcome::Failed, exit.to_string())
         } else if let Some(found) = &matches.skip {
             Ended::saying(Outcome::Skipped, &found.line)
-        } else if let Some(rule) = first_pass_rule.filter(|_| matches.pass.is_none()) {
+        } else if let Some(rule) = first_pass_rule
+            && matches.pass.is_none()
+        {
             Ended::saying(Outcome::Failed, format!("its output does not match `{}`", rule.text))
         } else {
             Ended::plain(Outcome::Passed)

@@ -93,7 +93,8 @@ pub fn value_of<'a>(args: &'a [OsString], flag: &str) -> Option<&'a OsString> {
 
 /// Without these flags and their values.
 pub fn without(args: &[OsString], flags: &[&str]) -> Vec<OsString> {
-    let (mut args, mut kept) = (args.iter(), Vec::new());
+    let mut args = args.iter();
+    let mut kept = Vec::new();
     while let Some(arg) = args.next() {
         if flags.iter().any(|flag| arg == flag) {
             args.next();

@@ -115,7 +115,8 @@ impl Cases {
     }
 
     fn chosen_cases(&mut self) -> Vec<Listed> {
-        let (member, all_cases) = (&mut self.group.members[0], &self.all_cases);
+        let member = &mut self.group.members[0];
+        let all_cases = &self.all_cases;
         let chosen =
             (0..all_cases.len()).filter(|&position| self.inner.is_chosen(&all_cases[position]));
         self.origins = chosen.map(|position| Origin { position, member: 0 }).collect();

@@ -38,7 +38,8 @@ impl Search {
 
     /// The command with its program's whole path, or why there is none.
     pub fn resolve(&self, command: &Command) -> Result<Command, String> {
-        let (written, dir) = (&command.program, command.dir.as_deref().unwrap_or(".".as_ref()));
+        let written = &command.program;
+        let dir = command.dir.as_deref().unwrap_or(".".as_ref());
         if written == NOT_AVAILABLE {
             return Err(
                 "it is not in this configuration; choose one with `args: [-C, Release]`".to_owned()

@@ -83,7 +83,8 @@ impl Parser for Output {
         }
         self.scan.push(chunk);
         let has_matched = |after: &mut LimitAfterMatch| {
-            let (transcript, mut expressions) = (&self.scan.transcript, after.expressions.iter());
+            let transcript = &self.scan.transcript;
+            let mut expressions = after.expressions.iter();
             expressions.any(|each| transcript.lately_matches(each, chunk.len() + LOOK_BACK))
         };
         if let Some(after) = self.limit_after_match.take_if(has_matched) {

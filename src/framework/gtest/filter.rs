@@ -14,10 +14,12 @@ pub fn exactly<'a>(names: impl Iterator<Item = &'a str>) -> String {
 /// The shorter of the positive and the negative list, with whole suites as one pattern. It is
 /// never longer than `exactly`.
 pub fn shortest(listing: &[Listed], wanted: &[usize]) -> String {
-    let (mut positive, mut negative) = (Vec::new(), Vec::new());
+    let mut positive = Vec::new();
+    let mut negative = Vec::new();
     let mut position = 0;
     for suite in listing.chunk_by(|a, b| suite_of(a) == suite_of(b)) {
-        let (mut inside, mut outside) = (Vec::new(), Vec::new());
+        let mut inside = Vec::new();
+        let mut outside = Vec::new();
         for test in suite {
             if wanted.binary_search(&position).is_ok() {
                 inside.push(&*test.name);
@@ -39,7 +41,8 @@ pub fn shortest(listing: &[Listed], wanted: &[usize]) -> String {
     if negative.is_empty() {
         return "*".to_owned();
     }
-    let (positive, negative) = (positive.join(":"), format!("*-{}", negative.join(":")));
+    let positive = positive.join(":");
+    let negative = format!("*-{}", negative.join(":"));
     // A wildcard in the negative list could take a wanted test with it.
     if negative.len() < positive.len() && !negative.contains('?') { negative } else { positive }
 }

@@ -96,7 +96,8 @@ impl Parser for Output {
         // A process that hangs on its way out has written its report too.
         match self.report.as_deref().and_then(report::read) {
             Some(cases) => {
-                let (told_before, had_closed) = (events.len(), run.closed);
+                let told_before = events.len();
+                let had_closed = run.closed;
                 run.settle(cases, events);
                 if events.len() > told_before || !had_closed {
                     self.printer.set(Printer::Omits);

@@ -26,7 +26,8 @@ pub struct Case {
 /// `None` unless the file is there and whole.
 pub fn read(path: &Path) -> Option<Vec<Case>> {
     let mut reader = Reader::from_reader(BufReader::new(file::open_regular(path).ok()?));
-    let (mut buffer, mut cases) = (Vec::new(), Vec::<Case>::new());
+    let mut buffer = Vec::new();
+    let mut cases = Vec::<Case>::new();
     loop {
         match reader.read_event_into(&mut buffer).ok()? {
             Event::Start(element) | Event::Empty(element) => match element.name().into_inner() {
@@ -48,7 +49,8 @@ pub fn read(path: &Path) -> Option<Vec<Case>> {
 impl Case {
     fn new(element: &BytesStart) -> Self {
         let mut case = Self { started: true, ..Self::default() };
-        let (mut suite, mut test) = (String::new(), String::new());
+        let mut suite = String::new();
+        let mut test = String::new();
         for attribute in element.attributes().with_checks(false).flatten() {
             let value = &*attribute.value;
             match attribute.key.into_inner() {

@@ -6,7 +6,8 @@ use std::str::Chars;
 pub fn strings(literal: &str) -> Option<Vec<String>> {
     let literal = literal.trim();
     let items = literal.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    let (mut rest, mut strings) = (items.unwrap_or(literal).chars(), Vec::new());
+    let mut rest = items.unwrap_or(literal).chars();
+    let mut strings = Vec::new();
     while let Some(next) = rest.next() {
         match next {
             '\'' | '"' => strings.push(string(&mut rest, next)?),

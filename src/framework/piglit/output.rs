@@ -118,7 +118,8 @@ impl Results {
         if bad.is_empty() {
             return None;
         }
-        let (count, all) = (bad.len(), counted(self.subtests.len(), "subtest"));
+        let count = bad.len();
+        let all = counted(self.subtests.len(), "subtest");
         Some(format!("{count} of {all} did not pass: {}", some_of(&bad, MOST_NAMED)))
     }
 

@@ -80,7 +80,8 @@ fn text_of(path: &Path) -> io::Result<String> {
     } else {
         Box::new(text::open(path)?)
     };
-    let (mut xml, most) = (String::new(), LARGEST_MIB << 20);
+    let mut xml = String::new();
+    let most = LARGEST_MIB << 20;
     if source.take(most + 1).read_to_string(&mut xml)? as u64 > most {
         return Err(io::Error::other(format!("it is over the limit of {LARGEST_MIB} MiB")));
     }

@@ -121,7 +121,8 @@ impl Pytest {
     }
 
     fn with_plugin(&self, mut own_args: Vec<OsString>, scratch: &Scratch) -> Invocation {
-        let (folder, report) = (scratch.folder(), scratch.file("jsonl"));
+        let folder = scratch.folder();
+        let report = scratch.file("jsonl");
         own_args.extend(["-p".into(), PLUGIN.into(), prefixed("--wavegate-report=", &report)]);
         own_args.push(format!("--wavegate-seed={}", self.seed).into());
         // With a cache of its own, --last-failed has nothing to leave tests out by.

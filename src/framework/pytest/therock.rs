@@ -26,7 +26,8 @@ fn file_of(test_path: &str) -> &str {
 impl Layout {
     pub fn of(setup: &Setup) -> Result<Self, String> {
         let root = root(setup)?;
-        let (mut narrowed, mut notes) = (IndexSet::new(), Vec::new());
+        let mut narrowed = IndexSet::new();
+        let mut notes = Vec::new();
         for written in test_paths(setup.own_categories.iter().copied()) {
             let path = root.join(file_of(written));
             let inside = setup.sources.iter().filter(|source| source.starts_with(&path));

@@ -182,7 +182,8 @@ impl<'a> SuiteLedger<'a> {
         let mut unexplained =
             tried.into_iter().chain(untried.into_iter().filter(|row| had_no_obstacle(row)));
         let first = unexplained.next()?;
-        let (name, why) = (first.title(), first.reason.as_deref().unwrap_or_default());
+        let name = first.title();
+        let why = first.reason.as_deref().unwrap_or_default();
         let (alike, others): (Vec<&Row>, Vec<&Row>) =
             unexplained.partition(|row| row.reason == first.reason);
         let mut message = match alike.len() {

@@ -36,7 +36,8 @@ pub fn went_wrong(row: &Row) -> bool {
 /// Takes out of `rows`, whose order it keeps, those for which there is no room.
 pub fn leave_out<'a>(rows: &mut Vec<&'a Row>) -> Vec<Tally<'a>> {
     let mut is_listed = Vec::from_iter(rows.iter().map(|row| went_wrong(row)));
-    let (mut bytes, mut texts) = (0, HashSet::new());
+    let mut bytes = 0;
+    let mut texts = HashSet::new();
     for position in by_interest(rows) {
         let row = rows[position];
         let own = [Some(&row.name), row.reason.as_ref()].into_iter().flatten();

@@ -17,10 +17,23 @@ use crate::report::standing::{Standing, marks};
 /// Bytes of tests' messages and output, so that a run in which everything fails still opens.
 const MOST_OUTPUT: usize = 4 << 20;
 
-/// Indices into the strings and then into the pasts, seconds, the manifest's line, and whatever else
-/// is known.
-#[derive(Serialize)]
-pub struct Test<'a>([usize; 10], usize, Option<f32>, u32, Option<More<'a>>);
+pub struct Test<'a> {
+    /// Positions among the strings.
+    texts: [usize; 10],
+    /// A position among the pasts.
+    past: usize,
+    seconds: Option<f32>,
+    /// In the manifest.
+    line: u32,
+    more: Option<More<'a>>,
+}
+
+/// As a list, since the names of the fields would double the page.
+impl Serialize for Test<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.texts, self.past, self.seconds, self.line, &self.more).serialize(serializer)
+    }
+}
 
 #[skip_serializing_none]
 #[derive(Default, Serialize)]
@@ -70,7 +83,7 @@ impl<'a> Packer<'a> {
         let past = self.pasts.insert_full(&row.recent).0;
         let line = row.manifest.as_ref().map_or(0, |location| location.line);
         let more = self.more(row, ledger).map(|more| More { cause, ..more });
-        Test(texts, past, row.duration_s.map(rounded), line, more)
+        Test { texts, past, seconds: row.duration_s.map(rounded), line, more }
     }
 
     fn more(&mut self, row: &'a Row, ledger: &Ledger) -> Option<More<'a>> {

@@ -14,7 +14,8 @@ const LONGEST_BLOCK: usize = 2000;
 const MOST_NAMED: usize = 10;
 
 pub fn render(group: &Group, ledger: &Ledger, links: &dyn Links) -> String {
-    let (detail, occurrences) = (group.detail(), group.occurrences(ledger));
+    let detail = group.detail();
+    let occurrences = group.occurrences(ledger);
     let tests = occurrences.len();
     let mut text = format!("#### {}\n\n", inline::sentence(&group.heading(), links));
     if let Some(evidence) = group.evidence() {
@@ -33,7 +34,9 @@ pub fn render(group: &Group, ledger: &Ledger, links: &dyn Links) -> String {
         let subject = if tests == 1 { "At" } else { "The first at" };
         facts.push(format!("{subject} {}.", inline::place(source, links)));
     }
-    if let Some(entry) = group.lead().manifest.as_ref().filter(|_| tests == 1) {
+    if let Some(entry) = &group.lead().manifest
+        && tests == 1
+    {
         facts.push(format!("Listed in {}.", inline::place(entry, links)));
     }
     if let Some(limit) = &detail.limit {

@@ -52,7 +52,8 @@ pub fn prose(text: &str, most: usize) -> String {
 fn word(word: &str) -> String {
     let rest = word.trim_start_matches('(');
     let core = rest.trim_end_matches([',', '.', ':', ';', ')', '…']);
-    let (opening, closing) = (&word[..word.len() - rest.len()], &rest[core.len()..]);
+    let opening = &word[..word.len() - rest.len()];
+    let closing = &rest[core.len()..];
     let is_a_word = core.starts_with(char::is_alphabetic)
         && core.chars().skip(1).all(|c| c.is_lowercase() || "-'".contains(c));
     // Seven digits could be taken for a commit.

@@ -100,9 +100,10 @@ impl Markdown<'_> {
     /// The commands that run this run's failures on another machine.
     fn rerun(&self) -> String {
         let has_failures = self.ledger.rows.iter().any(|row| row.gating && row.status.is_failure());
-        let Some((repository, run)) = self.links.run_for_gh().filter(|_| has_failures) else {
+        if !has_failures {
             return String::new();
-        };
+        }
+        let Some((repository, run)) = self.links.run_for_gh() else { return String::new() };
         let name = &self.ledger.name;
         let commands = format!(
             "gh run download {run} --repo {repository} --dir {name}-{run} \

@@ -24,7 +24,8 @@ pub fn coverage(review: &Review) -> Section<'static> {
         if names.len() > MOST_NAMED {
             named.push("…".to_owned());
         }
-        let (what, runner) = (kind.describe(names.len()), plain_if_harmless(runner));
+        let what = kind.describe(names.len());
+        let runner = plain_if_harmless(runner);
         items.push(format!("{what} on {runner}: {}", named.join(", ")));
     }
     if let Some(why) = &review.diff_error {

@@ -48,7 +48,8 @@ impl<'a> Section<'a> {
         if self.total == 0 {
             return String::new();
         }
-        let (mut text, mut left) = (self.head, self.total);
+        let mut text = self.head;
+        let mut left = self.total;
         for item in self.items {
             if text.len() + item.text.len() + self.foot.len() + ROOM_FOR_COUNT > limit {
                 text += &format!("\n… and {left} more.\n");

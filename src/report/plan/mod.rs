@@ -38,7 +38,8 @@ fn note_on_discovery(plan: &Plan) -> String {
 }
 
 fn total(plan: &Plan, has_named_jobs: bool) -> String {
-    let (id, shards) = (&plan.id, plan.shards.len());
+    let id = &plan.id;
+    let shards = plan.shards.len();
     if has_named_jobs {
         let jobs = plan.jobs.iter().filter(|job| !job.suites.is_empty()).count();
         return format!("plan {id}: {} in {}\n", counted(jobs, "job"), counted(shards, "shard"));

@@ -54,7 +54,9 @@ impl Line {
     }
 
     fn of_runner(plan: &Plan, runner: &Runner, shards: &[&ShardPlan]) -> Self {
-        let (mut disabled, mut out_of_level, mut left_out) = (0, 0, 0);
+        let mut disabled = 0;
+        let mut out_of_level = 0;
+        let mut left_out = 0;
         for excluded in plan.excluded.iter().filter(|excluded| excluded.runner == runner.name) {
             match excluded.reason.rule {
                 Rule::Level | Rule::Tier => out_of_level += 1,

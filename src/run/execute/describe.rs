@@ -34,7 +34,9 @@ impl Aftermath<'_> {
                     Some(reproduce(workload, site, &tests, &self.batch.devices));
                 self.add_output(&mut last.detail);
             }
-            if let Some(hang) = self.hang.as_ref().filter(|_| last.outcome == Outcome::TimedOut) {
+            if let Some(hang) = &self.hang
+                && last.outcome == Outcome::TimedOut
+            {
                 last.duration = last.duration.saturating_sub(hang.paused);
                 self.add_hang(&mut last.detail, hang, workload);
             }

@@ -135,7 +135,8 @@ impl Executor<'_> {
         poller: LibraryPoller,
         command: &Command,
     ) -> BTreeSet<String> {
-        let (test, mut found) = (batch.tests[0], poller.found);
+        let test = batch.tests[0];
+        let mut found = poller.found;
         let suite = self.workload.suite(test);
         if found.is_empty() && suite.may_ask_for_libraries_of(&command.program) {
             let linked = runtimes::linked_to(command);
@@ -165,7 +166,8 @@ impl Executor<'_> {
     }
 
     fn prepare(&self, batch: &Batch, scratch: &Scratch) -> (Invocation, Listener<'_>) {
-        let (workload, first) = (self.workload, batch.tests[0]);
+        let workload = self.workload;
+        let first = batch.tests[0];
         let (suite, binary) = (workload.suite(first), workload.binary(first));
         let is_wrapped = suite.wrapper().is_some();
         let card = suite.card(&batch.devices, self.site);

@@ -43,7 +43,8 @@ impl Leftovers {
             return None;
         }
         self.notes += 1;
-        let (count, names) = (counted(names.len(), "child"), some_of(names, MOST_NAMED));
+        let count = counted(names.len(), "child");
+        let names = some_of(names, MOST_NAMED);
         let mut note = format!("{} left behind {count}, now killed: {names}", who());
         if self.notes == MOST_NOTES {
             note += "; any more go untold";

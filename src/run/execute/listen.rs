@@ -132,7 +132,8 @@ impl Listener<'_> {
         if matches!(death, Death::TimedOut(_)) {
             // Held still, it cannot finish or begin another test meanwhile.
             process.pause();
-            let (began, members) = (Instant::now(), process.members());
+            let began = Instant::now();
+            let members = process.members();
             let stacks =
                 limits.stop.unless_requested(stacks::take(&members, limits.variables)).await;
             self.hang = Some(Hang { stacks: stacks.flatten(), paused: began.elapsed() });

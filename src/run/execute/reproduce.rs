@@ -103,11 +103,14 @@ fn keeping_what_is_inherited(name: &str, value: &str, here: &Path) -> Spelt {
     let inherited = std::env::var(name).unwrap_or_default();
     // A variable such as `ROCM_PATH` that merely has the runner's value must still be given.
     let is_a_list = name.eq_ignore_ascii_case("PATH") || value != inherited;
+    if !is_a_list || inherited.is_empty() {
+        return from_the_start(value, here);
+    }
     let parts = value.split_once(&inherited).filter(|(before, after)| {
         (before.is_empty() || before.ends_with(LIST_SEPARATOR))
             && (after.is_empty() || after.starts_with(LIST_SEPARATOR))
     });
-    let Some((before, after)) = parts.filter(|_| is_a_list && !inherited.is_empty()) else {
+    let Some((before, after)) = parts else {
         return from_the_start(value, here);
     };
     let mut pieces = from_the_start(before, here);
@@ -119,10 +122,16 @@ fn keeping_what_is_inherited(name: &str, value: &str, here: &Path) -> Spelt {
 
 /// With each path inside `here` spelt from wherever the command is typed.
 fn from_the_start(text: &str, here: &Path) -> Spelt {
-    let (mut pieces, mut taken) = (Vec::new(), 0);
+    // Every path lies inside the root.
+    if here.parent().is_none() {
+        return vec![Piece::Text(text.to_owned())];
+    }
+    let mut pieces = Vec::new();
+    let mut taken = 0;
     let start = here.to_string_lossy();
-    for (at, _) in text.match_indices(&*start).filter(|_| here.parent().is_some()) {
-        let (before, after) = (&text[..at], &text[at + start.len()..]);
+    for (at, _) in text.match_indices(&*start) {
+        let before = &text[..at];
+        let after = &text[at + start.len()..];
         let begins_a_path = before.is_empty() || before.ends_with([LIST_SEPARATOR, '=', ',', ' ']);
         if begins_a_path && (after.is_empty() || after.starts_with(['/', '\\', LIST_SEPARATOR])) {
             pieces.extend((at > taken).then(|| Piece::Text(text[taken..at].to_owned())));

@@ -28,7 +28,8 @@ pub struct Stacks {
 /// `members` are a tree's, with parents before their children. `None` if there is no debugger.
 pub async fn take(members: &[u32], variables: &Variables) -> Option<Stacks> {
     let members = &members[members.len().saturating_sub(MOST_PROCESSES)..];
-    let (deadline, mut complaints) = (Instant::now() + TIME_FOR_ALL, Vec::new());
+    let deadline = Instant::now() + TIME_FOR_ALL;
+    let mut complaints = Vec::new();
     for name in DEBUGGERS {
         let limit = TIME_FOR_EACH.min(deadline - Instant::now());
         let Some(program) = find_tool(name, variables).filter(|_| !limit.is_zero()) else {

@@ -73,8 +73,8 @@ impl Investigation<'_, '_, '_> {
                 return Ok(false);
             }
         }
-        let (key, mut detail) =
-            (workload.key(first), seen.map(|last| last.detail).unwrap_or_default());
+        let key = workload.key(first);
+        let mut detail = seen.map(|last| last.detail).unwrap_or_default();
         let how = detail.message.take().unwrap_or_default();
         detail.message = Some(format!("{} ends badly whichever test it runs: {how}", key.binary));
         let (suite, binary) = (key.suite.to_owned(), key.binary.to_owned());

@@ -123,7 +123,8 @@ fn record_finding(dispatcher: &mut Dispatcher, suspect: &Candidate) -> Result<()
             baseline_spread: Some(norm.spread()),
         }))?;
     } else if norm.needs_more(remeasured) {
-        let (name, metric) = (key.name, &metric.name);
+        let name = key.name;
+        let metric = &metric.name;
         dispatcher
             .recorder
             .note(&format!("{name} ({metric}) looked slow, and could not be measured again"))?;

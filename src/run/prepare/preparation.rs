@@ -24,7 +24,8 @@ enum Stage<'a> {
 impl<'a> Preparation<'a> {
     /// Does all that takes no process. Fails on bad input only.
     pub fn begin(job: &'a JobPlan, machine: &'a Machine) -> Result<Self> {
-        let (runner, mut suites) = (&job.runner, Vec::new());
+        let runner = &job.runner;
+        let mut suites = Vec::new();
         for suite in &job.suites {
             suites.push(match Setup::of(suite, runner, machine)? {
                 Some(setup) => Stage::Waiting(setup.into()),

@@ -138,7 +138,8 @@ fn check_needs(
             None => 0,
         };
         if needed > claim.devices.len() && needed <= present {
-            let (needed, given) = (counted(needed, "GPU"), claim.devices.len());
+            let needed = counted(needed, "GPU");
+            let given = claim.devices.len();
             return Err(format!(
                 "{} needs {needed}, and the suite's `env` gives it {given}",
                 need.location

@@ -31,7 +31,8 @@ impl Locks {
         for &lock in tests.iter().flat_map(|test| &self.sets[test.demand.lock_set]) {
             takers[lock] += 1;
         }
-        let (mut contested, mut new_numbers) = (IndexSet::new(), Vec::new());
+        let mut contested = IndexSet::new();
+        let mut new_numbers = Vec::new();
         for set in &self.sets {
             let locks: Vec<usize> = set.iter().copied().filter(|&lock| takers[lock] > 1).collect();
             new_numbers.push(contested.insert_full(locks).0);

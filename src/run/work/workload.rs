@@ -101,9 +101,11 @@ impl<'a> Workload<'a> {
         cases: Vec<Vec<Case>>,
         assignment: &Assignment<'a>,
     ) {
-        let (roster, selector) = (&assignment.roster, assignment.roster.selector(assignment.cards));
+        let roster = &assignment.roster;
+        let selector = assignment.roster.selector(assignment.cards);
         let history = assignment.history.suite(&roster.runner.name, &roster.suite.name);
-        let (first_test, mut first_pool) = (self.tests.len(), self.pools.len());
+        let first_test = self.tests.len();
+        let mut first_pool = self.pools.len();
         let mut short_of_gpus = HashSet::new();
         let by_binary = binaries.chunk_by(|a, b| a.listing.binary == b.listing.binary);
         for (same, cases) in by_binary.zip(cases) {
@@ -113,7 +115,8 @@ impl<'a> Workload<'a> {
                     short_of_gpus.extend(roster.order.position(case.test));
                 }
                 let Decision::Run(pick) = &case.decision else { continue };
-                let (name, binary) = (&*case.test.name, &same[case.place.listing]);
+                let name = &*case.test.name;
+                let binary = &same[case.place.listing];
                 let past = history.and_then(|history| history.tests.get(name));
                 let needs = selector.needs(case.test);
                 let requirements = Requirements {
@@ -367,7 +370,8 @@ impl<'a> Workload<'a> {
     }
 
     pub fn key(&self, test: TestId) -> TestKey<&str> {
-        let (numbered, listing) = (&self.tests[test], &self.binary(test).listing);
+        let numbered = &self.tests[test];
+        let listing = &self.binary(test).listing;
         TestKey {
             suite: &listing.suite,
             binary: &listing.binary,
