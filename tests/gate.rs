@@ -330,6 +330,33 @@ fn an_excused_case_does_not_hide_a_crash_at_an_earlier_attempt() {
 }
 
 #[test]
+fn a_case_that_its_tool_retried_does_not_hide_a_crash_beside_a_neighbour() {
+    let tests = "all: [./t, '${WAVEGATE_JUNIT}'], neighbour: [./neighbour]";
+    let suite = format!("s: {{ kind: command, tests: {{ {tests} }} }}");
+    let project = Project::with_gpus(&["gfx942"], "jobs-per-gpu: 2", &suite);
+    let junit = r#"<testsuite><testcase name="a"><flakyFailure/></testcase></testsuite>"#;
+    let crashes_once = "test -e seen && exec /bin/cp later.xml $1
+                        until test -e begun; do sleep 0.01; done; touch seen; kill -SEGV $$";
+    project.write("later.xml", junit).script("t", crashes_once);
+    project.script("neighbour", "touch begun; until test -e seen; do sleep 0.01; done");
+    project.run("run").exits(1).prints("SIGSEGV");
+}
+
+#[test]
+fn a_skip_beside_an_excused_case_is_tried_with_every_gpu() {
+    let suite = "s: { kind: command, quarantine: [{ tests: q, reason: broken }],
+                      tests: { all: [./t, '${WAVEGATE_JUNIT}'] } }";
+    let script = r#"case "${HIP_VISIBLE_DEVICES-0,1}" in *,*) b=$WITH_TWO;; *) b='<skipped/>';; esac
+        echo "<testsuite><testcase name='q'><failure/></testcase><testcase name='a'/>
+              <testcase name='b'>$b</testcase></testsuite>" > $1; exit 1"#;
+    for (with_two, status, exit) in [("<failure/>", "failed", 1), ("", "passed", 0)] {
+        let mut project = Project::with_gpus(&["gfx942"; 2], "", suite);
+        project.env("WITH_TWO", with_two).script("t", script);
+        assert_eq!(project.run("run --format json").exits(exit).test("b")["status"], status);
+    }
+}
+
+#[test]
 fn repeating_accepts_no_retry_by_the_tool() {
     let first =
         "echo '<testsuite><testcase name=\"a\"><flakyFailure/></testcase></testsuite>' > $1";

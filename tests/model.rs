@@ -278,7 +278,10 @@ impl Scenario {
         run.signal(self.stop.signal);
         std::fs::remove_file(paused).unwrap();
         let stopped = project.run("report --plan plan.json --format json");
-        self.check(&stopped);
+        // A job that had not begun has listed nothing.
+        if !(self.has_its_own_job && self.junit.is_some() && of_the_binary(&stopped).is_empty()) {
+            self.check(&stopped);
+        }
         assert_ne!(stopped.code, Some(0), "green though it was stopped");
         project.run(&(self.command() + " --resume"))
     }

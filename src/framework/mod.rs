@@ -25,6 +25,7 @@ mod printed_skips;
 mod program;
 mod pytest;
 mod running;
+mod supply;
 mod transcript;
 
 pub use adapter::{
@@ -32,7 +33,6 @@ pub use adapter::{
     Resources, SecondListing, Setup, Sight,
 };
 pub use checkers::{CHECKER_STATUS, Checkers};
-pub use ctest::Supply;
 pub use descriptor::{Descriptor, Source};
 pub use expander::{Expander, Opening, Part, Situation, only_for_some_cards};
 pub use keys::{OwnKey, OwnValues, Shape};
@@ -42,6 +42,7 @@ pub use output_rules::OutputRules;
 pub use parser::{Ended, Event, GoodExit, Parser, Remedy, StraySkip};
 pub use printed_skips::PrintedSkips;
 pub use program::{is_code, starts_as_a_script};
+pub use supply::Supply;
 pub use transcript::Expression;
 
 pub use crate::model::Mode;

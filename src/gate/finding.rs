@@ -53,12 +53,25 @@ pub enum Finding<'a> {
 }
 
 pub enum Discrepancy<'a> {
-    NothingListed { suite: &'a str },
-    TestsWithoutNodes { binary: &'a str },
-    NodesInNoShard { binary: &'a str },
-    BadEndWithoutCause { process: u32 },
-    Count { scheduled: Option<usize>, selected: usize },
+    NothingListed {
+        suite: &'a str,
+    },
+    TestsWithoutNodes {
+        binary: &'a str,
+    },
+    NodesInNoShard {
+        binary: &'a str,
+    },
+    BadEndWithoutCause {
+        process: u32,
+    },
+    Count {
+        scheduled: Option<usize>,
+        selected: usize,
+    },
     StrayAttempt(TestKey<&'a str>),
+    /// Two nodes have this key, so that one attempt would do for both.
+    Twins(TestKey<&'a str>),
     Unconfirmed(TestKey<&'a str>, Unconfirmed),
 }
 

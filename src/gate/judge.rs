@@ -127,8 +127,7 @@ impl<'a> Terms<'a> {
         let cases = self.cases_of(node, &judged.tries);
         let has_a_failure_of_its_own = judged.tries.iter().any(Try::failed_outside_its_cases);
         let stands_for_it = |(_, case): &(&str, Judged)| {
-            let is_excused = matches!(case.waiver, Some(Waiver::Quarantine | Waiver::Known));
-            case.status == judged.status && !(is_excused && has_a_failure_of_its_own)
+            case.status == judged.status && !(case.waiver.is_some() && has_a_failure_of_its_own)
         };
         if cases.iter().any(stands_for_it) {
             judged.waiver = Some(Waiver::JudgedByItsCases);
@@ -270,13 +269,16 @@ impl<'a> Terms<'a> {
         own.filter_map(|device| device.arch.clone()).collect()
     }
 
-    /// Asked of a test that ended in a pass or a skip, about the last attempt that went well.
+    /// About the last attempt that passed or skipped, wholly or in part.
     pub fn why_unconfirmed(&self, judged: &Judged) -> Option<Unconfirmed> {
-        if !matches!(judged.status, Status::Passed | Status::Skipped | Status::Flaky) {
-            return None;
-        }
-        let &Try { attempt, tried, .. } =
-            judged.tries.iter().rfind(|each| each.tried.outcome.went_well())?;
+        let last = match judged.status {
+            Status::Passed | Status::Skipped | Status::Flaky => {
+                judged.tries.iter().rfind(|each| each.tried.outcome.went_well())
+            }
+            Status::Failed => judged.tries.last().filter(|last| last.tried.has_skipped_cases),
+            _ => None,
+        };
+        let &Try { attempt, tried, .. } = last?;
         let policy = self.job.policy;
         let passes = judged.tries.iter().filter(|each| each.tried.outcome == Outcome::Passed);
         let has_too_few_runs = judged.tries.len() < policy.repeats.unwrap_or(1) as usize

@@ -10,13 +10,13 @@
 //!    probe of its GPUs afterwards, and must not be owed to our sharing or pinning.
 //! 4. A failure or a flake is red unless a [`Waiver`] names it.
 //!
-//! Each event is taken as true: what a framework said, which tests the shard selected, which
-//! attempts are void, and whether our own reporter broke a test. Nothing else is read
-//! but the values in [`Job`], and a test holds the gate to that.
+//! Each event is taken as true: what a framework said, which binaries the shard found and which
+//! tests it selected, which attempts are void, and whether our own reporter broke a test. So is the
+//! list of jobs, and of a shard's journals only the latest counts. Nothing is read but the values
+//! in [`Job`], and a test holds the gate to that.
 //!
-//! The ledger is told each finding, and cannot change what is returned. It adds the rules that need
-//! more than a journal: that the selection matched something, that each suite has a pass, and the
-//! settings `flaky: fail-new` and `slowdown: fail`.
+//! The ledger is told each finding. It cannot change what is returned, and adds the problems that
+//! take more than a journal to see, such as a selection that matched nothing.
 
 mod evidence;
 mod finding;
@@ -131,6 +131,9 @@ fn check_nodes<'a>(
                 Disposition::Runs(_) => {
                     let own = shard.evidence.range_of(node.key());
                     tally.selected += 1;
+                    if tally.has_a_node[own.clone()].contains(&true) {
+                        find(Finding::Discrepancy(Discrepancy::Twins(node.key())));
+                    }
                     tally.has_a_node[own.clone()].fill(true);
                     let (judged, cases) = terms.judge(node, &shard.evidence.attempts[own]);
                     if let Some(why) = terms.why_unconfirmed(&judged) {

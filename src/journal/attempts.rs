@@ -8,7 +8,7 @@ use crate::model::{Cause, Detail, Outcome, Pardon, ReportedCase, Status};
 pub struct Tried {
     pub outcome: Outcome,
     pub cause: Option<Cause>,
-    /// It passed, and some of its cases skipped. Those count only as far as any skip does.
+    /// Some of its cases skipped. Those count only as far as any skip does.
     pub has_skipped_cases: bool,
     /// Of a failure, why a later pass makes up for it. Of a pass, why it makes up for all before it.
     pub pardon: Option<Pardon>,
@@ -63,20 +63,18 @@ impl Tried {
     }
 
     fn without_pardon(outcome: Outcome, detail: Option<&Detail>) -> Self {
-        match detail {
-            Some(detail) if !detail.broken_rules.is_empty() => {
-                Self { cause: Some(Cause::ProfileRule), ..Self::plain(Outcome::Failed) }
-            }
-            Some(detail) => Self {
-                outcome,
-                cause: detail.cause,
-                has_skipped_cases: outcome == Outcome::Passed
-                    && (detail.inner_skips.is_some()
-                        || detail.cases.iter().any(ReportedCase::is_a_skip)),
-                pardon: None,
-            },
-            None => Self::plain(outcome),
+        let Some(detail) = detail else { return Self::plain(outcome) };
+        if !detail.broken_rules.is_empty() {
+            return Self { cause: Some(Cause::ProfileRule), ..Self::plain(Outcome::Failed) };
         }
+        let reports_a_skip = detail.cases.iter().any(ReportedCase::is_a_skip);
+        let has_skipped_cases = match outcome {
+            Outcome::Passed => reports_a_skip || detail.inner_skips.is_some(),
+            // Its failed cases may be waived, and the run green.
+            Outcome::Failed => reports_a_skip,
+            _ => false,
+        };
+        Self { outcome, cause: detail.cause, has_skipped_cases, pardon: None }
     }
 }
 
@@ -105,7 +103,9 @@ pub fn decide(attempts: &[Tried]) -> Option<Decided> {
     let as_it_ended =
         |deciding: usize| Decided { status: attempts[deciding].outcome.into(), deciding };
     // No later pass makes up for a bad exit.
-    if let Some(at_exit) = attempts.iter().position(|tried| tried.cause == Some(Cause::Exit)) {
+    let ended_badly =
+        |tried: &Tried| tried.outcome.is_failure() && tried.cause == Some(Cause::Exit);
+    if let Some(at_exit) = attempts.iter().position(ended_badly) {
         return Some(as_it_ended(at_exit));
     }
     if let Some(failure) = attempts.iter().rposition(|tried| tried.outcome.is_failure()) {

@@ -10,7 +10,7 @@ use arcstr::ArcStr;
 
 use super::event::Event;
 use super::upgrade;
-use crate::model::{FORMAT, Interner, Listing, Resolved};
+use crate::model::{Interner, Listing, Resolved};
 
 #[derive(Default)]
 pub struct Parser {
@@ -55,8 +55,9 @@ impl Parser {
         if let Some(listing) = self.listings.get(&hash) {
             return Ok(Event::Listed(listing.clone()));
         }
-        let mut event = if format < FORMAT {
-            upgrade::listing(line, &mut self.ways)?
+        let mut ways = HashMap::new();
+        let mut event = if upgrade::is_old(format) {
+            upgrade::listing(line, &mut ways)?
         } else {
             serde_json::from_slice(line)?
         };
@@ -67,6 +68,7 @@ impl Parser {
                 self.texts.share(&mut test.name);
                 test.parent.clone_from(parent);
             }
+            self.ways.keep(listing, ways);
             self.listings.insert(hash, listing.clone());
         }
         Ok(event)

@@ -29,7 +29,7 @@ impl Processes {
         match event {
             Event::Ended(end) => {
                 let ending = &mut self.by_number.entry(end.process).or_default().ending;
-                // No second word makes up for a bad end.
+                // Of two ends for one process, a good one never replaces a bad one.
                 if ending.is_none_or(|earlier| earlier == Ending::Well) {
                     *ending = Some(end.ending);
                 }

@@ -90,7 +90,7 @@ impl Reader {
             stored::check_format(&self.path, header.format, FORMAT)?;
             self.format = header.format;
         }
-        if self.format < FORMAT {
+        if upgrade::is_old(self.format) {
             self.implied = upgrade::void_in(&self.line, &event).map(Event::Void);
         }
         self.length += self.line.len() as u64;

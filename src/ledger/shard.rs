@@ -126,6 +126,7 @@ impl<'a> ShardEvidence<'a> {
             Discrepancy::StrayAttempt(test) => {
                 format!("it has a result for {}, which it did not select", test.title())
             }
+            Discrepancy::Twins(test) => format!("it selected {} twice", test.title()),
             Discrepancy::Unconfirmed(test, why) => {
                 let why = match why {
                     Unconfirmed::ProcessEnd => "its process was not seen to end well",

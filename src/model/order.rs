@@ -91,7 +91,8 @@ impl Order {
         let mut declared_steps = IndexMap::new();
         for test in tests {
             let test = test.borrow();
-            let places = if has_order { needs.places_of(&test.name) } else { Vec::new() };
+            let has_places = has_order && !test.is_a_helper();
+            let places = if has_places { needs.places_of(&test.name) } else { Vec::new() };
             for place in places {
                 order.join(test, place.item, place.side);
                 if place.side == Side::Before {
@@ -149,9 +150,16 @@ impl Order {
     fn find_cycles(&mut self) {
         let first_step = self.len() as u32;
         let mut graph = DiGraph::<(), ()>::new();
-        for (node, step) in (first_step..).zip(&self.steps) {
-            graph.extend_with_edges(step.before.iter().map(|&test| (test as u32, node)));
-            graph.extend_with_edges(step.then.iter().map(|&test| (node, test as u32)));
+        let mut connect = |earlier: &[usize], node: u32, later: &[usize]| {
+            graph.extend_with_edges(earlier.iter().map(|&test| (test as u32, node)));
+            graph.extend_with_edges(later.iter().map(|&test| (node, test as u32)));
+        };
+        // Each step is two nodes: one in front of `then`, and one in front of its clean-ups.
+        for (node, step) in (first_step..).step_by(2).zip(&self.steps) {
+            connect(&step.before, node, &step.then);
+            let users = step.before.iter().chain(&step.then).copied();
+            let users = Vec::from_iter(users.filter(|test| !step.cleanups.contains(test)));
+            connect(&users, node + 1, &step.cleanups);
         }
         for cycle in kosaraju_scc(&graph).into_iter().filter(|nodes| nodes.len() > 1) {
             let (tests, steps): (Vec<usize>, Vec<usize>) =
@@ -159,7 +167,7 @@ impl Order {
             let mut names = Vec::from_iter(tests.iter().map(|&test| self.name(test).clone()));
             names.sort();
             for node in steps {
-                let step = &mut self.steps[node - self.tests.len()];
+                let step = &mut self.steps[(node - self.tests.len()) / 2];
                 if step.kind == StepKind::After {
                     step.flaw = Some(Flaw::Cycle(names.clone()));
                 }

@@ -37,6 +37,11 @@ impl Share {
         (PARTS / self.max(Self::ONE_PERCENT).0) as usize
     }
 
+    /// The fewest GPUs that these could fit on.
+    pub fn gpus_for(shares: &[Self]) -> usize {
+        shares.iter().map(|share| share.0 as usize).sum::<usize>().div_ceil(PARTS as usize)
+    }
+
     pub fn fraction(self) -> f64 {
         f64::from(self.0) / f64::from(PARTS)
     }
@@ -98,6 +103,7 @@ mod tests {
     fn just_n_of_one_nth_fill_a_gpu() {
         for count in 1..=100 {
             assert_eq!(Share::of(1, count).per_gpu(), count as usize);
+            assert_eq!(Share::gpus_for(&vec![Share::of(1, count); count as usize]), 1);
             let all_but_one = (1..count).fold(Share::NOTHING, |sum, _| sum + Share::of(1, count));
             assert_eq!((Share::WHOLE - all_but_one).in_slots(count), 1, "of {count}");
         }

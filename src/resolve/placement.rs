@@ -46,9 +46,9 @@ impl<'a> Placement<'a> {
                 order.steps_of(test, Side::Then).chain(order.fixtures_served_by(test))
             {
                 let is_needed = match step.kind {
-                    StepKind::Fixture => true,
+                    StepKind::Fixture | StepKind::After => true,
                     // A clean-up waits for what is there anyway, and has no use for more.
-                    StepKind::After | StepKind::Depends => !is_a_cleanup,
+                    StepKind::Depends => !is_a_cleanup,
                 };
                 if !is_needed || !self.brought.insert((position, shard)) {
                     continue;

@@ -404,7 +404,7 @@ fn machines_fault(dispatcher: &Dispatcher, timings: &Progress) -> Option<String>
         Some(format!(
             "a device was sick after each of two skips of {test}, so it was not run again"
         ))
-    } else if !schedule.is_done() {
+    } else if !schedule.is_done() && working < schedule.health().count() {
         let tests = counted(schedule.unsettled(), "test");
         Some(format!(
             "{tests} could not run without a GPU that was retired; the machine is at fault"

@@ -182,14 +182,18 @@ impl Review<'_> {
             && had < self.health.usable(lane.demand.barred).count()
     }
 
+    /// Whether it skipped, wholly or in part, and we or a sick device may be why.
+    fn has_a_doubtful_skip(&self, last: &AttemptFacts, lane: Lane) -> bool {
+        last.tried.has_a_skip()
+            && (last.crowded
+                || self.had_too_few_gpus(last, lane)
+                || self.health.was_left_unvouched(last.process))
+    }
+
     fn after_pass(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
         let passes = self.counted.iter().filter(|attempt| attempt.tried.outcome == Outcome::Passed);
-        let is_unvouched =
-            last.tried.has_skipped_cases && self.health.was_left_unvouched(last.process);
         if passes.count() < self.limits.passes_needed as usize
-            || is_unvouched
-            || may_be_a_neighbours_doing(last)
-            || self.had_too_few_gpus(last, lane)
+            || self.has_a_doubtful_skip(last, lane)
         {
             return Some(Owed::Attempt(lane));
         }
@@ -200,10 +204,7 @@ impl Review<'_> {
         if self.facts.processes.ending(last.process) == Some(Ending::Badly) {
             // The tests of a failed set-up look skipped too. Alone, the two can be told apart.
             Some(Owed::Attempt(lane.at_most(1)))
-        } else if may_be_a_neighbours_doing(last)
-            || self.had_too_few_gpus(last, lane)
-            || self.health.was_left_unvouched(last.process)
-        {
+        } else if self.has_a_doubtful_skip(last, lane) {
             Some(Owed::Attempt(lane))
         } else if last.skipped_after_a_run {
             // The earlier test may be why it skipped.
@@ -248,7 +249,7 @@ impl Review<'_> {
         // A pass alone is a second chance only if its own runner would run it alone, or it failed so.
         let is_a_retry = self.limits.retries > 0 && (last.alone || self.pool.is_shared_by_us);
         let mut again = Lane { failed_on: self.only_device_of(last), is_a_retry, ..lane };
-        if may_be_a_neighbours_doing(last) {
+        if may_be_a_neighbours_doing(last) || self.has_a_doubtful_skip(last, lane) {
             return Some(Owed::Attempt(again));
         }
         if self.facts.tests[self.test].has_hung_a_device {

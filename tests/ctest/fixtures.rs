@@ -139,3 +139,32 @@ fn list_and_explain_show_what_a_test_brings_along() {
     assert_eq!(project.run("list --filter query2").exits(0).stdout, "query2\nstart\nstop\n");
     project.run("explain query2").exits(0).prints("set up by start").prints("cleaned up by stop");
 }
+
+const FIXTURE_AND_ONE_MORE: &str = "
+sh_test(start true FIXTURES_SETUP db)
+foreach(n RANGE 1 6)
+  sh_test(query${n} true FIXTURES_REQUIRED db)
+endforeach()
+sh_test(stop true FIXTURES_CLEANUP db)
+sh_test(collect true)";
+
+#[test]
+fn a_test_that_comes_after_its_own_clean_up_is_a_cycle() {
+    let project = written(FIXTURE_AND_ONE_MORE, "needs: [{ tests: query1, after: stop }]");
+    assert_not_run(&project.run("run --format json").exits(3), "query1", "makes a cycle");
+}
+
+#[test]
+fn what_a_clean_up_comes_after_runs_in_each_of_its_shards() {
+    let project = written(FIXTURE_AND_ONE_MORE, "needs: [{ tests: stop, after: collect }]");
+    for shard in ["1/2", "2/2"] {
+        project.run(&format!("run --shard {shard}")).exits(0);
+    }
+}
+
+#[test]
+fn a_glob_of_after_does_not_match_a_hook() {
+    let project = written("sh_test(a true)\nsh_test(b true)", "needs: [{ tests: '*', after: b }]");
+    project.write("build/CTestCustom.cmake", "set(CTEST_CUSTOM_PRE_TEST true)");
+    project.run("run").exits(0);
+}

@@ -165,6 +165,17 @@ fn a_spec_that_cannot_be_read_stops_only_the_tests_that_need_it() {
 }
 
 #[test]
+fn slots_that_just_fill_a_gpu_need_no_second_one() {
+    let tests = r#"set(CTEST_RESOURCE_SPEC_FILE spec.json)
+                   sh_test(ok true)
+                   sh_test(full false RESOURCE_GROUPS "20,gpus:5")"#;
+    let spec = r#"{ "version": { "major": 1, "minor": 0 },
+                    "local": [{ "gpus": [{ "id": "0", "slots": 100 }] }] }"#;
+    let project = on_gpus(&["gfx942"], "gpus: 1", tests, "");
+    project.write("build/spec.json", spec).run("run").exits(1);
+}
+
+#[test]
 fn a_group_has_its_gpu_to_itself() {
     let tests = r#"foreach(n RANGE 1 4)
                      sh_test(t${n} "mkdir held && sleep 0.1 && rmdir held" RESOURCE_GROUPS gpus:1)

@@ -28,7 +28,6 @@ use self::executable::Search;
 use self::inside::Group;
 use self::pattern::Compiler;
 use self::questions::{Step, TEST_FILE, TreeReport};
-pub use self::resources::Supply;
 use self::resources::{Groups, Spec};
 use self::strict::Strict;
 use self::tree::Converter;

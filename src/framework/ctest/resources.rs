@@ -2,12 +2,10 @@
 //! ones that it is pinned to.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
-
-use crate::input::text;
+use crate::framework::supply::{Supply, read_spec};
 use crate::model::{Arch, Resource, Share, Want, all_slots, allot};
 use crate::process::Command;
 
@@ -18,22 +16,6 @@ pub enum Spec {
     None,
     Usable(Supply),
     Unusable(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Supply {
-    Listed(Arc<[Resource]>),
-    /// A set-up writes this file.
-    Generated(PathBuf),
-}
-
-impl Supply {
-    pub fn resources(&self) -> Result<Arc<[Resource]>, String> {
-        match self {
-            Self::Listed(resources) => Ok(resources.clone()),
-            Self::Generated(file) => read(file),
-        }
-    }
 }
 
 /// A test's `RESOURCE_GROUPS`.
@@ -95,7 +77,8 @@ pub struct GpusWanted {
 
 impl Spec {
     pub fn read(file: &Path) -> Self {
-        read(file).map_or_else(Self::Unusable, |resources| Self::Usable(Supply::Listed(resources)))
+        read_spec(file)
+            .map_or_else(Self::Unusable, |resources| Self::Usable(Supply::Listed(resources)))
     }
 
     pub fn is_generated(&self) -> bool {
@@ -142,7 +125,7 @@ impl Spec {
             && let Some(shares) =
                 Option::<Vec<Share>>::from_iter(wants.iter().map(|want| want.share_of(resources)))
         {
-            wanted.count = shares.iter().map(|share| share.fraction()).sum::<f64>().ceil() as usize;
+            wanted.count = Share::gpus_for(&shares);
             wanted.share = shares.into_iter().max();
         }
         Some(wanted)
@@ -172,28 +155,4 @@ impl Spec {
         }
         Ok(command)
     }
-}
-
-fn read(file: &Path) -> Result<Arc<[Resource]>, String> {
-    #[derive(Deserialize)]
-    struct File {
-        local: Vec<BTreeMap<String, Vec<Item>>>,
-    }
-
-    #[derive(Deserialize)]
-    struct Item {
-        id: String,
-        slots: Option<u32>,
-    }
-
-    let text = text::read_regular(file).map_err(|error| error.message)?;
-    let File { local } = serde_json::from_str(&text)
-        .map_err(|cause| format!("{} is no resource spec: {cause}", file.display()))?;
-    let mut resources = Vec::new();
-    for (kind, items) in local.into_iter().flatten() {
-        for Item { id, slots } in items {
-            resources.push(Resource { kind: kind.clone(), id, slots: slots.unwrap_or(1) });
-        }
-    }
-    Ok(resources.into())
 }

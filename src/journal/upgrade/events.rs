@@ -1,16 +1,35 @@
 //! Single lines of a journal of format 2.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use arcstr::ArcStr;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::journal::{Doubt, Event, Void};
-use crate::model::{Arch, Contents, Declared, EntryId, Gpus, Side, StepKind, Tie};
+use crate::model::{Arch, Contents, Declared, EntryId, Gpus, Listing, Side, StepKind, Tie};
 
-/// By suite and entry, a number that entries had in common if they ran their cases alike.
-pub type Ways = HashMap<(String, EntryId), usize>;
+/// A CTest entry's way of running its cases was a number. Entries that ran them alike had the same.
+pub(super) type WayOfEach = HashMap<EntryId, usize>;
+
+/// Each listing's are kept apart, since two runners may number theirs differently.
+#[derive(Default)]
+pub struct Ways {
+    by_address: HashMap<usize, WayOfEach>,
+}
+
+impl Ways {
+    pub fn keep(&mut self, listing: &Arc<Listing>, ways: WayOfEach) {
+        if !ways.is_empty() {
+            self.by_address.insert(Arc::as_ptr(listing).addr(), ways);
+        }
+    }
+
+    pub fn of(&self, listing: &Arc<Listing>) -> Option<&WayOfEach> {
+        self.by_address.get(&Arc::as_ptr(listing).addr())
+    }
+}
 
 /// What a CTest tree said of an entry.
 #[derive(Default, Deserialize)]
@@ -53,25 +72,24 @@ enum Inside {
     },
 }
 
-pub fn listing(line: &[u8], ways: &mut Ways) -> serde_json::Result<Event> {
+pub fn listing(line: &[u8], ways: &mut WayOfEach) -> serde_json::Result<Event> {
     // A million plain tests would take gigabytes as a `Value`.
     let text = String::from_utf8_lossy(line);
     if !text.contains(r#""properties":"#) && !text.contains(r#""uncollected":"#) {
         return serde_json::from_slice(line);
     }
     let mut event: Value = serde_json::from_slice(line)?;
-    let suite = event["listed"]["suite"].as_str().unwrap_or_default().to_owned();
     if let Some(parent) = event.pointer_mut("/listed/parent") {
-        declare(parent, &suite, ways)?;
+        declare(parent, ways)?;
     }
     let tests = event.pointer_mut("/listed/tests").and_then(Value::as_array_mut);
     for test in tests.into_iter().flatten() {
-        declare(test, &suite, ways)?;
+        declare(test, ways)?;
     }
     serde_json::from_value(event)
 }
 
-fn declare(test: &mut Value, suite: &str, ways: &mut Ways) -> serde_json::Result<()> {
+fn declare(test: &mut Value, ways: &mut WayOfEach) -> serde_json::Result<()> {
     let Some(test) = test.as_object_mut() else { return Ok(()) };
     if let Some(why) = test.remove("uncollected") {
         let contents = stand_in(why == "broken");
@@ -80,7 +98,7 @@ fn declare(test: &mut Value, suite: &str, ways: &mut Ways) -> serde_json::Result
     if let Some(properties) = test.remove("properties") {
         let properties = Properties::deserialize(properties)?;
         if let Inside::Opened { way: Some(way), .. } = properties.inside {
-            ways.insert((suite.to_owned(), properties.id()), way);
+            ways.insert(properties.id(), way);
         }
         test.insert("declared".into(), json!(properties.declared()));
     }

@@ -1,13 +1,19 @@
 //! Plans of formats 1 and 2, as JSON.
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
+
+use super::is_old;
 
 use crate::model::FORMAT;
 
 /// Whatever is not shaped as a plan is left for its reader to refuse.
 pub fn plan(plan: &mut Value) {
     let Some(plan) = plan.as_object_mut() else { return };
-    plan.insert("format".into(), FORMAT.into());
+    let format = plan.insert("format".into(), FORMAT.into());
+    if !format.and_then(|it| u32::deserialize(it).ok()).is_some_and(is_old) {
+        return;
+    }
     if let Some(exact) = plan.remove("exact_config_dir") {
         plan.insert("config_dir".into(), exact);
     }

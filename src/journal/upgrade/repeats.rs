@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::events::Ways;
+use super::events::{WayOfEach, Ways};
 use crate::model::{Cards, Disposition, Gpus, Listed, Listing, Resolution, Resolved, Settings};
 use crate::resolve::Roster;
 use crate::select::Pick;
@@ -33,16 +33,17 @@ impl<'a> Repeats<'a> {
     /// Marks each case of one binary that an earlier entry ran. A test that is left with one run
     /// does not have its entry as its variant.
     pub fn mark(&self, listings: &'a [Arc<Listing>], resolved: &mut Resolved) {
-        if listings.len() < 2 || self.ways.is_empty() {
+        if listings.len() < 2 {
             return;
         }
         let settings = self.roster.suite.settings_for(self.roster.runner, self.cards);
         let mut names_of_runs = HashMap::<Run, Vec<_>>::new();
         let mut kept = HashMap::<_, Vec<(usize, usize)>>::new();
         for (index, listing) in listings.iter().enumerate() {
+            let Some(ways) = self.ways.of(listing) else { continue };
             for (position, test) in listing.tests.iter().enumerate() {
                 let resolution = &resolved.resolutions[resolved.nodes[index][position] as usize];
-                let Some(run) = self.run_of(test, resolution, &settings) else {
+                let Some(run) = self.run_of(test, ways, resolution, &settings) else {
                     continue;
                 };
                 let own = (run.shard, &*test.name, test.ordinal);
@@ -68,6 +69,7 @@ impl<'a> Repeats<'a> {
     fn run_of(
         &self,
         test: &'a Listed,
+        ways: &WayOfEach,
         resolution: &Resolution,
         settings: &Settings,
     ) -> Option<Run<'a>> {
@@ -79,7 +81,7 @@ impl<'a> Repeats<'a> {
         Some(Run {
             shard: if is_own { self.own_shard } else { resolution.shards[0] },
             tree: &entry.list,
-            way: *self.ways.get(&(self.roster.suite.name.clone(), entry.clone()))?,
+            way: *ways.get(entry)?,
             case: declared.case.as_ref().unwrap_or(&test.name),
             gpus: self.roster.gpus(test, &needs, &Pick::default()),
             locks: needs.locks.iter().copied().collect(),

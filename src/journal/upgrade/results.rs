@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::events::Ways;
+use super::is_old;
 use super::repeats::Repeats;
 use crate::journal::{Ending, Event, Journal, Probed, ProcessEnd};
 use crate::model::{Cards, Detail, Disposition, Listed, Listing, Outcome, Resolved};
@@ -13,7 +14,7 @@ use crate::resolve::Roster;
 pub fn journals(plan: &Plan, journals: &mut [Journal], ways: &Ways) {
     let mut resolved = HashMap::new();
     for journal in journals {
-        let is_old = journal.header.format < 3;
+        let is_old = is_old(journal.header.format);
         if is_old {
             // A target was taken for the whole machine's if any of its GPUs had it.
             journal.cards.kinds.clear();
@@ -87,7 +88,7 @@ fn from_format_1(journal: &mut Journal) {
     let mut processes = BTreeSet::new();
     for attempt in &mut facts.attempts {
         processes.insert(attempt.process);
-        // That is how it takes a pass back.
+        // A bare `not-run` cancelled an earlier pass.
         if attempt.outcome == Outcome::NotRun && attempt.detail.is_none() {
             attempt.detail = Some(Detail::saying("its shard has no result for it").into());
         }
