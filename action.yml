@@ -242,6 +242,14 @@ runs:
         pattern: ${{ steps.prepare.outputs.name }}@plan@*
         path: ${{ steps.prepare.outputs.plan-dir }}
 
+    - name: Download the shard's earlier attempts
+      if: inputs.command == 'run' && inputs.shard != '' && github.run_attempt > 1
+      continue-on-error: true
+      uses: actions/download-artifact@v8
+      with:
+        pattern: ${{ steps.prepare.outputs.name }}@results@${{ steps.prepare.outputs.shard-id }}@*
+        path: ${{ steps.prepare.outputs.earlier-dir }}
+
     - name: Download the results
       if: inputs.command == 'publish'
       continue-on-error: true

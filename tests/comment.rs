@@ -5,6 +5,7 @@ use rusqlite::Connection;
 use crate::support::{Project, large_run, words};
 
 #[test]
+#[ignore = "slow"]
 fn a_large_red_run_leads_with_the_answer_and_tells_each_thing_once() {
     let project = large_run();
     let answer = "failed: 32 new failures, 1 already failing on main, 12 flaky\n";

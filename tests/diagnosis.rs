@@ -52,6 +52,16 @@ fn a_debugger_that_hangs_is_given_up_and_the_test_does_not_go_on_meanwhile() {
 }
 
 #[test]
+fn a_hang_that_is_confirmed_keeps_the_stacks_of_the_first() {
+    let project = Project::with_faults("gtest", &["hang", "pass"], "timeout: 500ms");
+    let calls = project.path("calls");
+    project.script("tools/gdb", &format!("echo >> {calls:?}; echo '#0  spin () at k.cpp:1'"));
+    let project = with_only(project, "sh");
+    assert_eq!(hang(&project, "Faults.hang")["clue"], "hung in spin (k.cpp:1)");
+    assert_eq!(project.read("calls"), "\n");
+}
+
+#[test]
 fn a_hang_says_which_limit_fired_and_where_that_is_set() {
     let project = Project::new();
     project.write(

@@ -129,8 +129,9 @@ fn retries_save_a_flake_and_never_a_bad_exit(fixture: &str) {
 }
 
 fn a_flake_hides_no_bad_exit_of_its_process(fixture: &str) {
-    let project = Project::with_faults(fixture, &["atexit", "poison", "victim", "pass"], "");
-    let outcome = project.run("run --format json --blame-time 0s").exits(1);
+    let project =
+        Project::with_faults(fixture, &["atexit", "poison", "victim", "pass"], "flaky: warn");
+    let outcome = project.run("run --format json").exits(1);
     assert_eq!(row(&outcome, fixture, "atexit")["status"], "crashed");
 }
 

@@ -11,7 +11,7 @@ use crate::support::{HEALTH, Project, for_each_seed};
 /// Makes a project whose run is green, and gives the flags for that run.
 type Feature = fn(&mut Rng) -> (Project, &'static str);
 
-const FEATURES: [Feature; 10] = [
+const FEATURES: [Feature; 11] = [
     repeated,
     plain,
     on_gpus,
@@ -20,6 +20,7 @@ const FEATURES: [Feature; 10] = [
     broken_by_our_sharing,
     broken_by_our_reporter,
     with_junit,
+    with_a_skip_beside_an_excused_case,
     with_excuses,
     with_a_fixture,
 ];
@@ -83,6 +84,17 @@ fn with_junit(random: &mut Rng) -> (Project, &'static str) {
         "s: { kind: command, tests: { all: [./unit, '--gtest_output=xml:${WAVEGATE_JUNIT}'] } }",
     );
     project.fixture("gtest", "unit", &[some_passes(random), vec!["skip"]].concat());
+    (project, "")
+}
+
+fn with_a_skip_beside_an_excused_case(_: &mut Rng) -> (Project, &'static str) {
+    let suite = "s: { kind: command, quarantine: [{ tests: quarantined, reason: broken }],
+                      tests: { all: [./t, '${WAVEGATE_JUNIT}'] } }";
+    let cases = r#"<testcase name="a"/><testcase name="b"><skipped/></testcase>
+                   <testcase name="quarantined"><failure/></testcase>"#;
+    let project = Project::with_gpus(&["gfx942"], HEALTH, suite);
+    project.write("all.xml", format!("<testsuite>{cases}</testsuite>"));
+    project.script("t", "cat all.xml > $1");
     (project, "")
 }
 
@@ -353,6 +365,28 @@ fn a_skip_beside_an_excused_case_is_tried_with_every_gpu() {
         let mut project = Project::with_gpus(&["gfx942"; 2], "", suite);
         project.env("WITH_TWO", with_two).script("t", script);
         assert_eq!(project.run("run --format json").exits(exit).test("b")["status"], status);
+    }
+}
+
+#[test]
+fn a_case_that_passes_is_no_second_try_of_its_namesake() {
+    let twins = r#"<testcase name="a"><failure/></testcase><testcase name="a"/>"#;
+    let quarantine = "flaky: warn, quarantine: [{ tests: q, reason: broken }]";
+    let cases = format!(r#"{twins}<testcase name="q"><failure/></testcase>"#);
+    command_that_changes("cp later.xml $1", &cases, quarantine).run("run").exits(1);
+}
+
+#[test]
+fn a_quarantine_holds_only_on_the_gpu_that_it_names() {
+    let suite = "s: { kind: command, tests: { a: [test, 1, =, 2] },
+                      quarantine: [{ tests: a, targets: [gfx942], reason: broken }] }";
+    for (gpus, exit) in [
+        (&["gfx942"][..], 0),
+        (&["gfx1100"], 1),
+        (&["gfx942", "gfx1100"], 0),
+        (&["gfx1100", "gfx942"], 1),
+    ] {
+        Project::with_gpus(gpus, "", suite).run("run").exits(exit);
     }
 }
 

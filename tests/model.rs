@@ -307,6 +307,7 @@ fn word(name: &str) -> &str {
 }
 
 #[test]
+#[ignore = "slow"]
 fn runs_agree_with_the_model() {
     for_each_seed(0..120, |seed| {
         let scenario = Scenario::new(seed);

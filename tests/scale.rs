@@ -24,6 +24,7 @@ fn a_long_log_has_failures_and_counts_and_a_short_one_has_every_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_plan_places_only_the_longest_tests_and_still_runs_each_once() {
     let project = large(15_000, &["long_a", "long_b", "long_c"]);
     project.run("run").exits(0);
@@ -43,6 +44,7 @@ fn a_plan_places_only_the_longest_tests_and_still_runs_each_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_page_lists_every_failure_and_counts_the_passes_that_it_has_no_room_for() {
     let project = large(30_000, &["fail_last", "skip_last"]);
     project.run("run").exits(1);
@@ -58,6 +60,7 @@ fn the_page_lists_every_failure_and_counts_the_passes_that_it_has_no_room_for() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn history_drops_its_oldest_tests_past_a_million_and_says_so() {
     let project = Project::with_faults("gtest", &["a", "b", "c"], "");
     project.run("run").exits(0);

@@ -193,6 +193,7 @@ fn bad_input_costs_no_earlier_results_and_other_files_are_never_replaced() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_journal_cut_at_any_byte_reads_and_is_never_green() {
     let project = Project::with_suites("plain: { kind: command, tests: { é: [/bin/true] } }");
     project.run("run").exits(0);

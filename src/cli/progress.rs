@@ -44,7 +44,7 @@ impl Progress {
 
     pub fn show(&mut self, event: &Event) {
         match event {
-            Event::Machine { devices } => {
+            Event::Machine { devices, .. } => {
                 self.devices = plain::line(&Device::describe_all(devices), 200)
             }
             Event::SettingUp { suite, command } => {
@@ -98,8 +98,7 @@ impl Progress {
         let is_final =
             attempt.detail.as_ref().is_some_and(|detail| detail.cause == Some(Cause::Exit));
         let is_unconfirmed = attempt.outcome.is_failure() && !attempt.alone && !is_final;
-        let is_new =
-            !is_unconfirmed && self.done.insert(self.done.hasher().hash_one(attempt.key()));
+        let is_new = self.done.insert(self.done.hasher().hash_one(attempt.key()));
         let went_well = attempt.outcome.went_well();
         let done = self.done.len();
         if let Some(bar) = &self.bar {
@@ -147,7 +146,7 @@ fn name(attempt: &Attempt) -> String {
 fn describe(attempt: &Attempt, is_unconfirmed: bool) -> String {
     let status = Status::from(attempt.outcome);
     let (style, name) = (style(status), name(attempt));
-    let next = if is_unconfirmed { " (in a shared process; trying it alone)" } else { "" };
+    let next = if is_unconfirmed { " (in a shared process)" } else { "" };
     format!(
         "{style}{status:9}{style:#} {:8.3}s  {} {name}{next}",
         attempt.duration_s, attempt.suite

@@ -69,8 +69,9 @@ pub struct Args {
     /// How long a shard may spend finding what broke a test; 0s for not at all
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = humantime::parse_duration)]
     blame_time: Duration,
-    /// Only the tests that failed or did not run in these results [default: those in --out]
-    #[arg(long, value_name = "DIR", num_args = 0..=1, conflicts_with_all = ["plan", "resume", "audit"])]
+    /// Only the tests that failed or did not run in these results [default: those in --out]. With
+    /// --plan, a second attempt: it keeps their passes, and reports the whole
+    #[arg(long, value_name = "DIR", num_args = 0..=1, conflicts_with_all = ["resume", "audit"])]
     failed: Option<Option<PathBuf>>,
     /// Run each test N times, each in a new process, and give its rate of failure
     #[arg(long, value_name = "N", conflicts_with_all = ["plan", "retries", "audit"])]
@@ -150,8 +151,13 @@ impl Args {
             max_failures: self.max_failures.map(NonZeroUsize::get),
             blame_time: self.blame_time.min(Time::LONGEST),
             resume: self.resume,
+            second_attempt_at: self.failed_folder().filter(|_| self.plan.is_some()).cloned(),
             job_began: self.part.shard.and(job_began()),
         }
+    }
+
+    fn failed_folder(&self) -> Option<&PathBuf> {
+        self.failed.as_ref().map(|folder| folder.as_ref().unwrap_or(&self.out))
     }
 
     /// With a stored plan, `--config` says where its paths start on this machine.
@@ -201,9 +207,8 @@ impl Args {
             repeat: self.repeat,
             ..self.selectors.options(&project)?
         };
-        if let Some(folder) = &self.failed {
-            options =
-                failed::narrow(options, folder.as_ref().unwrap_or(&self.out), runner, &project)?;
+        if let Some(folder) = self.failed_folder() {
+            options = failed::narrow(options, folder, runner, &project)?;
         }
         let plan = selection::plan(&project, options, history)?;
         let planned = plan.jobs.clone();

@@ -178,13 +178,14 @@ fn find(list: &str, ids: &[String], usable: &[&Allotted]) -> Result<Vec<usize>, 
 }
 
 /// The positions of the cards that a resource spec's ids stand for. They are the job's own ids if
-/// they all can be, or else count its cards from 0. If none is either, they go by their order.
+/// they all can be or if they name all its cards, and otherwise count those from 0. If none is either, they go by their order.
 pub fn named(ids: &[&str], cards: &[&Allotted]) -> Vec<Option<usize>> {
     let by_id =
         |id: &&str| cards.iter().position(|card| card.device.id == *id || card.card.has_uuid(id));
     let if_present = |position: usize| (position < cards.len()).then_some(position);
     let by_number = |id: &&str| id.parse().ok().and_then(if_present);
-    if ids.iter().all(|id| by_id(id).is_some()) {
+    let found = ids.iter().filter_map(by_id).count();
+    if found == ids.len() || found == cards.len() {
         ids.iter().map(by_id).collect()
     } else if ids.iter().any(|id| by_number(id).is_some()) {
         ids.iter().map(by_number).collect()
@@ -254,7 +255,8 @@ mod tests {
         let cards = allotted(&allocation("amd", &[(HIP, "3,2")]));
         let named = |ids: &[&str]| named(ids, &Vec::from_iter(&cards));
         assert_eq!(named(&["2", "3"]), [Some(1), Some(0)]);
-        assert_eq!(named(&["0", "1", "2", "3"]), [Some(0), Some(1), None, None]);
+        assert_eq!(named(&["0", "1", "2", "3"]), [None, None, Some(1), Some(0)]);
+        assert_eq!(named(&["0", "1"]), [Some(0), Some(1)]);
         assert_eq!(named(&["GPU-0abc", "GPU-2abc"]), [None, Some(1)]);
         assert_eq!(named(&["left", "middle", "right"]), [Some(0), Some(1), None]);
     }

@@ -179,7 +179,17 @@ impl Machine {
 
     /// Probes a device, and gives one that fails the time to come back from a reset.
     pub async fn examine(&self, device: Option<&Device>) -> Condition {
-        let Err(first_complaint) = self.probe(device).await else { return Condition::Healthy };
+        match self.probe(device).await {
+            Ok(()) => Condition::Healthy,
+            Err(complaint) => self.await_recovery(device, complaint).await,
+        }
+    }
+
+    pub async fn await_recovery(
+        &self,
+        device: Option<&Device>,
+        first_complaint: String,
+    ) -> Condition {
         let deadline = Instant::now() + self.runner.recovery_time();
         let mut pause = FIRST_PAUSE;
         loop {

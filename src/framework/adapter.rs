@@ -93,6 +93,12 @@ pub trait Framework {
         false
     }
 
+    /// A name for the set-up that a test shares with its neighbours, if it has one. Each process that
+    /// runs any of them makes it again.
+    fn shared_set_up<'l>(&'l self, _listing: &'l [Listed], _position: usize) -> Option<&'l str> {
+        None
+    }
+
     /// The most tests for the first process, where what that shows makes the later ones faster.
     fn first_batch(&self, _listing: &[Listed]) -> usize {
         usize::MAX

@@ -275,7 +275,7 @@ impl<'a> Terms<'a> {
             Status::Passed | Status::Skipped | Status::Flaky => {
                 judged.tries.iter().rfind(|each| each.tried.outcome.went_well())
             }
-            Status::Failed => judged.tries.last().filter(|last| last.tried.has_skipped_cases),
+            Status::Failed => judged.deciding.as_ref().filter(|it| it.tried.has_skipped_cases),
             _ => None,
         };
         let &Try { attempt, tried, .. } = last?;

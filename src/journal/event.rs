@@ -15,10 +15,12 @@ use crate::profile::Summary;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Event {
-    /// Begins the journal, and again each time the shard is resumed.
+    /// Begins the journal, and again at each resume or second attempt.
     Started(Header),
     Machine {
         devices: Vec<Device>,
+        #[serde(default)]
+        host: String,
     },
     /// One command of a suite's `setup` is starting.
     SettingUp {
@@ -56,6 +58,9 @@ pub enum Event {
     /// `stopped` says why, if tests were left.
     Finished {
         stopped: Option<String>,
+        /// From the journal's start.
+        #[serde(default)]
+        at_s: f64,
     },
 }
 
@@ -73,6 +78,9 @@ pub struct Header {
     /// Those of the run's flags that bear on what a pass means, and that the plan does not hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
+    /// What has failed so far gets a retry.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_a_second_attempt: bool,
 }
 
 #[skip_serializing_none]

@@ -1,5 +1,6 @@
 //! A whole journal, folded into what its events say.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,11 +14,12 @@ use super::parse::Parser;
 use super::processes::Processes;
 use super::read::Reader;
 use crate::error::Result;
-use crate::model::{Cards, Device, NodeList, Reason, Resolved, TurnedOff};
+use crate::model::{Arch, Cards, Device, NodeList, Reason, Resolved, TurnedOff};
 
 #[derive(Debug)]
 pub struct Journal {
     pub folder: PathBuf,
+    /// Its first, with the `attempt` of its last.
     pub header: Header,
     /// How many bytes hold whole events.
     pub length: u64,
@@ -34,6 +36,8 @@ pub struct Journal {
 /// What holds across every time that the shard was resumed.
 #[derive(Debug, Default)]
 pub struct Facts {
+    /// When each session ran, in seconds from the journal's start.
+    pub sessions: Vec<Range<f64>>,
     pub attempts: Vec<Attempt>,
     pub ends: Vec<ProcessEnd>,
     pub bad_exits: Vec<BadExit>,
@@ -43,13 +47,25 @@ pub struct Facts {
     pub slowdowns: Vec<Slowdown>,
     pub unmeasured: Vec<Unmeasured>,
     pub runtimes: Vec<Runtime>,
+    /// Those of the last session that found any GPU.
+    pub archs: Vec<Arch>,
     /// The most that one test could have in any session.
     device_count: usize,
+}
+
+impl Facts {
+    fn lasted_until(&mut self, at_s: f64) {
+        if let Some(session) = self.sessions.last_mut() {
+            session.end = session.end.max(at_s);
+        }
+    }
 }
 
 /// What holds only since the shard was last started or resumed.
 #[derive(Debug, Default)]
 pub struct Session {
+    /// Empty if it is not known.
+    pub host: String,
     pub devices: Vec<Device>,
     /// By suite and binary.
     pub lists: IndexMap<(String, String), NodeList>,
@@ -120,8 +136,17 @@ impl Journal {
         self.processes.learn(&event);
         let Self { facts, session, .. } = self;
         match event {
-            Event::Started(_) => self.past_troubles.extend(std::mem::take(session).troubles),
-            Event::Machine { devices } => {
+            Event::Started(header) => {
+                self.past_troubles.extend(std::mem::take(session).troubles);
+                self.header.attempt = header.attempt;
+                let start_s = header.time.saturating_sub(self.header.time) as f64 / 1e3;
+                facts.sessions.push(start_s..start_s);
+            }
+            Event::Machine { devices, host } => {
+                session.host = host;
+                if !devices.is_empty() {
+                    facts.archs = Cards::of(&devices).archs;
+                }
                 facts.device_count = facts.device_count.max(Device::count_for_a_test(&devices));
                 session.devices = devices;
             }
@@ -132,7 +157,10 @@ impl Journal {
             Event::Resolved(resolved) => session.add_resolved(resolved),
             Event::TurnedOff(off) => session.turned_off.push(off),
             Event::Scheduled { tests, .. } => session.scheduled = Some(tests),
-            Event::Attempt(attempt) => facts.attempts.push(attempt),
+            Event::Attempt(attempt) => {
+                facts.lasted_until(attempt.at_s + attempt.duration_s);
+                facts.attempts.push(attempt);
+            }
             Event::Ended(end) => facts.ends.push(end),
             Event::BadExit(exit) => facts.bad_exits.push(exit),
             Event::Unreported(death) => facts.unreported.push(death),
@@ -145,7 +173,8 @@ impl Journal {
             Event::Unmeasured(unmeasured) => facts.unmeasured.push(unmeasured),
             Event::Trouble(trouble) => session.troubles.push(trouble),
             Event::Note(note) => session.notes.push(note),
-            Event::Finished { stopped } => {
+            Event::Finished { stopped, at_s } => {
+                facts.lasted_until(at_s);
                 session.finished = true;
                 session.stopped = stopped;
             }

@@ -1,11 +1,13 @@
 //! What a ledger holds besides its rows and problems.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
 use serde::Serialize;
 
+use super::bill::Bill;
 use crate::journal::Slowdown;
 use crate::model::{Device, Metric, ShardId, Share, Status};
 use crate::profile::Summary;
@@ -27,6 +29,10 @@ pub struct ShardRun {
     pub devices: Vec<Device>,
     /// By suite, the time that one shared process of each binary took to start.
     pub startup_s: BTreeMap<String, f64>,
+    pub bill: Bill,
+    /// When it ran, in seconds from `started`.
+    #[serde(skip)]
+    pub sessions: Vec<Range<f64>>,
     #[serde(skip)]
     pub spans: Vec<Span>,
 }

@@ -5,6 +5,7 @@
 
 mod absences;
 mod account;
+mod bill;
 mod choice;
 mod context;
 mod counts;
@@ -26,6 +27,7 @@ mod suite;
 mod timeline;
 mod whole;
 
+pub use bill::Bill;
 pub use choice::Choice;
 pub use counts::Counts;
 pub use durations::Doubled;

@@ -191,7 +191,11 @@ impl<'a> ShardEvidence<'a> {
             TroubleKind::Binary => ProblemKind::Binary,
             TroubleKind::Profile => ProblemKind::Profile,
         };
-        let job = &self.plan.id;
+        let mut job = self.plan.id.to_string();
+        let host = self.journal.map_or("", |journal| &journal.session.host);
+        if kind == ProblemKind::Machine && !host.is_empty() {
+            job += &format!(" on {host}");
+        }
         let message = &trouble.message;
         let message = match &trouble.suite {
             Some(suite) => format!("{job}, suite {suite}: {message}"),

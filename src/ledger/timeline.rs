@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use arcstr::ArcStr;
 
+use super::bill::Bill;
 use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
 use crate::journal::Attempt;
@@ -15,6 +16,7 @@ impl ShardRun {
     pub(super) fn of(shard: &ShardEvidence, required: bool) -> Self {
         let journal = shard.journal;
         let attempts = journal.map_or(&[][..], |journal| &journal.facts.attempts);
+        let sessions = journal.map(|journal| journal.facts.sessions.clone()).unwrap_or_default();
         let spans = spans(attempts);
         Self {
             id: shard.plan.id.clone(),
@@ -22,10 +24,12 @@ impl ShardRun {
             folder: journal.map(|journal| portable(&journal.folder)),
             attempt: journal.map(|journal| journal.header.attempt),
             started: journal.map(|journal| journal.header.time),
-            duration_s: spans.iter().map(|span| span.end_s).fold(0.0, f64::max),
+            duration_s: sessions.iter().map(|session| session.end).fold(0.0, f64::max),
             gpu_time_s: gpu_time(&spans),
             devices: journal.map(|journal| journal.session.devices.clone()).unwrap_or_default(),
             startup_s: startups(attempts),
+            bill: Bill::of(shard),
+            sessions,
             spans,
         }
     }
@@ -33,11 +37,12 @@ impl ShardRun {
 
 /// For how long at least one of the shards was running. The wait for a machine does not count.
 pub fn wall_time(shards: &[ShardRun]) -> f64 {
-    let period = |shard: &ShardRun| {
-        let start_s = shard.started? as f64 / 1e3;
-        Some(start_s..start_s + shard.duration_s)
-    };
-    covered(shards.iter().filter_map(period).collect())
+    let mut periods = Vec::new();
+    for shard in shards {
+        let started_s = shard.started.unwrap_or_default() as f64 / 1e3;
+        periods.extend(shard.sessions.iter().map(|own| started_s + own.start..started_s + own.end));
+    }
+    covered(periods)
 }
 
 fn gpu_time(spans: &[Span]) -> f64 {

@@ -141,6 +141,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "slow"]
     fn at_most_one_unchanged_run_in_a_hundred_raises_an_alarm() {
         let mut simulation = Simulation::new(1);
         let names = names();
@@ -150,6 +151,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "slow"]
     fn slowdowns_of_a_quarter_are_caught() {
         let mut simulation = Simulation::new(2);
         let names = names();

@@ -2,10 +2,12 @@
 
 use super::figures::{figure, figure_of, seconds};
 use super::standing::{Standing, base_branch};
-use crate::ledger::{Counts, Ledger, Row};
+use crate::ledger::{Bill, Counts, Ledger, Row};
 use crate::model::{Rule, Status, Verdict};
 
 const FAILURES: [Status; 3] = [Status::Failed, Status::Crashed, Status::TimedOut];
+/// Where less GPU time than this went is of no interest.
+const LEAST_BILL_S: f64 = 60.0;
 
 /// Such as `failed: 32 new failures, 1 already failing on main, 12 flaky`. A run in which no test
 /// fails the gate gives its passes too.
@@ -42,7 +44,21 @@ pub fn cost_line(ledger: &Ledger) -> String {
     }
     let gpu_time =
         if ledger.gpu_time_s > 0.0 { seconds(ledger.gpu_time_s) } else { "no".to_owned() };
-    format!("{line}{} wall time, {gpu_time} GPU time", seconds(ledger.wall_time_s))
+    line += &format!("{} wall time, {gpu_time} GPU time", seconds(ledger.wall_time_s));
+    let bill: Bill = ledger.shards.iter().map(|shard| shard.bill).sum();
+    if bill.total_s() >= LEAST_BILL_S {
+        let parts = [
+            ("tests", bill.tests_s),
+            ("start-up", bill.startup_s),
+            ("set-up", bill.setup_s),
+            ("running again", bill.again_s),
+            ("idle", bill.idle_s),
+        ];
+        let percent = |(what, part_s)| format!("{what} {:.0}%", 100.0 * part_s / bill.total_s());
+        let parts = parts.map(percent).join(", ");
+        line += &format!(" · GPUs were held for {}: {parts}", seconds(bill.total_s()));
+    }
+    line
 }
 
 fn required(ledger: &Ledger) -> impl Iterator<Item = &Row> + Clone {

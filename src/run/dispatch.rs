@@ -1,6 +1,6 @@
 //! The loop that owns the schedule and the journal. Executors only run processes and send word.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,6 +8,7 @@ use futures_util::StreamExt;
 use futures_util::future::Either::{Left, Right};
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio_util::sync::CancellationToken;
 
 use super::execute::executor::Executor;
 use super::execute::leftovers::Leftovers;
@@ -35,6 +36,8 @@ pub struct Dispatcher<'a, 'r> {
     pub recorder: &'a mut Recorder<'r>,
     /// The machine has run out of something, so nothing more is started.
     pub is_exhausted: bool,
+    /// By device, the complaint of one that was sick before the first test and has yet to be waited for.
+    pub doubted: HashMap<usize, String>,
     leftovers: Leftovers,
     told_runtimes: HashSet<Runtime>,
 }
@@ -73,6 +76,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             timings: Timings::default(),
             recorder,
             is_exhausted: false,
+            doubted: HashMap::new(),
             leftovers: Leftovers::default(),
             told_runtimes: HashSet::new(),
         };
@@ -87,6 +91,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         let executor = self.executor;
         let stop = self.executor.stop;
         let (sender, mut messages) = unbounded_channel();
+        let enough = &CancellationToken::new();
         let mut running = FuturesUnordered::new();
         let mut unfinished = 0;
         loop {
@@ -105,7 +110,10 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             {
                 match task {
                     Task::Batch(batch) => running.push(Left(run_batch(executor, batch, &sender))),
-                    Task::Probe(probe) => running.push(Right(run_probe(executor, probe, &sender))),
+                    Task::Probe(probe) => {
+                        let complaint = self.doubted.remove(&probe.device);
+                        running.push(Right(run_probe(executor, probe, complaint, enough, &sender)));
+                    }
                     Task::Examine(flake) => {
                         self.examine(&flake).await?;
                         continue;
@@ -115,6 +123,9 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             }
             if unfinished == 0 {
                 return Ok(());
+            }
+            if self.schedule.waits_at_most_for_unused_devices() && self.schedule.is_done() {
+                enough.cancel();
             }
             let message = loop {
                 tokio::select! {
@@ -377,9 +388,21 @@ async fn run_batch(executor: Executor<'_>, batch: Batch, sender: &UnboundedSende
     _ = sender.send(Message::Finished(batch, report.into()));
 }
 
-async fn run_probe(executor: Executor<'_>, probe: Probe, sender: &UnboundedSender<Message>) {
-    let site = executor.site;
-    let examination = site.machine.examine(site.devices.get(probe.device));
+/// A device that has a `complaint` from before the first test is waited for only until `enough`.
+async fn run_probe(
+    executor: Executor<'_>,
+    probe: Probe,
+    complaint: Option<String>,
+    enough: &CancellationToken,
+    sender: &UnboundedSender<Message>,
+) {
+    let machine = executor.site.machine;
+    let device = executor.site.devices.get(probe.device);
+    let examination = async {
+        let Some(complaint) = complaint else { return machine.examine(device).await };
+        let recovery = machine.await_recovery(device, complaint.clone());
+        enough.run_until_cancelled(recovery).await.unwrap_or(Condition::Sick(complaint))
+    };
     let condition = executor.stop.unless_requested(examination).await;
     _ = sender.send(Message::Probed(probe, condition));
 }

@@ -61,6 +61,26 @@ impl Folder {
         Ok(earlier)
     }
 
+    /// Makes it hold just what another shard's folder does.
+    pub fn copy_from(&self, other: &Path) -> Result<()> {
+        if same_file::is_same_file(other, &self.path).unwrap_or(false) {
+            return Ok(());
+        }
+        self.clear()?;
+        let copy = |entry: Result<walkdir::DirEntry, walkdir::Error>| -> std::io::Result<()> {
+            let entry = entry?;
+            let target = self.path.join(entry.path().strip_prefix(other).unwrap_or(entry.path()));
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(target)?;
+            } else if entry.file_type().is_file() && entry.file_name() != LOCK_FILE {
+                fs::copy(entry.path(), target)?;
+            }
+            Ok(())
+        };
+        let copied = walkdir::WalkDir::new(other).into_iter().try_for_each(copy);
+        copied.map_err(|cause| Error::writing(&self.path, cause))
+    }
+
     /// For a shard that is not to start.
     pub fn remove_if_empty(self) {
         let Self { path, _lock: lock } = self;

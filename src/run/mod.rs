@@ -12,6 +12,7 @@ mod job_limit;
 mod prepare;
 mod probe;
 mod record;
+mod second_attempt;
 mod sequence;
 mod shard;
 mod site;

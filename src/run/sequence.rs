@@ -51,7 +51,8 @@ impl Sequence<'_> {
                 }
             }
             // An earlier run's results must not stand for a shard that this one never reaches.
-            let is_starting_over = position == 0 && !options.resume;
+            let is_starting_over =
+                position == 0 && !options.resume && options.second_attempt_at.is_none();
             let outdated = if is_starting_over { &folders[1..] } else { &[] };
             let run = Run { plan, planned: step.job, history, options, stop, outdated };
             let folder = &folders[position];

@@ -1,7 +1,8 @@
 //! The steps of a shard, in order.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use futures_util::future::join_all;
 
@@ -16,8 +17,9 @@ use super::job_limit;
 use super::prepare::preparation::Preparation;
 use super::prepare::setup::Folders;
 use super::prepare::suite::PreparedSuite;
-use super::probe;
+use super::probe::{self, FirstLook};
 use super::record::Recorder;
+use super::second_attempt;
 use super::site::Site;
 use super::stop::Stop;
 use super::work::build;
@@ -45,6 +47,8 @@ pub struct Options {
     pub max_failures: Option<usize>,
     pub blame_time: Duration,
     pub resume: bool,
+    /// The folder of the results that this run is to mend.
+    pub second_attempt_at: Option<PathBuf>,
     /// When the Actions job began, if this shard is all that it runs.
     pub job_began: Option<SystemTime>,
 }
@@ -104,11 +108,21 @@ impl Run<'_> {
         let secrets = Secrets::among(Secrets::inherited().chain(layered).chain(runner.env.clone()));
 
         self.outdated.iter().try_for_each(Folder::clear)?;
-        let header = self.header(job);
-        let earlier = folder.prepare(self.plan, &header, self.options.resume)?;
-        let mut recorder = Recorder::begin(folder, header, earlier, secrets, observer)?;
         let devices = machine.as_ref().map(Machine::devices).unwrap_or_default();
-        recorder.record(Event::Machine { devices })?;
+        let mut header = self.header(job);
+        let mut why_whole = None;
+        if let Some(results) = &self.options.second_attempt_at {
+            why_whole =
+                second_attempt::take_over(results, self.plan, &header, &devices, folder)?.err();
+            header.is_a_second_attempt = why_whole.is_none();
+        }
+        let keeps_results = self.options.resume || header.is_a_second_attempt;
+        let earlier = folder.prepare(self.plan, &header, keeps_results)?;
+        let mut recorder = Recorder::begin(folder, header, earlier, secrets, observer)?;
+        recorder.record(Event::Machine { devices, host: host_name() })?;
+        if let Some(why) = why_whole {
+            recorder.note(&format!("the whole shard runs again, as {why}"))?;
+        }
         let mut completion = Completion::Whole;
         if let Some(shortfall) = shortfall {
             recorder.trouble(TroubleKind::Machine, None, &shortfall)?;
@@ -118,7 +132,8 @@ impl Run<'_> {
             completion = Completion::Stopped;
         }
         let stopped = if completion == Completion::Stopped { self.stop.reason() } else { None };
-        recorder.record(Event::Finished { stopped })
+        let at_s = recorder.time_of(Instant::now()).as_secs_f64();
+        recorder.record(Event::Finished { stopped, at_s })
     }
 
     fn header(&self, job: &ShardId) -> Header {
@@ -131,6 +146,7 @@ impl Run<'_> {
         }
         Header {
             flags,
+            is_a_second_attempt: false,
             format: FORMAT,
             plan: self.plan.id.clone(),
             id: job.clone(),
@@ -166,7 +182,7 @@ impl Run<'_> {
         let names = &NameMask::new(secrets, self.plan);
         let site = Site { runner, machine, devices, folder, scratch, secrets, names };
 
-        let working = probe::before_tests(site, self.stop, recorder).await?;
+        let FirstLook { working, doubted } = probe::before_tests(site, self.stop, recorder).await?;
         let all_listed = self.list_all(&suites, &working, site);
         let Some(all_answers) = self.stop.unless_requested(all_listed).await else {
             return Ok(Completion::Stopped);
@@ -175,7 +191,7 @@ impl Run<'_> {
         let secrets = &secrets.and(binaries.flat_map(|binary| binary.framework.variables()));
         recorder.secrets = secrets.clone();
         let site = Site { secrets, names: &NameMask::new(secrets, self.plan), ..site };
-        self.tests(job, &suites, all_answers, site, recorder).await
+        self.tests(job, &suites, all_answers, doubted, site, recorder).await
     }
 
     async fn tests(
@@ -183,6 +199,7 @@ impl Run<'_> {
         job: &ShardId,
         suites: &[PreparedSuite<'_>],
         all_answers: Vec<Vec<Result<Binary, Unlistable>>>,
+        doubted: HashMap<usize, String>,
         site: Site<'_>,
         recorder: &mut Recorder<'_>,
     ) -> Result<Completion> {
@@ -233,7 +250,12 @@ impl Run<'_> {
         let Some(digests) = self.stop.unless_requested(build::digests(&workload)).await else {
             return Ok(Completion::Stopped);
         };
-        if let Some(file) = build::first_change(&digests, recorder.backlog()) {
+        // Each attempt of a workflow may build anew, and its plan is tied to the commit.
+        let is_of_the_same_commit =
+            self.options.second_attempt_at.is_some() && self.options.attempt.is_some();
+        if let Some(file) = build::first_change(&digests, recorder.backlog())
+            && !is_of_the_same_commit
+        {
             recorder.trouble(TroubleKind::Binary, None, &has_changed(file))?;
             return Ok(Completion::Whole);
         }
@@ -244,12 +266,13 @@ impl Run<'_> {
             let tests = counted(left_out, "new test");
             recorder.note(&format!("{tests} shared a process, for lack of --blame-time"))?;
         }
-        let limits = self.limits(site, &workload);
+        let limits = self.limits(site, &workload, recorder);
         recorder.record(Event::Scheduled { tests: workload.count(), workers: limits.workers })?;
         let health = Health::new(site.devices, site.machine.can_probe());
-        let schedule = Schedule::new(workload.agenda(site), health, limits);
+        let schedule = Schedule::new(workload.agenda(site, limits.workers), health, limits);
         let executor = Executor { workload: &workload, site, stop: self.stop };
         let mut dispatcher = Dispatcher::new(executor, schedule, recorder);
+        dispatcher.doubted = doubted;
         dispatcher.run(self.options.max_failures).await?;
 
         let mut timings = Progress::Finished;
@@ -308,7 +331,7 @@ impl Run<'_> {
         Share::of(1, per_gpu.try_into().unwrap_or(u32::MAX))
     }
 
-    fn limits(&self, site: Site, workload: &Workload) -> Limits {
+    fn limits(&self, site: Site, workload: &Workload, recorder: &Recorder) -> Limits {
         let by_shares = site.devices.len().max(1) * workload.smallest_share().per_gpu();
         let workers = self.options.jobs.unwrap_or(by_shares.max(self.workers(site)));
         // `--jobs` counts every test.
@@ -319,6 +342,8 @@ impl Run<'_> {
             retries: self.options.retries,
             passes_needed: self.plan.policy().passes_needed,
             repeats: self.plan.policy().repeats,
+            counts_failures: self.options.max_failures.is_some(),
+            deadline: self.stop.deadline().map(|deadline| recorder.time_of(deadline)),
         }
     }
 }
@@ -365,12 +390,20 @@ fn record_listings(
 }
 
 fn has_changed(what: &str) -> String {
-    format!("{what} has changed since the results that are being resumed; run without --resume")
+    format!(
+        "{what} has changed since the results that are being kept; run without --resume or --failed"
+    )
+}
+
+/// As Actions calls it, since a container's own name says nothing.
+fn host_name() -> String {
+    let own = |_| gethostname::gethostname().to_string_lossy().into_owned();
+    std::env::var("RUNNER_NAME").unwrap_or_else(own)
 }
 
 fn most_devices(events: &[Event]) -> Option<usize> {
     let count = |event: &Event| match event {
-        Event::Machine { devices } => Some(Device::count_for_a_test(devices)),
+        Event::Machine { devices, .. } => Some(Device::count_for_a_test(devices)),
         _ => None,
     };
     events.iter().filter_map(count).max()

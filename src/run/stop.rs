@@ -1,7 +1,7 @@
 //! A request to stop, from a signal, the deadline or too many failures.
 
-use std::cell::OnceCell;
-use std::time::Duration;
+use std::cell::{Cell, OnceCell};
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
@@ -12,6 +12,7 @@ use crate::process::Interrupts;
 pub struct Stop {
     token: CancellationToken,
     reason: OnceCell<String>,
+    deadline: Cell<Option<Instant>>,
 }
 
 impl Stop {
@@ -22,6 +23,11 @@ impl Stop {
 
     pub fn reason(&self) -> Option<String> {
         self.reason.get().cloned()
+    }
+
+    /// When the clock will request it, if it is to.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.deadline.get()
     }
 
     /// Waits for a request, and returns its reason.
@@ -44,6 +50,8 @@ impl Stop {
         work: impl AsyncFnOnce(&Self) -> T,
     ) -> T {
         let own = Self::default();
+        let deadlines = [self.deadline(), Instant::now().checked_add(limit)];
+        own.deadline.set(deadlines.into_iter().flatten().min());
         let clock = async {
             tokio::select! {
                 biased;
@@ -72,6 +80,7 @@ impl Stop {
         let mut interrupts = Interrupts::listen().map_err(|cause| {
             Error::infrastructure(format!("cannot listen for signals: {cause}"))
         })?;
+        self.deadline.set(deadline.and_then(|time| Instant::now().checked_add(time)));
         let mut work = std::pin::pin!(work);
         tokio::select! {
             result = &mut work => return result,

@@ -120,7 +120,10 @@ impl Allocator {
         for lane in lanes.filter(|&lane| self.may_start(lane, health)) {
             let pool = &pools[lane.pool];
             let unreserved = |device| {
-                if reserved.devices.contains(&device) { Share::NOTHING } else { Share::WHOLE }
+                // No other device is kept idle for one that may never come.
+                let is_lacking =
+                    reserved.devices.contains(&device) || health.has_yet_to_answer(device);
+                if is_lacking { Share::NOTHING } else { Share::WHOLE }
             };
             let Some(once_free) = self.place(lane, pool, health, unreserved) else { continue };
             if !self.can_have_locks(lane.demand, &mut reserved.locks) {

@@ -31,7 +31,12 @@ impl Schedule<'_> {
         // Of an earlier session's batch, only the tests with results are known.
         let batch =
             self.failed_batches.get(&process).unwrap_or(&self.facts.batches[&process].tests);
-        let others = batch.iter().copied().filter(|&other| other != test);
+        // An experiment stops at its first failure, so those that the process went on from are left out.
+        let has_failed_in_it = |other: TestId| {
+            let mut counted = self.facts.counted(other).into_iter();
+            counted.any(|past| past.process == process && past.tried.outcome.is_failure())
+        };
+        let others = batch.iter().copied().filter(|&other| !has_failed_in_it(other));
         let (before, after) = others.partition(|&other| other < test);
         Some(Flake { test, process, before, after })
     }
@@ -54,7 +59,7 @@ impl Schedule<'_> {
             !self.status(test).is_some_and(Status::is_failure) && !self.has_been_followed(test)
         };
         tests.extend(flake.after.iter().filter(may_take_part));
-        (made < self.limits.retries as usize).then_some((Pardon::Retry, tests))
+        (made < self.review_of(flake.test).retries()).then_some((Pardon::Retry, tests))
     }
 
     pub fn mark_as_examined(&mut self, test: TestId) {

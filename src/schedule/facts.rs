@@ -22,6 +22,8 @@ pub struct Facts<'a> {
     pub last_process: u32,
     /// The last process of the sessions before this one.
     pub last_earlier_process: u32,
+    /// For each second attempt, the last process before it.
+    second_attempts: Vec<u32>,
 }
 
 pub struct TestFacts<'a> {
@@ -42,6 +44,7 @@ pub struct AttemptFacts {
     pub alone: bool,
     pub crowded: bool,
     pub skipped_after_a_run: bool,
+    pub had_fewer_gpus: bool,
     /// Apart from starting the runtime, it took no time to speak of.
     pub is_brief: bool,
 }
@@ -79,6 +82,7 @@ impl<'a> Facts<'a> {
             batches: HashMap::new(),
             last_process: 0,
             last_earlier_process: 0,
+            second_attempts: Vec::new(),
         }
     }
 
@@ -95,6 +99,10 @@ impl<'a> Facts<'a> {
             Some(AttemptFacts { tried, ..*attempt })
         };
         self.tests[test].attempts.iter().filter_map(count).collect()
+    }
+
+    pub fn second_attempts_since(&self, process: u32) -> usize {
+        self.second_attempts.iter().filter(|&&last_before| last_before >= process).count()
     }
 
     pub fn key(&self, test: TestId) -> TestKey<&'a str> {
@@ -114,7 +122,10 @@ impl<'a> Facts<'a> {
     pub fn learn(&mut self, event: &Event) -> Vec<TestId> {
         self.processes.learn(event);
         match event {
-            Event::Started(_) => {
+            Event::Started(header) => {
+                if header.is_a_second_attempt {
+                    self.second_attempts.push(self.last_process);
+                }
                 self.last_earlier_process = self.last_process;
                 Vec::from_iter(0..self.tests.len())
             }
@@ -164,6 +175,7 @@ impl<'a> Facts<'a> {
             alone: attempt.alone,
             crowded: attempt.crowded,
             skipped_after_a_run: attempt.skipped_after_a_run,
+            had_fewer_gpus: attempt.had_fewer_gpus,
             is_brief: attempt.duration_s < if is_first { BRIEF_WITH_START_UP } else { BRIEF },
         });
         Some(test)

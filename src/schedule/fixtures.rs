@@ -34,7 +34,10 @@ impl Schedule<'_> {
             let mut others = Vec::from_iter(of_fixtures);
             // A clean-up waits for earlier tests, but has no use for what they leave.
             if !dependencies.is_a_cleanup(test) {
-                let starts_afresh = dependencies.uses_a_fixture(test) || renewed.contains(&test);
+                // A second attempt may be on another machine, which has nothing that they left.
+                let starts_afresh = self.facts.second_attempts_since(self.facts.last_process) > 0
+                    || dependencies.uses_a_fixture(test)
+                    || renewed.contains(&test);
                 let is_undone =
                     |&earlier: &TestId| starts_afresh || dependencies.uses_a_fixture(earlier);
                 others.extend(dependencies.earlier_than(test).filter(is_undone));

@@ -25,6 +25,11 @@ const UNKNOWN_ONE_IN: usize = 10;
 /// However short tests have been, the rest are trusted to be so for only this part of a worker's.
 const TRUSTED_PART: f64 = 1.0 / 8.0;
 
+/// Work is begun whole if it should take less than this part of the time to the deadline.
+const PART_THAT_FITS: f64 = 0.9;
+/// Otherwise a process gets this part, since one that is cut off proves none of its passes.
+const PART_BEFORE_THE_DEADLINE: f64 = 0.7;
+
 /// Some tests, by what is known of their durations.
 #[derive(Clone, Copy, Default)]
 pub struct Work {
@@ -75,6 +80,7 @@ pub struct Forecast {
     underway: HashMap<u32, Underway>,
     /// As the journal counts time.
     pub now_s: f64,
+    deadline: Option<Duration>,
 }
 
 struct Underway {
@@ -87,6 +93,7 @@ struct Underway {
 }
 
 /// The seconds of tests for one process.
+#[derive(Clone, Copy)]
 pub enum Portion {
     /// Its worker's last, to be filled to the brim.
     Whole(f64),
@@ -106,13 +113,14 @@ pub struct WorkerGroup {
 }
 
 impl Forecast {
-    pub fn new(tests: &[Test], pools: &[Pool]) -> Self {
+    pub fn new(tests: &[Test], pools: &[Pool], deadline: Option<Duration>) -> Self {
         let mut whole = Work::default();
         for test in tests {
             whole.add(test.usual);
         }
         let startups = pools.iter().map(|pool| pool.startup).collect();
-        Self { whole, observed: Work::default(), startups, underway: HashMap::new(), now_s: 0.0 }
+        let (observed, underway) = Default::default();
+        Self { whole, observed, startups, underway, now_s: 0.0, deadline }
     }
 
     pub fn start(&mut self, process: u32, lane: Lane, size: f64, left: Work) {
@@ -180,7 +188,26 @@ impl Forecast {
         Portion::Whole(level.max(worth_a_process))
     }
 
-    fn cost_of_a_process(&self, lane: Lane) -> f64 {
+    /// Makes a portion of a lane's `waiting` work small enough to end before the deadline.
+    pub fn in_time(&self, portion: Portion, lane: Lane, waiting: Work) -> Portion {
+        let (Portion::Whole(seconds) | Portion::Part(seconds)) = portion;
+        if self.ends_in_time(lane, seconds.min(self.seconds_of(waiting))) {
+            return portion;
+        }
+        Portion::Part(self.seconds_left(lane) * PART_BEFORE_THE_DEADLINE)
+    }
+
+    pub fn ends_in_time(&self, lane: Lane, seconds: f64) -> bool {
+        seconds <= self.seconds_left(lane) * PART_THAT_FITS
+    }
+
+    /// For the tests of a process that starts now.
+    fn seconds_left(&self, lane: Lane) -> f64 {
+        let deadline_s = self.deadline.map_or(f64::INFINITY, |deadline| deadline.as_secs_f64());
+        deadline_s - self.now_s - self.startup(lane.pool).as_secs_f64()
+    }
+
+    pub fn cost_of_a_process(&self, lane: Lane) -> f64 {
         self.startups[lane.pool].max(SHORTEST_STARTUP).as_secs_f64()
     }
 

@@ -36,6 +36,8 @@ struct DeviceHealth {
     is_retired: bool,
     probe_is_due: bool,
     probe_is_running: bool,
+    /// In this session.
+    has_been_healthy: bool,
     failures_in_a_row: usize,
     /// What has run on it since its last good probe, by process.
     unvouched: IndexMap<u32, Results>,
@@ -49,6 +51,8 @@ struct Results {
     skips: Vec<TestKey>,
     /// It failed a test, ended badly, or ended without starting its test.
     went_wrong: bool,
+    /// Once it has ended, since no earlier probe could vouch for it.
+    calls_for_a_probe: bool,
 }
 
 struct Failure {
@@ -69,6 +73,12 @@ impl DeviceHealth {
         self.unvouched.iter().find(|(_, results)| results.went_wrong)
     }
 
+    /// The processes that a sickness may have touched.
+    fn in_question(&self, running: &[u32]) -> Vec<u32> {
+        let others = running.iter().filter(|process| !self.unvouched.contains_key(*process));
+        self.unvouched.keys().chain(others).copied().collect()
+    }
+
     fn failures(&self) -> impl Iterator<Item = (u32, &Failure)> {
         let processes = self.unvouched.iter();
         processes.filter_map(|(&process, results)| Some((process, results.failure.as_ref()?)))
@@ -86,8 +96,9 @@ impl DeviceHealth {
             results.failure = Some(Failure { test: test.clone(), by_itself, is_crash_or_hang });
             self.failures_in_a_row += 1;
             // A probe costs as much as a short test, so a long run of plain failures gets few.
-            self.probe_is_due |=
+            results.calls_for_a_probe |=
                 outcome != Outcome::Failed || self.failures_in_a_row.is_power_of_two();
+            self.probe_is_due |= attempt.alone && results.calls_for_a_probe;
         } else if tried.has_a_skip() {
             results.skips.push(test.clone());
         } else if outcome == Outcome::Passed {
@@ -177,6 +188,15 @@ impl Health {
         self.devices.iter().any(|device| device.probe_is_running)
     }
 
+    /// Whether it has not passed any probe in this session.
+    pub fn has_yet_to_answer(&self, device: usize) -> bool {
+        self.can_probe && !self.devices[device].has_been_healthy
+    }
+
+    pub fn is_probing_a_device_in_use(&self) -> bool {
+        self.devices.iter().any(|device| device.probe_is_running && device.has_been_healthy)
+    }
+
     /// Calls for a probe if anything has run on the device since its last. Says whether so.
     pub fn probe_if_used(&mut self, device: usize) -> bool {
         let device = &mut self.devices[device];
@@ -228,8 +248,6 @@ impl Health {
     pub fn retirement(&self, device: usize, reason: String, running: &[u32]) -> [Event; 2] {
         let health = &self.devices[device];
         let mut sickness = self.sickness(device, reason);
-        let mut void = Vec::from_iter(health.unvouched.keys().copied());
-        void.extend(running.iter().filter(|process| !health.unvouched.contains_key(*process)));
         for (process, failure) in health.failures() {
             let Some(before) = self.failed_before_sickness.get(&failure.test) else { continue };
             // It has done so again with nothing else to blame, or to two devices at once.
@@ -240,24 +258,25 @@ impl Health {
                 break;
             }
         }
-        [strike_out(void), Event::Retired(sickness)]
+        [strike_out(health.in_question(running)), Event::Retired(sickness)]
     }
 
     /// What to record of a device that came back. What first went wrong on it stands, as the cause,
-    /// unless that is a wrong answer which an earlier test may have brought about.
-    pub fn recovery(&self, probe: &Probe, reason: String) -> [Event; 2] {
+    /// unless that is a wrong answer which another test may have brought about.
+    pub fn recovery(&self, device: usize, reason: String, running: &[u32]) -> [Event; 2] {
         let could_be_the_cause = |results: &Results| {
             results
                 .failure
                 .as_ref()
                 .is_none_or(|failure| failure.is_crash_or_hang || failure.by_itself)
         };
-        let first = self.devices[probe.device].first_to_go_wrong();
+        let first = self.devices[device].first_to_go_wrong();
         let (cause, results) = first.filter(|(_, results)| could_be_the_cause(results)).unzip();
-        let void = probe.processes.iter().filter(|&process| Some(process) != cause);
+        let mut void = self.devices[device].in_question(running);
+        void.retain(|process| Some(process) != cause);
         let is_at_fault = results.is_some_and(|results| results.failure.is_some());
-        let sickness = Sickness { is_at_fault, ..self.sickness(probe.device, reason) };
-        [strike_out(void.copied().collect()), Event::Recovered(sickness)]
+        let sickness = Sickness { is_at_fault, ..self.sickness(device, reason) };
+        [strike_out(void), Event::Recovered(sickness)]
     }
 
     fn sickness(&self, device: usize, reason: String) -> Sickness {
@@ -289,7 +308,8 @@ impl Health {
                     let results = device.unvouched.entry(end.process).or_default();
                     results.went_wrong |=
                         end.ending == Ending::Badly || end.ending == Ending::Early && !has_results;
-                    device.probe_is_due |= end.ending == Ending::Badly || !has_results;
+                    device.probe_is_due |=
+                        end.ending == Ending::Badly || !has_results || results.calls_for_a_probe;
                 }
             }
             // A failure pardons a test only if its device was well.
@@ -309,6 +329,7 @@ impl Health {
                 let vouched = HashSet::<&u32>::from_iter(processes);
                 device.unvouched.retain(|process, _| !vouched.contains(process));
                 device.probe_is_running = false;
+                device.has_been_healthy = true;
                 if device.unvouched.is_empty() {
                     device.probe_is_due = false;
                     device.last_activity = None;
@@ -340,6 +361,7 @@ impl Health {
                 device.last_activity = None;
             }
             device.is_retired = false;
+            device.has_been_healthy = false;
             device.probe_is_due = self.can_probe;
         }
     }

@@ -40,8 +40,8 @@ use self::queue::Queue;
 use self::sizing::Sizing;
 use self::stock::Stock;
 pub use self::task::{
-    Agenda, Batch, Bundle, Demand, Dependency, DependencyKind, Devices, Flake, Isolation, Limits,
-    Pool, Probe, Request, Spec, Task, Test, TestId, Unclear,
+    Agenda, AtAFailure, Batch, Bundle, Demand, Dependency, DependencyKind, Devices, Flake,
+    Isolation, Limits, Pool, Probe, Request, Spec, Task, Test, TestId, Unclear,
 };
 use crate::journal::attempts::Tried;
 use crate::journal::{Attempt, Ending, Event};
@@ -50,6 +50,8 @@ use crate::model::{Status, TestKey};
 
 /// Into how many batches the tests of an unclear one are divided.
 const SPLIT: usize = 8;
+/// Once so many failures are settled and none was a flake, the rest are taken as they are.
+const ENOUGH_FAILURES: usize = 5;
 
 pub struct Schedule<'a> {
     facts: Facts<'a>,
@@ -71,6 +73,8 @@ pub struct Schedule<'a> {
     unexamined: BTreeSet<TestId>,
     /// Those that are sure to gate.
     failures: usize,
+    flakes: usize,
+    has_enough_failures: bool,
     /// By process, the tests that it may have run though no attempt says so.
     set_aside: HashMap<u32, Vec<TestId>>,
     /// By process, the tests of each shared batch in which one failed.
@@ -95,7 +99,7 @@ impl<'a> Schedule<'a> {
         }
         Self {
             facts: Facts::new(&tests),
-            forecast: Forecast::new(&tests, &pools),
+            forecast: Forecast::new(&tests, &pools, limits.deadline),
             paces: pools.iter().map(|pool| Pace::new(pool.first_batch)).collect(),
             pools,
             bundles,
@@ -114,6 +118,8 @@ impl<'a> Schedule<'a> {
             unproven: BTreeSet::new(),
             unexamined: BTreeSet::new(),
             failures: 0,
+            flakes: 0,
+            has_enough_failures: false,
             set_aside: HashMap::new(),
             failed_batches: HashMap::new(),
         }
@@ -121,8 +127,10 @@ impl<'a> Schedule<'a> {
 
     /// The first event is `Started`, which queues the tests.
     pub fn learn(&mut self, event: &Event) {
-        if let Event::Attempt(attempt) = event {
-            self.keep_pace(attempt);
+        match event {
+            Event::Attempt(attempt) => self.keep_pace(attempt),
+            Event::Ended(end) if end.ending == Ending::Early => self.slow_down(end.process),
+            _ => {}
         }
         self.health.learn(event);
         if let Event::Retired(_) = event {
@@ -153,11 +161,16 @@ impl<'a> Schedule<'a> {
         if let Some(task) = self.next_now() {
             return Some(task);
         }
-        if !self.is_idle() {
+        if !self.waits_at_most_for_unused_devices() {
             return None;
         }
         // Only the last probes can show whether the failures stand, and so whether proof is needed.
-        self.last_probe().or_else(|| self.settle())
+        self.last_probe().or_else(|| if self.is_idle() { self.settle() } else { None })
+    }
+
+    /// Whether nothing runs but the probes of devices that have yet to be found healthy at all.
+    pub fn waits_at_most_for_unused_devices(&self) -> bool {
+        self.allocator.is_idle() && !self.health.is_probing_a_device_in_use()
     }
 
     /// Where tests keep their order, those that run again do so before a later one can change
@@ -212,6 +225,13 @@ impl<'a> Schedule<'a> {
             self.set_state(test, Some(Owed::Waiting));
         }
         self.review_waiting(batch.tests.iter().copied());
+        if !self.has_enough_failures
+            && self.failures >= ENOUGH_FAILURES
+            && self.flakes + self.unexamined.len() == 0
+        {
+            self.has_enough_failures = true;
+            self.review_waiting(0..self.states.len());
+        }
     }
 
     /// A batch outside the queue, for looking into a result once the machine is idle. `None` if the
@@ -239,6 +259,7 @@ impl<'a> Schedule<'a> {
             only_cases: Vec::new(),
             tests,
             mode,
+            at_a_failure: AtAFailure::Stop,
             worker: 0,
             devices: placement.devices(),
             share: placement.share(),
@@ -375,6 +396,7 @@ impl<'a> Schedule<'a> {
         Some(Task::Batch(Batch {
             process,
             mode: if tests.len() == 1 { Mode::Alone } else { Mode::Shared },
+            at_a_failure: self.at_a_failure(&self.pools[lane.pool]),
             escort: self.escort_of(&tests),
             only_cases: self.only_cases(tests[0], lane),
             tests,
@@ -386,6 +408,17 @@ impl<'a> Schedule<'a> {
             is_a_retry: lane.is_a_retry,
             startup: self.forecast.startup(lane.pool),
         }))
+    }
+
+    /// Going on saves a start-up, and shows how the process ends, which proves its passes. It is only
+    /// for a failure that no second chance can undo, or where the run is red already.
+    fn at_a_failure(&self, pool: &Pool) -> AtAFailure {
+        let may_be_undone = pool.is_shared_by_us || self.limits.retries > 0;
+        if pool.is_wrapped || self.limits.counts_failures || may_be_undone && self.failures == 0 {
+            AtAFailure::Stop
+        } else {
+            AtAFailure::GoOn
+        }
     }
 
     /// Of a test that runs again for its inner skips, those cases.
@@ -443,6 +476,7 @@ impl<'a> Schedule<'a> {
             pool: &self.pools[self.facts.tests[test].test.pool],
             limits: self.limits,
             hint: self.hints[test],
+            has_enough_failures: self.has_enough_failures,
         }
     }
 
@@ -484,6 +518,7 @@ impl<'a> Schedule<'a> {
             Some(Owed::Attempt(lane)) => self.queue.remove(lane, test),
             Some(Owed::RerunIfGreen(_) | Owed::Rerun(_)) => _ = self.unproven.remove(&test),
             Some(Owed::Examination) => _ = self.unexamined.remove(&test),
+            Some(Owed::Nothing(Status::Flaky)) => self.flakes -= 1,
             Some(Owed::Nothing(status)) => self.failures -= failures_in(status),
             Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
         }
@@ -491,6 +526,7 @@ impl<'a> Schedule<'a> {
             Some(Owed::Attempt(lane)) => self.queue.insert(lane, test),
             Some(Owed::RerunIfGreen(_) | Owed::Rerun(_)) => _ = self.unproven.insert(test),
             Some(Owed::Examination) => _ = self.unexamined.insert(test),
+            Some(Owed::Nothing(Status::Flaky)) => self.flakes += 1,
             Some(Owed::Nothing(status)) => self.failures += failures_in(status),
             Some(Owed::Waiting | Owed::Blocked | Owed::Withheld) | None => {}
         }
@@ -522,10 +558,17 @@ impl<'a> Schedule<'a> {
             return;
         }
         let pace = &mut self.paces[self.facts.tests[test].test.pool];
-        if Tried::of(attempt).outcome.is_failure() {
-            pace.failed();
-        } else {
+        if !Tried::of(attempt).outcome.is_failure() {
             pace.passed();
+        } else if attempt.alone {
+            pace.failed();
+        }
+    }
+
+    /// For a shared process that was ended at a failure.
+    fn slow_down(&mut self, process: u32) {
+        if let Some(&test) = self.facts.batches.get(&process).and_then(|own| own.tests.first()) {
+            self.paces[self.facts.tests[test].test.pool].failed();
         }
     }
 }

@@ -6,7 +6,7 @@ use super::facts::{AttemptFacts, Facts};
 use super::health::Health;
 use super::lane::{Lane, Round};
 use super::task::{Demand, Devices, Isolation, Limits, Pool, TestId};
-use crate::journal::attempts::{Tried, decide, decide_strictly};
+use crate::journal::attempts::{Tried, decide, decide_strictly, pardon};
 use crate::journal::{Doubt, Ending};
 use crate::model::{Cause, Outcome, Status};
 
@@ -62,6 +62,8 @@ pub struct Review<'a> {
     pub pool: &'a Pool,
     pub limits: Limits,
     pub hint: Hint,
+    /// The run is red for several failures, and none has turned out to be a flake.
+    pub has_enough_failures: bool,
 }
 
 impl Review<'_> {
@@ -184,8 +186,15 @@ impl Review<'_> {
 
     /// Whether it skipped, wholly or in part, and we or a sick device may be why.
     fn has_a_doubtful_skip(&self, last: &AttemptFacts, lane: Lane) -> bool {
+        let test = &self.facts.tests[self.test].test;
+        // The gate counts only a skip that was made with all the GPUs there were.
+        let has_lost_the_others = last.had_fewer_gpus
+            && !self
+                .health
+                .has_more_gpus_for(test, self.facts.batches[&last.process].devices.len());
         last.tried.has_a_skip()
             && (last.crowded
+                || has_lost_the_others
                 || self.had_too_few_gpus(last, lane)
                 || self.health.was_left_unvouched(last.process))
     }
@@ -196,6 +205,9 @@ impl Review<'_> {
             || self.has_a_doubtful_skip(last, lane)
         {
             return Some(Owed::Attempt(lane));
+        }
+        if self.facts.second_attempts_since(last.process) > 0 && self.is_owed_a_pardon() {
+            return Some(Owed::Attempt(Lane { is_a_retry: true, ..lane }));
         }
         self.for_its_process(last, lane)
     }
@@ -247,8 +259,11 @@ impl Review<'_> {
 
     fn after_failure(&self, last: &AttemptFacts, lane: Lane) -> Option<Owed> {
         // A pass alone is a second chance only if its own runner would run it alone, or it failed so.
-        let is_a_retry = self.limits.retries > 0 && (last.alone || self.pool.is_shared_by_us);
+        let is_a_retry = self.retries() > 0 && (last.alone || self.pool.is_shared_by_us);
         let mut again = Lane { failed_on: self.only_device_of(last), is_a_retry, ..lane };
+        if self.needs_no_confirmation(last) {
+            return None;
+        }
         if may_be_a_neighbours_doing(last) || self.has_a_doubtful_skip(last, lane) {
             return Some(Owed::Attempt(again));
         }
@@ -265,7 +280,39 @@ impl Review<'_> {
                 && !may_be_a_neighbours_doing(attempt)
         };
         let confirmed = self.counted.iter().filter(is_confirmed).count();
-        if confirmed <= self.limits.retries as usize { Some(Owed::Attempt(again)) } else { None }
+        if confirmed <= self.retries() { Some(Owed::Attempt(again)) } else { None }
+    }
+
+    /// One more wrong answer in a red run, in company that its own runner would have given it.
+    fn needs_no_confirmation(&self, last: &AttemptFacts) -> bool {
+        let test = self.facts.tests[self.test].test;
+        let went_on = self.facts.processes.ending(last.process) == Some(Ending::Well);
+        self.has_enough_failures
+            && last.tried.outcome == Outcome::Failed
+            && last.tried.cause.is_none()
+            && self.retries() == 0
+            && !test.may_be_excused
+            && (last.alone || went_on && !self.pool.is_shared_by_us)
+            && (!last.crowded || test.demand.devices == Devices::BySpec)
+    }
+
+    /// Those of `--retries`, and one for each second attempt that has begun since it first failed.
+    pub fn retries(&self) -> usize {
+        let first_failure = self.counted.iter().find(|attempt| attempt.tried.outcome.is_failure());
+        let since = |failure: &AttemptFacts| self.facts.second_attempts_since(failure.process);
+        self.limits.retries as usize + first_failure.map_or(0, since)
+    }
+
+    /// In a second attempt, a flake that fails the run may earn the pardon of a retry. One that broke
+    /// in its own runner's company must earn that in a replay.
+    fn is_owed_a_pardon(&self) -> bool {
+        let tried = Vec::from_iter(self.counted.iter().map(|attempt| attempt.tried));
+        let failures = || self.counted.iter().filter(|attempt| attempt.tried.outcome.is_failure());
+        self.facts.tests[self.test].test.needs_a_pardon
+            && failures().next().is_some()
+            && failures().all(|failure| failure.alone || self.pool.is_shared_by_us)
+            && self.facts.processes.blame(self.facts.key(self.test)).is_none()
+            && pardon(&tried).is_none()
     }
 
     fn only_device_of(&self, attempt: &AttemptFacts) -> Option<usize> {

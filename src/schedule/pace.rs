@@ -1,7 +1,7 @@
 //! How many tests to risk in one process.
 //!
-//! A failure in a shared process costs two start-ups and a long list of names. Batches therefore
-//! follow the recent distance between failures, down to a process each while they are dense.
+//! A failure that stops a shared process costs two start-ups and a long list of names. So batches
+//! follow the recent distance between those, down to a process each while they are dense.
 
 /// Below this many passes between failures, sharing costs more than it saves.
 const WORTH_SHARING: usize = 3;

@@ -45,14 +45,26 @@ impl Queue {
         let queued = |&test: &TestId| Queued { test, usual: tests[test].usual };
         let mut by_rank: Vec<Queued> = order.iter().map(queued).collect();
         if run_side_by_side {
-            by_rank.sort_by_cached_key(|&Queued { test, usual }| {
-                // A test that history does not know may be the longest. Neighbours tend to be
-                // alike, so a batch must not be a run of them.
+            // A test that history does not know may be the longest.
+            let length_of = |test: &Test| test.usual.unwrap_or(Duration::MAX);
+            let mut longest_by_set_up = HashMap::<TestId, Duration>::new();
+            for test in tests {
+                if let Some(set_up) = test.set_up {
+                    let longest = longest_by_set_up.entry(set_up).or_default();
+                    *longest = length_of(test).max(*longest);
+                }
+            }
+            by_rank.sort_by_cached_key(|&Queued { test, .. }| {
+                // Neighbours tend to be alike, so a batch must not be a run of them, unless they
+                // share a set-up.
                 let shares = tests[test].isolation == Isolation::None;
-                let place = if shares { SCATTER.wrapping_mul(test as u64) } else { 0 };
+                let set_up = tests[test].set_up.filter(|_| shares);
+                let length = set_up.map_or(length_of(&tests[test]), |it| longest_by_set_up[&it]);
+                let leader = set_up.unwrap_or(test);
+                let place = if shares { SCATTER.wrapping_mul(leader as u64) } else { 0 };
                 // Small shares fill the gaps that large ones leave, and not the other way round.
                 let share = tests[test].demand.share;
-                (Reverse(usual.unwrap_or(Duration::MAX)), Reverse(share), tests[test].pool, place)
+                (Reverse(length), Reverse(share), tests[test].pool, place)
             });
         }
         let mut ranks = vec![0; tests.len()];
@@ -76,6 +88,11 @@ impl Queue {
     /// Longest first.
     pub fn tests(&self, lane: Lane) -> impl Iterator<Item = Queued> {
         self.lanes[&lane].ranks.iter().map(|&rank| self.by_rank[rank])
+    }
+
+    /// Those from one of the lane's tests on.
+    pub fn tests_from(&self, lane: Lane, first: TestId) -> impl Iterator<Item = Queued> {
+        self.lanes[&lane].ranks.range(self.ranks[first]..).map(|&rank| self.by_rank[rank])
     }
 
     pub fn has(&self, lane: Lane, test: TestId) -> bool {

@@ -31,8 +31,8 @@ impl Sizing<'_> {
     pub fn batch(&self) -> (Vec<TestId>, Work) {
         let most = self.lane.most.min(self.pace.batch());
         let portion = if most == 1 { Portion::Part(0.0) } else { self.portion() };
-        let (Portion::Whole(seconds) | Portion::Part(seconds)) = portion;
-        let mut seconds_left = seconds * SLACK;
+        let (Portion::Whole(planned) | Portion::Part(planned)) = portion;
+        let mut seconds_left = planned * SLACK;
         let mut tests: Vec<TestId> = Vec::new();
         let mut work = Work::default();
         let mut bytes = 0;
@@ -47,10 +47,17 @@ impl Sizing<'_> {
                 break;
             }
             let seconds = self.forecast.seconds(usual);
-            if seconds > seconds_left && !tests.is_empty() {
-                match portion {
-                    Portion::Whole(_) => continue,
-                    Portion::Part(_) => break,
+            if let Some(&last) = tests.last()
+                && seconds > seconds_left
+            {
+                let set_up = self.facts.tests[test].test.set_up;
+                if set_up.is_some() && set_up == self.facts.tests[last].test.set_up {
+                    let Some(rest) = self.rest_of_its_set_up(test, planned) else { break };
+                    seconds_left = rest * SLACK;
+                } else if set_up.is_none() && matches!(portion, Portion::Whole(_)) {
+                    continue;
+                } else {
+                    break;
                 }
             }
             bytes += self.facts.tests[test].test.key.name.len() + 1;
@@ -82,6 +89,24 @@ impl Sizing<'_> {
         (tests, work)
     }
 
+    /// The seconds of the waiting tests that share a set-up with `first`. `None` if they are so many
+    /// that another process had better make it again.
+    fn rest_of_its_set_up(&self, first: TestId, planned: f64) -> Option<f64> {
+        let set_up_of = |test: TestId| self.facts.tests[test].test.set_up;
+        let most = planned.max(self.forecast.cost_of_a_process(self.lane)) * SLACK;
+        let mut rest = 0.0;
+        for Queued { test, usual } in self.queue.tests_from(self.lane, first) {
+            if set_up_of(test) != set_up_of(first) {
+                break;
+            }
+            rest += self.forecast.seconds(usual);
+            if rest > most {
+                return None;
+            }
+        }
+        self.forecast.ends_in_time(self.lane, planned + rest).then_some(rest)
+    }
+
     /// Our sharing must not change the order of tests that run one at a time. A process runs its
     /// tests in the binary's order, and no other test can come between them.
     fn may_follow(&self, earlier: TestId, later: TestId) -> bool {
@@ -100,10 +125,8 @@ impl Sizing<'_> {
             self.queue.work_of(self.lane)
         };
         let workers = WorkerGroup { waiting, places: self.places, size: self.size, is_everyone };
-        self.forecast.portion(
-            self.lane,
-            &workers,
-            self.queue.tests(self.lane).map(|queued| queued.usual),
-        )
+        let longest_first = self.queue.tests(self.lane).map(|queued| queued.usual);
+        let portion = self.forecast.portion(self.lane, &workers, longest_first);
+        self.forecast.in_time(portion, self.lane, self.queue.work_of(self.lane))
     }
 }

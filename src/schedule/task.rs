@@ -46,6 +46,8 @@ pub struct Test<'a> {
     pub isolation: Isolation,
     /// A position in the agenda's `bundles`.
     pub bundle: Option<usize>,
+    /// The first of the tests that it shares a set-up with, which each of their processes makes again.
+    pub set_up: Option<TestId>,
     /// Its failure may leave the run green.
     pub may_be_excused: bool,
     /// If it is flaky, the run is green only with a pardon.
@@ -79,6 +81,8 @@ pub struct Pool {
     pub room_for_names: usize,
     /// Its own runner gives each of its tests a process.
     pub is_shared_by_us: bool,
+    /// A wrapper tells of its own errors by an exit status, which a failed test would explain.
+    pub is_wrapped: bool,
     /// The most tests in its first process.
     pub first_batch: usize,
     /// The devices that its suite asks for, in place of any that the schedule would choose.
@@ -171,6 +175,10 @@ pub struct Limits {
     pub passes_needed: u32,
     /// Attempts for each test, however they end.
     pub repeats: Option<u32>,
+    /// The run stops after so many failures, so each must be settled at once.
+    pub counts_failures: bool,
+    /// When the run will be stopped, from the journal's start.
+    pub deadline: Option<Duration>,
 }
 
 #[derive(Debug)]
@@ -192,6 +200,7 @@ pub struct Batch {
     /// If any, the only cases to run inside its one test.
     pub only_cases: Vec<String>,
     pub mode: Mode,
+    pub at_a_failure: AtAFailure,
     pub worker: usize,
     /// A machine without GPUs counts as having the one device 0.
     pub devices: Vec<usize>,
@@ -205,6 +214,13 @@ pub struct Batch {
     pub is_a_retry: bool,
     /// How long its process is expected to take to reach a test.
     pub startup: Duration,
+}
+
+/// What a shared process does when a test gives a wrong answer. Anything worse always stops it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AtAFailure {
+    Stop,
+    GoOn,
 }
 
 #[derive(Debug)]

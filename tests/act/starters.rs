@@ -5,8 +5,8 @@ use serde_json::json;
 use super::one_test;
 use super::repository::{Repository, WORKFLOW, isolated};
 use crate::publish::zip_of_folder;
-use crate::support::Project;
-use crate::support::github::{Artifact, REPOSITORY};
+use crate::support::github::{Artifact, Pull, REPOSITORY};
+use crate::support::{Project, PullRequest};
 
 fn passes(workflow: &str, shard: &str) {
     let repository = Repository::new(one_test(), &[]);
@@ -32,6 +32,46 @@ fn those_of_the_first_release_still_work() {
         passes(include_str!("released/three-jobs.yml"), "cpu_linux-1of1");
         passes(include_str!("released/single-job.yml"), "cpu_linux");
         passes(include_str!("released/pull-request.yml"), "cpu_linux-1of1");
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn a_second_attempt_runs_only_what_was_owed() {
+    isolated(|| {
+        let outside = Project::new();
+        let (log, mended) = (outside.path("log"), outside.path("mended"));
+        let repository = Repository::new(
+            Project::with_suites(&format!(
+                "s: {{ kind: command, tests: {{ good: [sh, -c, 'echo good >> {0}'],
+                   bad: [sh, -c, 'echo bad >> {0}; test -e {1}'] }} }}",
+                log.display(),
+                mended.display()
+            )),
+            &[],
+        );
+        let starter = include_str!("../../workflows/three-jobs.yml");
+        repository.set_workflow(starter);
+        let PullRequest { event, head, merge } = repository.project.pull_request();
+        repository.github.state().pulls.push(Pull::new(7, &head));
+        repository.act_on("pull_request", &event, &merge, &[]).exits(1);
+
+        // "Re-run failed jobs" leaves the plan's job out, and keeps its outputs.
+        let (start, rest) = starter.split_once("      - id: plan\n").unwrap();
+        let (_, later_jobs) = rest.split_once("\n  windows-build:").unwrap();
+        let matrix = json!({ "include": [{ "id": "again", "runner": "cpu_linux", "shard": "1/1",
+            "runs-on": "ubuntu-latest", "required": true }] });
+        let outputs = format!("echo 'matrix={matrix}'; echo has-jobs=true");
+        let step =
+            format!("      - id: plan\n        run: |\n          ({outputs}) >> $GITHUB_OUTPUT");
+        repository.set_workflow(&format!("{start}{step}\n  windows-build:{later_jobs}"));
+        outside.write("mended", "");
+        repository.github.state().check_runs.clear();
+        repository.act_on("pull_request", &event, &merge, &["GITHUB_RUN_ATTEMPT=2"]).exits(0);
+
+        assert_eq!(outside.read("log"), "good\nbad\nbad\n");
+        repository.assert_posted("wavegate", "success", "passed: 1 passed, 1 flaky");
+        repository.assert_posted("wavegate", "success", "attempt 1 had 1 failure: bad");
     });
 }
 

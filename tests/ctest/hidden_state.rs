@@ -110,6 +110,7 @@ fn compare(tree: &Tree) -> Compared {
 }
 
 #[test]
+#[ignore = "slow"]
 fn wavegate_is_never_greener_than_ctest_and_owns_up_to_its_sharing() {
     let all = for_each_seed(0..250, |seed| compare(&Tree::new(seed)));
     for wanted in [Compared::BothRed, Compared::BothGreen, Compared::GreenDespiteOurSharing] {

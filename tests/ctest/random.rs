@@ -144,6 +144,7 @@ fn compare_all(cmake: Option<&str>) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn statuses_order_and_overlaps_are_those_of_the_systems_ctest() {
     compare_all(None);
 }

@@ -96,7 +96,8 @@ fn what_comes_after_a_test_that_does_not_pass_is_not_run() {
 fn a_pass_opens_the_way_only_once_its_process_has_ended_well() {
     let needs = "flaky: warn, needs: [{ tests: last, after: [a, once] }]";
     let project = Project::with_faults("catch2", &["last", "a", "once"], needs).traced();
-    project.run("run --blame-time 0s").exits(0);
+    // With this flag a failure stops its process.
+    project.run("run --blame-time 0s --max-failures 9").exits(0);
     // The third start of `once` asks whether Catch2's reporter broke it.
     assert_eq!(started(&project), ["a", "once", "once", "once", "a", "last"]);
 }

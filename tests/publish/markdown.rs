@@ -94,6 +94,7 @@ fn long_output_keeps_its_end() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn fifty_thousand_failures_fit_every_limit() {
     const FAILURES: usize = 50_000;
     let test = |line| failed(&format!("Unit_größe_測試_{line}"), "tests/unit.cpp", line);

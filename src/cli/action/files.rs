@@ -34,6 +34,11 @@ impl Files {
         self.root.join("results")
     }
 
+    /// A shard's results from the earlier attempts of its workflow run.
+    pub fn earlier(&self) -> PathBuf {
+        self.root.join("earlier")
+    }
+
     pub fn review(&self) -> PathBuf {
         self.root.join("review")
     }

@@ -91,6 +91,7 @@ impl Step {
             ("name", self.name.clone()),
             ("plan-dir", path(self.files.plan())),
             ("results-dir", path(self.files.results())),
+            ("earlier-dir", path(self.files.earlier())),
             ("review-dir", path(self.files.review())),
             ("history-file", path(self.files.clear_history())),
             ("html-file", path(self.files.page())),
@@ -143,6 +144,9 @@ impl Step {
         let mut arguments = with_history(&history_beside(&newest));
         arguments.inputs(&["runner", "shard"]);
         arguments.flag("plan", newest);
+        if Context::from_env()?.attempt > 1 {
+            arguments.flag("failed", self.files.earlier());
+        }
         Ok(arguments)
     }
 

@@ -12,8 +12,9 @@ mod output;
 mod printed;
 mod ranks;
 mod report;
+mod set_ups;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::OsString;
 use std::path::Path;
 use std::rc::Rc;
@@ -75,6 +76,7 @@ struct Gtest {
     /// Its parsers find this out.
     printer: Rc<Cell<Printer>>,
     seed: Option<u32>,
+    has_suite_set_ups: OnceCell<bool>,
 }
 
 impl Gtest {
@@ -97,6 +99,7 @@ impl Gtest {
             main_narrows: false,
             obeys_flag_file: false,
             printer: Rc::default(),
+            has_suite_set_ups: OnceCell::new(),
             seed,
         }
     }
@@ -206,6 +209,12 @@ impl Framework for Gtest {
         };
         let parser = Output::new(names(listing, wanted), report, self.printer.clone(), is_wrapped);
         (invocation, Box::new(parser))
+    }
+
+    fn shared_set_up<'l>(&'l self, listing: &'l [Listed], position: usize) -> Option<&'l str> {
+        let has_any = self.has_suite_set_ups.get_or_init(|| set_ups::are_in(&self.base.program));
+        let (suite, _) = listing[position].name.split_once('.').filter(|_| *has_any)?;
+        Some(suite)
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {

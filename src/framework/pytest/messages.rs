@@ -54,6 +54,8 @@ pub struct Node {
     pub bundle: Option<Bundle>,
     /// A digest of the parameters that its id only numbers.
     pub key: Option<String>,
+    /// The module or class whose fixtures it shares.
+    pub set_up: Option<String>,
 }
 
 #[derive(Deserialize)]

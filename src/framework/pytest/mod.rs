@@ -79,6 +79,7 @@ struct Pytest {
     files: Vec<PathBuf>,
     /// The key of each listed test.
     keys: Vec<Option<String>>,
+    set_ups: Vec<Option<String>>,
     /// By function, the positions of its instances.
     instances: HashMap<String, Vec<usize>>,
 }
@@ -101,6 +102,7 @@ impl Pytest {
             sources: Vec::new(),
             files: Vec::new(),
             keys: Vec::new(),
+            set_ups: Vec::new(),
             instances: HashMap::new(),
         };
         if setup.categories.iter().any(|category| !category.paths.is_empty()) {
@@ -209,9 +211,10 @@ impl Framework for Pytest {
                 .entry(without_parameters(&node.id).to_owned())
                 .or_default()
                 .push(tests.len());
-            let Node { id, path, markers, uncollected, bundle, key } = node;
+            let Node { id, path, markers, uncollected, bundle, key, set_up } = node;
             self.files.push(path);
             self.keys.push(key);
+            self.set_ups.push(set_up);
             let bundle = bundle.map(Arc::new);
             let declared = uncollected.map(|why| {
                 let surely_has_tests = why == Uncollected::Broken;
@@ -222,6 +225,10 @@ impl Framework for Pytest {
             tests.push(Listed { tags: markers.into(), declared, bundle, ..Listed::named(&id) });
         }
         Ok(Inquiry::Done(tests))
+    }
+
+    fn shared_set_up<'l>(&'l self, _listing: &'l [Listed], position: usize) -> Option<&'l str> {
+        self.set_ups[position].as_deref()
     }
 
     fn invoke(

@@ -79,6 +79,17 @@ def file_of(nodeid: str) -> str:
     return nodeid.partition("::")[0]
 
 
+def shared_set_up(item: pytest.Item) -> str | None:
+    """The module or class whose fixtures it shares. Any process needs the wider ones."""
+    definitions = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    scopes = {overrides[-1].scope for overrides in definitions.values() if overrides}
+    if "module" in scopes:
+        return file_of(item.nodeid)
+    if "class" in scopes:
+        return without_parameters(item.nodeid).rpartition("::")[0]
+    return None
+
+
 class Links:
     """The modules in which markers link tests. Any of their tests may be what another needs."""
 

@@ -19,7 +19,13 @@ from typing import TYPE_CHECKING
 
 import pytest
 from _pytest import capture
-from wavegate_bundles import bundles, coverage_options, parameter_key, without_parameters
+from wavegate_bundles import (
+    bundles,
+    coverage_options,
+    parameter_key,
+    shared_set_up,
+    without_parameters,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Generator
@@ -156,7 +162,8 @@ class Lister:
         for item, bundle in zip(session.items, bundles(session)):
             markers = sorted({marker.name for marker in item.iter_markers()} - {"parametrize"})
             node = {"id": item.nodeid, "path": str(item.path), "markers": markers}
-            self.report.write({"found": {**node, "bundle": bundle, "key": parameter_key(item)}})
+            company = {"bundle": bundle, "set_up": shared_set_up(item)}
+            self.report.write({"found": {**node, **company, "key": parameter_key(item)}})
 
 
 def sources(config: pytest.Config) -> set[str]:

@@ -1,6 +1,6 @@
 //! In format 2, one run of a case did for all the entries that would have run it in just the same way.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::events::{WayOfEach, Ways};
@@ -39,6 +39,7 @@ impl<'a> Repeats<'a> {
         let settings = self.roster.suite.settings_for(self.roster.runner, self.cards);
         let mut names_of_runs = HashMap::<Run, Vec<_>>::new();
         let mut kept = HashMap::<_, Vec<(usize, usize)>>::new();
+        let mut repeated = HashSet::new();
         for (index, listing) in listings.iter().enumerate() {
             let Some(ways) = self.ways.of(listing) else { continue };
             for (position, test) in listing.tests.iter().enumerate() {
@@ -52,14 +53,17 @@ impl<'a> Repeats<'a> {
                 let may_go_by_another_name = test.parent.is_some() && test.ordinal.is_none();
                 if earlier.contains(&own) || may_go_by_another_name && !earlier.is_empty() {
                     change(resolved, (index, position), |it| it.disposition = Disposition::Repeat);
+                    repeated.insert(own);
                 } else {
                     kept.entry(own).or_default().push((index, position));
                 }
                 earlier.push(own);
             }
         }
-        for ((_, _, ordinal), places) in kept {
-            if let [only] = places[..] {
+        for (own @ (_, _, ordinal), places) in kept {
+            if let [only] = places[..]
+                && repeated.contains(&own)
+            {
                 change(resolved, only, |it| it.variant = ordinal.map(|number| number.to_string()));
             }
         }

@@ -2,9 +2,10 @@
 
 use super::faults;
 use super::listen::Hang;
-use super::report::Report;
+use super::report::{News, Observed, Report};
 use super::reproduce::reproduce;
 use super::watch::Death;
+use crate::journal::log_of;
 use crate::model::{Detail, Outcome};
 use crate::process::Tail;
 use crate::run::site::Site;
@@ -29,9 +30,7 @@ impl Aftermath<'_> {
     pub fn add_to(&self, report: &mut Report, workload: &Workload, site: Site) {
         if let Some(last) = &mut report.last {
             if !last.outcome.went_well() || !last.detail.broken_rules.is_empty() {
-                let tests = workload.with_its_bundle(last.test);
-                last.detail.reproduce =
-                    Some(reproduce(workload, site, &tests, &self.batch.devices));
+                add_reproduction(last, self.batch, workload, site);
                 self.add_output(&mut last.detail);
             }
             if let Some(hang) = &self.hang
@@ -39,6 +38,9 @@ impl Aftermath<'_> {
             {
                 last.duration = last.duration.saturating_sub(hang.paused);
                 self.add_hang(&mut last.detail, hang, workload);
+                if let Some(stacks) = &hang.stacks {
+                    workload.remember_stacks(last.test, stacks.clone());
+                }
             }
             tidy(&mut last.detail, site);
         }
@@ -73,8 +75,27 @@ impl Aftermath<'_> {
     }
 }
 
+/// For what is told while its process runs.
+pub fn complete_news(news: &mut News, batch: &Batch, workload: &Workload, site: Site) {
+    for result in &mut news.results {
+        if result.outcome.is_failure() {
+            add_reproduction(result, batch, workload, site);
+            result.detail.log = Some(log_of(batch.process));
+        }
+        tidy(&mut result.detail, site);
+    }
+    if let Some(detail) = &mut news.failure_outside {
+        tidy(detail, site);
+    }
+}
+
+fn add_reproduction(result: &mut Observed, batch: &Batch, workload: &Workload, site: Site) {
+    let tests = workload.with_its_bundle(result.test);
+    result.detail.reproduce = Some(reproduce(workload, site, &tests, &batch.devices));
+}
+
 /// Masks before it cuts, so that no part of a secret is left at an edge.
-pub fn tidy(detail: &mut Detail, site: Site) {
+fn tidy(detail: &mut Detail, site: Site) {
     let secrets = site.secrets;
     if let Some(location) = &mut detail.location {
         location.file = secrets.mask(&location.file).into();

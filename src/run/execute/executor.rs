@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 
-use super::describe::{Aftermath, EXCERPT, tidy};
+use super::describe::{Aftermath, EXCERPT, complete_news};
 use super::listen::{Children, Limits, Listener, ReportFile};
 use super::profiling::Profiling;
 use super::report::{Mishap, News, Observed, Report};
@@ -21,7 +21,7 @@ use crate::process::{Command, Exit, Log, Process, Scratch, Tail, is_exhaustion};
 use crate::run::site::Site;
 use crate::run::stop::Stop;
 use crate::run::work::workload::Workload;
-use crate::schedule::Batch;
+use crate::schedule::{AtAFailure, Batch};
 
 #[derive(Clone, Copy)]
 pub struct Executor<'a> {
@@ -61,12 +61,13 @@ impl Executor<'_> {
                     recovery: self.site.runner.recovery_time(),
                     stop: self.stop,
                     variables: &self.workload.suite(batch.tests[0]).resolved.variables,
+                    known_stacks: match batch.tests[..] {
+                        [only] => self.workload.stacks_of(only),
+                        _ => None,
+                    },
                 };
                 let mut tell_tidily = |mut news: News| {
-                    let of_results = news.results.iter_mut().map(|result| &mut result.detail);
-                    for detail in of_results.chain(&mut news.failure_outside) {
-                        tidy(detail, self.site);
-                    }
+                    complete_news(&mut news, batch, self.workload, self.site);
                     if !news.is_empty() {
                         tell(news);
                     }
@@ -180,7 +181,9 @@ impl Executor<'_> {
             worker: batch.worker,
             has_whole_bundles: workload.has_whole_bundles(batch),
             only_cases: &batch.only_cases,
-            ends_at_a_failure: batch.mode == Mode::Shared && binary.framework.is_shared_by_us(),
+            ends_at_a_failure: batch.mode == Mode::Shared
+                && batch.at_a_failure == AtAFailure::Stop
+                && binary.framework.is_shared_by_us(),
         };
         let mut positions = workload.positions(&[&batch.tests[..], &batch.escort].concat());
         positions.sort_unstable();
@@ -207,7 +210,7 @@ impl Executor<'_> {
         let may_break_children = batch.mode == Mode::Shared && binary.framework.reporter_intrudes();
         let listener = Listener {
             parser,
-            watch: Watch::new(wanted, escort, batch.mode),
+            watch: Watch::new(wanted, escort, batch.mode, batch.at_a_failure),
             log: Log::new(self.site.folder.join(log_of(batch.process)), self.site.secrets),
             tail: Tail::new(8 * EXCERPT),
             report: invocation.report.clone().map(ReportFile::new),

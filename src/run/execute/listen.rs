@@ -84,6 +84,8 @@ pub struct Limits<'a> {
     pub stop: &'a Stop,
     /// For finding a debugger.
     pub variables: &'a Variables,
+    /// From an earlier hang of its one test. They are not taken again.
+    pub known_stacks: Option<Stacks>,
 }
 
 impl Children {
@@ -133,10 +135,13 @@ impl Listener<'_> {
             // Held still, it cannot finish or begin another test meanwhile.
             process.pause();
             let began = Instant::now();
-            let members = process.members();
-            let stacks =
-                limits.stop.unless_requested(stacks::take(&members, limits.variables)).await;
-            self.hang = Some(Hang { stacks: stacks.flatten(), paused: began.elapsed() });
+            let mut stacks = limits.known_stacks.clone();
+            if stacks.is_none() {
+                let members = process.members();
+                let taken = stacks::take(&members, limits.variables);
+                stacks = limits.stop.unless_requested(taken).await.flatten();
+            }
+            self.hang = Some(Hang { stacks, paused: began.elapsed() });
         }
         if let (Death::TimedOut(_), Some(warning)) = (&death, &limits.last_warning) {
             process.unpause();
@@ -152,7 +157,7 @@ impl Listener<'_> {
             }
         };
         self.finish(process, exit, &mut buffer);
-        tell(self.watch.take_news());
+        tell(self.take_news());
         death
     }
 
@@ -203,24 +208,24 @@ impl Listener<'_> {
             }
             tokio::select! {
                             biased;
-                            reason = limits.stop.requested() => return Death::Cancelled(reason),
-                            () = sleep_until(next_poll), if self.report.is_some() => {
-                                let has_more = self.read_report(process, buffer);
-                                next_poll = Instant::now() + if has_more { POLL / 10 } else { POLL };
-                            }
-                            () = sleep_until(alarm) => {}
-            activity = process.next(buffer) => match activity {
-                                Activity::Output(count) => {
-                                    self.output(process, &buffer[..count]);
-                                    is_trickling = count < TRICKLE && self.watch.is_shared();
-                                }
-                                Activity::Ended(exit) if self.is_wrapped => {
-                                    return Death::Exited(behind_a_wrapper(exit));
-                                }
-                                Activity::Ended(exit) => return Death::Exited(exit),
-                            },
-                        }
-            tell(self.watch.take_news());
+                reason = limits.stop.requested() => return Death::Cancelled(reason),
+                () = sleep_until(next_poll), if self.report.is_some() => {
+                    let has_more = self.read_report(process, buffer);
+                    next_poll = Instant::now() + if has_more { POLL / 10 } else { POLL };
+                }
+                () = sleep_until(alarm) => {}
+                activity = process.next(buffer) => match activity {
+                    Activity::Output(count) => {
+                        self.output(process, &buffer[..count]);
+                        is_trickling = count < TRICKLE && self.watch.is_shared();
+                    }
+                    Activity::Ended(exit) if self.is_wrapped => {
+                        return Death::Exited(behind_a_wrapper(exit));
+                    }
+                    Activity::Ended(exit) => return Death::Exited(exit),
+                },
+            }
+            tell(self.take_news());
             if self.watch.is_spoilt() {
                 return Death::KilledAtFailure;
             }
@@ -230,9 +235,19 @@ impl Listener<'_> {
         }
     }
 
+    fn take_news(&mut self) -> News {
+        let mut news = self.watch.take_news();
+        for result in &mut news.results {
+            if result.outcome.is_failure() && result.detail.output.is_none() {
+                result.detail.output = self.tail.text();
+            }
+        }
+        news
+    }
+
     fn news_of_a_delay(&mut self, elapsed: Duration, limit: Duration) -> News {
         let delay = Delay { test: self.watch.running_test(), elapsed, limit };
-        News { delay: Some(delay), ..self.watch.take_news() }
+        News { delay: Some(delay), ..self.take_news() }
     }
 
     async fn kill(&mut self, process: &mut Process, limits: &Limits<'_>, buffer: &mut [u8]) {

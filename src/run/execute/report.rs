@@ -39,7 +39,7 @@ impl Observed {
 
 /// What is told while a process runs, so that a kill loses none of it.
 pub struct News {
-    /// Passes and skips.
+    /// Those that it has gone on from.
     pub results: Vec<Observed>,
     pub failure_outside: Option<Detail>,
     pub delay: Option<Delay>,
@@ -59,10 +59,11 @@ pub struct Delay {
     pub limit: Duration,
 }
 
-/// How a process ended. A shared one's passes and skips have been told as `News`.
+/// How a process ended. A shared one's earlier results have been told as `News`.
 #[derive(Debug)]
 pub struct Report {
-    /// Any result of a test that ran alone; or a shared process's failure, or the test that was cut off.
+    /// Any result of a test that ran alone; or the failure that ended a shared process, or the test
+    /// that was cut off.
     pub last: Option<Observed>,
     pub ending: Ending,
     /// What went wrong while none of a shared process's tests was running.

@@ -18,6 +18,7 @@ const MOST_FRAMES: &str = "30";
 const THREADS_WITH_WAVES: &str = "1-64";
 const DISPATCH: &str = "AMDGPU Dispatch";
 
+#[derive(Clone)]
 pub struct Stacks {
     /// Or why there are none.
     pub text: String,

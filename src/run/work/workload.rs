@@ -1,7 +1,7 @@
 //! The tests that this shard is to run, numbered, with what each needs.
 
-use std::cell::Cell;
-use std::collections::HashSet;
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
@@ -17,6 +17,7 @@ use crate::model::{Cards, History, Listed, Listing, Past, Rule, Share, TestKey, 
 use crate::process::Command;
 use crate::resolve::{Case, Roster};
 use crate::run::execute::profiling::Profiling;
+use crate::run::execute::stacks::Stacks;
 use crate::run::prepare::suite::PreparedSuite;
 use crate::run::site::Site;
 use crate::schedule::{
@@ -38,6 +39,8 @@ pub struct Workload<'a> {
     locks: Locks,
     specs: Specs,
     dependencies: Vec<Dependency>,
+    /// Of each test that has hung.
+    stacks: RefCell<HashMap<TestId, Stacks>>,
 }
 
 struct Numbered<'a> {
@@ -89,6 +92,7 @@ impl<'a> Workload<'a> {
             locks: Locks::new(),
             specs: Specs::default(),
             dependencies: Vec::new(),
+            stacks: RefCell::default(),
         }
     }
 
@@ -235,7 +239,13 @@ impl<'a> Workload<'a> {
         stated.chain(by_spec.then(|| self.specs.smallest_share())).min().unwrap_or_default()
     }
 
-    pub fn agenda(&self, site: Site) -> Agenda<'_> {
+    pub fn agenda(&self, site: Site, workers: usize) -> Agenda<'_> {
+        let mut first_to_need = HashMap::new();
+        let mut set_up_of = |id: TestId, numbered: &Numbered| {
+            let binary = self.binary(id);
+            let name = binary.framework.shared_set_up(binary.tests(), numbered.position)?;
+            Some(*first_to_need.entry((numbered.pool, name)).or_insert(id))
+        };
         let test = |(id, numbered): (TestId, &Numbered)| Test {
             key: self.key(id),
             pool: numbered.pool,
@@ -243,12 +253,15 @@ impl<'a> Workload<'a> {
             may_need_more: numbered.may_need_more,
             isolation: numbered.isolation,
             bundle: numbered.bundle,
+            // One worker takes the tests in their order anyway.
+            set_up: if workers > 1 { set_up_of(id, numbered) } else { None },
             may_be_excused: numbered.may_be_excused,
             needs_a_pardon: self.suite(id).resolved.settings.flaky.is_none(),
             usual: numbered.past.and_then(|past| Time::of_seconds(past.duration_s?)),
         };
         let pool = |pool: &PoolOf| Pool {
             is_shared_by_us: pool.binary.framework.is_shared_by_us(),
+            is_wrapped: pool.suite.wrapper().is_some(),
             room_for_names: pool.binary.framework.room_for_names(),
             first_batch: pool.binary.framework.first_batch(&pool.binary.listing.tests),
             own_devices: pool.suite.own_devices(),
@@ -347,6 +360,14 @@ impl<'a> Workload<'a> {
     /// Whether its binary's processes need be looked into no more.
     pub fn has_shown_its_runtime(&self, test: TestId) -> &Cell<bool> {
         &self.pool(test).has_shown_its_runtime
+    }
+
+    pub fn stacks_of(&self, test: TestId) -> Option<Stacks> {
+        self.stacks.borrow().get(&test).cloned()
+    }
+
+    pub fn remember_stacks(&self, test: TestId, stacks: Stacks) {
+        self.stacks.borrow_mut().insert(test, stacks);
     }
 
     pub fn demands(&self, test: TestId) -> Demands {

@@ -111,6 +111,7 @@ world.is_shared_by_us = is_shared_by_us;
         specs.extend((0..200).map(small));
         let world = World::new(specs, 4, 4);
         let mut session = world.begin(Vec::new());
+        session.end_the_first_probes();
         session.run(seed);
         session.check_the_end();
 
@@ -127,8 +128,17 @@ world.is_shared_by_us = is_shared_by_us;
 
 #[test]
 fn processes_are_shared_as_far_as_failures_allow() {
-    for (fails_every, processes) in [(1000, 1), (20, 20), (2, 200), (1, 201)] {
-        let fault = |number| if number % fails_every == 0 { Fault::Fails } else { Fault::None };
+    use Fault::{Crashes, Fails};
+    for (kind, fails_every, processes) in [
+        (Crashes, 1000, 1),
+        (Crashes, 20, 20),
+        (Crashes, 2, 200),
+        (Crashes, 1, 201),
+        // One for all, and one for each of the first five failures.
+        (Fails, 20, 6),
+        (Fails, 2, 6),
+    ] {
+        let fault = |number| if number % fails_every == 0 { kind } else { Fault::None };
         let specs = (1..=200).map(|number| Spec { fault: fault(number), ..Spec::default() });
         let world = World::new(specs.collect(), 1, 1);
         let mut session = world.begin(Vec::new());

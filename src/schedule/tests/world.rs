@@ -7,8 +7,8 @@ use crate::model::Mode;
 use crate::model::{Cause, Detail, Device, Outcome, Shard, ShardId, Status, TestKey};
 use crate::schedule::owed::Owed;
 use crate::schedule::{
-    Agenda, Batch, Demand, Dependency, DependencyKind, Devices, Health, Isolation, Limits, Pool,
-    Probe, Schedule, Task, Test, TestId, Unclear,
+    Agenda, AtAFailure, Batch, Demand, Dependency, DependencyKind, Devices, Health, Isolation,
+    Limits, Pool, Probe, Schedule, Task, Test, TestId, Unclear,
 };
 
 /// Each subset of three locks, so that a set's position has a bit for each lock in it.
@@ -80,6 +80,8 @@ impl World {
                 retries: 0,
                 passes_needed: 1,
                 repeats: None,
+                counts_failures: false,
+                deadline: None,
             },
             has_history: false,
             is_shared_by_us: false,
@@ -102,6 +104,7 @@ impl World {
                 may_need_more,
                 isolation: if alone { Isolation::Alone } else { Isolation::None },
                 bundle: None,
+                set_up: None,
                 needs_a_pardon: false,
                 may_be_excused: false,
                 usual,
@@ -116,6 +119,7 @@ impl World {
         let pool = Pool {
             room_for_names: usize::MAX,
             is_shared_by_us: self.is_shared_by_us,
+            is_wrapped: false,
             first_batch: usize::MAX,
             own_devices: None,
             startup,
@@ -151,6 +155,7 @@ impl World {
             attempt: 1,
             time: 0,
             flags: Vec::new(),
+            is_a_second_attempt: false,
         };
         for event in earlier.into_iter().chain([Event::Started(header)]) {
             session.record(event);
@@ -196,6 +201,13 @@ impl Session<'_> {
             self.end(random.usize(..self.running.len()));
         }
         panic!("the schedule never ends");
+    }
+
+    pub fn end_the_first_probes(&mut self) {
+        self.start_all(0.0);
+        while !self.running.is_empty() {
+            self.end(0);
+        }
     }
 
     /// Tasks end when their tests' seconds have passed. Returns when the last one does.
@@ -306,7 +318,8 @@ impl Session<'_> {
                 continue;
             }
             self.record(Event::Attempt(self.attempt(test, batch, outcome)));
-            if outcome.is_failure() {
+            let goes_on = outcome == Outcome::Failed && batch.at_a_failure == AtAFailure::GoOn;
+            if outcome.is_failure() && !goes_on {
                 ending = Ending::Early;
                 break;
             }
@@ -386,7 +399,12 @@ impl Session<'_> {
             } else {
                 self.schedule.status(test).unwrap()
             };
-            assert!(self.world.allowed_statuses(test).contains(&status), "{test} is {status}");
+            let is_unconfirmed = spec.fault == Fault::FailsInCompany
+                && status == Status::Failed
+                && !self.world.is_shared_by_us
+                && self.schedule.has_enough_failures;
+            let is_allowed = self.world.allowed_statuses(test).contains(&status);
+            assert!(is_allowed || is_unconfirmed, "{test} is {status}");
         }
         assert!(!has_a_bad_exit || self.schedule.is_red());
     }

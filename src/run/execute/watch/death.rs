@@ -13,7 +13,7 @@ pub enum Death {
     Exited(Exit),
     TimedOut(TimeLimit),
     Unstarted(String),
-    /// It was killed at its first failure.
+    /// It was killed at a failure.
     KilledAtFailure,
     /// With the reason for the stop.
     Cancelled(String),

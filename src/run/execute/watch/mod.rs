@@ -9,12 +9,13 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 pub use self::death::Death;
+use super::faults;
 use super::report::{News, Observed, Report};
 use super::time_limit::TimeLimit;
 use crate::framework::{Ended, Event, GoodExit, Mode, StraySkip};
 use crate::model::{Detail, Outcome};
 use crate::process::Exit;
-use crate::schedule::{TestId, Unclear};
+use crate::schedule::{AtAFailure, TestId, Unclear};
 
 /// Tests may be repeated on purpose, but must not hold the time limit off for ever.
 const MOST_STARTS_EACH: usize = 64;
@@ -26,6 +27,13 @@ pub struct Watch<'a> {
     /// The tests that run only for the wanted ones' sake.
     escort: HashSet<&'a str>,
     mode: Mode,
+    at_a_failure: AtAFailure,
+    /// Set once it has gone on after a failure.
+    has_gone_on: bool,
+    /// The test that ended last was such a failure.
+    follows_a_failure: bool,
+    /// A second failure came straight after, which the first may have caused.
+    is_in_a_cascade: bool,
     spawned: Instant,
     /// When a test last started or ended. The time limit counts from here.
     pub progressed: Instant,
@@ -38,11 +46,11 @@ pub struct Watch<'a> {
     /// With the worst that has been said of each.
     ended: HashMap<TestId, Outcome>,
     last_ended: Option<TestId>,
-    /// Passes and skips of a shared process, until they are taken.
+    /// The results that a shared process has gone on from, until they are taken.
     untold: Vec<Observed>,
     told_passes: Vec<TestId>,
     unclear: Unclear,
-    /// The first failure, or any result of a test that runs alone.
+    /// The failure that stops it, or any result of a test that runs alone.
     result: Option<Observed>,
     outside: Option<FailureOutside>,
     refusal: Option<&'static str>,
@@ -64,12 +72,21 @@ struct FailureOutside {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(wanted: HashMap<&'a str, TestId>, escort: HashSet<&'a str>, mode: Mode) -> Self {
+    pub fn new(
+        wanted: HashMap<&'a str, TestId>,
+        escort: HashSet<&'a str>,
+        mode: Mode,
+        at_a_failure: AtAFailure,
+    ) -> Self {
         let now = Instant::now();
         Self {
             wanted,
             escort,
             mode,
+            at_a_failure,
+            has_gone_on: false,
+            follows_a_failure: false,
+            is_in_a_cascade: false,
             spawned: now,
             progressed: now,
             new_limit: None,
@@ -96,7 +113,8 @@ impl<'a> Watch<'a> {
 
     /// Whether nothing more that a shared process says may count.
     pub fn is_spoilt(&self) -> bool {
-        self.mode == Mode::Shared && (self.result.is_some() || self.is_interleaved)
+        self.mode == Mode::Shared
+            && (self.result.is_some() || self.is_interleaved || self.is_in_a_cascade)
     }
 
     pub fn is_shared(&self) -> bool {
@@ -137,6 +155,11 @@ impl<'a> Watch<'a> {
     /// Some test has had a child since `take_news`, so what they seemed to do does not count.
     pub fn doubt_recent(&mut self) {
         for observed in std::mem::take(&mut self.untold) {
+            if observed.outcome.is_failure() {
+                // Our reporter may be why, so nothing after it counts.
+                self.result = Some(observed);
+                break;
+            }
             self.set_aside(&observed);
         }
         self.current_is_doubted = self.current.is_some();
@@ -242,13 +265,26 @@ impl<'a> Watch<'a> {
             return;
         }
         self.ended.insert(observed.test, outcome);
-        if outcome.is_failure() || self.mode == Mode::Alone {
+        let follows_a_failure = std::mem::take(&mut self.follows_a_failure);
+        if outcome.is_failure() && follows_a_failure {
+            self.is_in_a_cascade = true;
+        } else if self.goes_on_after(&observed) {
+            (self.has_gone_on, self.follows_a_failure) = (true, true);
+            self.untold.push(observed);
+        } else if outcome.is_failure() || self.mode == Mode::Alone {
             self.result = Some(observed);
         } else if self.current_is_doubted {
             self.set_aside(&observed);
         } else {
             self.untold.push(observed);
         }
+    }
+
+    fn goes_on_after(&self, observed: &Observed) -> bool {
+        self.mode == Mode::Shared
+            && self.at_a_failure == AtAFailure::GoOn
+            && !self.current_is_doubted
+            && is_ordinary_failure(observed)
     }
 
     /// Whether the framework closed its run, and the exit status is one that the run explains.
@@ -270,6 +306,16 @@ impl<'a> Watch<'a> {
             Mode::Shared => self.conclude_shared(death),
         }
     }
+}
+
+/// A wrong answer, and no sign of harm to the process or its GPU.
+fn is_ordinary_failure(observed: &Observed) -> bool {
+    if observed.outcome != Outcome::Failed {
+        return false;
+    }
+    let mut detail = observed.detail.clone();
+    faults::diagnose(&mut detail);
+    detail.cause.is_none()
 }
 
 impl FailureOutside {
@@ -297,8 +343,12 @@ mod tests {
     /// How a process ends that runs tests with these outcomes, and exits with `status`.
     fn ending(outcomes: &[Outcome], good_exit: GoodExit, status: i32) -> Ending {
         let names = ["a", "b"];
-        let mut watch =
-            Watch::new(names.into_iter().zip(0..).collect(), HashSet::new(), Mode::Shared);
+        let mut watch = Watch::new(
+            names.into_iter().zip(0..).collect(),
+            HashSet::new(),
+            Mode::Shared,
+            AtAFailure::Stop,
+        );
         for (name, &outcome) in names.into_iter().zip(outcomes) {
             watch.take(Event::Started(name.to_owned()));
             watch.take(Event::Ended(Ended { outcome, seconds: None, detail: Detail::default() }));

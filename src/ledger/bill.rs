@@ -1,0 +1,68 @@
+//! Where the time went for which a shard held its GPUs.
+
+use std::iter::Sum;
+
+use serde::Serialize;
+
+use super::shard::ShardEvidence;
+use crate::journal::Attempt;
+
+/// In seconds of one whole GPU.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Bill {
+    /// Each test's last attempt.
+    pub tests_s: f64,
+    /// Shared processes on their way to a first test.
+    pub startup_s: f64,
+    /// Before the first process: probes, `setup` and listing.
+    pub setup_s: f64,
+    /// All other attempts.
+    pub again_s: f64,
+    /// The rest, with later probes and the search for causes.
+    pub idle_s: f64,
+}
+
+impl Bill {
+    pub(super) fn of(shard: &ShardEvidence) -> Self {
+        let Some(journal) = shard.journal else { return Self::default() };
+        let attempts = &journal.facts.attempts;
+        let gpus = journal.session.devices.len() as f64;
+        let gpus_of = |attempt: &Attempt| attempt.devices.len() as f64 * attempt.share.fraction();
+        let cost = |attempt: &Attempt| attempt.duration_s * gpus_of(attempt);
+        let startup = |attempt: &Attempt| attempt.startup_s.unwrap_or_default();
+
+        let mut bill = Self::default();
+        for last in shard.evidence.by_test().filter_map(<[_]>::last) {
+            bill.tests_s += cost(last);
+        }
+        bill.again_s = (attempts.iter().map(cost).sum::<f64>() - bill.tests_s).max(0.0);
+        for attempt in attempts {
+            bill.startup_s += startup(attempt) * gpus_of(attempt);
+        }
+        let mut held_s = 0.0;
+        for session in &journal.facts.sessions {
+            let starts = attempts.iter().map(|attempt| attempt.at_s - startup(attempt));
+            let first_s = starts.filter(|at_s| session.contains(at_s)).fold(session.end, f64::min);
+            bill.setup_s += (first_s - session.start) * gpus;
+            held_s += (session.end - session.start) * gpus;
+        }
+        bill.idle_s = (held_s - bill.total_s()).max(0.0);
+        bill
+    }
+
+    pub fn total_s(self) -> f64 {
+        self.tests_s + self.startup_s + self.setup_s + self.again_s + self.idle_s
+    }
+}
+
+impl Sum for Bill {
+    fn sum<Bills: Iterator<Item = Self>>(bills: Bills) -> Self {
+        bills.fold(Self::default(), |a, b| Self {
+            tests_s: a.tests_s + b.tests_s,
+            startup_s: a.startup_s + b.startup_s,
+            setup_s: a.setup_s + b.setup_s,
+            again_s: a.again_s + b.again_s,
+            idle_s: a.idle_s + b.idle_s,
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! Nothing runs twice, and no GPU waits, without need.
+
+use serde_json::json;
+
+use crate::support::{HEALTH, Project, python_tool};
+
+/// `count` tests, of which one in every so many is of the kind `word`.
+fn one_in(every: usize, word: &str, count: usize) -> Vec<String> {
+    let name = |number: usize| {
+        format!("{}_{number:03}", if number.is_multiple_of(every) { word } else { "pass" })
+    };
+    (1..=count).map(name).collect()
+}
+
+fn with_tests(fixture: &str, tests: &[String], settings: &str) -> Project {
+    let tests = Vec::from_iter(tests.iter().map(String::as_str));
+    Project::with_faults(fixture, &tests, settings).traced()
+}
+
+#[test]
+fn wrong_answers_stop_no_process_and_only_the_first_few_are_confirmed() {
+    for (fixture, last) in [("gtest", "Faults.fail_200"), ("catch2", "fail_200")] {
+        let project = with_tests(fixture, &one_in(10, "fail", 200), "");
+        let report = project.run("run --format json").exits(1);
+        assert_eq!(report.json()["counts"]["failed"], 20);
+        assert_eq!(project.trace().len(), 205, "{fixture}");
+        let last = report.test(last);
+        assert_eq!(last["attempts"], json!(["failed"]));
+        assert!(last["failure"]["reproduce"].as_str().unwrap().contains("fail_200"));
+        assert!(last["failure"]["log"].is_string());
+    }
+}
+
+#[test]
+fn every_failure_is_confirmed_once_one_has_been_a_flake() {
+    let tests = [vec!["once".to_owned()], one_in(2, "fail", 20)].concat();
+    let report = with_tests("gtest", &tests, "").run("run --format json --blame-time 0s").exits(1);
+    assert_eq!(report.test("Faults.fail_020")["attempts"], json!(["failed", "failed"]));
+}
+
+#[test]
+fn a_failure_straight_after_another_is_tried_in_a_new_process() {
+    let project = Project::with_faults("gtest", &["poison", "fail", "victim"], "");
+    let report = project.run("run --format json").exits(1);
+    assert_eq!(report.test("Faults.victim")["attempts"], json!(["passed"]));
+}
+
+#[test]
+fn a_late_flake_runs_nothing_else_again() {
+    let project = with_tests("gtest", &one_in(100, "once", 100), "flaky: warn");
+    project.run("run --blame-time 0s").exits(0);
+    assert_eq!(project.trace().len(), 101);
+}
+
+#[test]
+fn a_slice_keeps_its_work() {
+    let tests = Vec::from_iter((0..40).map(|number| format!("sleep_100_{number}")));
+    let project = with_tests("gtest", &tests, "");
+    project.run("run --deadline 2s").exits(3);
+    let first = project.trace().remove(0).name;
+    project.run("run --resume").exits(0);
+    assert_eq!(project.devices_of(&first).len(), 1);
+}
+
+#[test]
+fn healthy_gpus_do_not_wait_for_a_sick_one() {
+    let runner = HEALTH.replace("50ms", "1h");
+    let mut project =
+        Project::with_gpus(&["gfx942"; 2], &runner, "s: { kind: gtest, binaries: bin/unit }");
+    project.fixture("gtest", "bin/unit", &["a"]).write("bin/wedged-0", "");
+    project.env("HIP_VISIBLE_DEVICES", "0,1");
+    project.run("run --deadline 1m").exits(0).prints("GPU 0, Card (gfx942), was retired");
+    assert_eq!(project.devices_of("a"), ["1"]);
+}
+
+#[test]
+fn a_gpu_that_recovers_meanwhile_joins_the_others() {
+    let suite = "s: { kind: command, tests: { heal: [rm, bin/wedged-0], both: [test, a] },
+                      needs: [{ tests: both, gpus: 2 }] }";
+    let project = Project::with_gpus(&["gfx942"; 2], &HEALTH.replace("50ms", "1m"), suite);
+    project.write("bin/wedged-0", "").run("run").exits(0).prints("was sick and recovered");
+}
+
+#[test]
+fn what_failed_beside_a_test_that_hung_the_gpu_runs_again() {
+    let suite = "s: { kind: command, needs: [{ share: 50% }],
+                      tests: { killer: [./killer], victim: [./victim] } }";
+    let health = "health: [./health], recovery-time: 1m";
+    let project = Project::with_gpus(&["gfx942"], health, suite);
+    let wait_for = |file| format!("until test -e {file}; do sleep 0.01; done");
+    project.script("killer", &format!("{}; touch sick; kill -ABRT $$", wait_for("begun")));
+    let fails_once = format!("touch begun; {}; touch failed; exit 1", wait_for("probed"));
+    project.script("victim", &format!("test -e failed && exit 0; {fails_once}"));
+    project.script(
+        "health",
+        "test -e sick || exit 0; test -e failed && rm sick; touch probed; exit 1",
+    );
+    let report = project.run("run --format json").exits(1);
+    assert_eq!(report.test("victim")["status"], "passed");
+}
+
+#[test]
+fn the_bill_counts_all_that_a_shard_did() {
+    let suite = "s: { kind: command, tests: { a: [sleep, 0.2] } }";
+    let project = Project::with_gpus(&["gfx942"; 2], "health: [sleep, 0.3]", suite);
+    let report = project.run("run --format json").exits(0).json();
+    assert!(report["wall_time_s"].as_f64().unwrap() >= 0.8);
+    let part = |name: &str| report["shards"][0]["bill"][name].as_f64().unwrap();
+    assert!(part("tests_s") >= 0.2 && part("setup_s") >= 0.6 && part("idle_s") >= 0.8, "{report}");
+    assert!(part("again_s") < 1e-6);
+}
+
+#[test]
+fn a_machines_problem_names_its_host() {
+    let mut project =
+        Project::with_gpus(&[], "gpus: 1", "s: { kind: command, tests: { a: [sh] } }");
+    project.env("RUNNER_NAME", "rack-7").run("run").exits(3).prints("shard 1/1 on rack-7: ");
+}
+
+#[test]
+fn workers_do_not_repeat_a_test_suites_set_up() {
+    // The fixture's one suite has a set-up, and its tests are too short to be worth dividing.
+    let project = with_tests("gtest", &one_in(99, "fail", 16), "");
+    project.run("run").exits(0);
+    project.run("history record --history h.db").exits(0);
+    project.write("trace", "").run("run --jobs 4 --history h.db").exits(0);
+    assert_eq!(project.processes(), [0; 16]);
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn workers_do_not_repeat_a_modules_set_up() {
+    let module = "import pytest
+@pytest.fixture(scope='module')
+def data():
+    open('set-ups', 'a').write('x')
+@pytest.mark.parametrize('n', range(10))
+def test_it(data, n): pass";
+    let python = python_tool("python");
+    let project =
+        Project::with_suites(&format!("s: {{ kind: pytest, binaries: tests, python: {python} }}"));
+    for number in 0..8 {
+        project.write(&format!("tests/test_{number}.py"), module);
+    }
+    project.run("run --jobs 2").exits(0);
+    assert_eq!(project.read("set-ups").len(), 8);
+}
