@@ -98,6 +98,9 @@ outputs:
   verdict:
     description: passed, failed or incomplete
     value: ${{ steps.run.outputs.verdict || steps.publish.outputs.verdict || steps.first-verdict.outputs.verdict }}
+  retry-can-help:
+    description: True if no test's failure gates, and running the failed jobs again could mend every problem
+    value: ${{ steps.publish.outputs.retry-can-help || steps.follow-up.outputs.retry-can-help }}
   passed:
     description: Number of tests with status passed
     value: ${{ steps.run.outputs.passed || steps.publish.outputs.passed }}
@@ -369,6 +372,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
 
     - name: Follow up
+      id: follow-up
       if: inputs.command == 'follow-up'
       shell: wavegate action "{0}"
       run: follow-up

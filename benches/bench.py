@@ -11,6 +11,7 @@ from pathlib import Path
 
 import inputs
 import million
+import minutes
 import scheduling
 import suites
 import trees
@@ -181,11 +182,19 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     suites.piglit,
     scheduling.slow_neighbours,
     scheduling.pareto,
-    scheduling.hangs,
     scheduling.locks,
     scheduling.listing,
     scheduling.multi_gpu,
     scheduling.printed_skips,
+    minutes.slots,
+    minutes.mixed_shares,
+    minutes.module_fixtures,
+    minutes.few_failures,
+    minutes.late_flake,
+    minutes.second_attempt,
+    minutes.assertions,
+    minutes.empty_cases,
+    minutes.hangs,
     million.exclusions,
     million.night,
     million.log,

@@ -5,17 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import inputs
-from measure import (
-    CTEST_FAILED,
-    Contender,
-    Result,
-    faster,
-    race,
-    run_once,
-    show,
-    wavegate,
-    within,
-)
+from measure import Contender, Result, faster, race, run_once, show, wavegate, within
 
 GPUS = 8
 START_UP = 0.3
@@ -54,16 +44,6 @@ def pareto(folder: Path) -> None:
         times = [round(30 * chance.paretovariate(1.2)) for _ in range(400)]
         ratios.append(against_the_bound(folder / str(seed), times))
     show_the_worst("400 Pareto durations", ratios)
-
-
-def hangs(folder: Path) -> None:
-    names = [f"hang_{n}" if n % 10 == 9 else f"pass_{n}" for n in range(100)]
-    program = inputs.fixture(folder, "gtest", names)
-    inputs.config(folder, {"kind": "gtest", "binaries": program, "timeout": "1s"})
-    inputs.ctest_file(folder, ([name, program, f"--gtest_filter=*.{name}"] for name in names))
-    peer = Contender(["ctest", "--timeout", "1"], CTEST_FAILED)
-    ours, ctest = race(folder, wavegate("run", status=1), peer, rounds=1)
-    within("100 tests, 10 of them hanging", ours, ctest, "CTest", 1.2)
 
 
 def locks(folder: Path) -> None:

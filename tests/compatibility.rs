@@ -143,6 +143,27 @@ fn results_of_format_3_open_whole() {
 }
 
 #[test]
+fn a_history_of_format_3_opens_whole() {
+    let project = stored(3);
+    let shown = project.run("history show --history history.db --format json").exits(0).json();
+    assert_eq!(shown["flakiest"][0]["name"], "Faults.victim");
+    assert_eq!(shown["longest_broken"][0]["name"], "Faults.once");
+}
+
+#[test]
+fn cases_that_format_2_ran_once_for_two_entries_open_whole() {
+    let project = stored(2);
+    let first = project.run("report trees/first --format json").exits(1);
+    assert_eq!(
+        first.statuses(),
+        ["a (one): passed", "a (other): passed", "fail (one): failed", "fail (other): failed"]
+    );
+    let again = project.run("report trees/again --format json").exits(1);
+    assert_eq!(again.statuses(), ["a: excluded", "fail (one): failed", "fail (other): failed"]);
+    assert_eq!(again.problems(), "");
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name() {
     let project = stored(1);
     let newer =

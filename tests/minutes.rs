@@ -111,6 +111,35 @@ fn the_bill_counts_all_that_a_shard_did() {
 }
 
 #[test]
+fn a_plan_totals_its_gpu_time() {
+    let suite = "s: { kind: command, tests: { a: [sleep, 0.1] }, job: {} },
+                 t: { kind: command, tests: { b: [sleep, 0.1] } }";
+    let project = Project::with_gpus(&["gfx942"; 2], "gpus: 2", suite);
+    assert!(!project.run("plan").exits(0).stdout.contains("GPU time"));
+    project.run("run").exits(0);
+    project.run("history record --history h.db").exits(0);
+    project
+        .run("plan --history h.db")
+        .exits(0)
+        .prints("amd_linux, job s: 0.2")
+        .prints("all 2 jobs: 0.4");
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_machine_that_is_too_slow_for_its_job_stops_early() {
+    let tests = Vec::from_iter((0..80).map(|number| format!("t{number}: [./t]"))).join(", ");
+    let project = Project::with_suites(&format!(
+        "s: {{ kind: command, tests: {{ {tests} }}, job: {{ timeout: 40s }} }}"
+    ));
+    project.script("t", "sleep 0.1").run("run --jobs 8").exits(0);
+    project.run("history record --history h.db").exits(0);
+    let outcome = project.script("t", "sleep 0.6").run("run --history h.db --format json").exits(3);
+    assert!(outcome.problems().contains("times as long as usual"), "{outcome:#?}");
+    assert_eq!(outcome.json()["counts"]["passed"], 8);
+}
+
+#[test]
 fn a_machines_problem_names_its_host() {
     let mut project =
         Project::with_gpus(&[], "gpus: 1", "s: { kind: command, tests: { a: [sh] } }");

@@ -20,6 +20,7 @@ pub enum ReportFormat {
 
 pub fn conclude(ledger: &Ledger, format: ReportFormat) -> Result<Verdict> {
     let mut outputs = vec![("verdict", ledger.verdict.to_string())];
+    outputs.push(("retry-can-help", ledger.calls_for_a_retry().to_string()));
     outputs
         .extend(Status::ALL.map(|status| (status.word(), ledger.counts.get(status).to_string())));
     runner::set_outputs(outputs)?;

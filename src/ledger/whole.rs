@@ -144,6 +144,12 @@ impl Ledger {
             |problem: &Problem| matches!(problem.kind, ProblemKind::Setup | ProblemKind::HeldBack);
         if gating().any(may_be_passing) { None } else { Some(false) }
     }
+
+    /// Whether no test's failure gates, and running again could mend every problem.
+    pub fn calls_for_a_retry(&self) -> bool {
+        let mut gating = self.problems.iter().filter(|problem| problem.gating);
+        self.retry_can_help() == Some(true) && gating.all(|problem| problem.retry_can_help)
+    }
 }
 
 /// Returns the gate's verdict too.

@@ -89,6 +89,7 @@ impl Dealer<'_> {
             },
             discover: suites.iter().any(|suite| suite.rules.discover),
             estimate_s: mean.map(|_| startup + load.seconds()),
+            startup_s: mean.map_or(0.0, |_| startup),
             tests: Vec::new(),
         };
         let mut shards: Vec<ShardPlan> = (1..).zip(loads).map(empty_shard).collect();

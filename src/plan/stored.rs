@@ -264,6 +264,9 @@ pub struct ShardPlan {
     /// Whether it also runs names that only binaries know.
     pub discover: bool,
     pub estimate_s: Option<f64>,
+    /// The part of that in which processes start.
+    #[serde(default)]
+    pub startup_s: f64,
     pub tests: Vec<PlannedTest>,
 }
 

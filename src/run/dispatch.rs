@@ -38,6 +38,8 @@ pub struct Dispatcher<'a, 'r> {
     pub is_exhausted: bool,
     /// By device, the complaint of one that was sick before the first test and has yet to be waited for.
     pub doubted: HashMap<usize, String>,
+    /// When its job's `timeout` will stop the shard.
+    pub job_ends: Option<Instant>,
     leftovers: Leftovers,
     told_runtimes: HashSet<Runtime>,
 }
@@ -77,6 +79,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             recorder,
             is_exhausted: false,
             doubted: HashMap::new(),
+            job_ends: None,
             leftovers: Leftovers::default(),
             told_runtimes: HashSet::new(),
         };
@@ -104,6 +107,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             if let Some(most) = max_failures.filter(|&most| self.schedule.failures() >= most) {
                 stop.request(format!("stopped after {}", counted(most, "failure")));
             }
+            self.stop_if_too_slow()?;
             while stop.reason().is_none()
                 && !self.is_exhausted
                 && let Some(task) = self.schedule.next(self.recorder.time_of(Instant::now()))
@@ -140,6 +144,22 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             self.receive(message)?;
             self.recorder.flush()?;
         }
+    }
+
+    /// The sooner it gives up, the sooner a retry can go elsewhere.
+    fn stop_if_too_slow(&mut self) -> Result<()> {
+        let stop = self.executor.stop;
+        let Some(job_ends) = self.job_ends.filter(|_| stop.reason().is_none()) else {
+            return Ok(());
+        };
+        let time_left = job_ends.saturating_duration_since(Instant::now());
+        let Some(factor) = self.schedule.hopeless_slowness(time_left) else { return Ok(()) };
+        stop.request("stopped, as the machine is too slow".to_owned());
+        let message = format!(
+            "tests take {factor:.1} times as long as usual, so the rest cannot end within the job's \
+             `timeout`; the machine is at fault, unless this change slows every test"
+        );
+        self.recorder.trouble(TroubleKind::Machine, None, &message)
     }
 
     /// Whatever goes into the journal goes into the schedule.

@@ -54,7 +54,8 @@ impl Sequence<'_> {
             let is_starting_over =
                 position == 0 && !options.resume && options.second_attempt_at.is_none();
             let outdated = if is_starting_over { &folders[1..] } else { &[] };
-            let run = Run { plan, planned: step.job, history, options, stop, outdated };
+            let run =
+                Run { plan, planned: step.job, history, options, stop, outdated, job_ends: None };
             let folder = &folders[position];
             let finished = run.shard_in_time(step.shard, folder, &mut observe(step.shard)).await;
             process::kill_strays();

@@ -62,6 +62,8 @@ pub struct Run<'a> {
     pub stop: &'a Stop,
     /// Other shards' folders, which are emptied when this one's is.
     pub outdated: &'a [Folder],
+    /// When the job's `timeout` will stop it.
+    pub job_ends: Option<Instant>,
 }
 
 /// Whether a shard did all that the machine allowed.
@@ -83,8 +85,10 @@ impl Run<'_> {
         };
         let elapsed = self.options.job_began.and_then(|began| began.elapsed().ok());
         let limit = job_limit::time_left(timeout.0, elapsed.unwrap_or_default());
+        let job_ends = Instant::now().checked_add(limit);
         let reason = format!("out of time within the job's `timeout` of {timeout}");
-        let shard = async |stop: &Stop| Run { stop, ..*self }.shard(job, folder, observer).await;
+        let shard =
+            async |stop: &Stop| Run { stop, job_ends, ..*self }.shard(job, folder, observer).await;
         self.stop.within(limit, reason, shard).await
     }
 
@@ -273,6 +277,7 @@ impl Run<'_> {
         let executor = Executor { workload: &workload, site, stop: self.stop };
         let mut dispatcher = Dispatcher::new(executor, schedule, recorder);
         dispatcher.doubted = doubted;
+        dispatcher.job_ends = self.job_ends;
         dispatcher.run(self.options.max_failures).await?;
 
         let mut timings = Progress::Finished;

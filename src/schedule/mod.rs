@@ -19,6 +19,7 @@ mod owed;
 mod pace;
 mod queue;
 mod sizing;
+mod slowness;
 mod stock;
 mod task;
 #[cfg(test)]
@@ -38,6 +39,7 @@ use self::owed::{Hint, Owed, Review};
 use self::pace::Pace;
 use self::queue::Queue;
 use self::sizing::Sizing;
+use self::slowness::Slowness;
 use self::stock::Stock;
 pub use self::task::{
     Agenda, AtAFailure, Batch, Bundle, Demand, Dependency, DependencyKind, Devices, Flake,
@@ -46,7 +48,7 @@ pub use self::task::{
 use crate::journal::attempts::Tried;
 use crate::journal::{Attempt, Ending, Event};
 use crate::model::Mode;
-use crate::model::{Status, TestKey};
+use crate::model::{Outcome, Status, TestKey};
 
 /// Into how many batches the tests of an unclear one are divided.
 const SPLIT: usize = 8;
@@ -68,6 +70,7 @@ pub struct Schedule<'a> {
     dependencies: Dependencies,
     allocator: Allocator,
     forecast: Forecast,
+    slowness: Slowness,
     /// The tests that are owed a proof or a second look.
     unproven: BTreeSet<TestId>,
     unexamined: BTreeSet<TestId>,
@@ -100,6 +103,7 @@ impl<'a> Schedule<'a> {
         Self {
             facts: Facts::new(&tests),
             forecast: Forecast::new(&tests, &pools, limits.deadline),
+            slowness: Slowness::default(),
             paces: pools.iter().map(|pool| Pace::new(pool.first_batch)).collect(),
             pools,
             bundles,
@@ -128,6 +132,8 @@ impl<'a> Schedule<'a> {
     /// The first event is `Started`, which queues the tests.
     pub fn learn(&mut self, event: &Event) {
         match event {
+            // It may be on another machine.
+            Event::Started(_) => self.slowness = Slowness::default(),
             Event::Attempt(attempt) => self.keep_pace(attempt),
             Event::Ended(end) if end.ending == Ending::Early => self.slow_down(end.process),
             _ => {}
@@ -338,6 +344,17 @@ impl<'a> Schedule<'a> {
     pub fn failures(&self) -> usize {
         let is_in_question = self.health.working().any(|device| !self.health.is_ready(device));
         if is_in_question { 0 } else { self.failures }
+    }
+
+    /// How many times slower than usual this machine is, if only that keeps it from running the
+    /// tests that are left in `time_left`.
+    pub fn hopeless_slowness(&mut self, time_left: Duration) -> Option<f64> {
+        let factor = self.slowness.new_factor()?;
+        let left = self.facts.tests.iter().filter(|facts| !facts.was_attempted());
+        let usual: Duration = left.filter_map(|facts| facts.test.usual).sum();
+        let at_best = usual.div_f64((self.limits.workers + self.limits.spare_workers) as f64);
+        let is_hopeless = at_best.as_secs_f64() * factor > time_left.as_secs_f64();
+        (is_hopeless && at_best < time_left).then_some(factor)
     }
 
     pub fn bad_exits(&self) -> Vec<BadExits> {
@@ -551,6 +568,10 @@ impl<'a> Schedule<'a> {
     fn keep_pace(&mut self, attempt: &Attempt) {
         let Some(test) = self.facts.id(attempt.key()) else { return };
         self.forecast.learn(attempt, &self.facts.tests[test].test);
+        // Starting a runtime, and a neighbour on the GPU, slow any machine.
+        if attempt.outcome == Outcome::Passed && !attempt.crowded && attempt.startup_s.is_none() {
+            self.slowness.learn(attempt.duration_s, self.facts.tests[test].test.usual);
+        }
         let has_failed =
             self.facts.counted(test).iter().any(|past| past.tried.outcome.is_failure());
         // A confirmation or retry says nothing new about how dense failures are.

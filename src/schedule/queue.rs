@@ -60,11 +60,13 @@ impl Queue {
                 let shares = tests[test].isolation == Isolation::None;
                 let set_up = tests[test].set_up.filter(|_| shares);
                 let length = set_up.map_or(length_of(&tests[test]), |it| longest_by_set_up[&it]);
-                let leader = set_up.unwrap_or(test);
-                let place = if shares { SCATTER.wrapping_mul(leader as u64) } else { 0 };
+                let scatter =
+                    |test: TestId| if shares { SCATTER.wrapping_mul(test as u64) } else { 0 };
+                let place = scatter(set_up.unwrap_or(test));
+                let place_in_its_set_up = (Reverse(length_of(&tests[test])), scatter(test));
                 // Small shares fill the gaps that large ones leave, and not the other way round.
                 let share = tests[test].demand.share;
-                (Reverse(length), Reverse(share), tests[test].pool, place)
+                (Reverse(length), Reverse(share), tests[test].pool, place, place_in_its_set_up)
             });
         }
         let mut ranks = vec![0; tests.len()];

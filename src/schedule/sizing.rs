@@ -11,6 +11,8 @@ use super::task::{Bundle, Pool, TestId};
 
 /// So that a share of exactly ten tests holds ten, whatever rounding has done.
 const SLACK: f64 = 1.000_001;
+/// How far past its worker's share a batch may go to keep a set-up's tests together.
+const OVERSHOOT: f64 = 1.25;
 
 pub struct Sizing<'a> {
     pub lane: Lane,
@@ -52,7 +54,7 @@ impl Sizing<'_> {
             {
                 let set_up = self.facts.tests[test].test.set_up;
                 if set_up.is_some() && set_up == self.facts.tests[last].test.set_up {
-                    let Some(rest) = self.rest_of_its_set_up(test, planned) else { break };
+                    let Some(rest) = self.rest_of_its_set_up(test, portion) else { break };
                     seconds_left = rest * SLACK;
                 } else if set_up.is_none() && matches!(portion, Portion::Whole(_)) {
                     continue;
@@ -91,9 +93,13 @@ impl Sizing<'_> {
 
     /// The seconds of the waiting tests that share a set-up with `first`. `None` if they are so many
     /// that another process had better make it again.
-    fn rest_of_its_set_up(&self, first: TestId, planned: f64) -> Option<f64> {
+    fn rest_of_its_set_up(&self, first: TestId, portion: Portion) -> Option<f64> {
         let set_up_of = |test: TestId| self.facts.tests[test].test.set_up;
-        let most = planned.max(self.forecast.cost_of_a_process(self.lane)) * SLACK;
+        let (planned, workers_share) = match portion {
+            Portion::Whole(seconds) => (seconds, seconds),
+            Portion::Part(seconds) => (seconds, 2.0 * seconds),
+        };
+        let most = workers_share * OVERSHOOT + self.forecast.cost_of_a_process(self.lane) - planned;
         let mut rest = 0.0;
         for Queued { test, usual } in self.queue.tests_from(self.lane, first) {
             if set_up_of(test) != set_up_of(first) {

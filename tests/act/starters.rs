@@ -77,6 +77,47 @@ fn a_second_attempt_runs_only_what_was_owed() {
 
 #[test]
 #[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn only_a_run_that_its_machine_let_down_is_retried() {
+    isolated(|| {
+        for (runner, is_retried) in
+            [("cpu_linux: { health: ['false'], recovery-time: 1ms }", true), ("cpu_linux:", false)]
+        {
+            let project = Project::with_suites("s: { kind: command, tests: { a: ['false'] } }");
+            project
+                .write("wavegate.yml", project.read("wavegate.yml").replace("cpu_linux:", runner));
+            let repository = Repository::new(project, &[]);
+            repository.set_workflow(include_str!("../../workflows/three-jobs.yml"));
+            repository.act(&[]).exits(1);
+            let head = repository.project.git("rev-parse topic");
+            offer_artifacts(&repository, &head);
+
+            let called = repository.scratch.path("called");
+            repository
+                .scratch
+                .write("called", "")
+                .script("bin/gh", &format!("echo \"$@\" > {called:?}"));
+            repository.set_workflow(include_str!("../../workflows/retry-once.yml"));
+            let run = json!({ "id": 1, "run_attempt": 1, "event": "pull_request", "head_sha": head,
+                "head_branch": "topic", "head_repository": { "full_name": REPOSITORY }, "conclusion": "failure" });
+            let event = json!({ "workflow_run": run, "repository": { "full_name": REPOSITORY } });
+            let main = repository.project.git("rev-parse main");
+            repository.act_on("workflow_run", &event, &main, &["GITHUB_RUN_ID=2"]).exits(0);
+            let call = format!("run rerun 1 --failed --repo {REPOSITORY}\n");
+            assert_eq!(repository.scratch.read("called"), if is_retried { &call } else { "" });
+        }
+    });
+}
+
+/// Has the stand-in for GitHub's API serve what the first run uploaded.
+fn offer_artifacts(repository: &Repository, head: &str) {
+    for name in repository.artifacts() {
+        let zip = zip_of_folder(&repository.scratch.path(&format!("store/artifacts/1/{name}")));
+        repository.github.state().artifacts.push(Artifact::new(1, head, &name, zip));
+    }
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
 fn a_runners_own_matrix_key_is_not_taken_for_a_job() {
     isolated(|| {
         let project = one_test();
@@ -130,12 +171,8 @@ fn a_forks_pull_request_gets_its_comment_from_the_follow_up() {
             assert!(state.comments.is_empty());
             state.read_only = false;
             state.pulls[0].head_repository = FORK.into();
-            for name in repository.artifacts() {
-                let zip =
-                    zip_of_folder(&repository.scratch.path(&format!("store/artifacts/1/{name}")));
-                state.artifacts.push(Artifact::new(1, &head, &name, zip));
-            }
         }
+        offer_artifacts(&repository, &head);
 
         repository.project.write(WORKFLOW, include_str!("../../workflows/fork-follow-up.yml"));
         let main = repository.project.git("rev-parse main");

@@ -69,7 +69,7 @@ impl<'a> Repeats<'a> {
         }
     }
 
-    /// `None` unless it runs, and was found inside an entry.
+    /// `None` unless it would run, and was found inside an entry.
     fn run_of(
         &self,
         test: &'a Listed,
@@ -77,7 +77,13 @@ impl<'a> Repeats<'a> {
         resolution: &Resolution,
         settings: &Settings,
     ) -> Option<Run<'a>> {
-        let Disposition::Runs(_) = resolution.disposition else { return None };
+        // Of the tests that do not run, only those that `--failed` left out have an entry as their variant.
+        let was_left_out = resolution.variant.is_some() && test.ordinal.is_none();
+        match resolution.disposition {
+            Disposition::Runs(_) => {}
+            Disposition::Excluded(_) if was_left_out => {}
+            _ => return None,
+        }
         let declared = test.declared()?;
         let entry = declared.entry.as_ref()?;
         let needs = self.roster.selector(self.cards).needs(test);

@@ -1,5 +1,6 @@
 //! A plan for a terminal.
 
+mod bill;
 mod jobs;
 mod runners;
 
@@ -19,6 +20,7 @@ pub fn render(plan: &Plan) -> String {
     if has_named_jobs {
         parts.push(jobs::table(plan));
     }
+    parts.extend(bill::list(plan));
     if let Some(choice) = Choice::of(plan) {
         let sentences = choice::sentences(&choice);
         parts.extend(text::list(choice::TITLE, sentences.iter().map(ToString::to_string)));
