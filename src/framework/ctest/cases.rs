@@ -198,6 +198,10 @@ impl Framework for Cases {
         self.inner.first_batch(&self.all_cases)
     }
 
+    fn shared_set_up<'l>(&'l self, _: &'l [Listed], position: usize) -> Option<&'l str> {
+        self.inner.shared_set_up(&self.all_cases, self.origins[position].position)
+    }
+
     fn is_shared_by_us(&self) -> bool {
         self.group.source.choosing.is_none()
     }
