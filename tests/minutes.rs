@@ -32,6 +32,19 @@ fn wrong_answers_stop_no_process_and_only_the_first_few_are_confirmed() {
 }
 
 #[test]
+fn failures_that_were_not_confirmed_cast_no_blame_on_their_gpu() {
+    let suites =
+        "bad: { kind: gtest, binaries: bin/bad }, good: { kind: gtest, binaries: bin/good }";
+    let project = Project::with_gpus(&["gfx942"; 2], "", suites);
+    let tests = one_in(2, "fail", 40);
+    project.fixture("gtest", "bin/bad", &Vec::from_iter(tests.iter().map(String::as_str)));
+    project.fixture("gtest", "bin/good", &["a"]).run("run").exits(1);
+    project.run("history record --history h.db").exits(0);
+    let report = project.run("run --history h.db").exits(1);
+    assert!(!report.stdout.contains("may be faulty"), "{}", report.stdout);
+}
+
+#[test]
 fn every_failure_is_confirmed_once_one_has_been_a_flake() {
     let tests = [vec!["once".to_owned()], one_in(2, "fail", 20)].concat();
     let report = with_tests("gtest", &tests, "").run("run --format json --blame-time 0s").exits(1);
@@ -39,10 +52,18 @@ fn every_failure_is_confirmed_once_one_has_been_a_flake() {
 }
 
 #[test]
-fn a_failure_straight_after_another_is_tried_in_a_new_process() {
-    let project = Project::with_faults("gtest", &["poison", "fail", "victim"], "");
-    let report = project.run("run --format json").exits(1);
-    assert_eq!(report.test("Faults.victim")["attempts"], json!(["passed"]));
+fn a_second_failure_in_a_row_stops_its_process_and_is_not_lost() {
+    let project =
+        Project::with_faults("gtest", &["poison", "once", "victim", "a"], "flaky: warn").traced();
+    let report = project.run("run --format json --blame-time 0s").exits(0);
+    assert_eq!(report.test("Faults.victim")["status"], "flaky");
+    assert_ne!(project.processes().last(), Some(&0));
+}
+
+#[test]
+fn a_generous_deadline_parts_no_tests() {
+    let tests = [vec!["poison".to_owned()], one_in(999, "fail", 400), vec!["victim".to_owned()]];
+    with_tests("gtest", &tests.concat(), "").run("run --deadline 50m --blame-time 0s").exits(1);
 }
 
 #[test]
@@ -57,9 +78,8 @@ fn a_slice_keeps_its_work() {
     let tests = Vec::from_iter((0..40).map(|number| format!("sleep_100_{number}")));
     let project = with_tests("gtest", &tests, "");
     project.run("run --deadline 2s").exits(3);
-    let first = project.trace().remove(0).name;
-    project.run("run --resume").exits(0);
-    assert_eq!(project.devices_of(&first).len(), 1);
+    project.write("trace", "").run("run --resume").exits(0);
+    assert!(project.trace().len() < tests.len());
 }
 
 #[test]
@@ -173,4 +193,27 @@ def test_it(data, n): pass";
     }
     project.run("run --jobs 2").exits(0);
     assert_eq!(project.read("set-ups").len(), 8);
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn with_history_each_worker_gets_its_part_of_the_modules() {
+    let module = "import os, pytest, time
+@pytest.fixture(scope='module')
+def data():
+    print(os.getpid(), file=open('set-ups', 'a'))
+    time.sleep(0.5)
+@pytest.mark.parametrize('n', range(5))
+def test_it(data, n): pass";
+    let python = python_tool("python");
+    let project =
+        Project::with_suites(&format!("s: {{ kind: pytest, binaries: tests, python: {python} }}"));
+    for number in 0..6 {
+        project.write(&format!("tests/test_{number}.py"), module);
+    }
+    project.run("run --jobs 2").exits(0);
+    project.run("history record --history h.db").exits(0);
+    project.write("set-ups", "").run("run --jobs 2 --history h.db").exits(0);
+    let set_ups = project.read("set-ups");
+    assert!(set_ups.lines().any(|process| Some(process) != set_ups.lines().next()));
 }

@@ -62,11 +62,28 @@ fn a_flake_must_pass_in_the_company_that_it_failed_in() {
 }
 
 #[test]
+fn a_test_that_an_earlier_one_breaks_is_not_lost_behind_a_flake() {
+    for tests in [["poison", "once_a", "victim", "a"], ["poison", "once_a", "once_b", "victim"]] {
+        let project = Project::with_faults("gtest", &tests, "").traced();
+        first_attempt(&project, "").exits(1);
+        project.run(&format!("{AGAIN} --blame-time 0s")).exits(1);
+    }
+}
+
+#[test]
+fn a_mistyped_folder_costs_no_results() {
+    let project = commands(&["gfx942"], "");
+    first_attempt(&project, "").exits(1);
+    project.run("run --plan plan.json --failed typo").exits(2).warns("there is no folder typo");
+    project.run("report").exits(1);
+}
+
+#[test]
 fn the_whole_shard_runs_where_a_retry_would_not_count() {
     let project = commands(&["gfx942"], "flaky: fail");
     first_attempt(&project, "").exits(1);
     project.write("log", "").write("mended", "");
-    project.run(AGAIN).exits(0).prints("accepts no pass after a failure");
+    project.run(AGAIN).exits(0).prints("accepts no pass after a failure; bad had failed");
     assert_eq!(project.read("log").lines().count(), 4);
 
     let project = Project::with_faults("gtest", &["a", "atexit"], "").traced();

@@ -99,6 +99,14 @@ impl Args {
 
     async fn run(&self, stop: &Stop) -> Result<Verdict> {
         let context = Context::from_env()?;
+        // In Actions its download may have failed, and the shard then runs whole.
+        if let Some(Some(folder)) = &self.failed
+            && self.plan.is_some()
+            && !folder.is_dir()
+            && !in_actions()
+        {
+            return Err(Error::input(format!("there is no folder {}", folder.display())));
+        }
         let history = self.history.load();
         let (plan, planned) = match &self.plan {
             Some(path) => self.stored_plan(journal::read_plan(path)?, &context).await?,

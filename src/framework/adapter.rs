@@ -296,6 +296,7 @@ pub enum Inquiry {
     Done(Vec<Listed>),
 }
 
+#[derive(Clone)]
 pub struct Reply {
     pub answer: Answer,
     /// The report file, or nothing.

@@ -125,9 +125,10 @@ impl<'a> Terms<'a> {
         self.waive(&mut judged, node, key, node.resolution.kind);
 
         let cases = self.cases_of(node, &judged.tries);
-        let has_a_failure_of_its_own = judged.tries.iter().any(Try::failed_outside_its_cases);
+        let is_red_by_itself =
+            judged.waiver.is_none() && judged.tries.iter().any(Try::failed_outside_its_cases);
         let stands_for_it = |(_, case): &(&str, Judged)| {
-            case.status == judged.status && !(case.waiver.is_some() && has_a_failure_of_its_own)
+            case.status == judged.status && !(case.waiver.is_some() && is_red_by_itself)
         };
         if cases.iter().any(stands_for_it) {
             judged.waiver = Some(Waiver::JudgedByItsCases);

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 
 use super::inquiry::{Binary, Inquirer, Unlistable};
 use super::names::{absolute, short_names};
+use super::replies::Replies;
 use crate::framework::{Part, Sight, Situation};
 use crate::model::{Listed, Listing};
 use crate::process::Command;
@@ -33,6 +34,9 @@ pub async fn expand(
     let parts = Vec::from_iter(parts.into_iter().flatten());
 
     let names = binary_names(&parts, &answers);
+    let replies = Some(&Replies::default());
+    let Inquirer { turns, limit, pin, .. } = inquirer;
+    let inquirer = Inquirer { turns, limit: *limit, pin, replies };
     let mut questions = Vec::new();
     for (index, (part, binary)) in parts.into_iter().zip(names).enumerate() {
         let suite = selector.suite.to_owned();

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::replies::Replies;
 use super::turns::Turns;
 use crate::framework::{Fingerprint, Framework, Inquiry, Invocation, Reply, SecondListing, Sight};
 use crate::input::file;
@@ -58,6 +59,8 @@ pub struct Inquirer<'a, Pin> {
     pub limit: Duration,
     /// Sets which devices a binary sees.
     pub pin: Pin,
+    /// Set where many ask the same binary.
+    pub replies: Option<&'a Replies>,
 }
 
 impl<Pin: Fn(Command, Sight) -> Command> Inquirer<'_, Pin> {
@@ -116,26 +119,37 @@ impl<Pin: Fn(Command, Sight) -> Command> Inquirer<'_, Pin> {
         let turn = self.turns.take().await;
         loop {
             let scratch = Scratch::new(turn.stem.clone());
-            let invocation = match framework.list(replies, &scratch)? {
+            let mut invocation = match framework.list(replies, &scratch)? {
                 Inquiry::Ask(invocation) => invocation,
                 Inquiry::Done(tests) => return Ok(check_count(tests.len()).map(|()| tests)?),
             };
-            replies.push(self.reply_to(invocation, sight).await?);
-            // A listing that a full disk has cut short can look whole.
-            if let Some(cause) = scratch.exhaustion() {
-                let message = format!("its answer could not be stored: {cause}");
-                return Err(Unlistable { message, is_the_machines_fault: true });
-            }
+            invocation.command = (self.pin)(invocation.command, sight);
+            let ask = || self.reply_to(&invocation, &scratch);
+            replies.push(match self.replies {
+                Some(shared) => {
+                    shared.to(&invocation, &turn.stem).get_or_try_init(ask).await?.clone()
+                }
+                None => ask().await?,
+            });
         }
     }
 
-    async fn reply_to(&self, invocation: Invocation, sight: Sight) -> Result<Reply, Unlistable> {
+    async fn reply_to(
+        &self,
+        invocation: &Invocation,
+        scratch: &Scratch,
+    ) -> Result<Reply, Unlistable> {
         invocation.write_inputs().map_err(Unanswered::Unstarted)?;
-        let answer = (self.pin)(invocation.command, sight).ask(self.limit).await?;
+        let answer = invocation.command.ask(self.limit).await?;
         let report = match invocation.report.as_deref().map(file::open_regular) {
             Some(Ok(file)) => read_answer(file)?,
             _ => String::new(),
         };
+        // A listing that a full disk has cut short can look whole.
+        if let Some(cause) = scratch.exhaustion() {
+            let message = format!("its answer could not be stored: {cause}");
+            return Err(Unlistable { message, is_the_machines_fault: true });
+        }
         Ok(Reply { answer, report })
     }
 }

@@ -5,6 +5,7 @@ mod expansion;
 mod inquiry;
 mod masking;
 mod names;
+mod replies;
 mod suite;
 mod turns;
 

@@ -161,7 +161,7 @@ impl<'a> Suite<'a> {
         turns: &Turns,
         pin: impl Fn(Command, Sight) -> Command,
     ) -> Vec<Result<Binary, Unlistable>> {
-        let inquirer = Inquirer { turns, limit: self.settings.list_timeout(), pin };
+        let inquirer = Inquirer { turns, limit: self.settings.list_timeout(), pin, replies: None };
         let selector = self.plan.selector(self.runner, &self.cards, plan.policy());
         let argument_sets = self.plan.rules.argument_sets();
         let has_arguments = argument_sets.iter().any(|args| !args.is_empty());

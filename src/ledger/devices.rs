@@ -56,8 +56,10 @@ fn failures_keep_to_one(shard: &ShardEvidence, journals: &[Journal]) -> Option<S
                 _ => {}
             }
         }
-        // A test that failed on two devices says nothing against either.
-        if let [device] = Vec::from_iter(failed_on)[..] {
+        // A test that failed on two devices says nothing against either, and nor does one whose
+        // failure was taken as it was.
+        let is_confirmed = attempts.iter().any(|attempt| attempt.alone && !attempt.crowded);
+        if is_confirmed && let [device] = Vec::from_iter(failed_on)[..] {
             failed_only_on.entry(device).or_default().insert(attempts[0].key());
         }
     }

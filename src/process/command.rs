@@ -223,7 +223,7 @@ pub fn find_tool(name: &str, variables: &Variables) -> Option<PathBuf> {
     std::path::absolute(found).ok()
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Answer {
     pub exit: Exit,
     pub stdout: String,

@@ -2,12 +2,16 @@
 
 use std::path::Path;
 
+use indexmap::IndexSet;
+
 use super::folder::Folder;
 use crate::error::Result;
 use crate::journal::attempts::Tried;
 use crate::journal::{self, Header, Journal, PLAN_FILE, Reader, Results, TroubleKind};
-use crate::model::{Cards, Cause, Device, FlakyPolicy};
+use crate::model::{Cards, Cause, Device, FlakyPolicy, some_of};
 use crate::plan::Plan;
+
+const MOST_NAMED: usize = 5;
 
 /// Puts the shard's latest results from `results` into `folder`, or says why it must run whole.
 pub fn take_over(
@@ -21,10 +25,22 @@ pub fn take_over(
         return Ok(Err("it has no earlier results of this plan".to_owned()));
     };
     if let Some(why) = obstacle(&earlier, plan, now, &Cards::of(devices)) {
-        return Ok(Err(why));
+        return Ok(Err(why + &failures_in(&earlier)));
     }
     folder.copy_from(&earlier.folder)?;
     Ok(Ok(()))
+}
+
+/// Its results are about to be replaced, and these must not go without trace.
+fn failures_in(earlier: &Journal) -> String {
+    let attempts = earlier.facts.attempts.iter();
+    let failed = attempts.filter(|attempt| attempt.outcome.is_failure());
+    let names = IndexSet::<String>::from_iter(failed.map(|attempt| attempt.key().title()));
+    if names.is_empty() {
+        String::new()
+    } else {
+        format!("; {} had failed", some_of(&names, MOST_NAMED))
+    }
 }
 
 fn latest(results: &Path, plan: &Plan, now: &Header) -> Result<Option<Journal>> {

@@ -278,6 +278,14 @@ impl Run<'_> {
         let mut dispatcher = Dispatcher::new(executor, schedule, recorder);
         dispatcher.doubted = doubted;
         dispatcher.job_ends = self.job_ends;
+        let kept =
+            (0..workload.count()).filter_map(|test| dispatcher.schedule.status(test)).count();
+        if self.options.second_attempt_at.is_some() && kept > 0 {
+            let tests = counted(workload.count(), "test");
+            dispatcher
+                .recorder
+                .note(&format!("this attempt kept the results of {kept} of {tests}"))?;
+        }
         dispatcher.run(self.options.max_failures).await?;
 
         let mut timings = Progress::Finished;

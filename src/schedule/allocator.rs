@@ -173,7 +173,8 @@ impl Allocator {
             (Devices::All, None) => health.allowed(lane.demand.barred).count(),
         };
         if let Some(failed_on) = lane.failed_on {
-            let others = Vec::from_iter(among.iter().copied().filter(|&it| it != failed_on));
+            let is_another = |&it: &usize| it != failed_on && !health.has_yet_to_answer(it);
+            let others = Vec::from_iter(among.iter().copied().filter(is_another));
             if self.place_among(lane.demand, count, others.clone(), |_| Share::WHOLE).is_some() {
                 among = others;
             }

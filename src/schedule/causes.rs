@@ -28,9 +28,8 @@ impl Schedule<'_> {
 
     pub(super) fn flake(&self, test: TestId) -> Option<Flake> {
         let process = self.facts.unexplained_failure(test)?;
-        // Of an earlier session's batch, only the tests with results are known.
-        let batch =
-            self.failed_batches.get(&process).unwrap_or(&self.facts.batches[&process].tests);
+        let batch = self.failed_batches.get(&process).cloned();
+        let batch = batch.unwrap_or_else(|| self.company_by_the_journal(test, process));
         // An experiment stops at its first failure, so those that the process went on from are left out.
         let has_failed_in_it = |other: TestId| {
             let mut counted = self.facts.counted(other).into_iter();
@@ -39,6 +38,22 @@ impl Schedule<'_> {
         let others = batch.iter().copied().filter(|&other| !has_failed_in_it(other));
         let (before, after) = others.partition(|&other| other < test);
         Some(Flake { test, process, before, after })
+    }
+
+    /// The journal has only the tests that a process reached. One that was stopped may have been
+    /// given any later test of the same needs.
+    fn company_by_the_journal(&self, test: TestId, process: u32) -> Vec<TestId> {
+        let mut company = self.facts.batches[&process].tests.clone();
+        if self.facts.processes.ending(process) != Some(Ending::Well) {
+            let own = self.facts.tests[test].test;
+            let is_alike = |&other: &TestId| {
+                let other = self.facts.tests[other].test;
+                (other.pool, other.demand, other.isolation) == (own.pool, own.demand, own.isolation)
+            };
+            let reached = company.iter().copied().max().unwrap_or(test);
+            company.extend((reached + 1..self.facts.tests.len()).filter(is_alike));
+        }
+        company
     }
 
     /// The replay that could yet pardon a flake, and the tests to run in it.

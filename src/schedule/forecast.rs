@@ -3,6 +3,7 @@
 //! A batch cannot be taken back, and each costs a start-up. So a process gets its whole share of
 //! what is left where that is well known or small, and otherwise half, which leaves room to correct.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -76,6 +77,8 @@ pub struct Forecast {
     observed: Work,
     /// By pool.
     startups: Vec<Duration>,
+    /// By pool, whether any of its tests has ended.
+    is_tried: Vec<bool>,
     /// By process.
     underway: HashMap<u32, Underway>,
     /// As the journal counts time.
@@ -120,7 +123,8 @@ impl Forecast {
         }
         let startups = pools.iter().map(|pool| pool.startup).collect();
         let (observed, underway) = Default::default();
-        Self { whole, observed, startups, underway, now_s: 0.0, deadline }
+        let is_tried = vec![false; pools.len()];
+        Self { whole, observed, startups, is_tried, underway, now_s: 0.0, deadline }
     }
 
     pub fn start(&mut self, process: u32, lane: Lane, size: f64, left: Work) {
@@ -133,6 +137,7 @@ impl Forecast {
     }
 
     pub fn learn(&mut self, attempt: &Attempt, test: &Test) {
+        self.is_tried[test.pool] = true;
         if let Some(startup) = attempt.startup_s.and_then(Time::of_seconds) {
             self.startups[test.pool] = startup;
         }
@@ -155,12 +160,12 @@ impl Forecast {
         expected.unwrap_or(BLIND_GUESS).max(SHORTEST_TEST).as_secs_f64()
     }
 
-    /// For a lane's next process. `longest_first` are the usual times of the lane's tests.
+    /// For a lane's next process. `usual_times` are those of the lane's tests.
     pub fn portion(
         &self,
         lane: Lane,
         workers: &WorkerGroup,
-        longest_first: impl Iterator<Item = Option<Duration>>,
+        usual_times: impl Iterator<Item = Option<Duration>>,
     ) -> Portion {
         if workers.places <= 1 {
             return Portion::Whole(f64::INFINITY);
@@ -174,7 +179,9 @@ impl Forecast {
             if level > STARTUPS_IF_KNOWN * startup {
                 return Portion::Part(level / 2.0);
             }
-            return Portion::Whole(level.max(longest_place(longest_first.flatten(), places)));
+            return Portion::Whole(
+                level.max(longest_place(usual_times.flatten().collect(), places)),
+            );
         }
         // Tests of a special need are few, and a second round would cost as much as the first.
         if !workers.is_everyone {
@@ -191,10 +198,23 @@ impl Forecast {
     /// Makes a portion of a lane's `waiting` work small enough to end before the deadline.
     pub fn in_time(&self, portion: Portion, lane: Lane, waiting: Work) -> Portion {
         let (Portion::Whole(seconds) | Portion::Part(seconds)) = portion;
-        if self.ends_in_time(lane, seconds.min(self.seconds_of(waiting))) {
+        // Tests that one process would have run are not parted on a guess.
+        if self.is_a_guess(lane, waiting)
+            || self.ends_in_time(lane, seconds.min(self.seconds_of(waiting)))
+        {
             return portion;
         }
         Portion::Part(self.seconds_left(lane) * PART_BEFORE_THE_DEADLINE)
+    }
+
+    /// The time to the deadline, for work that nothing is known of.
+    pub fn time_for_a_trial(&self, lane: Lane, work: Work) -> Option<Duration> {
+        let deadline = self.deadline.filter(|_| self.is_a_guess(lane, work))?;
+        Some(deadline.saturating_sub(Duration::from_secs_f64(self.now_s)))
+    }
+
+    fn is_a_guess(&self, lane: Lane, work: Work) -> bool {
+        !work.is_known() && !self.is_tried[lane.pool]
     }
 
     pub fn ends_in_time(&self, lane: Lane, seconds: f64) -> bool {
@@ -253,7 +273,8 @@ impl Level {
 }
 
 /// Tests cannot be cut: of 25 long ones in 8 places, some place gets 4.
-fn longest_place(longest_first: impl Iterator<Item = Duration>, places: usize) -> f64 {
-    let rounds = longest_first.step_by(places).zip(1..);
+fn longest_place(mut times: Vec<Duration>, places: usize) -> f64 {
+    times.sort_by_key(|&time| Reverse(time));
+    let rounds = times.into_iter().step_by(places).zip(1..);
     rounds.map(|(shortest, count)| shortest.as_secs_f64() * f64::from(count)).fold(0.0, f64::max)
 }

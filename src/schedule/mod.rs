@@ -272,6 +272,7 @@ impl<'a> Schedule<'a> {
             resources: self.allocator.resource_ids(demand, placement),
             confirms_a_hang: false,
             is_a_retry: false,
+            time_left: None,
             startup,
         }
     }
@@ -414,6 +415,7 @@ impl<'a> Schedule<'a> {
             process,
             mode: if tests.len() == 1 { Mode::Alone } else { Mode::Shared },
             at_a_failure: self.at_a_failure(&self.pools[lane.pool]),
+            time_left: self.forecast.time_for_a_trial(lane, work).filter(|_| tests.len() > 1),
             escort: self.escort_of(&tests),
             only_cases: self.only_cases(tests[0], lane),
             tests,

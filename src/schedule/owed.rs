@@ -104,6 +104,10 @@ impl Review<'_> {
         if self.is_a_culprit() || self.counted.iter().any(ended_badly) {
             return None;
         }
+        let is_from_an_earlier_attempt = self.facts.second_attempts_since(last.process) > 0;
+        if is_from_an_earlier_attempt && last.tried.outcome.went_well() && self.is_owed_a_pardon() {
+            return Some(Owed::Attempt(Lane { is_a_retry: true, ..lane }));
+        }
         match last.tried.outcome {
             Outcome::Passed => self.after_pass(last, lane),
             Outcome::Skipped => self.after_skip(last, lane),
@@ -205,9 +209,6 @@ impl Review<'_> {
             || self.has_a_doubtful_skip(last, lane)
         {
             return Some(Owed::Attempt(lane));
-        }
-        if self.facts.second_attempts_since(last.process) > 0 && self.is_owed_a_pardon() {
-            return Some(Owed::Attempt(Lane { is_a_retry: true, ..lane }));
         }
         self.for_its_process(last, lane)
     }

@@ -87,7 +87,7 @@ impl Queue {
         self.order.iter().map(|&(_, _, lane)| lane)
     }
 
-    /// Longest first.
+    /// Longest first, but for those that share a set-up.
     pub fn tests(&self, lane: Lane) -> impl Iterator<Item = Queued> {
         self.lanes[&lane].ranks.iter().map(|&rank| self.by_rank[rank])
     }

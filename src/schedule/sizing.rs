@@ -131,8 +131,8 @@ impl Sizing<'_> {
             self.queue.work_of(self.lane)
         };
         let workers = WorkerGroup { waiting, places: self.places, size: self.size, is_everyone };
-        let longest_first = self.queue.tests(self.lane).map(|queued| queued.usual);
-        let portion = self.forecast.portion(self.lane, &workers, longest_first);
+        let usual_times = self.queue.tests(self.lane).map(|queued| queued.usual);
+        let portion = self.forecast.portion(self.lane, &workers, usual_times);
         self.forecast.in_time(portion, self.lane, self.queue.work_of(self.lane))
     }
 }

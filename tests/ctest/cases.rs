@@ -324,3 +324,11 @@ fn a_binary_that_was_kept_from_starting_is_not_flaky_when_it_is_resumed() {
     project.run("run").exits(3);
     project.write("build/model", "").run("run --resume").exits(0);
 }
+
+#[test]
+fn entries_of_one_binary_ask_it_each_question_once() {
+    let entries = ["a", "b", "c"].map(|case| format!("add_test({case} ./unit {case}*)"));
+    let project = of_fixture("catch2", &["a", "b", "c"], &entries.join("\n"), "");
+    let outcome = project.run("list --verbose").exits(0);
+    assert_eq!(outcome.stderr.matches("--libidentify").count(), 1, "{}", outcome.stderr);
+}

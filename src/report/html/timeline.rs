@@ -59,7 +59,7 @@ impl<'a> Timeline<'a> {
                 by_device.entry(device).or_default().push(process);
             }
         }
-        let gpus = by_device.into_iter().map(|(id, spans)| (format!("GPU {id}"), spans));
+        let gpus = by_device.into_iter().map(|(id, spans)| (label_of(id), spans));
         let workers =
             by_worker.into_iter().map(|(worker, spans)| (format!("worker {worker}"), spans));
         let mut lanes = Vec::new();
@@ -78,6 +78,14 @@ impl<'a> Timeline<'a> {
             machine: shard.started.map(|_| Device::describe_all(&shard.devices)),
             lanes,
         }
+    }
+}
+
+/// NVIDIA's ids are UUIDs that begin with `GPU-` or `MIG-`, and a lane has room for little.
+fn label_of(id: &str) -> String {
+    match id.split_once('-') {
+        Some((kind, uuid)) => format!("{kind} {uuid:.4}"),
+        None => format!("GPU {id}"),
     }
 }
 

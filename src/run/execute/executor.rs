@@ -58,6 +58,7 @@ impl Executor<'_> {
                 let limits = Limits {
                     last_warning: self.workload.demands(batch.tests[0]).last_warning,
                     each_test: TimeLimit::of(batch, self.workload),
+                    time_left: batch.time_left,
                     recovery: self.site.runner.recovery_time(),
                     stop: self.stop,
                     variables: &self.workload.suite(batch.tests[0]).resolved.variables,
@@ -159,6 +160,7 @@ impl Executor<'_> {
         let devices = Vec::from_iter(devices);
         let inquirer = Inquirer {
             turns: &turns,
+            replies: None,
             limit: suite.resolved.settings.list_timeout(),
             pin: |command, sight| suite.pin_for_listing(command, sight, &devices, self.site),
         };

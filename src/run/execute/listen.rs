@@ -78,6 +78,7 @@ pub struct Children {
 
 pub struct Limits<'a> {
     pub each_test: TimeLimit,
+    pub time_left: Option<Duration>,
     pub last_warning: Option<LastWarning>,
     /// For a killed process to go, which takes as long as its GPU's reset.
     pub recovery: Duration,
@@ -228,6 +229,9 @@ impl Listener<'_> {
             tell(self.take_news());
             if self.watch.is_spoilt() {
                 return Death::KilledAtFailure;
+            }
+            if limits.time_left.is_some_and(|time| self.watch.will_outlast(time)) {
+                return Death::Late;
             }
             if is_trickling {
                 sleep(TIME_TO_GATHER).await;

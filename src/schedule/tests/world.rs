@@ -212,6 +212,7 @@ impl Session<'_> {
 
     /// Tasks end when their tests' seconds have passed. Returns when the last one does.
     pub fn run_by_the_clock(&mut self) -> f64 {
+        self.end_the_first_probes();
         let (mut now, mut ends) = (0.0, Vec::<f64>::new());
         loop {
             self.start_all(now);

@@ -15,6 +15,8 @@ pub enum Death {
     Unstarted(String),
     /// It was killed at a failure.
     KilledAtFailure,
+    /// It was killed, as it would not have ended before the deadline.
+    Late,
     /// With the reason for the stop.
     Cancelled(String),
 }
@@ -31,7 +33,7 @@ impl Death {
                 format!("timed out after {earlier}, and again alone after {now}")
             }
             Self::Unstarted(why) => format!("did not start: {why}"),
-            Self::KilledAtFailure | Self::Cancelled(_) => "was killed".to_owned(),
+            Self::KilledAtFailure | Self::Late | Self::Cancelled(_) => "was killed".to_owned(),
         }
     }
 
@@ -41,7 +43,9 @@ impl Death {
             Self::Exited(Exit::Code(_)) => Outcome::Failed,
             Self::Exited(Exit::Crash(_)) => Outcome::Crashed,
             Self::TimedOut(_) => Outcome::TimedOut,
-            Self::Unstarted(_) | Self::KilledAtFailure | Self::Cancelled(_) => Outcome::NotRun,
+            Self::Unstarted(_) | Self::KilledAtFailure | Self::Late | Self::Cancelled(_) => {
+                Outcome::NotRun
+            }
         }
     }
 }

@@ -21,6 +21,8 @@ use crate::schedule::{AtAFailure, TestId, Unclear};
 const MOST_STARTS_EACH: usize = 64;
 /// Tests shorter than this pass by too quickly to tell which of them had a child.
 const DISTINCT: Duration = Duration::from_millis(10);
+/// A process has a tenth of the time that is left in which to show its rate.
+const PART_TO_JUDGE_BY: u32 = 10;
 
 pub struct Watch<'a> {
     wanted: HashMap<&'a str, TestId>,
@@ -28,12 +30,8 @@ pub struct Watch<'a> {
     escort: HashSet<&'a str>,
     mode: Mode,
     at_a_failure: AtAFailure,
-    /// Set once it has gone on after a failure.
-    has_gone_on: bool,
-    /// The test that ended last was such a failure.
+    /// It went on from the test that ended last, though that failed.
     follows_a_failure: bool,
-    /// A second failure came straight after, which the first may have caused.
-    is_in_a_cascade: bool,
     spawned: Instant,
     /// When a test last started or ended. The time limit counts from here.
     pub progressed: Instant,
@@ -84,9 +82,7 @@ impl<'a> Watch<'a> {
             escort,
             mode,
             at_a_failure,
-            has_gone_on: false,
             follows_a_failure: false,
-            is_in_a_cascade: false,
             spawned: now,
             progressed: now,
             new_limit: None,
@@ -113,8 +109,7 @@ impl<'a> Watch<'a> {
 
     /// Whether nothing more that a shared process says may count.
     pub fn is_spoilt(&self) -> bool {
-        self.mode == Mode::Shared
-            && (self.result.is_some() || self.is_interleaved || self.is_in_a_cascade)
+        self.mode == Mode::Shared && (self.result.is_some() || self.is_interleaved)
     }
 
     pub fn is_shared(&self) -> bool {
@@ -130,6 +125,13 @@ impl<'a> Watch<'a> {
 
     pub fn is_judged_by_status(&self) -> bool {
         self.closed == Some(GoodExit::AnyStatus)
+    }
+
+    /// Whether, at the rate of its tests so far, it would still be running after `time`.
+    pub fn will_outlast(&self, time: Duration) -> bool {
+        let elapsed = self.spawned.elapsed();
+        let part_done = self.ended.len() as f64 / self.wanted.len() as f64;
+        part_done > 0.0 && elapsed > time / PART_TO_JUDGE_BY && elapsed > time.mul_f64(part_done)
     }
 
     pub fn has_started_a_test(&self) -> bool {
@@ -265,11 +267,8 @@ impl<'a> Watch<'a> {
             return;
         }
         self.ended.insert(observed.test, outcome);
-        let follows_a_failure = std::mem::take(&mut self.follows_a_failure);
-        if outcome.is_failure() && follows_a_failure {
-            self.is_in_a_cascade = true;
-        } else if self.goes_on_after(&observed) {
-            (self.has_gone_on, self.follows_a_failure) = (true, true);
+        self.follows_a_failure = self.goes_on_after(&observed);
+        if self.follows_a_failure {
             self.untold.push(observed);
         } else if outcome.is_failure() || self.mode == Mode::Alone {
             self.result = Some(observed);
@@ -280,9 +279,11 @@ impl<'a> Watch<'a> {
         }
     }
 
+    /// Not after two failures in a row, since the first may have spoilt the process for good.
     fn goes_on_after(&self, observed: &Observed) -> bool {
         self.mode == Mode::Shared
             && self.at_a_failure == AtAFailure::GoOn
+            && !self.follows_a_failure
             && !self.current_is_doubted
             && is_ordinary_failure(observed)
     }

@@ -13,7 +13,7 @@ impl Watch<'_> {
         let ended_well = self.ended_well(death);
         match (self.result.take(), self.current.take(), death) {
             (Some(failure), ..) => report.last = Some(failure),
-            (None, ..) if self.is_in_a_cascade => {}
+            (None, _, Death::Late) => report.ending = Ending::Cancelled,
             (None, current, Death::Cancelled(reason)) => {
                 report.ending = Ending::Cancelled;
                 report.last = current.map(|current| cut_off(current.test, reason));
@@ -26,9 +26,6 @@ impl Watch<'_> {
                 self.unclear.died = true;
                 report.mishap = Some(Mishap::DiedWithNoTestToBlame(death.describe()));
             }
-            // The failure before may be the cause. A new process will show that.
-            (None, Some(_), Death::Exited(_)) if self.follows_a_failure => {}
-            (None, None, _) if self.has_gone_on && !ended_well => {}
             (None, Some(current), _) => report.last = Some(cut_short(current, death)),
             (None, None, _) if ended_well => {
                 report.ending = Ending::Well;
