@@ -96,7 +96,7 @@ pub struct Attempt {
     pub at_s: f64,
     pub duration_s: f64,
     /// On a shared process's first test: how long the process took to reach it.
-    pub startup_s: Option<f64>,
+    pub startup_s: Option<f32>,
     pub process: u32,
     pub worker: u32,
     /// The ids of its GPUs.
@@ -127,6 +127,10 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// When it began, counting any start-up of its process.
+    pub fn earliest_s(&self) -> f64 {
+        self.at_s - f64::from(self.startup_s.unwrap_or_default())
+    }
     pub fn key(&self) -> TestKey<&str> {
         let Self { suite, binary, name, variant, .. } = self;
         TestKey { suite, binary, name, variant: variant.as_deref() }

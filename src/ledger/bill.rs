@@ -29,7 +29,6 @@ impl Bill {
         let gpus = journal.session.devices.len() as f64;
         let gpus_of = |attempt: &Attempt| attempt.devices.len() as f64 * attempt.share.fraction();
         let cost = |attempt: &Attempt| attempt.duration_s * gpus_of(attempt);
-        let startup = |attempt: &Attempt| attempt.startup_s.unwrap_or_default();
 
         let mut bill = Self::default();
         for last in shard.evidence.by_test().filter_map(<[_]>::last) {
@@ -37,11 +36,11 @@ impl Bill {
         }
         bill.again_s = (attempts.iter().map(cost).sum::<f64>() - bill.tests_s).max(0.0);
         for attempt in attempts {
-            bill.startup_s += startup(attempt) * gpus_of(attempt);
+            bill.startup_s += (attempt.at_s - attempt.earliest_s()) * gpus_of(attempt);
         }
         let mut held_s = 0.0;
         for session in &journal.facts.sessions {
-            let starts = attempts.iter().map(|attempt| attempt.at_s - startup(attempt));
+            let starts = attempts.iter().map(Attempt::earliest_s);
             let first_s = starts.filter(|at_s| session.contains(at_s)).fold(session.end, f64::min);
             bill.setup_s += (first_s - session.start) * gpus;
             held_s += (session.end - session.start) * gpus;

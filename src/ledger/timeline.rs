@@ -74,7 +74,7 @@ fn spans(attempts: &[Attempt]) -> Vec<Span> {
             worker: attempt.worker,
             devices: attempt.devices.clone(),
             share: attempt.share,
-            at_s: attempt.at_s - attempt.startup_s.unwrap_or_default(),
+            at_s: attempt.earliest_s(),
             end_s: 0.0,
             label: label(attempt),
             tests: 0,
@@ -98,7 +98,7 @@ fn label(attempt: &Attempt) -> ArcStr {
 fn startups(attempts: &[Attempt]) -> BTreeMap<String, f64> {
     let mut by_suite = BTreeMap::<&str, BTreeMap<&str, f64>>::new();
     for attempt in attempts {
-        if let Some(startup) = attempt.startup_s {
+        if let Some(startup) = attempt.startup_s.map(f64::from) {
             by_suite.entry(&attempt.suite).or_default().entry(&attempt.binary).or_insert(startup);
         }
     }

@@ -182,7 +182,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             outcome: observed.outcome,
             at_s: seconds(self.recorder.time_of(observed.began)),
             duration_s: seconds(observed.duration),
-            startup_s: observed.startup.map(seconds),
+            startup_s: observed.startup.map(|time| time.as_secs_f32()),
             process: setting.process,
             worker: setting.worker as u32,
             devices: setting.devices.clone(),

@@ -138,7 +138,7 @@ impl Forecast {
 
     pub fn learn(&mut self, attempt: &Attempt, test: &Test) {
         self.is_tried[test.pool] = true;
-        if let Some(startup) = attempt.startup_s.and_then(Time::of_seconds) {
+        if let Some(startup) = attempt.startup_s.map(f64::from).and_then(Time::of_seconds) {
             self.startups[test.pool] = startup;
         }
         if test.usual.is_none() && !attempt.outcome.is_failure() {

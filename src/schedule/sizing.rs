@@ -39,6 +39,8 @@ impl Sizing<'_> {
         let mut work = Work::default();
         let mut bytes = 0;
         let mut picks = 0;
+        // Once a set-up's tests must be divided, they are picked like any others.
+        let mut divided = None;
         let mut taken_bundles = HashSet::new();
         for Queued { test, usual } in self.queue.tests(self.lane) {
             let bundle = self.facts.tests[test].test.bundle;
@@ -53,13 +55,18 @@ impl Sizing<'_> {
                 && seconds > seconds_left
             {
                 let set_up = self.facts.tests[test].test.set_up;
-                if set_up.is_some() && set_up == self.facts.tests[last].test.set_up {
-                    let Some(rest) = self.rest_of_its_set_up(test, portion) else { break };
-                    seconds_left = rest * SLACK;
-                } else if set_up.is_none() && matches!(portion, Portion::Whole(_)) {
-                    continue;
-                } else {
-                    break;
+                let mut rest = None;
+                if set_up.is_some() && set_up != divided {
+                    if set_up != self.facts.tests[last].test.set_up {
+                        break;
+                    }
+                    rest = self.rest_of_its_set_up(test, portion);
+                    divided = set_up;
+                }
+                match (rest, portion) {
+                    (Some(rest), _) => seconds_left = rest * SLACK,
+                    (None, Portion::Whole(_)) => continue,
+                    (None, Portion::Part(_)) => break,
                 }
             }
             bytes += self.facts.tests[test].test.key.name.len() + 1;

@@ -366,7 +366,7 @@ impl Session<'_> {
             outcome,
             at_s: 0.0,
             duration_s: self.world.specs[test].seconds,
-            startup_s: (test == batch.tests[0]).then_some(STARTUP_S),
+            startup_s: (test == batch.tests[0]).then_some(STARTUP_S as f32),
             process: batch.process,
             worker: batch.worker as u32,
             devices: batch.devices.iter().map(usize::to_string).collect(),
