@@ -50,10 +50,14 @@ static VALGRIND_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// How compute-sanitizer tells of a kernel's bad access. Every call after it fails too, and buries it.
+static BAD_ACCESS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"===== (Invalid|Uninitialized) __\w+__ "));
+
 /// What follows the line with which Oclgrind names a kernel.
 const OCLGRIND_PLACES: [&str; 2] = ["\tEntity: ", "\tWork-group: "];
 
-/// Of valgrind's first error.
+/// Of the first error.
 const MOST_FRAMES: usize = 4;
 /// How many lines after a sanitizer's heading still describe the error, before its stack.
 const LINES_OF_DETAIL: usize = 2;
@@ -78,9 +82,10 @@ struct Findings {
     /// From the first summary that counts errors.
     summary: Option<String>,
     has_valgrinds_summary: bool,
-    /// Its heading and its frames.
-    valgrinds_first: Vec<String>,
-    is_in_valgrinds_first: bool,
+    /// Valgrind's or compute-sanitizer's, with its frames.
+    first_error: Vec<String>,
+    is_in_first_error: bool,
+    first_is_a_kernels: bool,
     /// The two lines before this one, the latest last.
     previous: [String; 2],
     /// The reports without their stacks, for a pass expression to expect.
@@ -115,7 +120,7 @@ impl Findings {
             let line = anstream::adapter::strip_str(line).to_string();
             self.look_for_an_error(&line);
             self.look_for_a_summary(&line);
-            self.follow_valgrind(&line);
+            self.follow_the_first_error(&line);
         }
         self.previous.swap(0, 1);
         line.clone_into(&mut self.previous[1]);
@@ -158,26 +163,28 @@ impl Findings {
         }
     }
 
-    fn follow_valgrind(&mut self, line: &str) {
+    fn follow_the_first_error(&mut self, line: &str) {
         let text = line.split_once("== ").map_or("", |(_, text)| text.trim());
         let is_a_frame = text.starts_with("at ") || text.starts_with("by ");
-        self.is_in_valgrinds_first &= is_a_frame && self.valgrinds_first.len() <= MOST_FRAMES;
-        if self.is_in_valgrinds_first {
-            self.valgrinds_first.push(format!("  {text}"));
-        } else if VALGRIND_ERROR.is_match(line) {
+        self.is_in_first_error &= is_a_frame && self.first_error.len() <= MOST_FRAMES;
+        if self.is_in_first_error {
+            self.first_error.push(format!("  {text}"));
+        } else if VALGRIND_ERROR.is_match(line) || BAD_ACCESS.is_match(line) {
             append(&mut self.headings, line);
-            if self.valgrinds_first.is_empty() {
-                self.valgrinds_first.push(text.to_owned());
-                self.is_in_valgrinds_first = true;
+            if self.first_error.is_empty() {
+                self.first_error.push(text.to_owned());
+                self.is_in_first_error = true;
+                self.first_is_a_kernels = BAD_ACCESS.is_match(line);
             }
         }
     }
 
     fn message(&self) -> Option<String> {
-        let first = self.valgrinds_first.join("\n");
+        let first = self.first_error.join("\n");
         match &self.summary {
             Some(summary) if !first.is_empty() => Some(format!("{summary}: {first}")),
             Some(summary) => Some(summary.clone()),
+            None if self.first_is_a_kernels => Some(format!("compute-sanitizer reported: {first}")),
             // A summary of no errors overrules a leak that was shown and not counted.
             None if !first.is_empty() && !self.has_valgrinds_summary => {
                 Some(format!("valgrind reported: {first}"))
@@ -234,6 +241,12 @@ mod tests {
             (uncounted, ""),
             ("========= ERROR SUMMARY: 1 error", "compute-sanitizer reported 1 error"),
             ("========= ERROR SUMMARY: 0 errors", ""),
+            (
+                "========= Invalid __global__ write of size 4 bytes\n=========     at square(int *)+0x60\n\
+                 ========= \n========= ERROR SUMMARY: 3 errors",
+                "compute-sanitizer reported 3 errors: Invalid __global__ write of size 4 bytes\n  \
+                 at square(int *)+0x60",
+            ),
             (
                 "========= RACECHECK SUMMARY: 3 hazards displayed (2 errors, 1 warning)",
                 "compute-sanitizer reported 2 errors",

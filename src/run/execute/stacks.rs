@@ -8,8 +8,9 @@ use tokio::time::Instant;
 use crate::input::Variables;
 use crate::process::{Command, Unanswered, find_tool};
 
-/// rocgdb shows a GPU's waves too, and may itself hang on that GPU; another then has the time left.
-const DEBUGGERS: [&str; 3] = ["rocgdb", "gdb", "eu-stack"];
+/// The first two show a GPU's kernels too, and may themselves hang on that GPU; another then has the
+/// time left.
+const DEBUGGERS: [&str; 4] = ["rocgdb", "cuda-gdb", "gdb", "eu-stack"];
 const TIME_FOR_EACH: Duration = Duration::from_secs(4);
 const TIME_FOR_ALL: Duration = Duration::from_secs(6);
 const MOST_PROCESSES: usize = 8;
@@ -17,6 +18,8 @@ const MOST_FRAMES: &str = "30";
 /// To rocgdb each wave is a thread, and there may be thousands. The host's threads come first.
 const THREADS_WITH_WAVES: &str = "1-64";
 const DISPATCH: &str = "AMDGPU Dispatch";
+/// The status of a kernel that is running, in cuda-gdb's table.
+const ACTIVE: &str = " Active 0x";
 
 #[derive(Clone)]
 pub struct Stacks {
@@ -70,6 +73,11 @@ fn command(name: &str, program: Command, pid: u32) -> Command {
     }
     let (program, threads) = match name {
         "rocgdb" => (program.args(["-ex", "info dispatches"]), THREADS_WITH_WAVES),
+        "cuda-gdb" => {
+            // To reach the GPU it calls a function in the process, which our stop would interrupt.
+            let program = program.args(["-iex", "handle SIGSTOP nostop noprint nopass"]);
+            (program.args(["-ex", "info cuda kernels"]), "all -ascending")
+        }
         _ => (program, "all -ascending"),
     };
     program
@@ -86,7 +94,7 @@ fn is_a_frame(line: &str) -> bool {
 fn tidy(pid: u32, output: &str) -> String {
     let is_kept = |line: &&str| {
         let is_a_heading = line.starts_with("Thread ") || line.starts_with("TID ");
-        is_a_frame(line) || is_a_heading || line.contains(DISPATCH)
+        is_a_frame(line) || is_a_heading || line.contains(DISPATCH) || line.contains(ACTIVE)
     };
     let lines = output.lines().filter(is_kept).map(|line| format!("{line}\n"));
     format!("Process {pid}\n{}", String::from_iter(lines))
@@ -109,16 +117,20 @@ impl<'a> Frame<'a> {
         let (call, origin) = parts.unwrap_or((rest, ""));
         let function = call.rsplit_once(" (").map_or(call, |(function, _)| function).trim();
         let function = function.strip_suffix("()").unwrap_or(function);
-        (!matches!(function, "" | "??")).then_some(Self { function, origin })
+        (!matches!(function, "" | "??" | "<function called from gdb>"))
+            .then_some(Self { function, origin })
     }
 
     fn is_a_librarys(&self) -> bool {
+        // CUDA's runtime is linked statically, so only their names give its frames away.
+        let is_cudas = self.origin.is_empty()
+            && ["cuda", "libcudart"].iter().any(|start| self.function.starts_with(start));
         let is_the_systems = ["__", "std::"]
             .iter()
             .any(|start| without_parameters(self.function).starts_with(start));
         // With its symbols installed, the C library's frames name its sources.
         let places = [".so", "/sysdeps/", "/nptl/", "/usr/include/"];
-        is_the_systems || places.iter().any(|place| self.origin.contains(place))
+        is_cudas || is_the_systems || places.iter().any(|place| self.origin.contains(place))
     }
 }
 
@@ -135,6 +147,10 @@ fn place_and_kernel(output: &str) -> Option<String> {
 fn kernel(output: &str) -> Option<&str> {
     if let Some(dispatch) = output.lines().find(|line| line.contains(DISPATCH)) {
         return Some(without_parameters(dispatch.splitn(3, ']').last()?.trim()));
+    }
+    // cuda-gdb's line ends in the grid, the block and the call.
+    if let Some(active) = output.lines().find(|line| line.contains(ACTIVE)) {
+        return Some(without_parameters(active.splitn(3, ')').last()?.trim()));
     }
     let wave = output.lines().skip_while(|line| !line.contains("AMDGPU Wave")).skip(1);
     let outermost = wave.take_while(|line| is_a_frame(line)).filter_map(Frame::parse).last()?;
@@ -178,6 +194,20 @@ mod tests {
             let expected = "main (main.cpp:3), with the kernel spin running";
             assert_eq!(place_and_kernel(&output).as_deref(), Some(expected));
         }
+    }
+
+    #[test]
+    fn cuda_gdb_names_the_kernel_and_the_runtimes_call() {
+        let output = "*      0      -   0    1 Active 0x0010 (1,1,1)  (1,1,1) spin_for_ever() 
+Thread 1 (Thread 0x7f860c717000 (LWP 2482) \"kernels\"):
+#8  ?? () from /usr/lib/libcuda.so.1
+#9  cuCtxSynchronize_v2 () from /usr/lib/libcuda.so.1
+#10 libcudart_static_ff466e58390a44a174cd1b2084ede65f6033356c ()
+#11 cudaDeviceSynchronize ()
+#12 endless_kernel () at /src/kernels.cu:56";
+        let expected = "cudaDeviceSynchronize, called from endless_kernel (kernels.cu:56), \
+                        with the kernel spin_for_ever running";
+        assert_eq!(place_and_kernel(output).as_deref(), Some(expected));
     }
 
     #[test]
