@@ -141,7 +141,7 @@ fn wavegate_is_built_once_and_handed_to_machines_that_cannot_restore_the_cache()
 
         let outcome = repository.act(&[]).exits(0);
         outcome
-            .prints("too old for this action")
+            .prints("is not of this action's version")
             .prints("Using the build that this run handed over");
         repository.assert_posted("wavegate", "success", "passed: 1 passed");
         assert_eq!(scratch.read("builds"), "built\n");
