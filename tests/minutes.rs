@@ -17,6 +17,17 @@ fn with_tests(fixture: &str, tests: &[String], settings: &str) -> Project {
     Project::with_faults(fixture, &tests, settings).traced()
 }
 
+/// A pytest suite of `count` modules, all with this text.
+fn with_modules(count: usize, module: &str) -> Project {
+    let python = python_tool("python");
+    let project =
+        Project::with_suites(&format!("s: {{ kind: pytest, binaries: tests, python: {python} }}"));
+    for number in 0..count {
+        project.write(&format!("tests/test_{number}.py"), module);
+    }
+    project
+}
+
 #[test]
 fn wrong_answers_stop_no_process_and_only_the_first_few_are_confirmed() {
     for (fixture, last) in [("gtest", "Faults.fail_200"), ("catch2", "fail_200")] {
@@ -185,12 +196,7 @@ def data():
     open('set-ups', 'a').write('x')
 @pytest.mark.parametrize('n', range(10))
 def test_it(data, n): pass";
-    let python = python_tool("python");
-    let project =
-        Project::with_suites(&format!("s: {{ kind: pytest, binaries: tests, python: {python} }}"));
-    for number in 0..8 {
-        project.write(&format!("tests/test_{number}.py"), module);
-    }
+    let project = with_modules(8, module);
     project.run("run --jobs 2").exits(0);
     assert_eq!(project.read("set-ups").len(), 8);
 }
@@ -205,12 +211,7 @@ def data():
     time.sleep(0.5)
 @pytest.mark.parametrize('n', range(5))
 def test_it(data, n): pass";
-    let python = python_tool("python");
-    let project =
-        Project::with_suites(&format!("s: {{ kind: pytest, binaries: tests, python: {python} }}"));
-    for number in 0..6 {
-        project.write(&format!("tests/test_{number}.py"), module);
-    }
+    let project = with_modules(6, module);
     project.run("run --jobs 2").exits(0);
     project.run("history record --history h.db").exits(0);
     project.write("set-ups", "").run("run --jobs 2 --history h.db").exits(0);

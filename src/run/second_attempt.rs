@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::journal::attempts::Tried;
 use crate::journal::{self, Header, Journal, PLAN_FILE, Reader, Results, TroubleKind};
 use crate::model::{Cards, Cause, Device, FlakyPolicy, some_of};
-use crate::plan::Plan;
+use crate::plan::{JobPlan, Plan};
 
 const MOST_NAMED: usize = 5;
 
@@ -17,6 +17,7 @@ const MOST_NAMED: usize = 5;
 pub fn take_over(
     results: &Path,
     plan: &Plan,
+    job: &JobPlan,
     now: &Header,
     devices: &[Device],
     folder: &Folder,
@@ -24,7 +25,7 @@ pub fn take_over(
     let Some(earlier) = latest(results, plan, now)? else {
         return Ok(Err("it has no earlier results of this plan".to_owned()));
     };
-    if let Some(why) = obstacle(&earlier, plan, now, &Cards::of(devices)) {
+    if let Some(why) = obstacle(&earlier, plan, job, now, &Cards::of(devices)) {
         return Ok(Err(why + &failures_in(&earlier)));
     }
     folder.copy_from(&earlier.folder)?;
@@ -58,20 +59,24 @@ fn latest(results: &Path, plan: &Plan, now: &Header) -> Result<Option<Journal>> 
     Ok(own.into_iter().max_by_key(|it| (it.header.attempt, it.header.time, it.length)))
 }
 
-fn obstacle(earlier: &Journal, plan: &Plan, now: &Header, cards: &Cards) -> Option<String> {
-    let job = plan.job_of(&now.id)?;
+fn obstacle(
+    earlier: &Journal,
+    plan: &Plan,
+    job: &JobPlan,
+    now: &Header,
+    cards: &Cards,
+) -> Option<String> {
     let accepts_no_retry = job.suites.iter().find(|suite| {
         let flaky = suite.settings_for(&job.runner, cards).flaky;
         matches!(flaky, Some(FlakyPolicy::Fail | FlakyPolicy::FailNew))
     });
+    if let Some(suite) = accepts_no_retry {
+        let name = &suite.name;
+        return Some(format!("the `flaky` of suite {name} accepts no pass after a failure"));
+    }
     // A machine that has lost its GPUs runs nothing, and must not cost the passes.
     let has_gpus = !cards.archs.is_empty();
-    let why = if let Some(suite) = accepts_no_retry {
-        return Some(format!(
-            "the `flaky` of suite {} accepts no pass after a failure",
-            suite.name
-        ));
-    } else if !plan.policy().failures_gate {
+    let why = if !plan.policy().failures_gate {
         "it is an audit"
     } else if earlier.header.format != now.format || earlier.damaged_line.is_some() {
         "its journal cannot be continued"

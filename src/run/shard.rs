@@ -116,8 +116,15 @@ impl Run<'_> {
         let mut header = self.header(job);
         let mut why_whole = None;
         if let Some(results) = &self.options.second_attempt_at {
-            why_whole =
-                second_attempt::take_over(results, self.plan, &header, &devices, folder)?.err();
+            why_whole = second_attempt::take_over(
+                results,
+                self.plan,
+                self.planned,
+                &header,
+                &devices,
+                folder,
+            )?
+            .err();
             header.is_a_second_attempt = why_whole.is_none();
         }
         let keeps_results = self.options.resume || header.is_a_second_attempt;

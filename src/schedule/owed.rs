@@ -191,11 +191,9 @@ impl Review<'_> {
     /// Whether it skipped, wholly or in part, and we or a sick device may be why.
     fn has_a_doubtful_skip(&self, last: &AttemptFacts, lane: Lane) -> bool {
         let test = &self.facts.tests[self.test].test;
+        let had = self.facts.batches[&last.process].devices.len();
         // The gate counts only a skip that was made with all the GPUs there were.
-        let has_lost_the_others = last.had_fewer_gpus
-            && !self
-                .health
-                .has_more_gpus_for(test, self.facts.batches[&last.process].devices.len());
+        let has_lost_the_others = last.had_fewer_gpus && !self.health.has_more_gpus_for(test, had);
         last.tried.has_a_skip()
             && (last.crowded
                 || has_lost_the_others
