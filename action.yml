@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: plan, run, publish, review or follow-up; or, for a workflow of many jobs, matrices, first-verdict or build
+    description: plan, run, publish, review or follow-up; or, for a workflow of many jobs, matrices, first-verdict, build, upload-tests or download-tests
     required: true
   config:
     description: Path of the config file
@@ -38,6 +38,11 @@ inputs:
     description: For run, the shard of the uploaded plan, as I/N. Without it, run plans on the spot.
   shards:
     description: For plan, shards per job, overriding the config
+  paths:
+    description: For upload-tests, the build's files and folders, one on each line
+    default: build
+  artifact:
+    description: For download-tests, the artifact that upload-tests named
   audit:
     description: Select only disabled tests, and report those that pass now
     default: "false"
@@ -83,6 +88,15 @@ outputs:
   has-first-jobs:
     description: True unless that matrix is empty
     value: ${{ steps.matrices.outputs.has-first-jobs }}
+  builder:
+    description: From matrices, the platform and container in which to build the runner's tests, as JSON
+    value: ${{ steps.matrices.outputs.builder }}
+  is-windows:
+    description: From matrices, true if the runner's platform is Windows
+    value: ${{ steps.matrices.outputs.is-windows }}
+  artifact:
+    description: From upload-tests, the name of its artifact
+    value: ${{ steps.prepare.outputs.name }}@tests@${{ inputs.runner }}@${{ github.run_attempt }}
   runners:
     description: From plan, a matrix with a row for each runner that has jobs
     value: ${{ steps.plan.outputs.runners }}
@@ -156,7 +170,7 @@ runs:
     - name: Take over this run's build of wavegate
       if: >-
         (steps.find.outputs.build-key || steps.find-windows.outputs.build-key) &&
-        (inputs.command == 'run' || inputs.command == 'matrices' || inputs.command == 'first-verdict')
+        contains(fromJSON('["run", "matrices", "first-verdict", "upload-tests", "download-tests"]'), inputs.command)
       continue-on-error: true
       uses: actions/download-artifact@v8
       with:
@@ -276,6 +290,35 @@ runs:
       with:
         pattern: ${{ steps.prepare.outputs.name }}@review@*
         path: ${{ steps.prepare.outputs.review-dir }}
+
+    - name: Download the tests
+      if: inputs.command == 'download-tests'
+      uses: actions/download-artifact@v8
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.prepare.outputs.parcel-dir }}
+
+    - name: Unpack the tests
+      if: inputs.command == 'download-tests'
+      shell: wavegate action "{0}"
+      run: unpack
+      env:
+        WAVEGATE_INPUT_NAME: ${{ steps.prepare.outputs.name }}
+
+    - name: Pack the tests
+      if: inputs.command == 'upload-tests'
+      shell: wavegate action "{0}"
+      run: pack
+      env:
+        WAVEGATE_INPUT_NAME: ${{ steps.prepare.outputs.name }}
+        WAVEGATE_INPUT_PATHS: ${{ inputs.paths }}
+
+    - name: Upload the tests
+      if: inputs.command == 'upload-tests'
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ steps.prepare.outputs.name }}@tests@${{ inputs.runner }}@${{ github.run_attempt }}
+        path: ${{ steps.prepare.outputs.parcel-dir }}
 
     - name: Plan
       id: plan

@@ -100,12 +100,14 @@ def few_failures(folder: Path) -> None:
 
 def late_flake(folder: Path) -> None:
     names = [*(f"pass_{n}" for n in range(499)), "once"]
-    program = inputs.fixture(folder, "gtest", names)
-    inputs.config(folder, {"kind": "gtest", "binaries": program, "flaky": "warn"})
-    run_once(Contender(["env", f"FAULT_TRACE={folder}/trace", WAVEGATE, "run"]), folder)
-    ratio = len((folder / "trace").read_text().splitlines()) / len(names)
-    figure = f"{ratio:.2f}x the executions"
-    show("500 cases, the last of them flaky", figure, "<= 1.1x", met=ratio <= 1.1)
+    for title, flags in (("", ["--blame-time=0s"]), (", with its cause sought", [])):
+        own = folder / str(len(flags))
+        program = inputs.fixture(own, "gtest", names)
+        inputs.config(own, {"kind": "gtest", "binaries": program, "flaky": "warn"})
+        run_once(Contender(["env", f"FAULT_TRACE={own}/trace", WAVEGATE, "run", *flags]), own)
+        ratio = len((own / "trace").read_text().splitlines()) / len(names)
+        figure = f"{ratio:.2f}x the executions"
+        show(f"500 cases, the last of them flaky{title}", figure, "<= 1.1x", met=ratio <= 1.1)
 
 
 def second_attempt(folder: Path) -> None:

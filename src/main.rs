@@ -12,6 +12,7 @@ mod framework;
 mod gate;
 mod git;
 mod github;
+mod handover;
 mod history;
 mod input;
 mod inventory;

@@ -8,12 +8,13 @@ use regex::Regex;
 use crate::support::repository;
 
 /// In the order of the diagram in `docs/architecture.md`. Each may use only those before it.
-const MODULES: [&str; 30] = [
+const MODULES: [&str; 31] = [
     "model",
     "error",
     "input",
     "git",
     "process",
+    "handover",
     "device",
     "profile",
     "framework",

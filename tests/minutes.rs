@@ -144,16 +144,24 @@ fn the_bill_counts_all_that_a_shard_did() {
 #[test]
 fn a_plan_totals_its_gpu_time() {
     let suite = "s: { kind: command, tests: { a: [sleep, 0.1] }, job: {} },
-                 t: { kind: command, tests: { b: [sleep, 0.1] } }";
+                 t: { kind: command, tests: { b: [sleep, 0.1] }, setup: [[sleep, '0.4']] }";
     let project = Project::with_gpus(&["gfx942"; 2], "gpus: 2", suite);
     assert!(!project.run("plan").exits(0).stdout.contains("GPU time"));
     project.run("run").exits(0);
     project.run("history record --history h.db").exits(0);
-    project
-        .run("plan --history h.db")
-        .exits(0)
-        .prints("amd_linux, job s: 0.2")
-        .prints("all 2 jobs: 0.4");
+    let plan = project.run("plan --history h.db --out plan.json").exits(0);
+    plan.prints("amd_linux, job s: ").prints("all 2 jobs: ").prints("% is set-up");
+    let plan: serde_json::Value = serde_json::from_str(&project.read("plan.json")).unwrap();
+    assert!(plan["shards"][0]["setup_s"].as_f64().unwrap() >= 0.4, "{plan}");
+}
+
+#[test]
+fn a_flake_does_not_explain_an_exit_status_that_its_framework_never_gives() {
+    let tests = ["quitatexit", "once", "pass"];
+    for fixture in ["gtest", "catch2"] {
+        let project = Project::with_faults(fixture, &tests, "flaky: warn");
+        project.run("run").exits(1).prints("status 23");
+    }
 }
 
 #[test]

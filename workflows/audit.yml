@@ -13,5 +13,5 @@ jobs:
       name: audit # its own check, beside the commit's real one
       audit: true
       allow-empty: true # nothing disabled is good news
-      setup: cmake -S . -B build && cmake --build build # or fetch your build
-      setup-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell
+      build: cmake -S . -B build && cmake --build build # once, without a GPU, in the runner's container
+      build-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell

@@ -12,5 +12,5 @@ jobs:
     with:
       name: nightly # its own check and history: isolated tests take longer
       run-args: --isolate
-      setup: cmake -S . -B build && cmake --build build # or fetch your build
-      setup-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell
+      build: cmake -S . -B build && cmake --build build # once, without a GPU, in the runner's container
+      build-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell

@@ -10,5 +10,5 @@ jobs:
     permissions: { contents: read, actions: read, checks: write, pull-requests: write }
     with:
       changed: true # leaves out the suites whose `paths` a change does not touch
-      setup: cmake -S . -B build && cmake --build build # or fetch your build
-      setup-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell
+      build: cmake -S . -B build && cmake --build build # once, without a GPU, in the runner's container
+      build-windows: cmake -S . -B build; cmake --build build # in Windows PowerShell

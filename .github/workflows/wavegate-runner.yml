@@ -1,7 +1,7 @@
 # Made from workflows/reusable/wavegate-runner.yml by scripts/own-workflow.sh. Edit that file instead.
 #
-# One runner's jobs: its first ones, and if they pass, the rest. wavegate.yml calls it, and describes
-# its inputs.
+# One runner's jobs: its build, its first jobs, and if they pass, the rest. wavegate.yml calls it,
+# and describes its inputs.
 name: wavegate, one runner
 
 on:
@@ -11,6 +11,11 @@ on:
       runner: { type: string, required: true }
       required: { type: boolean, required: true }
       run-args: { type: string }
+      build: { type: string }
+      build-windows: { type: string }
+      build-paths: { type: string }
+      build-runs-on: { type: string, required: true }
+      runs-on-windows: { type: string, required: true }
       setup: { type: string }
       setup-windows: { type: string }
       submodules: { type: string }
@@ -33,6 +38,9 @@ jobs:
       has-first-jobs: ${{ steps.matrices.outputs.has-first-jobs }}
       matrix: ${{ steps.matrices.outputs.matrix }}
       has-jobs: ${{ steps.matrices.outputs.has-jobs }}
+      builder: ${{ steps.matrices.outputs.builder }}
+      is-windows: ${{ steps.matrices.outputs.is-windows }}
+      has-build: ${{ steps.matrices.outputs.is-windows == 'true' && inputs.build-windows != '' || steps.matrices.outputs.is-windows == 'false' && inputs.build != '' }}
     steps:
       - name: Fetch the wavegate action
         uses: actions/checkout@v7
@@ -51,12 +59,92 @@ jobs:
           runner: ${{ inputs.runner }}
           clean: true
 
+  build:
+    needs: matrices
+    if: needs.matrices.outputs.has-build == 'true'
+    runs-on: ${{ needs.matrices.outputs.is-windows == 'true' && inputs.runs-on-windows || inputs.build-runs-on }}
+    container: ${{ fromJSON(needs.matrices.outputs.builder).container }} # zizmor: ignore[unpinned-images]
+    continue-on-error: ${{ !inputs.required }}
+    timeout-minutes: 360
+    outputs:
+      artifact: ${{ steps.upload.outcome == 'success' && steps.upload.outputs.artifact || '' }}
+    steps:
+      - &checkout
+        uses: actions/checkout@v7
+        with:
+          submodules: ${{ inputs.submodules }}
+          persist-credentials: false
+      - name: Build (Linux)
+        id: script
+        if: runner.os != 'Windows'
+        # Only under act, which would otherwise end the whole run here, before its summary.
+        continue-on-error: ${{ env.ACT == 'true' }}
+        shell: sh
+        # A container's default shell is sh, even if it has bash.
+        run: &linux-script |
+          if command -v bash >/dev/null; then exec bash -eo pipefail -c "$SETUP_SCRIPT"; fi
+          eval "$SETUP_SCRIPT"
+        env:
+          SETUP_SCRIPT: ${{ inputs.build }}
+          SETUP_NAME: ${{ inputs.name }}
+          SETUP_RUNNER: ${{ inputs.runner }}
+          SETUP_MATRIX: ${{ needs.matrices.outputs.builder }}
+          SETUP_TOKEN: ${{ secrets.setup-token }}
+      - name: Build (Windows)
+        if: runner.os == 'Windows'
+        shell: powershell -NoProfile -ExecutionPolicy Bypass -File "{0}"
+        run: &windows-script |
+          $ErrorActionPreference = 'Stop'
+          $text = "$env:SETUP_SCRIPT"
+          # PowerShell carries on past a program that fails. Unless the script looks at exit statuses
+          # itself, each of its statements gets a check.
+          if ($text -notmatch 'LASTEXITCODE|\$\?') {
+            $isStatement = {
+              $args[0] -is [Management.Automation.Language.PipelineBaseAst] -and
+                $null -ne $args[0].Parent.PSObject.Properties['Statements']
+            }
+            $additions = foreach ($statement in [ScriptBlock]::Create($text).Ast.FindAll($isStatement, $false)) {
+              @{ At = $statement.Extent.StartOffset; Code = '$global:LASTEXITCODE = 0; ' }
+              @{ At = $statement.Extent.EndOffset; Code = '; if ($LASTEXITCODE) { throw ("A program exited with " + $LASTEXITCODE) }' }
+            }
+            foreach ($addition in $additions | Sort-Object { $_.At } -Descending) {
+              $text = $text.Insert($addition.At, $addition.Code)
+            }
+          }
+          Invoke-Expression $text
+        env:
+          SETUP_SCRIPT: ${{ inputs.build-windows }}
+          SETUP_NAME: ${{ inputs.name }}
+          SETUP_RUNNER: ${{ inputs.runner }}
+          SETUP_MATRIX: ${{ needs.matrices.outputs.builder }}
+          SETUP_TOKEN: ${{ secrets.setup-token }}
+      - name: Fetch the wavegate action
+        uses: actions/checkout@v7
+        with:
+          repository: ${{ job.workflow_repository }}
+          ref: ${{ job.workflow_sha }}
+          path: .wavegate-action
+          persist-credentials: false
+      - uses: ./.wavegate-action
+        name: Hand the build over
+        id: upload
+        if: steps.script.outcome != 'failure'
+        with:
+          command: upload-tests
+          release: ${{ job.workflow_ref }}
+          name: ${{ inputs.name }}
+          runner: ${{ inputs.runner }}
+          paths: ${{ inputs.build-paths }}
+          clean: true
+
   first:
     # The summary finds a failure's job by this name.
     name: ${{ matrix.id }}
-    needs: matrices
-    # GitHub rejects an empty matrix.
-    if: needs.matrices.outputs.has-first-jobs == 'true'
+    needs: [matrices, build]
+    # GitHub rejects an empty matrix. No GPU is taken for a build that failed.
+    if: >-
+      !cancelled() && needs.matrices.outputs.has-first-jobs == 'true' &&
+      (needs.matrices.outputs.has-build != 'true' || needs.build.outputs.artifact != '')
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.matrices.outputs.first-matrix) }}
@@ -77,15 +165,26 @@ jobs:
         run: |
           $now = [DateTimeOffset]::UtcNow.ToUnixTimeSeconds()
           [IO.File]::AppendAllText($env:GITHUB_ENV, "WAVEGATE_JOB_BEGAN=$now`n")
-      - uses: actions/checkout@v7
+      - *checkout
+      - name: Fetch the wavegate action
+        uses: actions/checkout@v7
         with:
-          submodules: ${{ inputs.submodules }}
+          repository: ${{ job.workflow_repository }}
+          ref: ${{ job.workflow_sha }}
+          path: .wavegate-action
           persist-credentials: false
+      - uses: ./.wavegate-action
+        name: Take the build over
+        if: needs.matrices.outputs.has-build == 'true'
+        with:
+          command: download-tests
+          release: ${{ job.workflow_ref }}
+          name: ${{ inputs.name }}
+          artifact: ${{ needs.build.outputs.artifact }}
       # `uses` takes no expression, so the caller's action has a fixed place.
       - name: Set up (action)
         id: setup-action
-        if: hashFiles('.github/actions/wavegate-setup/action.yml') != ''
-        # Only under act, which would otherwise end the whole run here, before its summary.
+        if: hashFiles('.github/actions/wavegate-setup/action.yml', '.github/actions/wavegate-setup/action.yaml') != ''
         continue-on-error: ${{ env.ACT == 'true' }}
         uses: ./.github/actions/wavegate-setup
         env:
@@ -97,38 +196,24 @@ jobs:
         id: setup-script
         if: inputs.setup != '' && runner.os != 'Windows'
         continue-on-error: ${{ env.ACT == 'true' }}
-        run: eval "$SETUP_SCRIPT"
+        shell: sh
+        run: *linux-script
         env:
           SETUP_SCRIPT: ${{ inputs.setup }}
           SETUP_NAME: ${{ inputs.name }}
           SETUP_RUNNER: ${{ matrix.runner }}
           SETUP_MATRIX: ${{ toJSON(matrix) }}
           SETUP_TOKEN: ${{ secrets.setup-token }}
-      - name: Set up (Windows)
-        if: (inputs.setup != '' || inputs.setup-windows != '') && runner.os == 'Windows'
+      - name: Warn of a Windows machine that nothing has set up
+        if: >-
+          runner.os == 'Windows' && steps.setup-action.outcome == 'skipped' &&
+          (inputs.setup != '' || inputs.build != '') && inputs.setup-windows == '' && inputs.build-windows == ''
         shell: powershell -NoProfile -ExecutionPolicy Bypass -File "{0}"
-        run: |
-          $ErrorActionPreference = 'Stop'
-          $text = "$env:SETUP_SCRIPT"
-          if (-not $text -and -not (Test-Path .github/actions/wavegate-setup/action.yml)) {
-            Write-Host '::warning title=wavegate::`setup` runs only on Linux, so nothing has set this machine up. Add `setup-windows`.'
-          }
-          # PowerShell carries on past a program that fails. Unless the script looks at exit statuses
-          # itself, each of its statements gets a check.
-          if ($text -notmatch 'LASTEXITCODE|\$\?') {
-            $isStatement = {
-              $args[0] -is [Management.Automation.Language.PipelineBaseAst] -and
-                $null -ne $args[0].Parent.PSObject.Properties['Statements']
-            }
-            $additions = foreach ($statement in [ScriptBlock]::Create($text).Ast.FindAll($isStatement, $false)) {
-              @{ At = $statement.Extent.StartOffset; Code = '$global:LASTEXITCODE = 0; ' }
-              @{ At = $statement.Extent.EndOffset; Code = '; if ($LASTEXITCODE) { throw ("A program exited with " + $LASTEXITCODE) }' }
-            }
-            foreach ($addition in $additions | Sort-Object { $_.At } -Descending) {
-              $text = $text.Insert($addition.At, $addition.Code)
-            }
-          }
-          if ($text) { Invoke-Expression $text }
+        run: Write-Host '::warning title=wavegate::`build` and `setup` run only on Linux. Add `build-windows` or `setup-windows`.'
+      - name: Set up (Windows)
+        if: inputs.setup-windows != '' && runner.os == 'Windows'
+        shell: powershell -NoProfile -ExecutionPolicy Bypass -File "{0}"
+        run: *windows-script
         env:
           SETUP_SCRIPT: ${{ inputs.setup-windows }}
           SETUP_NAME: ${{ inputs.name }}
@@ -186,9 +271,10 @@ jobs:
 
   rest:
     name: ${{ matrix.id }}
-    needs: [matrices, first-verdict]
+    needs: [matrices, build, first-verdict]
     if: >-
       !cancelled() && needs.matrices.outputs.has-jobs == 'true' &&
+      (needs.matrices.outputs.has-build != 'true' || needs.build.outputs.artifact != '') &&
       (needs.matrices.outputs.has-first-jobs != 'true' || needs.first-verdict.outputs.verdict == 'passed')
     strategy:
       fail-fast: false

@@ -76,7 +76,7 @@ async fn start(reusable: &[Reusable]) -> Result<&'static str> {
     if let Err(error) = SourceFlags::default().project() {
         terminal::warn(error);
     }
-    terminal::say("before you push, check that `setup` in gpu-tests.yml builds your tests");
+    terminal::say("before you push, check that `build` in gpu-tests.yml builds your tests");
     let can_run_here = !survey.suites.is_empty() && !starter.has_several_runners;
     Ok(if can_run_here { "wavegate run" } else { "wavegate plan" })
 }

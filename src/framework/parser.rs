@@ -58,6 +58,8 @@ pub enum Event {
     Refused(&'static str),
     /// From now, the running test has this long.
     NewLimit(OwnLimit),
+    /// The framework may tell of its failures with this exit status, as well as with 1.
+    FailureStatus(i32),
     /// The framework has finished its run.
     Closed(GoodExit),
 }

@@ -44,6 +44,12 @@ fn read(
     wanted: impl Fn(&PastTest) -> bool,
 ) -> rusqlite::Result<History> {
     let mut history = History::default();
+    if database.table_exists(None, "jobs")? {
+        for_each_row(database, "SELECT * FROM jobs", |row| {
+            history.setups_s.insert(row.get("job")?, row.get("setup_s")?);
+            Ok(())
+        })?;
+    }
     for_each_row(database, "SELECT * FROM suites", |row| {
         suite_of(row, &mut history)?.startup_s = row.get("startup_s")?;
         Ok(())

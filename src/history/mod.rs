@@ -36,6 +36,10 @@ const SCHEMA: &str = "
         samples TEXT NOT NULL, run INTEGER NOT NULL,
         PRIMARY KEY (runner, suite, name, metric, unit, hardware)) WITHOUT ROWID;";
 
+/// Since format 3.
+const JOBS: &str = "
+    CREATE TABLE jobs (job TEXT PRIMARY KEY, setup_s REAL NOT NULL, run INTEGER NOT NULL) WITHOUT ROWID";
+
 /// A column that `tests` has gained since.
 struct AddedColumn {
     format: u32,

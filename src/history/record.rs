@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, named_params, params};
 
-use super::{APPLICATION_ID, AddedColumn, SCHEMA, columns_missing_from, format_of, letter_of};
+use super::{
+    APPLICATION_ID, AddedColumn, JOBS, SCHEMA, columns_missing_from, format_of, letter_of,
+};
 use crate::error::{Error, Result};
 use crate::input::file;
 use crate::ledger::{Ledger, Row};
@@ -135,6 +137,9 @@ fn migrate(database: &Transaction, from: u32) -> rusqlite::Result<()> {
             "ALTER TABLE tests ADD COLUMN {name} {kind} DEFAULT {default}"
         ))?;
     }
+    if !database.table_exists(None, "jobs")? {
+        database.execute_batch(JOBS)?;
+    }
     if from < FORMAT {
         database.pragma_update(None, "user_version", FORMAT)?;
     }
@@ -218,6 +223,9 @@ impl Recording<'_> {
                 continue;
             }
             fresh.push(&shard.id);
+            let job = ShardId::stem(&shard.id.runner, shard.id.name.as_deref());
+            let insert = "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)";
+            self.database.execute(insert, params![job, shard.setup_s, self.run])?;
             for (suite, startup) in &shard.startup_s {
                 let insert = "INSERT OR REPLACE INTO suites VALUES (?, ?, ?, ?)";
                 self.database
@@ -288,7 +296,7 @@ impl Recording<'_> {
 }
 
 fn forget_the_stale(database: &Transaction, run: i64) -> rusqlite::Result<()> {
-    for table in ["journals", "suites", "tests", "baselines"] {
+    for table in ["journals", "jobs", "suites", "tests", "baselines"] {
         database.execute(&format!("DELETE FROM {table} WHERE run <= ?"), [run - FORGET_AFTER])?;
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Where the time went for which a shard held its GPUs.
 
 use std::iter::Sum;
+use std::ops::Range;
 
 use serde::Serialize;
 
@@ -38,13 +39,9 @@ impl Bill {
         for attempt in attempts {
             bill.startup_s += (attempt.at_s - attempt.earliest_s()) * gpus_of(attempt);
         }
-        let mut held_s = 0.0;
-        for session in &journal.facts.sessions {
-            let starts = attempts.iter().map(Attempt::earliest_s);
-            let first_s = starts.filter(|at_s| session.contains(at_s)).fold(session.end, f64::min);
-            bill.setup_s += (first_s - session.start) * gpus;
-            held_s += (session.end - session.start) * gpus;
-        }
+        let sessions = &journal.facts.sessions;
+        bill.setup_s = sessions.iter().map(|own| setup_s(own, attempts)).sum::<f64>() * gpus;
+        let held_s = sessions.iter().map(|own| own.end - own.start).sum::<f64>() * gpus;
         bill.idle_s = (held_s - bill.total_s()).max(0.0);
         bill
     }
@@ -52,6 +49,12 @@ impl Bill {
     pub fn total_s(self) -> f64 {
         self.tests_s + self.startup_s + self.setup_s + self.again_s + self.idle_s
     }
+}
+
+/// How long a session took to start its first test's process.
+pub(super) fn setup_s(session: &Range<f64>, attempts: &[Attempt]) -> f64 {
+    let starts = attempts.iter().map(Attempt::earliest_s);
+    starts.filter(|at_s| session.contains(at_s)).fold(session.end, f64::min) - session.start
 }
 
 impl Sum for Bill {

@@ -30,6 +30,9 @@ pub struct ShardRun {
     /// By suite, the time that one shared process of each binary took to start.
     pub startup_s: BTreeMap<String, f64>,
     pub bill: Bill,
+    /// Its probes, `setup` and listing, before the first test.
+    #[serde(skip)]
+    pub setup_s: f64,
     /// When it ran, in seconds from `started`.
     #[serde(skip)]
     pub sessions: Vec<Range<f64>>,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use arcstr::ArcStr;
 
-use super::bill::Bill;
+use super::bill::{Bill, setup_s};
 use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
 use crate::journal::Attempt;
@@ -29,6 +29,7 @@ impl ShardRun {
             devices: journal.map(|journal| journal.session.devices.clone()).unwrap_or_default(),
             startup_s: startups(attempts),
             bill: Bill::of(shard),
+            setup_s: sessions.first().map_or(0.0, |first| setup_s(first, attempts)),
             sessions,
             spans,
         }

@@ -8,6 +8,8 @@ use super::{Hardware, Metric, PastFailure, Share, Status};
 pub struct History {
     /// By runner, then by suite.
     pub runners: BTreeMap<String, BTreeMap<String, SuiteHistory>>,
+    /// What a shard spends before its first test, by `ShardId::stem`.
+    pub setups_s: BTreeMap<String, f64>,
 }
 
 impl History {

@@ -81,6 +81,7 @@ impl Dealer<'_> {
         let bins = pack(weights.collect(), &mut loads);
         let (entry_bins, family_bins) = bins.split_at(entries.weights.len());
 
+        let setup_s = self.history.setups_s.get(&ShardId::stem(&self.runner.name, self.job));
         let empty_shard = |(index, load): (u32, Weight)| ShardPlan {
             id: ShardId {
                 runner: self.runner.name.clone(),
@@ -90,6 +91,7 @@ impl Dealer<'_> {
             discover: suites.iter().any(|suite| suite.rules.discover),
             estimate_s: mean.map(|_| startup + load.seconds()),
             startup_s: mean.map_or(0.0, |_| startup),
+            setup_s: setup_s.copied().unwrap_or_default(),
             tests: Vec::new(),
         };
         let mut shards: Vec<ShardPlan> = (1..).zip(loads).map(empty_shard).collect();

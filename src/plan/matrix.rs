@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::stored::{JobPlan, Plan};
-use crate::model::ShardId;
+use crate::model::{Runner, ShardId};
 
 /// A row for each shard.
 pub fn matrix(plan: &Plan) -> Value {
@@ -30,6 +30,24 @@ pub fn runners_matrix(plan: &Plan) -> Value {
         }
     }
     json!({ "include": rows })
+}
+
+/// The machine that builds a runner's tests. Its container lacks the options, which ask for GPUs.
+pub fn builder_of(runner: &Runner) -> Value {
+    let mut builder = json!({
+        "runner": runner.name,
+        "platform": runner.platform,
+    });
+    if let Some(mut container) = runner.container.clone() {
+        if let Some(keys) = container.as_object_mut() {
+            keys.retain(|key, _| ["image", "credentials", "env"].contains(&key.as_str()));
+        }
+        builder["container"] = container;
+    }
+    for (key, value) in &runner.matrix {
+        builder[key] = value.clone();
+    }
+    builder
 }
 
 fn row(job: &JobPlan, id: &ShardId) -> Value {

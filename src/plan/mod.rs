@@ -18,7 +18,7 @@ mod weight;
 
 pub use entries::{Entries, PlannedEntry};
 pub use gaps::{Gap, exclusions_of_no_entry, gaps_in_manifests, warn_of_unknown};
-pub use matrix::{matrix, matrix_of, runners_matrix};
+pub use matrix::{builder_of, matrix, matrix_of, runners_matrix};
 pub use options::{Options, Resharding};
 pub use planner::{build, draft, warnings};
 pub use stored::{

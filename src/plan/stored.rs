@@ -267,6 +267,9 @@ pub struct ShardPlan {
     /// The part of that in which processes start.
     #[serde(default)]
     pub startup_s: f64,
+    /// What comes before that: probes, `setup` and listing.
+    #[serde(default)]
+    pub setup_s: f64,
     pub tests: Vec<PlannedTest>,
 }
 

@@ -306,6 +306,15 @@ pub fn is_wsl() -> bool {
         .is_ok_and(|release| release.to_lowercase().contains("microsoft"))
 }
 
+/// How the shortest path begins that any user can make a link at.
+pub fn short_link_prefix() -> String {
+    "/tmp/wg".to_owned()
+}
+
+pub fn link(target: &Path, at: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, at)
+}
+
 /// For a POSIX shell, which it leaves as it was.
 pub fn shell_line(ShellLine { dir, env, words }: &ShellLine) -> String {
     let piece = |piece: &Piece| match piece {

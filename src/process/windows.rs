@@ -189,6 +189,16 @@ pub fn mapped_files(_pid: u32) -> Vec<String> {
     Vec::new()
 }
 
+/// How the shortest path begins that any user can make a link at.
+pub fn short_link_prefix() -> String {
+    format!(r"{}\wg", std::env::var("SystemDrive").unwrap_or("C:".to_owned()))
+}
+
+/// To a folder. A junction, since a symbolic link takes a privilege.
+pub fn link(target: &Path, at: &Path) -> io::Result<()> {
+    junction::create(target, at)
+}
+
 /// For PowerShell.
 pub fn shell_line(ShellLine { dir, env, words }: &ShellLine) -> String {
     let piece = |piece: &Piece| match piece {

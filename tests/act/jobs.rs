@@ -15,11 +15,11 @@ suites:
     job: { first: true }
     paths: ['broken-*']
   blas:
-    tests: { gemm: [test, -e, built], axpy: [test, -e, built] }
+    tests: { gemm: [test, -e, build/built], axpy: [test, -e, build/built] }
     job: { shards: 2 }
     paths: [blas]
   fft:
-    tests: { radix: [test, -e, built] }
+    tests: { radix: [test, -e, build/built] }
     paths: [fft]
 ";
 
@@ -93,7 +93,10 @@ fn a_lost_job_is_named() {
 fn a_first_job_whose_machine_cannot_be_set_up_holds_back_the_rest() {
     isolated(|| {
         let repository = repository();
-        repository.scratch.script("bin/cmake", r#"touch built; [ "$SETUP_RUNNER" != two ]"#);
+        repository.scratch.script(
+            "bin/cmake",
+            r#"mkdir -p build && touch build/built; [ "$SETUP_RUNNER" != two ]"#,
+        );
         repository.project.write("fft/radix.cpp", "");
         repository.act(&[]).exits(1);
         repository.assert_ran("wavegate", &["one-fft-1of1", "one-sanity-1of1"]);

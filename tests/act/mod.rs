@@ -1,5 +1,6 @@
 //! The reusable workflow, the starters and the action under `act`, with the real binary.
 
+mod build;
 mod jobs;
 mod repository;
 mod starters;
@@ -19,7 +20,7 @@ fn example() -> Repository {
 
 fn one_test() -> Project {
     Project::with_suites(
-        "s: { kind: command, tests: { built: [test, -e, '${CONFIG_DIR}/built'] } }",
+        "s: { kind: command, tests: { built: [test, -e, '${CONFIG_DIR}/build/built'] } }",
     )
 }
 
@@ -68,7 +69,7 @@ fn calls_in_one_run_keep_apart() {
     isolated(|| {
         let project = one_test();
         let setup = "{ name: s, description: s, runs: { using: composite, \
-                     steps: [{ shell: sh, run: touch built }] } }";
+                     steps: [{ shell: sh, run: mkdir -p build && touch build/built }] } }";
         project.write(".github/actions/wavegate-setup/action.yml", setup);
         let calls = [
             ("a", "review: false, name: hip"),

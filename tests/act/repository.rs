@@ -50,7 +50,7 @@ impl Repository {
         Self::of(project)
     }
 
-    /// With the workflows that `init` writes, and a `cmake` that makes the file `built`.
+    /// With the workflows that `init` writes, and a `cmake` that makes the file `build/built`.
     pub fn initialized(project: Project) -> Self {
         project.run("init").exits(0);
         Self::of(project)
@@ -64,7 +64,7 @@ impl Repository {
         let files = "action.yml Cargo.toml Cargo.lock scripts src workflows .github";
         let copy = format!("mkdir action; for it in {files}; do cp -r '{source}'/$it action; done");
         scratch.shell(&copy).exits(0);
-        scratch.script("bin/cmake", "touch built");
+        scratch.script("bin/cmake", "mkdir -p build && touch build/built");
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_wavegate"), scratch.path("bin/wavegate"))
             .unwrap();
         Self { project, scratch, github: GitHub::start() }

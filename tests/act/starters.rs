@@ -123,7 +123,10 @@ fn a_runners_own_matrix_key_is_not_taken_for_a_job() {
         let project = one_test();
         let runner = "cpu_linux: { matrix: { job: mine } }";
         project.write("wavegate.yml", project.read("wavegate.yml").replace("cpu_linux:", runner));
-        let repository = Repository::new(project, &[("gpu", "setup: touch built, review: false")]);
+        let repository = Repository::new(
+            project,
+            &[("gpu", "setup: mkdir -p build && touch build/built, review: false")],
+        );
         repository.act(&[]).exits(0);
         repository.assert_ran("wavegate", &["cpu_linux-1of1"]);
     });
@@ -138,7 +141,7 @@ fn the_nightly_and_the_audit_run_on_schedule() {
             (include_str!("../../workflows/audit.yml"), "audit", "off"),
         ] {
             let repository = Repository::initialized(Project::with_suites(
-                "s: { kind: command, tests: { on: [test, -e, built], off: [test, -e, built] }, \
+                "s: { kind: command, tests: { on: [test, -e, build/built], off: [test, -e, build/built] }, \
                  disabled: [{ tests: off }] }",
             ));
             repository.set_workflow(starter);

@@ -42,15 +42,6 @@ fn a_failing_program_fails_the_step_wherever_it_stands() {
     }
 }
 
-#[test]
-#[ignore = "needs PowerShell: scripts/install.sh actions"]
-fn a_set_up_for_linux_alone_draws_a_warning() {
-    let mut project = Project::new();
-    powershell(&mut project, &step()).exits(0).prints("::warning").prints("Add `setup-windows`");
-    project.write(".github/actions/wavegate-setup/action.yml", "");
-    assert_eq!(powershell(&mut project, &step()).exits(0).stdout, "");
-}
-
 /// Version 7 parses more than 5.1, so its newer operators are looked for by name.
 #[test]
 #[ignore = "needs PowerShell: scripts/install.sh actions"]
@@ -69,6 +60,6 @@ fn every_script_keeps_to_the_syntax_of_powershell_5() {
     check(&step()).exits(0);
     check(include_str!("../../scripts/find-binary.ps1")).exits(0);
     for starter in ["pull-request.yml", "nightly.yml", "audit.yml"] {
-        check(workflow(starter)["jobs"]["gpu"]["with"]["setup-windows"].as_str().unwrap()).exits(0);
+        check(workflow(starter)["jobs"]["gpu"]["with"]["build-windows"].as_str().unwrap()).exits(0);
     }
 }

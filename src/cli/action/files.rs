@@ -39,6 +39,11 @@ impl Files {
         self.root.join("earlier")
     }
 
+    /// The build of the tests, on its way between jobs.
+    pub fn parcel(&self) -> PathBuf {
+        self.root.join("build")
+    }
+
     pub fn review(&self) -> PathBuf {
         self.root.join("review")
     }

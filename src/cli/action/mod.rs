@@ -25,8 +25,18 @@ use crate::project::Source;
 use crate::report::html;
 use crate::review::{self, Review};
 
-const COMMANDS: [&str; 8] =
-    ["plan", "run", "publish", "review", "follow-up", "matrices", "first-verdict", "build"];
+const COMMANDS: [&str; 10] = [
+    "plan",
+    "run",
+    "publish",
+    "review",
+    "follow-up",
+    "matrices",
+    "first-verdict",
+    "build",
+    "upload-tests",
+    "download-tests",
+];
 const SELECTORS: [&str; 8] =
     ["level", "tier", "runner", "suite", "group", "tag", "exclude-tag", "shards"];
 
@@ -44,6 +54,8 @@ impl Args {
             "plan" => step.plan().map(|()| Verdict::Passed),
             "matrices" => runner_steps::matrices(&step.files).map(|()| Verdict::Passed),
             "first-verdict" => runner_steps::first_verdict(&step.files).map(|()| Verdict::Passed),
+            "pack" => runner_steps::pack(&step.files).map(|()| Verdict::Passed),
+            "unpack" => runner_steps::unpack(&step.files).map(|()| Verdict::Passed),
             "run" => step.run().await,
             "review" => step.review().await,
             "publish" => step.publish().await,
@@ -92,6 +104,7 @@ impl Step {
             ("plan-dir", path(self.files.plan())),
             ("results-dir", path(self.files.results())),
             ("earlier-dir", path(self.files.earlier())),
+            ("parcel-dir", path(self.files.parcel())),
             ("review-dir", path(self.files.review())),
             ("history-file", path(self.files.clear_history())),
             ("html-file", path(self.files.page())),

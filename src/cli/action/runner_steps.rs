@@ -1,18 +1,26 @@
-//! The steps by which a workflow runs one runner's first jobs before its others.
+//! The steps by which a workflow builds one runner's tests once, and runs its first jobs before its
+//! others.
+
+use std::path::PathBuf;
 
 use super::files::{Files, history_beside};
 use super::inputs::input;
 use crate::cli::conclusion::{ReportFormat, conclude};
 use crate::error::{Error, Result};
 use crate::github::{Context, runner};
-use crate::history;
 use crate::journal::{self, Results};
 use crate::ledger::{Evidence, Ledger, Scope, Workflow};
+use crate::model::Os;
 use crate::plan::{self, Plan, RunnerJobs};
+use crate::{handover, history};
 
 pub fn matrices(files: &Files) -> Result<()> {
     let plan = journal::read_plan(&files.newest_plan()?)?;
     let planned = asked_runner(&plan)?;
+    runner::set_outputs([
+        ("builder", plan::builder_of(planned.runner()).to_string()),
+        ("is-windows", (planned.runner().platform.os == Os::Windows).to_string()),
+    ])?;
     let outputs = [(true, "first-matrix", "has-first-jobs"), (false, "matrix", "has-jobs")];
     for (first, matrix_output, guard_output) in outputs {
         let jobs = planned.jobs().filter(|job| job.first == first && !job.suites.is_empty());
@@ -23,6 +31,26 @@ pub fn matrices(files: &Files) -> Result<()> {
         ])?;
     }
     Ok(())
+}
+
+pub fn pack(files: &Files) -> Result<()> {
+    let paths = input("paths").unwrap_or_default();
+    let paths = paths.lines().map(str::trim).filter(|line| !line.is_empty());
+    let paths = Vec::from_iter(paths.map(PathBuf::from));
+    if paths.is_empty() {
+        return Err(Error::input("input `paths` is empty").help("name the build's folder"));
+    }
+    handover::pack(&workspace()?, &paths, &files.parcel())
+}
+
+pub fn unpack(files: &Files) -> Result<()> {
+    handover::unpack(&files.parcel(), &workspace()?)?;
+    std::fs::remove_dir_all(files.parcel()).map_err(|cause| Error::writing(&files.parcel(), cause))
+}
+
+/// A step starts there.
+fn workspace() -> Result<PathBuf> {
+    std::env::current_dir().map_err(|cause| Error::reading(".".as_ref(), cause))
 }
 
 /// Goes by their results, since a job's own outcome is hidden by `continue-on-error`, and one

@@ -11,6 +11,9 @@ use crate::framework::{Ended, Event, Parser, Remedy, StraySkip};
 use crate::model::{Detail, Location, Outcome};
 use crate::process::Exit;
 
+/// The exit status of newer releases when a test failed. Older ones count the failed assertions.
+const SOME_FAILED: i32 = 42;
+
 /// `channel` is this process's, and `choice` that of the binary's later ones.
 pub fn parser(channel: Channel, choice: Rc<ChannelChoice>) -> Box<dyn Parser> {
     Box::new(Xml {
@@ -105,7 +108,12 @@ impl Run {
             (Token::Close("TestCase", _), Some(_)) => {
                 events.extend(self.case.take().map(|case| Event::Ended(case.end())));
             }
+            (Token::Open("OverallResults", totals), None) => {
+                let failures = totals.get("failures").and_then(|count| count.parse::<i32>().ok());
+                events.extend(failures.map(|count| Event::FailureStatus(count.min(255))));
+            }
             (Token::Close("Catch" | "Catch2TestRun", _), _) => {
+                events.push(Event::FailureStatus(SOME_FAILED));
                 events.push(Event::Closed(GOOD_EXIT))
             }
             (token, Some(case)) => case.token(token),

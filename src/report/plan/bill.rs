@@ -9,7 +9,8 @@ use crate::report::text;
 #[derive(Clone, Copy, Default)]
 struct Cost {
     all_s: f64,
-    startup_s: f64,
+    /// Before a shard's first process, and in starting its processes.
+    setup_s: f64,
 }
 
 impl Cost {
@@ -17,15 +18,16 @@ impl Cost {
         let gpus = f64::from(job.runner.gpus);
         let mut cost = Self::default();
         for shard in plan.shards_of_job(job) {
-            cost.all_s += shard.estimate_s.unwrap_or_default() * gpus;
-            cost.startup_s += shard.startup_s * gpus;
+            let Some(estimate_s) = shard.estimate_s else { continue };
+            cost.all_s += (shard.setup_s + estimate_s) * gpus;
+            cost.setup_s += (shard.setup_s + shard.startup_s) * gpus;
         }
         cost
     }
 
     fn describe(self) -> String {
-        let percent = 100.0 * self.startup_s / self.all_s;
-        format!("{}, of which {percent:.0}% is start-up", seconds(self.all_s))
+        let percent = 100.0 * self.setup_s / self.all_s;
+        format!("{}, of which {percent:.0}% is set-up", seconds(self.all_s))
     }
 }
 
@@ -39,7 +41,7 @@ pub fn list(plan: &Plan) -> Option<String> {
             let name = job.name.as_ref().map(|name| format!(", job {name}")).unwrap_or_default();
             lines.push(format!("{}{name}: {}", job.runner.name, cost.describe()));
             total.all_s += cost.all_s;
-            total.startup_s += cost.startup_s;
+            total.setup_s += cost.setup_s;
         }
     }
     if lines.len() > 1 {

@@ -58,6 +58,7 @@ pub struct Watch<'a> {
     /// The tests that its ranks were in when it ended, if they were not all in one.
     unfinished: Vec<TestId>,
     closed: Option<GoodExit>,
+    failure_statuses: Vec<i32>,
     /// These two count every test that it ran, wanted or not.
     some_test_failed: bool,
     some_test_passed: bool,
@@ -102,6 +103,7 @@ impl<'a> Watch<'a> {
             is_interleaved: false,
             unfinished: Vec::new(),
             closed: None,
+            failure_statuses: vec![1],
             some_test_failed: false,
             some_test_passed: false,
         }
@@ -191,6 +193,7 @@ impl<'a> Watch<'a> {
                 self.progressed = Instant::now();
                 self.new_limit = Some(limit.into());
             }
+            Event::FailureStatus(status) => self.failure_statuses.push(status),
             Event::Closed(good_exit) => self.closed = Some(good_exit),
             Event::Started(name) => self.start(&name),
             Event::Unfinished(detail) => {

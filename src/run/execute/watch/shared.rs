@@ -5,6 +5,7 @@ use super::death::{Death, cut_off, cut_short};
 use crate::framework::Remedy;
 use crate::journal::Ending;
 use crate::model::Detail;
+use crate::process::Exit;
 use crate::run::execute::report::{BadExit, Mishap, Report};
 
 impl Watch<'_> {
@@ -28,7 +29,9 @@ impl Watch<'_> {
             }
             (None, Some(current), _) => report.last = Some(cut_short(current, death)),
             (None, None, _) if ended_well => {
-                report.ending = Ending::Well;
+                if !self.has_an_odd_status(death) {
+                    report.ending = Ending::Well;
+                }
                 self.set_aside_unended();
             }
             (None, None, _) if self.ended.is_empty() => {
@@ -60,6 +63,13 @@ impl Watch<'_> {
             self.unclear.for_smaller_batches.append(&mut self.told_passes);
         }
         Report { unclear: self.unclear, ..report }
+    }
+
+    /// A `main` may tell of a failure in its own way, or something may have gone wrong at exit.
+    /// Only a process without that failure can show which.
+    fn has_an_odd_status(&self, death: &Death) -> bool {
+        let Death::Exited(Exit::Code(code)) = death else { return false };
+        self.some_test_failed && *code != 0 && !self.failure_statuses.contains(code)
     }
 
     fn set_aside_unended(&mut self) {
