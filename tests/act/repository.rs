@@ -14,14 +14,16 @@ const REUSABLE: [&str; 2] =
     [".github/workflows/wavegate.yml", ".github/workflows/wavegate-runner.yml"];
 
 /// Runs the calling test again with only loopback to reach, because act looks for the
-/// network. The stand-in for GitHub must be in that same namespace.
+/// network. The stand-in for GitHub must be in that same namespace. It has no terminals, since act
+/// would give each step one, and now and then waits for ever for that to close.
 pub fn isolated(test: impl FnOnce()) {
     const INSIDE: &str = "WAVEGATE_TEST_ISOLATED";
     if env::var_os(INSIDE).is_some() {
         return test();
     }
     let script = r#"[ "$(id -u)" = 0 ] || user=--map-root-user
-        exec unshare $user --net sh -c 'ip link set lo up && exec "$@"' - "$@""#;
+        exec unshare $user --net --mount sh -c \
+            'mount --bind /dev/null /dev/ptmx; ip link set lo up && exec "$@"' - "$@""#;
     let name = std::thread::current().name().expect("a test's thread has its name").to_owned();
     let mut again = Command::new("sh");
     again.args(["-c", script, "-"]).arg(env::current_exe().unwrap()).env(INSIDE, "1");
