@@ -1,12 +1,15 @@
 //! wavegate runs GPU test suites and accounts for every test, from its line in a manifest to its
 //! verdict. `docs/architecture.md` shows how these modules fit together.
 
+mod accept;
 mod cli;
+mod compare;
 mod config;
 mod device;
 mod diff;
 mod doctor;
 mod error;
+mod expected;
 mod explain;
 mod framework;
 mod gate;

@@ -115,7 +115,8 @@ fn excuses_and_history_of_format_2_open_whole() {
     assert_eq!(report.test("hang")["failure"]["limit"], "2s, the `timeout` at wavegate.yml:7");
     let plan = "plan --config excuses/wavegate.yml --history excuses/history.db --format json";
     let known = &project.run(plan).exits(0).json()["jobs"][0]["suites"][0]["excuses"]["known"];
-    assert_eq!(known["fail"], json!([{ "status": "failed", "file": "catch2.cpp" }]));
+    // Its rows do not say on which GPU, or at which assertion, a test failed.
+    assert_eq!(known["fail"], json!(null));
 }
 
 #[test]

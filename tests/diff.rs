@@ -82,7 +82,10 @@ fn rewording_is_no_change() {
     let base = "g:\n  A: { level: 2, disabled: [amd_linux, amd_windows] }\n  B: *level_1\n";
     let head = "g:\n  B: { level: [1] }\n  A: { unsupported: { targets: [amd] } }\n";
     let project = versions(&[("wavegate.yml", CONFIG, CONFIG), ("m/g.yaml", base, head)]);
-    project.run("diff --base base").exits(0).prints("coverage is the same on every runner");
+    project
+        .run("diff --base base")
+        .exits(0)
+        .prints("coverage and the gate are the same on every runner");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::support::{HEALTH, Project, for_each_seed};
 /// Makes a project whose run is green, and gives the flags for that run.
 type Feature = fn(&mut Rng) -> (Project, &'static str);
 
-const FEATURES: [Feature; 11] = [
+const FEATURES: [Feature; 12] = [
     repeated,
     plain,
     on_gpus,
@@ -22,6 +22,7 @@ const FEATURES: [Feature; 11] = [
     with_junit,
     with_a_skip_beside_an_excused_case,
     with_excuses,
+    with_expected_results,
     with_a_fixture,
 ];
 
@@ -105,6 +106,16 @@ fn with_excuses(random: &mut Rng) -> (Project, &'static str) {
     project.run("run").exits(1);
     project.run("history record --history h.db").exits(0);
     (project, "--history h.db")
+}
+
+fn with_expected_results(random: &mut Rng) -> (Project, &'static str) {
+    let tests = [some_passes(random), vec!["fail_expected", "skip_expected"]].concat();
+    let project = Project::with_gpus(&["gfx942"], HEALTH, "s: { kind: gtest, binaries: bin/t }");
+    project.fixture("gtest", "bin/t", &tests);
+    project.write("wavegate.yml", project.read("wavegate.yml") + "\nexpected: expected");
+    project.run("run").exits(1);
+    project.run("accept").exits(0);
+    (project, "")
 }
 
 fn with_a_fixture(_: &mut Rng) -> (Project, &'static str) {
@@ -202,8 +213,15 @@ fn alterations(name: &str, body: &Value) -> Vec<Value> {
             }
             changes.push(("/detail/cases/0/outcome", json!("failed")));
             changes.push(("/detail/cases/0/outcome", json!("not-run")));
-            if body["name"] == "Faults.fail_known" {
-                changes.push(("/detail/location/file", json!("another.cpp")));
+            if body["name"] == "Faults.fail_expected" {
+                changes.extend([("/outcome", json!("passed")), ("/outcome", json!("skipped"))]);
+                changes.push(("/devices", json!([])));
+            }
+            if body["name"] == "Faults.skip_expected" {
+                changes.push(("/outcome", json!("passed")));
+            }
+            if body["name"] == "Faults.fail_known" || body["name"] == "Faults.fail_expected" {
+                changes.push(("/detail/checks", json!("another.cpp: ok()")));
             }
         }
         "ended" => {
@@ -378,7 +396,7 @@ fn a_case_that_passes_is_no_second_try_of_its_namesake() {
 
 #[test]
 fn a_quarantine_holds_only_on_the_gpu_that_it_names() {
-    let suite = "s: { kind: command, tests: { a: [test, 1, =, 2] },
+    let suite = "s: { kind: command, tests: { a: [test, 1, =, 2], b: [test, 1] },
                       quarantine: [{ tests: a, targets: [gfx942], reason: broken }] }";
     for (gpus, exit) in [
         (&["gfx942"][..], 0),

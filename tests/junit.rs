@@ -163,7 +163,9 @@ fn a_failed_case_fails_whatever_the_exit_status_unless_it_is_disabled() {
         r#"<testsuite><testcase name="b"><failure/></testcase><testcase name="a"/></testsuite>"#;
     let project = writing(goes_on, "exit 1", "disabled: [{ tests: [b], reason: known }]");
     assert_eq!(project.run("run --format json").exits(0).statuses(), ["a: passed", "b: excluded"]);
-    for rest in ["exit 134", "echo pytest -x; exit 1", "echo LeakSanitizer: 4; exit 1"] {
+    for rest in
+        ["exit 134", "echo ! stopping after 1 failures; exit 1", "echo LeakSanitizer: 4; exit 1"]
+    {
         writing(goes_on, rest, "disabled: [{ tests: [b] }]").run("run").exits(1);
     }
 }
@@ -181,6 +183,38 @@ fn a_disabled_failure_that_comes_last_needs_a_sign_that_the_tool_did_not_stop_th
     project.write("test_a.py", "def test_a(): pass\ndef test_fail(): assert 0").run("run").exits(0);
     project.write("test_b.py", "def test_b(): assert 0");
     project.write("pytest.ini", "[pytest]\naddopts = -x").run("run").exits(1);
+}
+
+#[test]
+fn a_disabled_failure_hides_nothing_else_that_the_file_or_the_tool_shows() {
+    let cases = r#"<testcase name="b"><failure/></testcase><testcase name="a"/>"#;
+    for file in [
+        format!(r#"<testsuite failures="1" errors="1">{cases}</testsuite>"#),
+        format!(r#"<testsuite tests="3">{cases}</testsuite>"#),
+        format!(r#"<testsuite><error message="no device"/>{cases}</testsuite>"#),
+        format!(r#"<testsuite><testcase><failure/></testcase>{cases}</testsuite>"#),
+    ] {
+        writing(&file, "exit 1", "quarantine: [{ tests: [b, '(*)'], reason: r }]")
+            .run("run")
+            .exits(1);
+    }
+    let disabled = "disabled: [{ tests: ['*fail'] }]";
+    let gtest = "./faults --gtest_output=xml:$WAVEGATE_JUNIT";
+    for script in [
+        format!("GTEST_FAIL_FAST=1 {gtest}"),
+        format!("FAULT_ENVIRONMENT=bad-tear-down {gtest}"),
+        // Only its output would tell of a suite's tear-down.
+        format!("{gtest} >/dev/null"),
+    ] {
+        let project = command(&format!("[sh, -c, '{script}']"), disabled);
+        project.fixture("gtest", "faults", &["a", "fail", "b"]).run("run").exits(1);
+    }
+    let project =
+        command("[sh, -c, 'ctest $(cat flags) --output-junit $WAVEGATE_JUNIT']", disabled);
+    let tree = "add_test(a sleep 0.3)\nadd_test(fail false)\nadd_test(b true)\nadd_test(c true)";
+    project.write("CTestTestfile.cmake", tree).write("flags", "-j2").run("run").exits(0);
+    project.shell("rm -r Testing").exits(0);
+    project.write("flags", "-j2 --stop-on-failure").run("run").exits(1);
 }
 
 #[test]

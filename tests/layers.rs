@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::support::repository;
 
 /// In the order of the diagram in `docs/architecture.md`. Each may use only those before it.
-const MODULES: [&str; 31] = [
+const MODULES: [&str; 34] = [
     "model",
     "error",
     "input",
@@ -19,6 +19,7 @@ const MODULES: [&str; 31] = [
     "profile",
     "framework",
     "manifest",
+    "expected",
     "config",
     "project",
     "select",
@@ -37,6 +38,8 @@ const MODULES: [&str; 31] = [
     "diff",
     "review",
     "ledger",
+    "accept",
+    "compare",
     "history",
     "report",
     "github",

@@ -18,6 +18,7 @@ mod diff;
 mod docs;
 mod example;
 mod excuses;
+mod expected;
 mod explain;
 mod faults;
 mod gate;

@@ -27,9 +27,19 @@ struct Scenario {
     is_wrapped: bool,
     /// The tests whose word is `fail` are in quarantine.
     has_a_quarantine: bool,
+    expected: Option<Expected>,
     has_its_own_job: bool,
     /// The word of one case of a second suite, whose command writes JUnit.
     junit: Option<&'static str>,
+}
+
+/// The runner's file has a line for each test that skips, and for each whose word is `fail`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Expected {
+    Rightly,
+    /// And one for a test that passes.
+    WithAFixedTest,
+    WithAGoneTest,
 }
 
 /// Of device 0, for good.
@@ -88,11 +98,43 @@ impl Scenario {
             has_a_quarantine: random.usize(..3) == 0,
             has_its_own_job: random.usize(..4) == 0,
             junit: None,
+            expected: None,
         };
         if scenario.sickness.is_none() && random.bool() {
             scenario.junit = random.choice(["pass", "skip", "fail", "fail", "segv"]);
         }
+        if scenario.junit.is_none() && !scenario.has_a_quarantine && random.usize(..2) == 0 {
+            use Expected::{Rightly, WithAFixedTest, WithAGoneTest};
+            scenario.expected = random.choice([Rightly, Rightly, WithAFixedTest, WithAGoneTest]);
+        }
         scenario
+    }
+
+    fn expected_lines(&self, expected: Expected) -> String {
+        let (prefix, failure) = match self.fixture {
+            "gtest" => ("Faults.", "failed gtest.cpp: answer == 42"),
+            _ => ("", "failed catch2.cpp: REQUIRE( answer == 42 )"),
+        };
+        let line =
+            |name: &str, result| format!("faults faults {prefix}{name} arch=gfx942 {result}\n");
+        let mut lines = String::new();
+        for name in &self.tests {
+            if word(name) == "fail" {
+                lines += &line(name, failure);
+            } else if self.true_status(name) == "skipped" {
+                lines += &line(name, "skipped");
+            }
+        }
+        let passing = self.tests.iter().find(|name| word(name) == "pass").unwrap();
+        match expected {
+            Expected::Rightly => lines,
+            Expected::WithAFixedTest => lines + &line(passing, failure),
+            Expected::WithAGoneTest => lines + &line("gone", failure),
+        }
+    }
+
+    fn has_a_wrong_line(&self) -> bool {
+        self.expected.is_some_and(|expected| expected != Expected::Rightly)
     }
 
     fn project(&self) -> Project {
@@ -113,6 +155,10 @@ impl Scenario {
             suites += &format!(", junit: {{ kind: command, {JUNIT_COMMAND}, {quarantine} }}");
         }
         let mut project = Project::with_gpus(&vec!["gfx942"; self.gpus], &runner, &suites);
+        if let Some(expected) = self.expected {
+            project.write("wavegate.yml", project.read("wavegate.yml") + "\nexpected: expected");
+            project.write("expected/amd_linux.txt", self.expected_lines(expected));
+        }
         if let Some(word) = self.junit {
             project.fixture("gtest", "bin/cases", &[&format!("{word}_junit"), "pass_last_junit"]);
         }
@@ -153,14 +199,17 @@ impl Scenario {
     }
 
     fn has_a_bad_test(&self) -> bool {
-        let is_excused = |name: &&str| self.has_a_quarantine && word(name) == "fail";
+        let is_excused = |name: &&str| {
+            (self.has_a_quarantine || self.expected.is_some()) && word(name) == "fail"
+        };
         let mut gating = self
             .tests
             .iter()
             .map(String::as_str)
             .chain(self.junit)
             .filter(|name| !is_excused(name));
-        gating.any(|name| ["failed", "crashed"].contains(&self.true_status(name)))
+        self.has_a_wrong_line()
+            || gating.any(|name| ["failed", "crashed"].contains(&self.true_status(name)))
     }
 
     /// The exit status, unless it depends on when device 0 falls sick and on what it is running.
@@ -261,7 +310,11 @@ impl Scenario {
     fn run_whole(&self) -> Outcome {
         let project = self.project();
         let outcome = project.run(&self.command());
-        if outcome.code == Some(1) && self.sickness.is_none() && self.has_a_bad_test() {
+        if outcome.code == Some(1)
+            && self.sickness.is_none()
+            && self.has_a_bad_test()
+            && !self.has_a_wrong_line()
+        {
             project.run("run --failed").exits(1);
         }
         outcome

@@ -113,6 +113,35 @@ fn a_sample_agrees_with_piglit_run() {
 
 #[test]
 #[ignore = "needs `make suites`"]
+fn accept_turns_it_green_and_each_sort_of_difference_red_again() {
+    const FILE: &str = "expected/cpu_linux.txt";
+    const RUN: &str = "run --tier sample --jobs 2";
+    let project = sample();
+    project.write("wavegate.yml", project.read("wavegate.yml") + "expected: expected");
+    project.run(RUN).exits(1);
+    project.run("accept").exits(0);
+    project.run(RUN).exits(0).prints("as expected");
+
+    let accepted = project.read(FILE);
+    let mut lines = Vec::from_iter(accepted.lines().map(str::to_owned));
+    let mut take = |status: &str| {
+        let position = lines.iter().position(|line| line.contains(status));
+        lines.remove(position.expect(status))
+    };
+    let [_newly_failing, _newly_skipped, other] =
+        [" failed ", " skipped", " failed "].map(&mut take);
+    lines.push(other + " and more");
+    lines.push("s piglit api@clgetplatformids failed".to_owned());
+    lines.push("s piglit api@clgetnothing failed".to_owned());
+    project.write(FILE, lines.join("\n")).run(RUN).exits(1).prints(
+        "failed: 1 newly failing, 1 failing in another way, 1 newly skipped, 1 fixed, 1 gone",
+    );
+    project.run("accept").exits(0);
+    assert_eq!(project.read(FILE), accepted);
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
 fn without_a_driver_it_is_not_green() {
     let mut project = sample();
     project.without_an_opencl_driver().run("run --tier sample").exits(1);

@@ -4,8 +4,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::verbose::Verbosity;
 use super::{
-    action, diff, doctor, explain, history, init, lint, list, plan, profile, publish, report, run,
-    terminal,
+    accept, action, compare, diff, doctor, explain, history, init, lint, list, plan, profile,
+    publish, report, run, terminal,
 };
 use crate::error::Result;
 use crate::model::Verdict;
@@ -34,6 +34,8 @@ pub enum Command {
     Run(run::Args),
     Report(report::Args),
     Publish(publish::Args),
+    Accept(accept::Args),
+    Compare(compare::Args),
     /// Summarise, validate or compare any profiler files
     #[command(subcommand, after_help = "Example:\n  wavegate profile summary results.db")]
     Profile(profile::Command),
@@ -68,6 +70,8 @@ impl Command {
             Self::Run(args) => args.execute().await,
             Self::Report(args) => args.execute(),
             Self::Publish(args) => args.execute().await,
+            Self::Accept(args) => done(args.execute()),
+            Self::Compare(args) => args.execute(),
             Self::Profile(command) => command.execute(),
             Self::Lint(args) => args.execute().await,
             Self::Diff(args) => done(args.execute()),

@@ -4,7 +4,7 @@ use crate::diff::{self, Change};
 use crate::error::Result;
 use crate::report::text;
 
-/// Show what a change does to coverage on each runner
+/// Show what a change does to coverage and to the gate on each runner
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  wavegate diff --base origin/main")]
 pub struct Args {
@@ -30,7 +30,7 @@ impl Args {
 
 pub fn describe(changes: &[Change]) -> String {
     if changes.is_empty() {
-        return "coverage is the same on every runner\n".to_owned();
+        return "coverage and the gate are the same on every runner\n".to_owned();
     }
     let mut lists = Vec::new();
     for alike in changes.chunk_by(|a, b| a.runner == b.runner && a.change == b.change) {

@@ -4,7 +4,7 @@ use super::source::SourceFlags;
 use super::terminal::{self, Format};
 use crate::error::Result;
 use crate::explain::{Answer, explain};
-use crate::model::{Glob, Gpus, Reason, counted, some_of};
+use crate::model::{Expectation, Glob, Gpus, Quarantine, Reason, counted, some_of};
 use crate::plan::SuitePlan;
 use crate::report::figures::seconds;
 use crate::report::{choice, plain, text};
@@ -73,6 +73,17 @@ fn describe(answers: &[Answer]) -> String {
     lists.join("\n\n") + "\n"
 }
 
+fn quarantine(item: &Quarantine) -> String {
+    let mut words = if item.expired { "was quarantined" } else { "is quarantined" }.to_owned();
+    let targets = item.card.iter().chain(item.targets.iter().flatten());
+    let targets = Vec::from_iter(targets.map(|target| target.as_str()));
+    if !targets.is_empty() {
+        words += &format!(" on {}", targets.join(", "));
+    }
+    words.extend(item.until.map(|day| format!(" until {day}")));
+    format!("{words} ({}): {}", item.location, item.reason)
+}
+
 fn line(answer: &Answer) -> String {
     let mut parts = Vec::new();
     if let Some(shard) = answer.shard {
@@ -111,6 +122,11 @@ fn line(answer: &Answer) -> String {
     }
     parts.extend(answer.help.map(str::to_owned));
     parts.extend(answer.unless.iter().map(|rule| format!("but {rule}")));
+    parts.extend(answer.quarantine.iter().map(quarantine));
+    for Expectation { test, result, location, .. } in &answer.expected {
+        let arch = test.arch.as_ref().map(|arch| format!(" on {arch}")).unwrap_or_default();
+        parts.push(format!("is expected{arch} as {result} ({location})"));
+    }
     if !answer.history.is_empty() {
         let streaks = answer.history.chunk_by(|a, b| a == b);
         let streaks: Vec<_> = streaks.map(|runs| format!("{} ×{}", runs[0], runs.len())).collect();

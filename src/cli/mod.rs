@@ -1,8 +1,10 @@
 //! Arguments and terminal output, a file for each command.
 
+mod accept;
 mod action;
 mod changes;
 mod command;
+mod compare;
 mod conclusion;
 mod diff;
 mod doctor;

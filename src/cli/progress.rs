@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::{terminal, verbose};
 use crate::journal::{Attempt, Event, StillRunning, Trouble};
 use crate::model::{Cause, Device, ShardId, Status, counted};
+use crate::plan::{JobPlan, Plan};
 use crate::report::plain;
 use crate::report::text::{BOLD, YELLOW, style};
 
@@ -20,7 +21,8 @@ const SLOW_S: f64 = 10.0;
 const COUNTS: usize = 10;
 const LONGEST_QUIET: Duration = Duration::from_secs(30);
 
-pub struct Progress {
+pub struct Progress<'a> {
+    job: Option<&'a JobPlan>,
     label: String,
     bar: Option<ProgressBar>,
     devices: String,
@@ -30,10 +32,11 @@ pub struct Progress {
     last_line: Instant,
 }
 
-impl Progress {
-    pub fn new(job: &ShardId) -> Self {
+impl<'a> Progress<'a> {
+    pub fn new(plan: &'a Plan, shard: &ShardId) -> Self {
         Self {
-            label: job.to_string(),
+            job: plan.job_of(shard),
+            label: shard.to_string(),
             bar: None,
             devices: String::new(),
             done: HashSet::new(),
@@ -99,7 +102,13 @@ impl Progress {
             attempt.detail.as_ref().is_some_and(|detail| detail.cause == Some(Cause::Exit));
         let is_unconfirmed = attempt.outcome.is_failure() && !attempt.alone && !is_final;
         let is_new = self.done.insert(self.done.hasher().hash_one(attempt.key()));
-        let went_well = attempt.outcome.went_well();
+        let is_expected = attempt.outcome.is_failure() && self.is_expected(attempt);
+        let went_well = attempt.outcome.went_well() || is_expected;
+        let remark = match (is_expected, is_unconfirmed) {
+            (true, _) => " (as expected)",
+            (false, true) => " (in a shared process)",
+            (false, false) => "",
+        };
         let done = self.done.len();
         if let Some(bar) = &self.bar {
             bar.set_position(done as u64);
@@ -107,10 +116,18 @@ impl Progress {
         }
         let is_named = self.total <= MOST_TO_NAME || attempt.duration_s >= SLOW_S;
         if !went_well || self.bar.is_none() && is_named {
-            self.say(&describe(attempt, is_unconfirmed));
+            self.say(&describe(attempt, remark));
         } else if self.bar.is_none() && is_new && self.is_time_for_a_count() {
             self.say(&format!("{}% done", done * 100 / self.total));
         }
+    }
+
+    /// By its name and signature. The gate goes by the rest of its identity too.
+    fn is_expected(&self, attempt: &Attempt) -> bool {
+        let suite = self.job.and_then(|job| job.suite(&attempt.suite));
+        let lines = suite.and_then(|suite| suite.excuses.expected.as_ref());
+        let mut own = lines.into_iter().flat_map(|lines| lines.named(&attempt.name));
+        own.any(|line| line.result == attempt.signature())
     }
 
     fn is_time_for_a_count(&self) -> bool {
@@ -143,17 +160,16 @@ fn name(attempt: &Attempt) -> String {
     plain::line(&attempt.key().title(), 300)
 }
 
-fn describe(attempt: &Attempt, is_unconfirmed: bool) -> String {
+fn describe(attempt: &Attempt, remark: &str) -> String {
     let status = Status::from(attempt.outcome);
     let (style, name) = (style(status), name(attempt));
-    let next = if is_unconfirmed { " (in a shared process)" } else { "" };
     format!(
-        "{style}{status:9}{style:#} {:8.3}s  {} {name}{next}",
+        "{style}{status:9}{style:#} {:8.3}s  {} {name}{remark}",
         attempt.duration_s, attempt.suite
     )
 }
 
-impl Drop for Progress {
+impl Drop for Progress<'_> {
     fn drop(&mut self) {
         if let Some(bar) = &self.bar {
             bar.finish_and_clear();

@@ -130,7 +130,7 @@ impl Args {
 
         let history = &history;
         let observer = |job: &ShardId| {
-            let mut progress = Progress::new(job);
+            let mut progress = Progress::new(&plan, job);
             move |event: &Event| progress.show(event)
         };
         let first_jobs_passed = |results: &Results| {

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_with::rust::double_option;
 
 use super::own_keys::WithOwnKeys;
 use super::shapes::{ByTarget, Named, Word, Words, empty_if_null};
@@ -24,6 +25,8 @@ pub struct ConfigFile {
     /// With warn, a case that fails just as it does on the base branch does not gate.
     pub known_failures: Option<KnownFailures>,
     pub slowdown: Option<SlowdownPolicy>,
+    /// A folder with a file for each runner, of the tests that do not pass. Any difference gates.
+    pub expected: Option<Lined<Word>>,
     /// Globs over files whose change calls for no test, unless a suite's paths have them.
     pub ignore_paths: Option<Lined<Words>>,
     /// Suite keys, for every suite that has a use for them.
@@ -109,7 +112,7 @@ pub struct SuiteKeys {
     pub tiers: Option<Named<TierFile>>,
     /// Tests to turn off, on top of the manifests.
     pub disabled: Option<Vec<Lined<DisabledFile>>>,
-    /// Tests that run alone, and whose failures do not gate.
+    /// Tests that run apart from the rest, and whose failures do not gate.
     pub quarantine: Option<Vec<Lined<QuarantineFile>>>,
     /// More arguments for every test process, or for kind: ctest, for ctest as it lists.
     pub args: Option<Lined<Words>>,
@@ -202,7 +205,9 @@ pub struct DisabledFile {
     /// Globs over test names.
     pub tests: Words,
     /// Default: every runner.
-    pub targets: Option<Words>,
+    #[serde(default, deserialize_with = "double_option::deserialize")]
+    #[schemars(with = "Option<Words>")]
+    pub targets: Option<Option<Words>>,
     pub reason: Option<Word>,
 }
 
@@ -212,7 +217,9 @@ pub struct QuarantineFile {
     /// Globs over test names.
     pub tests: Words,
     /// Default: every runner.
-    pub targets: Option<Words>,
+    #[serde(default, deserialize_with = "double_option::deserialize")]
+    #[schemars(with = "Option<Words>")]
+    pub targets: Option<Option<Words>>,
     /// Shown beside each failure.
     #[schemars(required)]
     pub reason: Option<Word>,

@@ -17,6 +17,8 @@ pub struct Config {
     pub runners: Vec<Runner>,
     pub suites: Vec<Suite>,
     pub ignore_paths: Vec<PathGlob>,
+    /// The folder of expected results.
+    pub expected: Option<PathBuf>,
     pub findings: Vec<Finding>,
 }
 
@@ -30,6 +32,7 @@ impl Config {
             runners: default_runners(),
             suites,
             ignore_paths: Vec::new(),
+            expected: None,
             findings: Vec::new(),
         }
     }

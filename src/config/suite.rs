@@ -167,6 +167,17 @@ impl Suite {
         })
     }
 
+    /// Whether a tier has its own binaries, arguments or variables.
+    pub fn starts_tests_otherwise_in(&self, tier: &str) -> bool {
+        let own = self.overrides.iter().filter(|(target, _)| target.tier() == Some(tier));
+        own.map(|(_, layer)| &layer.settings).any(|settings| {
+            settings.may_change_a_listing()
+                || settings.wrapper.is_some()
+                || settings.working_directory.is_some()
+                || !settings.own.is_empty()
+        })
+    }
+
     /// Those of any runner and tier.
     pub fn manifests(&self) -> impl Iterator<Item = &String> {
         self.layers().flat_map(|layer| layer.manifests.iter().flatten())

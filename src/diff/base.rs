@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::revision::Revision;
 use crate::config::{Config, Suite};
 use crate::error::{Error, Result};
+use crate::expected;
 use crate::input::Variables;
 use crate::model::without_dots;
 use crate::process::scratch_folder;
@@ -67,7 +68,7 @@ fn in_revision(head: &Source, name: &str, target: &Path) -> Result<Option<Files>
             let base = Source { files: Files::Config(file), overrides: head.overrides.clone() };
             // A config that cannot be read is reported when it is loaded again.
             if let Ok(config) = base.config() {
-                revision.export(&manifests_of(&config, target), target)?;
+                revision.export(&files_of(&config, target), target)?;
             }
             Ok(Some(base.files))
         }
@@ -88,16 +89,13 @@ fn export(revision: &Revision, paths: &[PathBuf], target: &Path) -> Result<Vec<P
     Ok(from_root.iter().map(|path| target.join(path)).filter(|copy| copy.exists()).collect())
 }
 
-/// The manifests that a config names inside `root`, from there.
-fn manifests_of(config: &Config, root: &Path) -> Vec<PathBuf> {
+/// The manifests and expected results that a config names inside `root`, from there.
+fn files_of(config: &Config, root: &Path) -> Vec<PathBuf> {
     let variables = Variables::new(&config.dir);
-    let mut paths = Vec::new();
-    for setting in config.suites.iter().flat_map(Suite::manifests) {
-        if let Ok(path) = variables.path(setting)
-            && let Ok(inside) = path.strip_prefix(root)
-        {
-            paths.push(without_dots(inside));
-        }
+    let manifests = config.suites.iter().flat_map(Suite::manifests);
+    let mut paths = Vec::from_iter(manifests.filter_map(|setting| variables.path(setting).ok()));
+    if let Some(folder) = &config.expected {
+        paths.extend(config.runners.iter().map(|runner| expected::path_of(folder, &runner.name)));
     }
-    paths
+    paths.iter().filter_map(|path| path.strip_prefix(root).ok()).map(without_dots).collect()
 }

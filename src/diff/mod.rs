@@ -1,24 +1,30 @@
-//! What a change does to coverage, runner by runner: its effect, however the files are worded.
+//! What a change does to coverage and to the gate, runner by runner: its effect, however the files are worded.
 
 mod base;
 mod coverage;
+mod excuses;
 mod holes;
+mod keys;
 mod revision;
 
 use std::collections::BTreeSet;
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use self::coverage::{Coverage, State};
+use self::keys::Version;
 use crate::error::Result;
-use crate::model::{Levels, Location, counted};
+use crate::model::{Day, History, Levels, Location, counted};
+use crate::plan::{self, Options};
 use crate::project::{Project, Source};
+use crate::select::Selection;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     pub runner: String,
     pub suite: String,
-    /// A test, or a pattern where only binaries know the names.
+    /// A test, or a pattern where only binaries know the names. Under `weakened`, a key.
     pub name: String,
     pub change: ChangeKind,
     pub detail: Option<String>,
@@ -27,38 +33,99 @@ pub struct Change {
     pub location: Option<Location>,
 }
 
+impl Change {
+    fn new(runner: &str, suite: &str, name: &str, change: ChangeKind) -> Self {
+        let [runner, suite, name] = [runner, suite, name].map(str::to_owned);
+        Self { runner, suite, name, change, detail: None, location: None }
+    }
+}
+
 /// Ordered by how much a reviewer needs to see it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ChangeKind {
+    Weakened,
+    Excused,
     Disabled,
     Removed,
     Level,
     Enabled,
+    Unexcused,
     Added,
 }
 
 impl ChangeKind {
     /// Such as `turns off 3 tests`.
-    pub fn describe(self, tests: usize) -> String {
+    pub fn describe(self, count: usize) -> String {
         let verb = match self {
+            Self::Weakened => return format!("may weaken the gate by {}", counted(count, "key")),
+            Self::Excused => "excuses",
+            Self::Unexcused => "no longer excuses",
             Self::Disabled => "turns off",
             Self::Removed => "removes",
             Self::Level => "changes the level of",
             Self::Enabled => "turns on",
             Self::Added => "adds",
         };
-        format!("{verb} {}", counted(tests, "test"))
+        format!("{verb} {}", counted(count, "test"))
+    }
+
+    /// Whether it could turn a red run green.
+    pub fn is_lenient(self) -> bool {
+        self <= Self::Removed
     }
 }
 
 /// `head` was loaded from `source`, and `base` is a folder or a git revision.
 pub fn changes(source: &Source, head: &Project, base: &str) -> Result<Vec<Change>> {
-    Ok(compare(base::load(source, base)?.as_ref(), head))
+    let base = base::load(source, base)?;
+    let mut changes = of_coverage(base.as_ref(), head);
+    changes.extend(of_the_gate(base.as_ref(), head));
+    for runner in &head.config.runners {
+        changes.extend(excuses::of_expected(&runner.name, base.as_ref(), head));
+    }
+    changes.sort_by(|a, b| (&a.runner, a.change).cmp(&(&b.runner, b.change)));
+    Ok(changes)
+}
+
+/// In any tier, each once.
+fn of_the_gate(base: Option<&Project>, head: &Project) -> Vec<Change> {
+    let mut tiers = head.config.named_tiers();
+    tiers.extend(base.iter().flat_map(|base| base.config.named_tiers()));
+    let mut changes = Vec::new();
+    for tier in [None].into_iter().chain(tiers.into_iter().map(Some)) {
+        let selection = tier.map(Selection::of_tier).unwrap_or_default();
+        let options =
+            Options { selection, today: Day::of(SystemTime::now()), ..Options::default() };
+        let draft = |project| plan::draft(project, &options, &History::default());
+        let base = base.map(|base| (&base.config, draft(base)));
+        for job in &draft(head).jobs {
+            for suite in &job.suites {
+                let before = base.as_ref().and_then(|(config, plan)| {
+                    let mut jobs =
+                        plan.jobs.iter().filter(|old| old.runner.name == job.runner.name);
+                    jobs.find_map(|old| {
+                        Some(Version {
+                            config,
+                            runner: &old.runner,
+                            suite: old.suite(&suite.name)?,
+                        })
+                    })
+                });
+                let after = Version { config: &head.config, runner: &job.runner, suite };
+                let mut found =
+                    excuses::of_quarantine(&job.runner, before.map(|it| it.suite), suite);
+                found.extend(before.into_iter().flat_map(|before| keys::weakened(before, after)));
+                found.retain(|change| tier.is_none() || !changes.contains(change));
+                changes.extend(found);
+            }
+        }
+    }
+    changes
 }
 
 /// With no `base`, everything is new.
-fn compare(base: Option<&Project>, head: &Project) -> Vec<Change> {
+fn of_coverage(base: Option<&Project>, head: &Project) -> Vec<Change> {
     let base = base.map(Coverage::of).unwrap_or_default();
     let head = Coverage::of(head);
     let nothing = Coverage::default();
@@ -67,10 +134,8 @@ fn compare(base: Option<&Project>, head: &Project) -> Vec<Change> {
         let before = base.get(key).unwrap_or(&nothing);
         let after = head.get(key).unwrap_or(&nothing);
         let mut push = |name: &str, change, detail, location| {
-            let runner = key.runner.clone();
-            let suite = key.suite.clone();
-            let name = name.to_owned();
-            changes.push(Change { runner, suite, name, change, detail, location });
+            let change = Change::new(&key.runner, &key.suite, name, change);
+            changes.push(Change { detail, location, ..change });
         };
         for name in BTreeSet::from_iter(before.tests.keys().chain(after.tests.keys())) {
             let location = after.tests.get(name).and_then(|test| test.location.clone());
@@ -101,7 +166,6 @@ fn compare(base: Option<&Project>, head: &Project) -> Vec<Change> {
             }
         }
     }
-    changes.sort_by(|a, b| (&a.runner, a.change).cmp(&(&b.runner, b.change)));
     changes
 }
 

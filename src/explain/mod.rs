@@ -15,10 +15,10 @@ use self::needs::NeedsOfTest;
 use crate::error::{Error, Result, nearest};
 use crate::inventory::Holdings;
 use crate::model::{
-    Applies, Cards, Glob, History, Listed, Listing, Location, Names, Reason, Rule, Runner, Shard,
-    Status, StepKind, Trigger, entry_names,
+    Applies, Cards, Expectation, Expectations, Glob, History, Listed, Listing, Location, Names,
+    Naming, Quarantine, Reason, Rule, Runner, Shard, Status, StepKind, Trigger, entry_names,
 };
-use crate::plan::{JobPlan, Plan};
+use crate::plan::{JobPlan, Plan, SuitePlan};
 use crate::resolve::Roster;
 use crate::select::{Caveat, Decision};
 
@@ -61,6 +61,12 @@ pub struct Answer<'a> {
     pub kept_whole: Option<String>,
     #[serde(flatten)]
     pub needs: NeedsOfTest,
+    /// The items that name it, on any card.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub quarantine: Vec<Quarantine>,
+    /// Its lines among the runner's expected results.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub expected: Vec<Expectation>,
     /// Oldest first.
     pub history: Vec<Status>,
     pub duration_s: Option<f64>,
@@ -179,6 +185,9 @@ fn known_names<'a>(plan: &'a Plan, history: &'a History) -> BTreeSet<Named<'a>> 
             };
             names.insert(Named { suite: &suite.name, name });
         }
+        for line in suite.excuses.expected.iter().flat_map(Expectations::all) {
+            names.insert(Named { suite: &suite.name, name: line.test.name.clone() });
+        }
         for mention in suite.rules.needs.mentions() {
             names.insert(Named { suite: &suite.name, name: mention.glob.to_string() });
         }
@@ -257,6 +266,8 @@ impl<'a> Answer<'a> {
             case: None,
             kept_whole: None,
             needs: NeedsOfTest::default(),
+            quarantine: Vec::new(),
+            expected: Vec::new(),
             history: past.recent,
             duration_s: past.duration_s,
         }
@@ -314,7 +325,16 @@ impl<'a> Answer<'a> {
         unless.extend(declared.obstacle.map(|why| format!("{why}, so it will be not-run")));
         unless.extend(declared.caveat.map(str::to_owned));
         let index = roster.shards(&test).first().copied().unwrap_or(1);
+        let SuitePlan { excuses, kind, .. } = roster.suite;
+        let items = excuses.naming(Naming::of(&test, !kind.has_binaries()));
+        let lines = excuses.expected.iter().flat_map(|lines| lines.named(&test.name));
         Self {
+            quarantine: items
+                .into_iter()
+                .filter(|it| it.may_hold(roster.runner))
+                .cloned()
+                .collect(),
+            expected: lines.cloned().collect(),
             runs: true,
             job: job.name.clone(),
             shard: Some(Shard { index, count: job.shard_count }),

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::adapter::{Framework, Setup};
 use super::entry_support::EntrySupport;
 use super::keys::OwnKey;
+use super::printed_failures::FailureReader;
 use crate::input::Variables;
 use crate::model::{CategoryKeys, ManifestKind, Settings, family};
 
@@ -46,6 +47,8 @@ pub struct Descriptor {
     pub to_run_a_hidden_test: Option<&'static str>,
     pub category_keys: CategoryKeys,
     pub entry_support: Option<&'static EntrySupport>,
+    /// For when a command or an entry runs it whole.
+    pub failure_reader: Option<fn() -> FailureReader>,
     pub adapter: fn(Setup) -> Result<Box<dyn Framework>, String>,
 }
 
@@ -97,6 +100,7 @@ impl Descriptor {
         to_run_a_hidden_test: None,
         category_keys: CategoryKeys::Patterns,
         entry_support: None,
+        failure_reader: None,
         adapter: |_| Err("its kind has no adapter".to_owned()),
     };
     /// What stays together in one shard.

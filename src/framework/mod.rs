@@ -21,6 +21,7 @@ mod ocltst;
 mod output_rules;
 mod parser;
 mod piglit;
+mod printed_failures;
 mod printed_skips;
 mod program;
 mod pytest;

@@ -2,7 +2,7 @@
 
 use super::{Absences, Judged, Unconfirmed};
 use crate::journal::{BadExit, Trouble, Unreported};
-use crate::model::{Node, Reason, TestKey, Verdict};
+use crate::model::{Expectation, Node, Reason, TestKey, Verdict};
 
 /// Positions among the jobs, and among that job's suites and shards.
 #[derive(Clone, Copy)]
@@ -36,6 +36,8 @@ pub enum Finding<'a> {
         reason: &'a Reason,
     },
     TooManyAbsent(Absences<'a>),
+    /// An expected result of a test that no longer exists.
+    Gone(&'a Expectation),
     MissingShard,
     Unfinished,
     Trouble(&'a Trouble),
@@ -85,9 +87,10 @@ impl Finding<'_> {
             | Self::TurnedOff { .. }
             | Self::Absent { .. }
             | Self::FlakyBinary { is_waived: true, .. } => Verdict::Passed,
-            Self::Refused(_) | Self::BadExit(_) | Self::FlakyBinary { is_waived: false, .. } => {
-                Verdict::Failed
-            }
+            Self::Refused(_)
+            | Self::Gone(_)
+            | Self::BadExit(_)
+            | Self::FlakyBinary { is_waived: false, .. } => Verdict::Failed,
             Self::NotListed { .. }
             | Self::TooManyAbsent(_)
             | Self::MissingShard

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::Evidence;
 use crate::journal::{Journal, Trouble};
-use crate::model::{Excuses, Policy, Runner, Settings, ShardId};
+use crate::model::{Excuses, Expectation, Policy, Runner, Settings, ShardId};
 
 /// What was planned for one job on one runner, with the journals that came of it.
 pub struct Job<'a> {
@@ -16,6 +16,8 @@ pub struct Job<'a> {
     pub is_whole: bool,
     pub shards: Vec<Shard<'a>>,
     pub suites: Vec<Suite<'a>>,
+    /// The expected results of suites that no longer exist.
+    pub lines_of_no_suite: &'a [Expectation],
 }
 
 pub struct Shard<'a> {
@@ -30,6 +32,9 @@ pub struct Suite<'a> {
     pub entries: IndexMap<&'a str, Entry<'a>>,
     /// Whether it runs tests that only its binaries know.
     pub discovers: bool,
+    pub has_binaries: bool,
+    /// That of its tests' identities.
+    pub tier: Option<&'a str>,
     pub excuses: &'a Excuses,
     /// For each of the job's `shards`, since an override may depend on the machine.
     pub settings: Vec<Settings>,

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Job, Shard, Suite};
+use super::{Difference, Job, Shard, Suite, expected};
 use crate::journal::attempts::{Tried, decide, decide_strictly, pardon};
 use crate::journal::{Attempt, Blame, Ending, Journal};
 use crate::model::{
-    Arch, Cause, Detail, FlakyPolicy, Node, NodeKind, Outcome, Pardon, PastFailure, Quarantine,
-    Reason, Settings, Signature, Status, TestKey, Verdict,
+    Arch, Cause, Detail, Failure, FlakyPolicy, Identity, Naming, Node, NodeKind, Outcome, Pardon,
+    PastFailure, Quarantine, Reason, ReportedCase, Settings, Status, TestKey, Verdict,
+    lasting_name,
 };
 
 /// Why a failure or a flake may stand in a green run. Nothing waives `not-run`.
@@ -21,6 +22,8 @@ pub enum Waiver {
     Quarantine,
     /// It is one case, with the signature that it has on the base branch, under `known-failures: warn`.
     Known,
+    /// The runner's expected results have its identity, with its signature.
+    Expected,
     /// A flake, where `flaky` is not set, each of whose failures has a pardon.
     Pardoned,
     /// A flake, under `flaky: warn` or `fail-new`.
@@ -77,6 +80,9 @@ pub struct Judged<'a> {
     pub pardon: Option<Pardon>,
     pub blame: Option<&'a Blame>,
     pub waiver: Option<Waiver>,
+    /// `None` for a pass of which nothing else was expected.
+    pub identity: Option<Box<Identity>>,
+    pub difference: Option<Box<Difference<'a>>>,
     /// The item that names it, whatever its status.
     pub quarantine: Option<&'a Quarantine>,
     /// Of a command's case, which one it is of several of its name.
@@ -85,9 +91,10 @@ pub struct Judged<'a> {
     pub excluded: Option<&'a Reason>,
 }
 
-impl Judged<'_> {
+impl<'a> Judged<'a> {
     pub fn verdict(&self) -> Verdict {
         match self.status {
+            _ if self.difference.is_some() => Verdict::Failed,
             Status::Passed | Status::Skipped | Status::Excluded => Verdict::Passed,
             Status::NotRun | Status::Absent => Verdict::Incomplete,
             _ if self.waiver.is_some() => Verdict::Passed,
@@ -95,10 +102,10 @@ impl Judged<'_> {
         }
     }
 
-    /// `None` unless it is a failure.
-    pub fn signature(&self) -> Option<Signature> {
-        let deciding = self.deciding?;
-        Signature::of(self.status, deciding.tried.cause, deciding.detail)
+    /// What it came to, be that a failure or not. `None` if it has no attempt.
+    pub fn failure(&self) -> Option<Failure<'a>> {
+        let Try { tried, detail, .. } = self.deciding?;
+        Some(Failure { status: self.status, cause: tried.cause, detail })
     }
 }
 
@@ -122,7 +129,12 @@ impl<'a> Terms<'a> {
         let key = node.key();
         let blame = self.journal.processes.blame(key);
         let mut judged = self.status_of(self.tries_of(key, attempts), blame);
-        self.waive(&mut judged, node, key, node.resolution.kind);
+        self.identify(&mut judged, &node.test.name, || Identity::of(node));
+        if self.was_only_among_the_failing(&judged) {
+            let alone = judged.tries.iter().copied().filter(|each| each.attempt.alone).collect();
+            judged = Judged { identity: judged.identity, ..self.status_of(alone, None) };
+        }
+        self.waive(&mut judged, node, None, node.resolution.kind);
 
         let cases = self.cases_of(node, &judged.tries);
         let is_red_by_itself =
@@ -133,7 +145,33 @@ impl<'a> Terms<'a> {
         if cases.iter().any(stands_for_it) {
             judged.waiver = Some(Waiver::JudgedByItsCases);
         }
+        if let Some(lines) = &self.suite.excuses.expected {
+            expected::compare(&mut judged, lines, node.test.reports_cases);
+        }
         (judged, cases)
+    }
+
+    fn identify(&self, judged: &mut Judged, name: &str, identity: impl FnOnce() -> Identity) {
+        let lines = self.suite.excuses.expected.as_ref();
+        let has_a_line = lines.is_some_and(|lines| !lines.named(name).is_empty());
+        if let Some(deciding) = judged.deciding
+            && (has_a_line || judged.status != Status::Passed)
+        {
+            let arch = self.journal.arch_of(deciding.attempt);
+            let tier = self.suite.tier.map(str::to_owned);
+            judged.identity = Some(Identity { arch, tier, ..identity() }.into());
+        }
+    }
+
+    /// Tests that are expected to fail share a process only with each other. That company is of our
+    /// making, so one that then passes alone has passed.
+    fn was_only_among_the_failing(&self, judged: &Judged) -> bool {
+        let (Some(lines), Some(test)) = (&self.suite.excuses.expected, &judged.identity) else {
+            return false;
+        };
+        judged.status == Status::Flaky
+            && lines.of(test).is_some_and(|line| line.result.status.is_failure())
+            && judged.tries.iter().any(|each| each.attempt.alone)
     }
 
     fn tries_of(&self, key: TestKey<&'a str>, attempts: &[&'a Attempt]) -> Vec<Try<'a>> {
@@ -163,6 +201,8 @@ impl<'a> Terms<'a> {
             pardon: None,
             blame,
             waiver: None,
+            identity: None,
+            difference: None,
             quarantine: None,
             ordinal: None,
             excluded: None,
@@ -187,7 +227,7 @@ impl<'a> Terms<'a> {
     /// The command is what runs and is retried, and each case is judged by its results in those attempts.
     fn cases_of(&self, command: Node<'a>, tries: &[Try<'a>]) -> Vec<(&'a str, Judged<'a>)> {
         // By name, and by which one it is of the cases of that name.
-        let mut all = IndexMap::<(&str, usize), (Vec<Try>, Option<&Reason>)>::new();
+        let mut all = IndexMap::<(&str, usize), (Vec<Try>, &ReportedCase)>::new();
         for (number, &Try { attempt, detail, .. }) in (1..).zip(tries) {
             // `--resume` has made again an attempt that was cut short.
             if attempt.outcome == Outcome::NotRun && number < tries.len() {
@@ -197,52 +237,60 @@ impl<'a> Terms<'a> {
             for case in detail.iter().flat_map(|detail| &detail.cases) {
                 let ordinal = ordinals.entry(&case.name).or_default();
                 *ordinal += 1;
-                let (tries, excluded) = all.entry((&case.name, *ordinal)).or_default();
+                let (tries, last) = all.entry((&case.name, *ordinal)).or_insert((Vec::new(), case));
                 tries.push(Try {
                     attempt,
                     tried: Tried::within(attempt, case.outcome, Some(&case.detail)),
                     detail: Some(&case.detail),
                     duration_s: case.duration_s.unwrap_or_default(),
                 });
-                *excluded = case.excluded.as_ref();
+                *last = case;
             }
         }
         let mut cases = Vec::new();
-        for (&(name, ordinal), (tries, excluded)) in &all {
+        for (&(name, ordinal), &(ref tries, reported)) in &all {
+            let excluded = reported.excluded.as_ref();
             let tries = if excluded.is_some() { Vec::new() } else { tries.clone() };
-            let mut case = Judged { excluded: *excluded, ..self.status_of(tries, None) };
+            let mut case = Judged { excluded, ..self.status_of(tries, None) };
             case.ordinal = all.contains_key(&(name, 2)).then_some(ordinal);
             if excluded.is_some() {
                 case.status = Status::Excluded;
             }
             let variant = case.ordinal.map(|ordinal| ordinal.to_string());
-            let suite = self.suite.name;
-            let binary = &*command.test.name;
-            let key = TestKey { suite, binary, name, variant: variant.as_deref() };
-            self.waive(&mut case, command, key, NodeKind::CaseOfACommand);
+            self.identify(&mut case, name, || Identity {
+                suite: self.suite.name.to_owned(),
+                binary: command.test.name.to_string(),
+                name: lasting_name(name).into_owned(),
+                variant,
+                ..Identity::default()
+            });
+            if reported.is_an_entry {
+                self.waive(&mut case, command, Some(Naming::Whole(name)), NodeKind::Opaque);
+            } else {
+                self.waive(&mut case, command, Some(Naming::Case(name)), NodeKind::CaseOfACommand);
+            }
+            if let Some(lines) = &self.suite.excuses.expected {
+                expected::compare(&mut case, lines, false);
+            }
             cases.push((name, case));
         }
         cases
     }
 
-    /// `key` is the node's own, or that of a case inside it.
-    fn waive(&self, judged: &mut Judged<'a>, node: Node, key: TestKey<&str>, kind: NodeKind) {
+    /// For a node, or for the `case` inside it.
+    fn waive(&self, judged: &mut Judged<'a>, node: Node, case: Option<Naming>, kind: NodeKind) {
         let Some(deciding) = judged.deciding else { return };
         let excuses = self.suite.excuses;
         if !excuses.quarantine.is_empty() {
-            let names = node.test.names().chain([key.name]);
+            let names = Naming::of(node.test, !self.suite.has_binaries).chain(case);
             let archs = self.archs_of(deciding.attempt);
             judged.quarantine = excuses.quarantine_of(names, self.job.runner, &archs);
         }
         if !judged.status.is_failure() && judged.status != Status::Flaky {
             return;
         }
-        let on_base = excuses.known.get(key.name);
-        let on_base = on_base.and_then(|all| PastFailure::of(all, key));
-        let is_known = self.settings.excuses_known_failures()
-            && kind.is_a_case()
-            && on_base.is_some_and(|known| judged.signature().as_ref() == Some(known));
-
+        let is_known =
+            self.settings.excuses_known_failures() && kind.is_a_case() && self.is_known(judged);
         judged.waiver = if !self.job.policy.failures_gate {
             Some(Waiver::Audit)
         } else if judged.quarantine.is_some_and(|item| !item.expired) {
@@ -258,6 +306,19 @@ impl<'a> Terms<'a> {
         } else {
             None
         };
+    }
+
+    fn is_known(&self, judged: &Judged) -> bool {
+        let (Some(test), Some(failure)) = (&judged.identity, judged.failure()) else {
+            return false;
+        };
+        let has_checks = failure.detail.is_some_and(|detail| detail.checks.is_some());
+        // Without an assertion to compare, any other wrong answer would look the same.
+        let is_telling = |past: &PastFailure| {
+            has_checks || failure.status != Status::Failed || matches!(past, PastFailure::Rough(_))
+        };
+        let mut on_base = self.suite.excuses.known.get(&test.name).into_iter().flatten();
+        on_base.any(|past| past.is_of(test) && past.is_like(failure) && is_telling(past))
     }
 
     /// Among unlike GPUs, only those that the attempt had.

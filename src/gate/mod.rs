@@ -8,7 +8,8 @@
 //!    belongs to a selected node.
 //! 3. A pass or a skip counts only if its process was seen to end well. A skip also needs a good
 //!    probe of its GPUs afterwards, and must not be owed to our sharing or pinning.
-//! 4. A failure or a flake is red unless a [`Waiver`] names it.
+//! 4. A failure or a flake is red unless a [`Waiver`] names it. Under `expected`, so is any other
+//!    result that differs from its line, and a line whose test is gone.
 //!
 //! Each event is taken as true: what a framework said, which binaries the shard found and which
 //! tests it selected, which attempts are void, and whether our own reporter broke a test. So is the
@@ -19,6 +20,7 @@
 //! take more than a journal to see, such as a selection that matched nothing.
 
 mod evidence;
+mod expected;
 mod finding;
 mod given;
 mod judge;
@@ -27,6 +29,7 @@ mod lists;
 use std::collections::HashSet;
 
 pub use self::evidence::Evidence;
+pub use self::expected::Difference;
 pub use self::finding::{Discrepancy, Finding, Place};
 pub use self::given::{Entry, Job, Shard, Suite};
 pub use self::judge::{Judged, Try, Unconfirmed, Waiver};
@@ -52,6 +55,12 @@ pub fn check<'a>(jobs: &'a [Job<'a>], mut tell: impl FnMut(Place, Finding<'a>)) 
         }
         for (at, suite) in job.suites.iter().enumerate() {
             lists::check(job, suite, &mut |shard, finding| find(Some(at), shard, finding));
+            for line in expected::gone(job, suite) {
+                find(None, None, Finding::Gone(line));
+            }
+        }
+        if job.shards.first().is_some_and(|first| first.id.shard.index == 1) {
+            job.lines_of_no_suite.iter().for_each(|line| find(None, None, Finding::Gone(line)));
         }
         verdicts.of_jobs.push(verdict);
         if job.is_required {
@@ -135,8 +144,12 @@ fn check_nodes<'a>(
                         find(Finding::Discrepancy(Discrepancy::Twins(node.key())));
                     }
                     tally.has_a_node[own.clone()].fill(true);
-                    let (judged, cases) = terms.judge(node, &shard.evidence.attempts[own]);
+                    let (mut judged, cases) = terms.judge(node, &shard.evidence.attempts[own]);
                     if let Some(why) = terms.why_unconfirmed(&judged) {
+                        // A skip that may be the machine's doing is no result to accept.
+                        if judged.status == Status::Skipped && why != Unconfirmed::ProcessEnd {
+                            judged.difference = None;
+                        }
                         find(Finding::Discrepancy(Discrepancy::Unconfirmed(node.key(), why)));
                     }
                     if judged.status != Status::Flaky && judged.verdict() != Verdict::Passed {

@@ -193,13 +193,9 @@ fn rows_to_record<'a>(ledger: &'a Ledger, jobs: &[&ShardId]) -> Vec<&'a Row> {
 }
 
 fn failures(namesakes: &[&Row]) -> Vec<PastFailure> {
-    let has_one_binary = namesakes.iter().all(|row| row.binary == namesakes[0].binary);
     let failure = |row: &&Row| {
-        Some(PastFailure {
-            signature: row.signature()?,
-            binary: if has_one_binary { None } else { row.binary.as_deref().map(str::to_owned) },
-            variant: row.variant.as_deref().map(str::to_owned),
-        })
+        let test = row.identity.as_deref()?.clone();
+        Some(PastFailure::Exact { test, signature: row.result().signature() })
     };
     namesakes.iter().filter_map(failure).collect()
 }

@@ -1,7 +1,7 @@
 //! What a test's attempts come to: each by itself, and all together as a status.
 
 use super::event::{Attempt, Replay};
-use crate::model::{Cause, Detail, Outcome, Pardon, ReportedCase, Status};
+use crate::model::{Cause, Detail, Outcome, Pardon, ReportedCase, Signature, Status};
 
 /// What an attempt comes to by itself.
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +75,13 @@ impl Tried {
             _ => false,
         };
         Self { outcome, cause: detail.cause, has_skipped_cases, pardon: None }
+    }
+}
+
+impl Attempt {
+    pub fn signature(&self) -> Signature {
+        let Tried { outcome, cause, .. } = Tried::of(self);
+        Signature::of(outcome.into(), cause, self.detail.as_deref())
     }
 }
 

@@ -1,5 +1,6 @@
 //! A whole journal, folded into what its events say.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -101,6 +102,17 @@ impl Journal {
         let lasting = self.past_troubles.iter().filter(|past| past.kind.is_about_results());
         lasting.chain(&self.session.troubles)
     }
+    /// That of an attempt's GPUs, or several joined by `+`.
+    pub fn arch_of(&self, attempt: &Attempt) -> Option<String> {
+        let own = self.session.devices.iter().filter(|device| attempt.devices.contains(&device.id));
+        let mut archs = BTreeSet::from_iter(own.flat_map(|it| &it.arch).map(Arch::to_string));
+        // An earlier session's machine may have had other ids.
+        if archs.is_empty() && !attempt.devices.is_empty() {
+            archs.extend(self.facts.archs.iter().map(Arch::to_string));
+        }
+        archs.into_iter().reduce(|all, next| format!("{all}+{next}"))
+    }
+
     /// `None` when not even its first line is whole.
     pub fn read(path: &Path) -> Result<Option<Self>> {
         Self::read_with(path, &mut Parser::default())

@@ -1,3 +1,4 @@
+use super::difference::Difference;
 use super::durations::Doubled;
 use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Trend, Vanished};
 use super::problem::Problem;
@@ -10,6 +11,7 @@ use crate::model::Verdict;
 pub struct Account {
     pub rows: Vec<Row>,
     pub commands: Vec<Row>,
+    pub differences: Vec<Difference>,
     pub problems: Vec<Problem>,
     pub notes: Vec<String>,
     pub shards: Vec<ShardRun>,
@@ -37,6 +39,7 @@ impl Account {
             self.rows.extend(other.rows);
         }
         self.commands.extend(other.commands);
+        self.differences.extend(other.differences);
         self.problems.extend(other.problems);
         self.notes.extend(other.notes);
         self.shards.extend(other.shards);

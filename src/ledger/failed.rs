@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::whole::Ledger;
-use crate::model::{NodeKind, Status};
+use crate::model::{Excuse, NodeKind, Status};
 use crate::plan::Plan;
-use crate::select::{Identity, Rerun};
+use crate::select::{Rerun, RerunTest};
 
 /// The tests that kept a run from being green, on one runner or on any.
 pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun {
@@ -28,14 +28,14 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
         };
         let [binary, variant] = which.map(|part| part.map(str::to_owned));
         let (suite, name) = (row.suite.to_string(), row.name.to_string());
-        rerun.push(Identity { suite, name, kind: row.kind, binary, variant });
+        rerun.push(RerunTest { suite, name, kind: row.kind, binary, variant });
     }
     // Nobody knows the tests of a binary that is missing.
     for problem in ledger.problems.iter().filter(|problem| problem.kind == ProblemKind::Binary) {
         if let (Some(runner), Some(suite)) = (&problem.runner, &problem.suite)
             && is_wanted(runner)
         {
-            rerun.push(Identity::whole_suite(suite));
+            rerun.push(RerunTest::whole_suite(suite));
         }
     }
 
@@ -44,7 +44,7 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
     for job in plan.jobs.iter().filter(|job| is_wanted(&job.runner.name)) {
         for suite in job.suites.iter().filter(|suite| suite.rules.discover) {
             if !with_rows.contains(&(&*job.runner.name, &*suite.name)) {
-                rerun.push(Identity::whole_suite(&suite.name));
+                rerun.push(RerunTest::whole_suite(&suite.name));
             }
         }
     }
@@ -52,7 +52,8 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
 }
 
 fn is_red(row: &Row) -> bool {
-    row.status.is_failure() || row.status == Status::NotRun || row.is_a_failing_flake
+    let has_failed = row.status.is_failure() && row.excused != Some(Excuse::Expected);
+    has_failed || row.status == Status::NotRun || row.is_a_failing_flake || row.is_unexpected
 }
 
 /// What must run again though it ended in a pass.
@@ -105,7 +106,7 @@ impl<'a> Troubles<'a> {
 
 /// If the plan was itself made by `--failed`: what it was to run, and other selectors left out or no
 /// binary had. Its results replace the earlier ones, so nothing else remembers those.
-fn still_owed(ledger: &Ledger, plan: &Plan) -> Vec<Identity> {
+fn still_owed(ledger: &Ledger, plan: &Plan) -> Vec<RerunTest> {
     let mut owed = Vec::from(plan.postponed.clone());
     for suite in plan.suites() {
         let Some(earlier) = &suite.rules.rerun else { continue };

@@ -2,6 +2,7 @@
 
 use super::account::Account;
 use super::context::Context;
+use super::difference::{self, Difference};
 use super::findings::ShardRun;
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
@@ -35,6 +36,8 @@ pub fn for_the_gate<'a>(context: &Context<'a>, journals: &'a [Journal]) -> gate:
             name: &suite.name,
             entries: Entries::new(plan, job, &suite.name).iter().map(entry).collect(),
             discovers: suite.rules.discover,
+            has_binaries: suite.kind.has_binaries(),
+            tier: suite.own_tier.as_deref(),
             excuses: &suite.excuses,
             settings: shards.iter().map(settings).collect(),
             stable_part_of: suite.kind.function_of,
@@ -46,6 +49,7 @@ pub fn for_the_gate<'a>(context: &Context<'a>, journals: &'a [Journal]) -> gate:
         is_required: context.is_gating,
         is_whole: context.is_whole(),
         suites: job.suites.iter().map(of_suite).collect(),
+        lines_of_no_suite: &job.lines_of_no_suite,
         shards,
     }
 }
@@ -57,6 +61,7 @@ pub struct JobLedger<'a> {
     /// Those of the whole run.
     journals: &'a [Journal],
     problems: Vec<Problem>,
+    gone: Vec<Difference>,
     /// The positions of the shards that left no results.
     missing: Vec<usize>,
     /// The first. A stop or a failure leaves many, and is then the thing to tell.
@@ -76,6 +81,7 @@ impl<'a> JobLedger<'a> {
             suites,
             journals,
             problems: Vec::new(),
+            gone: Vec::new(),
             missing: Vec::new(),
             discrepancy: None,
         }
@@ -86,6 +92,7 @@ impl<'a> JobLedger<'a> {
         let shard = place.shard.map(|shard| &self.shards[shard]);
         match (finding, shard, place.suite) {
             (Finding::MissingShard, ..) => self.missing.extend(place.shard),
+            (Finding::Gone(line), ..) => self.gone.push(Difference::of_gone(line, context)),
             (Finding::Unfinished, Some(shard), _) => self.problems.push(shard.unfinished(context)),
             (Finding::Trouble(trouble), Some(shard), _) => {
                 self.problems.push(shard.problem_of_trouble(trouble, context));
@@ -142,6 +149,8 @@ impl<'a> JobLedger<'a> {
         if account.problems.is_empty() && verdict != Verdict::Failed && !was_held_back {
             account.problems.extend(self.discrepancy.take());
         }
+        account.differences.append(&mut self.gone);
+        account.problems.extend(difference::problem(&account.differences, context));
         account
     }
 

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::model::{Past, PastFailure, Signature, Status, TestKey};
+use super::row::Row;
+use crate::model::{Past, PastFailure, Signature, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -27,24 +28,20 @@ impl Precedent {
         matches!(self, Self::New { .. })
     }
 
-    pub(super) fn of(
-        test: TestKey<&str>,
-        signature: Option<Signature>,
-        past: Option<&Past>,
-    ) -> Self {
+    pub(super) fn of(row: &Row, past: Option<&Past>) -> Self {
         let Some(past) = past else { return Self::New { unlike: None } };
         if past.latest().is_some_and(Status::is_failure) {
             let on_base =
                 Self::FailingOnBase { since: past.failing_since.clone(), runs: past.failing_runs };
             // A flake has no signature, and nor has a failure that was recorded without one.
-            let (Some(failures), Some(own)) = (&past.failures, signature) else {
+            let (Some(failures), Some(test)) = (&past.failures, row.identity.as_deref()) else {
                 return on_base;
             };
-            let earlier = PastFailure::of(failures, test);
-            return if earlier == Some(&own) {
+            let earlier = failures.iter().find(|failure| failure.is_of(test));
+            return if earlier.is_some_and(|earlier| earlier.is_like(row.result())) {
                 on_base
             } else {
-                Self::New { unlike: earlier.cloned() }
+                Self::New { unlike: earlier.map(PastFailure::signature) }
             };
         }
         match past.flakes() {

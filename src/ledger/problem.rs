@@ -47,12 +47,14 @@ pub enum ProblemKind {
     BadExit,
     Flaky,
     Slowdown,
+    /// Results differ from the expected ones.
+    Unexpected,
 }
 
 impl ProblemKind {
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::BadExit | Self::Flaky | Self::Slowdown => Verdict::Failed,
+            Self::BadExit | Self::Flaky | Self::Slowdown | Self::Unexpected => Verdict::Failed,
             _ => Verdict::Incomplete,
         }
     }

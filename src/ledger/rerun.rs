@@ -9,7 +9,7 @@ use super::context::Context;
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use crate::model::{NodeKind, Rule, counted, entry_names, some_of};
-use crate::select::{Identity, WHOLE_SUITE};
+use crate::select::{RerunTest, WHOLE_SUITE};
 
 const MOST_NAMED: usize = 5;
 
@@ -41,7 +41,7 @@ pub(super) fn problems(context: &Context, account: &Account) -> Vec<Problem> {
     problems
 }
 
-fn missing<'a>(wanted: impl Iterator<Item = &'a Identity>, rows: &[&Row]) -> IndexSet<&'a String> {
+fn missing<'a>(wanted: impl Iterator<Item = &'a RerunTest>, rows: &[&Row]) -> IndexSet<&'a String> {
     let selected = rows.iter().filter(|row| row.rule.is_none());
     let selected: HashSet<&str> = selected.map(|row| &*row.name).collect();
     // The row of an excluded entry stands for its instances, and that of a suite for all its tests.

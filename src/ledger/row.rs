@@ -10,8 +10,8 @@ use super::precedent::Precedent;
 use crate::gate::{Judged, Try, Waiver};
 use crate::journal::attempts::Tried;
 use crate::model::{
-    Cause, Detail, Excuse, Hardware, Location, Metric, NodeKind, Outcome, Pardon, Quarantine,
-    Reason, Rule, Shard, ShardId, Share, Signature, Status, TestKey, counted, title,
+    Cause, Detail, Excuse, Failure, Hardware, Identity, Location, Metric, NodeKind, Outcome,
+    Pardon, Quarantine, Reason, Rule, Shard, ShardId, Share, Status, counted, title,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -88,7 +88,13 @@ pub struct Row {
     pub bundle: Option<u32>,
     /// Its statuses on the base branch, oldest first.
     #[serde(skip)]
-    pub recent: Arc<[Status]>,
+    pub recent: Option<Arc<Vec<Status>>>,
+    /// Only of a failure, since a million rows must stay small.
+    #[serde(skip)]
+    pub identity: Option<Box<Identity>>,
+    /// Whether its result differs from the expected one.
+    #[serde(skip)]
+    pub is_unexpected: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -101,12 +107,6 @@ impl Row {
     /// Its name, with its variant if it has one.
     pub fn title(&self) -> String {
         title(&self.name, self.variant.as_deref())
-    }
-
-    /// Its binary is empty if none listed it.
-    pub fn key(&self) -> TestKey<&str> {
-        let binary = self.binary.as_deref().unwrap_or_default();
-        TestKey { suite: &self.suite, binary, name: &self.name, variant: self.variant.as_deref() }
     }
 
     /// `None` for one that was given to no shard.
@@ -122,9 +122,8 @@ impl Row {
             && job.name.as_deref() == self.job.as_deref()
     }
 
-    /// `None` unless it is a failure.
-    pub fn signature(&self) -> Option<Signature> {
-        Signature::of(self.status, self.cause, self.failure.as_deref())
+    pub fn result(&self) -> Failure<'_> {
+        Failure { status: self.status, cause: self.cause, detail: self.failure.as_deref() }
     }
 
     /// A test with no result yet.
@@ -163,7 +162,9 @@ impl Row {
             is_told_by_cases: false,
             kind: NodeKind::Container,
             bundle: None,
-            recent: Arc::default(),
+            recent: None,
+            identity: None,
+            is_unexpected: false,
         }
     }
 
@@ -196,8 +197,13 @@ impl Row {
         self.excused = match judged.waiver {
             Some(Waiver::Quarantine) => Some(Excuse::Quarantine),
             Some(Waiver::Known) => Some(Excuse::Known),
+            Some(Waiver::Expected) => Some(Excuse::Expected),
             _ => None,
         };
+        self.is_unexpected = judged.difference.is_some();
+        if judged.status.is_failure() {
+            self.identity.clone_from(&judged.identity);
+        }
         if judged.is_repeated {
             let failures = outcomes().filter(|outcome| outcome.is_failure()).count();
             let runs = outcomes().filter(|outcome| outcome.is_a_run()).count();

@@ -6,6 +6,7 @@ use super::account::Account;
 use super::choice::Choice;
 use super::context::Context;
 use super::counts::Counts;
+use super::difference::Difference;
 use super::durations::Doubled;
 use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Trend, Vanished};
 use super::job::{self, JobLedger};
@@ -18,7 +19,7 @@ use crate::config::{self, DEFAULT_NAME};
 use crate::gate;
 use crate::journal::{Results, Runtime, Unmeasured};
 use crate::model::{History, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict, counted};
-use crate::plan::{Plan, RunOrigin};
+use crate::plan::{ExpectedFrom, Plan, RunOrigin};
 use crate::resolve::{gap_in_plan, idle_exclusions};
 
 #[derive(Debug, Serialize)]
@@ -34,6 +35,10 @@ pub struct Ledger {
     pub counts: Counts,
     pub wall_time_s: f64,
     pub gpu_time_s: f64,
+    /// From the expected results, by sort.
+    pub differences: Vec<Difference>,
+    #[serde(skip)]
+    pub expected: Option<ExpectedFrom>,
     pub problems: Vec<Problem>,
     /// Worth knowing, and of no weight in the verdict.
     pub notes: Vec<String>,
@@ -99,6 +104,8 @@ impl Ledger {
             account.add(workflow.against_a_pass());
         }
 
+        account.differences.sort_by_key(|difference| (!difference.is_required, difference.sort));
+
         let plan = results.plan.as_ref().ok();
         // A plan may have come through an artifact, and its name goes into a check and a comment.
         let planned_name =
@@ -113,6 +120,8 @@ impl Ledger {
             counts: Counts::of(&account.rows),
             wall_time_s: wall_time(&account.shards),
             gpu_time_s: account.shards.iter().fold(0.0, |total, shard| total + shard.gpu_time_s),
+            differences: account.differences,
+            expected: plan.and_then(|plan| plan.expected.clone()),
             problems: account.problems,
             notes: account.notes,
             choice: plan.and_then(Choice::of),

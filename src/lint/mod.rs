@@ -1,5 +1,6 @@
 //! Mistakes in manifests that reading alone does not turn up.
 
+mod expected;
 mod listed;
 mod paths;
 mod quarantine;
@@ -34,12 +35,14 @@ impl Lint {
         let mut findings = written::findings(project, &plan, unexplained);
         findings.extend(paths::findings(&project.config));
         findings.extend(quarantine::findings(project, Day::of(SystemTime::now())));
+        findings.extend(expected::findings(project));
         findings.extend(tiers::findings(project).await);
         let mut unchecked = Vec::new();
         let local = plan.jobs.iter().filter(|job| host_os().counts_as(job.runner.platform.os));
         let has_binaries = |suite: &SuitePlan| suite.settings.binaries.is_some();
         for Holdings { job, suite, listings } in inventory::look(&plan, local, has_binaries).await {
             let (name, runner) = (&suite.name, &job.runner);
+            let planned = suite;
             let configured = project.config.suites.iter().find(|suite| suite.name == *name);
             let suite = configured.expect("a planned suite is in the config");
             match listings {
@@ -48,6 +51,7 @@ impl Lint {
                     let layer = suite.on(runner);
                     findings.extend(listed::cycles(&suite.needs(&layer, runner), &listings));
                     findings.extend(listed::findings(catalog, &layer, &listings));
+                    findings.extend(expected::of_no_test(planned, &listings));
                 }
                 Err(why) => {
                     unchecked

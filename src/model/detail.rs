@@ -4,7 +4,7 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Cause, Location, Metric, Outcome, Reason};
+use super::{Cause, Checks, Location, Metric, Outcome, Reason};
 
 /// What is known of an attempt besides its outcome. A plain pass has none of it.
 #[skip_serializing_none]
@@ -15,6 +15,12 @@ pub struct Detail {
     pub message: Option<String>,
     /// Where in the test's source.
     pub location: Option<Location>,
+    /// Every assertion or subtest that failed, until they are summed up in `checks`.
+    #[serde(skip_serializing)]
+    pub failed_checks: Checks,
+    pub checks: Option<String>,
+    /// How its process ended, where that is the failure or a part of it.
+    pub exit: Option<String>,
     /// The end of its output.
     pub output: Option<String>,
     pub cause: Option<Cause>,
@@ -78,6 +84,9 @@ pub struct ReportedCase {
     pub duration_s: Option<f64>,
     /// Why its outcome does not count.
     pub excluded: Option<Reason>,
+    /// It is one of CTest's entries, inside which nothing can be seen.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_an_entry: bool,
     #[serde(default, skip_serializing_if = "Detail::is_empty")]
     pub detail: Detail,
 }

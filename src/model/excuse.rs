@@ -1,6 +1,6 @@
 //! The failures that may stand in a green run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Not;
 
 use schemars::JsonSchema;
@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{
-    Arch, Cause, Day, Detail, Glob, Location, Pattern, Patterns, Runner, SecondaryFailure, Status,
-    Target, TestKey,
+    Applies, Arch, Day, Expectations, Glob, Listed, Location, PastFailure, Pattern, Patterns,
+    Runner, Target,
 };
 
 /// Why a failure does not gate.
@@ -18,6 +18,7 @@ use super::{
 pub enum Excuse {
     Quarantine,
     Known,
+    Expected,
 }
 
 /// Whether a case that fails as it does on the base branch fails the run.
@@ -53,6 +54,12 @@ impl Quarantine {
         self.until.is_some_and(|last_day| last_day < today)
     }
 
+    /// On some card of the runner's.
+    pub fn may_hold(&self, runner: &Runner) -> bool {
+        let may_hold = |target: &Target| target.applies(runner) != Applies::No;
+        self.targets.as_ref().is_none_or(|targets| targets.iter().any(may_hold))
+    }
+
     fn holds(&self, runner: &Runner, cards: &[Arch]) -> bool {
         let holds = |target: &Target| target.holds(runner, cards);
         self.card.as_ref().is_none_or(holds)
@@ -66,50 +73,20 @@ impl Pattern for Quarantine {
     }
 }
 
-/// How a test failed. Lines move with every edit and paths with every build, so of its place only
-/// the file's name is kept.
-#[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Signature {
-    pub status: Status,
-    pub cause: Option<Cause>,
-    pub file: Option<String>,
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub besides: BTreeSet<SecondaryFailure>,
+/// A name by which a glob may know a test.
+#[derive(Clone, Copy)]
+pub enum Naming<'a> {
+    /// A case, which a glob for its template, function or file covers too.
+    Case(&'a str),
+    /// A command or a CTest entry. Another whose name begins alike has nothing to do with it.
+    Whole(&'a str),
 }
 
-impl Signature {
-    /// `None` unless the status is a failure.
-    pub fn of(status: Status, cause: Option<Cause>, detail: Option<&Detail>) -> Option<Self> {
-        if !status.is_failure() {
-            return None;
-        }
-        let location = detail.and_then(|detail| detail.location.as_ref());
-        let file = location.map(|location| location.file_name().to_owned());
-        let besides = detail.map(|detail| detail.besides.clone()).unwrap_or_default();
-        Some(Self { status, cause, file, besides })
-    }
-}
-
-/// A failure of some test of a known name, on the base branch.
-#[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PastFailure {
-    /// Only if another binary had a test of that name, so that a test may move.
-    pub binary: Option<String>,
-    pub variant: Option<String>,
-    #[serde(flatten)]
-    pub signature: Signature,
-}
-
-impl PastFailure {
-    /// Among the failures of tests of one name, that of this one.
-    pub fn of<'f>(all: &'f [Self], test: TestKey<&str>) -> Option<&'f Signature> {
-        let is_own = |past: &&Self| {
-            past.variant.as_deref() == test.variant
-                && past.binary.as_deref().is_none_or(|binary| binary == test.binary)
-        };
-        all.iter().find(is_own).map(|past| &past.signature)
+impl<'a> Naming<'a> {
+    pub fn of(test: &'a Listed, is_a_command: bool) -> impl Iterator<Item = Self> {
+        let is_an_entry = test.declared.as_ref().is_some_and(|own| own.entry.is_some());
+        let own = if is_a_command || is_an_entry { Self::Whole } else { Self::Case };
+        test.parent.iter().map(|entry| Self::Whole(&entry.name)).chain([own(&test.name)])
     }
 }
 
@@ -119,25 +96,38 @@ pub struct Excuses {
     pub quarantine: Patterns<Quarantine>,
     /// By name. Empty unless `known-failures` may be `warn`.
     pub known: BTreeMap<String, Vec<PastFailure>>,
+    /// Set if the config has `expected`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Expectations>,
 }
 
 impl Excuses {
     pub fn is_empty(&self) -> bool {
-        self.quarantine.is_empty() && self.known.is_empty()
+        self.quarantine.is_empty() && self.known.is_empty() && self.expected.is_none()
     }
 
     /// For a test with these names. An item that has expired is given only for want of another.
     pub fn quarantine_of<'n>(
         &self,
-        names: impl Iterator<Item = &'n str>,
+        names: impl Iterator<Item = Naming<'n>>,
         runner: &Runner,
         cards: &[Arch],
     ) -> Option<&Quarantine> {
+        let holding = self.naming(names).into_iter().filter(|item| item.holds(runner, cards));
+        holding.min_by_key(|item| item.expired)
+    }
+
+    /// The items of `quarantine` that name a test, whatever their targets.
+    pub fn naming<'n>(&self, names: impl Iterator<Item = Naming<'n>>) -> Vec<&Quarantine> {
         let mut items = Vec::new();
-        for name in names {
-            let candidates = self.quarantine.candidates(name).into_iter();
-            items.extend(candidates.filter(|item| item.tests.covers(name)));
+        for naming in names {
+            let (Naming::Case(name) | Naming::Whole(name)) = naming;
+            let names_it = |item: &&Quarantine| match naming {
+                Naming::Case(_) => item.tests.covers(name),
+                Naming::Whole(_) => item.tests.matches(name),
+            };
+            items.extend(self.quarantine.candidates(name).into_iter().filter(names_it));
         }
-        items.into_iter().filter(|item| item.holds(runner, cards)).min_by_key(|item| item.expired)
+        items
     }
 }

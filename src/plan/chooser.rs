@@ -148,6 +148,7 @@ impl Chooser<'_> {
             placed: BTreeMap::new(),
             alone: self.order_dependent(suite),
             lists_by_tier: suite.lists_by_tier(),
+            own_tier: self.own_tier(suite, catalog),
             selected_by: None,
             excuses: excuses::of(suite, layer, runner, options, history),
         }
@@ -161,6 +162,14 @@ impl Chooser<'_> {
         settings.env.splice(..0, [of_tier, self.runner.env.clone(), catalog.env.clone()]);
         settings.env.retain(|layer| !layer.is_empty());
         settings
+    }
+
+    fn own_tier(&self, suite: &Suite, catalog: &Catalog) -> Option<String> {
+        let tier = self.options.selection.tier.as_ref()?;
+        let is_its_own = suite.starts_tests_otherwise_in(tier)
+            || catalog.tier_env.get(tier).is_some_and(|env| !env.is_empty())
+            || catalog.categories.iter().any(|category| !category.arguments().is_empty());
+        is_its_own.then(|| tier.clone())
     }
 
     fn order_dependent(&self, suite: &Suite) -> BTreeSet<String> {

@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use crate::config::{Layer, Suite};
-use crate::model::{Excuses, History, Quarantine, Runner};
+use crate::model::{Excuses, History, PastFailure, Quarantine, Runner};
 
 /// `layer` is the suite on `runner`.
 pub fn of(
@@ -33,9 +33,11 @@ pub fn of(
         && options.is_based_on_history
         && let Some(history) = history.suite(&runner.name, &suite.name)
     {
-        for (name, past) in &history.tests {
-            if let Some(failures) = past.failures.as_ref().filter(|failures| !failures.is_empty()) {
-                excuses.known.insert(name.clone(), failures.clone());
+        for past in history.tests.values() {
+            for failure in past.failures.iter().flatten() {
+                if let PastFailure::Exact { test, .. } = failure {
+                    excuses.known.entry(test.name.clone()).or_default().push(failure.clone());
+                }
             }
         }
     }

@@ -8,6 +8,7 @@ mod chooser;
 mod dealer;
 mod entries;
 mod excuses;
+mod expected;
 mod gaps;
 mod matrix;
 mod options;
@@ -17,6 +18,7 @@ mod ties;
 mod weight;
 
 pub use entries::{Entries, PlannedEntry};
+pub use expected::ExpectedFrom;
 pub use gaps::{Gap, exclusions_of_no_entry, gaps_in_manifests, warn_of_unknown};
 pub use matrix::{builder_of, matrix, matrix_of, runners_matrix};
 pub use options::{Options, Resharding};

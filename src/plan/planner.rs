@@ -68,6 +68,7 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         known_tags: Some(known_tags),
         postponed: Rerun::default(),
         comparison: options.impact.as_ref().and_then(|impact| impact.comparison.clone()),
+        expected: None,
         jobs: Vec::new(),
         shards: Vec::new(),
         excluded: Vec::new(),
@@ -88,6 +89,9 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
     }
     if let Some(rerun) = &options.rerun {
         plan.postponed = rerun.of_suites(|name| plan.suites().all(|suite| suite.name != name));
+    }
+    if options.policy().allows_excuses() {
+        plan.expect(project, options.suites.is_empty() && options.rerun.is_none());
     }
     plan
 }
@@ -153,6 +157,7 @@ impl JobPlanner<'_> {
             shard_count: deal.count,
             suites: chosen.suites,
             empty_tiers: chosen.empty_tiers,
+            lines_of_no_suite: Vec::new(),
         };
         Drafted { job, shards: deal.shards, excluded: chosen.excluded }
     }

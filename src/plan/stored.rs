@@ -8,11 +8,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::balance;
+use super::{ExpectedFrom, balance};
 use crate::framework::Kind;
 use crate::model::{
-    Cards, Excuses, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings, ShardId,
-    Target, Time, Trigger, portable,
+    Cards, Excuses, Expectation, Location, Off, Policy, Purpose, Reason, Rule, Runner, Settings,
+    ShardId, Target, Time, Trigger, portable,
 };
 use crate::select::{Comparison, Rerun, Rules, Selector};
 
@@ -41,6 +41,8 @@ pub struct Plan {
     /// Set if suites were chosen by what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<ExpectedFrom>,
     /// Runner by runner, in the order that they run: first jobs, the default job, and the rest.
     pub jobs: Vec<JobPlan>,
     pub shards: Vec<ShardPlan>,
@@ -183,6 +185,9 @@ pub struct JobPlan {
     pub suites: Vec<SuitePlan>,
     /// The other suites that define the selected tier, and whose manifests put nothing in it.
     pub empty_tiers: Vec<String>,
+    /// The runner's expected results for suites that the config lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines_of_no_suite: Vec<Expectation>,
 }
 
 impl JobPlan {
@@ -208,6 +213,9 @@ pub struct SuitePlan {
     /// A test that history has and its binaries lack may then just belong to another tier.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub lists_by_tier: bool,
+    /// The selected tier, if its tests are not started as they otherwise would be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_tier: Option<String>,
     /// Set if suites were chosen by what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selected_by: Option<Trigger>,

@@ -4,16 +4,20 @@ use std::collections::{BTreeMap, BTreeSet, btree_map};
 
 use crate::config::{Config, Suite};
 use crate::error::{Error, Result};
+use crate::expected;
 use crate::input::Variables;
 use crate::manifest::{self, Format};
 use crate::model::{
-    Catalog, CategoryKeys, Code, Entry, Finding, ManifestKind, Runner, Severity, Target,
+    Catalog, CategoryKeys, Code, Entry, Expectation, Finding, ManifestKind, Runner, Severity,
+    Target,
 };
 
 #[derive(Debug)]
 pub struct Project {
     pub config: Config,
     catalogs: BTreeMap<Reading, Catalog>,
+    /// By runner.
+    expected: BTreeMap<String, expected::File>,
 }
 
 /// What a catalog is read from, and how.
@@ -47,7 +51,17 @@ impl Project {
                 }
             }
         }
-        Ok(Self { config, catalogs })
+        let mut expected = BTreeMap::new();
+        if let Some(folder) = &config.expected {
+            for Runner { name, .. } in &config.runners {
+                expected.insert(name.clone(), expected::File::read(folder, name)?);
+            }
+        }
+        Ok(Self { config, catalogs, expected })
+    }
+
+    pub fn expected(&self, runner: &str) -> impl Iterator<Item = Expectation> + use<'_> {
+        self.expected.get(runner).into_iter().flat_map(expected::File::expectations)
     }
 
     pub fn catalog(&self, suite: &Suite, runner: &Runner) -> &Catalog {

@@ -7,7 +7,7 @@ use super::plain;
 use super::sentence::Sentence;
 use super::standing::{marks, urgency};
 use crate::ledger::{Ledger, Row};
-use crate::model::{Cause, Detail, Status};
+use crate::model::{Cause, Detail, Excuse, Signature, Status};
 
 const LONGEST_IN_A_HEADING: usize = 120;
 const MOST_RUNNERS: usize = 12;
@@ -18,54 +18,45 @@ pub struct Group<'a> {
     is_among_several_suites: bool,
 }
 
-/// What the rows of a group have in common. Numbers are left out of texts, since addresses and
-/// values differ from test to test.
+/// What the rows of a group have in common.
 #[derive(PartialEq, Eq, Hash)]
 enum Likeness<'a> {
     Fault(Cause),
+    /// Where it hung, which is no part of a signature.
+    Hang(&'a str),
+    Clue(Signature),
     Assertion {
-        cause: Option<Cause>,
-        file: &'a str,
         line: u32,
-        words: String,
+        signature: Signature,
     },
-    Clue {
-        status: Status,
-        cause: Option<Cause>,
-        words: String,
-    },
-    /// With nothing more in common, two tests that ended alike are unrelated.
+    /// With no assertion or clue in common, two tests that ended alike are unrelated.
     Test {
         name: &'a str,
-        status: Status,
-        cause: Option<Cause>,
-        words: String,
+        signature: Signature,
     },
 }
 
 impl<'a> Likeness<'a> {
     fn of(row: &'a Row) -> Self {
-        let (status, cause) = (row.status, row.cause);
-        if let Some(fault) = cause.filter(|cause| cause.is_fault()) {
+        if let Some(fault) = row.cause.filter(|cause| cause.is_fault()) {
             return Self::Fault(fault);
         }
-        let failure = row.failure.as_deref();
-        if let Some(clue) = failure.and_then(|failure| failure.clue.as_deref()) {
-            return Self::Clue { status, cause, words: without_numbers(clue) };
+        let mut result = row.result();
+        if result.status == Status::Flaky {
+            result.status = Status::Failed;
         }
-        let words = without_numbers(row.reason.as_deref().unwrap_or_default());
-        match failure.and_then(|failure| failure.location.as_ref()) {
-            Some(location) if matches!(status, Status::Failed | Status::Flaky) => {
-                Self::Assertion { cause, file: location.file_name(), line: location.line, words }
+        let signature = result.signature();
+        match result.detail {
+            Some(Detail { clue: Some(place), .. }) if row.status == Status::TimedOut => {
+                Self::Hang(place)
             }
-            _ => Self::Test { name: &row.name, status, cause, words },
+            Some(Detail { clue: Some(_), .. }) => Self::Clue(signature),
+            Some(Detail { location: Some(place), .. }) if result.status == Status::Failed => {
+                Self::Assertion { line: place.line, signature }
+            }
+            _ => Self::Test { name: &row.name, signature },
         }
     }
-}
-
-fn without_numbers(text: &str) -> String {
-    let is_a_word = |word: &&str| !word.starts_with(|c: char| c.is_ascii_digit());
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(is_a_word).collect()
 }
 
 impl<'a> Group<'a> {
@@ -83,9 +74,10 @@ impl<'a> Group<'a> {
         if ledger.policy.seeks_disabled {
             return Vec::new();
         }
-        let mut alike = IndexMap::<Likeness, Vec<&Row>>::new();
-        for row in ledger.rows.iter().filter(|row| is_wanted(row.status)) {
-            alike.entry(Likeness::of(row)).or_default().push(row);
+        let mut alike = IndexMap::<(Likeness, bool), Vec<&Row>>::new();
+        let is_news = |row: &&Row| is_wanted(row.status) && row.excused != Some(Excuse::Expected);
+        for row in ledger.rows.iter().filter(is_news) {
+            alike.entry((Likeness::of(row), row.excused.is_some())).or_default().push(row);
         }
         let is_among_several_suites =
             ledger.rows.iter().any(|row| row.suite != ledger.rows[0].suite);
@@ -106,7 +98,7 @@ impl<'a> Group<'a> {
     fn tests(&self) -> Vec<Vec<&'a Row>> {
         let mut tests = IndexMap::<_, Vec<&Row>>::new();
         for &row in &self.rows {
-            tests.entry((&row.suite, &row.name, &row.variant)).or_default().push(row);
+            tests.entry((&row.suite, &row.binary, &row.name, &row.variant)).or_default().push(row);
         }
         tests.into_values().collect()
     }

@@ -3,6 +3,7 @@
 
 mod callouts;
 pub mod choice;
+pub mod differences;
 pub mod figures;
 mod grid;
 mod group;

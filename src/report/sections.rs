@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::callouts::callouts;
+use super::differences;
 use super::figures::nanoseconds;
 use super::grid::Grid;
 use super::group::Group;
@@ -20,6 +21,8 @@ pub struct Sections<'a> {
     pub verdict_line: String,
     pub cost_line: String,
     pub grid: Grid<'a>,
+    /// From the expected results. Only the sorts that have any.
+    pub differences: Vec<List<Sentence>>,
     /// Those of which some row gates.
     pub failures: Vec<Group<'a>>,
     /// Those that are excused, or of jobs that are not required.
@@ -64,6 +67,7 @@ impl<'a> Sections<'a> {
             verdict_line: verdict_line(ledger),
             cost_line: cost_line(ledger),
             grid: Grid::of(ledger),
+            differences: differences::lists(&ledger.differences),
             failures,
             other_failures,
             flakes: Group::flakes(ledger),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::sentence::Sentence;
 use crate::ledger::{Ledger, Precedent, Row};
-use crate::model::{Excuse, Pardon, Quarantine, Signature};
+use crate::model::{Excuse, Pardon, Quarantine, Signature, Status};
 
 /// Of a failure or flake. What a contributor should look at first comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -18,6 +18,7 @@ pub enum Standing {
     /// The same, and excused for it.
     Known,
     Quarantined,
+    Expected,
 }
 
 impl Standing {
@@ -25,6 +26,7 @@ impl Standing {
         match (row.excused, row.precedent.as_deref()) {
             (Some(Excuse::Quarantine), _) => Self::Quarantined,
             (Some(Excuse::Known), _) => Self::Known,
+            (Some(Excuse::Expected), _) => Self::Expected,
             (None, Some(Precedent::New { .. })) => Self::New,
             (None, Some(Precedent::KnownFlake { .. })) => Self::KnownFlake,
             (None, Some(Precedent::FailingOnBase { .. })) => Self::OnBase,
@@ -65,7 +67,12 @@ pub fn marks(row: &Row, ledger: &Ledger) -> Vec<Sentence> {
     if row.excused == Some(Excuse::Known) {
         marks.push(words("excused as a known failure"));
     }
-    if Standing::of(row) == Standing::OnBase && row.status.is_failure() && !row.kind.is_a_case() {
+    if row.excused == Some(Excuse::Expected) {
+        marks.push(words("as expected"));
+    }
+    let has_checks = row.failure.as_ref().is_some_and(|failure| failure.checks.is_some());
+    let is_telling = row.kind.is_a_case() && (has_checks || row.status != Status::Failed);
+    if Standing::of(row) == Standing::OnBase && row.status.is_failure() && !is_telling {
         marks.push(words("a new failure inside it would look the same"));
     }
     marks.extend(row.quarantine.as_deref().map(of_quarantine));
@@ -97,18 +104,9 @@ fn of_history(precedent: &Precedent, base: &str) -> Sentence {
     }
 }
 
-fn how_it_failed(Signature { status, cause, file, besides }: &Signature) -> Sentence {
-    let mut sentence = Sentence::new().words(status.as_a_verb());
-    if let Some(file) = file {
-        sentence = sentence.words(" in ").foreign(file);
-    }
-    if let Some(cause) = cause {
-        sentence = sentence.words(format!(" ({})", cause.describe()));
-    }
-    for trouble in besides {
-        sentence = sentence.words(format!(", with {}", trouble.describe()));
-    }
-    sentence
+fn how_it_failed(Signature { status, text }: &Signature) -> Sentence {
+    let verb = Sentence::new().words(status.as_a_verb());
+    if text.is_empty() { verb } else { verb.words(": ").foreign(text) }
 }
 
 fn of_quarantine(item: &Quarantine) -> Sentence {

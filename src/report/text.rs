@@ -5,6 +5,7 @@ use std::ops::Range;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
+use super::differences;
 use super::grid::Grid;
 use super::group::Group;
 use super::plain;
@@ -74,14 +75,22 @@ fn lay_out(
 
 pub fn render(ledger: &Ledger) -> String {
     let sections = Sections::of(ledger);
-    let mut parts = Vec::new();
+    let mut parts = short_lists(&sections.differences);
+    let mut excused = Vec::new();
     for groups in [&sections.flakes, &sections.other_failures, &sections.failures] {
+        let (brief, groups): (Vec<&Group>, Vec<&Group>) =
+            groups.iter().partition(|group| group.lead().excused.is_some());
+        for group in brief {
+            let status = || Sentence::new().words(format!("{} ", group.lead().status));
+            excused.extend(group.occurrences(ledger).map(|test| status().then(test)));
+        }
         parts.extend(groups.iter().take(FULL_FAILURES).map(|group| failure(group, ledger)));
         let rest = groups.iter().skip(FULL_FAILURES).flat_map(|group| {
             group.occurrences(ledger).map(|test| format!("{} {test}", group.lead().status))
         });
         parts.extend(list("More (--format json has every detail)", rest));
     }
+    parts.extend(list("Excused (--format html has the details)", at_most(LISTED_TESTS, excused)));
     parts.extend(sections.kernels.iter().map(kernels));
     parts.extend(sections.callouts.iter().filter_map(sentences));
     parts.extend(list("Neither passed nor failed", at_most(LISTED_REASONS, not_passed(ledger))));
@@ -90,6 +99,9 @@ pub fn render(ledger: &Ledger) -> String {
         [&sections.devices, &sections.runtimes, &sections.notes].into_iter().filter_map(sentences),
     );
     parts.extend(problems(&sections));
+    if let Some(command) = differences::accept_command(ledger, None) {
+        parts.push(format!("If these results are right: {}", plain::line(&command, 2000)));
+    }
 
     let style = match ledger.verdict {
         Verdict::Passed => GREEN,
@@ -99,6 +111,12 @@ pub fn render(ledger: &Ledger) -> String {
     let Sections { cost_line, verdict_line, .. } = sections;
     parts.push(format!("{DIM}{cost_line}{DIM:#}\n{style}{verdict_line}{style:#}\n"));
     parts.join("\n\n")
+}
+
+/// With the first few items of each.
+pub fn short_lists(lists: &[List<Sentence>]) -> Vec<String> {
+    let short = |all: &List<Sentence>| list(all.title, at_most(LISTED_TESTS, all.items.clone()));
+    lists.iter().filter_map(short).collect()
 }
 
 fn at_most(most: usize, sentences: Vec<Sentence>) -> impl Iterator<Item = String> {
@@ -182,7 +200,7 @@ fn problems(sections: &Sections) -> Option<String> {
     titled("Problems", &body)
 }
 
-fn sentences(sentences: &List<Sentence>) -> Option<String> {
+pub fn sentences(sentences: &List<Sentence>) -> Option<String> {
     list(sentences.title, sentences.items.iter().map(Sentence::to_string))
 }
 

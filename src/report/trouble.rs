@@ -25,7 +25,7 @@ pub fn problems(ledger: &Ledger) -> Vec<List<Trouble<'_>>> {
         use ProblemKind::*;
         let topic = match problem.kind {
             MissingShard => continue,
-            BadExit | Flaky | Slowdown => &mut failing,
+            BadExit | Flaky | Slowdown | Unexpected => &mut failing,
             NotRun | HeldBack | Absent | NothingPassed => &mut missing,
             NoPlan | Job | Unfinished | Machine | Setup | Binary | Profile | ListingsDiffer
             | Journal => &mut infrastructure,
@@ -90,10 +90,11 @@ fn was_lost(row: &Row, lost: &[&ShardId]) -> bool {
 pub fn not_passed(ledger: &Ledger) -> Vec<Sentence> {
     let lost =
         Vec::from_iter(ledger.problems.iter().filter_map(|problem| problem.lost_shard.as_ref()));
+    let is_news = |row: &Row| row.excused.is_none() && !was_lost(row, &lost);
     let mut sentences = Vec::new();
     for status in [Status::NotRun, Status::Absent, Status::Skipped] {
         let mut by_reason = IndexMap::<Option<&str>, Vec<&Row>>::new();
-        for row in ledger.rows.iter().filter(|row| row.status == status && !was_lost(row, &lost)) {
+        for row in ledger.rows.iter().filter(|row| row.status == status && is_news(row)) {
             by_reason.entry(row.reason.as_deref()).or_default().push(row);
         }
         by_reason.sort_by(|_, a, _, b| b.len().cmp(&a.len()));

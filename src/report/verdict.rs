@@ -1,9 +1,10 @@
 //! The lines that stand for a whole ledger. Jobs that are not required stay out of their counts.
 
+use super::differences;
 use super::figures::{figure, figure_of, seconds};
 use super::standing::{Standing, base_branch};
 use crate::ledger::{Bill, Counts, Ledger, Row};
-use crate::model::{Rule, Status, Verdict};
+use crate::model::{Excuse, Rule, Status, Verdict};
 
 const FAILURES: [Status; 3] = [Status::Failed, Status::Crashed, Status::TimedOut];
 /// Where less GPU time than this went is of no interest.
@@ -12,13 +13,16 @@ const LEAST_BILL_S: f64 = 60.0;
 /// Such as `failed: 32 new failures, 1 already failing on main, 12 flaky`. A run in which no test
 /// fails the gate gives its passes too.
 pub fn verdict_line(ledger: &Ledger) -> String {
-    let all = Counts::of(required(ledger));
-    let mut counts = failures(ledger);
+    let all = by_status(ledger);
+    let differences = ledger.differences.iter().filter(|difference| difference.is_required);
+    let mut counts = differences::counts(differences.clone());
+    counts.extend(failures(ledger));
     counts.extend(count(all.get(Status::NotRun), "did not run"));
-    let failing_flakes = required(ledger).filter(|row| row.is_a_failing_flake).count();
+    let failing_flakes =
+        required(ledger).filter(|row| row.is_a_failing_flake && !row.is_unexpected).count();
     counts.extend(count(failing_flakes, "flaky"));
-    let is_explained_by_tests =
-        failing_flakes > 0 || required(ledger).any(|row| row.gating && is_bad(row));
+    let is_explained_by_tests = differences.count() + failing_flakes > 0
+        || required(ledger).any(|row| row.gating && is_bad(row));
     if ledger.verdict != Verdict::Passed && !is_explained_by_tests {
         let problems = ledger.problems.iter().filter(|problem| problem.gating).count();
         counts.push(figure_of(problems, "problem"));
@@ -40,7 +44,7 @@ pub fn cost_line(ledger: &Ledger) -> String {
     }
     let mut line = String::new();
     if has_gating_failures(ledger) {
-        line = uneventful(ledger, &Counts::of(required(ledger))).join(", ") + " · ";
+        line = uneventful(ledger, &by_status(ledger)).join(", ") + " · ";
     }
     let gpu_time =
         if ledger.gpu_time_s > 0.0 { seconds(ledger.gpu_time_s) } else { "no".to_owned() };
@@ -65,6 +69,15 @@ fn required(ledger: &Ledger) -> impl Iterator<Item = &Row> + Clone {
     ledger.rows.iter().filter(|row| row.is_required)
 }
 
+fn is_as_expected(row: &Row) -> bool {
+    row.excused == Some(Excuse::Expected)
+}
+
+/// Of the rows that the line counts by their statuses.
+fn by_status(ledger: &Ledger) -> Counts {
+    Counts::of(required(ledger).filter(|row| !is_as_expected(row) && !row.is_unexpected))
+}
+
 fn is_bad(row: &Row) -> bool {
     row.status.is_failure() || row.status == Status::NotRun
 }
@@ -78,7 +91,9 @@ fn count(count: usize, words: &str) -> Option<String> {
 }
 
 fn standing_as(ledger: &Ledger, standing: Standing) -> impl Iterator<Item = &Row> {
-    required(ledger).filter(move |row| row.status.is_failure() && Standing::of(row) == standing)
+    required(ledger).filter(move |row| {
+        row.status.is_failure() && !row.is_unexpected && Standing::of(row) == standing
+    })
 }
 
 fn failures(ledger: &Ledger) -> Vec<String> {
@@ -113,6 +128,7 @@ fn vanished(ledger: &Ledger) -> Option<String> {
 fn excused(ledger: &Ledger) -> Vec<String> {
     let known = format!("excused as already failing on {}", base_branch(ledger));
     let counts = [
+        count(required(ledger).filter(|row| is_as_expected(row)).count(), "as expected"),
         count(standing_as(ledger, Standing::Known).count(), &known),
         count(standing_as(ledger, Standing::Quarantined).count(), "excused by quarantine"),
     ];
@@ -141,7 +157,7 @@ fn remark(ledger: &Ledger) -> String {
         if ledger.choice.as_ref().is_some_and(|choice| choice.selected.is_empty()) {
             remarks.push("the change affects no suite of these runners".to_owned());
         }
-        let has_trouble = |row: &Row| !row.is_required && is_bad(row);
+        let has_trouble = |row: &Row| !row.is_required && is_bad(row) && !is_as_expected(row);
         if ledger.rows.iter().any(has_trouble) || !ledger.problems.is_empty() {
             remarks.push("trouble only on runners that are not required".to_owned());
         }

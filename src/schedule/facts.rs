@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::task::{Test, TestId};
+use super::task::{Excusal, Test, TestId};
 use crate::journal::attempts::Tried;
 use crate::journal::{Attempt, Event, Processes};
 use crate::model::{Outcome, TestKey};
@@ -47,6 +47,8 @@ pub struct AttemptFacts {
     pub had_fewer_gpus: bool,
     /// Apart from starting the runtime, it took no time to speak of.
     pub is_brief: bool,
+    /// It failed with the signature that is expected of it.
+    pub is_as_expected: bool,
 }
 
 #[derive(Default)]
@@ -167,10 +169,15 @@ impl<'a> Facts<'a> {
         {
             self.tests[test].inner_skips.clone_from(names);
         }
+        let is_as_expected = match self.tests[test].test.excusal {
+            Some(Excusal::Expected(result)) => *result == attempt.signature(),
+            _ => false,
+        };
         let attempts = &mut self.tests[test].attempts;
         attempts.reserve_exact(1);
         attempts.push(AttemptFacts {
             tried: Tried::of(attempt),
+            is_as_expected,
             process: attempt.process,
             alone: attempt.alone,
             crowded: attempt.crowded,

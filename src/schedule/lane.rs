@@ -10,6 +10,8 @@ pub struct Lane {
     pub joins_bundles: bool,
     pub pool: usize,
     pub round: Round,
+    /// Its failure may leave the run green, and must cost no other test its proof.
+    pub may_be_excused: bool,
     /// It has gone wrong, or is suspected of harming a device.
     pub is_in_question: bool,
     /// Other tests come after it.

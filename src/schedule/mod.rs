@@ -42,7 +42,7 @@ use self::sizing::Sizing;
 use self::slowness::Slowness;
 use self::stock::Stock;
 pub use self::task::{
-    Agenda, AtAFailure, Batch, Bundle, Demand, Dependency, DependencyKind, Devices, Flake,
+    Agenda, AtAFailure, Batch, Bundle, Demand, Dependency, DependencyKind, Devices, Excusal, Flake,
     Isolation, Limits, Pool, Probe, Request, Spec, Task, Test, TestId, Unclear,
 };
 use crate::journal::attempts::Tried;
@@ -414,7 +414,7 @@ impl<'a> Schedule<'a> {
         Some(Task::Batch(Batch {
             process,
             mode: if tests.len() == 1 { Mode::Alone } else { Mode::Shared },
-            at_a_failure: self.at_a_failure(&self.pools[lane.pool]),
+            at_a_failure: self.at_a_failure(lane),
             time_left: self.forecast.time_for_a_trial(lane, work).filter(|_| tests.len() > 1),
             escort: self.escort_of(&tests),
             only_cases: self.only_cases(tests[0], lane),
@@ -431,9 +431,15 @@ impl<'a> Schedule<'a> {
 
     /// Going on saves a start-up, and shows how the process ends, which proves its passes. It is only
     /// for a failure that no second chance can undo, or where the run is red already.
-    fn at_a_failure(&self, pool: &Pool) -> AtAFailure {
+    fn at_a_failure(&self, lane: Lane) -> AtAFailure {
+        let pool = &self.pools[lane.pool];
         let may_be_undone = pool.is_shared_by_us || self.limits.retries > 0;
-        if pool.is_wrapped || self.limits.counts_failures || may_be_undone && self.failures == 0 {
+        if lane.may_be_excused && !pool.is_wrapped {
+            AtAFailure::AlwaysGoOn
+        } else if pool.is_wrapped
+            || self.limits.counts_failures
+            || may_be_undone && self.failures == 0
+        {
             AtAFailure::Stop
         } else {
             AtAFailure::GoOn
@@ -531,7 +537,7 @@ impl<'a> Schedule<'a> {
     /// Returns the tests whose dependencies have moved.
     fn set_one_state(&mut self, test: TestId, state: Option<Owed>) -> Vec<TestId> {
         let old = std::mem::replace(&mut self.states[test], state);
-        let may_be_excused = self.facts.tests[test].test.may_be_excused;
+        let may_be_excused = self.facts.tests[test].test.excusal.is_some();
         let failures_in = |status: Status| usize::from(status.is_failure() && !may_be_excused);
         match old {
             Some(Owed::Attempt(lane)) => self.queue.remove(lane, test),
@@ -577,7 +583,8 @@ impl<'a> Schedule<'a> {
         let has_failed =
             self.facts.counted(test).iter().any(|past| past.tried.outcome.is_failure());
         // A confirmation or retry says nothing new about how dense failures are.
-        if has_failed {
+        // Nor does a test that runs apart from the rest.
+        if has_failed || self.facts.tests[test].test.excusal.is_some() {
             return;
         }
         let pace = &mut self.paces[self.facts.tests[test].test.pool];

@@ -5,7 +5,7 @@ use super::dependencies::{Dependencies, Fate, Passage};
 use super::facts::{AttemptFacts, Facts};
 use super::health::Health;
 use super::lane::{Lane, Round};
-use super::task::{Demand, Devices, Isolation, Limits, Pool, TestId};
+use super::task::{Demand, Devices, Excusal, Isolation, Limits, Pool, TestId};
 use crate::journal::attempts::{Tried, decide, decide_strictly, pardon};
 use crate::journal::{Doubt, Ending};
 use crate::model::{Cause, Outcome, Status};
@@ -79,6 +79,7 @@ impl Review<'_> {
         let Some(more) = self.more_work() else {
             let is_unexplained = status == Status::Flaky
                 && !self.hint.is_examined
+                && self.facts.tests[self.test].test.excusal.is_none()
                 && self.facts.unexplained_failure(self.test).is_some();
             return if is_unexplained { Owed::Examination } else { Owed::Nothing(status) };
         };
@@ -167,6 +168,7 @@ impl Review<'_> {
             joins_bundles: true,
             pool: test.pool,
             round: Round::Usual,
+            may_be_excused: test.excusal.is_some(),
             is_in_question,
             is_awaited: self.dependencies.is_awaited(self.test),
             confirms_a_hang: false,
@@ -282,17 +284,25 @@ impl Review<'_> {
         if confirmed <= self.retries() { Some(Owed::Attempt(again)) } else { None }
     }
 
-    /// One more wrong answer in a red run, in company that its own runner would have given it.
     fn needs_no_confirmation(&self, last: &AttemptFacts) -> bool {
         let test = self.facts.tests[self.test].test;
         let went_on = self.facts.processes.ending(last.process) == Some(Ending::Well);
-        self.has_enough_failures
-            && last.tried.outcome == Outcome::Failed
+        let is_a_wrong_answer = last.tried.outcome == Outcome::Failed
             && last.tried.cause.is_none()
-            && self.retries() == 0
-            && !test.may_be_excused
-            && (last.alone || went_on && !self.pool.is_shared_by_us)
-            && (!last.crowded || test.demand.devices == Devices::BySpec)
+            && self.retries() == 0;
+        match test.excusal {
+            Some(Excusal::Expected(_)) => last.is_as_expected && (last.alone || went_on),
+            Some(Excusal::Quarantined) => is_a_wrong_answer && went_on,
+            Some(Excusal::Perhaps) => false,
+            // One more in a red run, in company that its own runner would have given it.
+            None => {
+                self.has_enough_failures
+                    && is_a_wrong_answer
+                    && !self.pool.confirms_every_failure
+                    && (last.alone || went_on && !self.pool.is_shared_by_us)
+                    && (!last.crowded || test.demand.devices == Devices::BySpec)
+            }
+        }
     }
 
     /// Those of `--retries`, and one for each second attempt that has begun since it first failed.

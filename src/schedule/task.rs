@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Kinds, Mode, Resource, Share, TestKey, Want};
+use crate::model::{Kinds, Mode, Resource, Share, Signature, Status, TestKey, Want};
 
 pub type TestId = usize;
 
@@ -48,12 +48,32 @@ pub struct Test<'a> {
     pub bundle: Option<usize>,
     /// The first of the tests that it shares a set-up with, which each of their processes makes again.
     pub set_up: Option<TestId>,
-    /// Its failure may leave the run green.
-    pub may_be_excused: bool,
+    /// Set if its failure may leave the run green.
+    pub excusal: Option<Excusal<'a>>,
     /// If it is flaky, the run is green only with a pardon.
     pub needs_a_pardon: bool,
     /// How long history says that it takes.
     pub usual: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Excusal<'a> {
+    /// However it fails.
+    Quarantined,
+    Expected(&'a Signature),
+    /// That is for the gate to find.
+    Perhaps,
+}
+
+impl Excusal<'_> {
+    /// Whether the test may share a process with others that are excused.
+    pub fn may_share(self) -> bool {
+        match self {
+            Self::Quarantined => true,
+            Self::Expected(result) => result.status == Status::Failed,
+            Self::Perhaps => false,
+        }
+    }
 }
 
 /// With whom a test may share a process.
@@ -81,6 +101,8 @@ pub struct Pool {
     pub room_for_names: usize,
     /// Its own runner gives each of its tests a process.
     pub is_shared_by_us: bool,
+    /// A failure may become an expected result, and is then judged apart from its present company.
+    pub confirms_every_failure: bool,
     /// A wrapper tells of its own errors by an exit status, which a failed test would explain.
     pub is_wrapped: bool,
     /// The most tests in its first process.
@@ -222,7 +244,9 @@ pub struct Batch {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AtAFailure {
     Stop,
+    /// Unless the test before it failed too.
     GoOn,
+    AlwaysGoOn,
 }
 
 #[derive(Debug)]

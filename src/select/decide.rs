@@ -321,8 +321,12 @@ impl<'a> Selector<'a> {
     }
 
     fn stops(&self, exclusion: &Exclusion, subject: Subject) -> bool {
-        subject.is_covered_by(&exclusion.names)
-            && exclusion.off.holds(self.runner, &self.cards.archs)
+        let is_named = match (&exclusion.names, subject.name()) {
+            // A command has no instances, and another may begin as it does.
+            (Names::Glob(glob), Some(name)) if !self.kind.has_binaries() => glob.matches(name),
+            (names, _) => subject.is_covered_by(names),
+        };
+        is_named && exclusion.off.holds(self.runner, &self.cards.archs)
     }
 
     /// Refuses what a file turns off. An audit looks past `disabled`, and is given that rule.

@@ -12,7 +12,7 @@ mod unmatched;
 
 pub use changes::{Affected, Changes, Comparison, Extent, Impact, Occasion};
 pub use decide::{Caveat, Decision, Pick, Selector};
-pub use rerun::{Identity, Rerun, WHOLE_SUITE};
+pub use rerun::{Rerun, RerunTest, WHOLE_SUITE};
 pub use rules::{Rules, Selection};
 pub use subject::Subject;
 pub use tier::{USUAL_TIERS, borrowed_levels, most_fit_for_tiers, tier_warning, tiers};

@@ -14,7 +14,7 @@ pub const WHOLE_SUITE: &str = "*";
 /// A test; or a container whose tests never became known, which stands for all that it holds.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Identity {
+pub struct RerunTest {
     pub suite: String,
     pub name: String,
     pub kind: NodeKind,
@@ -23,7 +23,7 @@ pub struct Identity {
     pub variant: Option<String>,
 }
 
-impl Identity {
+impl RerunTest {
     pub fn whole_suite(suite: &str) -> Self {
         let (suite, name) = (suite.to_owned(), WHOLE_SUITE.to_owned());
         Self { suite, name, kind: NodeKind::Container, binary: None, variant: None }
@@ -39,9 +39,9 @@ impl Identity {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "Vec<Identity>", into = "Vec<Identity>")]
+#[serde(from = "Vec<RerunTest>", into = "Vec<RerunTest>")]
 pub struct Rerun {
-    by_name_to_run: BTreeMap<String, BTreeSet<Identity>>,
+    by_name_to_run: BTreeMap<String, BTreeSet<RerunTest>>,
     /// The names that a manifest could have any of those under.
     entries: BTreeSet<String>,
 }
@@ -51,7 +51,7 @@ impl Rerun {
         self.by_name_to_run.is_empty()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Identity> {
+    pub fn iter(&self) -> impl Iterator<Item = &RerunTest> {
         self.by_name_to_run.values().flatten()
     }
 
@@ -82,7 +82,7 @@ impl Rerun {
 
     /// Whether a test that has a wanted name is only a namesake of the one that is wanted.
     pub fn is_only_a_namesake(&self, test: &Listed, binary: &str, variant: Option<&str>) -> bool {
-        let is_it = |wanted: &Identity| {
+        let is_it = |wanted: &RerunTest| {
             wanted.kind == NodeKind::CaseOfACommand
                 || wanted.binary.as_deref().is_none_or(|wanted| wanted == binary)
                     && wanted.variant.as_deref().is_none_or(|wanted| Some(wanted) == variant)
@@ -102,8 +102,8 @@ impl Rerun {
     }
 }
 
-impl FromIterator<Identity> for Rerun {
-    fn from_iter<Tests: IntoIterator<Item = Identity>>(tests: Tests) -> Self {
+impl FromIterator<RerunTest> for Rerun {
+    fn from_iter<Tests: IntoIterator<Item = RerunTest>>(tests: Tests) -> Self {
         let mut rerun = Self::default();
         for test in tests {
             let name = test.name_to_run().to_owned();
@@ -114,13 +114,13 @@ impl FromIterator<Identity> for Rerun {
     }
 }
 
-impl From<Vec<Identity>> for Rerun {
-    fn from(tests: Vec<Identity>) -> Self {
+impl From<Vec<RerunTest>> for Rerun {
+    fn from(tests: Vec<RerunTest>) -> Self {
         Self::from_iter(tests)
     }
 }
 
-impl From<Rerun> for Vec<Identity> {
+impl From<Rerun> for Vec<RerunTest> {
     fn from(rerun: Rerun) -> Self {
         rerun.by_name_to_run.into_values().flatten().collect()
     }

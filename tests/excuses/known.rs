@@ -34,13 +34,13 @@ fn with_a_known_failure() -> Project {
 }
 
 #[test]
-fn only_a_failure_of_the_same_status_cause_and_file_is_excused() {
+fn only_a_failure_of_the_same_signature_is_excused() {
     let (file, test) = ("tests/test_a.py", "tests/test_a.py::test_a");
     let project = with_base(&[
-        (file, "def test_a(): assert 1 == 2"),
+        (file, "def test_a(got=1): assert got == 2"),
         ("tests/helper.py", "def check(): assert False"),
     ]);
-    project.write(file, "# It has moved.\ndef test_a(): assert 1 == 3");
+    project.write(file, "# It has moved.\ndef test_a(got=1): assert got == 2");
     assert_eq!(standing(&project.run(RUN).exits(0), test), json!(["failed", false, "known"]));
     project
         .run("report")
@@ -50,29 +50,36 @@ fn only_a_failure_of_the_same_status_cause_and_file_is_excused() {
     for otherwise in [
         "import os\ndef test_a(): os.abort()",
         "def test_a(): assert False, 'hipErrorOutOfMemory'",
+        "def test_a(got=1): assert got == 3",
         "import helper\ndef test_a(): helper.check()",
     ] {
         project.write(file, otherwise);
         let row = project.run(RUN).exits(1).test(test);
         assert_eq!(json!([row["gating"], row["precedent"]]), json!([true, { "kind": "new" }]));
     }
-    project.run("report --history h.db").prints("new: on the base branch it failed in test_a.py");
+    project
+        .run("report --history h.db")
+        .prints("new: on the base branch it failed: test_a.py: def");
 }
+
+/// How a wrapper begins that adds trouble only to the failing test's process. `$TROUBLE` is a variable.
+const ONLY_THE_FAILURE: &str =
+    r#"case "$*" in *Faults.fail*) export ${TROUBLE:-NONE=};; *) exec "$@";; esac"#;
 
 #[test]
 fn a_known_failure_hides_no_new_trouble_in_its_process() {
-    let wrapper =
-        r#""$@"; status=$?; [ -z "$LEAK" ] || echo '==1== ERROR SUMMARY: 1 errors'; exit $status"#;
+    let leak = r#"[ -z "$LEAK" ] || echo '==1== ERROR SUMMARY: 1 errors'"#;
+    let wrapper = &format!(r#"{ONLY_THE_FAILURE}; "$@"; status=$?; {leak}; exit $status"#);
     for (name, value, told) in [
         ("FAULT_ENVIRONMENT", "bad-tear-down", "then a set-up or tear-down failed"),
         ("FAULT_START_UP", "doom", "then the process crashed"),
         ("LEAK", "1", "valgrind reported 1 error"),
     ] {
-        let settings = "known-failures: warn, wrapper: ['${CONFIG_DIR}/check']";
-        let mut project = Project::with_faults("gtest", &["fail"], settings);
+        let settings = "known-failures: warn, isolate: true, wrapper: ['${CONFIG_DIR}/check']";
+        let mut project = Project::with_faults("gtest", &["fail", "pass"], settings);
         record_the_base(project.script("check", wrapper));
         project.run(RUN).exits(0);
-        project.env(name, value).run(RUN).exits(1).prints(told);
+        project.env("TROUBLE", format!("{name}={value}")).run(RUN).exits(1).prints(told);
         // Once the base branch has that too, it is known.
         record_the_base(&project);
         project.run(RUN).exits(0);
@@ -81,18 +88,18 @@ fn a_known_failure_hides_no_new_trouble_in_its_process() {
 
 #[test]
 fn known_trouble_in_its_process_hides_no_other() {
-    let settings = "known-failures: warn, wrapper: ['${CONFIG_DIR}/check']";
-    let mut project = Project::with_faults("gtest", &["fail"], settings);
-    record_the_base(
-        project.script("check", r#""$@"; echo '==1== ERROR SUMMARY: 1 errors'; exit 1"#),
-    );
+    let settings = "known-failures: warn, isolate: true, wrapper: ['${CONFIG_DIR}/check']";
+    let mut project = Project::with_faults("gtest", &["fail", "pass"], settings);
+    let wrapper =
+        format!(r#"{ONLY_THE_FAILURE}; "$@"; echo '==1== ERROR SUMMARY: 1 errors'; exit 1"#);
+    record_the_base(project.script("check", &wrapper));
     project.run(RUN).exits(0);
-    project.env("FAULT_ENVIRONMENT", "bad-tear-down").run(RUN).exits(1);
+    project.env("TROUBLE", "FAULT_ENVIRONMENT=bad-tear-down").run(RUN).exits(1);
 }
 
 #[test]
 fn a_known_failure_whose_process_is_stopped_before_it_ends_is_not_excused() {
-    let settings = "known-failures: warn, wrapper: ['${CONFIG_DIR}/check']";
+    let settings = "known-failures: warn, isolate: true, wrapper: ['${CONFIG_DIR}/check']";
     let project = Project::with_faults("gtest", &["fail"], settings);
     record_the_base(project.script("check", r#"exec "$@""#));
     project.script("check", r#""$@"; touch ../ended; sleep 600"#);
@@ -241,4 +248,29 @@ fn history_of_format_1_keeps_its_marks_and_excuses_nothing_until_it_knows_the_wa
         json!({ "kind": "failing-on-base", "since": "0123abc", "runs": 2 })
     );
     project.run("history show --history h.db").exits(0).prints("atexit").prints("victim");
+}
+
+#[test]
+fn it_holds_only_for_the_same_binary_architecture_and_tier() {
+    let suite = "s: { kind: gtest, binaries: [t, u], known-failures: warn,
+                      overrides: { tier_big: { args: [--big] } } }";
+    let project = Project::with_gpus(&["gfx942"], "", suite);
+    project.fixture("gtest", "t", &["fail", "a"]).fixture("gtest", "u", &["b"]);
+    record_the_base(&project);
+    project.run(RUN).exits(0);
+    project.run(&format!("{RUN} --tier big")).exits(1);
+    project.fixture("gtest", "u", &["b", "fail"]).run(RUN).exits(1);
+    project.fixture("gtest", "u", &["b"]);
+    project.write("agents", project.read("agents").replace("gfx942", "gfx90a"));
+    assert_eq!(project.run(RUN).exits(1).test("Faults.fail")["precedent"]["kind"], "new");
+}
+
+#[test]
+fn an_entry_in_ctests_junit_is_never_known() {
+    let project = Project::with_suites(
+        "s: { kind: command, known-failures: warn, tests: { all: [ctest, --output-junit, '${WAVEGATE_JUNIT}'] } }",
+    );
+    project.write("CTestTestfile.cmake", "add_test(a ./t)\nadd_test(b true)");
+    record_the_base(project.fixture("gtest", "t", &["fail"]));
+    project.run(RUN).exits(1);
 }

@@ -134,3 +134,46 @@ fn a_bad_item_is_refused_with_its_line() {
         project.run("plan").exits(2).warns(complaint).warns("wavegate.yml:2");
     }
 }
+
+#[test]
+fn a_glob_for_one_command_or_entry_does_not_reach_another_that_begins_alike() {
+    for (key, kind) in [("quarantine", "command"), ("disabled", "command"), ("quarantine", "ctest")]
+    {
+        for other in ["gemm - large", "gemm[2]"] {
+            let tests = match kind {
+                "ctest" => "binaries: .".to_owned(),
+                _ => format!("tests: {{ gemm: ['false'], '{other}': ['false'], ok: ['true'] }}"),
+            };
+            let project = Project::with_suites(&format!(
+                "s: {{ kind: {kind}, {tests}, {key}: [{{ tests: gemm, reason: r }}] }}"
+            ));
+            let tree =
+                format!("add_test(gemm false)\nadd_test(\"{other}\" false)\nadd_test(ok true)");
+            project
+                .write("CTestTestfile.cmake", tree)
+                .run("run")
+                .exits(1)
+                .prints("failed: 1 failed");
+        }
+    }
+}
+
+#[test]
+fn targets_with_nothing_after_it_is_an_error() {
+    for key in ["quarantine", "disabled"] {
+        let settings = format!("{key}: [{{ tests: a, reason: r, targets: }}]");
+        Project::with_faults("gtest", &["a"], &settings)
+            .run("run")
+            .exits(2)
+            .warns("`targets` is empty");
+    }
+}
+
+#[test]
+fn an_excused_failure_takes_one_line_and_shares_no_group_with_a_new_one() {
+    let settings = "quarantine: [{ tests: '*_old', reason: r }]";
+    let project = Project::with_faults("gtest", &["a", "fail_old", "fail_new"], settings);
+    let report = project.run("run").exits(1).prints("1 test failed at");
+    report.prints("\n  - failed Faults.fail_old on cpu_linux · quarantined (wavegate.yml:2): r\n");
+    project.run("explain Faults.fail_old").prints("is quarantined (wavegate.yml:2): r");
+}

@@ -105,5 +105,7 @@ fn a_review_does_not_lay_what_main_has_since_changed_at_the_pull_request() {
     let mut pull = origin.pull_request();
     pull.event["pull_request"]["base"]["sha"] = stale_base.into();
     let workflow = checkout(&origin, &pull.merge, &pull.event);
-    finish(&workflow, "review", &[]).exits(0).prints("coverage is the same on every runner");
+    finish(&workflow, "review", &[])
+        .exits(0)
+        .prints("coverage and the gate are the same on every runner");
 }

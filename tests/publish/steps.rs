@@ -55,9 +55,11 @@ fn inputs_are_data_and_every_declared_output_is_set() {
     let declared = action["outputs"].as_object().unwrap();
     assert!(!declared.is_empty());
     finish(&workflow, "matrices", &[("RUNNER", "cpu_linux")]).exits(0);
-    // The action works that one out from two steps.
+    // The action works two out by itself.
     assert_eq!(workflow.output("has-windows"), "false");
-    for name in declared.keys().filter(|name| *name != "needs-windows-build") {
+    for name in
+        declared.keys().filter(|name| !["needs-windows-build", "artifact"].contains(&&***name))
+    {
         assert_ne!(workflow.output(name), "");
     }
 }

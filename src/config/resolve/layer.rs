@@ -65,7 +65,7 @@ impl Resolver<'_> {
             layer.tiers.insert(name.value, self.tier(name.line, tier)?);
         }
         for disabled in file.disabled.unwrap_or_default() {
-            layer.disabled.extend(self.disabled(disabled));
+            layer.disabled.extend(self.disabled(disabled)?);
         }
         for item in file.quarantine.unwrap_or_default() {
             layer.quarantine.extend(self.quarantine(item)?);
@@ -155,16 +155,16 @@ impl Resolver<'_> {
         })
     }
 
-    fn disabled(&mut self, Lined { line, value }: Lined<DisabledFile>) -> Vec<Exclusion> {
+    fn disabled(&mut self, Lined { line, value }: Lined<DisabledFile>) -> Result<Vec<Exclusion>> {
         let remark = match value.reason {
             Some(Word(reason)) => Some(reason),
             None => text::comment_for(&self.lines, line),
         };
-        let targets = value.targets.map(|words| self.targets(words, line));
+        let targets = value.targets.map(|words| self.targets(words, line)).transpose()?;
         let location = Some(self.file.with_line(line));
         let off = Off { targets, reason: Reason { rule: Rule::Disabled, location, remark } };
         let exclusion = |glob| Exclusion { names: Names::Glob(glob), off: off.clone() };
-        globs(value.tests).into_iter().map(exclusion).collect()
+        Ok(globs(value.tests).into_iter().map(exclusion).collect())
     }
 
     fn quarantine(
@@ -182,7 +182,7 @@ impl Resolver<'_> {
                 .error(line, "this item of `quarantine` has no tests")
                 .help("name some"));
         }
-        let targets = value.targets.map(|words| self.targets(words, line));
+        let targets = value.targets.map(|words| self.targets(words, line)).transpose()?;
         let until = self.parse(value.until)?;
         let item = |tests| Quarantine {
             tests,
@@ -225,8 +225,14 @@ impl Resolver<'_> {
         Ok(need)
     }
 
-    fn targets(&mut self, Words(words): Words, line: u32) -> Vec<Target> {
-        words.iter().map(|word| self.target(word, line)).collect()
+    /// A key with nothing after it is what is left when the last of a list is commented out.
+    fn targets(&mut self, words: Option<Words>, line: u32) -> Result<Vec<Target>> {
+        let Some(Words(words)) = words else {
+            return Err(self
+                .error(line, "this item's `targets` is empty")
+                .help("name some; or remove the item, or for every runner the key"));
+        };
+        Ok(words.iter().map(|word| self.target(word, line)).collect())
     }
 
     pub(super) fn target(&mut self, word: &str, line: u32) -> Target {

@@ -70,10 +70,12 @@ fn resolve(file: ConfigFile, path: &Path, text: &str) -> Result<Config> {
         return Err(resolver.idle_shard_time(line));
     }
 
+    let dir = path.parent().unwrap_or(Path::new(""));
     let config = Config {
+        expected: file.expected.map(|Lined { value: Word(folder), .. }| dir.join(folder)),
         name,
         file: Some(path.to_owned()),
-        dir: path.parent().unwrap_or(Path::new("")).to_owned(),
+        dir: dir.to_owned(),
         ignore_paths: resolver
             .paths(file.ignore_paths)?
             .map(|paths| paths.globs)

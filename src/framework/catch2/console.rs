@@ -1,16 +1,20 @@
 //! Reads Catch2's console report of one test. Its closing totals are the word that the test ended.
 
-use super::GOOD_EXIT;
 use super::channel::Channel;
+use super::heading::Heading;
 use super::marker::{self, Marker};
+use super::{GOOD_EXIT, failure_statuses};
 use crate::framework::lines::Lines;
 use crate::framework::parser::{TEXT_LIMIT, append};
 use crate::framework::{Ended, Event, Parser};
-use crate::model::{Detail, Location, Outcome};
+use crate::model::{Check, Detail, Location, Outcome};
 use crate::process::{Exit, Tail};
 
 /// The end of the line that comes before the totals.
 const DIVIDER: &str = "====================";
+
+/// How the lines end that come before a failure's messages.
+const LABELS: [&str; 4] = ["message:", "messages:", "condition:", "expected:"];
 
 pub fn parser(name: &str, channel: Channel) -> Box<dyn Parser> {
     Box::new(Console {
@@ -36,10 +40,21 @@ struct Console {
 struct Report {
     detail: Detail,
     in_assertion: bool,
+    heading: Heading,
+    /// The failure that is being read, and the part of it that comes next.
+    check: Option<(Check, Part)>,
+    failed_assertions: i32,
     /// Those that no totals have followed yet. Each rank prints one.
     dividers: usize,
     fatal: bool,
     totals: Option<Outcome>,
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    Expression,
+    Values,
+    Messages,
 }
 
 impl Parser for Console {
@@ -52,11 +67,14 @@ impl Parser for Console {
     }
 
     fn report(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
-        self.lines.feed(chunk, |line| self.report.line(line));
+        self.lines.feed(chunk, |line| self.report.line(line, &self.name));
     }
 
     fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
-        let Report { mut detail, fatal, totals, .. } = std::mem::take(&mut self.report);
+        self.report.end_check();
+        let Report { mut detail, fatal, totals, failed_assertions, .. } =
+            std::mem::take(&mut self.report);
+        events.extend(failure_statuses(failed_assertions));
         if totals == Some(Outcome::NotRun) {
             return events.push(Event::Closed(GOOD_EXIT));
         }
@@ -77,8 +95,36 @@ impl Parser for Console {
 }
 
 impl Report {
-    fn line(&mut self, line: &str) {
+    /// It must come to the same as the XML of that failure does.
+    fn follow_checks(&mut self, line: &str, test: &str) {
+        self.heading.line(line);
+        if let Some(place) = line.strip_suffix(": FAILED:").and_then(Location::parse) {
+            self.end_check();
+            let sections = self.heading.sections(test);
+            self.check = Some((Check::new(Some(&place), sections, ""), Part::Expression));
+        } else if let Some((check, part)) = &mut self.check {
+            match (line.strip_prefix("  "), *part) {
+                (Some(text), Part::Expression) => check.source += &format!("{text} "),
+                (Some(text), Part::Messages) => check.remark += &format!("{text} "),
+                (Some(_), Part::Values) => {}
+                (None, _) if line == "with expansion:" => *part = Part::Values,
+                (None, _) if LABELS.iter().any(|end| line.ends_with(end)) => *part = Part::Messages,
+                (None, _) => self.end_check(),
+            }
+        }
+    }
+
+    fn end_check(&mut self) {
+        self.detail.failed_checks.extend(self.check.take().map(|(check, _)| check));
+    }
+
+    fn line(&mut self, line: &str, test: &str) {
         let line = anstream::adapter::strip_str(line).to_string();
+        self.follow_checks(&line, test);
+        if let Some(columns) = line.strip_prefix("assertions:") {
+            let failed = columns.split('|').find_map(|it| it.trim().strip_suffix(" failed"));
+            self.failed_assertions = failed.and_then(|count| count.parse().ok()).unwrap_or(0);
+        }
         let is_a_divider = line.ends_with(DIVIDER);
         self.dividers += usize::from(is_a_divider);
         let heading = line.strip_suffix(": FAILED:").or_else(|| line.strip_suffix(": SKIPPED:"));

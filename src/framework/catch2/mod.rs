@@ -7,6 +7,7 @@
 mod channel;
 mod console;
 mod entry;
+mod heading;
 mod listing;
 mod marker;
 mod spec;
@@ -27,8 +28,8 @@ use super::adapter::{Demands, Namesake, names};
 use super::descriptor::FIX_THE_SEED;
 use super::entry_support::EntrySupport;
 use super::{
-    Descriptor, Framework, GoodExit, Inquiry, Invocation, Launch, Mode, Parser, Reply, Source,
-    program,
+    Descriptor, Event, Framework, GoodExit, Inquiry, Invocation, Launch, Mode, Parser, Reply,
+    Source, program,
 };
 use crate::model::{Category, CategoryKeys, Listed, ManifestKind};
 use crate::process::{Command, Scratch};
@@ -41,6 +42,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     if_listings_differ: Some(FIX_THE_SEED),
     to_run_a_hidden_test: Some("to run it, list it in one of the suite's `manifests`"),
     category_keys: CategoryKeys::Tags,
+    failure_reader: Some(heading::failure_reader),
     entry_support: Some(&EntrySupport {
         title: "Catch2",
         meddling: &BAZEL,
@@ -62,10 +64,16 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
 
 /// The status of version 3 when every test has skipped.
 const ALL_SKIPPED: i32 = 4;
+/// That of newer releases when a test has failed. Older ones count the failed assertions.
+const SOME_FAILED: i32 = 42;
 const GOOD_EXIT: GoodExit = GoodExit::ZeroOrAllSkipped(ALL_SKIPPED);
 
 /// Version 3 obeys these, which would drop tests or redirect the report.
 const BAZEL: [&str; 3] = ["BAZEL_TEST", "TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS"];
+
+fn failure_statuses(failed_assertions: i32) -> [Event; 2] {
+    [SOME_FAILED, failed_assertions.min(255)].map(Event::FailureStatus)
+}
 
 struct Catch2 {
     base: Command,

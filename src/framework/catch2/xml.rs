@@ -2,17 +2,14 @@
 
 use std::rc::Rc;
 
-use super::GOOD_EXIT;
 use super::channel::{Channel, ChannelChoice};
 use super::marker::{self, MARKER, Marker};
 use super::tags::{Element, Tags, Token};
+use super::{GOOD_EXIT, failure_statuses};
 use crate::framework::parser::append;
 use crate::framework::{Ended, Event, Parser, Remedy, StraySkip};
-use crate::model::{Detail, Location, Outcome};
+use crate::model::{Check, Detail, Location, Outcome};
 use crate::process::Exit;
-
-/// The exit status of newer releases when a test failed. Older ones count the failed assertions.
-const SOME_FAILED: i32 = 42;
 
 /// `channel` is this process's, and `choice` that of the binary's later ones.
 pub fn parser(channel: Channel, choice: Rc<ChannelChoice>) -> Box<dyn Parser> {
@@ -53,6 +50,11 @@ struct Case {
     fatal: bool,
     /// Inside a failed expression: its macro.
     failing: Option<String>,
+    sections: Vec<String>,
+    /// The messages that come before the next failure.
+    infos: String,
+    /// The failure that is being read.
+    check: Option<Check>,
     detail: Detail,
 }
 
@@ -109,11 +111,10 @@ impl Run {
                 events.extend(self.case.take().map(|case| Event::Ended(case.end())));
             }
             (Token::Open("OverallResults", totals), None) => {
-                let failures = totals.get("failures").and_then(|count| count.parse::<i32>().ok());
-                events.extend(failures.map(|count| Event::FailureStatus(count.min(255))));
+                let failures = totals.get("failures").and_then(|count| count.parse().ok());
+                events.extend(failure_statuses(failures.unwrap_or_default()));
             }
             (Token::Close("Catch" | "Catch2TestRun", _), _) => {
-                events.push(Event::FailureStatus(SOME_FAILED));
                 events.push(Event::Closed(GOOD_EXIT))
             }
             (token, Some(case)) => case.token(token),
@@ -126,11 +127,17 @@ impl Case {
     fn token(&mut self, token: Token) {
         let message = &mut self.detail.message;
         match token {
+            Token::Open("Section", element) => {
+                self.sections.push(element.get("name").unwrap_or_default());
+            }
+            Token::Close("Section", _) => _ = self.sections.pop(),
+            Token::Close("Info", text) => self.infos += &format!("{text} "),
+            Token::Close("Warning", _) => self.infos.clear(),
             Token::SkipMarker(text) => self.marker_reason = Some(marker::reason(text)),
             Token::Open("Expression", element)
                 if element.get("success").as_deref() == Some("false") =>
             {
-                self.failing = element.get("type");
+                self.failing = Some(element.get("type").unwrap_or_default());
                 self.fail_at(&element);
             }
             Token::Open(name @ ("Exception" | "Failure" | "FatalErrorCondition"), element) => {
@@ -142,10 +149,18 @@ impl Case {
                 self.has_skip = element.get("skips").is_some_and(|count| count != "0");
                 self.seconds = element.get("durationInSeconds").and_then(|text| text.parse().ok());
             }
-            Token::Close("Expression", _) => self.failing = None,
+            Token::Close("Expression", _) => {
+                self.failing = None;
+                self.detail.failed_checks.extend(self.check.take());
+            }
             Token::Close("Original", text) => {
                 if let Some(assertion) = &self.failing {
                     append(message, &format!("{assertion}( {text} )"));
+                    if let Some(check) = &mut self.check {
+                        // It has no macro where the expression is not known.
+                        let whole = format!("{assertion}( {text} )");
+                        check.source += if assertion.is_empty() { text } else { &whole };
+                    }
                 }
             }
             Token::Close("Expanded", text) if self.failing.is_some() => {
@@ -153,6 +168,10 @@ impl Case {
             }
             Token::Close("Exception" | "Failure" | "FatalErrorCondition" | "Skip", text) => {
                 append(message, text);
+                self.check.iter_mut().for_each(|check| check.remark += text);
+                if self.failing.is_none() {
+                    self.detail.failed_checks.extend(self.check.take());
+                }
             }
             _ => {}
         }
@@ -164,12 +183,14 @@ impl Case {
             ["CHECK_NOFAIL", "CHECKED_IF", "CHECKED_ELSE"].contains(&assertion)
         });
         self.has_failed_assertion |= !is_tolerated;
-        if self.detail.location.is_none()
-            && let Some(file) = element.get("filename")
-            && let Some(Ok(line)) = element.get("line").map(|line| line.parse())
-        {
-            self.detail.location = Some(Location::new(file, line));
+        let line = element.get("line").and_then(|line| line.parse().ok());
+        let place = element.get("filename").zip(line).map(|(file, line)| Location::new(file, line));
+        let infos = std::mem::take(&mut self.infos);
+        if !is_tolerated && self.check.is_none() {
+            let sections = self.sections.join(" ") + " ";
+            self.check = Some(Check::new(place.as_ref(), &sections, &infos));
         }
+        self.detail.location = self.detail.location.take().or(place);
     }
 
     fn end(self) -> Ended {

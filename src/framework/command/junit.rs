@@ -9,9 +9,11 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::framework::gtest;
 use crate::framework::parser::append;
+use crate::framework::printed_failures::PrintedFailures;
 use crate::input::{file, text};
-use crate::model::{Detail, Location, Outcome, Reason, ReportedCase, Rule};
+use crate::model::{Check, Detail, Location, Outcome, Reason, ReportedCase, Rule};
 
 const LARGEST_MIB: u64 = 256;
 
@@ -36,11 +38,23 @@ pub enum Unreadable {
     Invalid(String),
 }
 
+pub struct Report {
+    /// There is at least one.
+    pub cases: Vec<ReportedCase>,
+    pub is_googletests: bool,
+    /// Some case has failed, and the file counts more failures or tests than its cases show.
+    pub has_trouble_outside_its_cases: bool,
+}
+
 /// `<testsuites>` or `<testsuite>`, which nest.
 #[derive(Default, Deserialize)]
 struct Suite {
     #[serde(rename = "@name")]
     name: Option<String>,
+    #[serde(rename = "@hostname")]
+    host: Option<String>,
+    #[serde(rename = "@tests")]
+    tests: Option<String>,
     #[serde(rename = "@failures")]
     failures: Option<String>,
     #[serde(rename = "@errors")]
@@ -95,19 +109,25 @@ struct Remark {
     text: String,
 }
 
-/// There is at least one.
-pub fn read(path: &Path) -> Result<Vec<ReportedCase>, Unreadable> {
+pub fn read(path: &Path) -> Result<Report, Unreadable> {
     // Some runners append one document to another.
     let suites = quick_xml::de::from_str(&text_of(path)?)
         .map_err(|why| Unreadable::Invalid(format!("is cut off or malformed: {why}")))?;
     let root = Suite { suites, ..Suite::default() };
     let mut cases = Vec::new();
     let counts_failures = root.counts_failures();
+    let does_not_add_up = root.does_not_add_up();
+    let is_googletests = root.all_cases().iter().any(|case| !case.result.is_empty());
     root.add_cases(&mut cases);
     if counts_failures && cases.iter().all(|case| case.outcome.went_well()) {
         return Err(Unreadable::Invalid("counts failures, and has no failed case".to_owned()));
     }
-    if cases.is_empty() { Err(Unreadable::Empty) } else { Ok(cases) }
+    if cases.is_empty() {
+        return Err(Unreadable::Empty);
+    }
+    let has_a_failure = cases.iter().any(|case| case.outcome.is_failure());
+    let has_trouble_outside_its_cases = has_a_failure && does_not_add_up;
+    Ok(Report { cases, is_googletests, has_trouble_outside_its_cases })
 }
 
 fn text_of(path: &Path) -> Result<String, Unreadable> {
@@ -130,6 +150,24 @@ impl Suite {
         counts.any(|count| count.parse::<u64>().is_ok_and(|count| count > 0))
             || !self.own_errors.is_empty()
             || self.suites.iter().any(Self::counts_failures)
+    }
+
+    fn all_cases(&self) -> Vec<&Case> {
+        self.cases.iter().chain(self.suites.iter().flat_map(Self::all_cases)).collect()
+    }
+
+    fn does_not_add_up(&self) -> bool {
+        let number = |count: &Option<String>| count.as_deref()?.parse::<usize>().ok();
+        let cases = self.all_cases();
+        let failures = number(&self.failures).unwrap_or(0) + number(&self.errors).unwrap_or(0);
+        // pytest counts subtests among its tests, and Catch2, which names this host, assertions.
+        let counts_cases =
+            self.name.as_deref() != Some("pytest") && self.host.as_deref() != Some("tbd");
+        !self.own_errors.is_empty()
+            || counts_cases && failures > cases.iter().map(|case| case.failures()).sum()
+            || counts_cases && number(&self.tests).is_some_and(|tests| tests > cases.len())
+            || self.cases.iter().any(|case| case.name.is_empty() && case.failures() > 0)
+            || self.suites.iter().any(Self::does_not_add_up)
     }
 
     fn add_cases(self, all: &mut Vec<ReportedCase>) {
@@ -157,6 +195,15 @@ impl Suite {
 }
 
 impl Case {
+    fn failures(&self) -> usize {
+        let by_status = FAILED.contains(&&*self.status.to_lowercase());
+        (self.failure.len() + self.error.len()).max(usize::from(by_status))
+    }
+
+    /// CTest repeats a name as its class, and always gives a status.
+    fn is_an_entry(&self) -> bool {
+        self.class == self.name && !self.status.is_empty()
+    }
     fn reported(&self) -> ReportedCase {
         let mut case = ReportedCase {
             name: self.full_name(),
@@ -167,12 +214,13 @@ impl Case {
                 .ok()
                 .filter(|time: &f64| time.is_finite() && *time >= 0.0),
             excluded: None,
+            is_an_entry: self.is_an_entry(),
             detail: Detail::default(),
         };
         let status = &*self.status.to_lowercase();
         let skip_reason = self.skipped.first().map(Remark::summary);
         let is_given = |phrase: &str| skip_reason.is_some_and(|reason| reason.starts_with(phrase));
-        if !self.failure.is_empty() || !self.error.is_empty() || FAILED.contains(&status) {
+        if self.failures() > 0 {
             case.outcome = Outcome::Failed;
             case.detail = self.failure();
         } else if status == "disabled" || self.result == "suppressed" {
@@ -224,12 +272,20 @@ impl Case {
                 && let Some(place) = Location::parse(first)
                 && !first.contains(' ')
             {
+                detail.failed_checks.add(gtest::assertion::check(Some(&place), rest));
                 detail.location.get_or_insert(place);
                 summary = rest;
+            } else {
+                detail.failed_checks.extend(remark.check());
             }
             if !summary.is_empty() {
                 append(&mut detail.message, summary);
             }
+        }
+        if self.is_an_entry() {
+            let mut printed = PrintedFailures::default();
+            self.stdout.iter().for_each(|output| printed.feed(output.text.as_bytes()));
+            detail.failed_checks = printed.take();
         }
         let all = self.failure.iter().chain(&self.error).chain(&self.stdout).chain(&self.stderr);
         let mut texts: Vec<&str> = all.map(|remark| remark.text.trim()).collect();
@@ -244,6 +300,18 @@ impl Case {
 }
 
 impl Remark {
+    /// `None` if it says no more than that something failed.
+    fn check(&self) -> Option<Check> {
+        // pytest marks the statements of its traceback so.
+        let statements = self.text.lines().filter_map(|line| line.strip_prefix(">  "));
+        let source = String::from_iter(statements);
+        let said = self.message.trim().lines().next().unwrap_or_default();
+        if !source.is_empty() && (said.starts_with("assert") || said.starts_with("Assertion")) {
+            return Some(Check::new(None, &source, ""));
+        }
+        let says_nothing = said.is_empty() || FAILED.contains(&&*said.to_lowercase());
+        (!says_nothing).then(|| Check::new(None, &source, said))
+    }
     /// lit gives no message, and begins its text with the exit status.
     fn summary(&self) -> &str {
         if self.message.trim().is_empty() {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::exit::ExitCheck;
 use super::junit::{self, Unreadable};
 use crate::framework::output_rules::{Matches, OutputRules, Scan};
+use crate::framework::printed_failures::PrintedFailures;
 use crate::framework::{Ended, Event, GoodExit, Parser};
 use crate::model::{Detail, Exclusion, Outcome, Patterns, ReportedCase, counted};
 use crate::process::Exit;
@@ -21,6 +22,7 @@ pub struct Judge {
     name: String,
     rules: Rc<Rules>,
     scan: Scan,
+    failures: PrintedFailures,
     junit: Option<JunitFile>,
 }
 
@@ -31,23 +33,28 @@ pub struct JunitFile {
 
 impl Judge {
     pub fn new(name: &str, rules: Rc<Rules>, junit: Option<JunitFile>) -> Self {
-        Self { name: name.to_owned(), scan: Scan::without_colours(&rules.output), rules, junit }
+        let scan = Scan::without_colours(&rules.output);
+        Self { name: name.to_owned(), scan, failures: PrintedFailures::default(), rules, junit }
     }
 
     fn result(&self, matches: &Matches, exit: &Exit) -> Ended {
         let Some(file) = &self.junit else { return self.by_itself(matches, exit) };
-        let mut cases = match junit::read(&file.path) {
-            Ok(cases) => cases,
+        let mut report = match junit::read(&file.path) {
+            Ok(report) => report,
             Err(unreadable) => return without_cases(self.by_itself(matches, exit), &unreadable),
         };
-        for case in &mut cases {
+        for case in &mut report.cases {
             let candidates = self.rules.exclusions.candidates(&case.name);
             if let Some(exclusion) = candidates.iter().find(|each| each.names.covers(&case.name)) {
                 case.excluded = Some(exclusion.off.reason.clone());
             }
         }
-        let exit = if file.exit.is_explained(exit, &cases) { &Exit::SUCCESS } else { exit };
-        with_cases(self.by_itself(matches, exit), matches, cases)
+        let exit = if file.exit.is_explained(exit, &report) { &Exit::SUCCESS } else { exit };
+        let mut own = self.by_itself(matches, exit);
+        if report.has_trouble_outside_its_cases && own.outcome == Outcome::Passed {
+            own = Ended::saying(Outcome::Failed, "its JUnit file has errors or tests in no case");
+        }
+        with_cases(own, matches, report.cases)
     }
 
     /// Apart from any cases.
@@ -113,8 +120,9 @@ impl Parser for Judge {
         if !self.rules.output.is_empty() {
             self.scan.push(chunk);
         }
-        if let Some(file) = &mut self.junit {
-            file.exit.output(chunk);
+        match &mut self.junit {
+            Some(file) => file.exit.output(chunk),
+            None => self.failures.feed(chunk),
         }
     }
 
@@ -124,9 +132,11 @@ impl Parser for Judge {
 
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
         events.push(Event::Started(self.name.clone()));
-        let Some(exit @ Exit::Code(_)) = exit else { return };
-        let matches = self.scan.end();
-        events.push(Event::Ended(self.result(&matches, exit)));
-        events.push(Event::Closed(GoodExit::AnyStatus));
+        if let Some(exit @ Exit::Code(_)) = exit {
+            let matches = self.scan.end();
+            events.push(Event::Ended(self.result(&matches, exit)));
+            events.push(Event::Closed(GoodExit::AnyStatus));
+        }
+        self.failures.tell(events);
     }
 }

@@ -11,6 +11,7 @@ use super::output::Output;
 use super::ties;
 use crate::framework::entry_support::{EntrySupport, Sign};
 use crate::framework::lines::Lines;
+use crate::framework::printed_failures::PrintedFailures;
 use crate::framework::{Ended, Event, Expression, Kind, Parser};
 use crate::model::{Detail, Listed, Outcome};
 use crate::process::{Command, Exit};
@@ -26,6 +27,7 @@ pub struct Strict {
     /// It runs only the cases that skipped before, and the others have passed.
     is_narrowed: bool,
     lines: Lines,
+    failures: PrintedFailures,
     /// For each framework that it may be of.
     signs: Vec<Signs>,
 }
@@ -125,6 +127,7 @@ impl Strict {
             is_empty,
             is_narrowed: false,
             lines: Lines::default(),
+            failures: PrintedFailures::default(),
             signs: Kind::all().filter_map(Signs::of).collect(),
         }
     }
@@ -248,6 +251,7 @@ fn read_line(line: &str, all_signs: &mut [Signs], pass: &[Expression]) {
 impl Parser for Strict {
     fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
         self.as_ctest.output(chunk, events);
+        self.failures.feed(chunk);
         self.lines.feed(chunk, |line| read_line(line, &mut self.signs, &self.pass));
     }
 
@@ -258,11 +262,12 @@ impl Parser for Strict {
     fn finish(&mut self, exit: Option<&Exit>, events: &mut Vec<Event>) {
         self.lines.finish(|line| read_line(line, &mut self.signs, &self.pass));
         self.as_ctest.finish(exit, events);
-        for event in events {
+        for event in events.iter_mut() {
             if let (Event::Ended(ended), Some(exit)) = (event, exit) {
                 self.revise(ended, exit);
                 self.add_inner_skips(ended);
             }
         }
+        self.failures.tell(events);
     }
 }

@@ -9,7 +9,7 @@ use super::results;
 use crate::framework::lines::Lines;
 use crate::framework::parser::{TEXT_LIMIT, append};
 use crate::framework::{Ended, Event, GoodExit, Parser};
-use crate::model::{Detail, Location, Outcome};
+use crate::model::{Check, Detail, Location, Outcome};
 use crate::process::{Exit, Tail};
 
 /// What follows the name of a test that has skipped.
@@ -240,7 +240,9 @@ impl Test {
         }
         if is_a_harness_failure || line.contains("ERROR") {
             append(&mut self.errors.message, line.trim());
-            self.errors.location = self.errors.location.take().or_else(|| place_in(line));
+            let place = place_in(line);
+            self.errors.failed_checks.add(Check::new(place.as_ref(), "", line));
+            self.errors.location = self.errors.location.take().or(place);
         } else if self.verdict.is_none() && !line.trim().is_empty() {
             line.trim().clone_into(&mut self.reason);
         }

@@ -85,6 +85,14 @@ pub fn skipped_case(line: &str) -> Option<&str> {
     (matches!(banner, Banner::Verdict(Outcome::Skipped)) && name.contains('.')).then_some(name)
 }
 
+/// Or the suite whose set-up or tear-down failed.
+pub fn failed_case(line: &str) -> Option<String> {
+    let BannerLine { banner, rest, .. } = BannerLine::parse(line)?;
+    let name = rest.split([' ', ',']).next()?;
+    (banner == Banner::Verdict(Outcome::Failed) && name.contains(['.', ':']))
+        .then(|| name.to_owned())
+}
+
 pub fn to_cases(command: &Command, cases: &[String]) -> Option<Command> {
     let filter = super::filter::exactly(cases.iter().map(String::as_str));
     // Its own shards would divide the cases anew.

@@ -4,6 +4,7 @@
 //! results are read from the report file as well as from the output, and a flag file is used only
 //! for a long selection, and only if the listing has shown that it is obeyed.
 
+pub(super) mod assertion;
 mod entry;
 mod filter;
 mod flags;
@@ -30,6 +31,7 @@ use crate::process::{Command, Scratch, argument_room};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "gtest",
+    failure_reader: Some(|| Box::new(entry::failed_case)),
     keys: &["binaries", "working-directory"],
     source: Source::Programs { signatures: &["gtest_list_tests", "libgtest", "gtest.dll"] },
     manifests: Some(ManifestKind::Categories),

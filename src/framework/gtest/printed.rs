@@ -1,8 +1,9 @@
 //! The lines of GoogleTest's own printer.
 
+use super::assertion;
 use crate::framework::Ended;
 use crate::framework::parser::{TEXT_LIMIT, append};
-use crate::model::{Detail, Location, Outcome};
+use crate::model::{Check, Detail, Location, Outcome};
 use crate::process::Tail;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,6 +103,8 @@ impl TestText {
 #[derive(Default)]
 pub struct Messages {
     detail: Detail,
+    /// The place and the text so far of the last one, if it is a failure.
+    last_failure: Option<(Option<Location>, Option<String>)>,
     has_begun: bool,
     pub has_failure: bool,
 }
@@ -109,20 +112,36 @@ pub struct Messages {
 impl Messages {
     pub fn line(&mut self, line: &str) {
         if let Some(heading) = Heading::parse(line) {
+            self.detail.failed_checks.extend(self.last_check());
+            self.last_failure = heading.is_failure.then(|| (heading.location.clone(), None));
             self.has_begun = true;
             self.has_failure |= heading.is_failure;
             if self.detail.location.is_none() {
                 self.detail.location = heading.location;
             }
-            append(&mut self.detail.message, heading.rest);
+            self.add_text(heading.rest);
         } else if self.has_begun {
-            append(&mut self.detail.message, line);
+            self.add_text(line);
         }
+    }
+
+    fn add_text(&mut self, line: &str) {
+        append(&mut self.detail.message, line);
+        if let Some((_, text)) = &mut self.last_failure {
+            append(text, line);
+        }
+    }
+
+    fn last_check(&self) -> Option<Check> {
+        let (place, text) = self.last_failure.as_ref()?;
+        Some(assertion::check(place.as_ref(), text.as_deref()?))
     }
 
     pub fn detail(&self) -> Detail {
         let message = self.detail.message.as_deref().map(str::trim).filter(|text| !text.is_empty());
-        Detail { message: message.map(str::to_owned), ..self.detail.clone() }
+        let mut detail = Detail { message: message.map(str::to_owned), ..self.detail.clone() };
+        detail.failed_checks.extend(self.last_check());
+        detail
     }
 }
 

@@ -7,6 +7,7 @@ use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
+use super::assertion;
 use crate::framework::parser::append;
 use crate::input::file;
 use crate::model::{Detail, Location};
@@ -33,7 +34,7 @@ pub fn read(path: &Path) -> Option<Vec<Case>> {
             Event::Start(element) | Event::Empty(element) => match element.name().into_inner() {
                 "testcase" => cases.push(Case::new(&element)),
                 "failure" => cases.last_mut()?.fail(&element),
-                "skipped" => cases.last_mut()?.add_message(&element),
+                "skipped" => _ = cases.last_mut()?.add_message(&element),
                 _ => {}
             },
             Event::End(element) if element.name().into_inner() == "testsuites" => {
@@ -72,13 +73,14 @@ impl Case {
 
     fn fail(&mut self, element: &BytesStart) {
         self.failed = true;
-        self.add_message(element);
+        let (place, message) = self.add_message(element);
+        self.detail.failed_checks.add(assertion::check(place.as_ref(), &message));
     }
 
     /// A message is its place, and then its text on the following lines.
-    fn add_message(&mut self, element: &BytesStart) {
-        let Ok(Some(message)) = element.try_get_attribute("message") else { return };
-        let message = text(&message.value);
+    fn add_message(&mut self, element: &BytesStart) -> (Option<Location>, String) {
+        let message = element.try_get_attribute("message").ok().flatten();
+        let message = message.map(|message| text(&message.value)).unwrap_or_default();
         let (place, rest) = message.split_once('\n').unwrap_or(("", &message));
         if self.detail.location.is_none() {
             self.detail.location = Location::parse(place);
@@ -86,6 +88,7 @@ impl Case {
         if !rest.trim().is_empty() {
             append(&mut self.detail.message, rest.trim());
         }
+        (Location::parse(place), rest.to_owned())
     }
 }
 

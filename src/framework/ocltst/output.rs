@@ -5,7 +5,7 @@ use super::words::{Message, refusal};
 use crate::framework::lines::Lines;
 use crate::framework::parser::{TEXT_LIMIT, append};
 use crate::framework::{Ended, Event, GoodExit, Parser};
-use crate::model::{Detail, Location, Metric, Outcome};
+use crate::model::{Check, Detail, Location, Metric, Outcome};
 use crate::process::{Exit, Tail};
 
 const SKIP_PHRASES: [&str; 9] = [
@@ -140,7 +140,9 @@ impl Span {
             self.detail.metrics.extend(metric(description, value));
         } else if let Some((_, rest)) = split_at_verdict(line, "FAILED: ") {
             let message = rest.split_once(' ').map_or("FAILED", |(_, message)| message);
-            append(&mut self.detail.message, message.split(" (chksum").next().unwrap_or(message));
+            let message = message.split(" (chksum").next().unwrap_or(message);
+            append(&mut self.detail.message, message);
+            self.detail.failed_checks.add(Check::new(None, "", message));
         } else if let Some((place, _)) = line.split_once(" - ")
             && let Some(location) = Location::parse(place)
         {

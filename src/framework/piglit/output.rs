@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::framework::lines::Lines;
 use crate::framework::{Ended, Event, GoodExit, Parser};
-use crate::model::{Detail, Outcome, counted, some_of};
+use crate::model::{Check, Detail, Outcome, counted, some_of};
 use crate::process::Exit;
 
 const PREFIX: &str = "PIGLIT: ";
@@ -105,7 +105,7 @@ impl Results {
     }
 
     /// Names those that went wrong. A test that skips need not run what it has announced.
-    fn bad_subtests(&self) -> Option<String> {
+    fn bad_subtests(&self) -> Option<Detail> {
         let has_skipped = self.result.as_deref() == Some("skip");
         let mut bad = Vec::new();
         for (name, word) in &self.subtests {
@@ -120,12 +120,17 @@ impl Results {
         }
         let count = bad.len();
         let all = counted(self.subtests.len(), "subtest");
-        Some(format!("{count} of {all} did not pass: {}", some_of(&bad, MOST_NAMED)))
+        let mut detail =
+            Detail::saying(format!("{count} of {all} did not pass: {}", some_of(&bad, MOST_NAMED)));
+        // How far it got before a crash or a hang may be chance.
+        bad.retain(|name| self.result.is_some() || !name.ends_with(&format!("({NOT_RUN})")));
+        detail.failed_checks.extend(bad.iter().map(|name| Check::new(None, name, "")));
+        Some(detail)
     }
 
     fn ended(&self, result: &str, exit: &Exit) -> Ended {
-        if let Some(message) = self.bad_subtests() {
-            return Ended::saying(Outcome::Failed, message);
+        if let Some(detail) = self.bad_subtests() {
+            return Ended { detail, ..Ended::plain(Outcome::Failed) };
         }
         if is_bad(result) {
             let why = self.explanation.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
@@ -166,8 +171,7 @@ impl Parser for Output {
             events.push(Event::Ended(self.results.ended(result, exit)));
             events.push(Event::Closed(GoodExit::AnyStatus));
         } else {
-            let message = self.results.bad_subtests();
-            events.push(Event::Unfinished(Detail { message, ..Detail::default() }));
+            events.push(Event::Unfinished(self.results.bad_subtests().unwrap_or_default()));
         }
     }
 

@@ -20,7 +20,7 @@ use super::{
     Shape, Source,
 };
 use crate::input::text;
-use crate::model::{Arch, CategoryKeys, Contents, Declared, Listed, ManifestKind};
+use crate::model::{Arch, CategoryKeys, Contents, Declared, Listed, ManifestKind, lasting_name};
 use crate::process::{Command, Scratch, find_tool};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -40,6 +40,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     function_of: |id| Some(without_parameters(id)),
     could_list: |name| name.contains("::"),
     category_keys: CategoryKeys::Markers,
+    failure_reader: Some(|| Box::new(failed_case)),
     adapter: |setup| Ok(Box::new(Pytest::new(&setup)?)),
     ..Descriptor::USUAL
 };
@@ -181,6 +182,13 @@ impl Pytest {
         }
         request
     }
+}
+
+/// From a line of the closing summary.
+fn failed_case(line: &str) -> Option<String> {
+    let rest = line.strip_prefix("FAILED ").or_else(|| line.strip_prefix("ERROR "))?;
+    let id = rest.split(" - ").next()?;
+    id.contains(".py::").then(|| lasting_name(id).into_owned())
 }
 
 /// As the plugin has it.

@@ -7,6 +7,7 @@ pose as one. It needs Python 3.8 and pytest 7. PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import difflib
+import linecache
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ from collections import defaultdict
 from itertools import count
 from json import dumps, loads
 from pathlib import Path
+from traceback import walk_tb
 from typing import TYPE_CHECKING
 
 import pytest
@@ -315,10 +317,34 @@ class Runner:
             return
         seconds = sum(phase.duration for phase in self.phases)
         result = {"test": position, "seconds": seconds, **self.after_reruns(self.result())}
+        result["failed_checks"] = [failed_check(phase) for phase in self.phases if phase.failed]
         if self.request.positions.get(item.nodeid) != position:
             ran_as = "it ran as " + item.nodeid[:LONGEST_MESSAGE]
             result["message"] = f"{result['message']}\n{ran_as}" if "message" in result else ran_as
         self.report.write(*self.captured(), {"ended": result})
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, Result[pytest.TestReport], None]:
+        outcome = yield
+        if call.excinfo is not None and outcome.excinfo is None:
+            # On the report, so that it comes back from a forked test too.
+            vars(outcome.get_result())["wavegate_check"] = self.check(call.excinfo)
+
+    def check(self, error: pytest.ExceptionInfo[BaseException]) -> dict[str, str | None]:
+        """The suite's own statements that led to an error, whatever the style of tracebacks."""
+        file, statements = None, []
+        for frame, line in walk_tb(error.tb):
+            path = Path(frame.f_code.co_filename)
+            if self.root in path.parents and "site-packages" not in path.parts:
+                file = path.name
+                statements.append(linecache.getline(str(path), line).strip())
+        # An assertion's message is mostly its values.
+        is_told_by_its_source = statements and isinstance(error.value, AssertionError)
+        said = "" if is_told_by_its_source else error.exconly().partition("\n")[0]
+        source = " > ".join(dict.fromkeys(statements))
+        return {"file": file, "source": source[:LONGEST_MESSAGE], "remark": said[:LONGEST_MESSAGE]}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # pytest-rerunfailures throws this attempt away.
@@ -386,6 +412,15 @@ class Runner:
             file = Path(crash.path).relative_to(self.root).as_posix()
             failure["location"] = {"file": file, "line": crash.lineno}
         return failure
+
+
+def failed_check(report: pytest.TestReport) -> dict[str, str | None]:
+    unknown = {"source": "", "remark": failure_message(report)[:LONGEST_MESSAGE]}
+    check: dict[str, str | None] = dict(getattr(report, "wavegate_check", unknown))
+    # A subtest's has its message and parameters after the test's name.
+    subtest = (report.head_line or "").partition(report.location[2])[2]
+    check["source"] = f"{PHASES.get(report.when, '')}{subtest} {check['source']}"
+    return check
 
 
 def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:

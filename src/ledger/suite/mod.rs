@@ -127,6 +127,7 @@ impl<'a> SuiteLedger<'a> {
         let mut account = take(&mut self.found);
         account.commands = rows.extract_if(.., |row| row.is_told_by_cases).collect();
         account.doubled = take(&mut self.made.doubled);
+        account.differences = take(&mut self.made.differences);
         let context = &self.context;
         let judges_suites = context.plan.policy().judges_suites;
         account.trends = history::trends(context, self.name(), &rows);
@@ -218,12 +219,16 @@ impl<'a> SuiteLedger<'a> {
         let counts = Counts::of(rows);
         let (skipped, absent) = (counts.get(Status::Skipped), counts.get(Status::Absent));
         let is_excused = |row: &&Row| row.excused.is_some() && row.status.is_failure();
-        let selected =
-            rows.len() - counts.get(Status::Excluded) - rows.iter().filter(is_excused).count();
-        if skipped + absent == 0 || skipped + absent + passing_fixtures < selected {
+        let excused = rows.iter().filter(is_excused).count();
+        let selected = rows.len() - counts.get(Status::Excluded);
+        let without_a_pass = skipped + absent + excused;
+        if without_a_pass == 0 || without_a_pass + passing_fixtures < selected {
             return None;
         }
-        let message = format!("nothing passed: {skipped} skipped, {absent} absent");
+        let mut message = format!("nothing passed: {skipped} skipped, {absent} absent");
+        if excused > 0 {
+            message += &format!(", {excused} excused");
+        }
         Some(self.problem(ProblemKind::NothingPassed, &message))
     }
 }

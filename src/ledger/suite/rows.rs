@@ -8,6 +8,7 @@ use arcstr::ArcStr;
 use super::order::TiedRow;
 use crate::gate::{Judged, Waiver};
 use crate::ledger::context::Context;
+use crate::ledger::difference::Difference;
 use crate::ledger::durations::{self, Doubled};
 use crate::ledger::precedent::Precedent;
 use crate::ledger::row::{Measurements, Row};
@@ -29,10 +30,11 @@ pub struct Rows<'a> {
     names: HashMap<&'a str, ArcStr>,
     reasons: Interner<ArcStr>,
     outcomes: Interner<Arc<[Outcome]>>,
-    statuses: Interner<Arc<[Status]>>,
+    statuses: Interner<Arc<Vec<Status>>>,
     pub rows: Vec<Row>,
     pub tied: Vec<TiedRow>,
     pub doubled: Vec<Doubled>,
+    pub differences: Vec<Difference>,
 }
 
 impl<'a> Rows<'a> {
@@ -54,6 +56,7 @@ impl<'a> Rows<'a> {
             rows: Vec::new(),
             tied: Vec::new(),
             doubled: Vec::new(),
+            differences: Vec::new(),
         }
     }
 
@@ -185,6 +188,9 @@ impl<'a> Rows<'a> {
         {
             self.doubled.extend(durations::doubled(&row, judged, history));
         }
+        if let (Some(test), Some(found)) = (&judged.identity, &judged.difference) {
+            self.differences.push(Difference::of(test, found, &self.context));
+        }
         let log = row.failure.as_mut().and_then(|failure| failure.log.as_mut());
         if let (Some(log), Some(journal)) = (log, shard.journal) {
             *log = portable(&journal.folder.join(&*log));
@@ -198,11 +204,10 @@ impl<'a> Rows<'a> {
         if let Some(history) = self.history {
             let past = history.tests.get(&*row.name);
             if row.status.is_failure() || row.status == Status::Flaky {
-                row.precedent = Some(Precedent::of(row.key(), row.signature(), past).into());
+                row.precedent = Some(Precedent::of(&row, past).into());
             }
             if let Some(past) = past {
-                row.recent = past.recent.as_slice().into();
-                self.statuses.share(&mut row.recent);
+                self.statuses.share(row.recent.insert(past.recent.clone().into()));
             }
         }
         if let Some(reason) = &mut row.reason {

@@ -10,6 +10,7 @@ use super::timeline::Timeline;
 use crate::ledger::{Ledger, Row, RunnerProfile, Trend};
 use crate::model::{Status, Verdict};
 use crate::profile::slowdown::median;
+use crate::report::differences::accept_command;
 use crate::report::figures::measurement;
 use crate::report::group::Group;
 use crate::report::plain;
@@ -44,6 +45,8 @@ pub struct Data<'a> {
     base: &'a str,
     commit: Option<&'a str>,
     plan: Option<&'a str>,
+    differences: Vec<Lines>,
+    accept: Option<String>,
     causes: Vec<Cause>,
     problems: Vec<Problem>,
     advice: Option<&'static str>,
@@ -134,6 +137,8 @@ impl<'a> Data<'a> {
             base: base_branch(ledger),
             commit: ledger.origin.as_ref().map(|origin| &*origin.commit),
             plan: ledger.plan.as_deref(),
+            differences: sections.differences.iter().map(Lines::of).collect(),
+            accept: accept_command(ledger, None),
             causes: groups.into_iter().map(Cause::of).collect(),
             problems: problems.collect(),
             advice: sections.advice,

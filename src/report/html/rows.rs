@@ -80,7 +80,7 @@ impl<'a> Packer<'a> {
             row.manifest.as_ref().map_or("", |location| &location.file).into(),
         ];
         let texts = texts.map(|text| self.strings.insert_full(text).0);
-        let past = self.pasts.insert_full(&row.recent).0;
+        let past = self.pasts.insert_full(row.recent.as_deref().map_or(&[], Vec::as_slice)).0;
         let line = row.manifest.as_ref().map_or(0, |location| location.line);
         let more = self.more(row, ledger).map(|more| More { cause, ..more });
         Test { texts, past, seconds: row.duration_s.map(rounded), line, more }

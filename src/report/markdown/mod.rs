@@ -11,6 +11,7 @@ pub use links::{Links, NoLinks};
 
 use self::inert::{block, cell, code};
 use self::section::{Item, Section};
+use super::differences::accept_command;
 use super::grid::Grid;
 use super::group::Group;
 use super::plain;
@@ -22,8 +23,8 @@ use crate::ledger::Ledger;
 use crate::model::{Status, Verdict, counted};
 use crate::review::Review;
 
-/// The sections after the failures take at most this many shares of the limit between them.
-const SECTION_SHARE: usize = 26;
+/// The sections around the failures take at most this many shares of the limit between them.
+const SECTION_SHARE: usize = 30;
 const PROBLEM_OUTPUT_LINES: usize = 4;
 
 pub struct Markdown<'a> {
@@ -37,7 +38,11 @@ impl Markdown<'_> {
     pub fn render(&self, limit: usize) -> String {
         let sections = Sections::of(self.ledger);
         let share = limit / SECTION_SHARE;
-        let title = self.title(&sections);
+        let mut title = self.title(&sections);
+        for list in &sections.differences {
+            title += &self.list(list).fit(share / 2);
+        }
+        title += &self.accept();
         let after = self.after_failures(&sections, share);
         let room = limit.saturating_sub(title.len() + after.len());
         title + &self.groups(&sections.failures).fit(room) + &after
@@ -103,14 +108,30 @@ impl Markdown<'_> {
         if !has_failures {
             return String::new();
         }
-        let Some((repository, run)) = self.links.run_for_gh() else { return String::new() };
+        let Some((download, folder)) = self.download() else { return String::new() };
+        let commands = block(&format!("{download}\nwavegate run --failed {folder}"));
+        format!("To run the failures again on your own machine:\n\n{commands}\n")
+    }
+
+    fn accept(&self) -> String {
+        let commands = match self.download() {
+            Some((download, folder)) => accept_command(self.ledger, Some(&folder))
+                .map(|accept| format!("{download}\n{accept}")),
+            None => accept_command(self.ledger, None),
+        };
+        let Some(commands) = commands else { return String::new() };
+        format!("If these results are right, accept them and commit:\n\n{}\n", block(&commands))
+    }
+
+    /// The command that fetches this run's results, and the folder that it puts them in.
+    fn download(&self) -> Option<(String, String)> {
+        let (repository, run) = self.links.run_for_gh()?;
         let name = &self.ledger.name;
-        let commands = format!(
+        let command = format!(
             "gh run download {run} --repo {repository} --dir {name}-{run} \
-             --pattern '{name}@plan@*' --pattern '{name}@results@*'\n\
-             wavegate run --failed {name}-{run}"
+             --pattern '{name}@plan@*' --pattern '{name}@results@*'"
         );
-        format!("To run the failures again on your own machine:\n\n{}\n", block(&commands))
+        Some((command, format!("{name}-{run}")))
     }
 
     fn sentences(&self, sentences: &[Sentence]) -> Vec<String> {

@@ -6,7 +6,7 @@ use super::report::{News, Observed, Report};
 use super::reproduce::reproduce;
 use super::watch::Death;
 use crate::journal::log_of;
-use crate::model::{Detail, Outcome};
+use crate::model::{Check, Detail, Outcome};
 use crate::process::Tail;
 use crate::run::site::Site;
 use crate::run::work::workload::Workload;
@@ -109,6 +109,9 @@ fn tidy(detail: &mut Detail, site: Site) {
     {
         cases.clear();
     }
+    let mut failed = std::mem::take(&mut detail.failed_checks);
+    failed.extend(detail.broken_rules.iter().map(|rule| Check::new(None, "", rule)));
+    detail.checks = failed.summarise(|text| secrets.mask(text)).or(detail.checks.take());
     if let Some(earlier) = &mut detail.earlier_failure {
         tidy(earlier, site);
     }

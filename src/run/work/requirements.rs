@@ -3,16 +3,17 @@
 use crate::framework::Demands;
 use crate::inventory::Binary;
 use crate::model::{
-    Cards, FlakyPolicy, Gpus, Listed, Needs, Past, Runner, Share, says_multi_process,
+    Cards, Excuses, Expectation, FlakyPolicy, Gpus, Listed, Naming, Needs, Past, Runner, Share,
+    lasting_name, says_multi_process,
 };
 use crate::plan::PlannedTest;
 use crate::run::prepare::suite::PreparedSuite;
-use crate::schedule::{Devices, Isolation};
+use crate::schedule::{Devices, Excusal, Isolation};
 
-pub struct Requirements<'a> {
+pub struct Requirements<'a, 'b> {
     pub suite: &'a PreparedSuite<'a>,
-    pub binary: &'a Binary,
-    pub test: &'a Listed,
+    pub binary: &'b Binary,
+    pub test: &'b Listed,
     pub gpus: Option<Gpus>,
     pub entry: Option<&'a PlannedTest>,
     pub needs: Needs<'a>,
@@ -20,7 +21,7 @@ pub struct Requirements<'a> {
     pub past: Option<&'a Past>,
 }
 
-impl Requirements<'_> {
+impl<'a> Requirements<'a, '_> {
     /// A resumed run may have fewer GPUs `present` than `cards` counts.
     pub fn devices(&self, cards: &Cards, present: usize) -> Devices {
         let most = cards.count.unwrap_or(present);
@@ -66,16 +67,31 @@ impl Requirements<'_> {
         self.demands.serial || self.suite.resolved.settings.serializes(self.test)
     }
 
-    /// Whether the ledger could excuse its failure, or that of one of its cases.
-    pub fn may_be_excused(&self, runner: &Runner, cards: &Cards) -> bool {
-        let excuses = &self.suite.resolved.plan.excuses;
-        if excuses.is_empty() {
-            return false;
+    /// How the gate could excuse its failure, or that of one of its cases.
+    pub fn excusal(&self, runner: &Runner, cards: &Cards) -> Option<Excusal<'a>> {
+        let plan = self.suite.resolved.plan;
+        let Excuses { quarantine, known, expected } = &plan.excuses;
+        let has_lines = expected.as_ref().is_some_and(|lines| lines.all().next().is_some());
+        if quarantine.is_empty() && known.is_empty() && !has_lines {
+            return None;
         }
-        let quarantine = excuses.quarantine_of(self.test.names(), runner, &cards.archs);
-        self.test.reports_cases
-            || excuses.known.contains_key(&*self.test.name)
-            || quarantine.is_some_and(|item| !item.expired)
+        let names = Naming::of(self.test, !plan.kind.has_binaries());
+        if plan.excuses.quarantine_of(names, runner, &cards.archs).is_some_and(|it| !it.expired) {
+            return Some(Excusal::Quarantined);
+        }
+        let is_own = |line: &&Expectation| {
+            let is_here =
+                |arch: &String| cards.archs.iter().any(|it| arch.contains(&it.to_string()));
+            line.test.binary == self.binary.listing.binary
+                && line.result.status.is_failure()
+                && line.test.arch.as_ref().is_none_or(is_here)
+        };
+        let mut lines = expected.iter().flat_map(|lines| lines.named(&self.test.name));
+        if let Some(line) = lines.find(is_own) {
+            return Some(Excusal::Expected(&line.result));
+        }
+        let is_known = known.contains_key(&*lasting_name(&self.test.name));
+        (self.test.reports_cases || is_known).then_some(Excusal::Perhaps)
     }
 
     /// As far as the test itself, its suite and its past say.

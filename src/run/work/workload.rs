@@ -21,12 +21,15 @@ use crate::run::execute::stacks::Stacks;
 use crate::run::prepare::suite::PreparedSuite;
 use crate::run::site::Site;
 use crate::schedule::{
-    Agenda, Batch, Bundle, Demand, Dependency, Devices, Isolation, Pool, Test, TestId,
+    Agenda, Batch, Bundle, Demand, Dependency, Devices, Excusal, Isolation, Pool, Test, TestId,
 };
 use crate::select::Decision;
 
 /// What a start-up is taken to cost at least, since a runtime may start inside the first test.
 const SHORTEST_STARTUP: Duration = Duration::from_millis(250);
+
+/// In one binary.
+const FEW_EXCUSED: usize = 16;
 
 pub struct Workload<'a> {
     /// Within a pool they are in the order that their binary runs them.
@@ -52,7 +55,7 @@ struct Numbered<'a> {
     may_need_more: bool,
     isolation: Isolation,
     bundle: Option<usize>,
-    may_be_excused: bool,
+    excusal: Option<Excusal<'a>>,
     /// History knows its suite, and not it.
     is_new: bool,
     may_leave_a_server: bool,
@@ -133,10 +136,15 @@ impl<'a> Workload<'a> {
                     demands: binary.framework.demands(binary.tests(), case.place.position),
                     past,
                 };
-                let may_be_excused = requirements.may_be_excused(roster.runner, assignment.cards);
+                let excusal = requirements.excusal(roster.runner, assignment.cards);
                 let isolation = match requirements.isolation() {
-                    // Alone, its failure costs no other test its proof.
-                    _ if may_be_excused || assignment.shares_nothing => Isolation::Alone,
+                    _ if assignment.shares_nothing => Isolation::Alone,
+                    Isolation::None | Isolation::Bundle
+                        if excusal
+                            .is_some_and(|it| !it.may_share() || case.test.bundle.is_some()) =>
+                    {
+                        Isolation::Alone
+                    }
                     Isolation::None if assignment.isolate => Isolation::Bundle,
                     isolation => isolation,
                 };
@@ -160,7 +168,7 @@ impl<'a> Workload<'a> {
                     isolation,
                     bundle: self.join_bundle(pool, case.test),
                     is_new: history.is_some() && past.is_none(),
-                    may_be_excused,
+                    excusal,
                     may_leave_a_server: roster.order.steps_after(case.test).next().is_some(),
                     past,
                 };
@@ -168,6 +176,7 @@ impl<'a> Workload<'a> {
             }
             first_pool += same.len();
         }
+        self.isolate_the_few_excused(first_test);
         let all_startups = history.map_or(0.0, |history| history.startup_s);
         let startup = Time::of_seconds(all_startups / binaries.len() as f64).unwrap_or_default();
         for binary in binaries {
@@ -183,6 +192,17 @@ impl<'a> Workload<'a> {
         let dependencies = order::dependencies(&roster.order, tests, &short_of_gpus);
         self.dependencies.extend(dependencies);
         self.add_to_the_order(first_test);
+    }
+
+    /// Tests that may be excused never share a process with the rest, which their failures would cost
+    /// their proof. Where they are few, they do not share one with each other either.
+    fn isolate_the_few_excused(&mut self, first: TestId) {
+        for of_pool in self.tests[first..].chunk_by_mut(|a, b| a.pool == b.pool) {
+            let excused = Vec::from_iter(of_pool.iter_mut().filter(|test| test.excusal.is_some()));
+            if excused.len() <= FEW_EXCUSED {
+                excused.into_iter().for_each(|test| test.isolation = Isolation::Alone);
+            }
+        }
     }
 
     /// For the test that is numbered next.
@@ -246,7 +266,7 @@ impl<'a> Workload<'a> {
             let name = binary.framework.shared_set_up(binary.tests(), numbered.position)?;
             Some(*first_to_need.entry((numbered.pool, name)).or_insert(id))
         };
-        let test = |(id, numbered): (TestId, &Numbered)| Test {
+        let test = |(id, numbered): (TestId, &Numbered<'a>)| Test {
             key: self.key(id),
             pool: numbered.pool,
             demand: numbered.demand,
@@ -255,12 +275,13 @@ impl<'a> Workload<'a> {
             bundle: numbered.bundle,
             // One worker takes the tests in their order anyway.
             set_up: if workers > 1 { set_up_of(id, numbered) } else { None },
-            may_be_excused: numbered.may_be_excused,
+            excusal: numbered.excusal,
             needs_a_pardon: self.suite(id).resolved.settings.flaky.is_none(),
             usual: numbered.past.and_then(|past| Time::of_seconds(past.duration_s?)),
         };
         let pool = |pool: &PoolOf| Pool {
             is_shared_by_us: pool.binary.framework.is_shared_by_us(),
+            confirms_every_failure: pool.suite.resolved.plan.excuses.expected.is_some(),
             is_wrapped: pool.suite.wrapper().is_some(),
             room_for_names: pool.binary.framework.room_for_names(),
             first_batch: pool.binary.framework.first_batch(&pool.binary.listing.tests),

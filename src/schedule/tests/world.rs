@@ -106,7 +106,7 @@ impl World {
                 bundle: None,
                 set_up: None,
                 needs_a_pardon: false,
-                may_be_excused: false,
+                excusal: None,
                 usual,
             });
             dependencies.extend(after.map(|earlier| Dependency {
@@ -120,6 +120,7 @@ impl World {
             room_for_names: usize::MAX,
             is_shared_by_us: self.is_shared_by_us,
             is_wrapped: false,
+            confirms_every_failure: false,
             first_batch: usize::MAX,
             own_devices: None,
             startup,

@@ -12,6 +12,8 @@
  * @property {{heading: string, evidence: ?string, gating: boolean}[]} causes
  * @property {{message: string, gating: boolean, output: ?string}[]} problems
  * @property {?string} advice
+ * @property {List[]} differences
+ * @property {string | null} accept
  * @property {List[]} callouts
  * @property {List[]} particulars
  * @property {Shard[]} shards

@@ -2,6 +2,7 @@
 
 showVerdict();
 showShortcuts();
+showDifferences();
 showCauses();
 showProblems();
 showLists("lists", report.callouts);

@@ -25,6 +25,13 @@ function showShortcuts() {
   }
 }
 
+function showDifferences() {
+  showLists("differences", report.differences);
+  if (report.accept === null) return;
+  const command = element("code", "", report.accept);
+  byId("differences").append(element("p", "", "If these results are right: ", command));
+}
+
 function showCauses() {
   const toolbar = /** @type {HTMLElement} */ (byId("causes").lastElementChild);
   const more = appendSome(toolbar, [...report.causes.keys()], FIRST_CAUSES, causeLine);

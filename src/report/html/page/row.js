@@ -7,6 +7,7 @@ const MARKS = {
   "on-base": `fails on ${report.base}`,
   known: "excused",
   quarantined: "quarantined",
+  expected: "expected",
 };
 
 /**

@@ -22,6 +22,12 @@ const SHORTCUTS = [
     has: (test) => failsAs(test, "quarantined"),
   },
   {
+    key: "expected",
+    label: "Expected failures",
+    tone: "incomplete",
+    has: (test) => failsAs(test, "expected"),
+  },
+  {
     key: "flaky",
     label: "Flaky",
     tone: "flaky",

@@ -12,6 +12,7 @@ impl Watch<'_> {
     pub(super) fn conclude_alone(mut self, death: &Death) -> Report {
         let test = *self.wanted.values().next().expect("a batch has a test");
         let ended_well = self.ended_well(death);
+        let has_odd_status = self.has_an_odd_status(death);
         let mut last = match (self.result.take(), self.current.take(), death) {
             (Some(failure), ..) if failure.outcome.is_failure() => {
                 self.with_its_surroundings(failure, death)
@@ -25,6 +26,12 @@ impl Watch<'_> {
         if let Some(process_error) = &self.process_error {
             last.detail.lead_with(process_error);
             last.detail.besides.insert(SecondaryFailure::Wrapper);
+        }
+        if let Death::Exited(exit) = death
+            && last.outcome.is_failure()
+            && (last.outcome == Outcome::Crashed || self.is_judged_by_status() || has_odd_status)
+        {
+            last.detail.exit = Some(exit.to_string());
         }
         last.began = self.spawned;
         last.duration = self.spawned.elapsed();

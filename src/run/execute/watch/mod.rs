@@ -284,9 +284,13 @@ impl<'a> Watch<'a> {
 
     /// Not after two failures in a row, since the first may have spoilt the process for good.
     fn goes_on_after(&self, observed: &Observed) -> bool {
+        let may_go_on = match self.at_a_failure {
+            AtAFailure::Stop => false,
+            AtAFailure::GoOn => !self.follows_a_failure,
+            AtAFailure::AlwaysGoOn => true,
+        };
         self.mode == Mode::Shared
-            && self.at_a_failure == AtAFailure::GoOn
-            && !self.follows_a_failure
+            && may_go_on
             && !self.current_is_doubted
             && is_ordinary_failure(observed)
     }
@@ -302,6 +306,13 @@ impl<'a> Watch<'a> {
             GoodExit::Zero | GoodExit::ZeroOrAllSkipped(_) => *code == 0 || self.some_test_failed,
         };
         is_explained && self.outside.is_none() && self.process_error.is_none()
+    }
+
+    /// A `main` may tell of a failure in its own way, or something may have gone wrong at exit.
+    /// Only a process without that failure can show which.
+    fn has_an_odd_status(&self, death: &Death) -> bool {
+        let Death::Exited(Exit::Code(code)) = death else { return false };
+        self.some_test_failed && *code != 0 && !self.failure_statuses.contains(code)
     }
 
     pub fn conclude(self, death: &Death) -> Report {

@@ -5,7 +5,6 @@ use super::death::{Death, cut_off, cut_short};
 use crate::framework::Remedy;
 use crate::journal::Ending;
 use crate::model::Detail;
-use crate::process::Exit;
 use crate::run::execute::report::{BadExit, Mishap, Report};
 
 impl Watch<'_> {
@@ -63,13 +62,6 @@ impl Watch<'_> {
             self.unclear.for_smaller_batches.append(&mut self.told_passes);
         }
         Report { unclear: self.unclear, ..report }
-    }
-
-    /// A `main` may tell of a failure in its own way, or something may have gone wrong at exit.
-    /// Only a process without that failure can show which.
-    fn has_an_odd_status(&self, death: &Death) -> bool {
-        let Death::Exited(Exit::Code(code)) = death else { return false };
-        self.some_test_failed && *code != 0 && !self.failure_statuses.contains(code)
     }
 
     fn set_aside_unended(&mut self) {
