@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import excuses
 import inputs
 import million
 import minutes
@@ -195,6 +196,8 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     minutes.assertions,
     minutes.empty_cases,
     minutes.hangs,
+    excuses.expected,
+    excuses.many_excused,
     million.exclusions,
     million.night,
     million.log,
