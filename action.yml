@@ -61,6 +61,11 @@ inputs:
     description: For review, the revision to compare with. Default is the pull request's base.
   jobs-result:
     description: For publish, the results of the plan and test jobs, separated by spaces
+  review-result:
+    description: For publish, the result of the review job, so that a review that is missing is noticed
+  retention-days:
+    description: How long plans, results and reports are kept
+    default: "30"
   history:
     description: Carry test history in the Actions cache
     default: "true"
@@ -153,6 +158,8 @@ runs:
       shell: sh
       run: sh "$GITHUB_ACTION_PATH/scripts/find-binary.sh" find
       env:
+        WAVEGATE_CONTAINER: ${{ job.container.id }}
+        WAVEGATE_JOB_PATH: ${{ env.PATH }}
         WAVEGATE_INPUT_BINARY: ${{ inputs.binary }}
         WAVEGATE_INPUT_RELEASE: ${{ inputs.release || format('{0}@{1}', github.action_repository, github.action_ref) }}
 
@@ -167,12 +174,14 @@ runs:
         WAVEGATE_INPUT_RELEASE: ${{ inputs.release || format('{0}@{1}', github.action_repository, github.action_ref) }}
 
     # A test could upload such an artifact, so no command that may write to the repository takes one.
+    # A pull request's tests could as well write its cache, but a fork's token cannot post, and the
+    # follow-up reads only the default branch's.
     - name: Take over this run's build of wavegate
       if: >-
         (steps.find.outputs.build-key || steps.find-windows.outputs.build-key) &&
         contains(fromJSON('["run", "matrices", "first-verdict", "upload-tests", "download-tests"]'), inputs.command)
       continue-on-error: true
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: wavegate@binary@${{ steps.find.outputs.machine || steps.find-windows.outputs.machine }}@*
         path: ${{ steps.find.outputs.handed-dir || steps.find-windows.outputs.handed-dir }}
@@ -182,7 +191,7 @@ runs:
       id: cached-build
       if: steps.find.outputs.build-key || steps.find-windows.outputs.build-key
       continue-on-error: true
-      uses: actions/cache/restore@v6
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: .wavegate-build
         key: ${{ steps.find.outputs.build-key || steps.find-windows.outputs.build-key }}
@@ -206,7 +215,7 @@ runs:
     - name: Save the build of wavegate
       if: steps.build.outputs.compiled || steps.build-windows.outputs.compiled
       continue-on-error: true
-      uses: actions/cache/save@v6
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: .wavegate-build
         key: ${{ steps.find.outputs.build-key || steps.find-windows.outputs.build-key }}
@@ -225,24 +234,26 @@ runs:
         WAVEGATE_INPUT_JOB: ${{ inputs.job }}
         WAVEGATE_INPUT_SHARD: ${{ inputs.shard }}
 
-    # So that GPU machines need no Rust.
-    - name: Hand the build of wavegate over
+    # So that GPU machines need neither Rust nor curl.
+    - name: Hand wavegate over
       if: >-
-        (steps.find.outputs.build-key || steps.find-windows.outputs.build-key) &&
+        (steps.find.outputs.bin-dir || steps.find-windows.outputs.bin-dir) &&
         (inputs.command == 'plan' || inputs.command == 'build')
       continue-on-error: true
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: wavegate@binary@${{ steps.find.outputs.machine || steps.find-windows.outputs.machine }}@${{ steps.prepare.outputs.name }}@${{ github.run_attempt }}
         path: ${{ steps.find.outputs.bin-dir || steps.find-windows.outputs.bin-dir }}
+        retention-days: 3
 
     # The closing @ keeps one name's keys from being a prefix of another's.
     - name: Restore history
       if: >-
         inputs.history == 'true' &&
-        (inputs.command == 'plan' || inputs.command == 'publish' || (inputs.command == 'run' && inputs.shard == ''))
+        (contains(fromJSON('["plan", "publish", "follow-up"]'), inputs.command) ||
+        (inputs.command == 'run' && inputs.shard == ''))
       continue-on-error: true
-      uses: actions/cache/restore@v6
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.prepare.outputs.history-file }}
         key: wavegate-history@${{ steps.prepare.outputs.name }}@${{ github.run_id }}@${{ github.run_attempt }}
@@ -250,11 +261,12 @@ runs:
 
     # Downloads may fail: wavegate then names what is missing, which says more than a red step.
     - name: Download the plan
+      id: plans
       if: >-
         inputs.command == 'publish' || inputs.command == 'matrices' || inputs.command == 'first-verdict' ||
         (inputs.command == 'run' && inputs.shard != '')
       continue-on-error: true
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.prepare.outputs.name }}@plan@*
         path: ${{ steps.prepare.outputs.plan-dir }}
@@ -262,38 +274,41 @@ runs:
     - name: Download the shard's earlier attempts
       if: inputs.command == 'run' && inputs.shard != '' && github.run_attempt > 1
       continue-on-error: true
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.prepare.outputs.name }}@results@${{ steps.prepare.outputs.shard-id }}@*
         path: ${{ steps.prepare.outputs.earlier-dir }}
 
     - name: Download the results
+      id: results
       if: inputs.command == 'publish'
       continue-on-error: true
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.prepare.outputs.name }}@results@*
         path: ${{ steps.prepare.outputs.results-dir }}
 
     - name: Download the runner's results
+      id: first-results
       if: inputs.command == 'first-verdict'
       continue-on-error: true
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.prepare.outputs.name }}@results@${{ inputs.runner }}-*
         path: ${{ steps.prepare.outputs.results-dir }}
 
     - name: Download the review
+      id: reviews
       if: inputs.command == 'publish'
       continue-on-error: true
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: ${{ steps.prepare.outputs.name }}@review@*
         path: ${{ steps.prepare.outputs.review-dir }}
 
     - name: Download the tests
       if: inputs.command == 'download-tests'
-      uses: actions/download-artifact@v8
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.prepare.outputs.parcel-dir }}
@@ -315,10 +330,11 @@ runs:
 
     - name: Upload the tests
       if: inputs.command == 'upload-tests'
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.prepare.outputs.name }}@tests@${{ inputs.runner }}@${{ github.run_attempt }}
         path: ${{ steps.prepare.outputs.parcel-dir }}
+        retention-days: 7
 
     - name: Plan
       id: plan
@@ -359,6 +375,7 @@ runs:
       shell: wavegate action "{0}"
       run: first-verdict
       env:
+        WAVEGATE_INPUT_DOWNLOAD_FAILED: ${{ steps.first-results.outcome == 'failure' }}
         WAVEGATE_INPUT_NAME: ${{ steps.prepare.outputs.name }}
         WAVEGATE_INPUT_RUNNER: ${{ inputs.runner }}
 
@@ -410,6 +427,8 @@ runs:
         WAVEGATE_INPUT_COMMENT: ${{ inputs.comment }}
         WAVEGATE_INPUT_CHECK: ${{ inputs.check }}
         WAVEGATE_INPUT_JOBS_RESULT: ${{ inputs.jobs-result }}
+        WAVEGATE_INPUT_REVIEW_RESULT: ${{ inputs.review-result }}
+        WAVEGATE_INPUT_DOWNLOAD_FAILED: ${{ steps.plans.outcome == 'failure' || steps.results.outcome == 'failure' || steps.reviews.outcome == 'failure' }}
         WAVEGATE_INPUT_ARGS: ${{ inputs.args }}
         WAVEGATE_INPUT_HISTORY_FILE: ${{ steps.prepare.outputs.history-file }}
         GITHUB_TOKEN: ${{ inputs.token }}
@@ -432,42 +451,68 @@ runs:
     # Names carry the attempt, because a re-run cannot upload under a name already taken.
     - name: Upload the plan
       if: always() && inputs.command == 'plan' && steps.prepare.outcome == 'success'
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.prepare.outputs.name }}@plan@${{ github.run_attempt }}
         path: ${{ steps.prepare.outputs.plan-dir }}
         if-no-files-found: ignore
+        retention-days: ${{ inputs.retention-days }}
 
     - name: Upload the results
       if: always() && inputs.command == 'run' && steps.prepare.outcome == 'success'
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.prepare.outputs.name }}@results@${{ steps.prepare.outputs.shard-id }}@${{ github.run_attempt }}
-        path: ${{ steps.prepare.outputs.results-dir }}
+        path: |
+          ${{ steps.prepare.outputs.results-dir }}
+          !${{ steps.prepare.outputs.results-dir }}/*/profiles
         if-no-files-found: ignore
+        retention-days: ${{ inputs.retention-days }}
+
+    # Apart, since they are large, and the summary reads only their totals in the journal.
+    - name: Upload the profiles
+      if: always() && inputs.command == 'run' && steps.prepare.outcome == 'success'
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.prepare.outputs.name }}@profiles@${{ steps.prepare.outputs.shard-id }}@${{ github.run_attempt }}
+        path: ${{ steps.prepare.outputs.results-dir }}/*/profiles
+        if-no-files-found: ignore
+        retention-days: ${{ inputs.retention-days }}
 
     - name: Upload the review
       if: always() && inputs.command == 'review' && steps.prepare.outcome == 'success'
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.prepare.outputs.name }}@review@${{ github.run_attempt }}
         path: ${{ steps.prepare.outputs.review-dir }}
         if-no-files-found: ignore
+        retention-days: ${{ inputs.retention-days }}
 
-    # The report and the history are extras: losing them must not change the gate.
+    # The digest, the report and the history are extras: losing them must not change the gate.
+    - name: Upload the digest
+      if: always() && inputs.command == 'publish' && steps.prepare.outcome == 'success'
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.prepare.outputs.name }}@digest@${{ github.run_attempt }}
+        path: ${{ steps.prepare.outputs.digest-dir }}
+        if-no-files-found: ignore
+        retention-days: 1
     - name: Upload the report
       if: always() && inputs.command == 'publish' && steps.prepare.outcome == 'success'
       continue-on-error: true
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.prepare.outputs.name }}@report@${{ github.run_attempt }}
         path: ${{ steps.prepare.outputs.html-file }}
         if-no-files-found: ignore
+        retention-days: ${{ inputs.retention-days }}
 
     - name: Save history
       if: always() && inputs.history == 'true' && steps.publish.outputs.history-recorded == 'true'
       continue-on-error: true
-      uses: actions/cache/save@v6
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.prepare.outputs.history-file }}
         key: wavegate-history@${{ steps.prepare.outputs.name }}@${{ github.run_id }}@${{ github.run_attempt }}

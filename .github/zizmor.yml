@@ -2,8 +2,6 @@ rules:
   unpinned-uses:
     config:
       policies:
-        # GitHub's own actions, which follow the runner's changes within a major version.
-        actions/*: ref-pin
         # The starters name a release tag, for users to pin as their policy demands.
         OWNER/wavegate/*: ref-pin
         "*": hash-pin

@@ -68,6 +68,31 @@ def planning(folder: Path) -> None:
     faster("plan ROCm's HIP manifests", ours, peer, "PyYAML", 10)
 
 
+def with_changes(folder: Path, suites: int) -> Contender:
+    """Each suite uses the one before it, and has ten new files."""
+    names = [f"s{number}" for number in range(suites)]
+    config = {
+        name: {"kind": "command", "tests": {"t": [f"{name}/t"]}, "paths": [name], "uses": [used]}
+        for name, used in zip(names, [names[0], *names], strict=False)
+    }
+    folder.mkdir()
+    file = folder / "wavegate.yml"
+    file.write_text(json.dumps({"runners": {"cpu_linux": None}, "suites": config}, indent=1))
+    commit = "git init -qb main && git add . && git -c user.name=n -c user.email=e commit -qm base"
+    subprocess.run(commit, shell=True, cwd=folder, check=True)
+    for name in names:
+        (folder / name).mkdir()
+        for number in range(10):
+            (folder / name / f"{number}.cpp").touch()
+    return wavegate("plan", "--changed=main", f"--config={file}")
+
+
+def changed(folder: Path) -> None:
+    few, many = with_changes(folder / "few", 200), with_changes(folder / "many", 2_000)
+    small, large = race(folder, few, many, rounds=5)
+    within("--changed, 2,000 suites and 20,000 files", large, small, "a tenth", 12)
+
+
 def kernels(folder: Path) -> None:
     alone = Contender([opencl_cases(folder)])
     what = "200 Catch2 cases on PoCL"
@@ -196,6 +221,7 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     minutes.assertions,
     minutes.empty_cases,
     minutes.hangs,
+    changed,
     excuses.expected,
     excuses.many_excused,
     million.exclusions,

@@ -139,21 +139,21 @@ function Find-Binary {
         }
         Write-Host '::notice title=wavegate::The wavegate on PATH is not of this action''s version, and is passed over.'
     }
+    Add-Line $env:GITHUB_OUTPUT "machine=$machine"
+    Add-Line $env:GITHUB_OUTPUT "bin-dir=$binDir"
     if ($release = Get-Release) {
         Use-Binary $release.File $release.Url
     } else {
         Write-Host "Found no release of this version for $machine; falling back to a build from source."
         Add-Line $env:GITHUB_OUTPUT "build-key=$(Get-BuildKey)"
-        Add-Line $env:GITHUB_OUTPUT "machine=$machine"
         Add-Line $env:GITHUB_OUTPUT "handed-dir=$handedDir"
-        Add-Line $env:GITHUB_OUTPUT "bin-dir=$binDir"
     }
 }
 
 # With the C runtime linked in, since a GPU machine may lack Visual C++'s.
 function Invoke-Cargo($Destination) {
     if (-not (Find-Program cargo)) {
-        throw 'Found no wavegate, and no cargo to build it. Run the command `build` in an earlier job on windows-latest, which hands its build over; or use the action at a release tag, put wavegate on PATH, or set the binary input. After a partial re-run, re-run all jobs.'
+        throw 'Found no wavegate, and no cargo to build it. If the action is at a release, its download failed, as the step before says. Otherwise run the command `build` in an earlier job on windows-latest, which hands its build over; or use the action at a release tag, put wavegate on PATH, or set the binary input. After a partial re-run, re-run all jobs.'
     }
     $targetDir = Join-Path $scratch 'target'
     $env:RUSTFLAGS = '-C target-feature=+crt-static'

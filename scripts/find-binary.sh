@@ -107,7 +107,18 @@ build_key() {
     printf 'wavegate-build@%s@%s' "$machine" "$(printf '%s' "$digest" | sha256sum | cut -d' ' -f1)"
 }
 
+# In a container, once anything is in GITHUB_PATH, the runner adds just the image's own PATH to it.
+# The job's, from GITHUB_ENV or the shell's default, would be lost because of our entry.
+keep_the_containers_path() {
+    [ -n "${WAVEGATE_CONTAINER:-}" ] || return 0
+    case $PATH in
+    *"${WAVEGATE_JOB_PATH:-}"*) printf '%s\n' "$PATH" ;;
+    *) printf '%s\n' "$WAVEGATE_JOB_PATH:$PATH" ;;
+    esac >>"$GITHUB_PATH"
+}
+
 find_binary() {
+    keep_the_containers_path
     if [ -z "${WAVEGATE_JOB_BEGAN:-}" ] && have date; then
         printf 'WAVEGATE_JOB_BEGAN=%s\n' "$(date +%s)" >>"${GITHUB_ENV:-/dev/null}"
     fi
@@ -124,14 +135,15 @@ find_binary() {
         fi
         echo '::notice title=wavegate::The wavegate on PATH is not of this action'\''s version, and is passed over.'
     fi
+    # A release is handed over too, since a later job may be unable to download one.
+    output machine "$machine"
+    output bin-dir "$bin_dir"
     if fetch_release; then
         use "$scratch/$asset" "$release_url/$asset"
     else
         echo "Found no release of this version for $machine; falling back to a build from source."
         output build-key "$(build_key)"
-        output machine "$machine"
         output handed-dir "$handed_dir"
-        output bin-dir "$bin_dir"
     fi
 }
 
@@ -139,7 +151,7 @@ find_binary() {
 # workspace, whose own toolchain file and settings are not meant for us.
 compile() {
     have cargo ||
-        fail 'Found no wavegate, and no cargo to build it. Plan in an earlier job, which hands its build over; or use the action at a release tag, put wavegate on PATH, or set the binary input. After a partial re-run, re-run all jobs.'
+        fail 'Found no wavegate, and no cargo to build it. If the action is at a release, its download failed, as the step before says. Otherwise plan in an earlier job, which hands its build over; or use the action at a release tag, put wavegate on PATH, or set the binary input. After a partial re-run, re-run all jobs.'
     flags=
     if [ -f "$(cc -print-file-name=libc.a 2>/dev/null)" ]; then
         flags='-C target-feature=+crt-static'

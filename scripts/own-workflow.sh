@@ -10,7 +10,7 @@ awk '
   NR <= 2 { next }
   /- uses: OWNER\/wavegate@/ {
     print "      - name: Fetch the wavegate action"
-    print "        uses: actions/checkout@v7"
+    print "        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1"
     print "        with:"
     print "          repository: ${{ job.workflow_repository }}"
     print "          ref: ${{ job.workflow_sha }}"

@@ -1,13 +1,14 @@
 //! Writes results into the files of expected results.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::expected;
 use crate::journal::Results;
-use crate::ledger::{Difference, Evidence, Ledger, Problem, ProblemKind, Scope, Workflow};
-use crate::model::{History, Sort, Status, Verdict, counted, portable};
+use crate::ledger::{Difference, Evidence, Ledger, Problem, ProblemKind, Row, Scope, Workflow};
+use crate::model::{Expectations, History, Identity, Sort, Status, Verdict, counted, portable};
+use crate::plan::Plan;
 use crate::project::Project;
 
 #[derive(Default)]
@@ -36,6 +37,7 @@ pub fn accept(project: &Project, mut results: Results) -> Result<Accepted> {
             format!("the results are of a runner {}, which the config lacks", job.runner.name);
         return Err(Error::input(message).help("check out the commit that was tested"));
     }
+    let planned_lines = lines_of(plan);
     // The files may have changed since the plan was made, so the gate judges the results anew.
     let has_every_suite = plan.expected.as_ref().is_some_and(|from| from.has_every_suite);
     plan.expect(project, has_every_suite);
@@ -58,6 +60,11 @@ pub fn accept(project: &Project, mut results: Results) -> Result<Accepted> {
         accepted.left.push(format!("the results of an incomplete runner: {}", problem.message));
     }
     for difference in ledger.differences.iter().filter(|it| !incomplete.contains(&*it.runner)) {
+        let line = (difference.runner.to_string(), difference.test.clone());
+        // A line that is newer than the run may be of a test that is newer too.
+        if difference.sort == Sort::Gone && !planned_lines.contains(&line) {
+            continue;
+        }
         if difference.can_be_accepted {
             accepted.changes.push(difference.clone());
         } else if difference.to != Status::Flaky {
@@ -70,10 +77,27 @@ pub fn accept(project: &Project, mut results: Results) -> Result<Accepted> {
     Ok(accepted)
 }
 
+/// Each by its runner and test.
+fn lines_of(plan: &Plan) -> HashSet<(String, Identity)> {
+    let mut all = HashSet::new();
+    for job in &plan.jobs {
+        let of_suites = job.suites.iter().flat_map(|suite| &suite.excuses.expected);
+        for line in of_suites.flat_map(Expectations::all).chain(&job.lines_of_no_suite) {
+            all.insert((job.runner.name.clone(), line.test.clone()));
+        }
+    }
+    all
+}
+
 fn spoils_results(problem: &Problem, ledger: &Ledger) -> bool {
     match problem.kind {
         // A test that waited in vain for one that failed casts no doubt on the others.
-        ProblemKind::NotRun => !ledger.differences.iter().any(|it| it.to.is_failure()),
+        ProblemKind::NotRun => {
+            let could_not_start =
+                |row: &Row| row.status == Status::NotRun && !row.attempts.is_empty();
+            ledger.rows.iter().any(could_not_start)
+                || !ledger.rows.iter().any(|row| row.status.is_failure())
+        }
         // A red run does not prove its passes, and these results have been accepted since.
         ProblemKind::Journal => !ledger.differences.is_empty(),
         kind => kind.verdict() == Verdict::Incomplete,

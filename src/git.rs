@@ -76,7 +76,8 @@ fn find_commit(root: &Path, name: &str) -> Result<String, String> {
     text(root, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
 }
 
-fn fetch_commit(root: &Path, name: &str) -> Result<String, String> {
+/// As `origin` has it now.
+pub fn fetch_commit(root: &Path, name: &str) -> Result<String, String> {
     let is_shallow = is_shallow(root)?;
     let names_ancestor = name.contains(['~', '^']);
     let mut fetch = FETCH.to_vec();

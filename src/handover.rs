@@ -5,7 +5,7 @@
 //! link's path is just as long, so this is safe in any file, executables included.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
@@ -133,19 +133,36 @@ impl Relocation {
     /// The file keeps its time, or a test that calls the build tool would build it again.
     fn rewrite(&self, path: &Path, before: &fs::Metadata) -> io::Result<()> {
         let mentions = self.old_spellings.stream_find_iter(File::open(path)?);
-        let mentions = mentions.collect::<io::Result<Vec<_>>>()?;
-        if mentions.is_empty() {
+        let mut file = File::open(path)?;
+        let mut own = Vec::new();
+        for mention in mentions {
+            let mention = mention?;
+            if !name_goes_on(&mut file, mention.end() as u64)? {
+                own.push(mention);
+            }
+        }
+        if own.is_empty() {
             return Ok(());
         }
         // A copy, since the file itself may be read-only.
         let mut copy = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
         io::copy(&mut File::open(path)?, &mut copy)?;
-        for mention in mentions {
+        for mention in own {
             copy.seek(SeekFrom::Start(mention.start() as u64))?;
             copy.write_all(self.new_spellings[mention.pattern().as_usize()].as_bytes())?;
         }
+        // Windows replaces no file that is open.
+        drop(file);
         let file = copy.persist(path)?;
         file.set_modified(before.modified()?)?;
         file.set_permissions(before.permissions())
     }
+}
+
+/// Then the mention is of another folder, such as `repo-deps` beside `repo`.
+fn name_goes_on(file: &mut File, at: u64) -> io::Result<bool> {
+    let mut next = [0];
+    file.seek(SeekFrom::Start(at))?;
+    let has_more = file.read(&mut next)? == 1;
+    Ok(has_more && (next[0].is_ascii_alphanumeric() || b"-_.".contains(&next[0])))
 }

@@ -233,7 +233,8 @@ fn check_and_update_keep_them_current_and_touch_nothing_else() {
             file,
             project
                 .read(file)
-                .replace("wavegate@v1", "wavegate@0123abc # v1")
+                .replace("wavegate@v1", &format!("wavegate@{} # v1", "0a".repeat(20)))
+                .replace("checkout@", "checkout@their-pin # was ")
                 .replace('\n', "\r\n"),
         );
     }
@@ -242,9 +243,39 @@ fn check_and_update_keep_them_current_and_touch_nothing_else() {
     let current = project.read(REUSABLE[1]).replace('\r', "");
     project.write(REUSABLE[1], current.replace("fail-fast: false", "fail-fast: true"));
     project.run("init --check").exits(1).warns("wavegate-runner.yml differs");
-    project.run("init --update").exits(0).warns("use acme/wavegate@0123abc # v1");
+    project.run("init --update").exits(0).warns("0a0a # v1");
     assert_eq!(project.read(REUSABLE[1]), current);
     assert_eq!([WORKFLOW, "wavegate.yml"].map(|file| project.read(file)), ["mine", "mine too"]);
+}
+
+#[test]
+fn what_github_would_refuse_is_not_called_current() {
+    let project = Project::new();
+    project.run("init --action acme/wavegate@0123abc").exits(2).warns("all 40 digits");
+    project.run("init").exits(0);
+    project.run("init --check").exits(1).warns("do not yet say where wavegate is");
+    project.run("init --update --action acme/wavegate@v1").exits(0);
+    project.run("init --check").exits(0);
+    project.write(WORKFLOW, project.read(WORKFLOW).replace("packages: read, ", ""));
+    project.run("init --check").exits(1).warns("add `packages: read`");
+
+    let container = "{ image: i, credentials: { password: '${{ secrets.X }}' } }";
+    let config = project.read("wavegate.yml");
+    let runner = format!("runners:\n  amd_windows:\n    container: {container}\n");
+    project.write("wavegate.yml", config.replace("runners:\n", &runner));
+    project.run("plan").exits(2).warns("wavegate.yml:3").warns("does not evaluate");
+}
+
+#[test]
+fn the_workflow_runs_on_pushes_to_the_default_branch() {
+    let of_origin = "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/release/2";
+    for (command, branch) in [("status", "develop"), (of_origin, "release/2")] {
+        let project = Project::new();
+        project.git("init -qb develop");
+        project.git(command);
+        project.run("init").exits(0);
+        assert!(project.read(WORKFLOW).contains(&format!("branches: [{branch}]")));
+    }
 }
 
 #[test]

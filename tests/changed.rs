@@ -85,6 +85,86 @@ fn a_suite_without_paths_runs_unless_every_file_is_ignored() {
     assert_eq!(selected(&project, ""), "any fft sanity");
 }
 
+/// The suites selected once `file` has changed, of `one` with these keys and an idle other.
+#[track_caller]
+fn selected_with(keys: &str, prepare: impl Fn(&Project), file: &str) -> String {
+    let project = Project::new();
+    let config = format!(
+        "ignore-paths: ['docs/**', '*.toml']\nrunners: {{ cpu_linux: }}\nexpected: docs/ci\nsuites:
+  one: {{ paths: [one], {keys} }}
+  other: {{ kind: command, tests: {{ t: 'true' }}, paths: [other] }}"
+    );
+    project.write("wavegate.yml", config).write("docs/old.sh", "");
+    prepare(&project);
+    project.commit();
+    project.write(file, "# changed");
+    let plan = project.run("plan --changed main --format json").exits(0).json();
+    let jobs = plan["jobs"].as_array().unwrap().iter();
+    let suites = jobs.flat_map(|job| job["suites"].as_array().unwrap());
+    Vec::from_iter(suites.map(|suite| suite["name"].as_str().unwrap())).join(" ")
+}
+
+#[test]
+fn what_a_suite_runs_or_reads_counts_as_its_paths() {
+    let command = |rest: &str| format!("kind: command, tests: {{ t: [./t] }}, {rest}");
+    for (keys, file, expected) in [
+        ("kind: command, tests: { t: [docs/old.sh] }", "docs/old.sh", "one"),
+        ("kind: command, tests: { t: [docs/old.sh] }", "docs/else.sh", ""),
+        ("kind: command, tests: { t: ['docs/a b.sh'] }", "docs/a b.sh", "one"),
+        ("kind: command, tests: { t: [sh, -c, 'cd . && sh docs/x.sh'] }", "docs/x.sh", "one"),
+        ("kind: command, tests: { t: [sh, -c, 'cd . && sh docs/x.sh'] }", "docs/y.sh", ""),
+        ("kind: command, tests: { t: ['${CONFIG_DIR}/other/x'] }", "other/x", "one other"),
+        ("kind: command, tests: { t: ['docs/${ON_THE_RUNNER}/x'] }", "docs/a/x", "one"),
+        (&command("working-directory: docs/in"), "docs/in/Makefile", "one"),
+        (&command("setup: [[sh, docs/s.sh]]"), "docs/s.sh", "one"),
+        (&command("env: { DATA: 'a:docs/data' }"), "docs/data/in.bin", "one"),
+        (&command("overrides: { cpu_linux: { args: [--in=docs/in] } }"), "docs/in", "one"),
+        (&command(""), "docs/ci/cpu_linux.txt", "one other"),
+        ("kind: pytest, binaries: docs/py/t", "docs/py/t/test_a.py", "one"),
+        ("kind: pytest, binaries: docs/py/t", "docs/conftest.py", "one"),
+        ("kind: pytest, binaries: docs/py/t", "pyproject.toml", "one"),
+        ("kind: pytest, binaries: docs/py/t", "docs/py/u/conftest.py", ""),
+    ] {
+        assert_eq!(selected_with(keys, |_| {}, file), expected, "{keys} on {file}");
+    }
+    let categories = "test_categories: { quick: { test_patterns: ['*'], test_yaml: smoke.yaml } }";
+    let write = |project: &Project| _ = project.write("c.yaml", categories);
+    let keys = "kind: gtest, binaries: build/t, manifests: c.yaml";
+    assert_eq!(selected_with(keys, write, "docs/data/smoke.yaml"), "one");
+}
+
+#[test]
+#[cfg(unix)]
+fn links_are_followed() {
+    let keys = "kind: command, tests: { t: 'true' }";
+    for (links, file, expected) in [
+        ("ln -s ../docs/old.sh one/l", "docs/old.sh", "one"),
+        ("ln -s ../docs one/l", "docs/new", "one"),
+        ("ln -s ../docs/l one/l; ln -s ../other docs/l", "other/new", "one other"),
+        ("ln -s ../docs/old.sh one/l", "docs/new", ""),
+        ("ln -s . docs/a; ln -s . docs/b", "docs/new", ""),
+    ] {
+        let link = |project: &Project| _ = project.shell(&format!("mkdir one; {links}")).exits(0);
+        assert_eq!(selected_with(keys, link, file), expected, "{links}");
+    }
+}
+
+#[test]
+fn a_suite_that_uses_one_without_paths_runs_with_it() {
+    let project = project(&CONFIG.replace(", paths: ['libs/blas/**']", ""));
+    project.write("libs/dnn/conv.cpp", "");
+    assert_eq!(selected(&project, ""), "blas dnn sanity solver");
+}
+
+#[test]
+fn only_our_own_results_are_passed_over() {
+    let project = project(CONFIG);
+    project.run("run --out libs/dnn/out").exits(0);
+    assert_eq!(selected(&project, ""), "");
+    project.write("libs/dnn/data/events.jsonl", "{}\n");
+    assert_eq!(selected(&project, ""), "dnn sanity");
+}
+
 #[test]
 fn a_rename_changes_both_paths_and_what_main_did_since_is_no_change() {
     let project = project(CONFIG);

@@ -153,6 +153,22 @@ fn a_flake_an_unrun_test_and_a_bad_exit_are_never_accepted() {
 }
 
 #[test]
+fn a_failure_with_a_bad_tear_down_after_it_is_not_accepted() {
+    let mut project = expecting(Project::with_faults("gtest", &["fail"], ""));
+    project.env("FAULT_ENVIRONMENT", "bad-tear-down").run("run").exits(1);
+    project.run("accept").prints("failed outside any test");
+    assert!(!project.path(FILE).exists());
+}
+
+#[test]
+fn a_line_that_is_newer_than_the_run_stays() {
+    let project = with_tests(&["a", "fail"]);
+    project.write(FILE, project.read(FILE) + "faults faults Faults.new failed # pulled since\n");
+    project.run("accept").exits(0);
+    assert!(project.read(FILE).contains("pulled since"));
+}
+
+#[test]
 fn an_expected_failure_hides_no_bad_exit_and_a_suite_needs_a_pass() {
     let mut project = with_tests(&["a", "fail"]);
     project.fixture("gtest", "bin/faults", &["a", "quitatexit", "fail"]).run("run").exits(1);

@@ -8,7 +8,7 @@ permissions: {}
 jobs:
   gpu:
     uses: ./.github/workflows/wavegate.yml
-    permissions: { contents: read, actions: read, checks: write }
+    permissions: { contents: read, packages: read, actions: read, checks: write }
     with:
       name: audit # its own check, beside the commit's real one
       audit: true

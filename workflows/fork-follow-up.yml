@@ -23,7 +23,7 @@ jobs:
       pull-requests: write
     steps:
       # The default branch, for the name in wavegate.yml. Never check the fork out here.
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - uses: OWNER/wavegate@v0.2.0

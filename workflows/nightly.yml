@@ -8,7 +8,7 @@ permissions: {}
 jobs:
   gpu:
     uses: ./.github/workflows/wavegate.yml
-    permissions: { contents: read, actions: read, checks: write }
+    permissions: { contents: read, packages: read, actions: read, checks: write }
     with:
       name: nightly # its own check and history: isolated tests take longer
       run-args: --isolate

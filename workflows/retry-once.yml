@@ -19,7 +19,7 @@ jobs:
       actions: write
     steps:
       # The default branch, for the name in wavegate.yml. Never check a fork out here.
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - id: results

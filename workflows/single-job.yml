@@ -4,6 +4,9 @@ name: GPU tests
 on:
   pull_request:
   push: { branches: [main] } # records the history that pull requests are compared with
+concurrency: # a push cancels its pull request's last run
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 permissions: {}
 
@@ -15,7 +18,7 @@ jobs:
       checks: write
       pull-requests: write
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - name: Build, or fetch your build

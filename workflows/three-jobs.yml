@@ -4,9 +4,13 @@ name: GPU tests
 on:
   pull_request:
   push: { branches: [main] } # records the history that pull requests are compared with
+concurrency: # a push cancels its pull request's last run
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 permissions:
   contents: read
+  packages: read # for a private image on ghcr.io
 
 jobs:
   plan:
@@ -16,7 +20,7 @@ jobs:
       has-jobs: ${{ steps.plan.outputs.has-jobs }}
       needs-windows-build: ${{ steps.plan.outputs.needs-windows-build }}
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - id: plan
@@ -48,7 +52,7 @@ jobs:
     continue-on-error: ${{ !matrix.required }}
     timeout-minutes: ${{ matrix.timeout-minutes || 360 }}
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - name: Build, or fetch your build
@@ -73,7 +77,7 @@ jobs:
       checks: write
       pull-requests: write
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - uses: OWNER/wavegate@v0.2.0

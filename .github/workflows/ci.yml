@@ -21,7 +21,7 @@ jobs:
       # The act tests run in a network namespace of their own.
       options: --init --cap-add SYS_ADMIN --cap-add NET_ADMIN
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - name: Install tools
@@ -42,7 +42,7 @@ jobs:
     runs-on: windows-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - run: rustup update stable --no-self-update
@@ -58,6 +58,7 @@ jobs:
     uses: ./.github/workflows/wavegate.yml
     permissions:
       contents: read
+      packages: read
       actions: read # links from failures to their jobs
       checks: write
       pull-requests: write

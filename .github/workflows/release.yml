@@ -27,7 +27,7 @@ jobs:
       ASSET: ${{ matrix.asset }}
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - name: Install the musl compiler
@@ -54,7 +54,7 @@ jobs:
         run: file "dist/$ASSET" | grep -E 'static(ally|-pie) linked'
       - name: Check that the wheel installs
         run: pipx run --spec dist/*.whl wavegate --version
-      - uses: actions/upload-artifact@v7
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: ${{ matrix.asset }}
           path: dist
@@ -67,7 +67,7 @@ jobs:
     permissions:
       contents: write # to create the release
     steps:
-      - uses: actions/download-artifact@v8
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           path: dist
           merge-multiple: true

@@ -19,13 +19,18 @@ on:
       setup: { type: string }
       setup-windows: { type: string }
       submodules: { type: string }
+      lfs: { type: boolean, required: true }
+      retention-days: { type: number, required: true }
+      needs-windows-build: { type: boolean, required: true }
       timeout-minutes: { type: number, required: true }
       runs-on: { type: string, required: true }
     secrets:
+      checkout-token: { required: false }
       setup-token: { required: false }
 
 permissions:
   contents: read
+  packages: read # the runner pulls from ghcr.io with the job's token, whatever its machine's login
 
 jobs:
   # Not left to the plan job, because a job's outputs hold only 1 MB.
@@ -43,7 +48,7 @@ jobs:
       has-build: ${{ steps.matrices.outputs.is-windows == 'true' && inputs.build-windows != '' || steps.matrices.outputs.is-windows == 'false' && inputs.build != '' }}
     steps:
       - name: Fetch the wavegate action
-        uses: actions/checkout@v7
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ job.workflow_repository }}
           ref: ${{ job.workflow_sha }}
@@ -59,9 +64,32 @@ jobs:
           runner: ${{ inputs.runner }}
           clean: true
 
-  build:
+  windows-build:
     needs: matrices
-    if: needs.matrices.outputs.has-build == 'true'
+    if: inputs.needs-windows-build && needs.matrices.outputs.is-windows == 'true'
+    runs-on: ${{ inputs.runs-on-windows }}
+    timeout-minutes: 45
+    # If it fails, a Windows machine that has Rust still runs.
+    continue-on-error: true
+    steps:
+      - name: Fetch the wavegate action
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          repository: ${{ job.workflow_repository }}
+          ref: ${{ job.workflow_sha }}
+          path: .wavegate-action
+          persist-credentials: false
+      - uses: ./.wavegate-action
+        name: Build wavegate
+        with:
+          command: build
+          release: ${{ job.workflow_ref }}
+          name: ${{ inputs.name }}
+          clean: true
+
+  build:
+    needs: [matrices, windows-build]
+    if: ${{ !cancelled() && needs.matrices.outputs.has-build == 'true' }}
     runs-on: ${{ needs.matrices.outputs.is-windows == 'true' && inputs.runs-on-windows || inputs.build-runs-on }}
     container: ${{ fromJSON(needs.matrices.outputs.builder).container }} # zizmor: ignore[unpinned-images]
     continue-on-error: ${{ !inputs.required }}
@@ -70,9 +98,11 @@ jobs:
       artifact: ${{ steps.upload.outcome == 'success' && steps.upload.outputs.artifact || '' }}
     steps:
       - &checkout
-        uses: actions/checkout@v7
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          token: ${{ secrets.checkout-token || github.token }}
           submodules: ${{ inputs.submodules }}
+          lfs: ${{ inputs.lfs }}
           persist-credentials: false
       - name: Build (Linux)
         id: script
@@ -119,7 +149,7 @@ jobs:
           SETUP_MATRIX: ${{ needs.matrices.outputs.builder }}
           SETUP_TOKEN: ${{ secrets.setup-token }}
       - name: Fetch the wavegate action
-        uses: actions/checkout@v7
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ job.workflow_repository }}
           ref: ${{ job.workflow_sha }}
@@ -136,11 +166,18 @@ jobs:
           runner: ${{ inputs.runner }}
           paths: ${{ inputs.build-paths }}
           clean: true
+      # A later job without a container could not clean what root has written.
+      - &give-back
+        name: Give the workspace back to its owner
+        if: always() && job.container.id != ''
+        continue-on-error: true
+        shell: sh
+        run: '[ "$(id -u)" != 0 ] || chown -Rh "$(stat -c %u:%g "$RUNNER_TEMP")" "$GITHUB_WORKSPACE"'
 
   first:
     # The summary finds a failure's job by this name.
     name: ${{ matrix.id }}
-    needs: [matrices, build]
+    needs: [matrices, windows-build, build]
     # GitHub rejects an empty matrix. No GPU is taken for a build that failed.
     if: >-
       !cancelled() && needs.matrices.outputs.has-first-jobs == 'true' &&
@@ -167,7 +204,7 @@ jobs:
           [IO.File]::AppendAllText($env:GITHUB_ENV, "WAVEGATE_JOB_BEGAN=$now`n")
       - *checkout
       - name: Fetch the wavegate action
-        uses: actions/checkout@v7
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ job.workflow_repository }}
           ref: ${{ job.workflow_sha }}
@@ -221,7 +258,7 @@ jobs:
           SETUP_MATRIX: ${{ toJSON(matrix) }}
           SETUP_TOKEN: ${{ secrets.setup-token }}
       - name: Fetch the wavegate action
-        uses: actions/checkout@v7
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ job.workflow_repository }}
           ref: ${{ job.workflow_sha }}
@@ -240,7 +277,9 @@ jobs:
           job: ${{ toJSON(matrix.first) != 'null' && matrix.job || '' }}
           shard: ${{ matrix.shard }}
           args: ${{ inputs.run-args }}
+          retention-days: ${{ inputs.retention-days }}
           clean: true
+      - *give-back
 
   # `needs.first.result` would not do: `continue-on-error` makes a success of a job that failed.
   first-verdict:
@@ -253,7 +292,7 @@ jobs:
       verdict: ${{ steps.judge.outputs.verdict }}
     steps:
       - name: Fetch the wavegate action
-        uses: actions/checkout@v7
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           repository: ${{ job.workflow_repository }}
           ref: ${{ job.workflow_sha }}
@@ -271,7 +310,7 @@ jobs:
 
   rest:
     name: ${{ matrix.id }}
-    needs: [matrices, build, first-verdict]
+    needs: [matrices, windows-build, build, first-verdict]
     if: >-
       !cancelled() && needs.matrices.outputs.has-jobs == 'true' &&
       (needs.matrices.outputs.has-build != 'true' || needs.build.outputs.artifact != '') &&

@@ -52,6 +52,9 @@ fn ledger_of(folder: &Path) -> Result<Ledger> {
     let history = &History::default();
     let workflow = Workflow::default();
     let ledger = Ledger::new(&Evidence { results, history, scope: Scope::Plan, workflow });
+    if ledger.rows.iter().all(|row| row.attempts.is_empty()) {
+        return Err(Error::infrastructure(format!("no test ran in {}", folder.display())));
+    }
     let mut problems = ledger.problems.iter();
     if let Some(problem) = problems.find(|it| it.kind.verdict() == Verdict::Incomplete) {
         terminal::warn(format!("{} is incomplete: {}", folder.display(), problem.message));

@@ -30,7 +30,8 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
     }
     let rerun = to_run_again(&ledger, plan, is_known.then_some(runner));
     if rerun.is_empty() && !options.allow_empty {
-        let elsewhere = ledger.rows.iter().filter(|row| row.status.is_failure());
+        let elsewhere =
+            ledger.rows.iter().filter(|row| row.status.is_failure() && row.excused.is_none());
         let mut elsewhere = Vec::from_iter(elsewhere.map(|row| &*row.runner));
         elsewhere.dedup();
         let help = if elsewhere.is_empty() {

@@ -46,7 +46,7 @@ impl Command {
                 // Only to notice tests that have gone. `record` deals with a file that is amiss.
                 let ledger = results
                     .ledger(|found| history::load_for(&history, found).unwrap_or_default())?;
-                record(&history, &ledger, commit.as_deref())
+                record(&history, &ledger, commit.as_deref()).map(drop)
             }
             Self::Show { history, top, format } => {
                 let history = history::load(&history)?;
@@ -60,7 +60,8 @@ impl Command {
     }
 }
 
-pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<()> {
+/// Returns how many shards were new to it.
+pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<usize> {
     let Recorded { shards, tests, dropped, set_aside } = history::record(path, ledger, commit)?;
     if let Some(aside) = set_aside {
         let aside = aside.display();
@@ -73,7 +74,7 @@ pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<()> 
         ));
     }
     if shards == 0 {
-        terminal::say("these results are already in the history");
+        terminal::say("these results are already in the history, or those of a later run are");
     } else {
         terminal::say(&format!(
             "recorded {} of {}",
@@ -81,7 +82,7 @@ pub fn record(path: &Path, ledger: &Ledger, commit: Option<&str>) -> Result<()> 
             counted(shards, "shard")
         ));
     }
-    Ok(())
+    Ok(shards)
 }
 
 fn describe(rankings: &Rankings) -> String {

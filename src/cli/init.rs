@@ -36,25 +36,27 @@ impl Args {
         std::env::set_current_dir(&self.dir).map_err(|cause| Error::reading(&self.dir, cause))?;
         let action = self.action.unwrap_or_else(Action::in_use);
         let reusable = Reusable::all(&action)?;
-        let mut verdict = Verdict::Passed;
+        let mut complaints = Vec::new();
         let mut next = None;
         if self.check {
-            verdict = check(&reusable);
+            complaints.extend(reusable.iter().filter_map(complaint));
         } else if self.update {
             update(&reusable, &action)?;
         } else {
             next = Some(start(&reusable).await?);
         }
-        if action.is_placeholder() {
-            terminal::warn(
-                "the workflows do not yet say where wavegate is; \
-                 run `wavegate init --update --action OWNER/wavegate@REF`",
-            );
+        complaints.extend(why_github_would_refuse(&action));
+        complaints.iter().for_each(terminal::warn);
+        if self.check && !complaints.is_empty() {
+            return Ok(Verdict::Failed);
+        }
+        if self.check {
+            terminal::say("the workflows are current");
         }
         if let Some(next) = next {
             terminal::say(&format!("next: {}", from_where_it_was_typed(next, &self.dir)));
         }
-        Ok(verdict)
+        Ok(Verdict::Passed)
     }
 }
 
@@ -152,14 +154,14 @@ fn from_where_it_was_typed(command: &str, dir: &Path) -> String {
     format!("{command} --config {}", shlex::try_quote(&config).unwrap_or_default())
 }
 
-fn check(reusable: &[Reusable]) -> Verdict {
-    let complaints = Vec::from_iter(reusable.iter().filter_map(complaint));
-    if complaints.is_empty() {
-        terminal::say("the workflows are current");
-        return Verdict::Passed;
+fn why_github_would_refuse(action: &Action) -> Vec<Error> {
+    const NAME_IT: &str = "run `wavegate init --update --action OWNER/wavegate@REF`";
+    let mut errors = Vec::from_iter(action.flaw().map(|flaw| Error::input(flaw).help(NAME_IT)));
+    for caller in Reusable::callers_without_packages() {
+        let message = format!("GitHub will not start {}", portable(&caller));
+        errors.push(Error::input(message).help("add `packages: read` to its permissions"));
     }
-    complaints.iter().for_each(terminal::warn);
-    Verdict::Failed
+    errors
 }
 
 fn update(reusable: &[Reusable], action: &Action) -> Result<()> {

@@ -2,8 +2,9 @@ use super::conclusion::{ReportFormat, conclude};
 use super::evidence::{HistoryFile, ResultFolders};
 use super::terminal;
 use crate::config::{self, DEFAULT_NAME};
-use crate::error::Result;
-use crate::github::{Commenting, Context, News, Publication, artifacts, in_actions, runner};
+use crate::error::{Error, Result};
+use crate::github::artifacts::{self, Gate};
+use crate::github::{Commenting, Context, News, Publication, in_actions, runner};
 use crate::journal::Results;
 use crate::ledger::{Evidence, Ledger, Scope, Workflow};
 use crate::model::Verdict;
@@ -49,6 +50,15 @@ enum When {
     Never,
 }
 
+/// What is known of a run besides its files.
+#[derive(Default)]
+pub struct Circumstances {
+    pub notes: Vec<String>,
+    pub expects_a_review: bool,
+    /// For a follow-up.
+    pub own_gate: Option<Verdict>,
+}
+
 impl Args {
     pub async fn execute(self) -> Result<Verdict> {
         if self.follow_up
@@ -57,27 +67,35 @@ impl Args {
             terminal::say(&format!("that run {why}, so there is nothing to publish"));
             return Ok(Verdict::Passed);
         }
-        Ok(self.publish().await?.verdict)
+        Ok(self.publish(Circumstances::default()).await?.verdict)
     }
 
-    pub async fn publish(mut self) -> Result<Ledger> {
+    pub async fn publish(mut self, mut circumstances: Circumstances) -> Result<Ledger> {
         if let Some(name) = &self.name {
             config::check_name(name)?;
         }
         let context = Context::from_env()?;
         if !self.follow_up {
-            return self.publish_for(&context, Vec::new()).await;
+            return self.publish_for(&context, circumstances).await;
         }
         let context = context.following_up()?;
         let downloads = scratch_folder()?;
         // The name must come from this trusted workflow, never from an artifact.
         let name = self.name.get_or_insert(DEFAULT_NAME.to_owned());
-        let unusable = artifacts::fetch(&context, name, downloads.path()).await?;
+        circumstances.notes = artifacts::fetch(&context, name, downloads.path()).await?;
         self.results.folders = vec![downloads.path().to_owned()];
-        self.publish_for(&context, unusable).await
+        circumstances.own_gate = Gate::verdict_in(downloads.path());
+        self.publish_for(&context, circumstances).await
     }
 
-    async fn publish_for(&self, context: &Context, download_notes: Vec<String>) -> Result<Ledger> {
+    async fn publish_for(&self, context: &Context, circumstances: Circumstances) -> Result<Ledger> {
+        let Circumstances { notes, expects_a_review, own_gate } = circumstances;
+        let mut review =
+            Review::newest(&self.results.folders, context.origin().as_ref(), terminal::warn);
+        if review.is_none() && expects_a_review {
+            let lost = Error::infrastructure("its review failed, or the artifact was lost");
+            review = Some(Review::new(context.origin(), Vec::new(), Err(lost)));
+        }
         // The gate has to say something even when its evidence is unreadable.
         let results = self.results.find(context);
         let results =
@@ -86,15 +104,15 @@ impl Args {
             name: self.name.as_deref(),
             job_results: &self.jobs_result,
             conclusion: context.conclusion(),
-            notes: &download_notes,
+            own_gate,
+            is_a_rerun: context.attempt > 1,
+            notes: &notes,
             base_branch: context.default_branch(),
         };
         let history = &self.history.load_for(&results);
         let ledger =
             Ledger::new(&Evidence { results: &results, history, scope: Scope::Plan, workflow });
         drop(results);
-        let review =
-            Review::newest(&self.results.folders, context.origin().as_ref(), terminal::warn);
         let publication = Publication {
             context,
             ledger: &ledger,

@@ -3,7 +3,6 @@
 use std::time::SystemTime;
 
 use super::{changes, terminal};
-use crate::config::Config;
 use crate::error::Result;
 use crate::github::{Context, in_actions};
 use crate::input::stored;
@@ -70,7 +69,7 @@ impl Selectors {
             },
             runners: self.runner.clone(),
             suites: self.suite.clone(),
-            impact: self.impact(&project.config)?,
+            impact: self.impact(project)?,
             shards: self.shards,
             allow_empty: self.allow_empty,
             purpose: self.audit.map_or(Purpose::Check, |runs| Purpose::Audit { runs }),
@@ -79,11 +78,11 @@ impl Selectors {
         })
     }
 
-    fn impact(&self, config: &Config) -> Result<Option<Impact>> {
+    fn impact(&self, project: &Project) -> Result<Option<Impact>> {
         if let Some(revision) = &self.changed {
-            changes::since(revision, config).map(Some)
+            changes::since(revision, project).map(Some)
         } else if self.changed_in_event {
-            Ok(changes::of_event(&Context::from_env()?, config))
+            Ok(changes::of_event(&Context::from_env()?, project))
         } else {
             Ok(None)
         }

@@ -43,9 +43,9 @@ pub struct RunnerFile {
     /// Such as amd_linux. Default: the runner's name.
     pub platform: Option<Lined<Word>>,
     /// As in a workflow. Default: self-hosted and the runner's name.
-    pub runs_on: Option<serde_json::Value>,
+    pub runs_on: Option<Lined<serde_json::Value>>,
     /// As in a workflow; the reusable workflow runs this runner's jobs in it.
-    pub container: Option<serde_json::Value>,
+    pub container: Option<Lined<serde_json::Value>>,
     /// An architecture (gfx942, sm_90), a family (gfx110X, gfx94X-dcgpu), or a list.
     pub arch: Option<Lined<Words>>,
     /// More targets that this runner matches, such as asan.
@@ -158,7 +158,7 @@ pub struct JobFile {
     /// With shards: auto, how long a shard should take. Default: the runner's.
     pub shard_time: Option<Lined<Word>>,
     /// As in a workflow. Default: the runner's.
-    pub runs_on: Option<serde_json::Value>,
+    pub runs_on: Option<Lined<serde_json::Value>>,
     /// The least number of GPUs; with 0 the job needs no card. Default: the runner's.
     #[schemars(with = "Option<u32>")]
     pub gpus: Option<Lined<Word>>,

@@ -91,7 +91,12 @@ impl File {
                     .help("delete one of the two"));
                 }
                 entry.comments_above.append(&mut comments);
-                entry.comment_after = entry.comment_after.take().or(comment);
+                match comment {
+                    Some(other) if entry.comment_after.as_ref().is_some_and(|it| *it != other) => {
+                        entry.comments_above.push(other);
+                    }
+                    _ => entry.comment_after = entry.comment_after.take().or(comment),
+                }
             }
         }
         Ok(Self { path, header, entries, footer: comments })

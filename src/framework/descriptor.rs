@@ -61,7 +61,11 @@ pub enum Source {
     /// In installed suites, whose folders have one of these files.
     Roots { markers: &'static [&'static str] },
     /// In source files, which one process collects from all that `binaries` names.
-    Collected { holds_tests: fn(&Path) -> bool },
+    Collected {
+        holds_tests: fn(&Path) -> bool,
+        /// The files that it also reads, in any folder above those.
+        read_from_above: &'static [&'static str],
+    },
     /// Under the suite's `tests`. Its adapter fills in the one variable.
     Config { late_variable: &'static str },
 }

@@ -6,7 +6,7 @@ use super::{Job, Judged, Suite, Waiver};
 use crate::journal::Session;
 use crate::model::{
     Cause, Contents, Disposition, Expectation, Expectations, Identity, Outcome, Signature, Sort,
-    Status, entry_names, lasting_name,
+    Status, entry_names, files_of, lasting_name,
 };
 
 pub struct Difference<'a> {
@@ -29,8 +29,9 @@ pub(super) fn compare<'a>(judged: &mut Judged<'a>, lines: &'a Expectations, has_
         (_, Status::Flaky) if expected.is_none() => return,
         _ => failure.signature(),
     };
-    let is_outside_any_test =
-        found.status.is_failure() && (has_cases || failure.cause == Some(Cause::Exit));
+    let has_trouble_around = failure.cause == Some(Cause::Exit)
+        || failure.detail.is_some_and(|detail| !detail.besides.is_empty());
+    let is_outside_any_test = found.status.is_failure() && (has_cases || has_trouble_around);
     let can_be_expected = found.status != Status::Flaky && !is_outside_any_test;
     let passed = Signature::bare(Status::Passed);
     match Sort::of(expected.map_or(&passed, |line| &line.result), &found) {
@@ -80,6 +81,8 @@ struct Found<'a> {
     running: HashSet<Identity>,
     others: HashSet<(String, String)>,
     commands: HashSet<&'a str>,
+    /// Files that are listed in place of their tests, since they could not be loaded.
+    unopened: HashSet<&'a str>,
 }
 
 impl<'a> Found<'a> {
@@ -89,7 +92,10 @@ impl<'a> Found<'a> {
             running: HashSet::new(),
             others: HashSet::new(),
             commands: HashSet::new(),
+            unopened: HashSet::new(),
         };
+        let files = lines.all().flat_map(|line| files_of(&line.test.name));
+        let files = HashSet::<&str>::from_iter(files);
         let lists = sessions.iter().flat_map(|session| session.lists_of(suite));
         for node in lists.flat_map(|(_, list)| list.nodes()) {
             let listing = node.listing;
@@ -99,6 +105,9 @@ impl<'a> Found<'a> {
                 !matches!(node.test.contents(), Contents::Unknown { why: Some(_), .. });
             if node.test.reports_cases {
                 found.commands.insert(&node.test.name);
+            }
+            if files.contains(&*node.test.name) {
+                found.unopened.insert(&node.test.name);
             }
             if has_a_line {
                 let test = Identity::of(node);
@@ -114,6 +123,7 @@ impl<'a> Found<'a> {
     fn has(&self, test: &Identity) -> bool {
         self.running.contains(&Identity { arch: None, tier: None, ..test.clone() })
             || self.others.contains(&(test.binary.clone(), test.name.clone()))
+            || files_of(&test.name).any(|file| self.unopened.contains(file))
     }
 }
 

@@ -39,10 +39,11 @@ pub fn check_checkout(context: &Context, config_dir: &Path) -> Result<()> {
     ))
 }
 
-/// The commit from which a pull request or merge group differs by just its own changes.
+/// The commit from which a pull request or merge group differs by all that merging it would bring.
 pub fn base_of_checkout(context: &Context, root: &Path) -> Result<String, String> {
-    if let Some(base) = context.text("/merge_group/base_sha") {
-        return Ok(base.to_owned());
+    // Not `base_sha`, which has the entries ahead in the queue. Those may be merged on this one's pass.
+    if let Some(branch) = context.text("/merge_group/base_ref") {
+        return git::merge_base(root, &git::fetch_commit(root, branch)?);
     }
     let Some(base) = context.text("/pull_request/base/sha") else {
         return Err("the event names no base".to_owned());

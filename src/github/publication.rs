@@ -126,7 +126,9 @@ impl Publication<'_> {
             context: self.context,
             name: &self.ledger.name,
             markdown,
-            create: self.commenting == Commenting::Always || self.ledger.verdict != Verdict::Passed,
+            create: self.commenting == Commenting::Always
+                || self.ledger.verdict != Verdict::Passed
+                || self.review.and_then(Review::leniency).is_some(),
             author: self.comment_author,
         })
     }

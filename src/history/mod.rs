@@ -38,7 +38,9 @@ const SCHEMA: &str = "
 
 /// Since format 3.
 const JOBS: &str = "
-    CREATE TABLE jobs (job TEXT PRIMARY KEY, setup_s REAL NOT NULL, run INTEGER NOT NULL) WITHOUT ROWID";
+    CREATE TABLE jobs (
+        job TEXT PRIMARY KEY, setup_s REAL NOT NULL, run INTEGER NOT NULL,
+        workflow_run INTEGER) WITHOUT ROWID";
 
 /// A column that `tests` has gained since.
 struct AddedColumn {

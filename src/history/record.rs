@@ -211,17 +211,23 @@ impl Recording<'_> {
     /// Returns those that are new. After "re-run failed jobs", only the repeated shards are.
     fn add_shards<'l>(&self, ledger: &'l Ledger) -> rusqlite::Result<Vec<&'l ShardId>> {
         let mut fresh = Vec::new();
+        let workflow_run = ledger.origin.as_ref().and_then(|origin| origin.run.parse::<i64>().ok());
         for shard in &ledger.shards {
             let (Some(plan), Some(started)) = (&ledger.plan, shard.started) else { continue };
+            let job = ShardId::stem(&shard.id.runner, shard.id.name.as_deref());
+            // Runs end in any order, and an old one can be run again. Its failures may be mended by now.
+            let later = "SELECT 1 FROM jobs WHERE job = ? AND workflow_run > ?";
+            if self.database.prepare_cached(later)?.exists(params![job, workflow_run])? {
+                continue;
+            }
             let id = format!("{plan}/{}/{started}", shard.id.slug());
             let insert = "INSERT OR IGNORE INTO journals VALUES (?, ?)";
             if self.database.execute(insert, params![id, self.run])? == 0 {
                 continue;
             }
             fresh.push(&shard.id);
-            let job = ShardId::stem(&shard.id.runner, shard.id.name.as_deref());
-            let insert = "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)";
-            self.database.execute(insert, params![job, shard.setup_s, self.run])?;
+            let insert = "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?)";
+            self.database.execute(insert, params![job, shard.setup_s, self.run, workflow_run])?;
             for (suite, startup) in &shard.startup_s {
                 let insert = "INSERT OR REPLACE INTO suites VALUES (?, ?, ?, ?)";
                 self.database

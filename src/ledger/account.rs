@@ -25,6 +25,9 @@ pub struct Account {
 }
 
 impl Account {
+    pub fn has_problem(&self, kinds: &[super::ProblemKind]) -> bool {
+        self.problems.iter().any(|problem| kinds.contains(&problem.kind))
+    }
     /// The worst that its problems make of the gate's.
     pub fn verdict(&self, of_the_gate: Verdict) -> Verdict {
         let problems = self.problems.iter().filter(|problem| problem.gating);

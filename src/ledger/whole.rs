@@ -81,6 +81,9 @@ pub struct Workflow<'a> {
     pub job_results: &'a [String],
     /// How the run ended, when another run is publishing for it.
     pub conclusion: Option<&'a str>,
+    /// What that run's own gate said.
+    pub own_gate: Option<Verdict>,
+    pub is_a_rerun: bool,
     /// Such as an artifact that could not be used.
     pub notes: &'a [String],
     pub base_branch: Option<&'a str>,
@@ -101,7 +104,13 @@ impl Ledger {
         account.notes.extend(results.ignored.iter().map(|what| format!("ignored {what}")));
         account.notes.extend_from_slice(workflow.notes);
         if account.verdict(of_the_gate) == Verdict::Passed {
-            account.add(workflow.against_a_pass());
+            account.add(workflow.against_a_pass(&account));
+        } else if workflow.is_a_rerun && account.has_problem(&[ProblemKind::MissingShard]) {
+            account.notes.push(
+                "GitHub may not start the jobs that wait for one that was re-run; \
+                 if they were skipped, re-run all jobs"
+                    .to_owned(),
+            );
         }
 
         account.differences.sort_by_key(|difference| (!difference.is_required, difference.sort));
@@ -275,15 +284,28 @@ fn planned_apart(runner: &str) -> Problem {
 }
 
 impl Workflow<'_> {
-    fn against_a_pass(&self) -> Account {
+    fn against_a_pass(&self, passed: &Account) -> Account {
         let mut account = Account::default();
         let mut results =
             self.job_results.iter().flat_map(|all| all.split(|c| !char::is_alphabetic(c)));
-        if let Some(result) = results.find(|result| BAD_RESULTS.contains(result)) {
+        // In a run that passed, these are of jobs that are not required. GitHub cancels such a job
+        // if no machine takes it, or at its time limit, whatever its `continue-on-error`.
+        let has_lost_a_job =
+            passed.has_problem(&[ProblemKind::MissingShard, ProblemKind::Unfinished]);
+        let is_unexplained =
+            |result: &&str| *result == "failure" || *result == "cancelled" && !has_lost_a_job;
+        if let Some(result) = results.find(is_unexplained) {
             let message = format!(
                 "a required job ended in `{result}`, though the results that it left passed"
             );
             account.problems.push(Problem::new(ProblemKind::Job, message));
+        } else if let Some(verdict) = self.own_gate.filter(|verdict| *verdict != Verdict::Passed) {
+            let message =
+                format!("these results pass here, but their run's summary was `{verdict}`");
+            let retry_can_help = verdict == Verdict::Incomplete;
+            account
+                .problems
+                .push(Problem { retry_can_help, ..Problem::new(ProblemKind::Job, message) });
         } else if let Some(result) = self.conclusion.filter(|result| BAD_RESULTS.contains(result)) {
             // Only a note, because the job that failed may have nothing to do with these tests.
             account.notes.push(format!("these results passed, but their run ended in {result}"));

@@ -94,6 +94,11 @@ pub fn is_read_for(paths: &[PathBuf], file: &Path) -> bool {
     })
 }
 
+/// Where the files may lie that are read beside the manifests at `path`.
+pub fn companions_of(path: &Path) -> impl Iterator<Item = PathBuf> {
+    path.ancestors().flat_map(|folder| COMPANIONS.map(|name| folder.join(name)))
+}
+
 /// Reads files and folders of manifests. A file whose name says nothing is read as `unnamed`.
 pub fn read(paths: &[PathBuf], unnamed: Format, keys: CategoryKeys) -> Result<Catalog> {
     let mut catalog = Catalog::default();

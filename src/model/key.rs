@@ -66,6 +66,11 @@ pub fn entry_names(test: &str) -> impl Iterator<Item = &str> {
     std::iter::once(test).chain(keys).chain(of_subtest).chain(pytest_containers(test))
 }
 
+/// The file and the folders that a test's name begins with, if it is such a name.
+pub fn files_of(test: &str) -> impl Iterator<Item = &str> {
+    pytest_containers(test).into_iter().filter(|container| !container.contains("::"))
+}
+
 /// `a/b.py::C::d`, `a/b.py::C`, `a/b.py` and `a` for `a/b.py::C::d[e]`.
 fn pytest_containers(test: &str) -> Vec<&str> {
     let Some(extension) = test.find(".py::") else { return Vec::new() };

@@ -57,7 +57,9 @@ pub use glob::Glob;
 pub use history::{Baseline, History, Past, PastTest, SuiteHistory};
 pub use identity::{Identity, lasting_name};
 pub use interner::Interner;
-pub use key::{TestKey, entry_names, family, says_multi_gpu, says_multi_process, subtest, title};
+pub use key::{
+    TestKey, entry_names, family, files_of, says_multi_gpu, says_multi_process, subtest, title,
+};
 pub use level::Levels;
 pub use listed::{Bundle, Listed, Listing, number_namesakes};
 pub use location::{Location, portable, without_dots};

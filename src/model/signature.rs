@@ -1,11 +1,11 @@
 //! How a test went wrong, in words that are the same each time that it goes wrong in that way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -95,6 +95,8 @@ impl fmt::Display for Signature {
 pub struct Check {
     /// Its name alone, since folders differ between builds.
     pub file: Option<String>,
+    /// Only to count the assertions that read alike.
+    pub line: Option<u32>,
     /// As the test's author wrote it, so its numbers tell it from others.
     pub source: String,
     /// What was said as it failed. The values in that do not count.
@@ -104,7 +106,8 @@ pub struct Check {
 impl Check {
     pub fn new(place: Option<&Location>, source: &str, remark: &str) -> Self {
         let file = place.map(|place| place.file_name().to_owned());
-        Self { file, source: source.to_owned(), remark: remark.to_owned() }
+        let line = place.map(|place| place.line);
+        Self { file, line, source: source.to_owned(), remark: remark.to_owned() }
     }
 }
 
@@ -120,24 +123,37 @@ impl fmt::Display for Check {
 /// The distinct checks that have failed in one test.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(from = "Vec<Check>")]
-pub struct Checks(BTreeMap<String, Check>);
+pub struct Checks(BTreeMap<String, Alike>);
+
+/// Checks that read the same, as one `ASSERT_EQ(error, 0)` after each call does.
+#[derive(Clone, Debug, PartialEq)]
+struct Alike {
+    first: Check,
+    lines: BTreeSet<u32>,
+}
 
 impl Checks {
     pub fn add(&mut self, check: Check) {
         if self.0.len() < MOST_CHECKS {
-            let spaceless = check.to_string().replace(' ', "");
-            self.0.entry(spaceless).or_insert(check);
+            let (spaceless, line) = (check.to_string().replace(' ', ""), check.line);
+            let alike = Alike { first: check, lines: BTreeSet::new() };
+            self.0.entry(spaceless).or_insert(alike).lines.extend(line);
         }
     }
 
     /// `None` if there are none. `mask` hides secrets, which it can find only in the whole text.
     pub fn summarise(self, mask: impl Fn(&str) -> String) -> Option<String> {
-        let mut masked = Self::default();
-        for Check { file, source, remark } in self.0.into_values() {
-            let file = file.as_deref().map(&mask);
-            masked.add(Check { file, source: mask(&source), remark: mask(&remark) });
+        let mut by_letters = BTreeMap::new();
+        for Alike { first, lines } in self.0.into_values() {
+            let file = first.file.as_deref().map(&mask);
+            let (source, remark) = (mask(&first.source), mask(&first.remark));
+            let mut text = Check { file, line: None, source, remark }.to_string();
+            if lines.len() > 1 {
+                text += &format!(" (on {} lines)", lines.len());
+            }
+            by_letters.insert(text.replace(' ', ""), text);
         }
-        let texts = Vec::from_iter(masked.0.values().map(Check::to_string));
+        let texts = Vec::from_iter(by_letters.into_values());
         if texts.is_empty() { None } else { Some(abridged(&texts.join("; "))) }
     }
 }
@@ -165,11 +181,16 @@ fn without_values(text: &str) -> String {
     static PATH: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"(^|[\s"'(=\[])(/|[A-Za-z]:[/\\])[^\s"'),:\]]+"#));
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        regex(r"[-+]?(?-u:\b)([0-9][[:word:]]*|[0-9a-f]{8,}|(?i-u:nan|inf))(?-u:\b)")
+        regex(r"'.'|[-+]?(?-u:\b)([0-9][[:word:]]*|[0-9a-f]{8,}|(?i-u:nan|inf))(?-u:\b)")
     });
     static SEVERAL: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u:\b)N([\s.,:+-]*N)+(?-u:\b)"));
     let text = PATH.replace_all(text, "${1}PATH");
-    SEVERAL.replace_all(&NUMBER.replace_all(&text, "N"), "N").into_owned()
+    let text = NUMBER.replace_all(&text, |found: &Captures| match &found[0] {
+        dimensions @ ("1D" | "2D" | "3D") => dimensions.to_owned(),
+        _ => "N".to_owned(),
+    });
+    // Catch2 repeats a large number in hexadecimal.
+    SEVERAL.replace_all(&text, "N").replace("N (N)", "N")
 }
 
 fn on_one_line(text: &str) -> String {
@@ -195,9 +216,20 @@ mod tests {
             ("{ 1, 2, nan } of int32 on gfx942", "{ N } of int32 on gfx942"),
             ("cannot open '/tmp/tmpk3_a/in.bin': 2", "cannot open 'PATH': N"),
             ("a/b is ab12cd34-77aa", "a/b is N"),
+            ("2D: wrong := 300 (0x12c) byte := 'z'", "2D: wrong := N byte := N"),
         ] {
             assert_eq!(without_values(text), expected);
         }
+    }
+
+    #[test]
+    fn a_second_assertion_with_the_same_text_counts_and_a_loop_does_not() {
+        let summary = |lines: &[u32]| {
+            let check = |&line| Check::new(Some(&Location::new("t.cpp", line)), "error == 0", "");
+            Checks::from(Vec::from_iter(lines.iter().map(check))).summarise(str::to_owned).unwrap()
+        };
+        assert_eq!(summary(&[4, 4]), summary(&[9]));
+        assert_eq!(summary(&[4, 9]), "t.cpp: error == 0 (on 2 lines)");
     }
 
     #[test]

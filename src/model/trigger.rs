@@ -12,6 +12,10 @@ pub enum Trigger {
     Manifest {
         file: String,
     },
+    /// It runs the file, or reads it.
+    Input {
+        file: String,
+    },
     /// It uses a suite that the file affects.
     Uses {
         suite: String,
@@ -34,6 +38,8 @@ pub enum Trigger {
     },
     /// Its job is a first one, and another job runs.
     FirstJob,
+    /// The pull request may be given another base, and its check would stand.
+    OtherBase,
     /// What changed could not be found out.
     NoBase {
         why: String,
@@ -42,6 +48,9 @@ pub enum Trigger {
 
 impl Trigger {
     pub fn selects_every_suite(&self) -> bool {
-        matches!(self, Self::Unclaimed { .. } | Self::Config { .. } | Self::NoBase { .. })
+        matches!(
+            self,
+            Self::Unclaimed { .. } | Self::Config { .. } | Self::OtherBase | Self::NoBase { .. }
+        )
     }
 }

@@ -1,8 +1,12 @@
 //! The reusable workflows that `init` puts in a user's repository, and keeps current.
 
+use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use super::starter::NewFile;
 use crate::error::{Error, Result};
@@ -16,6 +20,13 @@ const TEMPLATES: [(&str, &str); 2] = [
 /// How each of them begins.
 const SIGNATURE: &str = "# Written by `wavegate init`";
 const PLACEHOLDER: &str = "OWNER/wavegate@v0.2.0";
+
+/// The line of a step with one of GitHub's own actions: the action, and its version.
+static GITHUBS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"uses: (actions/[^@\s]+)@([^\r\n]*)").expect("the pattern is valid")
+});
+const SHORT_COMMIT: &str = "GitHub takes no short commit name; give all 40 digits, as \
+                            `git rev-parse` prints them, or a tag as refs/tags/NAME";
 
 /// Our action as a step's `uses` names it, with any comment that a pinning tool put after that.
 #[derive(Clone)]
@@ -48,8 +59,14 @@ impl Action {
         used.find(|action| !action.starts_with("actions/")).map(|action| Self(action.to_owned()))
     }
 
-    pub fn is_placeholder(&self) -> bool {
-        self.0.starts_with("OWNER/")
+    /// Why GitHub would refuse it.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let version = self.0.split(['@', ' ']).nth(1).unwrap_or_default();
+        if self.0.starts_with("OWNER/") {
+            Some("the workflows do not yet say where wavegate is")
+        } else {
+            is_a_short_commit(version).then_some(SHORT_COMMIT)
+        }
     }
 }
 
@@ -64,6 +81,7 @@ impl FromStr for Action {
                     .all(|letter| letter.is_ascii_alphanumeric() || "._-+/".contains(letter))
         };
         match text.split_once('@') {
+            Some((_, version)) if is_a_short_commit(version) => Err(SHORT_COMMIT),
             Some((place, version)) if place.contains('/') && is_word(place) && is_word(version) => {
                 Ok(Self(text.to_owned()))
             }
@@ -85,10 +103,22 @@ impl Reusable {
         for (name, template) in TEMPLATES {
             // The source may have been checked out with Windows line ends.
             let content = template.replace("\r\n", "\n").replace(PLACEHOLDER, &action.0);
-            let file = NewFile { path: path_of(name), content };
+            let path = path_of(name);
+            let content = with_the_users_pins(&content, &text::read(&path).unwrap_or_default());
+            let file = NewFile { path, content };
             all.push(Self { freshness: freshness(&file)?, file });
         }
         Ok(all)
+    }
+
+    /// The user's workflows that call ours, and grant it too little for GitHub to start it.
+    pub fn callers_without_packages() -> Vec<PathBuf> {
+        let call = format!("uses: ./{FOLDER}/{}", TEMPLATES[0].0);
+        let files = std::fs::read_dir(FOLDER).into_iter().flatten().flatten().map(|it| it.path());
+        let grants_too_little = |text: String| {
+            text.contains(&call) && text.contains("contents:") && !text.contains("packages:")
+        };
+        files.filter(|path| text::read(path).is_ok_and(grants_too_little)).collect()
     }
 
     pub fn overwrite(&self) -> Result<()> {
@@ -96,6 +126,25 @@ impl Reusable {
         let written = std::fs::create_dir_all(FOLDER).and_then(|()| std::fs::write(path, content));
         written.map_err(|cause| Error::writing(path, cause))
     }
+}
+
+fn is_a_short_commit(version: &str) -> bool {
+    (7..40).contains(&version.len()) && version.chars().all(|digit| digit.is_ascii_hexdigit())
+}
+
+/// The versions of GitHub's actions are the user's to choose, or their Dependabot's.
+fn with_the_users_pins(template: &str, theirs: &str) -> String {
+    let mut versions = HashMap::<String, VecDeque<String>>::new();
+    for found in GITHUBS.captures_iter(theirs) {
+        versions.entry(found[1].to_owned()).or_default().push_back(found[2].to_owned());
+    }
+    let pinned = GITHUBS.replace_all(template, |found: &Captures| {
+        let Some(theirs) = versions.get_mut(&found[1]) else { return found[0].to_owned() };
+        let line = format!("uses: {}@{}", &found[1], theirs[0]);
+        theirs.rotate_left(1);
+        line
+    });
+    pinned.into_owned()
 }
 
 fn path_of(name: &str) -> PathBuf {

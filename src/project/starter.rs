@@ -8,8 +8,8 @@ use super::source::default_config;
 use super::survey::{self, HIP_SUITE, Survey};
 use crate::config::Suite;
 use crate::error::{Error, Result};
-use crate::manifest;
 use crate::model::portable;
+use crate::{git, manifest};
 
 const WORKFLOW: &str = ".github/workflows/gpu-tests.yml";
 const CALLER: &str = include_str!("../../workflows/pull-request.yml");
@@ -55,7 +55,7 @@ impl Starter {
         let only_runner = if has_several_runners { None } else { Some(local_platform) };
         let files = [
             NewFile { path: default_config(), content: config(survey, tiers, only_runner) },
-            NewFile { path: WORKFLOW.into(), content: CALLER.to_owned() },
+            NewFile { path: WORKFLOW.into(), content: caller() },
         ];
         Self { has_several_runners, files }
     }
@@ -74,6 +74,17 @@ impl NewFile {
             Err(cause) => Err(Error::writing(&self.path, cause)),
         }
     }
+}
+
+fn caller() -> String {
+    let branch_of = |name| git::text(Path::new("."), &["symbolic-ref", name]).ok();
+    let of_origin = branch_of("refs/remotes/origin/HEAD");
+    let current = branch_of("HEAD");
+    let default = (of_origin.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/")))
+        .or(current.as_deref().and_then(|name| name.strip_prefix("refs/heads/")));
+    // In a filter, these two are wildcards.
+    let filter = default.unwrap_or("main").replace('+', r"\+").replace('!', r"\!");
+    CALLER.replace("branches: [main]", &format!("branches: [{}]", quoted(&filter)))
 }
 
 /// GitHub's own machines serve a runner that needs no GPU.

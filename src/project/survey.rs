@@ -213,7 +213,7 @@ fn folders_of(kind: Kind, files: &[PathBuf]) -> Vec<PathBuf> {
             let marker = markers.iter().find(|marker| file.ends_with(marker))?;
             file.ancestors().nth(Path::new(marker).components().count())
         })),
-        Source::Collected { holds_tests } => outermost(
+        Source::Collected { holds_tests, .. } => outermost(
             files.iter().filter(|file| holds_tests(file)).filter_map(|file| file.parent()),
         ),
         Source::Programs { .. } | Source::Builds { .. } | Source::Config { .. } => Vec::new(),

@@ -42,12 +42,14 @@ pub fn because(trigger: &Trigger) -> Sentence {
     match trigger {
         Trigger::Path { file } => changed(file),
         Trigger::Manifest { file } => Sentence::new().words("the manifest ").then(changed(file)),
+        Trigger::Input { file } => changed(file).words(", which it runs or reads"),
         Trigger::Uses { suite, file } => changed(file).words(", which affects ").foreign(suite),
         Trigger::NoPaths { file } => changed(file).words(", and with no paths any file counts"),
         Trigger::Unclaimed { file } => changed(file).words(", which is in no suite's paths"),
         Trigger::Config { file } => changed(file).words(", which steers the tests"),
         Trigger::Label { label } => Sentence::new().words("asked for by the label ").foreign(label),
         Trigger::FirstJob => Sentence::new().words("a first job runs whenever another does"),
+        Trigger::OtherBase => Sentence::new().words("the base is not the default branch"),
         Trigger::NoBase { why } => Sentence::new().words("the base was not found: ").foreign(why),
     }
 }

@@ -1,6 +1,6 @@
 //! Which suites a change can affect.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -18,12 +18,21 @@ pub struct Changes {
     /// A commit.
     pub base: String,
     pub files: Vec<PathBuf>,
-    /// Those of `files` that are submodules, inside which anything may have changed.
-    pub submodules: HashSet<PathBuf>,
+    /// Those of `files` that are submodules or links, inside which anything may have changed.
+    pub wholes: HashSet<PathBuf>,
     pub config_dir: PathBuf,
-    pub config_file: Option<PathBuf>,
-    /// By suite, the files and folders of its `manifests`.
-    pub manifests: HashMap<String, Vec<PathBuf>>,
+    /// By each of its names.
+    pub config_file: Vec<PathBuf>,
+    /// For each suite, in the config's order.
+    pub reads: Vec<Reads>,
+}
+
+/// What counts as a suite's `paths` without being written there.
+#[derive(Debug)]
+pub struct Reads {
+    pub manifests: Vec<PathBuf>,
+    /// A change to one may also affect any other suite, unless the config says whose it is.
+    pub inputs: Vec<PathGlob>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,30 +75,30 @@ impl Impact {
             None => Extent::OnlyIgnored,
         };
         let comparison = Some(Comparison { base: changes.base.clone(), extent });
-        if let Some(trigger) = changes.for_every_suite(config) {
-            return Self { comparison, ..Self::everything(config, &trigger) };
+        let mut changed = match changes.changed_suites(config) {
+            Reach::Suites(changed) => changed,
+            Reach::Every(trigger) => {
+                return Self { comparison, ..Self::everything(config, &trigger) };
+            }
+        };
+        for (suite, change) in config.suites.iter().zip(&mut changed) {
+            if let (None, None, Some(file)) = (&change, &suite.paths, unignored) {
+                *change = Some(Changed::by(file, |file| Trigger::NoPaths { file }));
+            }
         }
-        let mut changed = changes.changed_suites(config);
+        add_users(config, &mut changed);
         let mut suites = HashMap::new();
-        for suite in &config.suites {
-            let affected = match (changed.remove(&*suite.name), &suite.paths, unignored) {
-                (Some(changed), ..) => Affected::Yes(changed.trigger),
-                (None, None, Some(file)) => {
-                    Affected::Yes(Trigger::NoPaths { file: portable(file) })
-                }
-                (None, ..) => Affected::No(why_not(suite, extent)),
+        for (suite, change) in config.suites.iter().zip(changed) {
+            let affected = match change {
+                Some(change) => Affected::Yes(change.trigger),
+                None => Affected::No(why_not(suite, extent)),
             };
             suites.insert(suite.name.clone(), affected);
         }
         Self { comparison, suites }
     }
 
-    /// With nothing to compare, every suite runs.
-    pub fn unknown(why: String, config: &Config) -> Self {
-        Self::everything(config, &Trigger::NoBase { why })
-    }
-
-    fn everything(config: &Config, trigger: &Trigger) -> Self {
+    pub fn everything(config: &Config, trigger: &Trigger) -> Self {
         let affected = |suite: &Suite| (suite.name.clone(), Affected::Yes(trigger.clone()));
         Self { comparison: None, suites: config.suites.iter().map(affected).collect() }
     }
@@ -135,69 +144,91 @@ struct Changed {
     trigger: Trigger,
 }
 
+impl Changed {
+    fn by(file: &Path, trigger: impl Fn(String) -> Trigger) -> Self {
+        Self { file: portable(file), trigger: trigger(portable(file)) }
+    }
+}
+
+enum Reach {
+    Every(Trigger),
+    /// In the config's order.
+    Suites(Vec<Option<Changed>>),
+}
+
 impl Changes {
-    fn for_every_suite(&self, config: &Config) -> Option<Trigger> {
+    fn changed_suites(&self, config: &Config) -> Reach {
         let steers_ci = |file: &&PathBuf| {
             // The config may lie in a submodule, which changes as a whole.
-            let holds_config = self.config_file.as_ref().is_some_and(|own| own.starts_with(file));
-            holds_config || file.starts_with(".github")
+            self.config_file.iter().any(|own| own.starts_with(file)) || file.starts_with(".github")
         };
         if let Some(file) = self.files.iter().find(steers_ci) {
-            return Some(Trigger::Config { file: portable(file) });
+            return Reach::Every(Trigger::Config { file: portable(file) });
         }
-        let is_claimed = |file: &Path| {
-            let claims =
-                |suite: &Suite| self.is_in(globs_of(suite), file) || self.is_manifest(suite, file);
-            self.is_in(&config.ignore_paths, file) || config.suites.iter().any(claims)
+        let starts = self.suites_by_start(config);
+        let mut changed = Vec::from_iter(config.suites.iter().map(|_| None));
+        for file in &self.files {
+            let mut is_claimed = self.is_in(&config.ignore_paths, file);
+            for position in suites_near(file, &starts) {
+                let (suite, reads) = (&config.suites[position], &self.reads[position]);
+                is_claimed |= self.is_in(globs_of(suite), file)
+                    || manifest::is_read_for(&reads.manifests, file);
+                if changed[position].is_none() {
+                    changed[position] = self.change_to(suite, reads, file);
+                }
+            }
+            if !is_claimed {
+                return Reach::Every(Trigger::Unclaimed { file: portable(file) });
+            }
+        }
+        Reach::Suites(changed)
+    }
+
+    /// So that a file is tried only on the suites that have something around it or inside it.
+    fn suites_by_start(&self, config: &Config) -> BTreeMap<PathBuf, BTreeSet<usize>> {
+        let mut starts = BTreeMap::<PathBuf, BTreeSet<usize>>::new();
+        for (position, (suite, reads)) in config.suites.iter().zip(&self.reads).enumerate() {
+            let own = (globs_of(suite).iter().map(|glob| glob.start(&self.config_dir)))
+                .chain(reads.inputs.iter().map(|glob| glob.start(Path::new(""))))
+                .chain(reads.manifests.iter().cloned())
+                .chain(reads.manifests.iter().flat_map(|path| manifest::companions_of(path)));
+            for start in own {
+                starts.entry(start).or_default().insert(position);
+            }
+        }
+        starts
+    }
+
+    fn change_to(&self, suite: &Suite, reads: &Reads, file: &Path) -> Option<Changed> {
+        let is_a_whole = self.wholes.contains(file);
+        let touches = |globs: &[PathGlob], from: &Path| {
+            let mut globs = globs.iter();
+            globs
+                .any(|glob| glob.matches(file, from) || is_a_whole && glob.reaches_into(file, from))
         };
-        let unclaimed = self.files.iter().find(|file| !is_claimed(file))?;
-        Some(Trigger::Unclaimed { file: portable(unclaimed) })
-    }
-
-    fn changed_suites<'a>(&self, config: &'a Config) -> HashMap<&'a str, Changed> {
-        let mut changed = HashMap::new();
-        for suite in &config.suites {
-            changed.extend(self.own_change(suite).map(|change| (&*suite.name, change)));
+        let overlaps = |own: &PathBuf| own.starts_with(file) || file.starts_with(own);
+        if touches(globs_of(suite), &self.config_dir) {
+            Some(Changed::by(file, |file| Trigger::Path { file }))
+        } else if manifest::is_read_for(&reads.manifests, file)
+            || is_a_whole && reads.manifests.iter().any(overlaps)
+        {
+            Some(Changed::by(file, |file| Trigger::Manifest { file }))
+        } else if touches(&reads.inputs, Path::new("")) {
+            Some(Changed::by(file, |file| Trigger::Input { file }))
+        } else {
+            None
         }
-        while let Some((user, change)) = next_user(config, &changed) {
-            changed.insert(user, change);
-        }
-        changed
-    }
-
-    fn own_change(&self, suite: &Suite) -> Option<Changed> {
-        for path in &self.files {
-            let file = portable(path);
-            let trigger = if self.is_in(globs_of(suite), path) || self.may_hold_paths(suite, path) {
-                Trigger::Path { file: file.clone() }
-            } else if self.is_manifest(suite, path) || self.holds_a_manifest(suite, path) {
-                Trigger::Manifest { file: file.clone() }
-            } else {
-                continue;
-            };
-            return Some(Changed { file, trigger });
-        }
-        None
     }
 
     fn is_in(&self, globs: &[PathGlob], file: &Path) -> bool {
         globs.iter().any(|glob| glob.matches(file, &self.config_dir))
     }
+}
 
-    fn may_hold_paths(&self, suite: &Suite, path: &Path) -> bool {
-        let reaches = |glob: &PathGlob| glob.reaches_into(path, &self.config_dir);
-        self.submodules.contains(path) && globs_of(suite).iter().any(reaches)
-    }
-
-    fn is_manifest(&self, suite: &Suite, file: &Path) -> bool {
-        self.manifests.get(&suite.name).is_some_and(|paths| manifest::is_read_for(paths, file))
-    }
-
-    fn holds_a_manifest(&self, suite: &Suite, path: &Path) -> bool {
-        let mut manifests = self.manifests.get(&suite.name).into_iter().flatten();
-        self.submodules.contains(path)
-            && manifests.any(|own| own.starts_with(path) || path.starts_with(own))
-    }
+fn suites_near(file: &Path, starts: &BTreeMap<PathBuf, BTreeSet<usize>>) -> BTreeSet<usize> {
+    let around = file.ancestors().filter_map(|folder| starts.get(folder));
+    let inside = starts.range(file.to_owned()..).take_while(|(start, _)| start.starts_with(file));
+    around.chain(inside.map(|(_, suites)| suites)).flatten().copied().collect()
 }
 
 fn why_not(suite: &Suite, extent: Extent) -> Reason {
@@ -218,18 +249,25 @@ fn globs_of(suite: &Suite) -> &[PathGlob] {
     suite.paths.as_ref().map_or(&[], |paths| &paths.globs)
 }
 
-/// A suite that is not yet among the `changed`, and uses one that is.
-fn next_user<'a>(
-    config: &'a Config,
-    changed: &HashMap<&str, Changed>,
-) -> Option<(&'a str, Changed)> {
-    for suite in config.suites.iter().filter(|suite| !changed.contains_key(&*suite.name)) {
+/// Marks the suites that use a `changed` one, directly or through others.
+fn add_users(config: &Config, changed: &mut [Option<Changed>]) {
+    let mut users = HashMap::<&str, Vec<usize>>::new();
+    for (position, suite) in config.suites.iter().enumerate() {
         for used in &suite.uses {
-            if let Some(Changed { file, .. }) = changed.get(&**used) {
-                let trigger = Trigger::Uses { suite: used.clone(), file: file.clone() };
-                return Some((&suite.name, Changed { file: file.clone(), trigger }));
+            users.entry(used).or_default().push(position);
+        }
+    }
+    let files = changed.iter().map(|change| Some(change.as_ref()?.file.clone()));
+    let mut waiting = VecDeque::from_iter(
+        config.suites.iter().zip(files).filter_map(|(it, file)| Some((it, file?))),
+    );
+    while let Some((used, file)) = waiting.pop_front() {
+        for &user in users.get(&*used.name).into_iter().flatten() {
+            if changed[user].is_none() {
+                let trigger = Trigger::Uses { suite: used.name.clone(), file: file.clone() };
+                changed[user] = Some(Changed { file: file.clone(), trigger });
+                waiting.push_back((&config.suites[user], file.clone()));
             }
         }
     }
-    None
 }

@@ -10,7 +10,7 @@ mod subject;
 mod tier;
 mod unmatched;
 
-pub use changes::{Affected, Changes, Comparison, Extent, Impact, Occasion};
+pub use changes::{Affected, Changes, Comparison, Extent, Impact, Occasion, Reads};
 pub use decide::{Caveat, Decision, Pick, Selector};
 pub use rerun::{Rerun, RerunTest, WHOLE_SUITE};
 pub use rules::{Rules, Selection};

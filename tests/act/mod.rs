@@ -65,6 +65,18 @@ fn a_lost_shard_turns_the_gate_red() {
 
 #[test]
 #[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn a_download_that_fails_part_way_is_made_again() {
+    isolated(|| {
+        let repository = example();
+        repository.act(&["STANDIN_FAIL_DOWNLOAD=*2of2*"]).exits(1);
+        // The stand-in for GitHub's API has not been given this run's artifacts.
+        assert_eq!(repository.github.requests_to("GET", "/runs/1/artifacts").len(), 1);
+        assert!(repository.artifacts().contains(&"example@digest@1".to_owned()));
+    });
+}
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
 fn calls_in_one_run_keep_apart() {
     isolated(|| {
         let project = one_test();

@@ -1,9 +1,12 @@
 //! A git repository with a pull request, for `act` to run workflows on.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::{env, fs};
 
+use regex::Regex;
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::support::github::{ACTIONS_TOKEN, GitHub, Pull, REPOSITORY};
 use crate::support::words;
@@ -29,6 +32,19 @@ pub fn isolated(test: impl FnOnce()) {
     again.args(["-c", script, "-"]).arg(env::current_exe().unwrap()).env(INSIDE, "1");
     again.args(["--ignored", "--exact", &name]);
     Outcome::from(again.output().unwrap()).exits(0).prints("ok. 1 passed");
+}
+
+/// Each as `NAME@REF`, of those that the action and any workflow use.
+fn github_actions() -> BTreeSet<String> {
+    let used = Regex::new(r"uses: actions/([\w-]+)[\w/]*(@\S+)").unwrap();
+    let mut actions = BTreeSet::new();
+    for place in ["action.yml", "workflows", "tests/act/released"] {
+        for file in WalkDir::new(repository().join(place)).into_iter().flatten() {
+            let text = fs::read_to_string(file.path()).unwrap_or_default();
+            actions.extend(used.captures_iter(&text).map(|found| found[1].to_owned() + &found[2]));
+        }
+    }
+    actions
 }
 
 pub struct Repository {
@@ -101,6 +117,9 @@ impl Repository {
         let mut act = self.project.command(tools().join("bin/act"));
         act.env("PATH", format!("{scratch}/bin:{}", env::var("PATH").unwrap()))
             .env("ACT_DISABLE_VERSION_CHECK", "1")
+            // Its jobs share a map of local actions without a lock.
+            .env("GOMAXPROCS", "1")
+            .env("GODEBUG", "asyncpreemptoff=1")
             .env("DOCKER_HOST", format!("unix://{scratch}/none.sock"))
             .envs(
                 ["XDG_CACHE_HOME", "XDG_CONFIG_HOME"].map(|name| (name, self.scratch.path("xdg"))),
@@ -118,7 +137,7 @@ impl Repository {
             .args(["0.1.0", env!("CARGO_PKG_VERSION")].map(|version| {
                 format!("--local-repository=OWNER/wavegate@v{version}={scratch}/action")
             }));
-        for action in ["checkout@v7", "upload-artifact@v7", "download-artifact@v8", "cache@v6"] {
+        for action in github_actions() {
             let folder = repository().join("tests/act").join(action.split('@').next().unwrap());
             act.arg(format!("--local-repository=actions/{action}={}", folder.display()));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{FILE, expecting, lines};
+use super::{FILE, accepted, expecting, lines};
 use crate::support::{Project, python_tool};
 
 /// Each of `ways` has a signature of its own, whatever the values that are measured.
@@ -92,9 +92,31 @@ def test_varied(device, subtests, tmp_path):
             near(value if size in how else 0)
     if how == "throw":
         raise ValueError(f"{value} in {tmp_path} at {id(tmp_path):#x}")
+    if how in ("lost", "busy"):
+        raise ValueError("no launch") from OSError(how)
 "#,
     );
-    assert_told_apart(project, &["fixture", "sum", "slow", "1", "2", "12", "throw"]);
+    assert_told_apart(
+        project,
+        &["fixture", "sum", "slow", "1", "2", "12", "throw", "lost", "busy"],
+    );
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn a_file_that_cannot_be_collected_keeps_its_lines() {
+    let python = python_tool("python");
+    let project =
+        Project::with_suites(&format!("s: {{ kind: pytest, binaries: t, python: {python} }}"));
+    project.write("t/test_a.py", "def test_ok(): pass");
+    project.write("t/test_b.py", "def test_bad(): assert 0");
+    let project = accepted(project);
+    for start in ["import nope", "import pytest; pytest.importorskip('nope')"] {
+        project.write("t/test_b.py", format!("{start}\ndef test_bad(): assert 0"));
+        project.run("run").exits(1);
+        project.run("accept");
+        assert!(project.read(FILE).contains("test_bad"), "{start}");
+    }
 }
 
 #[test]

@@ -55,6 +55,16 @@ fn a_release_is_used_only_if_its_checksum_holds() {
     release(&machine, "wavegate-linux-x64", BINARY);
     find(&machine).exits(0);
     machine.project.shell("$(cat temp/path)/wavegate").exits(0).prints("the released wavegate");
+    assert_has(&machine.output("bin-dir"), "/bin");
+}
+
+#[test]
+fn a_container_keeps_the_path_that_its_job_has_set() {
+    let mut machine = machine();
+    release(&machine, "wavegate-linux-x64", BINARY);
+    machine.project.env("WAVEGATE_CONTAINER", "4f1c").env("WAVEGATE_JOB_PATH", "/opt/venv/bin");
+    find(&machine).exits(0);
+    assert!(machine.project.read("temp/path").starts_with("/opt/venv/bin:/"));
 }
 
 #[test]

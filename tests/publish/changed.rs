@@ -54,12 +54,22 @@ fn its_head_is_compared_with_where_it_branched_off() {
 }
 
 #[test]
-fn a_merge_group_is_compared_with_its_base() {
+fn a_merge_group_answers_for_the_entries_ahead_of_it() {
     let (origin, pull) = origin();
-    let event = json!({ "merge_group": { "base_sha": origin.git("rev-parse main") } });
-    let mut workflow = checkout(&origin, &pull.merge, &event);
-    workflow.project.env("GITHUB_EVENT_NAME", "merge_group");
-    assert_eq!(selected(&workflow), ["blas"]);
+    let behind = origin.write("fft/radix.cpp", "").commit();
+    let group = json!({ "base_sha": pull.merge, "base_ref": "refs/heads/main" });
+    for (commit, expected) in [(&pull.merge, &["blas"][..]), (&behind, &["blas", "fft"])] {
+        let mut workflow = checkout(&origin, commit, &json!({ "merge_group": group }));
+        workflow.project.env("GITHUB_EVENT_NAME", "merge_group");
+        assert_eq!(selected(&workflow), expected);
+    }
+}
+
+#[test]
+fn everything_runs_for_a_pull_request_that_could_be_retargeted() {
+    let (origin, mut pull) = origin();
+    pull.event["pull_request"]["base"]["ref"] = "another-topic".into();
+    assert_eq!(selected(&checkout(&origin, &pull.merge, &pull.event)), ["blas", "fft"]);
 }
 
 #[test]
@@ -93,6 +103,27 @@ fn a_label_adds_suites_and_takes_none_away() {
         let warnings = finish(&workflow, "plan", &[("CHANGED", "true")]).stderr;
         assert_eq!(warnings.contains("names no suite"), label == "test:typo");
     }
+}
+
+#[test]
+fn a_change_that_excuses_itself_says_so_in_the_first_line_of_a_comment() {
+    let origin = Project::with_suites(SUITES);
+    origin.commit();
+    let excuses = "paths: [fft], flaky: warn, quarantine: [{ tests: radix, reason: r }]";
+    origin.write("wavegate.yml", origin.read("wavegate.yml").replace("paths: [fft]", excuses));
+    let pull = origin.pull_request();
+    let workflow = checkout(&origin, &pull.merge, &pull.event);
+    workflow.github.state().pulls[0].head_sha = pull.head;
+    for step in ["review", "run"] {
+        finish(&workflow, step, &[]).exits(0);
+    }
+    finish(&workflow, "publish", &[("COMMENT", "failure")]).exits(0);
+    let comment = workflow.comment();
+    let heading = comment.lines().find(|line| line.starts_with("### ✅")).unwrap();
+    assert_has(
+        heading,
+        "this change turns off or excuses 1 test, and may weaken the gate by 1 key",
+    );
 }
 
 #[test]

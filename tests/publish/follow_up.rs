@@ -1,5 +1,6 @@
 //! The `workflow_run` follow-up, which trusts nothing that a fork uploaded.
 
+use std::collections::BTreeSet;
 use std::io::{Cursor, Write};
 use std::path::Path;
 
@@ -35,7 +36,7 @@ pub fn zip_of_folder(folder: &Path) -> Vec<u8> {
     zip(&Vec::from_iter(files.iter().map(|(name, text)| (&**name, &**text))))
 }
 
-fn ended(workflow: &Workflow, commit: &str, run: u64, conclusion: &str) {
+pub fn ended(workflow: &Workflow, commit: &str, run: u64, conclusion: &str) {
     workflow.event(&json!({ "workflow_run": {
         "id": run, "run_attempt": 1, "head_sha": commit, "head_branch": "topic",
         "head_repository": { "full_name": FORK }, "conclusion": conclusion, "pull_requests": [],
@@ -78,11 +79,18 @@ fn it_posts_on_the_pull_request_whose_head_was_tested() {
     assert_has(&workflow.comment(), &format!("/actions/runs/{RUN})"));
     assert_eq!(workflow.github.state().comments[0].pull, PULL);
     let blobs = workflow.github.requests_to("GET", "/blobs/");
-    assert_eq!(
-        Vec::from_iter(blobs.iter().map(|blob| &blob.path)),
-        ["/blobs/1", "/blobs/1", "/blobs/2"]
-    );
+    let paths = BTreeSet::from_iter(blobs.iter().map(|blob| &*blob.path));
+    assert_eq!((blobs.len(), paths), (3, ["/blobs/1", "/blobs/2"].into()));
     assert!(blobs.iter().all(|request| !request.headers.contains_key("authorization")));
+}
+
+#[test]
+fn the_copies_of_the_plan_among_results_are_not_unpacked() {
+    let workflow = uploaded(0);
+    let files = [("a/plan.json", "damaged"), ("b/events.jsonl", &workflow.project.read(JOURNAL))];
+    workflow.github.state().artifacts[1].zip = zip(&files);
+    workflow.github.state().artifacts.reverse();
+    assert!(!workflow.publish("--follow-up").exits(0).stdout.contains("ignored a plan"));
 }
 
 #[test]

@@ -71,6 +71,28 @@ fn a_job_that_failed_beside_passing_results() {
 }
 
 #[test]
+fn a_cancelled_job_is_forgiven_only_if_one_that_is_not_required_is_lacking() {
+    let workflow = Workflow::of(Project::with_suites(
+        "s: { kind: command, tests: { t: 'true' } }, \
+         extra: { kind: command, tests: { t: 'true' }, job: { required: false } }",
+    ));
+    workflow.plan("");
+    workflow.run("--runner cpu_linux --shard 1/1").exits(0);
+    workflow.publish("--jobs-result 'success cancelled'").exits(0);
+    workflow.publish("--jobs-result 'cancelled failure'").exits(3);
+    workflow.run("--runner cpu_linux --job extra --shard 1/1").exits(0);
+    workflow.publish("--jobs-result 'success cancelled'").exits(3);
+}
+
+#[test]
+fn a_re_run_that_still_lacks_shards_is_told_to_run_all_jobs() {
+    let mut workflow = sharded("['true']");
+    assert!(!workflow.publish("").exits(3).stdout.contains("re-run all jobs"));
+    workflow.project.env("GITHUB_RUN_ATTEMPT", 2);
+    workflow.publish("").exits(3).prints("re-run all jobs");
+}
+
+#[test]
 fn results_of_another_commit_or_run() {
     for (commit, run) in [(OTHER_COMMIT, RUN), (HEAD, RUN - 1)] {
         let mut workflow = sharded("['true']");

@@ -5,8 +5,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
-use super::follow_up::uploaded;
-use super::workflow::{Workflow, assert_has};
+use super::follow_up::{ended, uploaded, zip_of_folder};
+use super::workflow::{HEAD, RUN, Workflow, assert_has};
+use crate::support::github::Artifact;
 use crate::support::{Outcome, Project};
 
 const ACTION: &str = include_str!("../../action.yml");
@@ -72,6 +73,88 @@ fn the_follow_up_takes_only_artifacts_of_its_name() {
     finish(&workflow, "follow-up", &[("NAME", "wave"), ("COMMENT", "never")]).exits(3);
 }
 
+const FILES: &str = "temp/wavegate/wavegate";
+const SHARD: [(&str, &str); 2] = [("RUNNER", "cpu_linux"), ("SHARD", "1/1")];
+
+/// Planned and run, with a test that fails while the file `broken` exists.
+fn ran(workflow: Workflow) -> Workflow {
+    workflow.project.shell(&format!("rm -rf {FILES}/plan {FILES}/results {FILES}/digest")).exits(0);
+    finish(&workflow, "plan", &[]).exits(0);
+    finish(&workflow, "run", &SHARD);
+    workflow
+}
+
+fn breakable() -> Workflow {
+    Workflow::of(Project::with_suites(
+        "s: { kind: command, tests: { t: [test, '!', -e, broken] } }",
+    ))
+}
+
+fn upload(workflow: &Workflow, name: &str, folder: &str) {
+    let zip = zip_of_folder(&workflow.project.path(&format!("{FILES}/{folder}")));
+    workflow.github.state().artifacts.push(Artifact::new(RUN, HEAD, name, zip));
+}
+
+#[test]
+fn one_artifact_that_cannot_be_downloaded_loses_no_other() {
+    let workflow = ran(breakable());
+    upload(&workflow, "wavegate@results@cpu_linux-1of1@0", "results");
+    upload(&workflow, "wavegate@results@cpu_linux-1of1@1", "results");
+    workflow.github.state().artifacts[0].expired = true;
+    workflow.project.shell(&format!("truncate -s 700 {FILES}/results/*/*.json*")).exits(0);
+    finish(&workflow, "publish", &[]).exits(3);
+
+    let failed = [("DOWNLOAD_FAILED", "true")];
+    workflow.github.state().actions_forbidden = true;
+    finish(&workflow, "publish", &failed).exits(3).prints("a download failed");
+    workflow.github.state().actions_forbidden = false;
+    finish(&workflow, "publish", &failed).exits(0);
+}
+
+#[test]
+fn the_follow_up_downloads_one_artifact_and_is_never_greener_than_the_gate() {
+    let mut workflow = ran(breakable());
+    finish(&workflow, "publish", &[("JOBS_RESULT", "failure"), ("CHECK", "false")]).exits(3);
+    upload(&workflow, "wavegate@plan@1", "plan");
+    upload(&workflow, "wavegate@results@cpu_linux-1of1@1", "results");
+    upload(&workflow, "wavegate@digest@1", "digest");
+    workflow.project.env("GITHUB_EVENT_NAME", "workflow_run");
+    ended(&workflow, HEAD, RUN, "failure");
+    finish(&workflow, "follow-up", &[]).exits(3).prints("their run's summary was `incomplete`");
+    assert_eq!(workflow.github.requests_to("GET", "/blobs/").len(), 1);
+}
+
+#[test]
+fn a_review_that_is_lost_is_told_of() {
+    let workflow = ran(breakable());
+    let quiet = ("COMMENT", "failure");
+    finish(&workflow, "publish", &[quiet, ("REVIEW_RESULT", "skipped")]).exits(0);
+    assert!(workflow.comments().is_empty());
+    finish(&workflow, "publish", &[quiet, ("REVIEW_RESULT", "failure")]).exits(0);
+    assert_has(&workflow.comment(), "; this change could not be reviewed");
+}
+
+#[test]
+fn history_survives_a_failed_restore_and_an_old_run_that_ends_last() {
+    let mut workflow = breakable();
+    workflow.event(&json!({ "repository": { "default_branch": "main" } }));
+    workflow.project.env("GITHUB_EVENT_NAME", "push").env("GITHUB_REF", "refs/heads/main");
+    let history = workflow.project.path(&format!("{FILES}/history.db"));
+    for (run, is_recorded) in [(RUN, "true"), (RUN + 2, "true"), (RUN + 1, "false")] {
+        if is_recorded == "false" {
+            workflow.project.write("broken", "");
+        }
+        workflow.project.env("GITHUB_RUN_ID", run);
+        workflow = ran(workflow);
+        _ = std::fs::remove_file(&history);
+        finish(&workflow, "publish", &[("CHECK", "false")]);
+        assert_eq!(workflow.output("history-recorded"), is_recorded);
+    }
+    let database = rusqlite::Connection::open(history).unwrap();
+    let recent = database.query_one("SELECT recent FROM tests", [], |row| row.get::<_, String>(0));
+    assert_eq!(recent.unwrap(), "pp");
+}
+
 #[test]
 fn a_wrong_input_is_named() {
     let workflow = Workflow::planned();
@@ -127,6 +210,7 @@ fn first_jobs_are_judged_whole_and_whether_or_not_they_are_required() {
         finish(&workflow, "plan", &[]).exits(0);
         finish(&workflow, "first-verdict", &[runner]).exits(0);
         assert_eq!(workflow.output("verdict"), "incomplete");
+        finish(&workflow, "first-verdict", &[runner, ("DOWNLOAD_FAILED", "true")]).exits(3);
         finish(&workflow, "run", &[runner, ("JOB", "sanity"), ("SHARD", "1/1")]);
         finish(&workflow, "first-verdict", &[runner]).exits(0);
         assert_eq!(workflow.output("verdict"), verdict);

@@ -20,13 +20,18 @@ on:
       setup: { type: string }
       setup-windows: { type: string }
       submodules: { type: string }
+      lfs: { type: boolean, required: true }
+      retention-days: { type: number, required: true }
+      needs-windows-build: { type: boolean, required: true }
       timeout-minutes: { type: number, required: true }
       runs-on: { type: string, required: true }
     secrets:
+      checkout-token: { required: false }
       setup-token: { required: false }
 
 permissions:
   contents: read
+  packages: read # the runner pulls from ghcr.io with the job's token, whatever its machine's login
 
 jobs:
   # Not left to the plan job, because a job's outputs hold only 1 MB.
@@ -52,9 +57,24 @@ jobs:
           runner: ${{ inputs.runner }}
           clean: true
 
-  build:
+  windows-build:
     needs: matrices
-    if: needs.matrices.outputs.has-build == 'true'
+    if: inputs.needs-windows-build && needs.matrices.outputs.is-windows == 'true'
+    runs-on: ${{ inputs.runs-on-windows }}
+    timeout-minutes: 45
+    # If it fails, a Windows machine that has Rust still runs.
+    continue-on-error: true
+    steps:
+      - uses: OWNER/wavegate@v0.2.0
+        name: Build wavegate
+        with:
+          command: build
+          name: ${{ inputs.name }}
+          clean: true
+
+  build:
+    needs: [matrices, windows-build]
+    if: ${{ !cancelled() && needs.matrices.outputs.has-build == 'true' }}
     runs-on: ${{ needs.matrices.outputs.is-windows == 'true' && inputs.runs-on-windows || inputs.build-runs-on }}
     container: ${{ fromJSON(needs.matrices.outputs.builder).container }} # zizmor: ignore[unpinned-images]
     continue-on-error: ${{ !inputs.required }}
@@ -63,9 +83,11 @@ jobs:
       artifact: ${{ steps.upload.outcome == 'success' && steps.upload.outputs.artifact || '' }}
     steps:
       - &checkout
-        uses: actions/checkout@v7
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          token: ${{ secrets.checkout-token || github.token }}
           submodules: ${{ inputs.submodules }}
+          lfs: ${{ inputs.lfs }}
           persist-credentials: false
       - name: Build (Linux)
         id: script
@@ -121,11 +143,18 @@ jobs:
           runner: ${{ inputs.runner }}
           paths: ${{ inputs.build-paths }}
           clean: true
+      # A later job without a container could not clean what root has written.
+      - &give-back
+        name: Give the workspace back to its owner
+        if: always() && job.container.id != ''
+        continue-on-error: true
+        shell: sh
+        run: '[ "$(id -u)" != 0 ] || chown -Rh "$(stat -c %u:%g "$RUNNER_TEMP")" "$GITHUB_WORKSPACE"'
 
   first:
     # The summary finds a failure's job by this name.
     name: ${{ matrix.id }}
-    needs: [matrices, build]
+    needs: [matrices, windows-build, build]
     # GitHub rejects an empty matrix. No GPU is taken for a build that failed.
     if: >-
       !cancelled() && needs.matrices.outputs.has-first-jobs == 'true' &&
@@ -209,7 +238,9 @@ jobs:
           job: ${{ toJSON(matrix.first) != 'null' && matrix.job || '' }}
           shard: ${{ matrix.shard }}
           args: ${{ inputs.run-args }}
+          retention-days: ${{ inputs.retention-days }}
           clean: true
+      - *give-back
 
   # `needs.first.result` would not do: `continue-on-error` makes a success of a job that failed.
   first-verdict:
@@ -232,7 +263,7 @@ jobs:
 
   rest:
     name: ${{ matrix.id }}
-    needs: [matrices, build, first-verdict]
+    needs: [matrices, windows-build, build, first-verdict]
     if: >-
       !cancelled() && needs.matrices.outputs.has-jobs == 'true' &&
       (needs.matrices.outputs.has-build != 'true' || needs.build.outputs.artifact != '') &&

@@ -82,6 +82,14 @@ on:
         description: Check out submodules (true, false or recursive)
         type: string
         default: "false"
+      lfs:
+        description: Check out the files that Git LFS holds, for the build and the tests
+        type: boolean
+        default: false
+      retention-days:
+        description: How long plans, results and reports are kept
+        type: number
+        default: 30
       timeout-minutes:
         description: Time limit of each test job that has none in the config
         type: number
@@ -111,6 +119,9 @@ on:
         type: boolean
         default: true
     secrets:
+      checkout-token:
+        description: For every checkout, if submodules are private
+        required: false
       setup-token:
         description: Given to the build and setup scripts and the setup action as SETUP_TOKEN, and to nothing else
         required: false
@@ -132,10 +143,11 @@ jobs:
       needs-windows-build: ${{ steps.plan.outputs.needs-windows-build }}
     steps:
       # With `changed` the read-only token stays, so that wavegate can fetch the base commit.
-      - uses: actions/checkout@v7 # zizmor: ignore[artipacked]
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          token: ${{ secrets.checkout-token || github.token }}
           submodules: ${{ inputs.submodules }}
-          persist-credentials: ${{ inputs.changed }}
+          persist-credentials: ${{ inputs.changed }} # zizmor: ignore[artipacked]
       - uses: OWNER/wavegate@v0.2.0
         name: Plan
         id: plan
@@ -157,37 +169,22 @@ jobs:
           allow-empty: ${{ inputs.allow-empty }}
           history: ${{ inputs.history }}
           args: ${{ inputs.plan-args }}
-          clean: true
-
-  windows-build:
-    needs: plan
-    if: needs.plan.outputs.needs-windows-build == 'true'
-    runs-on: ${{ inputs.runs-on-windows }}
-    timeout-minutes: 45
-    # If it fails, the other runners still run, and so does a Windows machine that has Rust.
-    continue-on-error: true
-    permissions:
-      contents: read
-    steps:
-      - uses: OWNER/wavegate@v0.2.0
-        name: Build wavegate
-        with:
-          command: build
-          name: ${{ needs.plan.outputs.name }}
+          retention-days: ${{ inputs.retention-days }}
           clean: true
 
   # A workflow for each runner, since one matrix holds at most 256 jobs, and since no runner should
   # wait for another's first jobs.
   test:
     name: ${{ matrix.runner }}
-    needs: [plan, windows-build]
+    needs: plan
     # GitHub rejects an empty matrix.
-    if: ${{ !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.has-jobs == 'true' }}
+    if: needs.plan.outputs.has-jobs == 'true'
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.runners) }}
     permissions:
       contents: read
+      packages: read
     uses: ./.github/workflows/wavegate-runner.yml
     with:
       name: ${{ needs.plan.outputs.name }}
@@ -202,9 +199,13 @@ jobs:
       setup: ${{ inputs.setup }}
       setup-windows: ${{ inputs.setup-windows }}
       submodules: ${{ inputs.submodules }}
+      lfs: ${{ inputs.lfs }}
+      retention-days: ${{ inputs.retention-days }}
+      needs-windows-build: ${{ needs.plan.outputs.needs-windows-build == 'true' }}
       timeout-minutes: ${{ inputs.timeout-minutes }}
       runs-on: ${{ inputs.runs-on }}
     secrets:
+      checkout-token: ${{ secrets.checkout-token }}
       setup-token: ${{ secrets.setup-token }}
 
   review:
@@ -217,8 +218,9 @@ jobs:
       contents: read
     steps:
       # The read-only token stays, so that wavegate can fetch the base commit.
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          token: ${{ secrets.checkout-token || github.token }}
           submodules: ${{ inputs.submodules }}
           persist-credentials: true
       - uses: OWNER/wavegate@v0.2.0
@@ -227,6 +229,7 @@ jobs:
           command: review
           config: ${{ inputs.config }}
           name: ${{ inputs.name }}
+          retention-days: ${{ inputs.retention-days }}
           clean: true
 
   # Takes the caller's permissions. Naming any here would stop the whole run for a caller that
@@ -240,8 +243,11 @@ jobs:
     outputs:
       verdict: ${{ steps.publish.outputs.verdict }}
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        # Only annotations need it, so there is a report without it.
+        continue-on-error: true
         with:
+          token: ${{ secrets.checkout-token || github.token }}
           submodules: ${{ inputs.submodules }}
           persist-credentials: false
       - uses: OWNER/wavegate@v0.2.0
@@ -250,9 +256,11 @@ jobs:
         with:
           command: publish
           config: ${{ inputs.config }}
-          name: ${{ inputs.name }}
+          name: ${{ inputs.name || needs.plan.outputs.name }}
+          review-result: ${{ needs.review.result }}
           comment: ${{ inputs.comment }}
           check: ${{ inputs.check }}
           history: ${{ inputs.history }}
           jobs-result: ${{ needs.plan.result }} ${{ needs.test.result }}
+          retention-days: ${{ inputs.retention-days }}
           clean: true

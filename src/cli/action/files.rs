@@ -48,6 +48,10 @@ impl Files {
         self.root.join("review")
     }
 
+    pub fn digest(&self) -> PathBuf {
+        self.root.join("digest")
+    }
+
     pub fn page(&self) -> PathBuf {
         self.root.join("report.html")
     }

@@ -3,6 +3,7 @@
 //! That way no shell is needed on Windows, a cancellation reaches this process, and inputs arrive
 //! as variables that become arguments without ever being part of a script.
 
+mod digest;
 mod files;
 mod inputs;
 mod runner_steps;
@@ -11,11 +12,12 @@ use std::path::{Path, PathBuf};
 
 use self::files::{Files, history_beside};
 use self::inputs::{Arguments, input, switch};
+use super::publish::Circumstances;
 use super::source::SourceFlags;
 use super::{diff, history, lint, plan, publish, run, terminal};
 use crate::config::{self, DEFAULT_NAME};
 use crate::error::{Error, Result};
-use crate::github::{Context, base_of_checkout, runner};
+use crate::github::{Context, artifacts, base_of_checkout, runner};
 use crate::input::{stored, text};
 use crate::journal::PLAN_FILE;
 use crate::ledger::Ledger;
@@ -106,6 +108,7 @@ impl Step {
             ("earlier-dir", path(self.files.earlier())),
             ("parcel-dir", path(self.files.parcel())),
             ("review-dir", path(self.files.review())),
+            ("digest-dir", path(self.files.digest())),
             ("history-file", path(self.files.clear_history())),
             ("html-file", path(self.files.page())),
             ("shard-id", shard_id),
@@ -199,21 +202,49 @@ impl Step {
     }
 
     async fn publish(&self) -> Result<Verdict> {
-        let mut arguments = self.publishing()?;
-        for folder in [self.files.plan(), self.files.results(), self.files.review()] {
-            arguments.word(folder);
+        let context = Context::from_env()?;
+        let mut circumstances = Circumstances {
+            expects_a_review: input("review-result").is_some_and(|result| result != "skipped"),
+            ..Circumstances::default()
+        };
+        if switch("download-failed", false)? {
+            circumstances.notes = self.download_again(&context).await;
         }
-        let ledger = arguments.parse::<publish::Args>()?.publish().await?;
+        let plan = self.files.newest_plan().ok();
+        // A restore that fails looks like one that found nothing, and history would start over.
+        if let Some(copy) = plan.as_deref().map(history_beside).filter(|copy| copy.is_file())
+            && !self.files.history().exists()
+            && let Err(cause) = copy_to(&copy, &self.files.history())
+        {
+            terminal::warn(Error::writing(&self.files.history(), cause));
+        }
+
+        let folders = [self.files.plan(), self.files.results(), self.files.review()];
+        let mut arguments = self.publishing()?;
+        folders.iter().for_each(|folder| arguments.word(folder));
+        let ledger = arguments.parse::<publish::Args>()?.publish(circumstances).await?;
         if let Err(cause) = self.write_page(&ledger) {
             terminal::warn(Error::writing(&self.files.page(), cause));
         }
-        if Context::from_env()?.is_default_branch() && ledger.policy.may_be_recorded() {
+        digest::write(&self.files.digest(), plan, &folders, ledger.verdict)
+            .unwrap_or_else(terminal::warn);
+        if context.is_default_branch() && ledger.policy.may_be_recorded() {
             match history::record(&self.files.history(), &ledger, None) {
-                Ok(()) => runner::set_outputs([("history-recorded", true.to_string())])?,
+                Ok(shards) => {
+                    runner::set_outputs([("history-recorded", (shards > 0).to_string())])?
+                }
                 Err(error) => terminal::warn(error),
             }
         }
         Ok(ledger.verdict)
+    }
+
+    /// `download-artifact` gives up on every artifact when one fails. Returns notes.
+    async fn download_again(&self, context: &Context) -> Vec<String> {
+        let folder = self.files.results().join("downloaded-again");
+        artifacts::fetch(context, &self.name, &folder).await.unwrap_or_else(|error| {
+            vec![format!("a download failed, so what is missing here may have passed: {error}")]
+        })
     }
 
     fn write_page(&self, ledger: &Ledger) -> std::io::Result<()> {
@@ -221,6 +252,11 @@ impl Step {
         std::fs::create_dir_all(page.with_file_name(""))?;
         std::fs::write(page, html::render(ledger))
     }
+}
+
+fn copy_to(from: &Path, to: &Path) -> std::io::Result<u64> {
+    std::fs::create_dir_all(to.with_file_name(""))?;
+    std::fs::copy(from, to)
 }
 
 /// Where the true one cannot be found, the event's is near enough for a review.

@@ -4,13 +4,13 @@
 use std::path::PathBuf;
 
 use super::files::{Files, history_beside};
-use super::inputs::input;
+use super::inputs::{input, switch};
 use crate::cli::conclusion::{ReportFormat, conclude};
 use crate::error::{Error, Result};
 use crate::github::{Context, runner};
 use crate::journal::{self, Results};
 use crate::ledger::{Evidence, Ledger, Scope, Workflow};
-use crate::model::Os;
+use crate::model::{Os, Verdict};
 use crate::plan::{self, Plan, RunnerJobs};
 use crate::{handover, history};
 
@@ -63,7 +63,12 @@ pub fn first_verdict(files: &Files) -> Result<()> {
     let results = &Results::find(&[files.results()], Some(&plan_file), origin.as_ref())?;
     let history = &history::load_for(&history_beside(&plan_file), results).unwrap_or_default();
     let evidence = Evidence { results, history, scope, workflow: Workflow::default() };
-    conclude(&Ledger::new(&evidence), ReportFormat::Text)?;
+    let verdict = conclude(&Ledger::new(&evidence), ReportFormat::Text)?;
+    // Unless this job fails, "Re-run failed jobs" would leave it as it is.
+    if verdict == Verdict::Incomplete && switch("download-failed", false)? {
+        return Err(Error::infrastructure("the first jobs' results could not be downloaded")
+            .help("re-run the failed jobs"));
+    }
     Ok(())
 }
 

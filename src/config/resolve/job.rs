@@ -22,14 +22,14 @@ impl Resolver<'_> {
         if let (Some(Shards::Count(_)), Some(time)) = (shards, &file.shard_time) {
             return Err(self.idle_shard_time(time.line));
         }
-        let container = file.container.map(|Lined { line, value }| {
+        let container = self.for_github(file.container)?.map(|Lined { line, value }| {
             ContainerChange::new(&value).map_err(|error| error.at(self.file.with_line(line)))
         });
         Ok(JobKeys {
             name: name.map(|name| self.name(name)).transpose()?,
             shards,
             shard_time: self.parse(file.shard_time)?,
-            runs_on: file.runs_on,
+            runs_on: self.for_github(file.runs_on)?.map(|labels| labels.value),
             gpus: self.number(file.gpus)?,
             required: file.required.map(|word| self.flag(word)).transpose()?,
             container: Vec::from_iter(container.transpose()?),
@@ -37,6 +37,19 @@ impl Resolver<'_> {
             timeout: self.parse(file.timeout)?,
             first: file.first.map(|word| self.flag(word)).transpose()?,
         })
+    }
+
+    /// A value that reaches a workflow through the matrix, as data.
+    pub(super) fn for_github(
+        &self,
+        written: Option<Lined<serde_json::Value>>,
+    ) -> Result<Option<Lined<serde_json::Value>>> {
+        match written {
+            Some(Lined { line, value }) if value.to_string().contains("${{") => Err(self
+                .error(line, "GitHub does not evaluate `${{ }}` in the config")
+                .help("write the value out; a private image on ghcr.io needs no `credentials`")),
+            written => Ok(written),
+        }
     }
 
     pub(super) fn shards(&self, word: Option<Lined<Word>>) -> Result<Option<Shards>> {

@@ -27,8 +27,8 @@ impl Resolver<'_> {
             None => default.sharding,
         };
         Ok(Runner {
-            runs_on: file.runs_on.unwrap_or(default.runs_on),
-            container: file.container,
+            runs_on: self.for_github(file.runs_on)?.map_or(default.runs_on, |labels| labels.value),
+            container: self.for_github(file.container)?.map(|container| container.value),
             arch: self.archs(file.arch)?,
             flavors: targets(file.flavors.unwrap_or_default()),
             jobs_per_gpu: file.jobs_per_gpu.map_or(Ok(1), |jobs| self.count(&jobs))?,

@@ -24,6 +24,7 @@ pub fn check(place: Option<&Location>, message: &str) -> Check {
         remark += first;
     }
     for line in lines.take_while(|line| !line.is_empty() && *line != "With diff:") {
+        remark.extend(reason_in(line));
         if VALUES.iter().any(|start| line.trim_start().starts_with(start))
             || line.contains(" evaluates to ")
         {
@@ -48,6 +49,13 @@ pub fn check(place: Option<&Location>, message: &str) -> Check {
     Check::new(place, &source, &remark)
 }
 
+/// What a predicate said of its result, or which exception was thrown.
+fn reason_in(line: &str) -> Option<&str> {
+    let actual = line.trim_start().strip_prefix("Actual:")?;
+    let says_why = [" false (", " true (", " it throws"].iter().any(|it| actual.starts_with(it));
+    says_why.then_some(actual)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -62,6 +70,14 @@ mod tests {
             (
                 "Value of: ok(3)\n  Actual: false\nExpected: true\nwhy\nlog",
                 "Value of: ok(3) Expected: true why",
+            ),
+            (
+                "Value of: ok()\n  Actual: false (lost at 3)\nExpected: true",
+                "Value of: ok() false (lost at N) Expected: true",
+            ),
+            (
+                "Expected: f() doesn't throw an exception.\n  Actual: it throws E with \"lost\".",
+                "Expected: f() doesn't throw an exception. it throws E with \"lost\".",
             ),
             ("Expected: (a) < (4), actual: 5 vs 4\n\nlog", "Expected: (a) < (4)"),
             (

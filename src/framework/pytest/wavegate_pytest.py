@@ -343,6 +343,8 @@ class Runner:
         # An assertion's message is mostly its values.
         is_told_by_its_source = statements and isinstance(error.value, AssertionError)
         said = "" if is_told_by_its_source else error.exconly().partition("\n")[0]
+        if error.value.__cause__ is not None:
+            said += " from " + repr(error.value.__cause__).partition("\n")[0]
         source = " > ".join(dict.fromkeys(statements))
         return {"file": file, "source": source[:LONGEST_MESSAGE], "remark": said[:LONGEST_MESSAGE]}
 

@@ -54,7 +54,11 @@ impl Markdown<'_> {
             Verdict::Failed => "❌",
             Verdict::Incomplete => "⚠️",
         };
-        format!("### {mark} {} {verdict_line}\n\n{cost_line}\n\n", code(&self.ledger.name))
+        let mut title = format!("### {mark} {} {verdict_line}", code(&self.ledger.name));
+        title.extend(
+            self.review.and_then(Review::leniency).map(|how| format!("; this change {how}")),
+        );
+        format!("{title}\n\n{cost_line}\n\n")
     }
 
     /// Each section takes at most `share` bytes.

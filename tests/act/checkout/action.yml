@@ -4,6 +4,8 @@ inputs:
   repository: { description: As upstream, default: "${{ github.repository }}" }
   ref: { description: As upstream }
   path: { description: As upstream, default: "." }
+  token: { description: As upstream }
+  lfs: { description: As upstream }
   submodules: { description: As upstream, default: "false" }
   persist-credentials: { description: As upstream, default: "true" }
 runs:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Copies this run's artifacts from the store. A pattern that matches nothing succeeds, and a single
-# match gets no folder of its own.
+# match gets no folder of its own. One download that fails ends the step, and leaves those before it
+# cut short and those after it unmade.
 set -euo pipefail
 shopt -s nullglob
 
@@ -9,10 +10,6 @@ matches=()
 for artifact in "$STANDIN_STORE/artifacts/$GITHUB_RUN_ID"/*; do
     name=${artifact##*/}
     [[ $name == ${WITH_NAME:-$WITH_PATTERN} ]] || continue
-    if [[ $name == ${STANDIN_FAIL_DOWNLOAD:-} ]]; then
-        echo "::error::Unable to download $name"
-        exit 1
-    fi
     matches+=("$artifact")
 done
 if [[ -n $WITH_NAME && ${#matches[@]} == 0 ]]; then
@@ -21,6 +18,12 @@ if [[ -n $WITH_NAME && ${#matches[@]} == 0 ]]; then
 fi
 
 for artifact in "${matches[@]}"; do
+    # shellcheck disable=SC2053 # the variable is a glob
+    if [[ ${artifact##*/} == ${STANDIN_FAIL_DOWNLOAD:-} ]]; then
+        [[ ! -d $WITH_PATH ]] || find "$WITH_PATH" -type f -exec truncate --size '<700' {} +
+        echo "::error::Unable to download ${artifact##*/}"
+        exit 1
+    fi
     target=$WITH_PATH
     if [[ ${#matches[@]} -gt 1 && $WITH_MERGE_MULTIPLE != true ]]; then
         target+=/${artifact##*/}

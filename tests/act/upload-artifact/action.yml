@@ -3,6 +3,7 @@ description: Offline stand-in for actions/upload-artifact
 inputs:
   name: { description: As upstream, default: "artifact" }
   path: { description: As upstream }
+  retention-days: { description: As upstream }
   if-no-files-found: { description: As upstream, default: "warn" }
 runs:
   using: composite

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Copies one file or folder to $STANDIN_STORE/artifacts/RUN/NAME, losing what a real upload loses.
+# Copies one file, folder or glob to $STANDIN_STORE/artifacts/RUN/NAME, losing what a real upload
+# loses. A second line, after a `!`, is left out. Paths are kept from the first wildcard on.
 set -euo pipefail
 
 fail() {
@@ -10,15 +11,22 @@ fail() {
 forbidden='[":<>|*?]'
 [[ $WITH_NAME =~ $forbidden || $WITH_NAME == *[/\\]* ]] && fail "Invalid artifact name: $WITH_NAME"
 
+mapfile -t lines <<<"$WITH_PATH"
+root=${lines[0]%%/\**}
+wanted=.${lines[0]#"$root"}
+unwanted=${lines[1]:-/none}
+unwanted=.${unwanted#"!$root"}
+
 files=()
-if [[ ${WITH_PATH##*/} == .* ]]; then
+if [[ ${root##*/} == .* ]]; then
     echo "Hidden files are left out"
-elif [[ -d $WITH_PATH ]]; then
-    cd "$WITH_PATH"
-    mapfile -d '' files < <(find -L . -mindepth 1 -name '.*' -prune -o -type f -print0)
-elif [[ -f $WITH_PATH ]]; then
-    cd "$(dirname "$WITH_PATH")"
-    files=("$(basename "$WITH_PATH")")
+elif [[ -d $root ]]; then
+    cd "$root"
+    mapfile -d '' files < <(find -L . -mindepth 1 \( -name '.*' -o -path "$unwanted" \) -prune \
+        -o -type f -path "$wanted/*" -print0)
+elif [[ -f $root ]]; then
+    cd "$(dirname "$root")"
+    files=("$(basename "$root")")
 fi
 if ((${#files[@]} == 0)); then
     case $WITH_IF_NO_FILES_FOUND in
