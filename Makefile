@@ -54,7 +54,7 @@ googletest: install-googletest
 	$(MAKE) --jobs $(JOBS) --file tests/fixtures/googletest.mk
 
 suites: install-suites
-	$(MAKE) --file tests/fixtures/Makefile build/fixtures/mpi build/fixtures/kernel
+	$(MAKE) --file tests/fixtures/Makefile $(addprefix build/fixtures/,mpi kernel boost benchmark)
 
 install-%:
 	@scripts/install.sh $*

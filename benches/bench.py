@@ -11,6 +11,7 @@ from pathlib import Path
 
 import excuses
 import inputs
+import kinds
 import million
 import minutes
 import scheduling
@@ -222,6 +223,8 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     minutes.empty_cases,
     minutes.hangs,
     changed,
+    kinds.lit,
+    kinds.boost,
     excuses.expected,
     excuses.many_excused,
     million.exclusions,

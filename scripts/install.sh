@@ -17,8 +17,9 @@ usage: scripts/install.sh GROUP...
   catch2-3   Catch2 3 beside the system's Catch2 (needs micromamba)
   cmake      CMake 3.31 and the newest beside the system's, and not on PATH (needs micromamba)
   googletest GoogleTest's source, with its samples and its own tests
-  suites     piglit, valgrind, Oclgrind, gdb, eu-stack, Open MPI, lit, the newest pytest with
-             some plugins, and pyopencl with its tests
+  suites     piglit, valgrind, Oclgrind, gdb, eu-stack, Open MPI, lit, Boost.Test, Google
+             Benchmark, the newest pytest with some plugins, and pyopencl with its tests
+  nsys       Nsight Systems, and not on PATH (needs micromamba)
   hip        hipcc, for examples/hip
   cuda       nvcc, for examples/gpu-check, and not on PATH (needs micromamba)
   windows    Wine, MinGW and Rust's standard library for Windows (may need micromamba)
@@ -214,7 +215,16 @@ group_googletest() {
 group_suites() {
   group_example
   from_apt gdb elfutils oclgrind piglit valgrind openmpi-bin libopenmpi-dev
+  from_apt libboost-test-dev libbenchmark-dev
   python_suites
+}
+
+# conda-forge has it only inside Nsight Compute.
+group_nsys() {
+  local folder=$conda/nsight-compute-2026.1.0.9
+  from_apt libdw1
+  once "$folder" conda_create "$folder" nsight-compute=2026.1.0.9 --no-deps
+  ln -sfnT "$folder"/nsight-compute-*/host/target-linux-x64 "$conda/nsys"
 }
 
 group_hip() {
@@ -252,7 +262,7 @@ group_browser() {
 
 group_lint() {
   group_example
-  from_apt clang-format clang-tidy openmpi-bin libopenmpi-dev
+  from_apt clang-format clang-tidy openmpi-bin libopenmpi-dev libboost-test-dev libbenchmark-dev
   workflow_linters
   from_pypi ruff 0.17.8 ruff
   from_pypi mypy 2.5.0 mypy

@@ -26,7 +26,7 @@ tidy_cpp() {
 }
 
 workflows=({.github/,}workflows/**/*.yml)
-with_pytest=(src/framework/pytest examples/pytest)
+with_pytest=(src/framework/{pytest,lit} examples/pytest)
 
 check shellcheck scripts/*.sh scripts/gpu-check tests/fixtures/cuda/bin/* tests/act/**/*.sh .ci/run
 check ruff check --quiet benches "${with_pytest[@]}"

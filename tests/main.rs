@@ -5,7 +5,9 @@ mod support;
 
 mod act;
 mod adoption;
+mod benchmark;
 mod binaries;
+mod boost;
 mod changed;
 mod checkers;
 mod comment;
@@ -35,6 +37,7 @@ mod junit;
 mod layers;
 mod liberties;
 mod lint;
+mod lit;
 mod manifests;
 mod messages;
 mod minutes;

@@ -213,3 +213,13 @@ fn a_rank_that_hangs_times_its_test_out_and_is_killed() {
         format!("grep -ls '{}/bin/[f]aults' /proc/[0-9]*/cmdline", project.root().display());
     assert_eq!(project.shell(&search).stdout, "");
 }
+
+#[test]
+fn a_hung_test_that_its_wrapper_has_detached_is_killed_with_it() {
+    let project = Project::with_suites(
+        "s: { kind: command, tests: { t: [sleep, '600'] }, timeout: 1s, wrapper: [./detach] }",
+    );
+    project.script("detach", r#"(setsid "$@" &); exec tail -f /dev/null"#);
+    let outcome = project.run("run").exits(1).prints("1 timed out");
+    assert!(!outcome.stdout.contains("left behind"), "{}", outcome.stdout);
+}

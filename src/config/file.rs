@@ -186,6 +186,8 @@ pub struct OutputFile {
     pub fail: Option<Lined<Words>>,
     /// A match makes a test that would pass a skipped one.
     pub skip: Option<Lined<Words>>,
+    /// Each match in a line is a measurement, with the groups name, value and unit.
+    pub metrics: Option<Lined<Words>>,
 }
 
 /// A test belongs to the tier when it meets every part that is given.

@@ -206,6 +206,8 @@ pub struct Demands {
     pub timeout_is_of_the_whole: bool,
     pub last_warning: Option<LastWarning>,
     pub serial: bool,
+    /// It measures speed, so nothing else may run on its GPU, or on a machine that has none.
+    pub is_timed: bool,
     /// How many workers it takes besides its own.
     pub extra_workers: u16,
     pub resources: Option<Resources>,

@@ -16,6 +16,9 @@ pub struct Descriptor {
     pub keys: &'static [&'static str],
     pub own_keys: &'static [OwnKey],
     pub source: Source,
+    pub linked: Linked,
+    /// Variables that would drop, repeat or hide tests, if they were inherited.
+    pub meddling: &'static [&'static str],
     /// What `init` pairs its binaries with.
     pub manifests: Option<ManifestKind>,
     pub modules: Option<Modules>,
@@ -70,6 +73,14 @@ pub enum Source {
     Config { late_variable: &'static str },
 }
 
+/// Which programs hold its signatures.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Linked {
+    OnlyByItsOwn,
+    /// A build may link its library into every test, so another kind's signature says more.
+    AlsoByOtherKinds,
+}
+
 /// For a program that loads its tests from a library, which the suite's `module` names.
 pub struct Modules {
     /// Those that are looked for beside it.
@@ -87,6 +98,8 @@ impl Descriptor {
         keys: &[],
         own_keys: &[],
         source: Source::Programs { signatures: &[] },
+        linked: Linked::OnlyByItsOwn,
+        meddling: &[],
         manifests: None,
         modules: None,
         lists_tags: false,

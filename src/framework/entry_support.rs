@@ -9,8 +9,6 @@ use crate::process::Command;
 pub struct EntrySupport {
     /// As people write it.
     pub title: &'static str,
-    /// Variables that would drop, repeat or hide tests, if they were inherited.
-    pub meddling: &'static [&'static str],
     /// What its flags begin with, if that sets them apart from any other program's.
     pub flag_prefix: Option<&'static str>,
     /// The ways in which its CMake module recognises a skip. Its adapter needs neither.

@@ -8,6 +8,7 @@ use std::{fmt, fs};
 use aho_corasick::AhoCorasick;
 use regex::Regex;
 
+use super::descriptor::Linked;
 use super::{Kind, Source, program};
 use crate::input::file;
 use crate::process::{Command, libraries};
@@ -90,6 +91,10 @@ impl Locator {
         }
         match recognise(path) {
             Some(found) if found.is(self.kind) => Finding::Binary,
+            // It may be of either, and only asking it will tell.
+            Some(_) if self.kind.linked == Linked::AlsoByOtherKinds && self.kind.is_in(path) => {
+                Finding::Binary
+            }
             Some(found) => {
                 file::pass_over(path, format_args!("it is of the kind {found}, not {}", self.kind));
                 Finding::OfAnotherKind
@@ -209,11 +214,22 @@ pub fn recognise(path: &Path) -> Option<Kind> {
 }
 
 fn signature_in(path: &Path) -> Option<Kind> {
+    let mut fallback = None;
+    for kind in kinds_in(path) {
+        match kind.linked {
+            Linked::OnlyByItsOwn => return Some(kind),
+            Linked::AlsoByOtherKinds => fallback = fallback.or(Some(kind)),
+        }
+    }
+    fallback
+}
+
+/// For each signature in a file.
+fn kinds_in(path: &Path) -> impl Iterator<Item = Kind> {
     static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
         AhoCorasick::new(signatures().map(|(text, _)| text)).expect("the signatures are short")
     });
-    let (_, kind) = signatures().nth(program::first_string(path, &SEARCH)?)?;
-    Some(kind)
+    program::strings(path, &SEARCH).filter_map(|found| Some(signatures().nth(found)?.1))
 }
 
 fn signatures() -> impl Iterator<Item = (&'static str, Kind)> {
@@ -227,6 +243,9 @@ fn signatures() -> impl Iterator<Item = (&'static str, Kind)> {
 }
 
 impl Kind {
+    fn is_in(self, path: &Path) -> bool {
+        kinds_in(path).any(|found| found.is(self))
+    }
     /// Whether a program holds this framework's signature.
     pub fn recognises(self, path: &Path) -> bool {
         recognise(path).is_some_and(|found| found.is(self))

@@ -4,6 +4,8 @@
 //! Batching, retrying and judging are written once, in `run`.
 
 mod adapter;
+mod benchmark;
+mod boost;
 mod catch2;
 mod checkers;
 mod command;
@@ -16,6 +18,7 @@ mod gtest;
 mod keys;
 mod kind;
 mod lines;
+mod lit;
 mod locate;
 mod ocltst;
 mod output_rules;
@@ -34,6 +37,7 @@ pub use adapter::{
     Resources, SecondListing, Setup, Sight,
 };
 pub use checkers::{CHECKER_STATUS, Checkers};
+pub use command::PrintedMetrics;
 pub use descriptor::{Descriptor, Source};
 pub use expander::{Expander, Opening, Part, Situation, only_for_some_cards};
 pub use keys::{OwnKey, OwnValues, Shape};
@@ -58,6 +62,9 @@ const DESCRIPTORS: &[&Descriptor] = &[
     &pytest::DESCRIPTOR,
     &piglit::DESCRIPTOR,
     &cts::DESCRIPTOR,
+    &lit::DESCRIPTOR,
+    &boost::DESCRIPTOR,
+    &benchmark::DESCRIPTOR,
 ];
 
 #[cfg(test)]

@@ -7,6 +7,8 @@ pub struct OutputRules {
     pub pass: Vec<Expression>,
     pub fail: Vec<Expression>,
     pub skip: Vec<Expression>,
+    /// These decide nothing, and a `Scan` passes them by.
+    pub metrics: Vec<Expression>,
 }
 
 /// Of each kind of rule, the first that matched.

@@ -80,14 +80,14 @@ fn magic(path: &Path) -> Vec<u8> {
     magic
 }
 
-/// Which of the search's strings comes first in a file.
-pub fn first_string(path: &Path, search: &AhoCorasick) -> Option<usize> {
-    let found = search.stream_find_iter(File::open(path).ok()?).next()?.ok()?;
-    Some(found.pattern().as_usize())
+/// Which of the search's strings a file holds, in the order that they come.
+pub fn strings<'s>(path: &Path, search: &'s AhoCorasick) -> impl Iterator<Item = usize> + use<'s> {
+    let matches = File::open(path).into_iter().flat_map(|file| search.stream_find_iter(file));
+    matches.map_while(Result::ok).map(|found| found.pattern().as_usize())
 }
 
 /// Whether a program holds `text`, or is a script, whose program cannot be seen.
 pub fn may_hold(path: &Path, text: &str) -> bool {
     let search = AhoCorasick::new([text]).expect("the text is short");
-    !is_program(path) || first_string(path, &search).is_some()
+    !is_program(path) || strings(path, &search).next().is_some()
 }

@@ -9,6 +9,7 @@ use crate::input::file;
 use crate::journal::Results;
 use crate::ledger::HistoryFilter;
 use crate::model::{Baseline, History, Past, PastTest, Status, SuiteHistory};
+use crate::profile::slowdown::BASELINE_RUNS;
 
 pub fn load(path: &Path) -> Result<History> {
     load_only(path, |_| true)
@@ -113,7 +114,7 @@ fn add_baseline(suite: &mut SuiteHistory, row: &Row) -> rusqlite::Result<()> {
         metric: row.get("metric")?,
         unit: row.get("unit")?,
         hardware: json(row, "hardware")?,
-        values: json(row, "samples")?,
+        values: json::<Vec<f64>>(row, "samples")?.into_iter().take(BASELINE_RUNS).collect(),
         is_current: measured_last_time == Some(true) || had_no_chance,
     };
     suite.baselines.entry(name).or_default().push(baseline);

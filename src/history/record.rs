@@ -4,17 +4,22 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, named_params, params};
+use rusqlite::{
+    Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, named_params,
+    params,
+};
 
 use super::{
     APPLICATION_ID, AddedColumn, JOBS, SCHEMA, columns_missing_from, format_of, letter_of,
 };
 use crate::error::{Error, Result};
 use crate::input::file;
-use crate::ledger::{Ledger, Row};
-use crate::model::{Cause, FORMAT, PastFailure, Rule, ShardId, Status, entry_names};
+use crate::journal::AllSlow;
+use crate::ledger::{Ledger, OnRunner, Row};
+use crate::model::{Cause, FORMAT, Metric, PastFailure, Rule, ShardId, Status, entry_names};
+use crate::profile::slowdown::{self, Finding};
 
-/// How many statuses a test keeps, and how many values a baseline.
+/// How many statuses a test keeps.
 const WINDOW: u32 = 30;
 /// How many durations of passes.
 const TIMED_PASSES: u32 = 10;
@@ -47,14 +52,10 @@ const FORGET_FAILURES: &str = "
     UPDATE tests SET failures = '[]' WHERE runner = ? AND suite = ? AND name = ?";
 const FAILING_TESTS: &str = "SELECT runner, suite, name FROM tests WHERE failing_runs > 0";
 
-const ADD_SAMPLE: &str = "
-    INSERT INTO baselines VALUES (
-        :runner, :suite, :name, :metric, :unit, :hardware, json_array(:value), :run)
-    ON CONFLICT DO UPDATE SET
-        samples = json_insert(
-            iif(json_array_length(samples) < :window, samples, json_remove(samples, '$[0]')),
-            '$[#]', :value),
-        run = :run";
+const SAMPLES: &str = "
+    SELECT samples FROM baselines
+    WHERE (runner, suite, name, metric, unit, hardware) = (?, ?, ?, ?, ?, ?)";
+const SET_SAMPLES: &str = "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
 
 #[derive(Debug, Default)]
 pub struct Recorded {
@@ -170,7 +171,7 @@ fn add(
     for namesakes in rows.chunk_by(|a, b| Key::of(a) == Key::of(b)) {
         let telling = namesakes[0];
         recorded.tests += recording.add_test(&Key::of(telling), telling.status, namesakes)?;
-        recording.add_measurements(telling)?;
+        recording.add_measurements(telling, ledger)?;
     }
     forget_the_stale(database, run)?;
     recorded.dropped = drop_the_oldest(database, "tests", "runner, suite, name", run)?;
@@ -277,23 +278,38 @@ impl Recording<'_> {
         })
     }
 
-    fn add_measurements(&self, row: &Row) -> rusqlite::Result<()> {
+    fn add_measurements(&self, row: &Row, ledger: &Ledger) -> rusqlite::Result<()> {
         let Some(measured) = &row.measured else { return Ok(()) };
         let hardware = serde_json::json!(measured.hardware).to_string();
-        for metric in &measured.metrics {
-            self.database.prepare_cached(ADD_SAMPLE)?.execute(named_params! {
-                ":runner": &*row.runner,
-                ":suite": &*row.suite,
-                ":name": &*row.name,
-                ":metric": metric.name,
-                ":unit": metric.unit,
-                ":hardware": hardware,
-                ":value": metric.value,
-                ":run": self.run,
-                ":window": WINDOW,
-            })?;
+        let Key { runner, suite, name } = Key::of(row);
+        for metric @ Metric { unit, value, .. } in &measured.metrics {
+            let key = (runner, suite, name, &metric.name, unit, &hardware);
+            let mut query = self.database.prepare_cached(SAMPLES)?;
+            let samples = query.query_one(key, |row| row.get::<_, String>(0)).optional()?;
+            let values = samples.and_then(|text| serde_json::from_str::<Vec<f64>>(&text).ok());
+            let mut costs =
+                Vec::from_iter(values.iter().flatten().map(|&it| Metric::cost(unit, it)));
+            slowdown::record(&mut costs, Metric::cost(unit, *value), finding(row, metric, ledger));
+            let values = Vec::from_iter(costs.into_iter().map(|cost| Metric::cost(unit, cost)));
+            let samples = serde_json::json!(values).to_string();
+            let row = params![runner, suite, name, metric.name, unit, hardware, samples, self.run];
+            self.database.prepare_cached(SET_SAMPLES)?.execute(row)?;
         }
         Ok(())
+    }
+}
+
+fn finding(row: &Row, metric: &Metric, ledger: &Ledger) -> Finding {
+    let own = ledger.slowdowns.iter().find(|OnRunner { runner, found }| {
+        (&**runner, &*found.suite, &*found.name) == (&*row.runner, &*row.suite, &*row.name)
+            && (&found.metric, &found.unit) == (&metric.name, &metric.unit)
+    });
+    let is_of_its_suite =
+        |slow: &OnRunner<AllSlow>| slow.runner == row.runner && slow.found.suite == *row.suite;
+    match own {
+        Some(slowdown) => Finding::Confirmed(Metric::cost(&metric.unit, slowdown.found.value)),
+        None if ledger.all_slow.iter().any(is_of_its_suite) => Finding::AllWereSlow,
+        None => Finding::Nothing,
     }
 }
 

@@ -97,6 +97,7 @@ impl<'a> Suite<'a> {
                 pass: expressions(&settings.output.pass)?,
                 fail: expressions(&settings.output.fail)?,
                 skip: expressions(&settings.output.skip)?,
+                metrics: expressions(&settings.output.metrics)?,
             },
             args: variables.expand_all(settings.args.iter().flatten())?,
             own: OwnValues::expand(plan.kind, &settings, &variables)?,

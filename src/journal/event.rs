@@ -50,6 +50,7 @@ pub enum Event {
     Recovered(Sickness),
     Retired(Sickness),
     Slowdown(Slowdown),
+    AllSlow(AllSlow),
     Unmeasured(Unmeasured),
     Loaded(Runtime),
     Trouble(Trouble),
@@ -302,6 +303,14 @@ pub struct Slowdown {
     /// Format 1 does not say.
     pub spread: Option<f64>,
     pub baseline_spread: Option<f64>,
+}
+
+/// All that a shard measured was slower, by more than this suite's threshold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AllSlow {
+    pub suite: String,
+    pub change: f64,
+    pub baseline_runs: usize,
 }
 
 impl TroubleKind {

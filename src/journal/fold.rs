@@ -1,6 +1,6 @@
 //! A whole journal, folded into what its events say.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,8 +8,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::event::{
-    Attempt, BadExit, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown, Trouble, Unmeasured,
-    Unreported,
+    AllSlow, Attempt, BadExit, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown, Trouble,
+    Unmeasured, Unreported,
 };
 use super::parse::Parser;
 use super::processes::Processes;
@@ -46,6 +46,8 @@ pub struct Facts {
     pub recoveries: Vec<Sickness>,
     pub retirements: Vec<Sickness>,
     pub slowdowns: Vec<Slowdown>,
+    /// By suite.
+    pub all_slow: BTreeMap<String, AllSlow>,
     pub unmeasured: Vec<Unmeasured>,
     pub runtimes: Vec<Runtime>,
     /// Those of the last session that found any GPU.
@@ -181,6 +183,7 @@ impl Journal {
             Event::SettingUp { .. } | Event::Built(_) | Event::StillRunning(_) => {}
             Event::Recovered(sickness) => facts.recoveries.push(sickness),
             Event::Retired(sickness) => facts.retirements.push(sickness),
+            Event::AllSlow(slow) => _ = facts.all_slow.insert(slow.suite.clone(), slow),
             Event::Slowdown(slowdown) => facts.slowdowns.push(slowdown),
             Event::Unmeasured(unmeasured) => facts.unmeasured.push(unmeasured),
             Event::Trouble(trouble) => session.troubles.push(trouble),

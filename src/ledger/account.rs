@@ -3,7 +3,7 @@ use super::durations::Doubled;
 use super::findings::{OnRunner, RunnerProfile, RunnerSlowdown, ShardRun, Trend, Vanished};
 use super::problem::Problem;
 use super::row::Row;
-use crate::journal::{Runtime, Unmeasured};
+use crate::journal::{AllSlow, Runtime, Unmeasured};
 use crate::model::Verdict;
 
 /// What some part of the evidence adds to a ledger.
@@ -17,6 +17,7 @@ pub struct Account {
     pub shards: Vec<ShardRun>,
     pub profiles: Vec<RunnerProfile>,
     pub slowdowns: Vec<RunnerSlowdown>,
+    pub all_slow: Vec<OnRunner<AllSlow>>,
     pub unmeasured: Vec<OnRunner<Unmeasured>>,
     pub vanished: Vec<Vanished>,
     pub doubled: Vec<Doubled>,
@@ -48,6 +49,7 @@ impl Account {
         self.shards.extend(other.shards);
         self.profiles.extend(other.profiles);
         self.slowdowns.extend(other.slowdowns);
+        self.all_slow.extend(other.all_slow);
         self.unmeasured.extend(other.unmeasured);
         self.vanished.extend(other.vanished);
         self.doubled.extend(other.doubled);

@@ -5,7 +5,7 @@ use super::context::Context;
 use super::findings::OnRunner;
 use super::problem::ProblemKind;
 use super::shard::ShardEvidence;
-use crate::journal::{Slowdown, Unmeasured};
+use crate::journal::{AllSlow, Slowdown, Unmeasured};
 use crate::model::{Metric, SlowdownPolicy};
 use crate::profile::Summary;
 use crate::profile::slowdown::TRUSTED_RUNS;
@@ -15,19 +15,30 @@ pub fn account(context: &Context, shards: &[ShardEvidence]) -> Account {
     let mut account = Account::default();
     for shard in shards {
         let Some(journal) = shard.journal else { continue };
+        let weigh = |suite, kind, what, runs| weigh(context, shard, suite, kind, what, runs);
         for slowdown in &journal.facts.slowdowns {
             let Slowdown { suite, name, change, baseline_runs, .. } = slowdown;
             let what = format!("{name} is {:.0}% slower on {runner}", change * 100.0);
-            account.add(weigh(context, shard, suite, what, *baseline_runs));
+            account.add(weigh(suite, ProblemKind::Slowdown, what, *baseline_runs));
             account.slowdowns.push(OnRunner { runner: runner.clone(), found: slowdown.clone() });
+        }
+        for slow in journal.facts.all_slow.values() {
+            let AllSlow { suite, change, baseline_runs } = slow;
+            let what = format!(
+                "{}: all that was measured is {:.0}% slower, so either the machine or the code is",
+                context.label(suite),
+                change * 100.0
+            );
+            account.add(weigh(suite, ProblemKind::Machine, what, *baseline_runs));
+            account.all_slow.push(OnRunner { runner: runner.clone(), found: slow.clone() });
         }
         for unmeasured in &journal.facts.unmeasured {
             let Unmeasured { suite, name, metric, baseline_runs } = unmeasured;
             let what = match metric.as_str() {
                 Metric::PRINTED => format!("{name} gave no measurement on {runner}"),
-                kernel => format!("{name} gave no time for {kernel} on {runner}"),
+                other => format!("{name} gave no measurement of {other} on {runner}"),
             };
-            account.add(weigh(context, shard, suite, what, *baseline_runs));
+            account.add(weigh(suite, ProblemKind::Slowdown, what, *baseline_runs));
             account.unmeasured.push(OnRunner { runner: runner.clone(), found: unmeasured.clone() });
         }
     }
@@ -49,6 +60,7 @@ fn weigh(
     context: &Context,
     shard: &ShardEvidence,
     suite: &str,
+    kind: ProblemKind,
     what: String,
     baseline_runs: usize,
 ) -> Account {
@@ -59,7 +71,7 @@ fn weigh(
     match policy.unwrap_or_default() {
         SlowdownPolicy::Warn => {}
         SlowdownPolicy::Fail if baseline_runs >= TRUSTED_RUNS => {
-            account.problems.push(context.problem(ProblemKind::Slowdown, what));
+            account.problems.push(context.problem(kind, what));
         }
         SlowdownPolicy::Fail => account.notes.push(format!(
             "{what}; `slowdown: fail` only warns until the baseline has {TRUSTED_RUNS} runs, \

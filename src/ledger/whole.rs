@@ -17,7 +17,7 @@ use super::speed;
 use super::timeline::wall_time;
 use crate::config::{self, DEFAULT_NAME};
 use crate::gate;
-use crate::journal::{Results, Runtime, Unmeasured};
+use crate::journal::{AllSlow, Results, Runtime, Unmeasured};
 use crate::model::{History, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict, counted};
 use crate::plan::{ExpectedFrom, Plan, RunOrigin};
 use crate::resolve::{gap_in_plan, idle_exclusions};
@@ -47,6 +47,8 @@ pub struct Ledger {
     pub shards: Vec<ShardRun>,
     pub profiles: Vec<RunnerProfile>,
     pub slowdowns: Vec<RunnerSlowdown>,
+    #[serde(skip)]
+    pub all_slow: Vec<OnRunner<AllSlow>>,
     pub unmeasured: Vec<OnRunner<Unmeasured>>,
     pub vanished: Vec<Vanished>,
     pub doubled: Vec<Doubled>,
@@ -137,6 +139,7 @@ impl Ledger {
             shards: account.shards,
             profiles: account.profiles,
             slowdowns: account.slowdowns,
+            all_slow: account.all_slow,
             unmeasured: account.unmeasured,
             vanished: account.vanished,
             doubled: account.doubled,

@@ -5,7 +5,7 @@ use serde_with::skip_serializing_none;
 
 use super::Device;
 
-/// A measured value: a kernel's mean time, or what an ocltst benchmark printed.
+/// A measured value: a kernel's mean time, or what a benchmark printed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Metric {
     pub name: String,
@@ -14,19 +14,52 @@ pub struct Metric {
 }
 
 impl Metric {
-    /// The name of a value that a benchmark printed. The others are kernels' names.
+    /// The name of a benchmark's own result. Others are those of kernels and counters.
     pub const PRINTED: &str = "result";
 
-    const TIMES: [&str; 5] = ["ns", "us", "ms", "s", "us/disp"];
-    const RATES: [&str; 4] = ["GB/s", "GFLOPS", "MH/s", "Mdisp/s"];
+    const TIMES: [&str; 6] = ["ns", "us", "µs", "ms", "s", "us/disp"];
+    const RATES: [&str; 19] = [
+        "1/s",
+        "B/s",
+        "KB/s",
+        "MB/s",
+        "GB/s",
+        "TB/s",
+        "KiB/s",
+        "MiB/s",
+        "GiB/s",
+        "TiB/s",
+        "MBytes/sec",
+        "MiBytes/sec",
+        "GBytes/sec",
+        "GiBytes/sec",
+        "MFLOPS",
+        "GFLOPS",
+        "TFLOPS",
+        "MH/s",
+        "Mdisp/s",
+    ];
 
     pub fn is_unit(word: &str) -> bool {
-        Self::TIMES.contains(&word) || Self::RATES.contains(&word)
+        Self::TIMES.contains(&word) || Self::is_rate(word)
+    }
+
+    pub fn is_rate(unit: &str) -> bool {
+        Self::RATES.contains(&unit)
+    }
+
+    pub fn units() -> String {
+        [&Self::TIMES[..], &Self::RATES].concat().join(", ")
+    }
+
+    /// Zero means unset, and infinity an elapsed time of 0.
+    pub fn is_usable(value: f64) -> bool {
+        value.is_normal() && value > 0.0
     }
 
     /// Turns a value into one that grows as things get slower, and back again.
     pub fn cost(unit: &str, value: f64) -> f64 {
-        if Self::RATES.contains(&unit) { value.recip() } else { value }
+        if Self::is_rate(unit) { value.recip() } else { value }
     }
 }
 

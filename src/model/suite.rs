@@ -71,6 +71,7 @@ pub struct OutputSettings {
     pub pass: Option<Vec<String>>,
     pub fail: Option<Vec<String>>,
     pub skip: Option<Vec<String>>,
+    pub metrics: Option<Vec<String>>,
 }
 
 impl OutputSettings {
@@ -131,6 +132,7 @@ impl Settings {
                 pass: over.output.pass.or(self.output.pass),
                 fail: over.output.fail.or(self.output.fail),
                 skip: over.output.skip.or(self.output.skip),
+                metrics: over.output.metrics.or(self.output.metrics),
             },
             wrapper: over.wrapper.or(self.wrapper),
             args: over.args.or(self.args),

@@ -106,6 +106,13 @@ impl Command {
         outer.arg(self.program).args(self.args)
     }
 
+    /// Unsets those of the variables that it would only inherit.
+    pub fn unless_its_own(self, names: &[&str]) -> Self {
+        let inherited = names.iter().copied().filter(|name| self.own_variable(name).is_none());
+        let inherited = Vec::from_iter(inherited);
+        self.unset(&inherited)
+    }
+
     /// The value that its changes leave a variable with. `None` if they unset it or do not touch it.
     pub fn own_variable(&self, name: &str) -> Option<&OsString> {
         self.env.iter().rfind(|(changed, _)| changed == name)?.1.as_ref()

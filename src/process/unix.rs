@@ -7,6 +7,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -34,6 +35,10 @@ const FAULTS_OF_CHILDREN: usize = 8;
 /// Children that `kill_strays` leaves alone: those we inherited, such as the `tee` in
 /// `> >(tee log)`, and those that would not die, which are waited for only once.
 static SPARED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+
+/// Its value is a tree's own, and so tells whose an orphan is. A wrapper may start its test as one.
+const MARK: &str = "WAVEGATE_PROCESS";
+static TREES: AtomicU64 = AtomicU64::new(0);
 
 /// Those whose default is to end us, and that anyone would send. Each stops the run in good order.
 const FATAL_SIGNALS: [Signal; 11] = {
@@ -64,12 +69,14 @@ pub struct Tree {
     child_signals: Option<signals::Signal>,
     /// `child_activity` as it was when the process ended.
     last_activity: u64,
+    mark: String,
 }
 
 impl Tree {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
-        let child = command.process_group(0).spawn()?;
-        Ok(Self { group: pid_of(&child), child, child_signals: None, last_activity: 0 })
+        let mark = format!("{}-{}", std::process::id(), TREES.fetch_add(1, Ordering::Relaxed));
+        let child = command.process_group(0).env(MARK, &mark).spawn()?;
+        Ok(Self { group: pid_of(&child), child, child_signals: None, last_activity: 0, mark })
     }
 
     pub fn watch_children(&mut self) -> io::Result<()> {
@@ -107,11 +114,32 @@ impl Tree {
         }
     }
 
-    /// The first process, and then its descendants.
+    /// The first process, and then its descendants. Helpers that are named after it, such as
+    /// `nsys-tee`, come before the others.
     pub fn members(&self) -> Vec<u32> {
+        let mut all = Vec::from_iter(pid_of(&self.child).into_iter().chain(self.descendants()));
+        let family = |pid: Pid| Some(name_if_alive(pid)?.split('-').next()?.to_owned());
+        let first = all.first().copied().and_then(family);
+        all.sort_by_cached_key(|&pid| family(pid) != first);
+        all.into_iter().map(|pid| pid.as_raw().cast_unsigned()).collect()
+    }
+
+    /// With those whose parents have gone. There are none once the first process has been reaped.
+    fn descendants(&self) -> Vec<Pid> {
         let Some(first) = pid_of(&self.child) else { return Vec::new() };
-        let all = [first].into_iter().chain(descendants(first));
-        all.map(|pid| pid.as_raw().cast_unsigned()).collect()
+        let entry = format!("{MARK}={}", self.mark);
+        let is_marked = |pid: &Pid| {
+            let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+            environment.split(|&byte| byte == 0).any(|own| own == entry.as_bytes())
+        };
+        let mut all = descendants(first, children_of);
+        for orphan in
+            children_of(Pid::this()).into_iter().filter(|pid| *pid != first).filter(is_marked)
+        {
+            all.push(orphan);
+            all.extend(descendants(orphan, children_of));
+        }
+        all
     }
 
     pub fn signal_all(&self, name: &str) {
@@ -138,7 +166,7 @@ impl Tree {
     pub fn kill(&mut self) {
         if let Some(group) = self.group.take() {
             // mpirun gives each rank a group of its own.
-            let descendants = pid_of(&self.child).map(descendants).unwrap_or_default();
+            let descendants = self.descendants();
             _ = killpg(group, Signal::SIGKILL);
             for descendant in descendants {
                 _ = kill(descendant, Signal::SIGKILL);
@@ -233,19 +261,30 @@ fn pid_of(child: &Child) -> Option<Pid> {
 /// The page faults of the children that a process and its descendants have waited for. Every
 /// forked child has some, and no other record of it outlives it.
 fn faults_of_children(pid: Pid) -> u64 {
-    let tree = descendants(pid).into_iter().chain([pid]);
+    // This is asked often, and a GPU's runtime has dozens of threads.
+    let tree =
+        descendants(pid, |pid| children_of_thread(pid, &pid.to_string())).into_iter().chain([pid]);
     tree.filter_map(|member| stat::<u64>(member, FAULTS_OF_CHILDREN)).sum()
 }
 
-/// Those that main threads have started.
-fn descendants(pid: Pid) -> Vec<Pid> {
-    let listed = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
+fn descendants(pid: Pid, children: fn(Pid) -> Vec<Pid>) -> Vec<Pid> {
     let mut found = Vec::new();
-    for child in listed.unwrap_or_default().split(' ').filter_map(|child| child.parse().ok()) {
-        found.push(Pid::from_raw(child));
-        found.extend(descendants(Pid::from_raw(child)));
+    for child in children(pid) {
+        found.push(child);
+        found.extend(descendants(child, children));
     }
     found
+}
+
+fn children_of(pid: Pid) -> Vec<Pid> {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    threads.flat_map(|it| children_of_thread(pid, &it.file_name().to_string_lossy())).collect()
+}
+
+fn children_of_thread(pid: Pid, thread: &str) -> Vec<Pid> {
+    let listed = std::fs::read_to_string(format!("/proc/{pid}/task/{thread}/children"));
+    let listed = listed.unwrap_or_default();
+    listed.split(' ').filter_map(|child| child.parse().ok()).map(Pid::from_raw).collect()
 }
 
 fn stat<T: FromStr>(pid: Pid, column: usize) -> Option<T> {

@@ -78,13 +78,21 @@ pub fn wrap(
                 .args(args)
                 .arg("--")
         }
-        // By default a CUDA graph is recorded as one unit, without its kernels.
-        Profiler::Nsys => command
-            .args(["profile", "--trace=cuda", "--cuda-graph-trace=node"])
-            .args(["--sample=none", "--cpuctxsw=none"])
-            .args(["--force-overwrite=true", "--export=sqlite", "-o"])
-            .arg(folder.join("profile"))
-            .args(args),
+        Profiler::Nsys => {
+            // Once killed, it leaves its traces there.
+            if test.own_variable("TMPDIR").is_none() {
+                std::fs::create_dir_all(folder.with_extension("tmp"))?;
+                test = test.env("TMPDIR", folder.with_extension("tmp"));
+            }
+            // By default a CUDA graph is recorded as one unit, without its kernels, and nsys waits
+            // for any daemon that the test leaves.
+            command
+                .args(["profile", "--trace=cuda", "--cuda-graph-trace=node"])
+                .args(["--sample=none", "--cpuctxsw=none", "--wait=primary"])
+                .args(["--force-overwrite=true", "--export=sqlite", "-o"])
+                .arg(folder.join("profile"))
+                .args(args)
+        }
     };
     Ok(test.under(&wrapper))
 }

@@ -26,7 +26,12 @@ struct Environment {
 }
 
 /// These go whole, whatever their variables are called.
-const ENVIRONMENTS: [Environment; 3] = [
+const ENVIRONMENTS: [Environment; 4] = [
+    // nsys keeps whole copies here too, with a NUL after each variable.
+    Environment {
+        table_prefix: "StringIds",
+        clear: "value = '' WHERE instr(CAST(value AS BLOB), x'00') AND instr(CAST(value AS BLOB), x'3d')",
+    },
     Environment { table_prefix: "rocpd_info_process", clear: "environment = '{}'" },
     Environment {
         table_prefix: "META_DATA_CAPTURE",

@@ -99,6 +99,7 @@ fn has_lasting_trouble(earlier: &Journal) -> bool {
     !facts.bad_exits.is_empty()
         || !facts.unreported.is_empty()
         || !facts.slowdowns.is_empty()
+        || !facts.all_slow.is_empty()
         || earlier.troubles().any(|trouble| lasts(trouble.kind))
         || sicknesses.any(|sickness| sickness.is_at_fault)
         || facts.attempts.iter().any(|attempt| Tried::of(attempt).cause == Some(Cause::Exit))

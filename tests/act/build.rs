@@ -56,7 +56,10 @@ fn a_failed_build_takes_no_test_machine() {
         let inputs = "review: false, build: 'mkdir build && touch build/built; false | cat'";
         let repository = Repository::new(one_test(), &[("gpu", inputs)]);
         repository.act(&[]).exits(1);
-        assert_eq!(repository.artifacts(), ["wavegate@digest@1", "wavegate@plan@1", "wavegate@report@1"]);
+        assert_eq!(
+            repository.artifacts(),
+            ["wavegate@digest@1", "wavegate@plan@1", "wavegate@report@1"]
+        );
         repository.assert_posted("wavegate", "failure", "is missing");
     });
 }

@@ -3,6 +3,7 @@
 mod collectors;
 mod comparing;
 mod corpus;
+mod nsys;
 mod pocl;
 mod reading;
 mod rules;

@@ -176,7 +176,7 @@ fn a_kernel_that_history_has_and_the_run_lacks_is_named_and_weighs_as_a_slowdown
         .prints("Measured on the base branch, and not here\n  - launch (k2) on cpu_linux");
 
     let project = with_baseline("slowdown: fail", &["1000 1000"; 20]);
-    run(&project, &["1000"]).exits(1).prints("launch gave no time for k2 on cpu_linux");
+    run(&project, &["1000"]).exits(1).prints("launch gave no measurement of k2 on cpu_linux");
     // Once the base branch has lost it too, it is no longer expected.
     record(&project);
     run(&project, &["1000"]).exits(0);

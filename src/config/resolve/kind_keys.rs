@@ -19,7 +19,7 @@ struct Key {
     remove: fn(&mut Layer),
 }
 
-const KEYS: [Key; 6] = [
+const KEYS: [Key; 7] = [
     Key {
         name: "output.pass",
         line: |file| Some(file.output.as_ref()?.pass.as_ref()?.line),
@@ -29,6 +29,11 @@ const KEYS: [Key; 6] = [
         name: "output.fail",
         line: |file| Some(file.output.as_ref()?.fail.as_ref()?.line),
         remove: |layer| layer.settings.output.fail = None,
+    },
+    Key {
+        name: "output.metrics",
+        line: |file| Some(file.output.as_ref()?.metrics.as_ref()?.line),
+        remove: |layer| layer.settings.output.metrics = None,
     },
     Key {
         name: "tests",

@@ -8,7 +8,7 @@ use crate::config::file::{
 };
 use crate::config::shapes::{ByTarget, Word, Words};
 use crate::error::{Error, Result};
-use crate::framework::Expression;
+use crate::framework::{Expression, PrintedMetrics};
 use crate::input::text;
 use crate::input::yaml::Lined;
 use crate::model::{
@@ -108,7 +108,18 @@ impl Resolver<'_> {
             pass: self.expressions(file.pass)?,
             fail: self.expressions(file.fail)?,
             skip: self.expressions(file.skip)?,
+            metrics: self.metrics(file.metrics)?,
         })
+    }
+
+    fn metrics(&self, words: Option<Lined<Words>>) -> Result<Option<Vec<String>>> {
+        let Some(line) = words.as_ref().map(|words| words.line) else { return Ok(None) };
+        let texts = self.expressions(words)?;
+        let expressions = texts.iter().flatten().filter_map(|text| text.parse().ok());
+        PrintedMetrics::check(&Vec::from_iter(expressions)).map_err(|why| {
+            self.error(line, why).help(r"as in `^(?<name>\w+): (?<value>\S+) (?<unit>\S+)$`")
+        })?;
+        Ok(texts)
     }
 
     fn expressions(&self, words: Option<Lined<Words>>) -> Result<Option<Vec<String>>> {

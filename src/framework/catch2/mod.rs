@@ -43,9 +43,9 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     to_run_a_hidden_test: Some("to run it, list it in one of the suite's `manifests`"),
     category_keys: CategoryKeys::Tags,
     failure_reader: Some(heading::failure_reader),
+    meddling: &BAZEL,
     entry_support: Some(&EntrySupport {
         title: "Catch2",
-        meddling: &BAZEL,
         flag_prefix: None,
         skip_expression: marker::MARKER,
         skip_code: Some(ALL_SKIPPED),

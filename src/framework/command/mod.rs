@@ -2,6 +2,7 @@
 
 mod exit;
 mod junit;
+mod metrics;
 mod result;
 
 use std::path::Path;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use self::exit::ExitCheck;
+pub use self::metrics::PrintedMetrics;
 use self::result::{Judge, JunitFile, Rules};
 use super::{
     Descriptor, Framework, Inquiry, Invocation, Kind, Launch, OwnKey, Parser, Reply, Setup, Shape,
@@ -20,7 +22,7 @@ use crate::process::{Command, Scratch};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
     name: "command",
-    keys: &["tests", "output.pass", "output.fail", "working-directory"],
+    keys: &["tests", "output.pass", "output.fail", "output.metrics", "working-directory"],
     own_keys: &[OwnKey {
         name: "skip-code",
         shape: Shape::Number,
@@ -38,17 +40,6 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
 
 /// Names the file for a command's JUnit.
 const JUNIT: &str = "WAVEGATE_JUNIT";
-
-/// Inherited, these would drop tests of pytest or lit, as GoogleTest's and Catch2's own would.
-const MEDDLING: [&str; 7] = [
-    "PYTEST_ADDOPTS",
-    "LIT_OPTS",
-    "LIT_FILTER",
-    "LIT_FILTER_OUT",
-    "LIT_XFAIL",
-    "LIT_NUM_SHARDS",
-    "LIT_RUN_SHARD",
-];
 
 #[derive(serde::Deserialize)]
 struct Keys {
@@ -70,8 +61,7 @@ impl Commands {
         let mut by_name = setup.commands;
         for command in by_name.values_mut() {
             let own = std::mem::take(&mut command.env);
-            let supports = Kind::all().filter_map(|kind| kind.entry_support);
-            let meddling = supports.flat_map(|support| support.meddling).chain(&MEDDLING);
+            let meddling = Kind::all().flat_map(|kind| kind.meddling);
             command.env.extend(meddling.map(|&name| (name.to_owned(), None)).chain(own));
         }
         Self { by_name, rules: rules.into() }

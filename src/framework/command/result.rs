@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::exit::ExitCheck;
 use super::junit::{self, Unreadable};
+use super::metrics::PrintedMetrics;
 use crate::framework::output_rules::{Matches, OutputRules, Scan};
 use crate::framework::printed_failures::PrintedFailures;
 use crate::framework::{Ended, Event, GoodExit, Parser};
@@ -23,6 +24,7 @@ pub struct Judge {
     rules: Rc<Rules>,
     scan: Scan,
     failures: PrintedFailures,
+    metrics: PrintedMetrics,
     junit: Option<JunitFile>,
 }
 
@@ -34,7 +36,8 @@ pub struct JunitFile {
 impl Judge {
     pub fn new(name: &str, rules: Rc<Rules>, junit: Option<JunitFile>) -> Self {
         let scan = Scan::without_colours(&rules.output);
-        Self { name: name.to_owned(), scan, failures: PrintedFailures::default(), rules, junit }
+        let (failures, metrics) = (PrintedFailures::default(), PrintedMetrics::default());
+        Self { name: name.to_owned(), scan, failures, metrics, rules, junit }
     }
 
     fn result(&self, matches: &Matches, exit: &Exit) -> Ended {
@@ -120,6 +123,9 @@ impl Parser for Judge {
         if !self.rules.output.is_empty() {
             self.scan.push(chunk);
         }
+        if !self.rules.output.metrics.is_empty() {
+            self.metrics.feed(chunk, &self.rules.output.metrics);
+        }
         match &mut self.junit {
             Some(file) => file.exit.output(chunk),
             None => self.failures.feed(chunk),
@@ -134,7 +140,14 @@ impl Parser for Judge {
         events.push(Event::Started(self.name.clone()));
         if let Some(exit @ Exit::Code(_)) = exit {
             let matches = self.scan.end();
-            events.push(Event::Ended(self.result(&matches, exit)));
+            let mut ended = self.result(&matches, exit);
+            if ended.outcome == Outcome::Passed {
+                match std::mem::take(&mut self.metrics).finish(&self.rules.output.metrics) {
+                    Ok(metrics) => ended.detail.metrics = metrics,
+                    Err(mistake) => ended = Ended::saying(Outcome::Failed, mistake),
+                }
+            }
+            events.push(Event::Ended(ended));
             events.push(Event::Closed(GoodExit::AnyStatus));
         }
         self.failures.tell(events);

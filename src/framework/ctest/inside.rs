@@ -135,7 +135,7 @@ impl Opener<'_> {
         })?;
         let Some(support) = self.search.support_for(&command.program) else {
             return Err(whole(
-                "its program is a script, or a binary of neither GoogleTest nor Catch2 2 or 3",
+                "its program is a script, or a binary of none of GoogleTest, Catch2 2 or 3, and Boost.Test",
             ));
         };
         if let Some(obstacle) = &declared.obstacle {

@@ -104,8 +104,8 @@ impl Ctest {
         let program = find_tool("ctest", setup.variables).ok_or("ctest is not on PATH")?;
         let mut ctest = Command::new(program).args(setup.base.args).unset(&[Groups::COUNT]);
         // Nothing inherited may choose cases: neither as an entry runs, nor as it is discovered.
-        for support in Kind::all().filter_map(|kind| kind.entry_support) {
-            ctest = ctest.unset(support.meddling);
+        for kind in Kind::all().filter(|kind| kind.entry_support.is_some()) {
+            ctest = ctest.unset(kind.meddling);
         }
         ctest.env.extend(setup.base.env);
         ctest.dir = Some(setup.base.program);

@@ -206,6 +206,7 @@ impl Converter {
                 pass: self.compile(json.words("PASS_REGULAR_EXPRESSION")),
                 fail: self.compile(json.words("FAIL_REGULAR_EXPRESSION")),
                 skip: self.compile(json.words("SKIP_REGULAR_EXPRESSION")),
+                metrics: Vec::new(),
             },
             limit_after_match,
         }

@@ -39,9 +39,9 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     if_a_test_is_passed_over: Some("if it prints no results, give it no --gtest_output"),
     could_list: |name| name.contains('.'),
     category_keys: CategoryKeys::Filters,
+    meddling: &MEDDLING,
     entry_support: Some(&EntrySupport {
         title: "GoogleTest",
-        meddling: &MEDDLING,
         flag_prefix: Some("--gtest_"),
         skip_expression: r"\[  SKIPPED \]",
         skip_code: None,

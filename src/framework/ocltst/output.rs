@@ -189,13 +189,10 @@ fn split_at_verdict<'a>(line: &'a str, word: &str) -> Option<(&'a str, &'a str)>
     Some((description, value.trim_start()))
 }
 
-/// The unit is one of the parenthesised words. Zero means unset, and `inf` an elapsed time of 0.
+/// The unit is one of the parenthesised words.
 fn metric(description: &str, value: &str) -> Option<Metric> {
     let mut words = description.split(['(', ')']).skip(1).map(str::trim);
     let unit = words.find(|word| Metric::is_unit(word))?.to_owned();
     let value: f64 = value.split(' ').next()?.parse().ok()?;
-    if !value.is_normal() || value < 0.0 {
-        return None;
-    }
-    Some(Metric { name: Metric::PRINTED.to_owned(), unit, value })
+    Metric::is_usable(value).then(|| Metric { name: Metric::PRINTED.to_owned(), unit, value })
 }

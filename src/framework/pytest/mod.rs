@@ -47,6 +47,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         ],
     },
     manifests: Some(ManifestKind::PytestCategories),
+    meddling: &MEDDLING,
     lists_tags: true,
     lists_by_card: true,
     lists_on_one_gpu: true,
@@ -58,6 +59,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
     ..Descriptor::USUAL
 };
 
+const MEDDLING: [&str; 1] = ["PYTEST_ADDOPTS"];
 const PLUGIN: &str = "wavegate_pytest";
 const DEFAULT_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
@@ -151,9 +153,7 @@ impl Pytest {
         }
         let mut command =
             self.command(own_args).env("PYTHONPATH", python_path).env("PYTHONUNBUFFERED", "1");
-        if command.own_variable("PYTEST_ADDOPTS").is_none() {
-            command = command.unset(&["PYTEST_ADDOPTS"]);
-        }
+        command = command.unless_its_own(&MEDDLING);
         // Parameters that come from a set are then in one order in every process.
         if command.variable("PYTHONHASHSEED").is_none() {
             command = command.env("PYTHONHASHSEED", self.seed.to_string());

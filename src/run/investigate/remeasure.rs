@@ -1,12 +1,12 @@
 //! Compares what was measured with history, and measures again whatever looks slow.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::Result;
 use crate::framework::Mode;
-use crate::journal::{Event, Slowdown};
-use crate::model::{Baseline, Hardware, History, Metric, subtest};
-use crate::profile::slowdown::{self, Norm, REMEASUREMENTS};
+use crate::journal::{AllSlow, Event, Slowdown};
+use crate::model::{Baseline, Hardware, History, Metric, family};
+use crate::profile::slowdown::{self, Norm, REMEASUREMENTS, SlowMachine};
 use crate::run::dispatch::Dispatcher;
 use crate::schedule::TestId;
 
@@ -37,21 +37,30 @@ pub async fn run(dispatcher: &mut Dispatcher<'_, '_>, history: &History) -> Resu
     let workload = dispatcher.executor.workload;
     let mut notes = BTreeSet::new();
     let mut candidates = candidates(dispatcher, history, &mut notes);
-    let ratios = candidates.iter().map(|candidate| {
+    let costs = candidates.iter().map(|candidate| {
         // A benchmark's subtests are one subject, and so is a kernel that many tests launch.
-        let subject = match subtest(workload.key(candidate.test).name) {
-            Some((benchmark, _)) => benchmark,
-            None => &candidate.metric.name,
+        let subject = match &*candidate.metric.name {
+            Metric::PRINTED => family(workload.key(candidate.test).name),
+            name => name,
         };
-        (subject, candidate.cost() / candidate.norm.usual)
+        (subject, candidate.cost(), candidate.norm)
     });
-    if let Some(drift) = slowdown::drift(ratios) {
+    if let Some(machine) = SlowMachine::find(costs) {
+        let mut runs_by_suite = BTreeMap::new();
         for candidate in &mut candidates {
-            candidate.norm = candidate.norm.drifted(drift);
+            if machine.hides_too_much(&candidate.norm) {
+                let runs = runs_by_suite.entry(workload.key(candidate.test).suite).or_default();
+                *runs = candidate.baseline_runs.max(*runs);
+            }
+            candidate.norm = candidate.norm.slowed(machine.factor);
+        }
+        for (suite, baseline_runs) in runs_by_suite {
+            let (suite, change) = (suite.to_owned(), machine.factor - 1.0);
+            dispatcher.record(&Event::AllSlow(AllSlow { suite, change, baseline_runs }))?;
         }
         notes.insert(format!(
             "the machine was {:.0}% slower than usual throughout; slowdowns are counted beyond that",
-            (drift - 1.0) * 100.0
+            (machine.factor - 1.0) * 100.0
         ));
     }
     for note in notes {
@@ -94,7 +103,8 @@ async fn measure_again(
         }
         for suspect in &mut *suspects {
             let metrics = &result.detail.metrics;
-            if let Some(metric) = metrics.iter().find(|metric| metric.name == suspect.metric.name) {
+            let Metric { name, unit, .. } = &suspect.metric;
+            if let Some(metric) = metrics.iter().find(|it| it.name == *name && it.unit == *unit) {
                 suspect.remeasured.push(Metric::cost(&metric.unit, metric.value));
             }
         }

@@ -51,10 +51,12 @@ pub fn record(
         if ids.is_empty() && !is_gone || ids.iter().any(has_failed) {
             continue;
         }
-        let is_profiled = suite.resolved.settings.profiles(test);
+        let settings = &suite.resolved.settings;
+        let measures_by_name = settings.profiles(test) || settings.output.metrics.is_some();
         for baseline in baselines {
-            let is_expected =
-                baseline.is_current && (is_profiled || baseline.metric == Metric::PRINTED);
+            let is_no_kernel =
+                baseline.metric == Metric::PRINTED || Metric::is_rate(&baseline.unit);
+            let is_expected = baseline.is_current && (measures_by_name || is_no_kernel);
             if is_expected
                 && is_lacking(dispatcher, baseline, ids)
                 && !dispatcher.timings.is_reported(name, test, &baseline.metric)

@@ -44,6 +44,7 @@ impl<'a> Requirements<'a, '_> {
     pub fn share(&self, devices: Devices, default: Share) -> Share {
         match devices {
             Devices::BySpec => self.needs.share.unwrap_or(Share::NOTHING),
+            Devices::ONE if self.demands.is_timed => Share::WHOLE,
             Devices::ONE if self.declares_whole_gpus() => self.needs.share.unwrap_or(Share::WHOLE),
             Devices::ONE | Devices::None => self.needs.share.unwrap_or(default),
             Devices::Count(_) | Devices::Working | Devices::All => Share::WHOLE,
@@ -63,8 +64,11 @@ impl<'a> Requirements<'a, '_> {
         self.needs.locks.iter().copied().chain(declared.map(String::as_str))
     }
 
-    pub fn is_serial(&self) -> bool {
-        self.demands.serial || self.suite.resolved.settings.serializes(self.test)
+    pub fn is_serial(&self, cards: &Cards) -> bool {
+        let has_gpus = cards.count.is_some_and(|count| count > 0);
+        self.demands.serial
+            || self.demands.is_timed && !has_gpus
+            || self.suite.resolved.settings.serializes(self.test)
     }
 
     /// How the gate could excuse its failure, or that of one of its cases.

@@ -162,7 +162,7 @@ impl<'a> Workload<'a> {
                         lock_set: self.locks.add(requirements.locks()),
                         request: wanted.map(|wanted| self.specs.add(wanted, suite)),
                         extra_workers: requirements.demands.extra_workers,
-                        serial: requirements.is_serial(),
+                        serial: requirements.is_serial(assignment.cards),
                     },
                     may_need_more: requirements.may_need_more_gpus(),
                     isolation,

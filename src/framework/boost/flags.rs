@@ -1,0 +1,85 @@
+//! The flags of Boost.Test that are ours to give. It refuses one that is given twice.
+
+use crate::process::Command;
+
+const FILTERS: &str = "BOOST_TEST_RUN_FILTERS";
+const RANDOM: &str = "BOOST_TEST_RANDOM";
+
+pub const MEDDLING: [&str; 4] =
+    [FILTERS, "BOOST_TEST_LIST_CONTENT", "BOOST_TEST_LIST_LABELS", "BOOST_TEST_RESULT_CODE"];
+
+/// These would keep the log from being read.
+const OF_THE_LOG: [&str; 8] = [
+    RANDOM,
+    "BOOST_TEST_LOGGER",
+    "BOOST_TEST_LOG_FORMAT",
+    "BOOST_TEST_LOG_SINK",
+    "BOOST_TEST_OUTPUT_FORMAT",
+    "BOOST_TEST_REPORT_FORMAT",
+    "BOOST_TEST_REPORT_SINK",
+    "BOOST_TEST_SHOW_PROGRESS",
+];
+
+/// Each by its long name and its short one. They need a value.
+const WITH_A_VALUE: [(&str, &str); 9] = [
+    ("--run_test", "-t"),
+    ("--log_level", "-l"),
+    ("--log_format", "-f"),
+    ("--log_sink", "-k"),
+    ("--logger", "--logger"),
+    ("--output_format", "-o"),
+    ("--report_format", "-m"),
+    ("--report_level", "-r"),
+    ("--report_sink", "-e"),
+];
+const SWITCHES: [&str; 10] = [
+    "--color_output",
+    "--no_color_output",
+    "-x",
+    "--result_code",
+    "--no_result_code",
+    "-c",
+    "--show_progress",
+    "--no_show_progress",
+    "-p",
+    "--random",
+];
+
+pub struct Taken {
+    pub filters: Vec<String>,
+    pub shuffles: bool,
+}
+
+pub fn without_variables(command: Command) -> Command {
+    command.unset(&MEDDLING).unset(&OF_THE_LOG)
+}
+
+/// Removes them from a command.
+pub fn take(command: &mut Command) -> Taken {
+    let variable = |name| Some(command.own_variable(name)?.to_string_lossy().into_owned());
+    let of_variable = variable(FILTERS);
+    let shuffles = variable(RANDOM).is_some_and(|seed| seed != "0");
+    let mut taken = Taken { filters: Vec::new(), shuffles };
+    let mut args = std::mem::take(&mut command.args).into_iter();
+    while let Some(arg) = args.next() {
+        let text = arg.to_string_lossy().into_owned();
+        let (flag, value) = text.split_once('=').map_or((&*text, None), |(a, b)| (a, Some(b)));
+        if let Some((long, _)) = WITH_A_VALUE.iter().find(|(a, b)| flag == *a || flag == *b) {
+            let next = || Some(args.next()?.to_string_lossy().into_owned());
+            let value = value.map(str::to_owned).or_else(next);
+            taken.filters.extend(value.filter(|_| *long == "--run_test"));
+        } else if SWITCHES.contains(&flag) {
+            taken.shuffles |= flag == "--random" && value != Some("0");
+        } else {
+            command.args.push(arg);
+        }
+        if text == "--" {
+            command.args.extend(&mut args);
+        }
+    }
+    if taken.filters.is_empty() {
+        taken.filters.extend(of_variable);
+    }
+    command.env.retain(|(name, value)| value.is_none() || name != FILTERS);
+    taken
+}

@@ -1,0 +1,113 @@
+//! Boost.Test, beside its own report.
+
+use std::collections::BTreeMap;
+
+use regex::Regex;
+
+use crate::support::{Outcome, Project};
+
+fn with(settings: &str) -> Project {
+    let project = Project::with_suites(&format!("s: {{ kind: boost, binaries: bin, {settings} }}"));
+    project.fixture("boost", "bin/shapes", &[]);
+    project
+}
+
+fn statuses(outcome: &Outcome) -> BTreeMap<String, String> {
+    let text = |test: &serde_json::Value, key: &str| test[key].as_str().unwrap().to_owned();
+    let report = outcome.json();
+    let tests = report["tests"].as_array().unwrap().iter();
+    tests.map(|test| (text(test, "name"), text(test, "status"))).collect()
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn each_case_has_the_status_that_boost_gives_it() {
+    let project = with("args: ['--run_test=!fatal', --log_level=all, -r, detailed]");
+    let outcome = project.run("run --format json").exits(1);
+    let mut ours = statuses(&outcome);
+    let own = project.shell("bin/shapes '--run_test=!fatal' -r detailed --color_output=no").stderr;
+    let line = Regex::new(r#"Test case "(.*)" (has passed|has failed|was aborted)"#).unwrap();
+    for found in line.captures_iter(&own) {
+        let expected = if &found[2] == "has passed" { "passed" } else { "failed" };
+        assert_eq!(ours.remove(&found[1]).as_deref(), Some(expected), "{}", &found[1]);
+    }
+    // Boost calls them all skipped.
+    let rest = Vec::from_iter(ours.iter().map(|(name, status)| format!("{name} {status}")));
+    let expected =
+        ["bad/after_failure not-run", "good/unmet skipped", "unmet_suite/inside skipped"];
+    assert_eq!(rest, expected);
+
+    let failure = &outcome.test("bad/fails")["failure"];
+    assert!(failure["location"]["file"].as_str().unwrap().ends_with("boost.cpp"));
+    assert_eq!(
+        failure["checks"],
+        "boost.cpp: check answer == 42 size N; boost.cpp: check answer == 43"
+    );
+    project.shell(failure["reproduce"].as_str().unwrap()).exits(200).prints("41 != 42");
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn a_case_that_ends_its_process_takes_no_other_along() {
+    let mut project = with("timeout: 1s, args: ['--run_test=fatal:with_fixture']");
+    let outcome = project.env("BOOST_FAULT", "hang").run("run --format json").exits(1);
+    assert_eq!(
+        Vec::from_iter(statuses(&outcome).into_values()),
+        ["crashed", "crashed", "crashed", "timed-out", "passed", "passed"]
+    );
+    assert!(outcome.test("fatal/crashes").to_string().contains("SIGSEGV"));
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn a_fixture_that_fails_is_red_though_boost_may_exit_0() {
+    let mut project = with("args: [-t, with_fixture]");
+    project.run("run").exits(0);
+    for (fault, words) in [
+        ("global-set-up", "no driver"),
+        ("global-tear-down", "leaked a context"),
+        ("suite-set-up", "no handle"),
+        ("suite-tear-down", "leaked a queue"),
+    ] {
+        project.env("BOOST_FAULT", fault).run("run").exits(1).prints(words);
+    }
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn labels_select_and_a_dependency_runs_wherever_it_is_needed() {
+    let mut project = with("");
+    project.env("BOOST_TEST_RUN_FILTERS", "bad").env("BOOST_TEST_LOG_FORMAT", "XML");
+    project.run("run --tag data").exits(0).prints("2 passed");
+    let outcome = project.run("run --tag quick --isolate --shards 2 --format json").exits(0);
+    assert_eq!(outcome.test("good/reads")["status"], "passed");
+    assert_eq!(outcome.test("good/turned_off")["status"], "excluded");
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn ctest_entries_are_opened_and_init_finds_the_binary() {
+    let project = Project::with_suites("s: { kind: ctest, binaries: tree, cases: true }");
+    project.fixture("boost", "tree/shapes", &[]).write(
+        "tree/CTestTestfile.cmake",
+        "add_test(one ./shapes --run_test=good/passes --log_level=all)
+         add_test(two ./shapes -t bad/fails)
+         add_test(suite ./shapes --run_test=good/inner/sized)
+         add_test(several ./shapes --run_test=with_fixture)",
+    );
+    let ours = statuses(&project.run("run --format json").exits(1));
+    assert_eq!(
+        Vec::from_iter(ours.iter().map(|(name, status)| format!("{name} {status}"))),
+        [
+            "one passed",
+            "suite passed",
+            "two failed",
+            "with_fixture/first passed",
+            "with_fixture/second passed"
+        ]
+    );
+
+    let bare = Project::new();
+    bare.fixture("boost", "build/shapes", &[]).run("init").exits(0);
+    assert!(bare.read("wavegate.yml").contains("kind: boost"));
+}
