@@ -54,7 +54,7 @@ while case $1 in
   -o) out=$2; shift ;;
   --export=sqlite) export=1 ;;
   --cuda-graph-trace=node) graphs=1 ;;
-  --trace=cuda | --sample=none | --cpuctxsw=none | --force-overwrite=true) ;;
+  --trace=cuda | --sample=none | --cpuctxsw=none | --wait=primary | --force-overwrite=true) ;;
   -*) exit 64 ;;
   *) false ;;
 esac; do shift; done

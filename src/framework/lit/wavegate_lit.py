@@ -16,7 +16,7 @@ LONGEST_OUTPUT = 4000
 LONGEST_MESSAGE = 400
 RUN_MARK = re.compile(r"RUN: at line (\d+)")
 RUN_LINE = re.compile(r"RUN:(.*)")
-ECHO = re.compile(r"[+$] |# |--$|error: command failed")
+ECHO = re.compile(r"[+$] |# command \w+:|--$|error: command failed")
 
 
 class Hook:
