@@ -61,7 +61,7 @@ def boost(folder: Path) -> None:
     cases = "".join(f"BOOST_AUTO_TEST_CASE({name}) {{ run_a_kernel(); }}\n" for name in names)
     (folder / "cases.cpp").write_text(BOOST_HEAD + cases + "BOOST_AUTO_TEST_SUITE_END()\n")
     libraries = ["-DBOOST_TEST_DYN_LINK", "-lboost_unit_test_framework", "-lOpenCL"]
-    build = ["g++", "-std=c++17", "cases.cpp", "-o", "cases", *libraries]
+    build = ["g++", "-std=c++20", "cases.cpp", "-o", "cases", *libraries]
     subprocess.run(build, cwd=folder, check=True)
     entries = (f"add_test({name} ./cases --run_test=kernels/{name})\n" for name in names)
     (folder / "CTestTestfile.cmake").write_text("".join(entries))

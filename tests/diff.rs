@@ -204,3 +204,37 @@ fn a_pattern_that_the_config_turns_off_has_its_reason() {
         ["amd_linux disabled A.* (hangs)", "amd_linux disabled B.x (on gfx942: slow)"]
     );
 }
+
+#[test]
+fn each_key_that_may_weaken_the_gate_is_a_change_and_its_undoing_is_not() {
+    let config = |keys: &str| {
+        format!(
+            "runners: {{ cpu_linux: }}\nsuites: {{ s: {{ kind: command, tests: {{ t: t }}, {keys} }} }}"
+        )
+    };
+    let between = |base: &str, head: &str| {
+        let project = versions(&[("wavegate.yml", &config(base), &config(head))]);
+        changes(project.run("diff --base base --format json"))
+    };
+    for (strict, lenient, change) in [
+        ("", "flaky: warn", "weakened flaky"),
+        ("", "known-failures: warn", "weakened known-failures"),
+        ("", "max-absent: 10%", "weakened max-absent"),
+        ("", "job: { required: false }", "weakened required"),
+        ("slowdown: fail", "", "weakened slowdown"),
+        ("timeout: 1m", "timeout: 2m", "weakened timeout"),
+        ("paths: [a, b]", "paths: [a]", "weakened paths"),
+        (
+            "",
+            "overrides: { gfx942: { flaky: warn }, cpu_linux: { flaky: warn } }",
+            "weakened flaky",
+        ),
+        ("", "quarantine: [{ tests: '*', reason: r }]", "excused "),
+    ] {
+        let found = between(strict, lenient);
+        assert!(matches!(&found[..], [only] if only.contains(change)), "{lenient}: {found:?}");
+        let undone = between(lenient, strict);
+        assert!(!undone.iter().any(|it| it.contains(change) && !it.contains("unexcused")));
+    }
+    assert!(between("", "args: [--quick]")[0].contains("weakened args"));
+}

@@ -41,7 +41,7 @@ pub enum Event {
     Attempt(Attempt),
     Ended(ProcessEnd),
     Void(Void),
-    BadExit(BadExit),
+    BadExit(Box<BadExit>),
     Unreported(Unreported),
     Replayed(Replay),
     Blame(Blame),

@@ -176,7 +176,7 @@ impl Journal {
                 facts.attempts.push(attempt);
             }
             Event::Ended(end) => facts.ends.push(end),
-            Event::BadExit(exit) => facts.bad_exits.push(exit),
+            Event::BadExit(exit) => facts.bad_exits.push(*exit),
             Event::Unreported(death) => facts.unreported.push(death),
             Event::Void(_) | Event::Probed(_) | Event::Replayed(_) | Event::Blame(_) => {}
             Event::Loaded(runtime) => facts.runtimes.push(runtime),

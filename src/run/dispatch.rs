@@ -344,7 +344,8 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
         });
         let suite = key.suite.to_owned();
         let binary = binary.to_owned();
-        self.record(&Event::BadExit(BadExit { suite, binary, process, always: false, detail }))
+        let bad_exit = BadExit { suite, binary, process, always: false, detail };
+        self.record(&Event::BadExit(bad_exit.into()))
     }
 
     pub fn record_mishap(&mut self, batch: &Batch, mishap: Mishap) -> Result<()> {

@@ -8,8 +8,15 @@ import os
 import re
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
+
+# lit's own classes, which have no annotations.
+LitConfig = Any
+Run = Any
+Test = Any
+TestingConfig = Any
 
 # With every character escaped, a result must still fit in one of the lines that wavegate reads.
 LONGEST_OUTPUT = 4000
@@ -25,20 +32,22 @@ class Hook:
         # Before any config has changed it.
         self.environment = dict(os.environ)
 
-    def execute(self, run: Any) -> NoReturn:
+    def execute(self, run: Run) -> NoReturn:
         # lit's own order goes by the times of its last run.
         tests = sorted(run.tests, key=lambda test: str(test.getFullName()))
         if run.lit_config.numErrors:
             sys.exit(2)
         with open(self.request["report"], "a", encoding="utf-8") as report:
             if self.request["wanted"] is None:
-                self.list(tests, run.lit_config.parallelism_groups, report)
+                self.announce(tests, run.lit_config.parallelism_groups, report)
             else:
                 self.run(tests, run.lit_config, report)
             write(report, {"closed": True})
         sys.exit(2 if run.lit_config.numErrors else 0)
 
-    def list(self, tests: Any, limits: dict[str, int | None], report: TextIO) -> None:
+    def announce(
+        self, tests: Sequence[Test], limits: dict[str, int | None], report: TextIO
+    ) -> None:
         members: Counter[str] = Counter()
         for test in tests:
             group = test.config.parallelism_group
@@ -55,7 +64,7 @@ class Hook:
             }
             write(report, {"found": found})
 
-    def run(self, tests: Any, lit_config: Any, report: TextIO) -> None:
+    def run(self, tests: Sequence[Test], lit_config: LitConfig, report: TextIO) -> None:
         worker = importlib.import_module("lit.worker")
         worker.initialize(lit_config, {})
         wanted = set(self.request["wanted"])
@@ -74,7 +83,7 @@ class Hook:
                 to_test.setdefault(name, value)
 
 
-def is_configured_in_a_build(test: Any) -> bool:
+def is_configured_in_a_build(test: Test) -> bool:
     return any(Path(test.suite.exec_root).glob("lit.site.cfg*"))
 
 
@@ -82,7 +91,7 @@ def write(report: TextIO, message: object) -> None:
     print(json.dumps(message), file=report, flush=True)
 
 
-def ended(test: Any) -> dict[str, object]:
+def ended(test: Test) -> dict[str, object]:
     code, output = test.result.code, test.result.output or ""
     # A lone surrogate is no JSON.
     output = output.encode("utf-8", "replace").decode("utf-8")
@@ -150,7 +159,7 @@ def what_it_said(transcript: str) -> list[str]:
     return lines[errors[0] :][:3] if errors else lines[-3:]
 
 
-def install(config: Any, lit_config: Any) -> None:
+def install(config: TestingConfig, lit_config: LitConfig) -> None:
     folder = Path(__file__).parent
     hook = Hook(folder)
     config.name = "wavegate"

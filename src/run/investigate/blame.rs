@@ -79,7 +79,7 @@ impl Investigation<'_, '_, '_> {
         detail.message = Some(format!("{} ends badly whichever test it runs: {how}", key.binary));
         let (suite, binary) = (key.suite.to_owned(), key.binary.to_owned());
         let bad_exit = BadExit { suite, binary, process: 0, always: true, detail };
-        self.dispatcher.record(&Event::BadExit(bad_exit))?;
+        self.dispatcher.record(&Event::BadExit(bad_exit.into()))?;
         Ok(true)
     }
 

@@ -29,7 +29,8 @@ function showDifferences() {
   showLists("differences", report.differences);
   if (report.accept === null) return;
   const command = element("code", "", report.accept);
-  byId("differences").append(element("p", "", "If these results are right: ", command));
+  const advice = element("p", "", "If these results are right: ", command);
+  byId("differences").append(element("section", "", advice));
 }
 
 function showCauses() {
