@@ -56,7 +56,7 @@ fn repetitions_and_units_give_one_time_and_rates_are_metrics() {
     }
     assert_eq!(
         metrics(&outcome.test(&format!("with_rates{END}")))[1..],
-        ["bytes_per_second 10000000.0000 B/s", "flops 20000000.0000 1/s", "latency 0.0001 s"]
+        ["bytes_per_second 10000000.0000 B/s", "flops done 20000000.0000 1/s", "latency 0.0001 s"]
     );
 }
 
@@ -67,7 +67,7 @@ fn what_else_a_program_prints_is_no_benchmark_and_init_finds_it() {
     project.fixture("benchmark", "build/bench", &[]);
     project.script(
         "start",
-        r#"echo "[device] free: $$"; exec build/bench --benchmark_filter=^timed "$@""#,
+        r#"echo "[device] free: $$"; printf 'ready '; exec build/bench --benchmark_filter=^timed "$@""#,
     );
     project.run("run").exits(0).prints("1 passed");
     project.shell("rm wavegate.yml");
@@ -126,6 +126,10 @@ fn a_baseline_holds_until_a_recorded_run_confirms_a_change() {
         run(&[100; 8]).exits(0);
         record();
     }
+    let in_milliseconds = |time| String::from_iter((0..8).map(|it| format!("k{it}: {time} ms\n")));
+    project.write("out", in_milliseconds(0.1)).run("run --history h.db").exits(0);
+    record();
+    project.write("out", in_milliseconds(100.0)).run("run --history h.db").exits(3);
     run(&[100; 7]).exits(1).prints("k7");
     run(&[10_000; 8]).exits(3).prints("either the machine or the code");
     run(&[1000, 1000, 1000, 1000, 1000, 100, 100, 100]).exits(1);

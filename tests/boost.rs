@@ -33,9 +33,17 @@ fn each_case_has_the_status_that_boost_gives_it() {
     }
     // Boost calls them all skipped.
     let rest = Vec::from_iter(ours.iter().map(|(name, status)| format!("{name} {status}")));
-    let expected =
-        ["bad/after_failure not-run", "good/unmet skipped", "unmet_suite/inside skipped"];
-    assert_eq!(rest, expected);
+    assert_eq!(
+        rest,
+        [
+            "bad/after_failure not-run",
+            "bad/two_after_failure not-run",
+            "good/after_unmet skipped",
+            "good/unmet skipped",
+            "good/unmet_later skipped",
+            "unmet_suite/inside skipped"
+        ]
+    );
 
     let failure = &outcome.test("bad/fails")["failure"];
     assert!(failure["location"]["file"].as_str().unwrap().ends_with("boost.cpp"));
@@ -44,6 +52,38 @@ fn each_case_has_the_status_that_boost_gives_it() {
         "boost.cpp: check answer == 42 size N; boost.cpp: check answer == 43"
     );
     project.shell(failure["reproduce"].as_str().unwrap()).exits(200).prints("41 != 42");
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn a_filter_chooses_the_cases_that_boost_would_run() {
+    let entered = Regex::new(r#"Test case "(.*)" (has|was aborted)"#).unwrap();
+    for filter in [
+        "good",
+        "*/pass*,*ills",
+        "@data",
+        "+good:!bad:!fatal",
+        "+good/turned_off:!fatal",
+        "good:!good/fills",
+    ] {
+        let project = with(&format!("args: ['--run={filter}']"));
+        let own = project.shell(&format!("bin/shapes '--run={filter}' -r detailed")).stderr;
+        let mut own = Vec::from_iter(entered.captures_iter(&own).map(|it| it[1].to_owned()));
+        own.sort();
+        let mut ours = statuses(&project.run("run --format json"));
+        ours.retain(|_, status| status == "passed" || status == "failed");
+        assert_eq!(Vec::from_iter(ours.into_keys()), own, "{filter}");
+    }
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn a_dependency_that_was_not_selected_hides_no_failure_and_makes_no_loop() {
+    with("").run("run --filter good/passes --filter bad/two_after_failure").exits(3);
+    let project = Project::with_suites("s: { kind: ctest, binaries: tree, cases: true }");
+    let entries = "add_test(a ./shapes -t good/passes)\nadd_test(b ./shapes -t good/unmet_later)";
+    project.fixture("boost", "tree/shapes", &[]).write("tree/CTestTestfile.cmake", entries);
+    project.run("run --deadline 1m").exits(0).prints("1 passed, 1 skipped");
 }
 
 #[test]

@@ -119,6 +119,7 @@ fn what_a_suite_runs_or_reads_counts_as_its_paths() {
         (&command("setup: [[sh, docs/s.sh]]"), "docs/s.sh", "one"),
         (&command("env: { DATA: 'a:docs/data' }"), "docs/data/in.bin", "one"),
         (&command("overrides: { cpu_linux: { args: [--in=docs/in] } }"), "docs/in", "one"),
+        (&command("args: [-Idocs/in]"), "docs/in/a.h", "one"),
         (&command(""), "docs/ci/cpu_linux.txt", "one other"),
         ("kind: pytest, binaries: docs/py/t", "docs/py/t/test_a.py", "one"),
         ("kind: pytest, binaries: docs/py/t", "docs/conftest.py", "one"),

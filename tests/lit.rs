@@ -73,6 +73,26 @@ fn each_test_has_the_status_that_lit_gives_it() {
 
 #[test]
 #[ignore = "needs `make suites`"]
+fn a_googletest_shard_goes_by_its_cases_and_namesakes_by_their_files() {
+    let project = with("", &[]);
+    let format = "lit.formats.GoogleTest('.', 'Tests')";
+    project.write(
+        "t/lit.cfg.py",
+        CONFIG.replace("lit.formats.ShTest(execute_external=False)", format),
+    );
+    project.fixture("gtest", "t/SomeTests", &["skip"]).run("run").exits(3).prints("1 skipped");
+
+    let project = with("", &[("a", "RUN: true")]);
+    project.write("u/lit.cfg.py", CONFIG).write("u/a.test", "RUN: false\n");
+    project.write(
+        "wavegate.yml",
+        project.read("wavegate.yml").replace("binaries: t", "binaries: [t, u]"),
+    );
+    project.run("run").exits(1).prints("1 passed");
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
 fn the_config_is_not_loaded_for_each_test_and_a_hang_is_one_tests() {
     let names = Vec::from_iter((0..40).map(|number| format!("t{number}")));
     let mut tests = Vec::from_iter(names.iter().map(|name| (&**name, "RUN: true")));

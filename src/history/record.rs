@@ -4,10 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rusqlite::{
-    Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, named_params,
-    params,
-};
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior, named_params, params};
 
 use super::{
     APPLICATION_ID, AddedColumn, JOBS, SCHEMA, columns_missing_from, format_of, letter_of,
@@ -53,8 +50,8 @@ const FORGET_FAILURES: &str = "
 const FAILING_TESTS: &str = "SELECT runner, suite, name FROM tests WHERE failing_runs > 0";
 
 const SAMPLES: &str = "
-    SELECT samples FROM baselines
-    WHERE (runner, suite, name, metric, unit, hardware) = (?, ?, ?, ?, ?, ?)";
+    SELECT unit, samples FROM baselines
+    WHERE (runner, suite, name, metric, hardware) = (?, ?, ?, ?, ?)";
 const SET_SAMPLES: &str = "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
 
 #[derive(Debug, Default)]
@@ -282,13 +279,18 @@ impl Recording<'_> {
         let Some(measured) = &row.measured else { return Ok(()) };
         let hardware = serde_json::json!(measured.hardware).to_string();
         let Key { runner, suite, name } = Key::of(row);
-        for metric @ Metric { unit, value, .. } in &measured.metrics {
-            let key = (runner, suite, name, &metric.name, unit, &hardware);
+        for metric in &measured.metrics {
             let mut query = self.database.prepare_cached(SAMPLES)?;
-            let samples = query.query_one(key, |row| row.get::<_, String>(0)).optional()?;
-            let values = samples.and_then(|text| serde_json::from_str::<Vec<f64>>(&text).ok());
-            let mut costs =
-                Vec::from_iter(values.iter().flatten().map(|&it| Metric::cost(unit, it)));
+            let key = (runner, suite, name, &metric.name, &hardware);
+            let rows = query.query_map(key, |row| <(String, String)>::try_from(row))?;
+            let rows = rows.collect::<rusqlite::Result<Vec<_>>>()?;
+            // A baseline keeps its first unit.
+            let known = rows.iter().find_map(|(unit, samples)| {
+                Some((metric.in_unit(unit)?, serde_json::from_str::<Vec<f64>>(samples).ok()?))
+            });
+            let (metric, values) = &known.unwrap_or((metric.clone(), Vec::new()));
+            let Metric { unit, value, .. } = metric;
+            let mut costs = Vec::from_iter(values.iter().map(|&it| Metric::cost(unit, it)));
             slowdown::record(&mut costs, Metric::cost(unit, *value), finding(row, metric, ledger));
             let values = Vec::from_iter(costs.into_iter().map(|cost| Metric::cost(unit, cost)));
             let samples = serde_json::json!(values).to_string();

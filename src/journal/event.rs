@@ -102,7 +102,7 @@ pub struct Attempt {
     pub worker: u32,
     /// The ids of its GPUs.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
-    pub devices: Arc<[String]>,
+    pub devices: Arc<Vec<String>>,
     /// The most that its process took of any one of them.
     #[serde(default, skip_serializing_if = "Share::is_whole")]
     pub share: Share,

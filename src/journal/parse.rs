@@ -19,7 +19,7 @@ pub struct Parser {
     listings: HashMap<u64, Arc<Listing>>,
     resolved: HashMap<u64, Arc<Resolved>>,
     texts: Interner<ArcStr>,
-    devices: Interner<Arc<[String]>>,
+    devices: Interner<Arc<Vec<String>>>,
     pub ways: upgrade::Ways,
 }
 

@@ -44,7 +44,7 @@ pub struct ShardRun {
 #[derive(Debug)]
 pub struct Span {
     pub worker: u32,
-    pub devices: Arc<[String]>,
+    pub devices: Arc<Vec<String>>,
     pub share: Share,
     pub at_s: f64,
     pub end_s: f64,

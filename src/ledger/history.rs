@@ -72,7 +72,7 @@ pub fn trends(context: &Context, suite: &str, rows: &[Row]) -> Vec<Trend> {
                 trends.push(Trend {
                     runner: row.runner.clone(),
                     test: row.name.clone(),
-                    metric: metric.clone(),
+                    metric: metric.in_unit(&baseline.unit).unwrap_or(metric.clone()),
                     earlier: baseline.values.clone(),
                 });
             }

@@ -43,7 +43,7 @@ pub struct Row {
     pub shard: Option<Shard>,
     /// The ids of the GPUs of the attempt that explains its status.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    pub devices: Arc<[String]>,
+    pub devices: Arc<Vec<String>>,
     /// What its slots came to, where a tree's spec gave it its GPUs.
     #[serde(skip)]
     pub slots: Option<Share>,

@@ -54,12 +54,14 @@ pub struct SuiteHistory {
 impl SuiteHistory {
     /// That from the most similar hardware, however unlike even that is.
     pub fn baseline(&self, test: &str, metric: &Metric, hardware: &Hardware) -> Option<&Baseline> {
-        let is_own =
-            |baseline: &&Baseline| baseline.metric == metric.name && baseline.unit == metric.unit;
         let distance = |baseline: &&Baseline| {
             (baseline.hardware.obstacles(hardware).len(), baseline.hardware.caveats(hardware).len())
         };
-        self.baselines.get(test)?.iter().filter(is_own).min_by_key(distance)
+        self.baselines
+            .get(test)?
+            .iter()
+            .filter(|baseline| baseline.is_of(metric))
+            .min_by_key(distance)
     }
 }
 
@@ -108,4 +110,10 @@ pub struct Baseline {
     pub values: Vec<f64>,
     /// Whether the test still gave this metric when it last had the chance.
     pub is_current: bool,
+}
+
+impl Baseline {
+    pub fn is_of(&self, metric: &Metric) -> bool {
+        self.metric == metric.name && metric.in_unit(&self.unit).is_some()
+    }
 }

@@ -3,6 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use self::Quantity::{Bytes, Count, Operations, Time, TimeOfADispatch};
 use super::Device;
 
 /// A measured value: a kernel's mean time, or what a benchmark printed.
@@ -13,43 +14,83 @@ pub struct Metric {
     pub value: f64,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Quantity {
+    Time,
+    TimeOfADispatch,
+    /// This and the others are per second.
+    Count,
+    Bytes,
+    Operations,
+}
+
+#[derive(Clone, Copy)]
+struct Unit {
+    name: &'static str,
+    of: Quantity,
+    size: f64,
+}
+
+const KIB: f64 = 1024.0;
+const UNITS: [Unit; 25] = [
+    Unit::new("ns", Time, 1.0),
+    Unit::new("us", Time, 1e3),
+    Unit::new("µs", Time, 1e3),
+    Unit::new("ms", Time, 1e6),
+    Unit::new("s", Time, 1e9),
+    Unit::new("us/disp", TimeOfADispatch, 1.0),
+    Unit::new("1/s", Count, 1.0),
+    Unit::new("MH/s", Count, 1e6),
+    Unit::new("Mdisp/s", Count, 1e6),
+    Unit::new("B/s", Bytes, 1.0),
+    Unit::new("KB/s", Bytes, 1e3),
+    Unit::new("MB/s", Bytes, 1e6),
+    Unit::new("GB/s", Bytes, 1e9),
+    Unit::new("TB/s", Bytes, 1e12),
+    Unit::new("KiB/s", Bytes, KIB),
+    Unit::new("MiB/s", Bytes, KIB * KIB),
+    Unit::new("GiB/s", Bytes, KIB * KIB * KIB),
+    Unit::new("TiB/s", Bytes, KIB * KIB * KIB * KIB),
+    Unit::new("MBytes/sec", Bytes, 1e6),
+    Unit::new("GBytes/sec", Bytes, 1e9),
+    Unit::new("MiBytes/sec", Bytes, KIB * KIB),
+    Unit::new("GiBytes/sec", Bytes, KIB * KIB * KIB),
+    Unit::new("MFLOPS", Operations, 1e6),
+    Unit::new("GFLOPS", Operations, 1e9),
+    Unit::new("TFLOPS", Operations, 1e12),
+];
+
+impl Unit {
+    const fn new(name: &'static str, of: Quantity, size: f64) -> Self {
+        Self { name, of, size }
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        UNITS.into_iter().find(|unit| unit.name == name)
+    }
+}
+
 impl Metric {
     /// The name of a benchmark's own result. Others are those of kernels and counters.
     pub const PRINTED: &str = "result";
 
-    const TIMES: [&str; 6] = ["ns", "us", "µs", "ms", "s", "us/disp"];
-    const RATES: [&str; 19] = [
-        "1/s",
-        "B/s",
-        "KB/s",
-        "MB/s",
-        "GB/s",
-        "TB/s",
-        "KiB/s",
-        "MiB/s",
-        "GiB/s",
-        "TiB/s",
-        "MBytes/sec",
-        "MiBytes/sec",
-        "GBytes/sec",
-        "GiBytes/sec",
-        "MFLOPS",
-        "GFLOPS",
-        "TFLOPS",
-        "MH/s",
-        "Mdisp/s",
-    ];
-
     pub fn is_unit(word: &str) -> bool {
-        Self::TIMES.contains(&word) || Self::is_rate(word)
+        Unit::named(word).is_some()
     }
 
     pub fn is_rate(unit: &str) -> bool {
-        Self::RATES.contains(&unit)
+        Unit::named(unit).is_some_and(|unit| !matches!(unit.of, Time | TimeOfADispatch))
     }
 
     pub fn units() -> String {
-        [&Self::TIMES[..], &Self::RATES].concat().join(", ")
+        UNITS.map(|unit| unit.name).join(", ")
+    }
+
+    /// `None` if that is a unit of something else. Tools choose their unit by the value.
+    pub fn in_unit(&self, name: &str) -> Option<Self> {
+        let (from, to) = (Unit::named(&self.unit)?, Unit::named(name)?);
+        let value = self.value * (from.size / to.size);
+        (from.of == to.of).then(|| Self { name: self.name.clone(), unit: name.to_owned(), value })
     }
 
     /// Zero means unset, and infinity an elapsed time of 0.

@@ -9,7 +9,7 @@ use super::Project;
 use crate::config::Suite;
 use crate::framework::Source;
 use crate::input::Variables;
-use crate::model::Settings;
+use crate::model::{Runner, Settings};
 
 /// What stands between paths in a script, an option or a variable.
 const SEPARATORS: &str = "\"'`=:;,&|<>()@";
@@ -34,7 +34,7 @@ impl Inputs {
             let plain = Variables::new(&config.dir);
             let variables = plain.clone().with_layers(&settings.env).unwrap_or(plain);
             inputs.add_binaries(suite, &settings, &variables);
-            inputs.add_mentions(&settings, &variables);
+            inputs.add_mentions(&settings, runner, &variables);
             let categories = &project.catalog(suite, runner).categories;
             let words = categories.iter().flat_map(|it| &it.args).flat_map(|arg| words_of(arg));
             let names = words.filter_map(|word| Path::new(word).file_name()?.to_str());
@@ -58,20 +58,22 @@ impl Inputs {
         }
     }
 
-    fn add_mentions(&mut self, settings: &Settings, variables: &Variables) {
+    fn add_mentions(&mut self, settings: &Settings, runner: &Runner, variables: &Variables) {
         let mut folders = vec![variables.config_dir().to_owned()];
         if let Some(written) = &settings.working_directory {
             folders.push(variables.config_dir().join(expand(written, variables)));
             self.mentions.extend(folders.last().cloned());
         }
-        let lists = [&settings.wrapper, &settings.args, &settings.profile.rules];
+        let lists = [&settings.wrapper, &settings.args, &settings.profile.rules, &runner.health];
         let texts = (settings.tests.values().chain(settings.setup()).flatten())
             .chain(lists.into_iter().flatten().flatten())
-            .chain(settings.env.iter().flat_map(|layer| layer.values()))
+            .chain(settings.env.iter().chain([&runner.env]).flat_map(|layer| layer.values()))
             .map(String::as_str)
             .chain(settings.own.values().filter_map(|value| value.as_str()));
         for text in texts.map(|text| expand(text, variables)) {
-            for word in words_of(&text).chain([&*text]) {
+            // As in `-Iinclude`.
+            let after_flags = words_of(&text).filter_map(|word| word.strip_prefix('-')?.get(1..));
+            for word in words_of(&text).chain(after_flags).chain([&*text]) {
                 self.mentions.extend(folders.iter().map(|folder| folder.join(word)));
             }
         }

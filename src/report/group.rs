@@ -217,7 +217,7 @@ pub fn whereabouts(row: &Row) -> Sentence {
 }
 
 pub fn gpus(row: &Row) -> Option<Sentence> {
-    match &*row.devices {
+    match &row.devices[..] {
         [] => None,
         [id] => Some(Sentence::new().words("GPU ").prose(id)),
         ids => Some(Sentence::new().words("GPUs ").prose(ids.join(","))),

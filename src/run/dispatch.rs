@@ -49,7 +49,7 @@ pub struct Dispatcher<'a, 'r> {
 pub struct Setting {
     pub process: u32,
     worker: usize,
-    pub devices: Arc<[String]>,
+    pub devices: Arc<Vec<String>>,
     share: Share,
     alone: bool,
     crowded: bool,

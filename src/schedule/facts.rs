@@ -55,7 +55,7 @@ pub struct AttemptFacts {
 pub struct BatchFacts {
     /// Those that it made an attempt at, in order.
     pub tests: Vec<TestId>,
-    pub devices: Arc<[String]>,
+    pub devices: Arc<Vec<String>>,
 }
 
 impl TestFacts<'_> {

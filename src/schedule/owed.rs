@@ -325,7 +325,7 @@ impl Review<'_> {
     }
 
     fn only_device_of(&self, attempt: &AttemptFacts) -> Option<usize> {
-        let [id] = &*self.facts.batches[&attempt.process].devices else { return None };
+        let [id] = &self.facts.batches[&attempt.process].devices[..] else { return None };
         self.health.working().find(|&device| self.health.id(device) == Some(id))
     }
 }

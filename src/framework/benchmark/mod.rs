@@ -3,8 +3,6 @@
 
 mod results;
 
-use std::collections::HashSet;
-
 use indexmap::IndexSet;
 
 use self::results::Results;
@@ -50,15 +48,10 @@ impl Framework for Benchmarks {
             // A listing has no form, so only an empty one shows what else the program prints.
             [_] => Ok(Inquiry::Ask(listing.arg(format!("{FILTER}=^$")).into())),
             [all, none, ..] => {
-                let shape = |line: &str| line.replace(|letter: char| letter.is_ascii_digit(), "");
-                let chatter = HashSet::<String>::from_iter(none.answer.stdout.lines().map(shape));
-                let names = all.answer.stdout.lines();
-                let names =
-                    names.filter(|line| !line.is_empty() && !chatter.contains(&shape(line)));
+                let names = without_chatter(&all.answer.stdout, &none.answer.stdout);
                 // No filter can tell namesakes apart, so they are one test.
-                Ok(Inquiry::Done(
-                    IndexSet::<_>::from_iter(names).into_iter().map(Listed::named).collect(),
-                ))
+                let names = IndexSet::<&str>::from_iter(names);
+                Ok(Inquiry::Done(names.into_iter().map(Listed::named).collect()))
             }
         }
     }
@@ -95,6 +88,23 @@ impl Framework for Benchmarks {
     }
 }
 
+/// Each line of `chatter` takes one line away: the same, or else one with other numbers.
+fn without_chatter<'a>(listing: &'a str, chatter: &str) -> Vec<&'a str> {
+    let shape = |line: &str| line.replace(|letter: char| letter.is_ascii_digit(), "");
+    let mut lines = Vec::from_iter(listing.lines());
+    for said in chatter.lines() {
+        let same = lines.iter().position(|line| *line == said);
+        if let Some(at) = same.or_else(|| lines.iter().position(|it| shape(it) == shape(said))) {
+            lines.remove(at);
+        } else if let Some(line) = lines.iter_mut().find(|line| line.starts_with(said)) {
+            // It lacks its newline.
+            *line = &line[said.len()..];
+        }
+    }
+    lines.retain(|line| !line.is_empty());
+    lines
+}
+
 /// In POSIX's extended syntax, where few characters may follow a backslash.
 fn only(name: &str) -> String {
     let escape = |letter: char| match letter {
@@ -103,4 +113,14 @@ fn only(name: &str) -> String {
         _ => letter.to_string(),
     };
     format!("{FILTER}=^{}$", String::from_iter(name.chars().map(escape)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chatter_takes_no_benchmark_along() {
+        assert_eq!(without_chatter("\ngemm\n1024\ngemm\n", "\ngemm\n"), ["1024", "gemm"]);
+    }
 }

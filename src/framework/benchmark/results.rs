@@ -3,7 +3,7 @@
 //! The JSON may hold `NaN`, and lacks its end after a crash, so it is read by its lines. It does not
 //! say which counters are rates; the console does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
@@ -24,8 +24,8 @@ pub struct Results {
     report_lines: Lines,
     records: Vec<Record>,
     console_lines: Lines,
-    /// The counters that are rates, or their inverses.
-    units: BTreeMap<String, &'static str>,
+    /// The console's first line of counters.
+    row: Option<String>,
 }
 
 impl Results {
@@ -35,7 +35,7 @@ impl Results {
             report_lines: Lines::default(),
             records: Vec::new(),
             console_lines: Lines::default(),
-            units: BTreeMap::from([(BYTES.to_owned(), "B/s"), (ITEMS.to_owned(), "1/s")]),
+            row: None,
         }
     }
 
@@ -75,21 +75,30 @@ impl Results {
                 value: median(values),
             })
         };
-        let rates = (self.units.iter())
-            .filter_map(|(name, unit)| metric(name, unit, &|record| number(record, name)));
+        let counters = BTreeSet::from_iter(own.iter().flat_map(|record| record.keys()));
+        let rates = (counters.into_iter())
+            .filter_map(|name| metric(name, self.unit_of(name)?, &|record| number(record, name)));
         metric(Metric::PRINTED, "ns", &nanoseconds).into_iter().chain(rates).collect()
+    }
+
+    /// `None` unless the counter is a rate, or the inverse of one.
+    fn unit_of(&self, counter: &str) -> Option<&'static str> {
+        match counter {
+            BYTES => return Some("B/s"),
+            ITEMS => return Some("1/s"),
+            _ => {}
+        }
+        let (_, rest) = self.row.as_ref()?.split_once(&format!(" {counter}="))?;
+        let value = rest.split(' ').next()?;
+        if value.ends_with("/s") { Some("1/s") } else { value.ends_with('s').then_some("s") }
     }
 }
 
 impl Parser for Results {
     fn output(&mut self, chunk: &[u8], _: &mut Vec<Event>) {
         self.console_lines.feed(chunk, |line| {
-            let Some(columns) = line.strip_prefix(&*self.name) else { return };
-            for (counter, value) in columns.split(' ').filter_map(|word| word.rsplit_once('=')) {
-                if value.ends_with('s') {
-                    let unit = if value.ends_with("/s") { "1/s" } else { "s" };
-                    self.units.entry(counter.to_owned()).or_insert(unit);
-                }
+            if self.row.is_none() && line.starts_with(&*self.name) && line.contains('=') {
+                self.row = Some(line.to_owned());
             }
         });
     }

@@ -3,7 +3,8 @@
 use super::listing::Case;
 
 /// Boost keeps `/`, `,`, `:` and `*` out of names, so none needs quoting.
-pub fn exactly<'a>(paths: impl Iterator<Item = &'a str>) -> String {
+/// What `own` filters turn off stays off, though a case depends on it.
+pub fn exactly<'a>(paths: impl Iterator<Item = &'a str>, own: &[String]) -> String {
     let mut filter = String::new();
     let mut last_suite = None;
     for path in paths {
@@ -13,6 +14,9 @@ pub fn exactly<'a>(paths: impl Iterator<Item = &'a str>) -> String {
             Some(last) if last == suite => filter.extend([",", case]),
             Some(_) => filter.extend([":", path]),
         }
+    }
+    for disabler in own.iter().flat_map(|it| it.split(':')).filter(|part| part.starts_with('!')) {
+        filter.extend([":", disabler]);
     }
     format!("--run_test={filter}")
 }
@@ -31,8 +35,17 @@ pub fn apply(filters: &[String], cases: &[Case]) -> Vec<bool> {
     }
     let runs = |case: &Case| {
         let is_in = |parts: &[&str]| parts.iter().any(|part| matches(part, case));
-        let is_on = if selectors.is_empty() { case.is_enabled } else { is_in(&selectors) };
-        (is_on || is_in(&enablers)) && !is_in(&disablers)
+        // An enabler does nothing inside a suite that is on already.
+        let enables = |part: &&str| {
+            let is_idle = !part.starts_with('@') && part.split('/').count() <= case.enabled_suites;
+            matches(part, case) && !is_idle
+        };
+        let is_on = if selectors.is_empty() {
+            case.is_enabled || enablers.iter().any(enables)
+        } else {
+            is_in(&selectors) || is_in(&enablers)
+        };
+        is_on && !is_in(&disablers)
     };
     cases.iter().map(runs).collect()
 }

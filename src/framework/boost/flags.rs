@@ -64,7 +64,11 @@ pub fn take(command: &mut Command) -> Taken {
     while let Some(arg) = args.next() {
         let text = arg.to_string_lossy().into_owned();
         let (flag, value) = text.split_once('=').map_or((&*text, None), |(a, b)| (a, Some(b)));
-        if let Some((long, _)) = WITH_A_VALUE.iter().find(|(a, b)| flag == *a || flag == *b) {
+        // A long name may be cut short.
+        let is_named = |(long, short): &&(&str, &str)| {
+            flag == *short || flag.len() >= "--run".len() && long.starts_with(flag)
+        };
+        if let Some((long, _)) = WITH_A_VALUE.iter().find(is_named) {
             let next = || Some(args.next()?.to_string_lossy().into_owned());
             let value = value.map(str::to_owned).or_else(next);
             taken.filters.extend(value.filter(|_| *long == "--run_test"));

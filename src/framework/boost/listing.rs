@@ -1,5 +1,9 @@
 //! The graph that `--list_content=DOT` prints. The plain listing lacks labels and expected failures.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::framework::Reply;
 use crate::process::Exit;
 
@@ -10,19 +14,33 @@ pub struct Case {
     /// Its own, and those of its suites.
     pub labels: Vec<String>,
     pub is_enabled: bool,
+    /// How many of its suites are enabled, from the outermost on.
+    pub enabled_suites: usize,
     pub expected_failures: usize,
 }
+
+/// A brace, or a unit such as `tu7[shape=Mrecord,color=green,label="name|file(3)|labels: @a @b"];`.
+/// Nothing in a label is escaped.
+static PART: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?mR)^[{}]$|^tu\d+\[.*?color=(\w+),label="((?s).*?)"\];$"#)
+        .expect("the pattern is valid")
+});
 
 pub fn parse(reply: &Reply) -> Result<Vec<Case>, String> {
     let mut cases = Vec::new();
     let mut suites = Vec::<Case>::new();
     let mut is_whole = false;
-    for line in reply.report.lines() {
-        match line {
+    for part in PART.captures_iter(&reply.report) {
+        match (&part[0], suites.last()) {
             // The unit before it is a suite, and not a case.
-            "{" => suites.extend(cases.pop()),
-            "}" => is_whole = suites.pop().is_none(),
-            _ => cases.extend(unit(line, suites.last())),
+            ("{", _) => suites.extend(cases.pop()),
+            ("}", _) => is_whole = suites.pop().is_none(),
+            // The module has no place in a path.
+            (_, None) => cases.push(Case::default()),
+            (text, Some(suite)) => cases
+                .push(unit(&part[2], &part[1] == "green", suite).ok_or_else(|| {
+                    format!("its listing has a line that cannot be read: {text}")
+                })?),
         }
     }
     if is_whole && reply.answer.exit == Exit::SUCCESS {
@@ -32,29 +50,22 @@ pub fn parse(reply: &Reply) -> Result<Vec<Case>, String> {
     }
 }
 
-/// From `tu7[shape=Mrecord,color=green,label="name|file(3)|expected failures=1|labels: @a @b"];`.
-fn unit(line: &str, suite: Option<&Case>) -> Option<Case> {
-    let (looks, label) = line.strip_suffix("\"];")?.split_once(",label=\"")?;
-    // The module has no place in a path.
-    let Some(suite) = suite else { return Some(Case::default()) };
-    let mut fields = label.split('|');
-    let name = fields.next()?;
-    let mut unit = Case {
+/// From its end, since a name may hold a `|` too.
+fn unit(label: &str, is_enabled: bool, suite: &Case) -> Option<Case> {
+    let (rest, labels) = label.rsplit_once("|labels:").unwrap_or((label, ""));
+    let (rest, expected_failures) = rest.rsplit_once("|expected failures=").unwrap_or((rest, "0"));
+    let (rest, _) = rest.rsplit_once("|timeout=").unwrap_or((rest, ""));
+    let (name, _place) = rest.rsplit_once('|')?;
+    let own_labels = labels.split(" @").skip(1).map(str::to_owned);
+    Some(Case {
         path: if suite.path.is_empty() {
             name.to_owned()
         } else {
             format!("{}/{name}", suite.path)
         },
-        labels: suite.labels.clone(),
-        is_enabled: looks.ends_with("color=green"),
-        expected_failures: 0,
-    };
-    for field in fields {
-        if let Some(count) = field.strip_prefix("expected failures=") {
-            unit.expected_failures = count.parse().ok()?;
-        } else if let Some(labels) = field.strip_prefix("labels:") {
-            unit.labels.extend(labels.split(" @").skip(1).map(str::to_owned));
-        }
-    }
-    Some(unit)
+        labels: suite.labels.iter().cloned().chain(own_labels).collect(),
+        is_enabled,
+        enabled_suites: suite.enabled_suites + usize::from(suite.is_enabled),
+        expected_failures: expected_failures.parse().ok()?,
+    })
 }

@@ -96,7 +96,7 @@ impl Framework for Boost {
         wanted: &[usize],
         _: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
-        let filter = filter::exactly(names(listing, wanted));
+        let filter = filter::exactly(names(listing, wanted), &self.own_filters);
         let log = ["--log_format=HRF", "--log_level=test_suite", "--color_output=no"];
         let mut command = flags::without_variables(self.command([&*filter].into_iter().chain(log)));
         if command.own_variable(CATCH_SIGNALS).is_none() {
@@ -108,7 +108,7 @@ impl Framework for Boost {
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
-        self.command([filter::exactly(names(listing, wanted))])
+        self.command([filter::exactly(names(listing, wanted), &self.own_filters)])
     }
 
     fn room_for_names(&self) -> usize {

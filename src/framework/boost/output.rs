@@ -2,6 +2,7 @@
 //! expected, Boost counts a fixture's among them, and exits 0.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::framework::lines::Lines;
 use crate::framework::parser::{TEXT_LIMIT, append};
@@ -11,6 +12,7 @@ use crate::process::{Exit, Tail};
 
 /// After an exception, and after a failed check.
 const FAILURE_STATUSES: [i32; 2] = [200, 201];
+const TIMEOUT: &str = "timeout while executing function";
 const CONTEXT: &str = "Failure occurred in a following context:";
 
 pub struct Output {
@@ -23,6 +25,8 @@ struct Run {
     wanted: BTreeMap<String, usize>,
     suites: Vec<String>,
     case: Option<Running>,
+    /// The cases that failed, and the units that were skipped for that. They may not be wanted.
+    broken: Vec<String>,
 }
 
 struct Running {
@@ -56,7 +60,8 @@ enum Progress<'a> {
 
 impl Output {
     pub fn new(wanted: BTreeMap<String, usize>) -> Self {
-        Self { lines: Lines::default(), run: Run { wanted, suites: Vec::new(), case: None } }
+        let run = Run { wanted, suites: Vec::new(), case: None, broken: Vec::new() };
+        Self { lines: Lines::default(), run }
     }
 }
 
@@ -89,7 +94,10 @@ impl Run {
                 let Some(case) = self.case.take() else { return };
                 let allowed = self.wanted.get(&case.path).copied().unwrap_or(0);
                 let seconds = microseconds.map(|time| time / 1e6);
-                events.push(Event::Ended(Ended { seconds, ..case.end(allowed) }));
+                let path = case.path.clone();
+                let ended = Ended { seconds, ..case.end(allowed) };
+                self.broken.extend(ended.outcome.is_failure().then_some(path));
+                events.push(Event::Ended(ended));
             }
             (Some(progress), None) => self.advance(progress, events),
             (_, Some(case)) => case.text(line),
@@ -112,9 +120,8 @@ impl Run {
             }
             Progress::Skipped { reason: "disabled", .. } | Progress::LeftCase { .. } => {}
             Progress::Skipped { unit, reason } => {
-                // Otherwise what it depends on has failed, or its suite has run out of time.
-                let is_a_skip = reason.starts_with("precondition") || reason.contains("skipped");
-                let outcome = if is_a_skip { Outcome::Skipped } else { Outcome::NotRun };
+                let outcome = self.outcome_of_a_skip(reason);
+                self.broken.extend((outcome == Outcome::NotRun).then(|| unit.to_owned()));
                 let inside = self.wanted.range(format!("{unit}/")..format!("{unit}0"));
                 for (path, _) in self.wanted.get_key_value(unit).into_iter().chain(inside) {
                     events.push(Event::Started(path.clone()));
@@ -126,6 +133,25 @@ impl Run {
                 events.push(Event::Closed(GoodExit::Zero));
             }
         }
+    }
+
+    /// Boost also skips for a failure, however far back, and for a suite that has run out of time.
+    fn outcome_of_a_skip(&self, reason: &str) -> Outcome {
+        let is_a_skip = match reason.strip_prefix("dependency test ") {
+            Some(rest) => {
+                let needed = rest.split_once('"').and_then(|(_, rest)| rest.rsplit_once('"'));
+                let overlaps = |a: &str, b: &str| Path::new(a).starts_with(b);
+                needed.is_some_and(|(needed, state)| {
+                    !state.contains("failed")
+                        && !self
+                            .broken
+                            .iter()
+                            .any(|it| overlaps(it, needed) || overlaps(needed, it))
+                })
+            }
+            None => reason.starts_with("precondition"),
+        };
+        if is_a_skip { Outcome::Skipped } else { Outcome::NotRun }
     }
 }
 
@@ -145,7 +171,7 @@ impl Running {
     fn text(&mut self, line: &str) {
         self.output.push_line(line);
         self.is_in_a_context = line == CONTEXT || self.is_in_a_context && line.starts_with("    ");
-        if let Some(error) = LoggedError::parse(line) {
+        if let Some(error) = LoggedError::parse(line).filter(|error| error.unit == self.path) {
             self.errors += 1;
             self.is_aborted |= error.is_fatal;
             append(&mut self.detail.message, error.message);
@@ -165,7 +191,10 @@ impl Running {
         if self.errors <= allowed_errors && !self.is_aborted {
             return Ended::plain(Outcome::Passed);
         }
-        Ended { outcome: Outcome::Failed, seconds: None, detail: self.into_detail() }
+        let detail = self.into_detail();
+        let is_late = detail.message.as_ref().is_some_and(|message| message.contains(TIMEOUT));
+        let outcome = if is_late { Outcome::TimedOut } else { Outcome::Failed };
+        Ended { outcome, seconds: None, detail }
     }
 
     fn into_detail(mut self) -> Detail {

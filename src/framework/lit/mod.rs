@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use self::report::{Message, Report};
-use super::adapter::names;
 use super::{
     Descriptor, Framework, Inquiry, Invocation, Launch, OwnKey, Parser, Reply, Setup, Shape, Source,
 };
@@ -73,12 +72,15 @@ struct Keys {
 struct Request<'a> {
     report: &'a std::path::Path,
     /// `None` asks for the listing.
-    wanted: Option<Vec<&'a str>>,
+    wanted: Option<Vec<Wanted<'a>>>,
     /// lit keeps most variables from its tests. These reach them unless its config sets them.
     variables: Vec<&'a str>,
     /// And these whatever it sets.
     pinning: &'a [&'a str],
 }
+
+/// A test's name and its source, since two suites may have one name.
+type Wanted<'a> = (&'a str, &'a PathBuf);
 
 struct Lit {
     /// With the suite's arguments.
@@ -103,7 +105,7 @@ impl Lit {
         })
     }
 
-    fn with_hook(&self, wanted: Option<Vec<&str>>, scratch: &Scratch) -> Invocation {
+    fn with_hook(&self, wanted: Option<Vec<Wanted>>, scratch: &Scratch) -> Invocation {
         let (folder, report) = (scratch.folder(), scratch.file("jsonl"));
         let variables = self.base.env.iter().map(|(name, _)| &**name).collect();
         let request =
@@ -145,7 +147,7 @@ impl Framework for Lit {
         wanted: &[usize],
         launch: &Launch,
     ) -> (Invocation, Box<dyn Parser>) {
-        let wanted = names(listing, wanted).collect();
+        let wanted = wanted.iter().map(|&at| (&*listing[at].name, &self.sources[at])).collect();
         (self.with_hook(Some(wanted), launch.scratch), Box::new(Report::default()))
     }
 

@@ -14,6 +14,7 @@ from typing import Any, NoReturn, TextIO
 
 # lit's own classes, which have no annotations.
 LitConfig = Any
+Result = Any
 Run = Any
 Test = Any
 TestingConfig = Any
@@ -67,9 +68,11 @@ class Hook:
     def run(self, tests: Sequence[Test], lit_config: LitConfig, report: TextIO) -> None:
         worker = importlib.import_module("lit.worker")
         worker.initialize(lit_config, {})
-        wanted = set(self.request["wanted"])
+        # Without this, an older lit's external shell does not say which RUN line it is in.
+        lit_config.echo_all_commands = True
+        wanted = {(name, source) for name, source in self.request["wanted"]}
         for test in tests:
-            if test.getFullName() in wanted:
+            if (test.getFullName(), test.getSourcePath()) in wanted:
                 self.pass_variables_on(test.config.environment)
                 write(report, {"started": test.getFullName()})
                 worker.execute(test)
@@ -91,8 +94,19 @@ def write(report: TextIO, message: object) -> None:
     print(json.dumps(message), file=report, flush=True)
 
 
+def telling_result(test: Test) -> Result:
+    """Of one of lit's GoogleTest shards, the result of its worst case, or of a case that ran."""
+    if getattr(test, "gtest_json_file", None) is None:
+        return test.result
+    googletest = importlib.import_module("lit.formats.googletest").GoogleTest
+    cases, _ = googletest.post_process_shard_results([test], [])
+    results = [case.result for case in cases] or [test.result]
+    return max(results, key=lambda result: (result.code.isFailure, result.code.name == "PASS"))
+
+
 def ended(test: Test) -> dict[str, object]:
-    code, output = test.result.code, test.result.output or ""
+    result = telling_result(test)
+    code, output = result.code, result.output or ""
     # A lone surrogate is no JSON.
     output = output.encode("utf-8", "replace").decode("utf-8")
     summary = output.strip()[-LONGEST_MESSAGE:]

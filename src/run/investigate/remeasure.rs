@@ -104,7 +104,9 @@ async fn measure_again(
         for suspect in &mut *suspects {
             let metrics = &result.detail.metrics;
             let Metric { name, unit, .. } = &suspect.metric;
-            if let Some(metric) = metrics.iter().find(|it| it.name == *name && it.unit == *unit) {
+            if let Some(metric) =
+                metrics.iter().filter(|it| it.name == *name).find_map(|it| it.in_unit(unit))
+            {
                 suspect.remeasured.push(Metric::cost(&metric.unit, metric.value));
             }
         }
@@ -163,10 +165,10 @@ fn candidates(
                 continue;
             }
             let costs: Vec<f64> =
-                baseline.values.iter().map(|&value| Metric::cost(&metric.unit, value)).collect();
+                baseline.values.iter().map(|&value| Metric::cost(&baseline.unit, value)).collect();
             candidates.push(Candidate {
                 test,
-                metric: metric.clone(),
+                metric: metric.in_unit(&baseline.unit).unwrap_or(metric.clone()),
                 norm: Norm::new(&costs, threshold),
                 baseline_runs: costs.len(),
                 remeasured: Vec::new(),

@@ -83,5 +83,5 @@ fn is_lacking(dispatcher: &Dispatcher, baseline: &Baseline, tests: &[TestId]) ->
     };
     let mut metrics = measured.iter().flat_map(|measured| &measured.metrics);
     baseline.hardware.obstacles(&hardware).is_empty()
-        && !metrics.any(|metric| metric.name == baseline.metric)
+        && !metrics.any(|metric| baseline.is_of(metric))
 }

@@ -370,7 +370,7 @@ impl Session<'_> {
             startup_s: (test == batch.tests[0]).then_some(STARTUP_S as f32),
             process: batch.process,
             worker: batch.worker as u32,
-            devices: batch.devices.iter().map(usize::to_string).collect(),
+            devices: batch.devices.iter().map(usize::to_string).collect::<Vec<_>>().into(),
             alone: batch.mode == Mode::Alone,
             crowded: self.schedule.is_crowded(batch.worker),
             share: batch.share,

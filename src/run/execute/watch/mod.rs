@@ -256,7 +256,8 @@ impl<'a> Watch<'a> {
 
     /// `started` is `None` for a test that was not wanted.
     fn end(&mut self, started: Option<Observed>, Ended { outcome, seconds, detail }: Ended) {
-        let follows_a_run = self.some_test_failed || self.some_test_passed;
+        // Whatever runs before a test that is alone, it needs, and would have before it again.
+        let follows_a_run = self.is_shared() && (self.some_test_failed || self.some_test_passed);
         self.some_test_failed |= outcome.is_failure();
         self.some_test_passed |= outcome == Outcome::Passed;
         let Some(started) = started else { return };
