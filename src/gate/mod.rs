@@ -34,6 +34,7 @@ pub use self::finding::{Discrepancy, Finding, Place};
 pub use self::given::{Entry, Job, Shard, Suite};
 pub use self::judge::{Judged, Try, Unconfirmed, Waiver};
 pub use self::lists::Absences;
+use crate::journal::TroubleKind;
 use crate::model::{Disposition, FlakyPolicy, Status, Verdict};
 
 pub struct Verdicts {
@@ -123,6 +124,7 @@ fn check_nodes<'a>(
 ) {
     let judge::Terms { job, shard, journal, suite, settings } = *terms;
     let is_planned = |index: &u32| job.shards.iter().any(|it| it.id.shard.index == *index);
+    let is_sick = journal.troubles().any(|trouble| trouble.kind == TroubleKind::Machine);
     let mut red_binaries = HashSet::new();
     for (binary, list) in journal.session.lists_of(suite.name) {
         if !list.has_a_node_for_each_test() {
@@ -145,11 +147,15 @@ fn check_nodes<'a>(
                     }
                     tally.has_a_node[own.clone()].fill(true);
                     let (mut judged, cases) = terms.judge(node, &shard.evidence.attempts[own]);
-                    if let Some(why) = terms.why_unconfirmed(&judged) {
-                        // A skip that may be the machine's doing is no result to accept.
-                        if judged.status == Status::Skipped && why != Unconfirmed::ProcessEnd {
-                            judged.difference = None;
-                        }
+                    let unconfirmed = terms.why_unconfirmed(&judged);
+                    // A skip that may be the machine's doing is no result to accept. Either doubt
+                    // leaves the run incomplete.
+                    let is_doubted =
+                        is_sick || unconfirmed.is_some_and(|why| why != Unconfirmed::ProcessEnd);
+                    if judged.status == Status::Skipped && is_doubted {
+                        judged.difference = None;
+                    }
+                    if let Some(why) = unconfirmed {
                         find(Finding::Discrepancy(Discrepancy::Unconfirmed(node.key(), why)));
                     }
                     if judged.status != Status::Flaky && judged.verdict() != Verdict::Passed {

@@ -211,7 +211,8 @@ pub fn kill_strays() -> Vec<String> {
     while has_children() {
         let strays: Vec<Pid> = children().filter(|child| !spared.contains(child)).collect();
         for &stray in &strays {
-            if stat::<i32>(stray, SESSION) != stat(Pid::this(), SESSION) {
+            let is_dying = is_in_set(&stray.to_string(), "ShdPnd:", Signal::SIGKILL);
+            if !is_dying && stat::<i32>(stray, SESSION) != stat(Pid::this(), SESSION) {
                 daemons.extend(name_if_alive(stray).map(|name| (stray, name)));
             }
             _ = kill(stray, Signal::SIGKILL);
@@ -334,8 +335,13 @@ impl Interrupts {
 
 /// As `nohup` leaves SIGHUP.
 fn is_ignored(signal: Signal) -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    is_in_set("self", "SigIgn:", signal)
+}
+
+/// `heading` is that of one of the sets of signals in a process's status.
+fn is_in_set(process: &str, heading: &str, signal: Signal) -> bool {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix(heading));
     let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
     mask.is_some_and(|mask| mask >> (signal as i32 - 1) & 1 == 1)
 }
