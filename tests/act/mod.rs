@@ -97,3 +97,23 @@ fn calls_in_one_run_keep_apart() {
         repository.assert_posted("hip-unplanned", "failure", "the plan of this run is missing");
     });
 }
+
+#[test]
+#[ignore = "needs act and a network namespace: scripts/install.sh actions"]
+fn profiles_travel_apart_from_the_results() {
+    isolated(|| {
+        let project = Project::with_suites(
+            "s: { kind: command, tests: { t: [./trace] }, profile: { tool: self } }",
+        );
+        let columns = "Kind,Agent_Id,Queue_Id,Kernel_Id,Kernel_Name,Correlation_Id,Start_Timestamp,\
+                       End_Timestamp,Workgroup_Size_X,Workgroup_Size_Y,Workgroup_Size_Z,Grid_Size_X,\
+                       Grid_Size_Y,Grid_Size_Z";
+        let trace = format!("{columns}\nKERNEL_DISPATCH,0,1,0,k,1,1000,2000,1,1,1,1,1,1\n");
+        project.write("kernel_trace.csv", trace);
+        project.script("trace", r#"cp kernel_trace.csv "$WAVEGATE_PROFILE_DIR""#);
+        let repository = Repository::new(project, &[("gpu", "review: false")]);
+        repository.act(&[]).exits(0);
+        let holders = repository.scratch.shell("find store/artifacts -name '*.csv' | cut -d/ -f4");
+        assert_eq!(holders.stdout, "wavegate@profiles@cpu_linux-1of1@1\n");
+    });
+}
