@@ -3,7 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use super::files;
+use crate::error::Result;
 use crate::github::artifacts::{GATE_FILE, Gate};
 use crate::input::stored;
 use crate::journal::{self, Results};
@@ -26,11 +27,7 @@ pub fn write(
     let others = [journal::FILE, review::FILE].map(|name| Results::files(from, name));
     for (number, file) in plans.into_iter().chain(others.into_iter().flatten()).enumerate() {
         let folder = digest.join(number.to_string());
-        let copy = || {
-            std::fs::create_dir_all(&folder)?;
-            std::fs::copy(&file, folder.join(file.file_name().unwrap_or_default()))
-        };
-        copy().map_err(|cause| Error::writing(&folder, cause))?;
+        files::copy(&file, &folder.join(file.file_name().unwrap_or_default()))?;
     }
     Ok(())
 }

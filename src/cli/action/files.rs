@@ -88,6 +88,13 @@ impl Files {
     }
 }
 
+/// Makes the folder of `to` if need be.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    let copied =
+        std::fs::create_dir_all(to.with_file_name("")).and_then(|()| std::fs::copy(from, to));
+    copied.map(drop).map_err(|cause| Error::writing(to, cause))
+}
+
 /// Runners of another system cannot restore the cache, so history travels with the plan.
 pub fn history_beside(plan_file: &Path) -> PathBuf {
     plan_file.with_file_name(HISTORY)

@@ -140,9 +140,8 @@ impl Step {
         arguments.flag("out", &plan_file);
         arguments.parse::<plan::Args>()?.execute()?;
         let history = self.files.history();
-        let copy = history_beside(&plan_file);
         if history.is_file() {
-            std::fs::copy(history, &copy).map_err(|cause| Error::writing(&copy, cause))?;
+            files::copy(&history, &history_beside(&plan_file))?;
         }
         Ok(())
     }
@@ -214,9 +213,8 @@ impl Step {
         // A restore that fails looks like one that found nothing, and history would start over.
         if let Some(copy) = plan.as_deref().map(history_beside).filter(|copy| copy.is_file())
             && !self.files.history().exists()
-            && let Err(cause) = copy_to(&copy, &self.files.history())
         {
-            terminal::warn(Error::writing(&self.files.history(), cause));
+            files::copy(&copy, &self.files.history()).unwrap_or_else(terminal::warn);
         }
 
         let folders = [self.files.plan(), self.files.results(), self.files.review()];
@@ -252,11 +250,6 @@ impl Step {
         std::fs::create_dir_all(page.with_file_name(""))?;
         std::fs::write(page, html::render(ledger))
     }
-}
-
-fn copy_to(from: &Path, to: &Path) -> std::io::Result<u64> {
-    std::fs::create_dir_all(to.with_file_name(""))?;
-    std::fs::copy(from, to)
 }
 
 /// Where the true one cannot be found, the event's is near enough for a review.

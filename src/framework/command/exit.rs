@@ -4,6 +4,7 @@
 //! A tool's own config can stop it at a failure, so there must be a sign that it went on.
 
 use super::junit::Report;
+use crate::framework::gtest;
 use crate::framework::lines::Lines;
 use crate::model::Outcome;
 use crate::process::{Command, Exit};
@@ -42,7 +43,7 @@ impl ExitCheck {
         self.lines.feed(chunk, |line| {
             self.has_other_trouble |= OTHER_TROUBLE.iter().any(|words| line.contains(words));
             self.has_summed_up |=
-                line.contains("= short test summary info =") || is_googletests_total(line);
+                line.contains("= short test summary info =") || gtest::is_total_of_failures(line);
             self.entries = self.entries.max(total_of_entries(line).unwrap_or(0));
         });
     }
@@ -63,11 +64,6 @@ impl ExitCheck {
         };
         SOME_FAILED.contains(exit) && is_whole && !self.has_other_trouble
     }
-}
-
-/// Such as ` 2 FAILED TESTS`.
-fn is_googletests_total(line: &str) -> bool {
-    line.split_once(" FAILED TEST").is_some_and(|(count, _)| count.trim().parse::<u32>().is_ok())
 }
 
 /// From CTest's ` 3/12 Test  #5: …`.

@@ -101,6 +101,12 @@ pub fn to_cases(command: &Command, cases: &[String]) -> Option<Command> {
     (can_choose && fits).then(|| command.clone().arg(format!("{FILTER}{filter}")))
 }
 
+/// Such as ` 2 FAILED TESTS`.
+pub fn is_total_of_failures(line: &str) -> bool {
+    let count = line.trim_start().split_once(" FAILED TEST");
+    count.is_some_and(|(count, _)| count.parse::<u32>().is_ok())
+}
+
 pub fn sign(line: &str) -> Option<Sign> {
     if line.starts_with("This program contains tests written using Google Test") {
         return Some(Sign::Help);
@@ -108,12 +114,8 @@ pub fn sign(line: &str) -> Option<Sign> {
     if let Some(count) = line.strip_prefix("[  PASSED  ] ") {
         return Some(if count.starts_with("0 ") { Sign::PassedNone } else { Sign::PassedSome });
     }
-    // As in ` 2 FAILED TESTS`, which a listener that prints no banners may still end with.
-    if line
-        .trim_start()
-        .split_once(" FAILED TEST")
-        .is_some_and(|(count, _)| count.parse::<u32>().is_ok())
-    {
+    // A listener that prints no banners may still end with this.
+    if is_total_of_failures(line) {
         return Some(Sign::Failure);
     }
     let BannerLine { banner, rest, .. } = BannerLine::parse(line)?;

@@ -20,6 +20,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::rc::Rc;
 
+pub(super) use self::entry::is_total_of_failures;
 use self::flags::{FILTER, MEDDLING};
 use self::output::{Output, Printer};
 use super::adapter::{Namesake, names, prefixed};
