@@ -29,6 +29,8 @@ fn an_error_fails_though_the_program_exits_0() {
     let own = project.shell("bin/bench --benchmark_filter=-crashes").exits(0).stdout;
     let report = project.run("run --format json").exits(1).json();
     let tests = report["tests"].as_array().unwrap();
+    // The crash is silent, and the library's preamble is not its last words.
+    assert!(tests.iter().all(|test| test["failure"]["clue"].is_null()), "{report:#}");
     assert_eq!(
         tests.len(),
         project.shell("bin/bench --benchmark_list_tests").stdout.lines().count()

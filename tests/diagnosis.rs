@@ -1,4 +1,6 @@
-//! What a run finds out about hangs, leftovers and libraries.
+//! What a run finds out about crashes, hangs, leftovers and libraries.
+
+mod crashes;
 
 use serde_json::{Value, json};
 

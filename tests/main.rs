@@ -14,6 +14,7 @@ mod comment;
 mod compatibility;
 mod ctest;
 mod cts;
+mod debug;
 mod devices;
 mod diagnosis;
 mod diff;

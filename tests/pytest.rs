@@ -1,6 +1,7 @@
 //! `kind: pytest`, with Debian's pytest; and with the newest, beside pytest itself on pyopencl's tests.
 
 mod categories;
+mod causes;
 mod meaning;
 
 use serde_json::json;

@@ -178,3 +178,31 @@ fn a_test_that_always_fails_or_ends_badly_is_repeated_too() {
         assert_eq!(report.test(&format!("Faults.{name}"))["attempts"].as_array().unwrap().len(), 3);
     }
 }
+
+#[test]
+fn repeat_stops_at_so_many_failures() {
+    let project = Project::with_suites("s: { kind: command, tests: { a: [./run] } }");
+    project.script("run", "echo >> runs; [ $(($(wc -l < runs) % 5)) != 0 ]");
+    project.run("run --repeat 1000 --max-failures 2").exits(1).prints("a failed 2 of 10 runs");
+    assert_eq!(project.read("runs").len(), 10);
+}
+
+#[test]
+fn repeats_of_one_test_overlap_as_far_as_jobs_and_its_locks_allow() {
+    // Each run waits for two more to begin, or gives up.
+    let together = "echo >> begun; for n in $(seq $WAIT); do
+        [ $(wc -l < begun) -ge 3 ] && exit; sleep 0.01; done; exit 1";
+    for (settings, flags, wait, code) in [
+        ("", "-j3", 6000, 0),
+        ("", "", 10, 1),
+        ("needs: [{ tests: a, locks: [file] }]", "-j3", 10, 1),
+    ] {
+        let suite = format!("s: {{ kind: command, tests: {{ a: [./run] }}, {settings} }}");
+        let mut project = Project::with_suites(&suite);
+        project.env("WAIT", wait).script("run", together);
+        let row =
+            project.run(&format!("run --repeat 7 {flags} --format json")).exits(code).test("a");
+        assert_eq!(row["attempts"].as_array().unwrap().len(), 7);
+        assert_eq!(project.read("begun").len(), 7);
+    }
+}

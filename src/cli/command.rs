@@ -4,8 +4,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::verbose::Verbosity;
 use super::{
-    accept, action, compare, diff, doctor, explain, history, init, lint, list, plan, profile,
-    publish, report, run, terminal,
+    accept, action, compare, debug, diff, doctor, explain, history, init, lint, list, plan,
+    profile, publish, report, run, terminal,
 };
 use crate::error::Result;
 use crate::model::Verdict;
@@ -32,6 +32,7 @@ pub enum Command {
     List(list::Args),
     Explain(explain::Args),
     Run(run::Args),
+    Debug(debug::Args),
     Report(report::Args),
     Publish(publish::Args),
     Accept(accept::Args),
@@ -68,6 +69,7 @@ impl Command {
             Self::List(args) => done(args.execute().await),
             Self::Explain(args) => done(args.execute().await),
             Self::Run(args) => args.execute().await,
+            Self::Debug(args) => args.execute().await,
             Self::Report(args) => args.execute(),
             Self::Publish(args) => args.execute().await,
             Self::Accept(args) => done(args.execute()),

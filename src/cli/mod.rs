@@ -6,6 +6,7 @@ mod changes;
 mod command;
 mod compare;
 mod conclusion;
+mod debug;
 mod diff;
 mod doctor;
 mod evidence;
@@ -31,12 +32,30 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::command::Cli;
+use self::command::{Cli, Command};
 use crate::error::{Error, Origin, Result};
 use crate::model::Verdict;
 
+/// `git bisect run` skips a commit on this, and takes most others to mean that it is bad.
+const CANNOT_TELL: u8 = 125;
+
 pub fn main() -> ExitCode {
-    ExitCode::from(match execute(Cli::parse()) {
+    let (status, is_bisecting) = match Cli::try_parse() {
+        Ok(cli) => {
+            let is_bisecting = matches!(&cli.command, Command::Run(args) if args.bisect);
+            (status_of(execute(cli)), is_bisecting)
+        }
+        Err(usage) if std::env::args_os().any(|word| word == "--bisect") && usage.use_stderr() => {
+            _ = usage.print();
+            (2, true)
+        }
+        Err(usage) => usage.exit(),
+    };
+    ExitCode::from(if is_bisecting && status > 1 { CANNOT_TELL } else { status })
+}
+
+fn status_of(outcome: Result<Verdict>) -> u8 {
+    match outcome {
         Ok(Verdict::Passed) => 0,
         Ok(Verdict::Failed) => 1,
         Ok(Verdict::Incomplete) => 3,
@@ -44,7 +63,7 @@ pub fn main() -> ExitCode {
             terminal::error(&error);
             if error.origin == Origin::Input { 2 } else { 3 }
         }
-    })
+    }
 }
 
 fn execute(cli: Cli) -> Result<Verdict> {

@@ -160,7 +160,7 @@ fn name(attempt: &Attempt) -> String {
     plain::line(&attempt.key().title(), 300)
 }
 
-fn describe(attempt: &Attempt, remark: &str) -> String {
+pub fn describe(attempt: &Attempt, remark: &str) -> String {
     let status = Status::from(attempt.outcome);
     let (style, name) = (style(status), name(attempt));
     format!(

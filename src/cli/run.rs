@@ -63,10 +63,10 @@ pub struct Args {
     /// Stop after this long, such as 50m, and leave a whole report
     #[arg(long, value_name = "TIME")]
     deadline: Option<Time>,
-    /// Stop once this many tests of a shard have failed
+    /// Stop once this many tests of a shard have failed, or with --repeat this many runs
     #[arg(long, value_name = "N")]
     max_failures: Option<NonZeroUsize>,
-    /// How long a shard may spend finding what broke a test; 0s for not at all
+    /// How long a shard may spend finding what broke a test, or where it crashed; 0s for not at all
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = humantime::parse_duration)]
     blame_time: Duration,
     /// Only the tests that failed or did not run in these results [default: those in --out]. With
@@ -80,6 +80,9 @@ pub struct Args {
     /// Keep the results in the folder, and run only what remains
     #[arg(long)]
     resume: bool,
+    /// Exit as `git bisect run` wants: 0 passed, 1 failed, and 125 for anything else
+    #[arg(long)]
+    pub bisect: bool,
     #[arg(long, value_enum, default_value_t)]
     format: ReportFormat,
     #[command(flatten)]
@@ -148,7 +151,7 @@ impl Args {
         conclude(&Ledger::new(&Evidence { results, history, scope, workflow }), self.format)
     }
 
-    fn options(&self, plan: &Plan, context: &Context) -> Options {
+    fn options(&self, plan: &Plan, context: &Context) -> Options<'static> {
         Options {
             out: self.out.clone(),
             config_dir: self.config_dir(plan),
@@ -161,6 +164,7 @@ impl Args {
             resume: self.resume,
             second_attempt_at: self.failed_folder().filter(|_| self.plan.is_some()).cloned(),
             job_began: self.part.shard.and(job_began()),
+            foreground: None,
         }
     }
 

@@ -33,7 +33,7 @@ pub struct SourceFlags {
     /// A runner's labels, separated by commas
     #[arg(long, value_name = "RUNNER=LABEL")]
     pub runs_on: Vec<String>,
-    /// Put before every test process in place of a suite's own wrapper, as in 'mpirun -n 2'
+    /// Put before a test's process in place of a suite's own wrapper, as in 'mpirun -n 2'
     #[arg(long, value_name = "COMMAND")]
     pub wrapper: Option<CommandLine>,
 }

@@ -257,6 +257,8 @@ pub struct Invocation {
     pub inputs: Vec<Input>,
     /// A file that it reports into as it goes, where a test's own output cannot pose as a result.
     pub report: Option<PathBuf>,
+    /// A file into which it writes its Python frames on SIGURG.
+    pub python_frames: Option<PathBuf>,
     /// Why it must not be started after all.
     pub obstacle: Option<String>,
 }
@@ -289,7 +291,7 @@ impl Invocation {
 
 impl From<Command> for Invocation {
     fn from(command: Command) -> Self {
-        Self { command, inputs: Vec::new(), report: None, obstacle: None }
+        Self { command, inputs: Vec::new(), report: None, python_frames: None, obstacle: None }
     }
 }
 

@@ -36,7 +36,7 @@ pub use adapter::{
     Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, OwnLimit, Reply,
     Resources, SecondListing, Setup, Sight,
 };
-pub use checkers::{CHECKER_STATUS, Checkers};
+pub use checkers::{CHECKER_STATUS, Checkers, DEBUGGER};
 pub use command::PrintedMetrics;
 pub use descriptor::{Descriptor, Source};
 pub use expander::{Expander, Opening, Part, Situation, only_for_some_cards};
@@ -47,6 +47,7 @@ pub use output_rules::OutputRules;
 pub use parser::{Ended, Event, GoodExit, Parser, Remedy, StraySkip};
 pub use printed_skips::PrintedSkips;
 pub use program::{is_code, starts_as_a_script};
+pub use pytest::is_a_frame_of_pytest;
 pub use supply::Supply;
 pub use transcript::Expression;
 

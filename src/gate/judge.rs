@@ -343,7 +343,8 @@ impl<'a> Terms<'a> {
         let &Try { attempt, tried, .. } = last?;
         let policy = self.job.policy;
         let passes = judged.tries.iter().filter(|each| each.tried.outcome == Outcome::Passed);
-        let has_too_few_runs = judged.tries.len() < policy.repeats.unwrap_or(1) as usize
+        let ended = judged.tries.iter().filter(|each| each.tried.cause != Some(Cause::Stopped));
+        let has_too_few_runs = ended.count() < policy.repeats.unwrap_or(1) as usize
             || judged.status == Status::Passed && passes.count() < policy.passes_needed as usize;
         if has_too_few_runs {
             Some(Unconfirmed::TooFewRuns)

@@ -45,6 +45,7 @@ pub enum Event {
     Unreported(Unreported),
     Replayed(Replay),
     Blame(Blame),
+    Backtrace(Backtrace),
     Probed(Probed),
     /// A device failed a probe, and passed a later one.
     Recovered(Sickness),
@@ -253,6 +254,16 @@ pub struct Blame {
     pub cause: Cause,
     pub after: Option<String>,
     pub reproduce: Option<String>,
+}
+
+/// Where a test crashed when it ran again under a debugger.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Backtrace {
+    #[serde(flatten)]
+    pub test: TestKey,
+    /// Or why there are none.
+    pub stacks: String,
+    pub place: Option<String>,
 }
 
 /// A device that failed a probe.

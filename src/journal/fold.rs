@@ -1,6 +1,6 @@
 //! A whole journal, folded into what its events say.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,14 +8,14 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::event::{
-    AllSlow, Attempt, BadExit, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown, Trouble,
-    Unmeasured, Unreported,
+    AllSlow, Attempt, Backtrace, BadExit, Event, Header, ProcessEnd, Runtime, Sickness, Slowdown,
+    Trouble, Unmeasured, Unreported,
 };
 use super::parse::Parser;
 use super::processes::Processes;
 use super::read::Reader;
 use crate::error::Result;
-use crate::model::{Arch, Cards, Device, NodeList, Reason, Resolved, TurnedOff};
+use crate::model::{Arch, Cards, Device, NodeList, Reason, Resolved, TestKey, TurnedOff};
 
 #[derive(Debug)]
 pub struct Journal {
@@ -43,6 +43,7 @@ pub struct Facts {
     pub ends: Vec<ProcessEnd>,
     pub bad_exits: Vec<BadExit>,
     pub unreported: Vec<Unreported>,
+    pub backtraces: HashMap<TestKey, Backtrace>,
     pub recoveries: Vec<Sickness>,
     pub retirements: Vec<Sickness>,
     pub slowdowns: Vec<Slowdown>,
@@ -179,6 +180,7 @@ impl Journal {
             Event::BadExit(exit) => facts.bad_exits.push(*exit),
             Event::Unreported(death) => facts.unreported.push(death),
             Event::Void(_) | Event::Probed(_) | Event::Replayed(_) | Event::Blame(_) => {}
+            Event::Backtrace(trace) => _ = facts.backtraces.insert(trace.test.clone(), trace),
             Event::Loaded(runtime) => facts.runtimes.push(runtime),
             Event::SettingUp { .. } | Event::Built(_) | Event::StillRunning(_) => {}
             Event::Recovered(sickness) => facts.recoveries.push(sickness),

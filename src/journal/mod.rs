@@ -17,8 +17,9 @@ mod write;
 use std::path::Path;
 
 pub use event::{
-    AllSlow, Attempt, BadExit, Blame, Doubt, Ending, Event, Header, Probed, ProcessEnd, Replay,
-    Runtime, Sickness, Slowdown, StillRunning, Trouble, TroubleKind, Unmeasured, Unreported, Void,
+    AllSlow, Attempt, Backtrace, BadExit, Blame, Doubt, Ending, Event, Header, Probed, ProcessEnd,
+    Replay, Runtime, Sickness, Slowdown, StillRunning, Trouble, TroubleKind, Unmeasured,
+    Unreported, Void,
 };
 pub use fold::{Journal, Session};
 pub use processes::Processes;

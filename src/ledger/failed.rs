@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::whole::Ledger;
-use crate::model::{Excuse, NodeKind, Status};
+use crate::model::{Excuse, NodeKind, Status, lasting_name};
 use crate::plan::Plan;
 use crate::select::{Rerun, RerunTest};
 
@@ -16,6 +16,10 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
     let troubles = Troubles::of(ledger);
     for row in ledger.rows.iter().filter(|row| is_wanted(&row.runner)) {
         if !is_red(row) && !troubles.involve(row) {
+            continue;
+        }
+        if let Some(function) = function_in_its_place(row, plan) {
+            rerun.push(RerunTest::container(&row.suite, function));
             continue;
         }
         let which = match row.kind {
@@ -49,6 +53,16 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
         }
     }
     rerun.into()
+}
+
+/// For an instance whose name changes from run to run.
+fn function_in_its_place<'r>(row: &'r Row, plan: &Plan) -> Option<&'r str> {
+    let was_renamed = row.failure.as_ref().is_some_and(|failure| failure.was_renamed);
+    if !was_renamed && lasting_name(&row.name) == *row.name {
+        return None;
+    }
+    let suite = plan.suites().find(|suite| suite.name == *row.suite)?;
+    (suite.kind.function_of)(&row.name)
 }
 
 fn is_red(row: &Row) -> bool {

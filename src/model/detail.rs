@@ -28,8 +28,10 @@ pub struct Detail {
     pub clue: Option<String>,
     /// Which time limit it ran into, and where that is set.
     pub limit: Option<String>,
-    /// Of its processes, when that happened.
+    /// Of its processes when that happened, or of the thread that crashed.
     pub stacks: Option<String>,
+    /// The function in which it crashed, if a debugger has shown that.
+    pub crashed_in: Option<String>,
     /// With the cause `exit`: how the test itself had ended, if it ran.
     pub before_exit: Option<Outcome>,
     /// Of a failure: what else went wrong in its process.
@@ -51,6 +53,9 @@ pub struct Detail {
     pub inner_skips: Option<Vec<String>>,
     /// Of a pass: how it had failed before its own tool ran it again.
     pub earlier_failure: Option<Box<Detail>>,
+    /// Its process had another name for it than its listing, so that name will not find it again.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub was_renamed: bool,
     /// That command would not have passed even without its failing cases.
     #[serde(skip_serializing_if = "Not::not")]
     pub fails_by_itself: bool,

@@ -42,9 +42,21 @@ impl Tail {
         &self.bytes[self.bytes.len().saturating_sub(self.keep)..]
     }
 
+    /// How many bytes have been pushed.
+    pub fn seen(&self) -> u64 {
+        self.seen
+    }
+
     /// `None` when there is nothing but white space.
     pub fn text(&self) -> Option<String> {
-        let text = String::from_utf8_lossy(self.bytes());
+        self.text_after(0)
+    }
+
+    /// Without the stream's first `skipped` bytes.
+    pub fn text_after(&self, skipped: u64) -> Option<String> {
+        let kept = self.bytes();
+        let wanted = (self.seen - skipped).min(kept.len() as u64) as usize;
+        let text = String::from_utf8_lossy(&kept[kept.len() - wanted..]);
         let text = text.trim_end();
         if text.is_empty() { None } else { Some(text.replace("\r\n", "\n")) }
     }

@@ -132,7 +132,7 @@ impl Command {
     }
 
     /// With its folder and the variables that it sets, and without secrets.
-    fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         let mut own = IndexMap::new();
         for (name, _) in &self.env {
             if let Some(value) = self.own_variable(name) {
@@ -158,9 +158,15 @@ impl Command {
     }
 
     fn start(&self, stdout: Stdio, stderr: Stdio) -> io::Result<os::Tree> {
+        let mut command = self.for_the_system();
+        command.stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+        os::Tree::spawn(command)
+    }
+
+    fn for_the_system(&self) -> tokio::process::Command {
         debug!("starting {}", self.describe());
         let mut command = tokio::process::Command::new(&self.program);
-        command.args(&self.args).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+        command.args(&self.args);
         for (name, value) in &self.env {
             match value {
                 Some(value) => command.env(name, value),
@@ -170,7 +176,21 @@ impl Command {
         if let Some(dir) = &self.dir {
             command.current_dir(dir);
         }
-        os::Tree::spawn(command)
+        command
+    }
+
+    /// With our own streams. Ctrl-C is for it to handle, and any other request to stop kills it.
+    pub async fn run_on_the_terminal(&self) -> io::Result<Exit> {
+        let mut interrupts = os::Interrupts::listen()?;
+        let mut child = self.for_the_system().kill_on_drop(true).spawn()?;
+        loop {
+            tokio::select! {
+                status = child.wait() => return status.map(os::exit_of),
+                interrupt = interrupts.next() => if interrupt != os::CTRL_C {
+                    child.start_kill()?;
+                },
+            }
+        }
     }
 
     /// Starts it with both streams on one pipe, which keeps their order.

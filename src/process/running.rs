@@ -7,7 +7,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::ChildStdout;
 use tokio::time::{Instant, timeout_at};
 
-use super::{Exit, os};
+use super::{Exit, Tail, os};
 
 /// Once a process has ended, its children get this long to finish its output, as a `tee` must.
 const LINGER: Duration = Duration::from_secs(2);
@@ -73,6 +73,17 @@ impl Process {
         }
     }
 
+    /// Until it has ended.
+    pub async fn wait(&mut self, output: &mut Tail) -> Exit {
+        let mut buffer = vec![0; 64 << 10];
+        loop {
+            match self.next(&mut buffer).await {
+                Activity::Output(count) => output.push(&buffer[..count]),
+                Activity::Ended(exit) => return exit,
+            }
+        }
+    }
+
     async fn read_until_it_ends(&mut self, buffer: &mut [u8]) -> usize {
         let is_open = self.output.is_some();
         tokio::select! {
@@ -125,6 +136,10 @@ impl Process {
 
     pub fn signal(&self, name: &str) {
         self.tree.signal(name);
+    }
+
+    pub fn signal_all(&self, name: &str) {
+        self.tree.signal_all(name);
     }
 
     /// Holds its whole tree still.

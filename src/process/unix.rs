@@ -6,6 +6,7 @@ use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::process::ExitStatus;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -39,6 +40,9 @@ static SPARED: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 /// Its value is a tree's own, and so tells whose an orphan is. A wrapper may start its test as one.
 const MARK: &str = "WAVEGATE_PROCESS";
 static TREES: AtomicU64 = AtomicU64::new(0);
+
+/// As `Interrupts` names it.
+pub const CTRL_C: &str = "SIGINT";
 
 /// Those whose default is to end us, and that anyone would send. Each stops the run in good order.
 const FATAL_SIGNALS: [Signal; 11] = {
@@ -97,14 +101,7 @@ impl Tree {
             }
             self.last_activity = faults_of_children(pid);
         }
-        let status = match self.child.wait().await {
-            Ok(status) => status,
-            Err(error) => return Exit::Crash(error.to_string()),
-        };
-        if let Some(code) = status.code() {
-            return Exit::Code(code);
-        }
-        crash(status.signal().unwrap_or_default())
+        self.child.wait().await.map_or_else(|error| Exit::Crash(error.to_string()), exit_of)
     }
 
     /// Sends the first process a signal, such as `SIGTERM`.
@@ -181,6 +178,10 @@ impl Drop for Tree {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+pub fn exit_of(status: ExitStatus) -> Exit {
+    status.code().map_or_else(|| crash(status.signal().unwrap_or_default()), Exit::Code)
 }
 
 fn crash(signal: i32) -> Exit {

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, PipeReader};
 use std::os::windows::io::OwnedHandle;
 use std::path::Path;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
@@ -16,6 +17,8 @@ use windows_sys::Win32::System::Diagnostics::Debug::{
 
 use super::{Exit, Piece, ShellLine, Spelt};
 
+/// As `Interrupts` names it.
+pub const CTRL_C: &str = "Ctrl-C";
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 const CONTROL_C_EXIT: u32 = 0xC000_013A;
 /// Ctrl-Break reaches every process on the console. Ours gets this long to hear of it too, so that
@@ -79,19 +82,14 @@ impl Tree {
     /// Waits for the first process only.
     pub async fn wait(&mut self) -> Exit {
         let child = self.child.as_mut().expect("a tree is released only after it has ended");
-        let code = match child.inner_mut().wait().await {
-            Ok(status) => status.code().unwrap_or_default(),
+        let status = match child.inner_mut().wait().await {
+            Ok(status) => status,
             Err(error) => return Exit::Crash(error.to_string()),
         };
-        let status = code.cast_unsigned();
-        if status == CONTROL_C_EXIT {
+        if status.code() == Some(CONTROL_C_EXIT.cast_signed()) {
             tokio::time::sleep(INTERRUPT_WAIT).await;
         }
-        match CRASHES.iter().find(|(known, _)| *known == status) {
-            Some((_, name)) => Exit::Crash(format!("{name} ({status:#010X})")),
-            None if status >> 28 == 0xC => Exit::Crash(format!("NTSTATUS {status:#010X}")),
-            None => Exit::Code(code),
-        }
+        exit_of(status)
     }
 
     /// There are no signals here.
@@ -123,6 +121,16 @@ impl Tree {
 impl Drop for Tree {
     fn drop(&mut self) {
         self.kill();
+    }
+}
+
+pub fn exit_of(status: ExitStatus) -> Exit {
+    let code = status.code().unwrap_or_default();
+    let status = code.cast_unsigned();
+    match CRASHES.iter().find(|(known, _)| *known == status) {
+        Some((_, name)) => Exit::Crash(format!("{name} ({status:#010X})")),
+        None if status >> 28 == 0xC => Exit::Crash(format!("NTSTATUS {status:#010X}")),
+        None => Exit::Code(code),
     }
 }
 
@@ -175,7 +183,7 @@ impl Interrupts {
     /// The name of the next request to stop.
     pub async fn next(&mut self) -> &'static str {
         tokio::select! {
-            _ = self.ctrl_c.recv() => "Ctrl-C",
+            _ = self.ctrl_c.recv() => CTRL_C,
             _ = self.ctrl_break.recv() => "Ctrl-Break",
         }
     }

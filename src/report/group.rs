@@ -24,6 +24,8 @@ enum Likeness<'a> {
     Fault(Cause),
     /// Where it hung, which is no part of a signature.
     Hang(&'a str),
+    /// The function, and any last words.
+    Crash(&'a str, Signature),
     Clue(Signature),
     Assertion {
         line: u32,
@@ -49,6 +51,10 @@ impl<'a> Likeness<'a> {
         match result.detail {
             Some(Detail { clue: Some(place), .. }) if row.status == Status::TimedOut => {
                 Self::Hang(place)
+            }
+            Some(Detail { crashed_in: Some(place), clue, .. }) => {
+                let last_words = Detail { clue: clue.clone(), ..Detail::default() };
+                Self::Crash(place, Signature::of(result.status, None, Some(&last_words)))
             }
             Some(Detail { clue: Some(_), .. }) => Self::Clue(signature),
             Some(Detail { location: Some(place), .. }) if result.status == Status::Failed => {
@@ -114,7 +120,7 @@ impl<'a> Group<'a> {
             _ => "failed",
         };
         let subject = Sentence::new().words(figure_of(tests, "test")).words(" ");
-        let Detail { location, clue, message, stacks, .. } = self.detail();
+        let Detail { location, clue, message, crashed_in, .. } = self.detail();
         let first_line = message.as_deref().and_then(|message| message.lines().next());
         let first_line = plain::line(first_line.unwrap_or_default(), LONGEST_IN_A_HEADING);
         let asserted =
@@ -122,11 +128,15 @@ impl<'a> Group<'a> {
 
         let heading = if let Some(cause) = self.cause() {
             subject.words(format!("{verb}: {}", cause.describe()))
+        } else if let Some(place) = crashed_in {
+            let verb =
+                if lead.status == Status::Flaky { &format!("{verb}: crashed") } else { verb };
+            subject.words(format!("{verb} in ")).foreign(plain::line(&place, LONGEST_IN_A_HEADING))
         } else if let Some(clue) = clue {
             let subject = subject.words(format!("{verb}: "));
             let clue = plain::line(&clue, LONGEST_IN_A_HEADING);
             // Where it hung is told in our own words.
-            if stacks.is_some() { subject.prose(clue) } else { subject.foreign(clue) }
+            if clue.starts_with("hung in ") { subject.prose(clue) } else { subject.foreign(clue) }
         } else if let Some(place) = asserted {
             subject.words(format!("{verb} at ")).foreign(format!(
                 "{}:{}",
@@ -219,6 +229,8 @@ pub fn whereabouts(row: &Row) -> Sentence {
 pub fn gpus(row: &Row) -> Option<Sentence> {
     match &row.devices[..] {
         [] => None,
+        // NVIDIA's ids say what they are.
+        [id] if id.starts_with("GPU-") || id.starts_with("MIG-") => Some(Sentence::new().prose(id)),
         [id] => Some(Sentence::new().words("GPU ").prose(id)),
         ids => Some(Sentence::new().words("GPUs ").prose(ids.join(","))),
     }

@@ -14,6 +14,7 @@ use super::execute::executor::Executor;
 use super::execute::leftovers::Leftovers;
 use super::execute::report::{self, Delay, Mishap, News, Observed, Report};
 use super::execute::runtimes;
+use super::investigate::backtrace::Crashes;
 use super::investigate::timings::Timings;
 use super::probe;
 use super::record::Recorder;
@@ -33,6 +34,7 @@ pub struct Dispatcher<'a, 'r> {
     pub executor: Executor<'a>,
     pub schedule: Schedule<'a>,
     pub timings: Timings,
+    pub crashes: Crashes,
     pub recorder: &'a mut Recorder<'r>,
     /// The machine has run out of something, so nothing more is started.
     pub is_exhausted: bool,
@@ -76,6 +78,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             executor,
             schedule,
             timings: Timings::default(),
+            crashes: Crashes::default(),
             recorder,
             is_exhausted: false,
             doubted: HashMap::new(),
@@ -222,6 +225,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             self.told_runtimes.insert(runtime.clone());
         }
         self.schedule.learn(event);
+        self.crashes.learn(event, &self.schedule);
         self.timings.learn(event, &self.schedule, self.executor.site.devices);
     }
 

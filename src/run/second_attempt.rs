@@ -8,7 +8,7 @@ use super::folder::Folder;
 use crate::error::Result;
 use crate::journal::attempts::Tried;
 use crate::journal::{self, Header, Journal, PLAN_FILE, Reader, Results, TroubleKind};
-use crate::model::{Cards, Cause, Device, FlakyPolicy, some_of};
+use crate::model::{Cards, Cause, Device, FlakyPolicy, lasting_name, some_of};
 use crate::plan::{JobPlan, Plan};
 
 const MOST_NAMED: usize = 5;
@@ -84,12 +84,21 @@ fn obstacle(
         "it ran under other flags"
     } else if has_gpus && !earlier.facts.archs.is_empty() && earlier.facts.archs != cards.archs {
         "it ran on another architecture"
+    } else if has_changing_names(earlier) {
+        "some of its tests have other names each time"
     } else if has_lasting_trouble(earlier) {
         "something went wrong that no test's pass would make up for"
     } else {
         return None;
     };
     Some(why.to_owned())
+}
+
+fn has_changing_names(earlier: &Journal) -> bool {
+    let listings = earlier.session.lists.values().flat_map(|list| &list.listings);
+    let mut names = listings.flat_map(|listing| &listing.tests).map(|test| &*test.name);
+    let mut details = earlier.facts.attempts.iter().filter_map(|attempt| attempt.detail.as_ref());
+    names.any(|name| lasting_name(name) != name) || details.any(|detail| detail.was_renamed)
 }
 
 fn has_lasting_trouble(earlier: &Journal) -> bool {

@@ -15,7 +15,7 @@ pub struct Sequence<'a> {
     /// All of one runner, with those of first jobs first.
     pub steps: Vec<Step<'a>>,
     pub history: &'a History,
-    pub options: &'a Options,
+    pub options: &'a Options<'a>,
     pub stop: &'a Stop,
 }
 

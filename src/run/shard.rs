@@ -9,10 +9,11 @@ use futures_util::future::join_all;
 use super::cleanup;
 use super::dispatch::Dispatcher;
 use super::execute::executor::Executor;
+use super::execute::foreground::Foreground;
 use super::folder::Folder;
-use super::investigate::blame;
 use super::investigate::remeasure::{self, Progress};
 use super::investigate::unmeasured;
+use super::investigate::{backtrace, blame};
 use super::job_limit;
 use super::prepare::preparation::Preparation;
 use super::prepare::setup::Folders;
@@ -35,8 +36,8 @@ use crate::process::{self, Secrets};
 use crate::resolve::Roster;
 use crate::schedule::{Health, Limits, Schedule};
 
-#[derive(Debug)]
-pub struct Options {
+#[derive(Default)]
+pub struct Options<'a> {
     pub out: PathBuf,
     pub config_dir: PathBuf,
     /// The workflow run's attempt, in Actions.
@@ -51,6 +52,7 @@ pub struct Options {
     pub second_attempt_at: Option<PathBuf>,
     /// When the Actions job began, if this shard is all that it runs.
     pub job_began: Option<SystemTime>,
+    pub foreground: Option<&'a Foreground>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,7 +60,7 @@ pub struct Run<'a> {
     pub plan: &'a Plan,
     pub planned: &'a JobPlan,
     pub history: &'a History,
-    pub options: &'a Options,
+    pub options: &'a Options<'a>,
     pub stop: &'a Stop,
     /// Other shards' folders, which are emptied when this one's is.
     pub outdated: &'a [Folder],
@@ -280,8 +282,12 @@ impl Run<'_> {
         let limits = self.limits(site, &workload, recorder);
         recorder.record(Event::Scheduled { tests: workload.count(), workers: limits.workers })?;
         let health = Health::new(site.devices, site.machine.can_probe());
-        let schedule = Schedule::new(workload.agenda(site, limits.workers), health, limits);
-        let executor = Executor { workload: &workload, site, stop: self.stop };
+        let schedule = Schedule::new(workload.agenda(site, limits), health, limits);
+        let foreground = self.options.foreground;
+        if let Some(foreground) = foreground {
+            foreground.choose(&workload)?;
+        }
+        let executor = Executor { workload: &workload, site, stop: self.stop, foreground };
         let mut dispatcher = Dispatcher::new(executor, schedule, recorder);
         dispatcher.doubted = doubted;
         dispatcher.job_ends = self.job_ends;
@@ -296,16 +302,23 @@ impl Run<'_> {
         dispatcher.run(self.options.max_failures).await?;
 
         let mut timings = Progress::Finished;
+        let mut blame_time = self.options.blame_time;
         if dispatcher.schedule.is_done() {
             for (suite, assignment) in &fully_listed {
                 unmeasured::record(&mut dispatcher, suite, assignment)?;
             }
             timings = remeasure::run(&mut dispatcher, self.history).await?;
-            blame::run(&mut dispatcher, self.options.blame_time).await?;
+            let began = Instant::now();
+            blame::run(&mut dispatcher, blame_time).await?;
+            blame_time = blame_time.saturating_sub(began.elapsed());
             // What these two have added to the journal may call for a probe or a retry.
             dispatcher.run(self.options.max_failures).await?;
         }
         let is_whole = dispatcher.schedule.is_done() && timings == Progress::Finished;
+        // Last, so that no test can suffer for what it does to a GPU.
+        if is_whole && !blame_time.is_zero() && self.plan.policy().failures_gate {
+            backtrace::run(&mut dispatcher, blame_time).await?;
+        }
         cleanup::run_overdue(&mut dispatcher).await?;
         if !is_whole && self.stop.reason().is_some() {
             return Ok(Completion::Stopped);
@@ -362,6 +375,9 @@ impl Run<'_> {
             retries: self.options.retries,
             passes_needed: self.plan.policy().passes_needed,
             repeats: self.plan.policy().repeats,
+            // Copies of a test may share its files, so it takes the user's word.
+            overlaps_repeats: self.plan.policy().repeats.is_some()
+                && self.options.jobs.is_some_and(|jobs| jobs > 1),
             counts_failures: self.options.max_failures.is_some(),
             deadline: self.stop.deadline().map(|deadline| recorder.time_of(deadline)),
         }

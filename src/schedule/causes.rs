@@ -1,10 +1,10 @@
-//! What is worth looking into about the tests' results: flakes, and processes that ended badly.
+//! What is worth looking into about the tests' results: flakes, crashes and bad exits.
 
 use std::collections::BTreeMap;
 
 use super::Schedule;
 use super::facts::Facts;
-use super::task::{Flake, TestId};
+use super::task::{Excusal, Flake, TestId};
 use crate::journal::Ending;
 use crate::journal::attempts::pardon;
 use crate::model::{Cause, Pardon, Status};
@@ -75,6 +75,17 @@ impl Schedule<'_> {
         };
         tests.extend(flake.after.iter().filter(may_take_part));
         (made < self.review_of(flake.test).retries()).then_some((Pardon::Retry, tests))
+    }
+
+    /// Not if its crash is no news, or has harmed a device.
+    pub fn is_worth_crashing_again(&self, test: TestId) -> bool {
+        let facts = &self.facts.tests[test];
+        let is_no_news = matches!(facts.test.excusal, Some(Excusal::Quarantined))
+            || self.facts.counted(test).last().is_some_and(|last| last.is_as_expected);
+        matches!(self.status(test), Some(Status::Crashed | Status::Flaky))
+            && !is_no_news
+            && !facts.has_hung_a_device
+            && !self.health.suspects(facts.test.key)
     }
 
     pub fn mark_as_examined(&mut self, test: TestId) {

@@ -32,6 +32,8 @@ pub enum Round {
     ForItsExit,
     /// To see whether they skip with no test running before them.
     Skips,
+    /// Under `--repeat`, beside a copy of themselves.
+    Copy,
 }
 
 /// In the order that lanes are served.
@@ -44,6 +46,8 @@ pub enum Turn {
     /// What runs one after another must start early to end with the rest.
     HoldsOthersUp,
     Usual,
+    /// Different tests are likelier to get on with each other.
+    Copy,
     // What takes the machine comes last, when the machine drains anyway.
     Serial,
     WorkingDevices,
@@ -56,6 +60,7 @@ impl Lane {
             Devices::All => Turn::AllDevices,
             Devices::Working => Turn::WorkingDevices,
             _ if self.demand.serial => Turn::Serial,
+            _ if self.round == Round::Copy => Turn::Copy,
             _ if self.is_in_question => Turn::InQuestion,
             Devices::Count(2..) => Turn::SeveralDevices,
             _ if self.demand.extra_workers > 0 => Turn::SeveralDevices,
@@ -72,7 +77,7 @@ impl Lane {
     /// Whether whole devices are kept for it as they come free. Any other lane waits for a gap, so
     /// that no GPU stands half idle while there is work that would fill it.
     pub fn reserves_devices(self) -> bool {
-        self.demand.share.is_whole() && self.turn() != Turn::Usual
+        self.demand.share.is_whole() && !matches!(self.turn(), Turn::Usual | Turn::Copy)
     }
 
     /// Whether it needs nothing but some of a GPU.

@@ -18,6 +18,7 @@ mod lane;
 mod owed;
 mod pace;
 mod queue;
+mod repeats;
 mod sizing;
 mod slowness;
 mod stock;
@@ -82,6 +83,9 @@ pub struct Schedule<'a> {
     set_aside: HashMap<u32, Vec<TestId>>,
     /// By process, the tests of each shared batch in which one failed.
     failed_batches: HashMap<u32, Vec<TestId>>,
+    /// By test. Only where repeats overlap.
+    running_copies: HashMap<TestId, usize>,
+    ever_failed: BTreeSet<TestId>,
 }
 
 impl<'a> Schedule<'a> {
@@ -126,6 +130,8 @@ impl<'a> Schedule<'a> {
             has_enough_failures: false,
             set_aside: HashMap::new(),
             failed_batches: HashMap::new(),
+            running_copies: HashMap::new(),
+            ever_failed: BTreeSet::new(),
         }
     }
 
@@ -134,7 +140,12 @@ impl<'a> Schedule<'a> {
         match event {
             // It may be on another machine.
             Event::Started(_) => self.slowness = Slowness::default(),
-            Event::Attempt(attempt) => self.keep_pace(attempt),
+            Event::Attempt(attempt) => {
+                self.keep_pace(attempt);
+                if Tried::of(attempt).outcome.is_failure() {
+                    self.ever_failed.extend(self.facts.id(attempt.key()));
+                }
+            }
             Event::Ended(end) if end.ending == Ending::Early => self.slow_down(end.process),
             _ => {}
         }
@@ -228,6 +239,7 @@ impl<'a> Schedule<'a> {
             self.failed_batches.insert(batch.process, batch.tests.clone());
         }
         for &test in &batch.tests {
+            self.end_a_copy(test);
             self.set_state(test, Some(Owed::Waiting));
         }
         self.review_waiting(batch.tests.iter().copied());
@@ -341,10 +353,14 @@ impl<'a> Schedule<'a> {
         (0..self.states.len()).filter(|&test| self.states[test] == Some(Owed::Withheld))
     }
 
-    /// How many tests have failed for good. None has while a probe may yet strike its failure out.
+    /// How many tests, or runs under `--repeat`, have failed for good. None has while a probe may yet strike its failure out.
     pub fn failures(&self) -> usize {
         let is_in_question = self.health.working().any(|device| !self.health.is_ready(device));
-        if is_in_question { 0 } else { self.failures }
+        match self.limits.repeats {
+            _ if is_in_question => 0,
+            Some(_) => self.failed_repeats(),
+            None => self.failures,
+        }
     }
 
     /// How many times slower than usual this machine is, if only that keeps it from running the
@@ -408,6 +424,7 @@ impl<'a> Schedule<'a> {
         let (tests, work) = self.sizing(lane, &placement).batch();
         for &test in &tests {
             self.set_state(test, None);
+            self.start_a_copy(test);
         }
         let process = self.new_process();
         self.forecast.start(process, lane, placement.size(), work);
@@ -514,7 +531,7 @@ impl<'a> Schedule<'a> {
             }
             match self.facts.tests[test].test.bundle {
                 Some(bundle) => _ = bundles.insert(bundle),
-                None => self.set_state(test, Some(self.review_of(test).owed())),
+                None => self.set_state(test, self.state_of(test)),
             }
         }
         for bundle in bundles {
@@ -527,8 +544,7 @@ impl<'a> Schedule<'a> {
         let mut affected = self.set_one_state(test, state);
         while let Some(later) = affected.pop() {
             if self.states[later].is_some() {
-                let owed = self.review_of(later).owed();
-                affected.extend(self.set_one_state(later, Some(owed)));
+                affected.extend(self.set_one_state(later, self.state_of(later)));
             }
         }
     }

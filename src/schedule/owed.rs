@@ -123,11 +123,15 @@ impl Review<'_> {
     /// One that does not start, or harms its GPU, is not asked again.
     fn is_owed_a_repeat(&self, last: &AttemptFacts) -> bool {
         let facts = &self.facts.tests[self.test];
-        let made = self.counted.iter().filter(|attempt| !self.is_spent(attempt)).count();
-        self.limits.repeats.is_some_and(|repeats| made < repeats as usize)
+        self.repeats_left() > 0
             && last.tried.outcome != Outcome::NotRun
             && !self.is_a_culprit()
             && !facts.has_hung_a_device
+    }
+
+    pub fn repeats_left(&self) -> usize {
+        let made = self.counted.iter().filter(|attempt| !self.is_spent(attempt)).count();
+        (self.limits.repeats.unwrap_or(0) as usize).saturating_sub(made)
     }
 
     fn is_a_culprit(&self) -> bool {
@@ -156,8 +160,10 @@ impl Review<'_> {
         }
         // If it brings down another device, there must be nothing else to blame.
         let is_suspect = self.health.suspects(test.key);
-        // A rate of failure must not count a neighbour's faults.
-        let is_repeated = self.limits.repeats.is_some() && self.health.has_gpus();
+        // A rate of failure counts a neighbour's faults only where `--jobs` has asked for neighbours.
+        let is_repeated = self.limits.repeats.is_some()
+            && !self.limits.overlaps_repeats
+            && self.health.has_gpus();
         if is_suspect || is_repeated || self.counted.iter().any(may_be_a_neighbours_doing) {
             demand = demand.to_itself();
         }

@@ -197,6 +197,8 @@ pub struct Limits {
     pub passes_needed: u32,
     /// Attempts for each test, however they end.
     pub repeats: Option<u32>,
+    /// Those of one test may run at the same time.
+    pub overlaps_repeats: bool,
     /// The run stops after so many failures, so each must be settled at once.
     pub counts_failures: bool,
     /// When the run will be stopped, from the journal's start.

@@ -25,7 +25,11 @@ pub struct RerunTest {
 
 impl RerunTest {
     pub fn whole_suite(suite: &str) -> Self {
-        let (suite, name) = (suite.to_owned(), WHOLE_SUITE.to_owned());
+        Self::container(suite, WHOLE_SUITE)
+    }
+
+    pub fn container(suite: &str, name: &str) -> Self {
+        let (suite, name) = (suite.to_owned(), name.to_owned());
         Self { suite, name, kind: NodeKind::Container, binary: None, variant: None }
     }
 

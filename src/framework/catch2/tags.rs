@@ -16,6 +16,8 @@ pub enum Token<'a> {
     Open(&'a str, Element<'a>),
     /// The tag's name, and the end of the text before it.
     Close(&'a str, &'a str),
+    /// Where the report goes through the output: what a test has printed before an opening tag.
+    Printed(&'a str),
     /// The end of the text before the next token, if that text holds the skip marker.
     SkipMarker(&'a str),
 }
@@ -56,6 +58,11 @@ impl Tags {
     /// Whether the text after the last tag holds the skip marker.
     pub fn ends_in_a_marker(&mut self) -> bool {
         std::mem::take(&mut self.marker).may_have_been_seen()
+    }
+
+    /// What has come since the last tag.
+    pub fn rest(&self) -> Option<String> {
+        self.text.text()
     }
 
     pub fn feed(&mut self, mut chunk: &[u8], mut each: impl FnMut(Token)) {
@@ -111,6 +118,11 @@ impl Tags {
         let tag = String::from_utf8_lossy(tag.as_deref().unwrap_or_default());
         if let Some(name) = tag.strip_prefix('/') {
             return each(Token::Close(name, unescape(&text.text().unwrap_or_default()).trim()));
+        }
+        if self.channel == Channel::Output
+            && let Some(printed) = text.text()
+        {
+            each(Token::Printed(printed.trim()));
         }
         let content = tag.strip_suffix('/').unwrap_or(&tag);
         let name = content.split(' ').next().unwrap_or_default();

@@ -69,11 +69,20 @@ impl Parser for Xml {
     }
 
     fn report(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
-        self.tags.feed(chunk, |token| self.run.token(token, events));
+        self.tags.feed(chunk, |token| {
+            self.run.token(token, events);
+            // Otherwise a silent test would be given the process's output, which is all this XML.
+            if let (Some(case), Channel::Output) = (&mut self.run.case, self.channel) {
+                case.detail.output.get_or_insert_default();
+            }
+        });
     }
 
     fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
-        let unfinished = self.run.case.take();
+        let mut unfinished = self.run.case.take();
+        if let (Some(case), Channel::Output) = (&mut unfinished, self.channel) {
+            append(&mut case.detail.output, &self.tags.rest().unwrap_or_default());
+        }
         let ends_in_a_marker = unfinished.is_none() && self.tags.ends_in_a_marker();
         events.extend(unfinished.map(|case| Event::Unfinished(case.detail)));
         if std::mem::take(&mut self.raw_marker).may_have_been_seen() {
@@ -130,6 +139,7 @@ impl Case {
             Token::Open("Section", element) => {
                 self.sections.push(element.get("name").unwrap_or_default());
             }
+            Token::Printed(text) => append(&mut self.detail.output, text),
             Token::Close("Section", _) => _ = self.sections.pop(),
             Token::Close("Info", text) => self.infos += &format!("{text} "),
             Token::Close("Warning", _) => self.infos.clear(),

@@ -38,6 +38,8 @@ pub enum Message {
     Opened,
     /// With its position among the wanted.
     Started(usize),
+    /// One of the wanted, by its position, has another id in this process.
+    Renamed(usize),
     Captured(String),
     Ended(Box<TestResult>),
     /// With the status that pytest means to exit with.

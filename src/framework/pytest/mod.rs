@@ -10,8 +10,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use self::messages::{Node, Request, Uncollected};
-use self::report::Report;
+pub use self::report::is_a_frame_of_pytest;
+use self::report::{Renamed, Report};
 use self::therock::Layout;
 use super::adapter::{names, prefixed};
 use super::checkers::MAY_BE_A_REPORT;
@@ -98,6 +101,8 @@ struct Pytest {
     set_ups: Vec<Option<String>>,
     /// By function, the positions of its instances.
     instances: HashMap<String, Vec<usize>>,
+    /// Its parsers add to this.
+    renamed: Renamed,
 }
 
 impl Pytest {
@@ -120,6 +125,7 @@ impl Pytest {
             keys: Vec::new(),
             set_ups: Vec::new(),
             instances: HashMap::new(),
+            renamed: Renamed::default(),
         };
         if setup.categories.iter().any(|category| !category.paths.is_empty()) {
             let Layout { root, to_collect, notes } = Layout::of(setup)?;
@@ -265,19 +271,27 @@ impl Framework for Pytest {
         let invocation = self
             .with_plugin(own_args, scratch)
             .reading(file, request.expect("its paths came as JSON"));
-        (invocation, Box::new(Report::new(names(listing, wanted), scratch.folder())))
+        let python_frames = Some(scratch.folder().join("frames"));
+        let report = Report::new(names(listing, wanted), self.renamed.clone(), scratch.folder());
+        (Invocation { python_frames, ..invocation }, Box::new(report))
     }
 
     fn by_hand(&self, listing: &[Listed], wanted: &[usize]) -> Command {
         let argument = |&position: &usize| {
             let mut argument = self.files[position].clone().into_os_string();
-            if let Some((_, inside)) = listing[position].name.split_once("::") {
+            let mut id = &*listing[position].name;
+            let instances = &self.instances[without_parameters(id)];
+            let wants_them_all = instances.iter().all(|instance| wanted.contains(instance));
+            if wants_them_all || lasting_name(id) != id || self.renamed.borrow().contains(id) {
+                id = without_parameters(id);
+            }
+            if let Some((_, inside)) = id.split_once("::") {
                 argument.push(format!("::{inside}"));
             }
             argument
         };
         let seed = self.is_seeded.then(|| format!("--randomly-seed={}", self.seed).into());
-        self.command(seed.into_iter().chain(wanted.iter().map(argument)))
+        self.command(seed.into_iter().chain(wanted.iter().map(argument).collect::<IndexSet<_>>()))
     }
 
     fn demands(&self, listing: &[Listed], position: usize) -> Demands {

@@ -1,8 +1,10 @@
 //! Reads what the plugin reports, of a collection and of a run.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::messages::{Message, Node, TestResult};
 use crate::framework::lines::Lines;
@@ -18,7 +20,10 @@ const SOME_FAILED: i32 = 1;
 const NO_TESTS: i32 = 5;
 
 /// Python's account of a crash ends with dozens of frames in these, which would crowd out the test's.
-const OWN_FRAMES: [&str; 4] = ["_pytest", "pluggy", "runpy", "__main__.py"];
+const OWN_FRAMES: [&str; 4] = ["/_pytest/", "/pluggy/", "runpy", "/pytest/__main__.py"];
+
+/// The ids that some process did not collect as they were listed.
+pub type Renamed = Rc<RefCell<HashSet<String>>>;
 
 #[derive(Default)]
 pub struct Collection {
@@ -56,20 +61,25 @@ pub struct Report {
 
 struct Run {
     wanted: Vec<String>,
+    renamed: Renamed,
     running: Running,
     opened: usize,
     closed: usize,
 }
 
 impl Report {
-    pub fn new<'a>(wanted: impl Iterator<Item = &'a str>, folder: PathBuf) -> Self {
+    pub fn new<'a>(
+        wanted: impl Iterator<Item = &'a str>,
+        renamed: Renamed,
+        folder: PathBuf,
+    ) -> Self {
         let wanted = wanted.map(str::to_owned).collect();
         Self {
             lines: Lines::default(),
             output_lines: Lines::default(),
             last_words: Tail::new(TEXT_LIMIT),
             folder,
-            run: Run { wanted, running: Running::default(), opened: 0, closed: 0 },
+            run: Run { wanted, renamed, running: Running::default(), opened: 0, closed: 0 },
         }
     }
 }
@@ -82,10 +92,14 @@ impl Run {
                     self.running.start(name, events);
                 }
             }
+            Ok(Message::Renamed(test)) => {
+                self.renamed.borrow_mut().extend(self.wanted.get(test).cloned());
+            }
             Ok(Message::Captured(text)) => events.push(Event::Captured(text)),
             Ok(Message::Ended(result)) => {
-                let TestResult { test, outcome, seconds, detail } = *result;
+                let TestResult { test, outcome, seconds, mut detail } = *result;
                 if let Some(name) = self.wanted.get(test) {
+                    detail.was_renamed = self.renamed.borrow().contains(name);
                     self.running.end(
                         name,
                         Ended { outcome, seconds: Some(seconds), detail },
@@ -118,8 +132,13 @@ fn last_captured(folder: &Path) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
+pub fn is_a_frame_of_pytest(line: &str) -> bool {
+    line.starts_with("  File \"")
+        && OWN_FRAMES.iter().any(|place| line.replace('\\', "/").contains(place))
+}
+
 fn keep(last_words: &mut Tail, line: &str) {
-    if !line.starts_with("  File \"") || !OWN_FRAMES.iter().any(|place| line.contains(place)) {
+    if !is_a_frame_of_pytest(line) {
         last_words.push_line(line);
     }
 }
@@ -135,9 +154,10 @@ impl Parser for Report {
 
     fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
         self.output_lines.finish(|line| keep(&mut self.last_words, line));
-        let detail = |_: &str| {
+        let detail = |name: &str| {
+            let was_renamed = self.run.renamed.borrow().contains(name);
             self.last_words.push_line(&last_captured(&self.folder));
-            Detail { output: self.last_words.text(), ..Detail::default() }
+            Detail { output: self.last_words.text(), was_renamed, ..Detail::default() }
         };
         self.run.running.finish(detail, events);
         if self.run.closed > 0 && self.run.closed >= self.run.opened {

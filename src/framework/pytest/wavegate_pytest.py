@@ -7,9 +7,11 @@ pose as one. It needs Python 3.8 and pytest 7. PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import difflib
+import faulthandler
 import linecache
 import os
 import re
+import signal
 import sys
 import sysconfig
 from collections import defaultdict
@@ -92,6 +94,10 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     request = Request(Path(request_file))
     config.pluginmanager.register(Runner(report, request, config.rootpath))
+    if sys.platform != "win32":
+        # wavegate asks a test that hangs where it is.
+        frames = open(Path(__file__).with_name("frames"), "ab")  # noqa: SIM115
+        faulthandler.register(signal.SIGURG, frames)
     # pytest empties this folder as it starts.
     if config.option.basetemp:
         Path(config.option.basetemp).mkdir(parents=True, exist_ok=True)
@@ -302,6 +308,8 @@ class Runner:
         for nodeid, listed in self.request.listed_ids(items).items():
             if listed in self.request.positions:
                 self.positions[nodeid] = self.request.positions[listed]
+                if nodeid != listed and listed not in self.request.uncollected:
+                    self.report.write({"renamed": self.positions[nodeid]})
         items[:] = [item for item in items if item.nodeid in self.positions]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -84,6 +84,7 @@ impl<'a> Rows<'a> {
         let mut row = blank.judged(judged);
         row.is_told_by_cases = judged.waiver == Some(Waiver::JudgedByItsCases);
         row.measured = measurements(judged, shard);
+        add_backtrace(&mut row, judged, shard);
         self.push_with_result(row, judged, shard);
         for (row, (_, case)) in of_cases.into_iter().zip(cases) {
             match case.excluded {
@@ -227,6 +228,17 @@ pub enum Unfound<'a> {
 }
 
 /// Those of its first pass.
+fn add_backtrace(row: &mut Row, judged: &Judged, shard: &ShardEvidence) {
+    if let (Some(failure), Some(deciding), Some(journal)) =
+        (&mut row.failure, judged.deciding, shard.journal)
+        && deciding.tried.outcome == Outcome::Crashed
+        && let Some(backtrace) = journal.facts.backtraces.get(&deciding.attempt.key().owned())
+    {
+        failure.stacks = Some(backtrace.stacks.clone());
+        failure.crashed_in.clone_from(&backtrace.place);
+    }
+}
+
 fn measurements(judged: &Judged, shard: &ShardEvidence) -> Option<Box<Measurements>> {
     let pass = judged.tries.iter().find(|each| each.tried.outcome == Outcome::Passed)?;
     let metrics = pass.detail?.metrics.clone();

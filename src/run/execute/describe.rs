@@ -7,7 +7,7 @@ use super::reproduce::reproduce;
 use super::watch::Death;
 use crate::journal::log_of;
 use crate::model::{Check, Detail, Outcome};
-use crate::process::Tail;
+use crate::process::{Secrets, Tail};
 use crate::run::site::Site;
 use crate::run::work::workload::Workload;
 use crate::schedule::Batch;
@@ -31,7 +31,7 @@ impl Aftermath<'_> {
         if let Some(last) = &mut report.last {
             if !last.outcome.went_well() || !last.detail.broken_rules.is_empty() {
                 add_reproduction(last, self.batch, workload, site);
-                self.add_output(&mut last.detail);
+                self.add_output(&mut last.detail, last.earlier_output);
             }
             if let Some(hang) = &self.hang
                 && last.outcome == Outcome::TimedOut
@@ -45,7 +45,7 @@ impl Aftermath<'_> {
             tidy(&mut last.detail, site);
         }
         if let Some(bad_exit) = &mut report.bad_exit {
-            self.add_output(&mut bad_exit.detail);
+            self.add_output(&mut bad_exit.detail, 0);
             if let Some(hang) = &self.hang {
                 self.add_hang(&mut bad_exit.detail, hang, workload);
             }
@@ -53,9 +53,9 @@ impl Aftermath<'_> {
         }
     }
 
-    fn add_output(&self, detail: &mut Detail) {
+    fn add_output(&self, detail: &mut Detail, skipped: u64) {
         if detail.output.is_none() {
-            detail.output = self.tail.text();
+            detail.output = self.tail.text_after(skipped);
         }
         if detail.cause.is_none() && detail.broken_rules.is_empty() {
             faults::diagnose(detail);
@@ -115,16 +115,16 @@ fn tidy(detail: &mut Detail, site: Site) {
     if let Some(earlier) = &mut detail.earlier_failure {
         tidy(earlier, site);
     }
-    let Detail { message, output, reproduce, clue, stacks, broken_rules, .. } = detail;
-    for text in [message, output, reproduce, clue, stacks].into_iter().flatten().chain(broken_rules)
-    {
+    detail.output.take_if(|output| output.is_empty());
+    detail.stacks = detail.stacks.take().map(|stacks| tidy_stacks(&stacks, secrets));
+    let Detail { message, output, reproduce, clue, broken_rules, .. } = detail;
+    for text in [message, output, reproduce, clue].into_iter().flatten().chain(broken_rules) {
         *text = secrets.mask(text);
     }
     for text in detail.message.iter_mut().chain(&mut detail.broken_rules) {
         keep_start(text, EXCERPT);
     }
     detail.clue.iter_mut().for_each(|clue| keep_start(clue, LONGEST_CLUE));
-    detail.stacks.iter_mut().for_each(|stacks| keep_start(stacks, LONGEST_STACKS));
     if let Some(output) = detail.output.as_mut().filter(|output| output.len() > EXCERPT) {
         output.replace_range(..output.ceil_char_boundary(output.len() - EXCERPT), "…");
     }
@@ -132,6 +132,12 @@ fn tidy(detail: &mut Detail, site: Site) {
         case.name = site.names.mask(&case.name);
         tidy(&mut case.detail, site);
     }
+}
+
+pub fn tidy_stacks(stacks: &str, secrets: &Secrets) -> String {
+    let mut masked = secrets.mask(stacks);
+    keep_start(&mut masked, LONGEST_STACKS);
+    masked
 }
 
 fn keep_start(text: &mut String, bytes: usize) {

@@ -7,13 +7,14 @@ use std::time::Duration;
 use indexmap::IndexSet;
 
 use super::describe::{Aftermath, EXCERPT, complete_news};
+use super::foreground::Foreground;
 use super::listen::{Children, Limits, Listener, ReportFile};
 use super::profiling::Profiling;
 use super::report::{Mishap, News, Observed, Report};
 use super::runtimes::{self, LibraryPoller};
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
-use crate::framework::{Checkers, Invocation, Launch, Mode, PrintedSkips};
+use crate::framework::{Checkers, Invocation, Launch, Mode, Parser, PrintedSkips};
 use crate::inventory::{Inquirer, Turns};
 use crate::journal::{Ending, log_of};
 use crate::model::{Detail, Outcome};
@@ -28,10 +29,16 @@ pub struct Executor<'a> {
     pub workload: &'a Workload<'a>,
     pub site: Site<'a>,
     pub stop: &'a Stop,
+    pub foreground: Option<&'a Foreground>,
 }
 
 impl Executor<'_> {
     pub async fn run(&self, batch: &Batch, mut tell: impl FnMut(News)) -> Report {
+        if let Some(foreground) = self.foreground
+            && foreground.wanted.has_the_name_of(self.workload.key(batch.tests[0]).name)
+        {
+            return self.run_in_the_foreground(batch, foreground).await;
+        }
         let scratch = Scratch::new(self.site.scratch.join(batch.process.to_string()));
         let (mut invocation, mut listener) = self.prepare(batch, &scratch);
         if invocation.obstacle.is_none() && self.workload.demands(batch.tests[0]).lists_again {
@@ -168,7 +175,8 @@ impl Executor<'_> {
         self.workload.second_listing(test).get_or_init(ask).await.clone()
     }
 
-    fn prepare(&self, batch: &Batch, scratch: &Scratch) -> (Invocation, Listener<'_>) {
+    /// Pinned, and not yet under a profiler or wrapper.
+    pub(super) fn invoke(&self, batch: &Batch, scratch: &Scratch) -> (Invocation, Box<dyn Parser>) {
         let workload = self.workload;
         let first = batch.tests[0];
         let (suite, binary) = (workload.suite(first), workload.binary(first));
@@ -189,11 +197,23 @@ impl Executor<'_> {
         };
         let mut positions = workload.positions(&[&batch.tests[..], &batch.escort].concat());
         positions.sort_unstable();
-        let (mut invocation, mut parser) =
-            binary.framework.invoke(binary.tests(), &positions, &launch);
+        let (mut invocation, parser) = binary.framework.invoke(binary.tests(), &positions, &launch);
         if let Some(obstacle) = workload.listed(first).obstacle() {
             invocation.obstacle = Some(obstacle.to_owned());
         }
+        invocation.command = self.pin(invocation.command, batch);
+        if workload.demands(first).takes_gpus_by_spec() && batch.resources.is_empty() {
+            let why = "its resource spec names GPUs that this job does not have";
+            invocation.obstacle.get_or_insert(why.to_owned());
+        }
+        (invocation, parser)
+    }
+
+    fn prepare(&self, batch: &Batch, scratch: &Scratch) -> (Invocation, Listener<'_>) {
+        let workload = self.workload;
+        let first = batch.tests[0];
+        let (suite, binary) = (workload.suite(first), workload.binary(first));
+        let (invocation, mut parser) = self.invoke(batch, scratch);
         let rules = &suite.resolved.output;
         if !rules.skip.is_empty() && !binary.framework.applies_output_rules() {
             parser = Box::new(PrintedSkips::new(parser, rules));
@@ -201,11 +221,6 @@ impl Executor<'_> {
         // Outermost, as the other asks questions of the framework's own parser.
         parser =
             Box::new(Checkers::new(parser, suite.wrapper().and_then(|wrapper| wrapper.checker)));
-        invocation.command = self.pin(invocation.command, batch);
-        if workload.demands(first).takes_gpus_by_spec() && batch.resources.is_empty() {
-            let why = "its resource spec names GPUs that this job does not have";
-            invocation.obstacle.get_or_insert(why.to_owned());
-        }
 
         let wanted = batch.tests.iter().map(|&test| (workload.own_name(test), test)).collect();
         let escort = batch.escort.iter().map(|&test| workload.own_name(test)).collect();
@@ -217,7 +232,8 @@ impl Executor<'_> {
             tail: Tail::new(8 * EXCERPT),
             report: invocation.report.clone().map(ReportFile::new),
             relay: workload.profiling(first).and_then(|profiling| profiling.relay(scratch.stem())),
-            is_wrapped,
+            python_frames: invocation.python_frames.clone(),
+            is_wrapped: suite.wrapper().is_some(),
             children: may_break_children.then(Children::default),
             poller: (!workload.has_shown_its_runtime(first).get()).then(LibraryPoller::new),
             hang: None,

@@ -7,7 +7,12 @@ const SIGNS: [(Cause, &[&str]); 6] = [
     (Cause::Sanitizer, &["sanitizer: "]),
     (
         Cause::MemoryAccessFault,
-        &["memory access fault by gpu", "illegal memory access", "hiperrorillegaladdress"],
+        &[
+            "memory access fault by gpu",
+            "illegal memory access",
+            "hiperrorillegaladdress",
+            "unspecified launch failure",
+        ],
     ),
     (Cause::GpuHang, &["gpu hang", "hw exception by gpu", "the launch timed out"]),
     (
@@ -39,8 +44,11 @@ const LAST_WORDS: [&str; 8] = [
     "double free",
     "stack smashing",
 ];
-/// How the lines begin that frameworks print of an abort, or around any test.
-const FRAMING: [&str; 8] = ["[", "=", "-", "~", ".", "<", "test cases:", "assertions:"];
+/// How the lines begin that frameworks print of an abort.
+const FRAMING: [&str; 7] = ["=", "-", "~", ".", "<", "test cases:", "assertions:"];
+/// How the last lines begin that GoogleTest, Google Benchmark and Boost.Test print before a test.
+const PREAMBLES: [&str; 6] =
+    ["[ RUN ", "[------", "[======", "***WARNING***", "Load Average:", "Running "];
 
 /// Sets the cause and the clue, as far as the message and the output tell them.
 pub fn diagnose(detail: &mut Detail) {
@@ -62,7 +70,9 @@ pub fn diagnose(detail: &mut Detail) {
         let is_its_own =
             |line: &&str| !line.is_empty() && !FRAMING.iter().any(|start| line.starts_with(start));
         let output = detail.output.iter().flat_map(|output| output.lines()).map(str::trim);
-        detail.clue = last_with(&LAST_WORDS).or(output.rev().find(is_its_own).map(str::to_owned));
+        let is_a_preamble = |line: &str| PREAMBLES.iter().any(|start| line.starts_with(start));
+        let last_line = output.rev().take_while(|line| !is_a_preamble(line)).find(is_its_own);
+        detail.clue = last_with(&LAST_WORDS).or(last_line.map(str::to_owned));
     }
 }
 

@@ -9,10 +9,10 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::report::{Delay, News};
 use super::runtimes::LibraryPoller;
-use super::stacks::{self, Stacks};
+use super::stacks::{Stacks, debugger, python};
 use super::time_limit::TimeLimit;
 use super::watch::{Death, Watch};
-use crate::framework::{Event, LastWarning, Parser};
+use crate::framework::{Ended, Event, LastWarning, Parser};
 use crate::input::Variables;
 use crate::process::{
     Activity, Exit, KILL_WAIT, Log, Process, Tail, behind_a_wrapper, is_exhaustion,
@@ -44,6 +44,7 @@ pub struct Listener<'a> {
     pub log: Log<'a>,
     pub tail: Tail,
     pub report: Option<ReportFile>,
+    pub python_frames: Option<PathBuf>,
     /// Set where the process's own output and status are a profiler's, and not the test's.
     pub relay: Option<Relay>,
     /// Set where the reporter can break a forked child.
@@ -138,8 +139,7 @@ impl Listener<'_> {
             let began = Instant::now();
             let mut stacks = limits.known_stacks.clone();
             if stacks.is_none() {
-                let members = process.members();
-                let taken = stacks::take(&members, limits.variables);
+                let taken = self.take_stacks(process, limits.variables, &mut buffer);
                 stacks = limits.stop.unless_requested(taken).await.flatten();
             }
             self.hang = Some(Hang { stacks, paused: began.elapsed() });
@@ -160,6 +160,23 @@ impl Listener<'_> {
         self.finish(process, exit, &mut buffer);
         tell(self.take_news());
         death
+    }
+
+    /// The process is paused.
+    async fn take_stacks(
+        &mut self,
+        process: &Process,
+        variables: &Variables,
+        buffer: &mut [u8],
+    ) -> Option<Stacks> {
+        let native = debugger::attach(&process.members(), variables).await;
+        let Some(file) = self.python_frames.take() else { return native };
+        // It goes on in order to answer, and nothing that it does then may count.
+        while self.read_report(process, buffer) {}
+        self.report = None;
+        let Some(mut stacks) = python::ask(process, &file).await else { return native };
+        stacks.text.extend(native.map(|native| native.text));
+        Some(stacks)
     }
 
     async fn until_death(
@@ -243,7 +260,7 @@ impl Listener<'_> {
         let mut news = self.watch.take_news();
         for result in &mut news.results {
             if result.outcome.is_failure() && result.detail.output.is_none() {
-                result.detail.output = self.tail.text();
+                result.detail.output = self.tail.text_after(result.earlier_output);
             }
         }
         news
@@ -313,6 +330,9 @@ impl Listener<'_> {
             }
             self.deliver(|parser, events| parser.report(&buffer[..count], events));
         }
+        if !has_more {
+            self.watch.earlier_output = self.tail.seen();
+        }
         if let Some(before) = activity_before {
             self.look_for_children(process, before, has_more);
         }
@@ -333,7 +353,13 @@ impl Listener<'_> {
     fn deliver(&mut self, parse: impl FnOnce(&mut dyn Parser, &mut Vec<Event>)) {
         let mut events = Vec::new();
         parse(&mut *self.parser, &mut events);
-        for event in events {
+        for mut event in events {
+            // Such a parser has all of a test's output, so none means that the test was silent.
+            if let Event::Ended(Ended { detail, .. }) | Event::Unfinished(detail) = &mut event
+                && self.parser.is_in_step_with_output()
+            {
+                detail.output.get_or_insert_default();
+            }
             self.watch.take(event);
         }
     }

@@ -3,6 +3,7 @@
 pub mod describe;
 pub mod executor;
 pub mod faults;
+pub mod foreground;
 pub mod leftovers;
 pub mod listen;
 pub mod profiling;
@@ -11,4 +12,5 @@ pub mod reproduce;
 pub mod runtimes;
 pub mod stacks;
 pub mod time_limit;
+mod under_a_debugger;
 pub mod watch;

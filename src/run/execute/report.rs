@@ -18,6 +18,8 @@ pub struct Observed {
     pub startup: Option<Duration>,
     /// Another test had run in its process, and not skipped.
     pub follows_a_run: bool,
+    /// How many bytes of a shared process's output are sure to be from before it.
+    pub earlier_output: u64,
     pub detail: Detail,
     pub profile: Option<Box<Summary>>,
 }
@@ -31,6 +33,7 @@ impl Observed {
             duration: Duration::ZERO,
             startup: None,
             follows_a_run: false,
+            earlier_output: 0,
             detail: Detail::default(),
             profile: None,
         }

@@ -118,6 +118,7 @@ impl Investigation<'_, '_, '_> {
         if !self.dispatcher.is_broken_by(&[culprit], flake.test).await? {
             return Ok(());
         }
+        self.dispatcher.crashes.culprits.insert(flake.test, culprit);
         let Executor { workload, site, .. } = self.dispatcher.executor;
         let command = reproduce(workload, site, &[culprit, flake.test], &[]);
         self.record(Blame {

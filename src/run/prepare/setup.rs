@@ -11,9 +11,7 @@ use crate::inventory::in_suite;
 use crate::journal::{Event, Trouble, TroubleKind};
 use crate::model::{Cards, Env, Runner, Settings, portable};
 use crate::plan::SuitePlan;
-use crate::process::{
-    Activity, Command, Exit, Process, Secrets, ShellLine, Tail, find_tool, shell_line,
-};
+use crate::process::{Command, Exit, Secrets, ShellLine, Tail, find_tool, shell_line};
 use crate::run::record::Recorder;
 use crate::run::stop::Stop;
 
@@ -125,10 +123,10 @@ impl<'a> Setup<'a> {
         // It may start a server for the tests.
         process.spare_children();
         let limit = self.settings.setup_timeout();
-        match timeout(limit, listen(&mut process, output)).await {
+        match timeout(limit, process.wait(output)).await {
             Ok(Exit::SUCCESS) => Ok(()),
             Ok(exit) => Err(exit.to_string()),
-            Err(_) if process.has_ended() => match listen(&mut process, output).await {
+            Err(_) if process.has_ended() => match process.wait(output).await {
                 Exit::SUCCESS => Ok(()),
                 exit => Err(exit.to_string()),
             },
@@ -149,16 +147,6 @@ impl<'a> Setup<'a> {
             message,
             output,
         }))
-    }
-}
-
-async fn listen(process: &mut Process, output: &mut Tail) -> Exit {
-    let mut buffer = vec![0; 64 << 10];
-    loop {
-        match process.next(&mut buffer).await {
-            Activity::Output(count) => output.push(&buffer[..count]),
-            Activity::Ended(exit) => return exit,
-        }
     }
 }
 

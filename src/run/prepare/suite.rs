@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::wrapper::Wrapper;
+use super::wrapper::{Wrapper, refuse_a_debugger};
 use crate::device::{Claim, Machine};
 use crate::error::Result;
 use crate::framework::Sight;
@@ -44,6 +44,7 @@ impl<'a> PreparedSuite<'a> {
         let profiling = profiling.map_err(|error| resolved.locate_error(error))?;
         let words = resolved.variables.expand_all(resolved.settings.wrapper.iter().flatten());
         let words = words.map_err(|error| resolved.locate_error(error))?;
+        refuse_a_debugger(&words).map_err(|error| resolved.locate_error(error))?;
         let wrapper = Wrapper::find(&words, &resolved.variables);
         let claim = machine.claim(|name| resolved.own_variable(name)).and_then(|claim| {
             if let Some(claim) = &claim {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::framework::CHECKER_STATUS;
+use crate::error::{Error, Result};
+use crate::framework::{CHECKER_STATUS, DEBUGGER};
 use crate::input::{Variables, text};
 use crate::process::{Command, find_tool};
 
@@ -11,9 +12,36 @@ const COMPUTE_SANITIZER: &str = "compute-sanitizer";
 /// How the names of programs begin that start several ranks.
 const LAUNCHERS: [&str; 4] = ["mpirun", "mpiexec", "srun", "orterun"];
 
+/// Each with the flag that ends its own arguments. They exit 0 however their program ends.
+const DEBUGGERS: [(&str, &str); 4] =
+    [("gdb", "--args"), ("rocgdb", "--args"), ("cuda-gdb", "--args"), ("lldb", "--")];
+
+/// `None` unless the word names a debugger, as `/usr/bin/lldb-19` does.
+pub fn flag_before_the_program(word: &str) -> Option<&'static str> {
+    let program = word.rsplit(['/', '\\']).next()?.trim_end_matches(".exe");
+    let is_it = |name: &str| {
+        let rest = program.strip_prefix(name);
+        rest.is_some_and(|rest| rest.chars().all(|it| it == '-' || it.is_ascii_digit()))
+    };
+    DEBUGGERS.into_iter().find(|(name, _)| is_it(name)).map(|(_, flag)| flag)
+}
+
+pub fn refuse_a_debugger(words: &[String]) -> Result<()> {
+    match words.iter().find(|word| flag_before_the_program(word).is_some()) {
+        Some(debugger) => Err(Error::input(format!(
+            "the wrapper starts {debugger}, whose exit status does not say how a test ended"
+        ))
+        .help(format!(
+            "a run finds the backtrace of a crash by itself; \
+             to work in the debugger, use `wavegate debug NAME --wrapper {debugger}`"
+        ))),
+        None => Ok(()),
+    }
+}
+
 pub struct Wrapper {
     pub command: Command,
-    /// The one that it starts, and that exits with `CHECKER_STATUS` after an error.
+    /// The one that it starts, and that exits with `CHECKER_STATUS` after an error; or `DEBUGGER`.
     pub checker: Option<&'static str>,
     /// Its exit status is then that of whichever rank ends first.
     pub starts_ranks: bool,
@@ -32,13 +60,13 @@ impl Wrapper {
         };
         // A script's own words count too. A program is no text, and has none.
         let script = text::read(&found).unwrap_or_default();
-        let starts = |name: &str| {
-            let all = words.iter().chain([&script]).flat_map(|text| text.split_whitespace());
-            all.map(file_name).any(|word| word.starts_with(name))
-        };
+        let all_words = || words.iter().chain([&script]).flat_map(|text| text.split_whitespace());
+        let starts = |name: &str| all_words().map(file_name).any(|word| word.starts_with(name));
 
+        // A script may start one only now and then, so it is not refused.
+        let may_debug = all_words().any(|word| flag_before_the_program(word).is_some());
+        let mut checker = may_debug.then_some(DEBUGGER);
         let mut words = words.to_vec();
-        let mut checker = None;
         if let Some(at) = words.iter().position(|word| file_name(word) == COMPUTE_SANITIZER) {
             checker = Some(COMPUTE_SANITIZER);
             let status = CHECKER_STATUS.to_string();

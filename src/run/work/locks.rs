@@ -24,6 +24,10 @@ impl Locks {
         self.sets.insert_full(locks).0
     }
 
+    pub fn all(&self) -> Vec<Vec<usize>> {
+        self.sets.iter().cloned().collect()
+    }
+
     /// The sets without the locks that only one test takes; `tests` are given their new numbers. Such
     /// a lock holds nothing back, and the schedule looks at every set each time that it starts a process.
     pub fn contested(&self, tests: &mut [Test]) -> Vec<Vec<usize>> {

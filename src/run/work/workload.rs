@@ -21,7 +21,8 @@ use crate::run::execute::stacks::Stacks;
 use crate::run::prepare::suite::PreparedSuite;
 use crate::run::site::Site;
 use crate::schedule::{
-    Agenda, Batch, Bundle, Demand, Dependency, Devices, Excusal, Isolation, Pool, Test, TestId,
+    Agenda, Batch, Bundle, Demand, Dependency, Devices, Excusal, Isolation, Limits, Pool, Test,
+    TestId,
 };
 use crate::select::Decision;
 
@@ -259,7 +260,7 @@ impl<'a> Workload<'a> {
         stated.chain(by_spec.then(|| self.specs.smallest_share())).min().unwrap_or_default()
     }
 
-    pub fn agenda(&self, site: Site, workers: usize) -> Agenda<'_> {
+    pub fn agenda(&self, site: Site, limits: Limits) -> Agenda<'_> {
         let mut first_to_need = HashMap::new();
         let mut set_up_of = |id: TestId, numbered: &Numbered| {
             let binary = self.binary(id);
@@ -274,7 +275,7 @@ impl<'a> Workload<'a> {
             isolation: numbered.isolation,
             bundle: numbered.bundle,
             // One worker takes the tests in their order anyway.
-            set_up: if workers > 1 { set_up_of(id, numbered) } else { None },
+            set_up: if limits.workers > 1 { set_up_of(id, numbered) } else { None },
             excusal: numbered.excusal,
             needs_a_pardon: self.suite(id).resolved.settings.flaky.is_none(),
             usual: numbered.past.and_then(|past| Time::of_seconds(past.duration_s?)),
@@ -289,8 +290,14 @@ impl<'a> Workload<'a> {
             startup: pool.startup,
         };
         let mut tests: Vec<Test> = self.tests.iter().enumerate().map(test).collect();
+        // A test contests its own locks with its copies.
+        let lock_sets = if limits.overlaps_repeats {
+            self.locks.all()
+        } else {
+            self.locks.contested(&mut tests)
+        };
         Agenda {
-            lock_sets: self.locks.contested(&mut tests),
+            lock_sets,
             tests,
             order: self.order.clone(),
             pools: self.pools.iter().map(pool).collect(),

@@ -75,6 +75,7 @@ impl World {
             specs,
             devices: (0..gpus).map(device).collect(),
             limits: Limits {
+                overlaps_repeats: false,
                 workers,
                 spare_workers: 0,
                 retries: 0,

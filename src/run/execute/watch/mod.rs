@@ -37,6 +37,8 @@ pub struct Watch<'a> {
     pub progressed: Instant,
     /// In place of the time limit, once the test has said that it wants another.
     pub new_limit: Option<TimeLimit>,
+    /// How many bytes the process had printed before the events that are now being taken.
+    pub earlier_output: u64,
     starts: usize,
     current: Option<Observed>,
     /// The running test has had a child, which the reporter may have broken.
@@ -87,6 +89,7 @@ impl<'a> Watch<'a> {
             spawned: now,
             progressed: now,
             new_limit: None,
+            earlier_output: 0,
             starts: 0,
             current: None,
             current_is_doubted: false,
@@ -238,7 +241,9 @@ impl<'a> Watch<'a> {
         // Another rank may be in it already.
         if self.current.as_ref().is_none_or(|current| Some(current.test) != test) {
             self.current_is_doubted = false;
-            self.current = test.map(|test| Observed::new(test, Outcome::Crashed));
+            let earlier_output = if self.is_shared() { self.earlier_output } else { 0 };
+            self.current = test
+                .map(|test| Observed { earlier_output, ..Observed::new(test, Outcome::Crashed) });
         }
         let Some(current) = &mut self.current else { return };
         if self.mode == Mode::Shared && self.starts == 0 {

@@ -1,0 +1,112 @@
+//! Asking whichever debugger the machine has.
+
+use std::path::Path;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::Instant;
+
+use super::Stacks;
+use super::frames::{self, is_a_frame};
+use crate::input::Variables;
+use crate::process::{Command, Unanswered, find_tool};
+
+/// The first two show a GPU's kernels too.
+pub const GDBS: [&str; 3] = ["rocgdb", "cuda-gdb", "gdb"];
+/// It can only attach.
+const EU_STACK: &str = "eu-stack";
+/// One that looks into a hung GPU may hang itself. Another then has the time left.
+const TIME_FOR_EACH: Duration = Duration::from_secs(4);
+const TIME_FOR_ALL: Duration = Duration::from_secs(6);
+const MOST_PROCESSES: usize = 8;
+const MOST_FRAMES: &str = "30";
+/// To rocgdb each wave is a thread, and there may be thousands. The host's threads come first.
+const THREADS_WITH_WAVES: &str = "1-64";
+
+/// `members` are a tree's, with parents before their children. `None` if there is no debugger.
+pub async fn attach(members: &[u32], variables: &Variables) -> Option<Stacks> {
+    let members = &members[members.len().saturating_sub(MOST_PROCESSES)..];
+    let deadline = Instant::now() + TIME_FOR_ALL;
+    let mut complaints = Vec::new();
+    for name in GDBS.into_iter().chain([EU_STACK]) {
+        let limit = TIME_FOR_EACH.min(deadline - Instant::now());
+        let Some(program) = find_tool(name, variables).filter(|_| !limit.is_zero()) else {
+            continue;
+        };
+        let ask = async |pid: u32| match attaching(name, &program, pid).ask(limit).await {
+            Ok(answer) if answer.stdout.lines().any(is_a_frame) => Ok((pid, answer.stdout)),
+            Ok(answer) => Err(answer.complaint()),
+            Err(Unanswered::TimedOut { so_far, .. }) if so_far.lines().any(is_a_frame) => {
+                Ok((pid, so_far))
+            }
+            Err(unanswered) => Err(unanswered.to_string()),
+        };
+        let answers = join_all(members.iter().map(|&pid| ask(pid))).await;
+        // A shell or launcher only waits for its children, so they come first.
+        let found = Vec::from_iter(answers.iter().flatten().rev());
+        if let Some((_, innermost)) = found.first() {
+            let of_process =
+                |(pid, output): &&(u32, String)| format!("Process {pid}\n{}", frames::tidy(output));
+            let text = found.iter().map(of_process).collect();
+            return Some(Stacks { text, place: frames::place_of_a_hang(innermost) });
+        }
+        let why = answers.into_iter().next()?.err()?;
+        complaints.push(format!("{name} gave no stack: it {why}"));
+    }
+    if complaints.is_empty() { None } else { Some(Stacks::missing(complaints.join("\n"))) }
+}
+
+fn attaching(name: &str, program: &Path, pid: u32) -> Command {
+    // Fetching symbols would take minutes.
+    let command = Command::new(program).env("DEBUGINFOD_URLS", "").args(["-p", &pid.to_string()]);
+    if name == EU_STACK {
+        return command.args(["--module", "-n", MOST_FRAMES]);
+    }
+    let (command, threads) = match name {
+        "rocgdb" => (command.args(["-ex", "info dispatches"]), THREADS_WITH_WAVES),
+        "cuda-gdb" => {
+            // To reach the GPU it calls a function in the process, which our stop would interrupt.
+            let command = command.args(["-iex", "handle SIGSTOP nostop noprint nopass"]);
+            (command.args(["-ex", "info cuda kernels"]), "all -ascending")
+        }
+        _ => (command, "all -ascending"),
+    };
+    in_batch_mode(command).args(["-ex", &format!("thread apply {threads} backtrace {MOST_FRAMES}")])
+}
+
+fn in_batch_mode(gdb: Command) -> Command {
+    gdb.args(["-nx", "-batch", "-iex", "set auto-load off"])
+        // Arguments could hold secrets.
+        .args(["-iex", "set print frame-arguments none", "-iex", "set print address off"])
+}
+
+/// A wrapper that runs a program until it gets `signal`. It writes to `log`, where the program's
+/// own output cannot pose as a frame.
+pub fn launching(gdb: &Path, signal: &str, log: &Path) -> Command {
+    let mut command = in_batch_mode(Command::new(gdb).env("DEBUGINFOD_URLS", ""));
+    for line in [
+        &format!("set logging file {}", log.display()),
+        "set logging redirect on",
+        "set logging on",
+        "set disable-randomization off",
+        // Without their symbols, the system's libraries load quickly and are known by their names.
+        "set debug-file-directory",
+        "handle all nostop noprint pass",
+        &format!("handle {signal} stop print"),
+        "run",
+        &format!("backtrace {MOST_FRAMES}"),
+    ] {
+        command = command.args(["-ex", line]);
+    }
+    // gdb cannot start a script.
+    command.args(["--args", "/bin/sh", "-c", "exec \"$@\"", "sh"])
+}
+
+/// From the log of `launching`. `None` if the debugger did not get to run the program.
+pub fn backtrace(name: &str, log: &str) -> Option<Stacks> {
+    if log.lines().any(is_a_frame) {
+        return Some(Stacks { text: frames::tidy(log), place: frames::place_of_a_crash(log) });
+    }
+    let has_ended = log.contains("[Inferior ") || log.contains("terminated with signal");
+    has_ended.then(|| Stacks::missing(format!("it did not crash in that way under {name}")))
+}

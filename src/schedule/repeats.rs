@@ -1,0 +1,45 @@
+//! `--repeat`: copies of one test that run at the same time, and the failures among its runs.
+
+use super::Schedule;
+use super::lane::{Lane, Round};
+use super::owed::Owed;
+use super::task::TestId;
+
+impl Schedule<'_> {
+    /// Counts a test that has just been taken from the queue, if another copy may start beside it.
+    pub(super) fn start_a_copy(&mut self, test: TestId) {
+        // Other tests rely on what these leave.
+        let serves_others = self.dependencies.is_awaited(test)
+            || self.dependencies.is_a_cleanup(test)
+            || self.facts.tests[test].test.bundle.is_some();
+        if self.limits.overlaps_repeats && !serves_others {
+            *self.running_copies.entry(test).or_default() += 1;
+            self.set_state(test, self.state_of(test));
+        }
+    }
+
+    pub(super) fn end_a_copy(&mut self, test: TestId) {
+        match self.running_copies.get_mut(&test) {
+            Some(copies @ 2..) => *copies -= 1,
+            _ => _ = self.running_copies.remove(&test),
+        }
+    }
+
+    /// For a test that is not running, or else has copies that are.
+    pub(super) fn state_of(&self, test: TestId) -> Option<Owed> {
+        let review = self.review_of(test);
+        match (self.running_copies.get(&test), review.owed()) {
+            (None, owed) => Some(owed),
+            (Some(&running), Owed::Attempt(lane)) if running < review.repeats_left() => {
+                Some(Owed::Attempt(Lane { round: Round::Copy, ..lane }))
+            }
+            (Some(_), _) => None,
+        }
+    }
+
+    /// No pass makes up for one, so each counts at once.
+    pub(super) fn failed_repeats(&self) -> usize {
+        let attempts = self.ever_failed.iter().flat_map(|&test| self.facts.counted(test));
+        attempts.filter(|attempt| attempt.tried.outcome.is_failure()).count()
+    }
+}
