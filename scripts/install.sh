@@ -24,7 +24,7 @@ usage: scripts/install.sh GROUP...
   cuda       nvcc, for examples/gpu-check, and not on PATH (needs micromamba)
   windows    Wine, MinGW and Rust's standard library for Windows (may need micromamba)
   actions    act, PowerShell, workflow linters and GitHub's API description (needs micromamba)
-  browser    Chromium
+  browser    Chromium and Firefox
   lint       the linters (needs micromamba)
   packaging  maturin and pre-commit
   bench      Python with pandas and PyYAML, and gtest-runner
@@ -258,6 +258,7 @@ group_actions() {
 
 group_browser() {
   have chromium || from_apt chromium
+  have firefox-esr || from_apt firefox-esr
 }
 
 group_lint() {

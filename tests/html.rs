@@ -1,13 +1,14 @@
 //! `report --format html`, as a file and in a browser.
 
+mod attempts;
 mod browser;
+mod chromium;
+mod firefox;
 mod large;
 mod sections;
 
-use serde_json::json;
-
 use self::browser::Browser;
-use crate::support::Project;
+use crate::support::{Project, wait_until};
 
 const NAMES: &str = "#tests summary .name";
 const FOCUSED: &str = "#tests summary:focus .name";
@@ -19,9 +20,9 @@ fn ran(tests: &[&str]) -> Project {
     project
 }
 
-fn open(project: &Project, args: &str, code: i32) -> Browser {
+fn open(project: &Project, args: &str, code: i32) -> impl Iterator<Item = Browser> + use<> {
     let page = project.run(&format!("report --format html {args}")).exits(code).stdout;
-    Browser::open(&project.write("report.html", page).path("report.html"))
+    Browser::each_with(project.write("report.html", page).path("report.html"))
 }
 
 #[test]
@@ -44,47 +45,55 @@ fn the_actions_publish_step_leaves_the_page_for_upload() {
 }
 
 #[test]
-#[ignore = "needs chromium"]
+#[ignore = "needs Chromium and Firefox"]
 fn hostile_text_is_shown_as_text_and_the_policy_stops_other_scripts() {
-    let mut browser = open(&ran(&[HOSTILE, "garbage", "pass"]), "", 1);
-    assert!(browser.texts(NAMES).contains(&HOSTILE.to_owned()));
-    assert!(
-        browser
-            .texts("#tests pre")
-            .iter()
-            .any(|text| text.starts_with("red ") && text.contains("<b>"))
-    );
-    assert_eq!(browser.eval("document.querySelectorAll('img, b').length"), 0);
-    assert_eq!(browser.eval("document.title"), "wavegate: failed");
-    assert!(browser.complaints().is_empty(), "{:#?}", browser.complaints());
+    let project = ran(&[HOSTILE, "garbage", "pass"]);
+    for mut browser in open(&project, "", 1) {
+        assert!(browser.texts(NAMES).contains(&HOSTILE.to_owned()));
+        assert!(
+            browser
+                .texts("#tests pre")
+                .iter()
+                .any(|text| text.starts_with("red ") && text.contains("<b>"))
+        );
+        assert_eq!(browser.eval("document.querySelectorAll('img, b').length"), 0);
+        assert_eq!(browser.eval("document.title"), "wavegate: failed");
+        browser.has_no_complaints();
 
-    let inject = "const script = document.createElement('script');
-        script.append('document.title = 1'); document.body.append(script); document.title";
-    assert_eq!(browser.eval(inject), "wavegate: failed");
+        let inject = "(() => { const script = document.createElement('script');
+        script.append('document.title = 1'); document.body.append(script); return document.title })()";
+        assert_eq!(browser.eval(inject), "wavegate: failed");
+        wait_until("the browser complains", || {
+            browser.eval("0");
+            !browser.0.complaints().is_empty()
+        });
+    }
 }
 
 #[test]
-#[ignore = "needs chromium"]
+#[ignore = "needs Chromium and Firefox"]
 fn a_failure_is_found_and_read_by_keyboard_alone() {
-    let mut browser = open(&ran(&["pass_one", "pass_two", "skip_it", "fail_two"]), "", 1);
-    assert_eq!(browser.texts(NAMES), ["fail_two", "pass_one", "pass_two", "skip_it"]);
-    browser.press("/ T W O");
-    assert_eq!(browser.texts(NAMES), ["fail_two", "pass_two"]);
-    browser.press("Enter j");
-    assert_eq!(browser.texts(FOCUSED), ["pass_two"]);
-    browser.press("k Enter");
-    let command = browser.texts("details[open] .command").concat();
-    assert!(command.contains("faults fail_two"), "{command}");
-    browser.press("/ j");
-    assert_eq!(browser.texts("#shown"), ["No test matches"]);
-    browser.press("Escape");
-    assert_eq!(browser.texts("#shown"), ["1–4 of 4"]);
-    browser.click("#statuses .skipped");
-    assert_eq!(browser.texts(NAMES), ["skip_it"]);
+    let project = ran(&["pass_one", "pass_two", "skip_it", "fail_two"]);
+    for mut browser in open(&project, "", 1) {
+        assert_eq!(browser.texts(NAMES), ["fail_two", "pass_one", "pass_two", "skip_it"]);
+        browser.press("/ T W O");
+        assert_eq!(browser.texts(NAMES), ["fail_two", "pass_two"]);
+        browser.press("Enter j");
+        assert_eq!(browser.texts(FOCUSED), ["pass_two"]);
+        browser.press("k Enter");
+        let command = browser.texts("details[open] .command").concat();
+        assert!(command.contains("faults fail_two"), "{command}");
+        browser.press("/ j");
+        assert_eq!(browser.texts("#shown"), ["No test matches"]);
+        browser.press("Escape");
+        assert_eq!(browser.texts("#shown"), ["1–4 of 4"]);
+        browser.click("#statuses .skipped");
+        assert_eq!(browser.texts(NAMES), ["skip_it"]);
+    }
 }
 
 #[test]
-#[ignore = "needs chromium"]
+#[ignore = "needs Chromium and Firefox"]
 fn the_example_shows_its_lost_shard_grid_timeline_and_kernels_in_light_and_dark() {
     let project = Project::example();
     project.run("plan --runner cpu_linux --suite samples,kernels --out plan.json").exits(0);
@@ -93,27 +102,27 @@ fn the_example_shows_its_lost_shard_grid_timeline_and_kernels_in_light_and_dark(
     let profiled = shards.find(|shard| shard["tests"].to_string().contains("transpose")).unwrap();
     project.run(&format!("run --plan plan.json --shard {}", profiled["shard"])).exits(0);
 
-    let mut browser = open(&project, "", 3);
-    assert_eq!(browser.texts("#verdict"), ["incomplete"]);
-    assert!(browser.texts("#problems li")[0].contains("is missing"));
-    assert!(browser.texts("#timeline .shard").concat().contains("no results"));
-    assert_eq!(browser.eval("document.querySelector('.span').offsetWidth > 0"), true);
-    assert!(browser.texts(".kernels tbody th").concat().contains("transpose"));
-    assert_eq!(browser.eval("document.querySelector('.bar').offsetWidth > 10"), true);
-    browser.click("#grid button[title^='samples on cpu_linux']");
-    assert_eq!(browser.texts(NAMES), ["transpose"]);
+    for mut browser in open(&project, "", 3) {
+        assert_eq!(browser.texts("#verdict"), ["incomplete"]);
+        assert!(browser.texts("#problems li")[0].contains("is missing"));
+        assert!(browser.texts("#timeline .shard").concat().contains("no results"));
+        assert_eq!(browser.eval("document.querySelector('.span').offsetWidth > 0"), true);
+        assert!(browser.texts(".kernels tbody th").concat().contains("transpose"));
+        assert_eq!(browser.eval("document.querySelector('.bar').offsetWidth > 10"), true);
+        browser.click("#grid button[title^='samples on cpu_linux']");
+        assert_eq!(browser.texts(NAMES), ["transpose"]);
 
-    for (scheme, is_bright) in [("light", true), ("dark", false)] {
-        let features = json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] });
-        browser.call("Emulation.setEmulatedMedia", features);
-        let red = "getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]";
-        assert_eq!(browser.eval(&format!("{red} > 128")), is_bright);
+        for (scheme, is_bright) in [("light", true), ("dark", false)] {
+            browser.0.prefer(scheme);
+            let red = "getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]";
+            browser.wait_for(&format!("{red} > 128 === {is_bright}"));
+        }
+        browser.has_no_complaints();
     }
-    assert!(browser.complaints().is_empty(), "{:#?}", browser.complaints());
 }
 
 #[test]
-#[ignore = "needs chromium"]
+#[ignore = "needs Chromium and Firefox"]
 fn a_hundred_thousand_tests_make_a_small_file_and_a_small_document() {
     let project = Project::new();
     let runners = (0..10).map(|number| format!("  runner{number}: {{ platform: cpu_linux }}\n"));
@@ -123,14 +132,15 @@ fn a_hundred_thousand_tests_make_a_small_file_and_a_small_document() {
     project.write("big.yaml", format!("big:\n{}", String::from_iter(entries)));
     project.run("plan --out plan.json").exits(0);
 
-    let mut browser = open(&project, "--plan plan.json", 3);
-    assert!(project.read("report.html").len() < 8 << 20);
-    assert_eq!(browser.texts("#shown"), ["1–50 of 100,000"]);
-    assert_eq!(browser.eval("document.querySelectorAll('*').length < 2000"), true);
-    browser.press("n n p");
-    assert_eq!(browser.texts(FOCUSED), ["Unit_0050"]);
-    browser.press("k");
-    assert_eq!(browser.texts(FOCUSED), ["Unit_0049"]);
-    browser.press("/ 9 9 9 9");
-    assert_eq!(browser.texts(NAMES), ["Unit_9999"; 10]);
+    for mut browser in open(&project, "--plan plan.json", 3) {
+        assert!(project.read("report.html").len() < 8 << 20);
+        assert_eq!(browser.texts("#shown"), ["1–50 of 100,000"]);
+        assert_eq!(browser.eval("document.querySelectorAll('*').length < 2000"), true);
+        browser.press("n n p");
+        assert_eq!(browser.texts(FOCUSED), ["Unit_0050"]);
+        browser.press("k");
+        assert_eq!(browser.texts(FOCUSED), ["Unit_0049"]);
+        browser.press("/ _ 9 9 9 9");
+        assert_eq!(browser.texts(NAMES), ["Unit_9999"; 10]);
+    }
 }

@@ -18,6 +18,9 @@ pub struct ShardRun {
     pub id: ShardId,
     /// Whether it weighs in the verdict.
     pub required: bool,
+    /// Those of its job.
+    #[serde(skip)]
+    pub suites: Vec<String>,
     /// The rest is known only where there is a journal.
     pub folder: Option<String>,
     pub attempt: Option<u32>,

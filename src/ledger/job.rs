@@ -122,7 +122,7 @@ impl<'a> JobLedger<'a> {
         }
         account.problems.append(&mut self.problems);
         for shard in &self.shards {
-            account.shards.push(ShardRun::of(shard, context.is_gating));
+            account.shards.push(ShardRun::of(shard, context));
             account.runtimes.extend(shard.runtimes());
             account.notes.extend(devices::notes(shard, self.journals));
             account.notes.extend(shard.notes());

@@ -6,6 +6,7 @@ use std::ops::Range;
 use arcstr::ArcStr;
 
 use super::bill::{Bill, setup_s};
+use super::context::Context;
 use super::findings::{ShardRun, Span};
 use super::shard::ShardEvidence;
 use crate::journal::Attempt;
@@ -13,14 +14,15 @@ use crate::journal::attempts::Tried;
 use crate::model::portable;
 
 impl ShardRun {
-    pub(super) fn of(shard: &ShardEvidence, required: bool) -> Self {
+    pub(super) fn of(shard: &ShardEvidence, context: &Context) -> Self {
         let journal = shard.journal;
         let attempts = journal.map_or(&[][..], |journal| &journal.facts.attempts);
         let sessions = journal.map(|journal| journal.facts.sessions.clone()).unwrap_or_default();
         let spans = spans(attempts);
         Self {
             id: shard.plan.id.clone(),
-            required,
+            required: context.is_gating,
+            suites: context.job.suites.iter().map(|suite| suite.name.clone()).collect(),
             folder: journal.map(|journal| portable(&journal.folder)),
             attempt: journal.map(|journal| journal.header.attempt),
             started: journal.map(|journal| journal.header.time),

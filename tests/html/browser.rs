@@ -1,67 +1,62 @@
-//! Headless Chromium, driven through the DevTools protocol on a pipe.
+//! What the tests do with a page, in whichever browser.
 
-use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-/// Chromium speaks on descriptors 3 and 4. The time limit turns a hang into a failure.
-const LAUNCH: &str = r#"exec timeout 600 chromium --headless --disable-gpu --disable-quic \
-    --no-first-run --disable-background-networking --disable-component-update --disable-sync \
-    --remote-debugging-pipe "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
+use super::chromium::Chromium;
+use super::firefox::Firefox;
 
-pub struct Browser {
-    process: Child,
-    replies: BufReader<ChildStdout>,
-    session: Option<Value>,
-    calls: u32,
-    events: Vec<Value>,
-    _profile: TempDir,
+pub trait Engine {
+    fn navigate(&mut self, address: &str);
+    fn resize(&mut self, width: u32, height: u32);
+    /// `light` or `dark`.
+    fn prefer(&mut self, scheme: &str);
+    fn eval(&mut self, expression: &str) -> Value;
+    /// A letter, or a key's name.
+    fn press(&mut self, key: &str);
+    /// Exceptions, and breaches of the page's policy.
+    fn complaints(&mut self) -> Vec<Value>;
 }
 
+pub struct Browser(pub Box<dyn Engine>);
+
 impl Browser {
-    pub fn open(page: &Path) -> Self {
-        let profile = TempDir::new().unwrap();
-        // Chromium refuses to start as root with its sandbox.
-        let is_root = profile.path().metadata().unwrap().uid() == 0;
-        let mut process = Command::new("sh")
-            .args(["-c", LAUNCH, "sh"])
-            .arg(format!("--user-data-dir={}", profile.path().display()))
-            .args(is_root.then_some("--no-sandbox"))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let replies = BufReader::new(process.stdout.take().unwrap());
-        let mut browser =
-            Self { process, replies, session: None, calls: 0, events: vec![], _profile: profile };
-        let target = browser.call("Target.createTarget", json!({ "url": "about:blank" }));
-        let target = json!({ "targetId": target["targetId"], "flatten": true });
-        browser.session = Some(browser.call("Target.attachToTarget", target)["sessionId"].take());
-        for domain in ["Page", "Runtime", "Log", "Network"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
-        }
-        browser.resize(1280, 800);
-        browser.load(&format!("file://{}", page.display()));
-        browser
+    /// One after the other.
+    pub fn each_with(page: PathBuf) -> impl Iterator<Item = Self> {
+        ["Chromium", "Firefox"].into_iter().map(move |name| {
+            // A failed test's output then says which it was.
+            eprintln!("in {name}");
+            let mut browser = match name {
+                "Chromium" => Self(Box::new(Chromium::start())),
+                _ => Self(Box::new(Firefox::start())),
+            };
+            browser.0.resize(1280, 800);
+            browser.load(&format!("file://{}", page.display()));
+            browser
+        })
     }
 
     /// Afresh, even if only its fragment differs from the present address.
     pub fn load(&mut self, address: &str) {
-        self.call("Page.navigate", json!({ "url": "about:blank" }));
+        self.0.navigate("about:blank");
         self.wait_for("location.protocol === 'about:'");
-        self.call("Page.navigate", json!({ "url": address }));
+        self.0.navigate(address);
         self.wait_for("location.protocol === 'file:' && document.readyState === 'complete'");
     }
 
     pub fn resize(&mut self, width: u32, height: u32) {
-        let metrics =
-            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
-        self.call("Emulation.setDeviceMetricsOverride", metrics);
+        self.0.resize(width, height);
+        self.wait_for(&format!("innerWidth === {width}"));
+    }
+
+    pub fn eval(&mut self, expression: &str) -> Value {
+        self.0.eval(expression)
+    }
+
+    pub fn address(&mut self) -> String {
+        self.eval("location.href").as_str().unwrap().to_owned()
     }
 
     #[track_caller]
@@ -80,35 +75,6 @@ impl Browser {
         self.eval(&format!("{all}.length > 0 && {all}.every({test})")) == true
     }
 
-    pub fn call(&mut self, method: &str, params: Value) -> Value {
-        self.calls += 1;
-        let mut request = json!({ "id": self.calls, "method": method, "params": params });
-        if let Some(session) = &self.session {
-            request["sessionId"] = session.clone();
-        }
-        let request = format!("{request}\0");
-        self.process.stdin.as_mut().unwrap().write_all(request.as_bytes()).unwrap();
-        loop {
-            let mut bytes = Vec::new();
-            self.replies.read_until(0, &mut bytes).unwrap();
-            assert!(bytes.pop().is_some(), "chromium ended during {method}; is it on PATH?");
-            let mut message: Value = serde_json::from_slice(&bytes).unwrap();
-            if message["id"] == self.calls {
-                assert!(message["error"].is_null(), "{method}: {message}");
-                return message["result"].take();
-            }
-            self.events.push(message);
-        }
-    }
-
-    pub fn eval(&mut self, expression: &str) -> Value {
-        let params =
-            json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
-        let mut reply = self.call("Runtime.evaluate", params);
-        assert!(reply["exceptionDetails"].is_null(), "{expression}: {reply}");
-        reply["result"]["value"].take()
-    }
-
     /// The text of each element that matches.
     pub fn texts(&mut self, selector: &str) -> Vec<String> {
         let all = format!("[...document.querySelectorAll({})]", json!(selector));
@@ -121,35 +87,22 @@ impl Browser {
 
     /// Presses keys given with spaces between them, such as `/ a Enter`.
     pub fn press(&mut self, keys: &str) {
-        for key in keys.split(' ') {
-            let (text, code) = match key {
-                "Enter" => ("\r", 13),
-                "Tab" => ("", 9),
-                "Escape" => ("", 27),
-                "ArrowDown" => ("", 40),
-                letter => (letter, 0),
-            };
-            for kind in ["keyDown", "keyUp"] {
-                let event = json!({ "type": kind, "key": key, "text": text, "windowsVirtualKeyCode": code });
-                self.call("Input.dispatchKeyEvent", event);
-            }
-        }
+        keys.split(' ').for_each(|key| self.0.press(key));
     }
 
-    /// Exceptions, breaches of the page's policy, and requests for anything but the page.
-    pub fn complaints(&self) -> Vec<&Value> {
-        let is_complaint = |event: &&Value| match event["method"].as_str() {
-            Some("Runtime.exceptionThrown" | "Log.entryAdded") => true,
-            Some("Network.requestWillBeSent") => event["params"]["type"] != "Document",
-            _ => false,
-        };
-        self.events.iter().filter(is_complaint).collect()
+    pub fn search(&mut self, text: &str) {
+        self.press("/ Escape");
+        self.eval(&format!("document.execCommand('insertText', false, {})", json!(text)));
     }
-}
 
-impl Drop for Browser {
-    /// Waiting closes the pipe, at which Chromium exits.
-    fn drop(&mut self) {
-        _ = self.process.wait();
+    pub fn choose(&mut self, menu: &str, value: &str) {
+        self.eval(&format!(
+            "(byId('{menu}').value = '{value}', byId('{menu}').dispatchEvent(new Event('change')))"
+        ));
+    }
+
+    #[track_caller]
+    pub fn has_no_complaints(&mut self) {
+        assert_eq!(self.0.complaints(), Vec::<Value>::new());
     }
 }

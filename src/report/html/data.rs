@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::prose::Prose;
 use super::room::{self, Tally};
 use super::rows::{Packer, Test};
 use super::timeline::Timeline;
@@ -49,7 +50,7 @@ pub struct Data<'a> {
     accept: Option<String>,
     causes: Vec<Cause>,
     problems: Vec<Problem>,
-    advice: Option<&'static str>,
+    advice: Option<Prose>,
     callouts: Vec<Lines>,
     particulars: Vec<Lines>,
     shards: Vec<Timeline<'a>>,
@@ -65,14 +66,14 @@ pub struct Data<'a> {
 /// A group of the comment. Its rows know it by its position.
 #[derive(Serialize)]
 struct Cause {
-    heading: String,
+    heading: Prose,
     evidence: Option<String>,
     gating: bool,
 }
 
 #[derive(Serialize)]
 struct Problem {
-    message: String,
+    message: Prose,
     gating: bool,
     output: Option<String>,
 }
@@ -80,7 +81,7 @@ struct Problem {
 #[derive(Serialize)]
 struct Lines {
     title: &'static str,
-    items: Vec<String>,
+    items: Vec<Prose>,
     /// How many more there are.
     rest: usize,
 }
@@ -121,7 +122,7 @@ impl<'a> Data<'a> {
 
         let problems =
             sections.problems.iter().flat_map(|topic| &topic.items).map(|trouble| Problem {
-                message: trouble.sentence.to_string(),
+                message: Prose::of(&trouble.sentence),
                 gating: trouble.gating,
                 output: trouble.output.map(plain::block),
             });
@@ -141,7 +142,7 @@ impl<'a> Data<'a> {
             accept: accept_command(ledger, None),
             causes: groups.into_iter().map(Cause::of).collect(),
             problems: problems.collect(),
-            advice: sections.advice,
+            advice: sections.advice.map(Prose::of_words),
             callouts: sections.callouts.iter().chain([&sections.notes]).map(Lines::of).collect(),
             particulars: [&not_passed, &sections.runtimes].map(Lines::of).into(),
             shards: ledger.shards.iter().map(Timeline::of).collect(),
@@ -160,7 +161,7 @@ impl Cause {
         let evidence = group.evidence().unwrap_or_default();
         let words = Vec::from_iter(evidence.split_whitespace()).join(" ");
         Self {
-            heading: plain::line(&group.heading().to_string(), 300),
+            heading: Prose::of(&group.heading()),
             evidence: (!words.is_empty()).then(|| plain::line(&words, 200)),
             gating: group.lead().gating,
         }
@@ -171,7 +172,7 @@ impl Lines {
     fn of(list: &List<Sentence>) -> Self {
         Self {
             title: list.title,
-            items: list.items.iter().take(MOST_ITEMS).map(Sentence::to_string).collect(),
+            items: list.items.iter().take(MOST_ITEMS).map(Prose::of).collect(),
             rest: list.items.len().saturating_sub(MOST_ITEMS),
         }
     }

@@ -4,6 +4,7 @@
 //! Should that ever slip, the page's policy lets nothing run or load but its own script and style.
 
 mod data;
+mod prose;
 mod room;
 mod rows;
 mod timeline;
@@ -21,8 +22,8 @@ const SCRIPT: &str = concat!(
     include_str!("page/data.js"),
     include_str!("page/elements.js"),
     include_str!("page/view.js"),
-    include_str!("page/search.js"),
     include_str!("page/row.js"),
+    include_str!("page/search.js"),
     include_str!("page/list.js"),
     include_str!("page/overview.js"),
     include_str!("page/grid.js"),

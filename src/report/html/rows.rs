@@ -6,12 +6,14 @@ use indexmap::IndexSet;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
+use super::prose::Prose;
 use super::room::went_wrong;
 use super::timeline::rounded;
 use crate::ledger::{Ledger, Row};
 use crate::model::{Outcome, Status};
 use crate::report::group::gpus;
 use crate::report::plain;
+use crate::report::sentence::Sentence;
 use crate::report::standing::{Standing, marks};
 
 /// Bytes of tests' messages and output, so that a run in which everything fails still opens.
@@ -44,12 +46,12 @@ struct More<'a> {
     cause: Option<usize>,
     /// In a few words.
     why: Option<String>,
-    remarks: Vec<String>,
+    remarks: Option<Prose>,
     attempts: &'a [Outcome],
     metrics: Vec<String>,
     location: Option<String>,
     message: Option<String>,
-    limit: Option<&'a str>,
+    limit: Option<Prose>,
     stacks: Option<String>,
     output: Option<String>,
     log: Option<&'a str>,
@@ -91,12 +93,12 @@ impl<'a> Packer<'a> {
         if !went_wrong(row) && !has_more && row.attempts.len() < 2 {
             return None;
         }
-        let remarks = marks(row, ledger).into_iter().chain(gpus(row));
+        let remarks = Sentence::joined(marks(row, ledger).into_iter().chain(gpus(row)), "; ");
         let mut more = More {
             standing: went_wrong(row).then(|| Standing::of(row)),
             required: row.is_required,
             why: row.cause.map(|cause| cause.describe().to_owned()),
-            remarks: remarks.map(|remark| remark.to_string()).collect(),
+            remarks: (!remarks.0.is_empty()).then(|| Prose::of(&remarks)),
             attempts: &row.attempts,
             ..More::default()
         };
@@ -104,10 +106,11 @@ impl<'a> Packer<'a> {
             more.metrics.push(format!("{}: {:.3} {}", metric.name, metric.value, metric.unit));
         }
         if let Some(failure) = &row.failure {
-            more.why = more.why.or(failure.clue.as_deref().map(plain::block));
+            let place = failure.crashed_in.as_ref().map(|place| format!("in {place}"));
+            more.why = more.why.or(place.or(failure.clue.clone()).as_deref().map(plain::block));
             more.location = failure.location.as_ref().map(ToString::to_string);
             more.message = failure.message.as_deref().map(|message| self.output(message));
-            more.limit = failure.limit.as_deref();
+            more.limit = failure.limit.as_deref().map(Prose::of_words);
             more.stacks = failure.stacks.as_deref().map(|stacks| self.output(stacks));
             more.output = failure.output.as_deref().map(|output| self.output(output));
             more.log = failure.log.as_deref();

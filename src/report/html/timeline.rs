@@ -17,6 +17,7 @@ pub struct Timeline<'a> {
     /// Within its runner.
     name: String,
     required: bool,
+    suites: &'a [String],
     seconds: f32,
     /// `None` if it left no results.
     machine: Option<String>,
@@ -74,6 +75,7 @@ impl<'a> Timeline<'a> {
             runner: &shard.id.runner,
             name: format!("{} {}", shard.id.name.as_deref().unwrap_or("shard"), shard.id.shard),
             required: shard.required,
+            suites: &shard.suites,
             seconds: rounded(shard.duration_s),
             machine: shard.started.map(|_| Device::describe_all(&shard.devices)),
             lanes,

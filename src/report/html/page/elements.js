@@ -25,6 +25,11 @@ function button(className, onClick, ...children) {
   return made;
 }
 
+/** @param {Prose} parts */
+function prose(parts) {
+  return parts.map((part, at) => (at % 2 === 1 ? element("code", "", part) : part));
+}
+
 /**
  * Appends the first items to `parent`, and returns a button that appends the rest, if there are any.
  * @template T
@@ -37,8 +42,12 @@ function appendSome(parent, items, first, draw) {
   parent.append(...items.slice(0, first).map(draw));
   if (items.length <= first) return "";
   const showRest = () => {
+    const rest = items.slice(first).map(draw);
+    for (const drawn of rest) parent.append(drawn);
+    // The focus would go with the button.
+    rest[0].tabIndex = -1;
+    rest[0].focus();
     more.remove();
-    for (const item of items.slice(first)) parent.append(draw(item));
   };
   const more = button("more", showRest, `Show ${figure(items.length - first)} more`);
   return more;

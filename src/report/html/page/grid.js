@@ -21,20 +21,34 @@ function gridRow(members) {
   head.append(group.split("/").at(-1) ?? group);
   head.scope = "row";
   const byRunner = groupBy(members, (test) => test.runner);
-  return element("tr", "", head, ...runners.map(({ name }) => gridCell(byRunner.get(name))));
+  const cells = runners.map(({ name }) => {
+    const own = byRunner.get(name);
+    if (own) return gridCell(own);
+    if (!lostRunners.get(suite)?.includes(name)) return element("td", "");
+    return element("td", "", element("div", "not-run", element("small", "", name), "not-run"));
+  });
+  return element("tr", "", head, ...cells);
 }
 
-/** @param {Tally[] | undefined} members */
+/** @param {Tally[]} members */
 function gridCell(members) {
-  if (!members) return element("td", "");
   const { runner, suite, group } = members[0];
   const counts = countStatuses(members);
   const phrases = counts.map(([status, count]) => `${figure(count)} ${status}`);
-  const failures = total(members.filter((test) => FAILURES.includes(test.status)));
-  const label = failures ? `${figure(failures)} of ${figure(total(members))} failed` : phrases[0];
+  const failures = members.filter((test) => FAILURES.includes(test.status));
+  const failed = total(failures.filter((test) => !test.excused));
+  const excused = total(failures) - failed;
+  const notRun = total(members.filter((test) => test.status === "not-run"));
+  const troubles = [
+    { tone: "failed", count: failed, words: `of ${figure(total(members))} failed` },
+    { tone: "not-run", count: notRun, words: "not-run" },
+    { tone: "excused", count: excused, words: "excused" },
+  ].filter(({ count }) => count > 0);
+  const label = troubles.map(({ count, words }) => `${figure(count)} ${words}`).join(", ");
+  const tone = troubles[0]?.tone ?? counts[0][0];
   // A narrow screen has no columns, so there each cell names its runner.
   const name = element("small", "", runner);
-  const cell = button(counts[0][0], () => jumpTo({ runner, suite, group }), name, label);
+  const cell = button(tone, () => jumpTo({ runner, suite, group }), name, label || phrases[0]);
   cell.title = `${group} on ${runner}: ${phrases.join(", ")}`;
   return element("td", "", cell);
 }

@@ -18,7 +18,7 @@ function setUpKeys() {
 function actionFor(key) {
   const focused = document.activeElement;
   if (focused === byId("search")) {
-    if (key === "Escape") return () => refine({ search: "" });
+    if (key === "Escape") return () => searchInPlace("");
     return key === "Enter" || key === "ArrowDown" ? () => focusRow(0) : undefined;
   }
   if (focused instanceof HTMLSelectElement) return undefined;

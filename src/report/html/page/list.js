@@ -1,6 +1,7 @@
 // The list of tests. Only one page of it is ever in the document, which is what keeps it quick.
 
 const PAGE_SIZE = 50;
+const UNFILTERED = { runner: "", suite: "", group: "", only: "", cause: "", status: [] };
 
 function setUpList() {
   for (const key of CHOICES) {
@@ -20,10 +21,25 @@ function setUpList() {
   byId("clear").addEventListener("click", () => visit({}));
   byId("previous").addEventListener("click", () => turnPage(-1));
   byId("next").addEventListener("click", () => turnPage(1));
-  addEventListener("popstate", showList);
+  addEventListener("popstate", () => (history.state === SEEN ? showList() : followLink()));
+  followLink();
+}
+
+/** A link may be from the report of another attempt, in which its test had another place. */
+function followLink() {
+  const view = currentView();
+  const linked = tests.find((test) => view.open.includes(test.id));
+  const position = linked ? matchesOf(view).indexOf(linked) : 0;
+  if (linked && position < 0) {
+    amend({ ...UNFILTERED, search: linked.name, page: "" });
+  } else {
+    amend(linked ? { page: String(Math.floor(position / PAGE_SIZE) + 1) } : {});
+  }
   showList();
+  if (location.hash.length <= 1) return;
   const firstOpen = byId("tests").querySelector("details[open]");
-  if (location.hash.length > 1) (firstOpen ?? byId("list")).scrollIntoView();
+  (firstOpen ?? byId("list")).scrollIntoView();
+  firstOpen?.querySelector("summary")?.focus();
 }
 
 /** @param {Partial<View>} changes */
@@ -34,12 +50,14 @@ function refine(changes) {
 /** Back undoes a whole search, and not each of its letters. */
 function searchAsTyped() {
   const search = control("search").value;
-  if (search && currentView().search) {
-    amend({ search, page: "", open: [] });
-    showList();
-  } else {
-    refine({ search });
-  }
+  if (search && currentView().search) searchInPlace(search);
+  else refine({ search });
+}
+
+/** @param {string} search */
+function searchInPlace(search) {
+  amend({ search, page: "", open: [] });
+  showList();
 }
 
 /** @param {string} status */
@@ -51,6 +69,8 @@ function toggleStatus(status) {
 
 function showList() {
   const view = currentView();
+  const focused = document.activeElement;
+  const focusedRow = focused?.closest("details")?.dataset.id;
   for (const key of /** @type {const} */ ([...CHOICES, "order", "search"])) {
     if (control(key).value !== view[key]) control(key).value = view[key];
   }
@@ -59,14 +79,39 @@ function showList() {
   const omitted = view.only || view.cause ? [] : report.omitted.filter((it) => isChosen(it, view));
   showChips([...found.map(tallyOf), ...(view.search ? [] : omitted)], view);
 
-  /** @param {Test | Tally} test */
-  const hasStatus = (test) => view.status.length === 0 || view.status.includes(test.status);
-  showPage(found.filter(hasStatus), view);
-  const unlisted = total(omitted.filter(hasStatus));
+  const matches = found.filter((test) => hasStatus(test, view));
+  showPage(matches, view);
+  showHidden(view, matches.length);
+  const unlisted = total(omitted.filter((tally) => hasStatus(tally, view)));
   byId("omitted").hidden = unlisted === 0;
   byId("omitted").textContent =
     `${figure(unlisted)} more are counted but not listed or searched, to keep this page small. ` +
     "None of them failed. The JSON report has them all.";
+  if (focused instanceof HTMLElement && !focused.checkVisibility()) refocus(focusedRow);
+}
+
+/**
+ * For when what had the focus is gone.
+ * @param {string | undefined} id Of the row that it was in.
+ */
+function refocus(id) {
+  const rows = [...byId("tests").querySelectorAll("details")];
+  const row = rows.find((each) => each.dataset.id === id) ?? rows[0];
+  (row?.querySelector("summary") ?? byId("search")).focus({ preventScroll: true });
+}
+
+/**
+ * Tells of the matches of a search that the filters hide.
+ * @param {View} view
+ * @param {number} shown
+ */
+function showHidden(view, shown) {
+  const unfiltered = { ...view, ...UNFILTERED };
+  const isFiltered = addressOf(unfiltered) !== addressOf(view);
+  const hidden = view.search && isFiltered ? testsIn(unfiltered).length - shown : 0;
+  const words = `The filters hide ${figure(hidden)} ${hidden === 1 ? "match" : "matches"}. `;
+  byId("hidden").replaceChildren(words, button("", () => refine(UNFILTERED), "Drop the filters"));
+  byId("hidden").hidden = hidden <= 0;
 }
 
 /**
@@ -75,9 +120,10 @@ function showList() {
  */
 function showNarrowing(view) {
   const shortcut = SHORTCUTS.find(({ key }) => key === view.only);
-  const words = view.cause ? report.causes[Number(view.cause)]?.heading : shortcut?.label;
+  const heading = report.causes[causeOf(view) ?? -1]?.heading ?? ["That test has not failed here"];
+  const words = view.cause ? prose(heading) : [shortcut?.label ?? ""];
   const widen = button("", () => refine({ only: "", cause: "" }), "Show all");
-  byId("narrowed").replaceChildren(element("strong", "", words ?? ""), " ", widen);
+  byId("narrowed").replaceChildren(element("strong", "", ...words), " ", widen);
   byId("narrowed").hidden = !view.cause && !shortcut;
 }
 
@@ -104,7 +150,7 @@ function showPage(matches, view) {
   const first = (page - 1) * PAGE_SIZE;
   const last = Math.min(first + PAGE_SIZE, matches.length);
   const onPage = matches.slice(first, last);
-  byId("tests").replaceChildren(...onPage.map((test) => testRow(test, view.open.includes(`${test.id}`))));
+  byId("tests").replaceChildren(...onPage.map((test) => testRow(test, view.open.includes(test.id))));
   byId("shown").textContent = matches.length
     ? `${figure(first + 1)}–${figure(last)} of ${figure(matches.length)}`
     : "No test matches";

@@ -10,7 +10,9 @@ function showVerdict() {
   byId("verdict").textContent = report.verdict;
   byId("summary").textContent = report.summary.slice(report.verdict.length);
   const { cost, commit, plan } = report;
-  const facts = [cost, commit && `commit ${commit.slice(0, 7)}`, plan && `plan ${plan}`];
+  const shard = longestShard();
+  const longest = shard && `longest: ${shard.runner} ${shard.name}, ${duration(shard.seconds)}`;
+  const facts = [cost, longest, commit && `commit ${commit.slice(0, 7)}`, plan && `plan ${plan}`];
   byId("cost").textContent = facts.filter(Boolean).join(" · ");
 }
 
@@ -35,20 +37,35 @@ function showDifferences() {
 
 function showCauses() {
   const toolbar = /** @type {HTMLElement} */ (byId("causes").lastElementChild);
-  const more = appendSome(toolbar, [...report.causes.keys()], FIRST_CAUSES, causeLine);
+  const byCause = groupBy(tests, (test) => test.more?.cause);
+  const more = appendSome(toolbar, [...report.causes.keys()], FIRST_CAUSES, (position) =>
+    causeLine(position, byCause.get(position) ?? []),
+  );
   byId("causes").append(more);
   byId("causes").hidden = report.causes.length === 0;
 }
 
-/** @param {number} position */
-function causeLine(position) {
+/**
+ * @param {number} position
+ * @param {Test[]} members The most urgent first.
+ */
+function causeLine(position, members) {
   const { heading, evidence, gating } = report.causes[position];
+  const [lead] = members;
+  const others = new Set(members.map((test) => test.name)).size - 1;
   const line = button(
     gating ? "failed" : "incomplete",
-    () => jumpTo({ cause: String(position) }),
-    element("strong", "", heading),
-    gating ? "" : element("span", "mark", "does not gate"),
-    evidence ? element("code", "quiet clip", evidence) : "",
+    () => jumpTo({ cause: lead.id }),
+    element("strong", "", ...prose(heading)),
+    element(
+      "span",
+      "lead",
+      element("span", "name", lead.name),
+      " ",
+      drawMarks(lead),
+      element("span", "quiet", others > 0 ? ` and ${figure(others)} more` : ""),
+    ),
+    evidence ? element("code", "evidence quiet clip", evidence) : "",
   );
   line.tabIndex = position === 0 ? 0 : -1;
   return line;
@@ -57,9 +74,9 @@ function causeLine(position) {
 function showProblems() {
   const list = element("ul", "");
   const more = appendSome(list, report.problems, FIRST_ITEMS, ({ message, gating, output }) =>
-    element("li", gating ? "" : "quiet", message, preformatted("", output ?? "") ?? ""),
+    element("li", gating ? "" : "quiet", ...prose(message), output ? preformatted("", output) : ""),
   );
-  byId("problems").append(list, more, element("p", "quiet", report.advice ?? ""));
+  byId("problems").append(list, more, element("p", "quiet", ...prose(report.advice ?? [])));
   byId("problems").hidden = report.problems.length === 0;
 }
 
@@ -70,8 +87,8 @@ function showProblems() {
 function showLists(id, lists) {
   for (const { title, items, rest } of lists.filter((list) => list.items.length > 0)) {
     const list = element("ul", "");
-    const lines = rest > 0 ? [...items, `and ${figure(rest)} more`] : items;
-    const more = appendSome(list, lines, FIRST_ITEMS, (line) => element("li", "", line));
+    const lines = rest > 0 ? [...items, [`and ${figure(rest)} more`]] : items;
+    const more = appendSome(list, lines, FIRST_ITEMS, (line) => element("li", "", ...prose(line)));
     byId(id).append(element("section", "", element("h2", "", title), list, more));
   }
 }

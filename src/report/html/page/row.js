@@ -16,14 +16,12 @@ const MARKS = {
  */
 function testRow(test, isOpen) {
   const { status, more, seconds } = test;
-  const standing = more?.standing ?? "";
-  const mark = standing && !more?.required ? "not required" : (MARKS[standing] ?? "");
   const summary = element(
     "summary",
     "",
     element("span", `status ${status}`, status),
     element("span", "name", test.name),
-    element("span", mark === "new" ? "mark new" : "mark", mark),
+    drawMarks(test),
     element("span", "why quiet clip", more?.why ?? test.reason),
     element("span", "where quiet", `${test.runner} · ${test.suite}`),
     strip(test.recent),
@@ -31,15 +29,28 @@ function testRow(test, isOpen) {
   );
   const row = element("details", "", summary, testDetails(test));
   row.open = isOpen;
+  row.dataset.id = test.id;
   row.addEventListener("toggle", () => {
     // The page may have been turned since.
     if (!row.isConnected) return;
-    const others = currentView().open.filter((id) => id !== String(test.id));
-    amend({ open: row.open ? [...others, String(test.id)] : others });
+    const others = currentView().open.filter((id) => id !== test.id);
+    amend({ open: row.open ? [...others, test.id] : others });
     // What went wrong comes last.
     for (const output of row.querySelectorAll(".output")) output.scrollTop = output.scrollHeight;
   });
   return row;
+}
+
+/** @param {Test} test */
+function marksOf({ more }) {
+  if (!more?.standing) return [];
+  return [MARKS[more.standing], more.required ? "" : "not required"].filter(Boolean);
+}
+
+/** @param {Test} test */
+function drawMarks(test) {
+  const className = test.more?.standing === "new" ? "mark new" : "mark";
+  return element("span", className, marksOf(test).join(", "));
 }
 
 /** @param {string[]} recent */
@@ -59,40 +70,51 @@ function describeRecent(recent) {
   return `Recent runs on ${report.base}: ${phrases.join(", ")}; the latest ${recent.at(-1)}`;
 }
 
-/** @param {Test} test */
-function testDetails(test) {
+/**
+ * What an open row shows. The search reads the same.
+ * @param {Test} test
+ */
+function fieldsOf(test) {
   const { more } = test;
   const place = [test.runner, test.job, test.shard && `shard ${test.shard}`, test.binary];
-  /** @type {[label: string, value: Node | string | undefined][]} */
+  /** @param {string} text */
+  const block = (text) => preformatted("", text);
+  /** @type {{label: string, value?: string | Prose, draw?: (text: string) => Node}[]} */
   const fields = [
-    ["Where", place.filter(Boolean).join(" · ")],
-    ["Manifest", test.file && `${test.file}:${test.line}`],
-    ["Cause", more?.why],
-    ["Note", more?.remarks.join("; ")],
-    ["History", test.recent.length > 0 ? describeRecent(test.recent) : ""],
-    ["Attempts", more?.attempts[1] && more.attempts.join(", ")],
-    ["At", more?.location],
-    ["Reason", preformatted("", more?.message ?? test.reason)],
-    ["Limit", more?.limit],
-    ["Stacks", preformatted("", more?.stacks)],
-    ["Measured", preformatted("", more?.metrics.join("\n"))],
-    ["Output", preformatted("output", more?.output)],
-    ["Log", more?.log],
-    ["Reproduce", more?.reproduce && command(more.reproduce)],
+    { label: "Where", value: place.filter(Boolean).join(" · ") },
+    { label: "Manifest", value: test.file && `${test.file}:${test.line}` },
+    { label: "Cause", value: more?.why },
+    { label: "Note", value: more?.remarks },
+    { label: "History", value: test.recent.length > 0 ? describeRecent(test.recent) : "" },
+    { label: "Attempts", value: more?.attempts[1] && more.attempts.join(", ") },
+    { label: "At", value: more?.location },
+    { label: "Reason", value: more?.message ?? test.reason, draw: block },
+    { label: "Limit", value: more?.limit },
+    { label: "Stacks", value: more?.stacks, draw: block },
+    { label: "Measured", value: more?.metrics.join("\n"), draw: block },
+    { label: "Output", value: more?.output, draw: (text) => preformatted("output", text) },
+    { label: "Log", value: more?.log },
+    { label: "Reproduce", value: more?.reproduce, draw: command },
   ];
+  return fields.filter(({ value }) => value);
+}
+
+/** @param {Test} test */
+function testDetails(test) {
   const list = element("dl", "");
-  for (const [label, value] of fields) {
-    if (value) list.append(element("dt", "", label), element("dd", "", value));
+  for (const { label, value = "", draw } of fieldsOf(test)) {
+    const drawn = Array.isArray(value) ? prose(value) : [draw?.(value) ?? value];
+    list.append(element("dt", "", label), element("dd", "", ...drawn));
   }
   return list;
 }
 
 /**
  * @param {string} className
- * @param {string | undefined} text
+ * @param {string} text
  */
 function preformatted(className, text) {
-  return text && element("pre", className, text);
+  return element("pre", className, text);
 }
 
 /** @param {string} text */

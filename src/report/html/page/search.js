@@ -45,20 +45,64 @@ function failsAs({ status, more }, ...standings) {
   return standings.includes(more.standing ?? "");
 }
 
+/** @param {View} view */
+function matchesOf(view) {
+  return testsIn(view).filter((test) => hasStatus(test, view));
+}
+
 /**
  * Whatever their statuses, so that each of those can be counted.
  * @param {View} view
  */
 function testsIn(view) {
   const shortcut = SHORTCUTS.find(({ key }) => key === view.only);
-  const chosen = tests.filter(
+  const cause = causeOf(view);
+  const query = view.search.trim();
+  const chosen = (query ? withLostRunners() : tests).filter(
     (test) =>
       isChosen(test, view) &&
       (!shortcut || shortcut.has(test)) &&
-      (!view.cause || String(test.more?.cause) === view.cause),
+      (!view.cause || (cause !== undefined && test.more?.cause === cause)),
   );
   if (view.order === "slowest") chosen.sort((a, b) => (b.seconds ?? -1) - (a.seconds ?? -1));
-  return search(chosen, view.search.trim());
+  return search(chosen, query);
+}
+
+/**
+ * A position among the causes.
+ * @param {View} view
+ */
+function causeOf(view) {
+  return view.cause ? tests.find((test) => test.id === view.cause)?.more?.cause : undefined;
+}
+
+/** @type {Test[] | undefined} */
+let searchable;
+
+/** Whoever looks a test up must see the runners that never got to list it. */
+function withLostRunners() {
+  if (searchable) return searchable;
+  const known = new Set(tests.map(({ runner, suite, name }) => `${runner}/${suite}/${name}`));
+  const reason = "its runner left no results, and so no list of its tests";
+  const unknown = { binary: "", job: "", shard: "", seconds: null, recent: [], more: null };
+  searchable = [...tests];
+  for (const test of tests) {
+    for (const runner of lostRunners.get(test.suite) ?? []) {
+      const id = `${runner}/${test.suite}/${test.name}`;
+      if (known.has(id)) continue;
+      known.add(id);
+      searchable.push({ ...test, ...unknown, id, runner, status: "not-run", reason });
+    }
+  }
+  return searchable;
+}
+
+/**
+ * @param {Test | Tally} test
+ * @param {View} view
+ */
+function hasStatus(test, view) {
+  return view.status.length === 0 || view.status.includes(test.status);
 }
 
 /**
@@ -110,11 +154,9 @@ function matcherOf(word) {
  * All that its row shows, open or shut.
  * @param {Test} test
  */
-function textOf({ name, status, runner, suite, group, job, reason, more }) {
-  const texts = [name, status, runner, suite, group, job, reason];
-  if (more) {
-    const { why, remarks, location, message, limit, stacks, output } = more;
-    texts.push(...remarks, [why, location, message, limit, stacks, output].join("\n"));
-  }
+function textOf(test) {
+  const { name, status, suite, group, reason } = test;
+  const fields = fieldsOf(test).map(({ value }) => [value].flat().join(""));
+  const texts = [name, status, suite, group, reason, ...marksOf(test), ...fields];
   return texts.join("\n").toLowerCase();
 }

@@ -5,15 +5,24 @@ const MOST_WITH_LANES = 24;
 /** For each of the processes that share a GPU. */
 const ROW_PIXELS = 5;
 
+/** The one that the run had to wait for, if there are several. */
+function longestShard() {
+  const seen = report.shards.filter((shard) => shard.machine !== null);
+  return seen.length > 1 ? seen.sort((a, b) => b.seconds - a.seconds)[0] : undefined;
+}
+
 function showTimeline() {
   const longest = report.shards.reduce((most, shard) => Math.max(most, shard.seconds), 0.001);
   const isCompact = report.shards.length > MOST_WITH_LANES;
   byId("timeline").classList.toggle("compact", isCompact);
+  const slowest = longestShard();
   for (const { name, required, shards } of runners.filter((runner) => runner.shards.length > 0)) {
     const machines = new Set(shards.flatMap((shard) => shard.machine ?? []));
     const remarks = [...machines, ...(required ? [] : ["not required"])];
     const title = element("h3", "", name, element("span", "quiet", ["", ...remarks].join(" · ")));
     const lines = shards.map((shard) => shardLine(shard, longest, isCompact));
+    const slowestLine = slowest && lines[shards.indexOf(slowest)];
+    slowestLine?.firstElementChild?.append(" ", element("strong", "longest", "longest"));
     byId("timeline").append(element("div", "runner", title, ...lines));
   }
 }

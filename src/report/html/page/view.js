@@ -2,6 +2,9 @@
 
 const CHOICES = /** @type {const} */ (["runner", "suite", "group"]);
 
+/** The state of each entry in the history that the page has shown. A pasted link has none. */
+const SEEN = "seen";
+
 /** @typedef {ReturnType<typeof currentView>} View */
 
 function currentView() {
@@ -16,7 +19,7 @@ function currentView() {
     order: text("order"),
     /** The key of a shortcut. */
     only: text("only"),
-    /** A position among the causes. */
+    /** The id of a test, for all that have its cause. */
     cause: text("cause"),
     status: address.getAll("status"),
     page: text("page"),
@@ -31,6 +34,7 @@ function addressOf(view) {
   for (const [key, values] of Object.entries(view)) {
     for (const value of [values].flat().filter(Boolean)) address.append(key, value);
   }
+  address.sort();
   return `#${address}`;
 }
 
@@ -39,7 +43,7 @@ function addressOf(view) {
  * @param {Partial<View>} view
  */
 function visit(view) {
-  history.pushState(null, "", addressOf(view));
+  if (addressOf(view) !== addressOf(currentView())) history.pushState(SEEN, "", addressOf(view));
   showList();
 }
 
@@ -48,7 +52,7 @@ function visit(view) {
  * @param {Partial<View>} changes
  */
 function amend(changes) {
-  history.replaceState(null, "", addressOf({ ...currentView(), ...changes }));
+  history.replaceState(SEEN, "", addressOf({ ...currentView(), ...changes }));
 }
 
 /**
