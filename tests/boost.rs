@@ -151,3 +151,14 @@ fn ctest_entries_are_opened_and_init_finds_the_binary() {
     bare.fixture("boost", "build/shapes", &[]).run("init").exits(0);
     assert!(bare.read("wavegate.yml").contains("kind: boost"));
 }
+
+#[test]
+#[ignore = "needs `make suites`"]
+fn the_cases_of_a_suite_with_a_timeout_stay_in_one_process() {
+    let mut project = with("args: ['--run_test=timed']");
+    project.env("BOOST_FAULT", "slow");
+    assert_ne!(project.shell("bin/shapes --run_test=timed").code, Some(0));
+    for flags in ["", "--isolate", "--shards 3 --jobs 3"] {
+        project.run(&format!("run {flags}")).exits(1);
+    }
+}

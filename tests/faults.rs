@@ -90,7 +90,7 @@ fn a_failure_shows_how_to_reproduce_it(fixture: &str) {
 fn tests_share_a_process_until_one_fails(fixture: &str) {
     let tests = ["pass_1", "pass_2", "pass_3", "segv", "pass_4", "pass_5"];
     let project = Project::with_faults(fixture, &tests, "").traced();
-    project.run("run").exits(1);
+    project.run("run --blame-time 0s").exits(1);
     if fixture == "gtest" {
         assert_eq!(project.processes(), [0, 0, 0, 0, 1, 2, 2]);
     } else {

@@ -77,7 +77,8 @@ fn each_is_printed() {
     let outcomes = outcomes.into_iter().flatten();
     let printed: String = outcomes.flat_map(|outcome| [outcome.stderr, outcome.stdout]).collect();
 
-    let page = fs::read_to_string(repository().join("docs/messages.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/results.md")).unwrap();
+    let (_, page) = page.split_once("\n## Messages\n").unwrap();
     let first_cells = page.lines().filter_map(|row| row.strip_prefix("| `")?.split_once("` |"));
     let messages = Vec::from_iter(first_cells.map(|(message, _)| message));
     assert!(messages.len() > 20);

@@ -207,7 +207,9 @@ fn a_journal_cut_at_any_byte_reads_and_is_never_green() {
 
 #[test]
 fn the_text_report() {
-    let project = two_groups("");
+    let mut project = two_groups("");
+    // A debugger would add its backtrace.
+    project.env("PATH", "/nowhere");
     project.fixture(
         "catch2",
         "bin/GraphTest",

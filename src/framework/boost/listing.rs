@@ -17,6 +17,9 @@ pub struct Case {
     /// How many of its suites are enabled, from the outermost on.
     pub enabled_suites: usize,
     pub expected_failures: usize,
+    has_a_timeout: bool,
+    /// The outermost of its suites that has one, which is for all that suite's cases together.
+    pub timed_suite: Option<String>,
 }
 
 /// A brace, or a unit such as `tu7[shape=Mrecord,color=green,label="name|file(3)|labels: @a @b"];`.
@@ -36,7 +39,9 @@ pub fn parse(reply: &Reply) -> Result<Vec<Case>, String> {
             ("{", _) => suites.extend(cases.pop()),
             ("}", _) => is_whole = suites.pop().is_none(),
             // The module has no place in a path.
-            (_, None) => cases.push(Case::default()),
+            (text, None) => {
+                cases.push(Case { has_a_timeout: text.contains("|timeout="), ..Case::default() });
+            }
             (text, Some(suite)) => cases
                 .push(unit(&part[2], &part[1] == "green", suite).ok_or_else(|| {
                     format!("its listing has a line that cannot be read: {text}")
@@ -54,7 +59,7 @@ pub fn parse(reply: &Reply) -> Result<Vec<Case>, String> {
 fn unit(label: &str, is_enabled: bool, suite: &Case) -> Option<Case> {
     let (rest, labels) = label.rsplit_once("|labels:").unwrap_or((label, ""));
     let (rest, expected_failures) = rest.rsplit_once("|expected failures=").unwrap_or((rest, "0"));
-    let (rest, _) = rest.rsplit_once("|timeout=").unwrap_or((rest, ""));
+    let (rest, timeout) = rest.rsplit_once("|timeout=").unwrap_or((rest, ""));
     let (name, _place) = rest.rsplit_once('|')?;
     let own_labels = labels.split(" @").skip(1).map(str::to_owned);
     Some(Case {
@@ -67,5 +72,7 @@ fn unit(label: &str, is_enabled: bool, suite: &Case) -> Option<Case> {
         is_enabled,
         enabled_suites: suite.enabled_suites + usize::from(suite.is_enabled),
         expected_failures: expected_failures.parse().ok()?,
+        has_a_timeout: !timeout.is_empty(),
+        timed_suite: suite.timed_suite.clone().or(suite.has_a_timeout.then(|| suite.path.clone())),
     })
 }

@@ -7,13 +7,16 @@ mod listing;
 mod output;
 
 use std::collections::HashMap;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
 
 use self::output::Output;
 use super::adapter::{names, prefixed};
 use super::descriptor::Linked;
 use super::entry_support::EntrySupport;
 use super::{Descriptor, Framework, Inquiry, Invocation, Launch, Parser, Reply, Source};
-use crate::model::Listed;
+use crate::model::{Bundle, Listed};
 use crate::process::{Command, Scratch, argument_room};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -78,13 +81,18 @@ impl Framework for Boost {
         };
         let cases = listing::parse(reply)?;
         let mut tests = Vec::new();
+        let mut timed_suites = IndexSet::new();
         for (case, runs) in cases.iter().zip(filter::apply(&self.own_filters, &cases)) {
             if case.expected_failures > 0 {
                 self.expected_failures.insert(case.path.clone(), case.expected_failures);
             }
             if runs || self.own_filters.is_empty() {
                 let tags = case.labels.clone().into();
-                tests.push(Listed { hidden: !runs, tags, ..Listed::named(&case.path) });
+                let bundle = case.timed_suite.as_ref().map(|suite| {
+                    let (number, _) = timed_suites.insert_full(suite);
+                    Arc::new(Bundle { number, is_for_completeness: false })
+                });
+                tests.push(Listed { hidden: !runs, tags, bundle, ..Listed::named(&case.path) });
             }
         }
         Ok(Inquiry::Done(tests))
