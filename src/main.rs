@@ -1,5 +1,5 @@
 //! wavegate runs GPU test suites and accounts for every test, from its line in a manifest to its
-//! verdict. `docs/architecture.md` shows how these modules fit together.
+//! verdict. `docs/contributing.md` shows how these modules fit together.
 
 mod accept;
 mod cli;

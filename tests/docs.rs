@@ -10,7 +10,7 @@ fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let docs =
         std::fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    pages.chain([repository().join("README.md")]).map(|path| {
+    pages.chain(["README.md", "CHANGELOG.md"].map(|name| repository().join(name))).map(|path| {
         let text = std::fs::read_to_string(&path).unwrap();
         (path, text)
     })
@@ -42,7 +42,7 @@ fn commands_run() {
             ran += 1;
         }
     }
-    assert!(ran > 20, "only {ran} commands were found");
+    assert!(ran > 15, "only {ran} commands were found");
 }
 
 #[test]

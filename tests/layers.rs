@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::support::repository;
 
-/// In the order of the diagram in `docs/architecture.md`. Each may use only those before it.
+/// In the order of the diagram in `docs/contributing.md`. Each may use only those before it.
 const MODULES: [&str; 34] = [
     "model",
     "error",
