@@ -292,8 +292,8 @@ fn a_workflow_of_the_users_own_under_that_name_is_never_lost() {
 fn completions_complete() {
     let project = Project::new();
     project.write("script", project.run("completions bash").exits(0).stdout);
-    let ask = "source ./script; COMP_WORDS=(wavegate plan --ti); COMP_CWORD=2; \
-               _wavegate wavegate --ti plan; echo ${COMPREPLY[@]}";
+    let ask = "source ./script; COMP_WORDS=(wavegate plan --tie); COMP_CWORD=2; \
+               _wavegate wavegate --tie plan; echo ${COMPREPLY[@]}";
     assert_eq!(project.shell(&format!("bash -c '{ask}'")).exits(0).stdout, "--tier\n");
     for shell in ["zsh", "fish", "powershell"] {
         project.run(&format!("completions {shell}")).exits(0).prints("exclude-tag");

@@ -54,7 +54,27 @@ fn a_test_is_given_one_gpu_or_those_that_it_needs() {
     project.fixture("gtest", "bin/t", &["skip", "pass_both"]);
     project.run("debug Faults.skip").exits(0).prints("[  SKIPPED ] Faults.skip");
     project.run("debug Faults.pass_both").exits(0);
-    assert_eq!([project.devices_of("skip"), project.devices_of("pass_both")], [["0"], ["0,1"]]);
+    project.run("debug Faults.skip --all-gpus").exits(0);
+    assert_eq!(project.devices_of("skip"), ["0", "unset"]);
+    assert_eq!(project.devices_of("pass_both"), ["0,1"]);
+}
+
+#[test]
+fn a_test_comes_with_those_that_it_must_follow_and_with_no_other_suites_set_up() {
+    let project = Project::with_suites(
+        "slow: { kind: gtest, binaries: none, setup: [[touch, built]] },
+         s: { kind: pytest, binaries: test_a.py, python: /usr/bin/python3 }",
+    );
+    let source = "import pytest
+@pytest.mark.incremental
+class TestC:
+    def test_1(self): TestC.made = True
+    def test_2(self): assert TestC.made
+    def test_3(self): pass";
+    project.write("test_a.py", source);
+    project.run("debug test_a.py::TestC::test_2").exits(0).prints("2 passed");
+    project.run("debug test_a.py::TestC").exits(0).prints("3 passed");
+    assert!(!project.path("built").exists());
 }
 
 #[test]
@@ -62,7 +82,11 @@ fn a_name_that_is_of_no_test_or_of_several_is_refused() {
     let suite = "s: { kind: catch2, binaries: bin, disabled: [{ tests: fail }] }";
     let project = Project::with_suites(suite).traced();
     project.fixture("catch2", "bin/one", &["pass", "fail"]).fixture("catch2", "bin/two", &["pass"]);
-    project.run("debug pas").exits(2).warns("no test that runs here is named pas");
+    project
+        .run("debug pas")
+        .exits(2)
+        .warns("no test that runs here is named pas")
+        .warns("did you mean pass");
     project.run("debug pass").exits(2).warns("--suite s --binary one, --suite s --binary two");
     project.run("debug pass --binary two").exits(0).warns("bin/two pass");
     project.run("debug fail").exits(2).warns("pass --disabled");

@@ -86,6 +86,13 @@ suites:
 }
 
 #[test]
+fn the_flag_replaces_every_suites_timeout() {
+    let settings = "timeout: 1h, overrides: { linux: { timeout: 2h } }";
+    let project = with_only(Project::with_faults("gtest", &["hang"], settings), "sh");
+    project.run("run --timeout 200ms").exits(1).prints("limit │ 200ms");
+}
+
+#[test]
 fn a_slow_test_is_told_of_while_it_runs() {
     let project = with_only(Project::with_faults("gtest", &["pass", "hang"], "timeout: 2s"), "sh");
     let progress = project.run("run").exits(1).stderr;

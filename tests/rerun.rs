@@ -180,6 +180,32 @@ fn a_test_that_always_fails_or_ends_badly_is_repeated_too() {
 }
 
 #[test]
+fn overlapping_repeats_are_not_spent_on_skips_for_lack_of_gpus() {
+    let mut project = Project::with_gpus(&["gfx942"; 2], "", "s: { kind: gtest, binaries: t }");
+    project.env("HIP_VISIBLE_DEVICES", "0,1").fixture("gtest", "t", &["twogpus"]);
+    project.run("run --repeat 6 --jobs 4").exits(0).prints("failed 0 of 5 runs");
+}
+
+#[test]
+fn a_failure_that_was_not_tried_alone_runs_again_with_its_binary() {
+    let mut tests = Vec::new();
+    for number in 0..6 {
+        tests.extend([format!("fail_{number}"), format!("pass_{number}")]);
+    }
+    tests.extend(["poison", "victim"].map(String::from));
+    let mut tests = Vec::from_iter(tests.iter().map(String::as_str));
+    let project = Project::with_faults("gtest", &tests, "");
+    project.run("run").exits(1).prints("Faults.victim on cpu_linux · not tried alone");
+
+    tests.retain(|name| !name.starts_with("fail"));
+    project.fixture("gtest", "bin/faults", &tests);
+    assert_eq!(
+        project.run("run --failed --format json").exits(1).test("Faults.victim")["status"],
+        "flaky"
+    );
+}
+
+#[test]
 fn repeat_stops_at_so_many_failures() {
     let project = Project::with_suites("s: { kind: command, tests: { a: [./run] } }");
     project.script("run", "echo >> runs; [ $(($(wc -l < runs) % 5)) != 0 ]");

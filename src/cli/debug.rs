@@ -1,6 +1,6 @@
 //! `debug`: a run that is planned for one test, into a folder that is thrown away.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::OsString;
 use std::time::Duration;
 
@@ -8,18 +8,22 @@ use super::selection::{self, Selectors};
 use super::source::{CommandLine, SourceFlags};
 use super::{progress, terminal};
 use crate::device::choose_runner;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, nearest};
 use crate::input::Variables;
 use crate::journal::{Event, Journal};
-use crate::model::{Glob, History, NodeKind, ShardId, Verdict, lasting_name};
+use crate::model::{Glob, History, NodeKind, ShardId, Verdict, holds_an_address, some_of};
 use crate::plan::{self, Plan};
-use crate::process::{self, Command, Exit, find_tool};
+use crate::process::{self, CTRL_C, Command, Exit, find_tool};
 use crate::project::Project;
 use crate::report::plain;
-use crate::run::{Foreground, Options, Sequence, Step, Stop, Wanted, flag_before_the_program};
+use crate::run::{Foreground, Options, Sequence, Step, Stop, Wanted};
 use crate::select::RerunTest;
 
 const OUTPUT_LINES: usize = 15;
+const MOST_NAMED: usize = 5;
+/// How their names begin, and the flag that ends their own arguments.
+const DEBUGGERS: [(&str, &str); 4] =
+    [("gdb", "--args"), ("rocgdb", "--args"), ("cuda-gdb", "--args"), ("lldb", "--")];
 
 /// Run one test on the terminal, with all that it needs and no time limit, and record nothing
 #[derive(clap::Args)]
@@ -29,7 +33,7 @@ Example:
 
 Exit status: 0 if its process exits 0, and 1 if not; 2 if there is no such test; 3 if it cannot start.")]
 pub struct Args {
-    /// The test's name as a report gives it, or a pytest function's
+    /// The test's name as a report gives it, or a pytest id up to its function or class
     #[arg(value_name = "NAME")]
     test: String,
     /// The runner whose settings it gets [default: the one that fits this machine]
@@ -50,6 +54,9 @@ pub struct Args {
     /// Look for it among the disabled tests
     #[arg(long)]
     disabled: bool,
+    /// Give it every GPU, as a run does after it has skipped with one
+    #[arg(long)]
+    all_gpus: bool,
     /// More arguments for the test
     #[arg(last = true)]
     args: Vec<OsString>,
@@ -73,26 +80,42 @@ impl Args {
             wrapper: wrapper.map(|words| wrapper_of(words, &variables)).transpose()?,
             args: self.args.clone(),
             announce: |line| terminal::say(&format!("starting {}", plain::line(line, 2000))),
+            has_all_gpus: self.all_gpus,
+            is_running: Cell::new(false),
             chosen: OnceCell::new(),
             exit: OnceCell::new(),
         };
-        let plan = self.plan(&project, &foreground.wanted, &variables).await?;
-        let stop = Stop::default();
-        let journals = stop.guard(None, run(&plan, &foreground, &stop)).await?;
-        conclude(&foreground, &journals, &stop)
+        let runners = Vec::from_iter(&project.config.runners);
+        let chosen = choose_runner(&runners, self.runner.as_slice(), &variables).await?;
+        let plan_of =
+            |suites| self.plan(&project, &runners[chosen].name, suites, &foreground.wanted);
+
+        let stop = &Stop::default();
+        let mut journals = Vec::new();
+        let search = async {
+            for suites in rounds(&plan_of(Vec::from_iter(self.suite.clone()))?) {
+                journals.extend(run(&plan_of(suites)?, &foreground, stop).await?);
+                if foreground.chosen.get().is_some() {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let is_the_tests = |signal: &str| signal == CTRL_C && foreground.is_running.get();
+        stop.guard_unless(is_the_tests, None, search).await?;
+        conclude(&foreground, &journals, stop)
     }
 
-    async fn plan(
+    fn plan(
         &self,
         project: &Project,
+        runner: &str,
+        suites: Vec<Glob>,
         wanted: &Wanted,
-        variables: &Variables,
     ) -> Result<Plan> {
-        let runners = Vec::from_iter(&project.config.runners);
-        let chosen = choose_runner(&runners, self.runner.as_slice(), variables).await?;
         let selectors = Selectors {
-            runner: vec![Glob::new(&runners[chosen].name)],
-            suite: Vec::from_iter(self.suite.clone()),
+            runner: vec![Glob::new(runner)],
+            suite: suites,
             tier: self.tier.clone(),
             shards: Some(1),
             audit: self.disabled.then_some(1),
@@ -115,23 +138,41 @@ impl Args {
     }
 }
 
+/// The suites to look in, by turns. A set-up may take minutes, so each comes only if it must.
+fn rounds(plan: &Plan) -> Vec<Vec<Glob>> {
+    let mut rounds = vec![Vec::new()];
+    for suite in plan.suites() {
+        if suite.settings.setup().is_empty() {
+            rounds[0].push(Glob::new(&suite.name));
+        } else {
+            rounds.push(vec![Glob::new(&suite.name)]);
+        }
+    }
+    rounds.retain(|suites| !suites.is_empty());
+    rounds
+}
+
 /// The function of an instance whose name holds an address, which is another by now.
 fn lasting_part<'n>(name: &'n str, project: &Project) -> &'n str {
     let function = project.config.suites.iter().find_map(|suite| (suite.kind.function_of)(name));
-    if lasting_name(name) == name { name } else { function.unwrap_or(name) }
+    if holds_an_address(name) { function.unwrap_or(name) } else { name }
 }
 
-fn wrapper_of(CommandLine(mut words): CommandLine, variables: &Variables) -> Result<Command> {
+fn wrapper_of(CommandLine(words): CommandLine, variables: &Variables) -> Result<Command> {
     let name = words.first().cloned().unwrap_or_default();
     let program = find_tool(&name, variables).ok_or_else(|| {
         Error::input(format!("the wrapper `{name}` is missing, or is not executable"))
     })?;
-    if let Some(flag) = flag_before_the_program(&name)
-        && !words.iter().any(|word| word == flag)
-    {
-        words.push(flag.to_owned());
+    let file = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let mut command = Command::new(program).args(&words[1..]);
+    if let Some((_, flag)) = DEBUGGERS.into_iter().find(|(name, _)| file.starts_with(name)) {
+        if !command.has_flag(flag) {
+            command = command.arg(flag);
+        }
+        // GoogleTest would unwind the stack before the debugger could show it.
+        command = command.env("GTEST_CATCH_EXCEPTIONS", "0");
     }
-    Ok(Command::new(program).args(&words[1..]))
+    Ok(command)
 }
 
 /// Job by job, until one has the test.
@@ -189,7 +230,8 @@ fn conclude(foreground: &Foreground, journals: &[Journal], stop: &Stop) -> Resul
     let unstarted = |why: &str| Error::infrastructure(format!("{name} did not start: {why}"));
     match (foreground.exit.get(), stop.reason()) {
         (Some(Ok(exit)), _) => {
-            terminal::say(&format!("the process {exit}"));
+            let what = if foreground.wrapper.is_some() { "wrapper" } else { "process" };
+            terminal::say(&format!("the {what} {exit}"));
             Ok(if *exit == Exit::SUCCESS { Verdict::Passed } else { Verdict::Failed })
         }
         (Some(Err(why)), _) => Err(unstarted(why)),
@@ -200,9 +242,23 @@ fn conclude(foreground: &Foreground, journals: &[Journal], stop: &Stop) -> Resul
         (None, None) if journals.iter().any(|journal| journal.troubles().next().is_some()) => {
             Err(unstarted("it was not found, perhaps for what is said above"))
         }
-        (None, None) => Err(Error::input(format!("no test that runs here is named {name}")).help(
-            "`wavegate list` has the names, and `wavegate explain NAME` says why one does not run; \
-             for a disabled test, pass --disabled",
-        )),
+        (None, None) => Err(Error::input(format!("no test that runs here is named {name}"))
+            .help(advice_on(name, journals))),
+    }
+}
+
+fn advice_on(name: &str, journals: &[Journal]) -> String {
+    let lists = journals.iter().flat_map(|journal| journal.session.lists.values());
+    let tests = lists.flat_map(|list| &list.listings).flat_map(|listing| &listing.tests);
+    let listed = Vec::from_iter(tests.map(|test| &*test.name));
+    let longer = Vec::from_iter(listed.iter().copied().filter(|other| other.contains(name)));
+    if listed.contains(&name) {
+        "`wavegate explain` says why it does not run; if it is disabled, pass --disabled".to_owned()
+    } else if !longer.is_empty() {
+        format!("did you mean {}?", some_of(&longer, MOST_NAMED))
+    } else if let Some(nearest) = nearest(name, listed) {
+        format!("did you mean {nearest}?")
+    } else {
+        "`wavegate list` has the names; for a disabled test, pass --disabled".to_owned()
     }
 }

@@ -1,6 +1,6 @@
 //! A shard's events as they happen: a bar on a terminal, and plain lines anywhere else.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
@@ -26,8 +26,8 @@ pub struct Progress<'a> {
     label: String,
     bar: Option<ProgressBar>,
     devices: String,
-    /// Hashes of the tests that have a result, so that one which runs again is counted once.
-    done: HashSet<u64>,
+    /// By the hash of each test that has a result, how often it has run.
+    done: HashMap<u64, u32>,
     total: usize,
     last_line: Instant,
 }
@@ -39,7 +39,7 @@ impl<'a> Progress<'a> {
             label: shard.to_string(),
             bar: None,
             devices: String::new(),
-            done: HashSet::new(),
+            done: HashMap::new(),
             total: 0,
             last_line: Instant::now(),
         }
@@ -101,13 +101,16 @@ impl<'a> Progress<'a> {
         let is_final =
             attempt.detail.as_ref().is_some_and(|detail| detail.cause == Some(Cause::Exit));
         let is_unconfirmed = attempt.outcome.is_failure() && !attempt.alone && !is_final;
-        let is_new = self.done.insert(self.done.hasher().hash_one(attempt.key()));
+        let runs = self.done.entry(self.done.hasher().hash_one(attempt.key())).or_default();
+        *runs += 1;
+        let (runs, is_new) = (*runs, *runs == 1);
         let is_expected = attempt.outcome.is_failure() && self.is_expected(attempt);
         let went_well = attempt.outcome.went_well() || is_expected;
         let remark = match (is_expected, is_unconfirmed) {
             (true, _) => " (as expected)",
             (false, true) => " (in a shared process)",
-            (false, false) => "",
+            (false, false) if is_new => "",
+            (false, false) => &format!(" (run {runs})"),
         };
         let done = self.done.len();
         if let Some(bar) = &self.bar {

@@ -21,7 +21,8 @@ use crate::process;
 use crate::run::{Options, Sequence, Step, Stop};
 
 /// What a stored plan has already settled.
-const FROZEN: [&str; 15] = [
+const FROZEN: [&str; 16] = [
+    "timeout",
     "level",
     "tier",
     "suite",

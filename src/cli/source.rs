@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::terminal;
 use crate::config::Overrides;
 use crate::error::Result;
-use crate::model::Arch;
+use crate::model::{Arch, Time};
 use crate::project::{Files, Project, Source};
 
 #[derive(Clone, Default, clap::Args)]
@@ -36,6 +36,9 @@ pub struct SourceFlags {
     /// Put before a test's process in place of a suite's own wrapper, as in 'mpirun -n 2'
     #[arg(long, value_name = "COMMAND")]
     pub wrapper: Option<CommandLine>,
+    /// Each test's time limit, in place of every suite's `timeout`, such as 30s
+    #[arg(long, value_name = "TIME")]
+    pub timeout: Option<Time>,
 }
 
 /// Words, split as a shell would.
@@ -54,14 +57,15 @@ impl FromStr for CommandLine {
 
 impl SourceFlags {
     pub fn source(&self) -> Source {
-        let Self { config, manifests, binaries, arch, gpus, name, runs_on, wrapper } = self.clone();
+        let Self { config, manifests, binaries, arch, gpus, name, runs_on, wrapper, timeout } =
+            self.clone();
         let wrapper = wrapper.map(|CommandLine(words)| words);
         let files = if manifests.is_empty() && binaries.is_empty() {
             Files::config(config.as_deref())
         } else {
             Files::Paths { manifests, binaries }
         };
-        Source { files, overrides: Overrides { name, arch, gpus, runs_on, wrapper } }
+        Source { files, overrides: Overrides { name, arch, gpus, runs_on, wrapper, timeout } }
     }
 
     /// Loads it, and warns of mistakes that change what runs.

@@ -2,7 +2,7 @@
 
 use super::{Config, Suite, check_name};
 use crate::error::{Error, Result};
-use crate::model::{Arch, Runner};
+use crate::model::{Arch, Runner, Time};
 
 #[derive(Clone, Default)]
 pub struct Overrides {
@@ -14,6 +14,7 @@ pub struct Overrides {
     pub runs_on: Vec<String>,
     /// For every suite, in place of its own.
     pub wrapper: Option<Vec<String>>,
+    pub timeout: Option<Time>,
 }
 
 impl Overrides {
@@ -33,6 +34,10 @@ impl Overrides {
         for layer in config.suites.iter_mut().flat_map(Suite::layers_mut) {
             if self.wrapper.is_some() {
                 layer.settings.wrapper.clone_from(&self.wrapper);
+            }
+            if self.timeout.is_some() {
+                layer.settings.timeout = self.timeout;
+                layer.settings.timeout_at = None;
             }
             if let Some(job) = &mut layer.job
                 && self.gpus.is_some()

@@ -145,6 +145,11 @@ pub trait Framework {
         None
     }
 
+    /// For an entry's second listing, one that needs fewer questions than a new adapter would.
+    fn asked_again(&self) -> Option<Box<dyn Framework>> {
+        None
+    }
+
     /// What two listings are compared by: one for each test that would run.
     fn fingerprints(&self) -> Vec<Fingerprint> {
         Vec::new()

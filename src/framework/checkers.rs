@@ -15,17 +15,6 @@ use crate::process::Exit;
 /// What a wrapper's checker is told to exit with, since under `--log-file` nothing else shows errors.
 pub const CHECKER_STATUS: i32 = 86;
 
-/// In place of a checker's name, for a wrapper that may start gdb or lldb.
-pub const DEBUGGER: &str = "a debugger";
-
-/// How those tell of a program that ended badly, after which they exit 0.
-static BAD_END: LazyLock<Regex> = LazyLock::new(|| {
-    regex(concat!(
-        r"(received|terminated with) signal SIG|\[Inferior \d+ .* exited with code",
-        r"|stop reason = signal |Process \d+ exited with status = [1-9]"
-    ))
-});
-
 /// Every line that can begin a report matches this, in Rust's syntax as in Python's.
 pub const MAY_BE_A_REPORT: &str = r"^==|== |Sanitizer|runtime error|^\tKernel: ";
 
@@ -209,12 +198,7 @@ impl Parser for Checkers {
     fn output(&mut self, chunk: &[u8], events: &mut Vec<Event>) {
         let known = events.len();
         self.inner.output(chunk, events);
-        self.lines.feed(chunk, |line| {
-            self.findings.line(line);
-            if self.wrapper == Some(DEBUGGER) && BAD_END.is_match(line) {
-                self.findings.error.get_or_insert(format!("{DEBUGGER} reported: {line}"));
-            }
-        });
+        self.lines.feed(chunk, |line| self.findings.line(line));
         self.read_captured(&events[known..]);
     }
 
@@ -231,7 +215,7 @@ impl Parser for Checkers {
         self.read_captured(&events[known..]);
 
         let mut message = self.findings.message();
-        if let Some(checker) = self.wrapper.filter(|&checker| checker != DEBUGGER)
+        if let Some(checker) = self.wrapper
             && exit == Some(&Exit::Code(CHECKER_STATUS))
         {
             message.get_or_insert(format!("{checker} reported errors"));

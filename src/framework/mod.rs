@@ -36,7 +36,7 @@ pub use adapter::{
     Demands, Fingerprint, Framework, Inquiry, Invocation, LastWarning, Launch, OwnLimit, Reply,
     Resources, SecondListing, Setup, Sight,
 };
-pub use checkers::{CHECKER_STATUS, Checkers, DEBUGGER};
+pub use checkers::{CHECKER_STATUS, Checkers};
 pub use command::PrintedMetrics;
 pub use descriptor::{Descriptor, Source};
 pub use expander::{Expander, Opening, Part, Situation, only_for_some_cards};

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::problem::{Problem, ProblemKind};
 use super::row::Row;
 use super::whole::Ledger;
-use crate::model::{Excuse, NodeKind, Status, lasting_name};
+use crate::model::{Excuse, NodeKind, Status, holds_an_address};
 use crate::plan::Plan;
 use crate::select::{Rerun, RerunTest};
 
@@ -58,7 +58,7 @@ pub fn to_run_again(ledger: &Ledger, plan: &Plan, runner: Option<&str>) -> Rerun
 /// For an instance whose name changes from run to run.
 fn function_in_its_place<'r>(row: &'r Row, plan: &Plan) -> Option<&'r str> {
     let was_renamed = row.failure.as_ref().is_some_and(|failure| failure.was_renamed);
-    if !was_renamed && lasting_name(&row.name) == *row.name {
+    if !was_renamed && !holds_an_address(&row.name) {
         return None;
     }
     let suite = plan.suites().find(|suite| suite.name == *row.suite)?;
@@ -93,13 +93,15 @@ impl<'a> Troubles<'a> {
         for row in ledger.rows.iter().filter(|row| is_red(row)) {
             troubles.bundles.extend(row.bundle.map(|bundle| (&*row.runner, &*row.suite, bundle)));
         }
-        // A flake would pass by itself, so it takes its second chance in company.
-        for flake in ledger.rows.iter().filter(|row| row.is_a_failing_flake) {
-            let (runner, suite) = (&*flake.runner, &*flake.suite);
-            if let Some(culprit) = &flake.after {
+        // These may pass by themselves, so they take their second chance in company.
+        let needs_company =
+            |row: &&Row| row.is_a_failing_flake || row.is_unconfirmed && is_red(row);
+        for row in ledger.rows.iter().filter(needs_company) {
+            let (runner, suite) = (&*row.runner, &*row.suite);
+            if let Some(culprit) = &row.after {
                 troubles.culprits.insert((runner, suite, culprit));
-            } else if flake.kind == NodeKind::Case {
-                troubles.binaries.extend(flake.binary.as_deref().map(|own| (runner, suite, own)));
+            } else if row.kind == NodeKind::Case {
+                troubles.binaries.extend(row.binary.as_deref().map(|own| (runner, suite, own)));
             }
         }
         troubles

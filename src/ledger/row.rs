@@ -39,6 +39,9 @@ pub struct Row {
     /// Of a flake, that it fails the run.
     #[serde(skip)]
     pub is_a_failing_flake: bool,
+    /// It failed in a shared process, and did not run alone. An earlier test may be the cause.
+    #[serde(skip)]
+    pub is_unconfirmed: bool,
     pub group: ArcStr,
     pub shard: Option<Shard>,
     /// The ids of the GPUs of the attempt that explains its status.
@@ -142,6 +145,7 @@ impl Row {
             after: None,
             pardon: None,
             is_a_failing_flake: false,
+            is_unconfirmed: false,
             group,
             shard: None,
             devices: Arc::default(),
@@ -203,6 +207,7 @@ impl Row {
         self.is_unexpected = judged.difference.is_some();
         if judged.status.is_failure() {
             self.identity.clone_from(&judged.identity);
+            self.is_unconfirmed = !judged.tries.iter().any(|each| each.attempt.alone);
         }
         if judged.is_repeated {
             let failures = outcomes().filter(|outcome| outcome.is_failure()).count();

@@ -30,7 +30,7 @@ pub struct Detail {
     pub limit: Option<String>,
     /// Of its processes when that happened, or of the thread that crashed.
     pub stacks: Option<String>,
-    /// The function in which it crashed, if a debugger has shown that.
+    /// The function in which it crashed, if Python or a debugger has shown that.
     pub crashed_in: Option<String>,
     /// With the cause `exit`: how the test itself had ended, if it ran.
     pub before_exit: Option<Outcome>,

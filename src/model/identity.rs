@@ -55,6 +55,11 @@ pub fn lasting_name(name: &str) -> std::borrow::Cow<'_, str> {
     ADDRESS.replace_all(name, "")
 }
 
+/// Such a name finds its test only in the process that gave it.
+pub fn holds_an_address(name: &str) -> bool {
+    lasting_name(name) != name
+}
+
 /// Such as `Fft.repro in fft_tests (gfx942, tier quick)`.
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -55,7 +55,7 @@ pub use expectation::{Expectation, Expectations, Sort};
 pub use finding::{Code, Finding, Severity};
 pub use glob::Glob;
 pub use history::{Baseline, History, Past, PastTest, SuiteHistory};
-pub use identity::{Identity, lasting_name};
+pub use identity::{Identity, holds_an_address, lasting_name};
 pub use interner::Interner;
 pub use key::{
     TestKey, entry_names, family, files_of, says_multi_gpu, says_multi_process, subtest, title,

@@ -21,7 +21,7 @@ pub use environment::Environment;
 pub use exit::Exit;
 pub use linking::{is_cut_short, libraries};
 pub use os::{
-    Interrupts, argument_room, behind_a_wrapper, is_exhaustion, is_wsl, kill_strays, link,
+    CTRL_C, Interrupts, argument_room, behind_a_wrapper, is_exhaustion, is_wsl, kill_strays, link,
     mapped_files, prepare, shell_line, short_link_prefix,
 };
 pub use running::{Activity, Process};

@@ -60,6 +60,8 @@ impl<'a> Likeness<'a> {
             Some(Detail { location: Some(place), .. }) if result.status == Status::Failed => {
                 Self::Assertion { line: place.line, signature }
             }
+            // Such as an exception that nothing caught.
+            Some(Detail { checks: Some(_), .. }) if row.kind.is_a_case() => Self::Clue(signature),
             _ => Self::Test { name: &row.name, signature },
         }
     }

@@ -56,6 +56,9 @@ pub fn marks(row: &Row, ledger: &Ledger) -> Vec<Sentence> {
         row.precedent.as_deref().map(|precedent| of_history(precedent, base_branch(ledger))),
     );
     marks.extend(row.after.as_deref().map(|earlier| words("after ").foreign(earlier)));
+    if row.is_unconfirmed && row.excused.is_none() {
+        marks.push(words("not tried alone"));
+    }
     if row.is_a_failing_flake && row.is_required {
         marks.push(words("fails the run"));
     } else if let Some(pardon) = row.pardon {

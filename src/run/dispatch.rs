@@ -38,6 +38,8 @@ pub struct Dispatcher<'a, 'r> {
     pub recorder: &'a mut Recorder<'r>,
     /// The machine has run out of something, so nothing more is started.
     pub is_exhausted: bool,
+    /// The run has been stopped by `--max-failures`, and for nothing else.
+    pub has_enough_failures: bool,
     /// By device, the complaint of one that was sick before the first test and has yet to be waited for.
     pub doubted: HashMap<usize, String>,
     /// When its job's `timeout` will stop the shard.
@@ -81,6 +83,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             crashes: Crashes::default(),
             recorder,
             is_exhausted: false,
+            has_enough_failures: false,
             doubted: HashMap::new(),
             job_ends: None,
             leftovers: Leftovers::default(),
@@ -108,6 +111,7 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
                 self.recorder.note(&note)?;
             }
             if let Some(most) = max_failures.filter(|&most| self.schedule.failures() >= most) {
+                self.has_enough_failures |= stop.reason().is_none();
                 stop.request(format!("stopped after {}", counted(most, "failure")));
             }
             self.stop_if_too_slow()?;

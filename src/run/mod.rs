@@ -22,7 +22,6 @@ mod work;
 pub use execute::foreground::{Foreground, Wanted};
 pub use prepare::setup::Setup;
 pub use prepare::suite::PreparedSuite;
-pub use prepare::wrapper::flag_before_the_program;
 pub use sequence::{Sequence, Step};
 pub use shard::Options;
 pub use stop::Stop;

@@ -8,7 +8,7 @@ use super::folder::Folder;
 use crate::error::Result;
 use crate::journal::attempts::Tried;
 use crate::journal::{self, Header, Journal, PLAN_FILE, Reader, Results, TroubleKind};
-use crate::model::{Cards, Cause, Device, FlakyPolicy, lasting_name, some_of};
+use crate::model::{Cards, Cause, Device, FlakyPolicy, holds_an_address, some_of};
 use crate::plan::{JobPlan, Plan};
 
 const MOST_NAMED: usize = 5;
@@ -98,7 +98,7 @@ fn has_changing_names(earlier: &Journal) -> bool {
     let listings = earlier.session.lists.values().flat_map(|list| &list.listings);
     let mut names = listings.flat_map(|listing| &listing.tests).map(|test| &*test.name);
     let mut details = earlier.facts.attempts.iter().filter_map(|attempt| attempt.detail.as_ref());
-    names.any(|name| lasting_name(name) != name) || details.any(|detail| detail.was_renamed)
+    names.any(holds_an_address) || details.any(|detail| detail.was_renamed)
 }
 
 fn has_lasting_trouble(earlier: &Journal) -> bool {

@@ -315,8 +315,9 @@ impl Run<'_> {
             dispatcher.run(self.options.max_failures).await?;
         }
         let is_whole = dispatcher.schedule.is_done() && timings == Progress::Finished;
-        // Last, so that no test can suffer for what it does to a GPU.
-        if is_whole && !blame_time.is_zero() && self.plan.policy().failures_gate {
+        // Last, so that none of the shard's tests can suffer for what it does to a GPU.
+        let has_time = (is_whole || dispatcher.has_enough_failures) && !blame_time.is_zero();
+        if has_time && self.plan.policy().failures_gate {
             backtrace::run(&mut dispatcher, blame_time).await?;
         }
         cleanup::run_overdue(&mut dispatcher).await?;
@@ -346,6 +347,11 @@ impl Run<'_> {
         let list = async |suite: &PreparedSuite<'_>| {
             if let Some(message) = suite.obstacle() {
                 return vec![Err(Unlistable { message, is_the_machines_fault: true })];
+            }
+            if self.options.foreground.is_none()
+                && let Some(message) = suite.fault_of_its_wrapper().await
+            {
+                return vec![Err(message.into())];
             }
             let pin = |command, sight| suite.pin_for_listing(command, sight, working, site);
             suite.resolved.list(self.plan, &turns, pin).await

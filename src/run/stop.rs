@@ -77,14 +77,33 @@ impl Stop {
         deadline: Option<Duration>,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
+        self.guard_unless(|_| false, deadline, work).await
+    }
+
+    /// The same, apart from the signals that are for another process.
+    pub async fn guard_unless<T>(
+        &self,
+        is_for_another: impl Fn(&str) -> bool,
+        deadline: Option<Duration>,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let mut interrupts = Interrupts::listen().map_err(|cause| {
             Error::infrastructure(format!("cannot listen for signals: {cause}"))
         })?;
         self.deadline.set(deadline.and_then(|time| Instant::now().checked_add(time)));
         let mut work = std::pin::pin!(work);
+        let interrupt = async {
+            loop {
+                let signal = interrupts.next().await;
+                if !is_for_another(signal) {
+                    return signal;
+                }
+            }
+        };
         tokio::select! {
+            biased;
+            signal = interrupt => self.request(format!("cancelled by {signal}")),
             result = &mut work => return result,
-            signal = interrupts.next() => self.request(format!("cancelled by {signal}")),
             reason = out_of_time(deadline) => self.request(reason),
         }
         work.await

@@ -7,7 +7,7 @@ use super::facts::Facts;
 use super::task::{Excusal, Flake, TestId};
 use crate::journal::Ending;
 use crate::journal::attempts::pardon;
-use crate::model::{Cause, Pardon, Status};
+use crate::model::{Cause, Outcome, Pardon, Status};
 
 /// How one pool's processes ended, where some did so badly.
 #[derive(Default)]
@@ -80,9 +80,11 @@ impl Schedule<'_> {
     /// Not if its crash is no news, or has harmed a device.
     pub fn is_worth_crashing_again(&self, test: TestId) -> bool {
         let facts = &self.facts.tests[test];
+        let mut counted = self.facts.counted(test).into_iter();
+        let last_failure = counted.rfind(|attempt| attempt.tried.outcome.is_failure());
         let is_no_news = matches!(facts.test.excusal, Some(Excusal::Quarantined))
-            || self.facts.counted(test).last().is_some_and(|last| last.is_as_expected);
-        matches!(self.status(test), Some(Status::Crashed | Status::Flaky))
+            || last_failure.is_some_and(|failure| failure.is_as_expected);
+        last_failure.is_some_and(|failure| failure.tried.outcome == Outcome::Crashed)
             && !is_no_news
             && !facts.has_hung_a_device
             && !self.health.suspects(facts.test.key)

@@ -12,7 +12,10 @@ impl Schedule<'_> {
         let serves_others = self.dependencies.is_awaited(test)
             || self.dependencies.is_a_cleanup(test)
             || self.facts.tests[test].test.bundle.is_some();
-        if self.limits.overlaps_repeats && !serves_others {
+        // Its first run shows whether it needs more GPUs.
+        let may_skip_for_lack_of_gpus =
+            !self.facts.tests[test].was_attempted() && self.could_have_more_gpus(test, 1);
+        if self.limits.overlaps_repeats && !serves_others && !may_skip_for_lack_of_gpus {
             *self.running_copies.entry(test).or_default() += 1;
             self.set_state(test, self.state_of(test));
         }

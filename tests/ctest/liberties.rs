@@ -32,7 +32,7 @@ fn a_test_that_only_our_sharing_broke_is_green_and_says_so_whatever_the_blame_ti
 #[test]
 fn a_failure_that_the_same_company_does_not_bring_back_fails_the_run() {
     let report = discovered(&["a", "once"], "").run("run").exits(1);
-    report.prints("to accept that, use --retries, `quarantine` or `flaky: warn`");
+    report.prints("to accept it use --retries, `quarantine` or `flaky: warn`");
     let report = discovered(&["a", "once"], "").run("run --retries 1 --format json").exits(0);
     assert_eq!(report.test("Faults.once")["pardon"], "retry");
 }

@@ -44,6 +44,7 @@ fn crashes_have_backtraces_and_are_grouped_by_their_place() {
         .prints("Assertion `to' failed");
     project.run("report --format markdown").prints("#### 2 tests crashed in `fill (lib.cpp:2)`");
 
+    project.run("run --repeat 50 --max-failures 1").exits(1).prints("crashed in fill (lib.cpp:2)");
     let hurried = project.run("run --blame-time 0s --format json").exits(1);
     assert!(hurried.test("a")["failure"]["stacks"].is_null());
 }
@@ -118,14 +119,19 @@ fn a_flake_is_shown_with_its_own_output() {
 
 #[test]
 #[ignore = "needs gdb"]
-fn a_debugger_as_a_wrapper_is_refused_or_judged_by_what_it_says() {
+fn a_debugger_as_a_wrapper_is_refused_unless_it_passes_failures_on() {
     let project = Project::with_suites(
         "s: { kind: command, tests: { crashes: [sh, -c, 'kill -SEGV $$'], fails: ['false'], passes: ['true'] } }",
     );
-    for wrapper in ["gdb", "'timeout 60 /usr/bin/gdb -batch -ex run --args'"] {
-        project.run(&format!("run --wrapper {wrapper}")).exits(2).warns("`wavegate debug NAME");
+    project.script("quiet", "exec \"${GDB:-gdb}\" -nx -batch-silent -ex run --args \"$@\"");
+    for wrapper in ["gdb", "'timeout 60 gdb -batch -ex run -ex bt --args'", "./quiet"] {
+        let refused = project.run(&format!("run --wrapper {wrapper}")).exits(3);
+        refused.prints("`wavegate debug NAME").prints("0 passed");
     }
-    project.script("under", "exec gdb -nx -batch -ex run --args \"$@\"");
-    let report = project.run("run --wrapper ./under --format json").exits(1);
-    assert_eq!(report.statuses(), ["crashes: failed", "fails: failed", "passes: passed"]);
+    let honest = "'gdb -nx -batch -return-child-result -ex run --args'";
+    project.script("plain", "# To debug, put gdb here.\nexec \"$@\"");
+    for (wrapper, crash) in [(honest, "crashes: failed"), ("./plain", "crashes: crashed")] {
+        let report = project.run(&format!("run --wrapper {wrapper} --format json")).exits(1);
+        assert_eq!(report.statuses(), [crash, "fails: failed", "passes: passed"]);
+    }
 }

@@ -26,6 +26,16 @@ def test_c():
 }
 
 #[test]
+fn a_crash_is_placed_by_its_python_frames() {
+    let source = "import ctypes
+def peek(): ctypes.string_at(0)
+def test_a(): peek()
+def test_b(): peek()";
+    let report = with_tests(DEBIAN, source, "").run("run").exits(1);
+    report.prints("2 tests crashed in string_at, called from peek (test_a.py:3)");
+}
+
+#[test]
 fn an_id_that_changes_from_run_to_run_falls_back_to_its_function() {
     for id in ["repr(object())", "str(os.getpid())"] {
         let source = format!(

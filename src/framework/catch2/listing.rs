@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use arcstr::ArcStr;
-
 use super::channel::Channel;
 use super::tags::{Tags, Token};
 use crate::framework::{Inquiry, Invocation, Reply};
@@ -57,11 +55,11 @@ pub fn ask_for_chosen(version: Version, command: Command, scratch: &Scratch) -> 
     }
 }
 
-pub fn chosen(version: Version, reply: &Reply) -> Result<HashSet<ArcStr>, String> {
-    Ok(match version {
-        Version::Two => Answered::parse(&reply.answer)?.names().map(ArcStr::from).collect(),
-        Version::Three => parse_version_3(reply, &[])?.into_iter().map(|test| test.name).collect(),
-    })
+pub fn chosen(version: Version, reply: &Reply) -> Result<Vec<Listed>, String> {
+    match version {
+        Version::Two => Ok(Answered::parse(&reply.answer)?.names().map(Listed::named).collect()),
+        Version::Three => parse_version_3(reply, &[]),
+    }
 }
 
 fn ask_version_2(command: Command) -> Inquiry {

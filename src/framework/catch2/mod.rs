@@ -85,6 +85,8 @@ struct Catch2 {
     choosing: Option<Vec<OsString>>,
     chosen: Option<HashSet<ArcStr>>,
     version: Option<Version>,
+    /// It is a second listing, which knows its version and asks only what is chosen now.
+    is_asked_again: bool,
     specs: Specs,
     holds_marker: OnceCell<bool>,
     /// Its parsers change this.
@@ -102,6 +104,7 @@ impl Catch2 {
             choosing: None,
             chosen: None,
             version: None,
+            is_asked_again: false,
             specs: Specs::default(),
             holds_marker: OnceCell::new(),
         }
@@ -128,17 +131,22 @@ impl Catch2 {
 impl Framework for Catch2 {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
         let bare = self.base.without_args().unset(&BAZEL);
-        let Some((identity, replies)) = replies.split_first() else {
-            return Ok(Inquiry::Ask(bare.arg("--libidentify").into()));
+        let (version, mut replies) = match (self.version, replies) {
+            (Some(version), _) if self.is_asked_again => (version, replies),
+            (_, [identity, rest @ ..]) => (Version::of(&identity.answer)?, rest),
+            (_, []) => return Ok(Inquiry::Ask(bare.arg("--libidentify").into())),
         };
-        let version = *self.version.insert(Version::of(&identity.answer)?);
-        let mut replies = replies;
+        self.version = Some(version);
         if let Some(specs) = &self.choosing {
             let Some((chosen, rest)) = replies.split_first() else {
                 let command = self.base.clone().unset(&BAZEL).args(specs);
                 return Ok(listing::ask_for_chosen(version, command, scratch));
             };
-            self.chosen = Some(listing::chosen(version, chosen)?);
+            let chosen = listing::chosen(version, chosen)?;
+            if self.is_asked_again {
+                return Ok(Inquiry::Done(chosen));
+            }
+            self.chosen = Some(chosen.into_iter().map(|test| test.name).collect());
             replies = rest;
         }
         let inquiry = match version {
@@ -199,6 +207,16 @@ impl Framework for Catch2 {
 
     fn is_chosen(&self, test: &Listed) -> bool {
         self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&test.name))
+    }
+
+    fn asked_again(&self) -> Option<Box<dyn Framework>> {
+        let (version, choosing) = (self.version, self.choosing.clone());
+        Some(Box::new(Self {
+            version,
+            choosing,
+            is_asked_again: true,
+            ..Self::new(self.base.clone())
+        }))
     }
 
     fn is_shared_by_us(&self) -> bool {

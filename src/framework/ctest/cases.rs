@@ -254,10 +254,18 @@ impl Framework for Cases {
     }
 
     fn second_listing(&self) -> Option<SecondListing> {
+        let mut unasked = Self::new(self.group.clone());
+        if let Some(inner) = self.inner.asked_again() {
+            unasked.inner = inner;
+        }
         Some(SecondListing {
-            framework: Box::new(Self::new(self.group.clone())),
+            framework: Box::new(unasked),
             remedy: "add its entry to the suite's `keep-whole`",
         })
+    }
+
+    fn asked_again(&self) -> Option<Box<dyn Framework>> {
+        None
     }
 
     fn fingerprints(&self) -> Vec<Fingerprint> {

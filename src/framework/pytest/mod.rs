@@ -23,7 +23,9 @@ use super::{
     Shape, Source,
 };
 use crate::input::text;
-use crate::model::{Arch, CategoryKeys, Contents, Declared, Listed, ManifestKind, lasting_name};
+use crate::model::{
+    Arch, CategoryKeys, Contents, Declared, Listed, ManifestKind, holds_an_address, lasting_name,
+};
 use crate::process::{Command, Scratch, find_tool};
 
 pub const DESCRIPTOR: Descriptor = Descriptor {
@@ -282,7 +284,7 @@ impl Framework for Pytest {
             let mut id = &*listing[position].name;
             let instances = &self.instances[without_parameters(id)];
             let wants_them_all = instances.iter().all(|instance| wanted.contains(instance));
-            if wants_them_all || lasting_name(id) != id || self.renamed.borrow().contains(id) {
+            if wants_them_all || holds_an_address(id) || self.renamed.borrow().contains(id) {
                 id = without_parameters(id);
             }
             if let Some((_, inside)) = id.split_once("::") {

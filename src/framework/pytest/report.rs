@@ -47,7 +47,11 @@ pub fn collection(reply: &Reply) -> Result<Collection, String> {
         }
     }
     let place = last_file.map(|file| format!(", in or after {file},")).unwrap_or_default();
-    Err(format!("pytest{place} {}", reply.answer.complaint()))
+    let mut why = format!("pytest{place} {}", reply.answer.complaint());
+    if why.ends_with("No module named pytest") {
+        why += "; name an interpreter that has it with the suite's `python`";
+    }
+    Err(why)
 }
 
 pub struct Report {

@@ -26,7 +26,7 @@ fn complaint(flakes: &[&Row], policy: Option<FlakyPolicy>) -> String {
             let remedy = if is_certain { "`isolate`" } else { "--retries" };
             format!(
                 "{tests} that wavegate's sharing does not explain: {names}; \
-                 to accept that, use {remedy}, `quarantine` or `flaky: warn`"
+                 mend that, or to accept it use {remedy}, `quarantine` or `flaky: warn`"
             )
         }
     }

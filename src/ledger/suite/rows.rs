@@ -227,18 +227,19 @@ pub enum Unfound<'a> {
     NotAsked,
 }
 
-/// Those of its first pass.
 fn add_backtrace(row: &mut Row, judged: &Judged, shard: &ShardEvidence) {
     if let (Some(failure), Some(deciding), Some(journal)) =
         (&mut row.failure, judged.deciding, shard.journal)
         && deciding.tried.outcome == Outcome::Crashed
         && let Some(backtrace) = journal.facts.backtraces.get(&deciding.attempt.key().owned())
     {
-        failure.stacks = Some(backtrace.stacks.clone());
-        failure.crashed_in.clone_from(&backtrace.place);
+        // Python's own frames come first, as a debugger sees mostly the interpreter.
+        failure.stacks.get_or_insert_default().push_str(&backtrace.stacks);
+        failure.crashed_in = failure.crashed_in.take().or(backtrace.place.clone());
     }
 }
 
+/// Those of its first pass.
 fn measurements(judged: &Judged, shard: &ShardEvidence) -> Option<Box<Measurements>> {
     let pass = judged.tries.iter().find(|each| each.tried.outcome == Outcome::Passed)?;
     let metrics = pass.detail?.metrics.clone();

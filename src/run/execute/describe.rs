@@ -4,6 +4,7 @@ use super::faults;
 use super::listen::Hang;
 use super::report::{News, Observed, Report};
 use super::reproduce::reproduce;
+use super::stacks::python;
 use super::watch::Death;
 use crate::journal::log_of;
 use crate::model::{Check, Detail, Outcome};
@@ -32,6 +33,12 @@ impl Aftermath<'_> {
             if !last.outcome.went_well() || !last.detail.broken_rules.is_empty() {
                 add_reproduction(last, self.batch, workload, site);
                 self.add_output(&mut last.detail, last.earlier_output);
+            }
+            if last.outcome == Outcome::Crashed
+                && let Some(frames) = last.detail.output.as_deref().and_then(python::of_a_crash)
+            {
+                last.detail.stacks = Some(frames.text);
+                last.detail.crashed_in = frames.place.map(|place| site.secrets.mask(&place));
             }
             if let Some(hang) = &self.hang
                 && last.outcome == Outcome::TimedOut

@@ -1,6 +1,6 @@
 //! The one test of `wavegate debug`. It runs on the terminal, and nothing judges it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::OsString;
 
 use indexmap::IndexSet;
@@ -9,7 +9,7 @@ use super::executor::Executor;
 use super::report::{Observed, Report};
 use crate::error::{Error, Result};
 use crate::journal::Ending;
-use crate::model::{Outcome, TestKey, some_of};
+use crate::model::{Listed, Outcome, TestKey, some_of};
 use crate::process::{Command, Exit, Scratch, ShellLine, shell_line};
 use crate::run::work::workload::Workload;
 use crate::schedule::{Batch, TestId};
@@ -21,16 +21,18 @@ pub struct Foreground {
     /// In place of its suite's.
     pub wrapper: Option<Command>,
     pub args: Vec<OsString>,
+    pub has_all_gpus: bool,
     /// Is told the command line, just before it starts.
     pub announce: fn(&str),
-    /// One test, or the instances of one function.
+    pub is_running: Cell<bool>,
+    /// One test, or those of one pytest function or class.
     pub chosen: OnceCell<Vec<TestId>>,
     /// The error says why it could not be started.
     pub exit: OnceCell<Result<Exit, String>>,
 }
 
 pub struct Wanted {
-    /// Of a test, or of a pytest function.
+    /// Of a test, or of a pytest function or class.
     pub name: String,
     pub binary: Option<String>,
     pub variant: Option<String>,
@@ -39,9 +41,9 @@ pub struct Wanted {
 impl Wanted {
     /// Whichever binary and variant it is of.
     pub fn has_the_name_of(&self, test: &str) -> bool {
-        let is_an_instance =
-            test.strip_prefix(&self.name).is_some_and(|rest| rest.starts_with('['));
-        test == self.name || is_an_instance && self.name.contains("::")
+        let Some(rest) = test.strip_prefix(&self.name) else { return false };
+        let is_inside = rest.starts_with('[') || rest.starts_with("::");
+        rest.is_empty() || is_inside && self.name.contains("::")
     }
 
     fn is(&self, key: TestKey<&str>) -> bool {
@@ -74,6 +76,18 @@ fn flags(TestKey { suite, binary, variant, .. }: TestKey<&str>) -> String {
     shell_line(&ShellLine::of(&Vec::from_iter(words.into_iter().map(str::to_owned))))
 }
 
+/// With the earlier tests that they must share a process with, though those are not selected.
+fn with_their_bundles(listing: &[Listed], wanted: &[usize]) -> Vec<usize> {
+    let comes_before = |position: usize, later: usize| {
+        let bundle = listing[later].bundle.as_ref().filter(|bundle| !bundle.is_for_completeness);
+        position < later && bundle.is_some() && bundle == listing[position].bundle.as_ref()
+    };
+    let is_needed = |&position: &usize| {
+        wanted.iter().any(|&later| position == later || comes_before(position, later))
+    };
+    (0..listing.len()).filter(is_needed).collect()
+}
+
 impl Executor<'_> {
     /// For a batch of one test that has the wanted name. The schedule is told of a pass, so that it
     /// runs nothing again and goes on to the clean-ups.
@@ -95,12 +109,17 @@ impl Executor<'_> {
         foreground: &Foreground,
     ) -> Result<Exit, String> {
         let scratch = Scratch::new(self.site.scratch.join(batch.process.to_string()));
-        let (invocation, _) = self.invoke(batch, &scratch);
+        let mut batch = batch.clone();
+        if foreground.has_all_gpus {
+            batch.devices = Vec::from_iter(0..self.site.devices.len());
+        }
+        let (invocation, _) = self.invoke(&batch, &scratch);
         if let Some(why) = invocation.obstacle {
             return Err(why);
         }
         let binary = self.workload.binary(tests[0]);
-        let mut command = binary.framework.by_hand(binary.tests(), &self.workload.positions(tests));
+        let positions = with_their_bundles(binary.tests(), &self.workload.positions(tests));
+        let mut command = binary.framework.by_hand(binary.tests(), &positions);
         // A run's arguments would send its report elsewhere, but its variables give it its GPUs.
         command.env.extend(invocation.command.env);
         command = command.args(&foreground.args);
@@ -110,7 +129,9 @@ impl Executor<'_> {
         }
         let shown = Command { env: Vec::new(), ..command.clone() };
         (foreground.announce)(&self.site.secrets.mask(&shown.describe()));
+        foreground.is_running.set(true);
         let exit = command.run_on_the_terminal().await;
+        foreground.is_running.set(false);
         exit.map_err(|cause| format!("{}: {cause}", command.program.display()))
     }
 }

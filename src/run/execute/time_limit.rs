@@ -61,7 +61,9 @@ impl TimeLimit {
         match (&self.origin, &settings.timeout_at) {
             (Some(origin), _) => format!("{limit}, {origin}"),
             (None, Some(place)) => format!("{limit}, the `timeout` at {place}"),
-            (None, None) if settings.timeout.is_some() => format!("{limit}, the suite's `timeout`"),
+            (None, None) if settings.timeout.is_some() => {
+                format!("{limit}, the suite's `timeout` or --timeout")
+            }
             (None, None) => format!("{limit}, the default; the suite has no `timeout`"),
         }
     }

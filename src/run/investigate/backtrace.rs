@@ -2,7 +2,7 @@
 //! processes changes no status.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 
@@ -12,6 +12,7 @@ use crate::journal::{Attempt, Backtrace, Event};
 use crate::model::{Cause, Outcome};
 use crate::run::dispatch::Dispatcher;
 use crate::run::execute::describe::tidy_stacks;
+use crate::run::stop::Stop;
 use crate::schedule::{Schedule, TestId};
 
 /// Those that a program brings on itself. After any other, its stack says nothing.
@@ -58,15 +59,25 @@ pub async fn run(dispatcher: &mut Dispatcher<'_, '_>, budget: Duration) -> Resul
             && dispatcher.executor.has_a_debugger(test)
     });
     let mut left = crashes.signals.len();
+    // `--max-failures` may have used up the run's own.
+    let stop = &Stop::default();
+    let deadline = dispatcher.executor.stop.deadline();
+    let time_left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
     let all = async {
         for (&test, &signal) in &crashes.signals {
-            take(dispatcher, test, crashes.culprits.get(&test).copied(), signal).await?;
+            let culprit = crashes.culprits.get(&test).copied();
+            let Some(taken) = stop.unless_requested(take(dispatcher, test, culprit, signal)).await
+            else {
+                break;
+            };
+            taken?;
             left -= 1;
         }
         Ok(())
     };
-    if let Ok(finished) = tokio::time::timeout(budget, all).await {
-        return finished;
+    stop.guard(Some(time_left.map_or(budget, |time| time.min(budget))), all).await?;
+    if left == 0 {
+        return Ok(());
     }
     let note = format!("the time for backtraces ran out with {left} to go; see --blame-time");
     dispatcher.recorder.note(&note)
@@ -84,8 +95,7 @@ async fn take(
     };
     let Some(batch) = batch else { return Ok(()) };
     let executor = dispatcher.executor;
-    let taken = executor.stop.unless_requested(executor.backtrace(&batch, signal)).await;
-    let Some(stacks) = taken.flatten() else { return Ok(()) };
+    let Some(stacks) = executor.backtrace(&batch, signal).await else { return Ok(()) };
     let secrets = executor.site.secrets;
     dispatcher.record(&Event::Backtrace(Backtrace {
         test: executor.workload.key(test).owned(),

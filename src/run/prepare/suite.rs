@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::wrapper::{Wrapper, refuse_a_debugger};
+use super::wrapper::Wrapper;
 use crate::device::{Claim, Machine};
 use crate::error::Result;
 use crate::framework::Sight;
@@ -44,7 +44,6 @@ impl<'a> PreparedSuite<'a> {
         let profiling = profiling.map_err(|error| resolved.locate_error(error))?;
         let words = resolved.variables.expand_all(resolved.settings.wrapper.iter().flatten());
         let words = words.map_err(|error| resolved.locate_error(error))?;
-        refuse_a_debugger(&words).map_err(|error| resolved.locate_error(error))?;
         let wrapper = Wrapper::find(&words, &resolved.variables);
         let claim = machine.claim(|name| resolved.own_variable(name)).and_then(|claim| {
             if let Some(claim) = &claim {
@@ -59,6 +58,14 @@ impl<'a> PreparedSuite<'a> {
     pub fn obstacle(&self) -> Option<String> {
         let own = self.claim.as_ref().err().or(self.wrapper.as_ref().err()).cloned();
         own.or_else(|| self.resolved.why_not_on_mixed_cards())
+    }
+
+    /// Why it must not run under its wrapper.
+    pub(in crate::run) async fn fault_of_its_wrapper(&self) -> Option<String> {
+        let hides_failures = self.wrapper()?.hides_failures(&self.resolved.variables).await;
+        let why = "its wrapper exits 0 when a test fails or crashes, as a debugger does; a run takes \
+                   backtraces by itself, and `wavegate debug NAME --wrapper gdb` starts a debugger";
+        hides_failures.then(|| why.to_owned())
     }
 
     pub(in crate::run) fn wrapper(&self) -> Option<&Wrapper> {

@@ -1,50 +1,29 @@
 //! A suite's `wrapper`, on this machine.
 
 use std::path::Path;
+use std::time::Duration;
 
-use crate::error::{Error, Result};
-use crate::framework::{CHECKER_STATUS, DEBUGGER};
+use crate::framework::CHECKER_STATUS;
 use crate::input::{Variables, text};
-use crate::process::{Command, find_tool};
+use crate::process::{Command, Exit, find_tool};
 
 const VALGRIND: &str = "valgrind";
 const COMPUTE_SANITIZER: &str = "compute-sanitizer";
 /// How the names of programs begin that start several ranks.
 const LAUNCHERS: [&str; 4] = ["mpirun", "mpiexec", "srun", "orterun"];
 
-/// Each with the flag that ends its own arguments. They exit 0 however their program ends.
-const DEBUGGERS: [(&str, &str); 4] =
-    [("gdb", "--args"), ("rocgdb", "--args"), ("cuda-gdb", "--args"), ("lldb", "--")];
-
-/// `None` unless the word names a debugger, as `/usr/bin/lldb-19` does.
-pub fn flag_before_the_program(word: &str) -> Option<&'static str> {
-    let program = word.rsplit(['/', '\\']).next()?.trim_end_matches(".exe");
-    let is_it = |name: &str| {
-        let rest = program.strip_prefix(name);
-        rest.is_some_and(|rest| rest.chars().all(|it| it == '-' || it.is_ascii_digit()))
-    };
-    DEBUGGERS.into_iter().find(|(name, _)| is_it(name)).map(|(_, flag)| flag)
-}
-
-pub fn refuse_a_debugger(words: &[String]) -> Result<()> {
-    match words.iter().find(|word| flag_before_the_program(word).is_some()) {
-        Some(debugger) => Err(Error::input(format!(
-            "the wrapper starts {debugger}, whose exit status does not say how a test ended"
-        ))
-        .help(format!(
-            "a run finds the backtrace of a crash by itself; \
-             to work in the debugger, use `wavegate debug NAME --wrapper {debugger}`"
-        ))),
-        None => Ok(()),
-    }
-}
+const DEBUGGERS: [&str; 2] = ["gdb", "lldb"];
+/// Scripts for `sh`. Under a debugger, either may exit 0.
+const BAD_ENDS: [&str; 2] = ["exit 1", "ulimit -c 0; kill -SEGV $$"];
+const TIME_FOR_A_TRIAL: Duration = Duration::from_secs(60);
 
 pub struct Wrapper {
     pub command: Command,
-    /// The one that it starts, and that exits with `CHECKER_STATUS` after an error; or `DEBUGGER`.
+    /// The one that it starts, and that exits with `CHECKER_STATUS` after an error.
     pub checker: Option<&'static str>,
     /// Its exit status is then that of whichever rank ends first.
     pub starts_ranks: bool,
+    mentions_a_debugger: bool,
 }
 
 impl Wrapper {
@@ -60,13 +39,16 @@ impl Wrapper {
         };
         // A script's own words count too. A program is no text, and has none.
         let script = text::read(&found).unwrap_or_default();
-        let all_words = || words.iter().chain([&script]).flat_map(|text| text.split_whitespace());
-        let starts = |name: &str| all_words().map(file_name).any(|word| word.starts_with(name));
+        let starts = |name: &str| {
+            let all = words.iter().chain([&script]).flat_map(|text| text.split_whitespace());
+            all.map(file_name).any(|word| word.starts_with(name))
+        };
 
-        // A script may start one only now and then, so it is not refused.
-        let may_debug = all_words().any(|word| flag_before_the_program(word).is_some());
-        let mut checker = may_debug.then_some(DEBUGGER);
+        let mentions = |name: &str| words.iter().chain([&script]).any(|text| text.contains(name));
+        let mentions_a_debugger = DEBUGGERS.into_iter().any(mentions);
+
         let mut words = words.to_vec();
+        let mut checker = None;
         if let Some(at) = words.iter().position(|word| file_name(word) == COMPUTE_SANITIZER) {
             checker = Some(COMPUTE_SANITIZER);
             let status = CHECKER_STATUS.to_string();
@@ -86,7 +68,24 @@ impl Wrapper {
             let own = variables.get("VALGRIND_OPTS").unwrap_or_default();
             command = command.env("VALGRIND_OPTS", format!("{ours} {own}").trim_end());
         }
-        Ok(Some(Self { command, checker, starts_ranks: LAUNCHERS.into_iter().any(starts) }))
+        let starts_ranks = LAUNCHERS.into_iter().any(starts);
+        Ok(Some(Self { command, checker, starts_ranks, mentions_a_debugger }))
+    }
+
+    /// Whether it may start a debugger, and has let a program that failed exit 0.
+    pub async fn hides_failures(&self, variables: &Variables) -> bool {
+        if !self.mentions_a_debugger {
+            return false;
+        }
+        let Some(shell) = find_tool("sh", variables) else { return true };
+        for script in BAD_ENDS {
+            let trial = Command::new(&shell).variables(variables).args(["-c", script]);
+            let answer = trial.under(&self.command).ask(TIME_FOR_A_TRIAL).await;
+            if answer.is_ok_and(|answer| answer.exit == Exit::SUCCESS) {
+                return true;
+            }
+        }
+        false
     }
 }
 

@@ -3,6 +3,12 @@
 const DISPATCH: &str = "AMDGPU Dispatch";
 /// The status of a kernel that is running, in cuda-gdb's table.
 const ACTIVE: &str = " Active 0x";
+/// The frames from these outwards are the same for every test.
+const CALLERS_OF_A_TEST: [&str; 3] = [
+    "testing::internal::HandleSehExceptionsInMethodIfSupported<testing::Test,",
+    "testing::internal::HandleExceptionsInMethodIfSupported<testing::Test,",
+    "Catch::TestInvokerAs",
+];
 const UNNAMED: &str = "??";
 /// Where the frames of the C and C++ libraries come from, with their symbols or without.
 const THE_SYSTEMS: [&str; 8] = [
@@ -21,9 +27,15 @@ pub fn is_a_frame(line: &str) -> bool {
 }
 
 pub fn tidy(output: &str) -> String {
+    let mut is_in_the_framework = false;
     let is_kept = |line: &&str| {
         let is_a_heading = line.starts_with("Thread ") || line.starts_with("TID ");
-        is_a_frame(line) || is_a_heading || line.contains(DISPATCH) || line.contains(ACTIVE)
+        is_in_the_framework &= !is_a_heading;
+        is_in_the_framework |= CALLERS_OF_A_TEST.iter().any(|caller| line.contains(caller));
+        is_a_frame(line) && !is_in_the_framework
+            || is_a_heading
+            || line.contains(DISPATCH)
+            || line.contains(ACTIVE)
     };
     output.lines().filter(is_kept).map(|line| format!("{line}\n")).collect()
 }

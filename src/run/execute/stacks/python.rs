@@ -33,6 +33,13 @@ pub async fn ask(process: &Process, file: &Path) -> Option<Stacks> {
     None
 }
 
+/// From the output of a process that has crashed, if that has them.
+pub fn of_a_crash(output: &str) -> Option<Stacks> {
+    let (_, report) = output.split_once("Fatal Python error: ")?;
+    let thread = report[report.find("Current thread ")?..].split("\n\n").next()?;
+    Some(Stacks { text: format!("{thread}\n"), place: place(thread) })
+}
+
 fn read(written: &str) -> Stacks {
     let mut threads = Vec::from_iter(written.split("\n\n"));
     threads.sort_by_key(|thread| !thread.lines().any(is_a_frame_of_pytest));
