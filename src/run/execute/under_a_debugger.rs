@@ -40,7 +40,7 @@ impl Executor<'_> {
             invocation.write_inputs().ok()?;
             let log = scratch.file("debugger");
             let mut command =
-                invocation.command.under(&debugger::launching(&program, signal, &log));
+                invocation.command.under(&debugger::launching(name, &program, signal, &log));
             if let Some(wrapper) = self.workload.suite(test).wrapper() {
                 command = command.under(&wrapper.command);
             }

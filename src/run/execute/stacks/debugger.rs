@@ -20,6 +20,8 @@ const TIME_FOR_EACH: Duration = Duration::from_secs(4);
 const TIME_FOR_ALL: Duration = Duration::from_secs(6);
 const MOST_PROCESSES: usize = 8;
 const MOST_FRAMES: &str = "30";
+/// In one stack.
+const MOST_LIBRARIES: usize = 6;
 /// To rocgdb each wave is a thread, and there may be thousands. The host's threads come first.
 const THREADS_WITH_WAVES: &str = "1-64";
 
@@ -82,24 +84,43 @@ fn in_batch_mode(gdb: Command) -> Command {
 
 /// A wrapper that runs a program until it gets `signal`. It writes to `log`, where the program's
 /// own output cannot pose as a frame.
-pub fn launching(gdb: &Path, signal: &str, log: &Path) -> Command {
-    let mut command = in_batch_mode(Command::new(gdb).env("DEBUGINFOD_URLS", ""));
-    for line in [
-        &format!("set logging file {}", log.display()),
-        "set logging redirect on",
-        "set logging on",
-        "set disable-randomization off",
+pub fn launching(name: &str, program: &Path, signal: &str, log: &Path) -> Command {
+    let mut lines = vec![
+        format!("set logging file {}", log.display()),
+        "set logging redirect on".to_owned(),
+        "set logging on".to_owned(),
+        "set disable-randomization off".to_owned(),
         // Without their symbols, the system's libraries load quickly and are known by their names.
-        "set debug-file-directory",
-        "handle all nostop noprint pass",
-        &format!("handle {signal} stop print"),
-        "run",
-        &format!("backtrace {MOST_FRAMES}"),
-    ] {
-        command = command.args(["-ex", line]);
+        "set debug-file-directory".to_owned(),
+        "handle all nostop noprint pass".to_owned(),
+        format!("handle {signal} stop print"),
+    ];
+    // The vendors' debuggers need their runtimes' symbols to see a GPU.
+    if name == "gdb" {
+        lines.extend(["set auto-solib-add off", "run"].map(String::from));
+        lines.extend(reading_the_stacks_libraries(&log.with_extension("libraries")));
+    } else {
+        lines.push("run".to_owned());
+    }
+    lines.push(format!("backtrace {MOST_FRAMES}"));
+
+    let mut command = in_batch_mode(Command::new(program).env("DEBUGINFOD_URLS", ""));
+    for line in lines {
+        command = command.arg("-ex").arg(line);
     }
     // gdb cannot start a script.
     command.args(["--args", "/bin/sh", "-c", "exec \"$@\"", "sh"])
+}
+
+/// A GPU's runtime loads a whole compiler, whose symbols take longer to read than all the rest of a
+/// backtrace. So gdb reads only those of the libraries that it sees in the stack, each of which lets
+/// it see further.
+fn reading_the_stacks_libraries(scratch_file: &Path) -> Vec<String> {
+    let file = scratch_file.to_string_lossy();
+    let quoted = shlex::try_quote(&file).unwrap_or_default();
+    let to_commands = format!("sed -n 's|^#.* from .*/|sharedlibrary |p' > {quoted}");
+    let round = [format!("pipe backtrace {MOST_FRAMES} | {to_commands}"), format!("source {file}")];
+    std::iter::repeat_n(round, MOST_LIBRARIES).flatten().collect()
 }
 
 /// From the log of `launching`. `None` if the debugger did not get to run the program.
