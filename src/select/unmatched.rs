@@ -10,7 +10,7 @@ use arcstr::ArcStr;
 use super::rules::Selection;
 use super::tier::tiers;
 use crate::error::{Error, nearest};
-use crate::model::Glob;
+use crate::model::{Glob, holds_an_address};
 use crate::project::Project;
 
 /// What there is to match. `None` where that is not known, so that nothing can be said.
@@ -127,6 +127,9 @@ impl Unmatched<'_> {
 fn filter_help<'a>(filter: &Glob, names: impl Iterator<Item = &'a str>) -> String {
     let written = filter.to_string();
     match nearest(&written, names) {
+        Some(near) if holds_an_address(near) => {
+            "that address is another in each process, so name the function".to_owned()
+        }
         // Otherwise `Copy,Fill` would be taken for a misspelling of a single name.
         Some(near) if near.contains(',') || !written.contains(',') => {
             format!("did you mean `{near}`?")

@@ -36,6 +36,13 @@ def test_b(): peek()";
 }
 
 #[test]
+fn a_filter_with_an_old_address_is_not_given_another() {
+    let source = "@pytest.mark.parametrize('x', ['<object at 0x7f01>'])\ndef test_a(x): pass";
+    let filter = "run --filter 'tests/test_a.py::test_a[<object at 0x7f02>]'";
+    with_tests(DEBIAN, source, "").run(filter).exits(3).prints("so name the function");
+}
+
+#[test]
 fn an_id_that_changes_from_run_to_run_falls_back_to_its_function() {
     for id in ["repr(object())", "str(os.getpid())"] {
         let source = format!(
