@@ -39,6 +39,7 @@ fn a_test_gets_all_that_it_needs_and_our_streams_and_nothing_is_recorded() {
     assert_eq!(project.read("order"), "start\na\nstop\n");
     assert!(!project.path("wavegate-results").exists());
 
+    project.run("debug ab --wrapper ''").exits(0);
     project.script("wrap", "echo wrapped $1; \"$@\"");
     let wrapped = project.run("debug a* --wrapper ./wrap").exits(1);
     assert_eq!(wrapped.stdout.matches("wrapped").count(), 1, "{wrapped:?}");

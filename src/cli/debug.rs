@@ -68,7 +68,7 @@ impl Args {
     pub async fn execute(mut self) -> Result<Verdict> {
         process::prepare();
         // It is for the one test, and not for the fixtures too.
-        let wrapper = self.source.wrapper.take();
+        let wrapper = self.source.wrapper.take_if(|CommandLine(words)| !words.is_empty());
         let project = self.source.project()?;
         let variables = Variables::new(&project.config.dir);
         let foreground = Foreground {
@@ -159,8 +159,8 @@ fn lasting_part<'n>(name: &'n str, project: &Project) -> &'n str {
 }
 
 fn wrapper_of(CommandLine(words): CommandLine, variables: &Variables) -> Result<Command> {
-    let name = words.first().cloned().unwrap_or_default();
-    let program = find_tool(&name, variables).ok_or_else(|| {
+    let name = &words[0];
+    let program = find_tool(name, variables).ok_or_else(|| {
         Error::input(format!("the wrapper `{name}` is missing, or is not executable"))
     })?;
     let file = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
