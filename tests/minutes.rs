@@ -226,3 +226,69 @@ def test_it(data, n): pass";
     let set_ups = project.read("set-ups");
     assert!(set_ups.lines().any(|process| Some(process) != set_ups.lines().next()));
 }
+
+/// A tree with an entry for each Catch2 case, as `catch_discover_tests` writes them.
+fn with_catch2_entries(fixture: &str, cases: &[&str], settings: &str) -> Project {
+    let suites = format!("s: {{ kind: ctest, binaries: build, cases: true, {settings} }}");
+    let project = Project::with_suites(&suites).traced();
+    let entries = cases.iter().map(|case| format!("add_test({case} ./unit {case})\n"));
+    project.write("build/CTestTestfile.cmake", &String::from_iter(entries));
+    project.fixture(fixture, "build/unit", cases);
+    project
+}
+
+fn cases_run_alone_while_their_time_goes_on_assertions(fixture: &str) {
+    let cases = ["busy_1", "busy_2", "a", "b", "busy_3"];
+    let project = with_catch2_entries(fixture, &cases, "");
+    project.run("run").exits(0);
+    assert_eq!(project.processes(), [0, 1, 2, 3, 3]);
+}
+
+#[test]
+fn catch2_cases_run_alone_while_their_time_goes_on_assertions() {
+    cases_run_alone_while_their_time_goes_on_assertions("catch2");
+}
+
+#[test]
+#[ignore = "needs Catch2 3 from conda-forge"]
+fn catch2_3_cases_run_alone_while_their_time_goes_on_assertions() {
+    cases_run_alone_while_their_time_goes_on_assertions("catch2-3");
+}
+
+#[test]
+fn no_start_up_of_a_gpu_runtime_is_spent_on_counting_assertions() {
+    let project = with_catch2_entries("catch2", &["busy_1", "busy_2", "a"], "");
+    project.shell("{ cat build/unit; echo libamdhip64.so; } > new; chmod +x new").exits(0);
+    project.shell("mv new build/unit").exits(0);
+    project.run("run").exits(0);
+    assert_eq!(project.processes(), [0, 0, 0]);
+}
+
+#[test]
+fn cases_that_their_own_runner_keeps_together_are_not_parted_for_their_assertions() {
+    let project = Project::with_faults("catch2", &["busy_1", "busy_2", "a"], "").traced();
+    project.run("run").exits(0);
+    assert_eq!(project.processes(), [0, 0, 0]);
+}
+
+#[test]
+fn a_long_catch2_case_is_spared_the_xml_reporter_unless_that_could_clear_a_failure() {
+    let cases = ["a", "b", "c", "long"];
+    let together = Project::with_faults("catch2", &cases, "").traced();
+    for (project, is_alone) in [
+        (with_catch2_entries("catch2", &cases, ""), true),
+        (with_catch2_entries("catch2", &cases, "flaky: fail"), false),
+        (together, false),
+    ] {
+        project.run("run").exits(0);
+        project.run("history record --history h.db").exits(0);
+        let history = rusqlite::Connection::open(project.path("h.db")).unwrap();
+        let lengthen = "UPDATE tests SET duration_s = 10 WHERE name = 'long'";
+        assert_eq!(history.execute(lengthen, []), Ok(1));
+        project.write("trace", "");
+        project.run("run --history h.db").exits(0);
+        let processes = project.processes();
+        assert_eq!(processes[1], processes[2]);
+        assert_eq!(processes[2] != processes[3], is_alone);
+    }
+}

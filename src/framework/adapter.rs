@@ -104,7 +104,7 @@ pub trait Framework {
         usize::MAX
     }
 
-    /// Whether `Mode::Shared` uses a reporter that changes what a forked child does.
+    /// Whether `Mode::Shared` uses a reporter that slows a test, and changes what a forked child does.
     fn reporter_intrudes(&self) -> bool {
         false
     }

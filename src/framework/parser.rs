@@ -60,6 +60,8 @@ pub enum Event {
     NewLimit(OwnLimit),
     /// The framework may tell of its failures with this exit status, as well as with 1.
     FailureStatus(i32),
+    /// In a shared process, this test would have been slowed by more than its start-up.
+    CheaperAlone,
     /// The framework has finished its run.
     Closed(GoodExit),
 }

@@ -86,8 +86,8 @@ pub fn strings<'s>(path: &Path, search: &'s AhoCorasick) -> impl Iterator<Item =
     matches.map_while(Result::ok).map(|found| found.pattern().as_usize())
 }
 
-/// Whether a program holds `text`, or is a script, whose program cannot be seen.
-pub fn may_hold(path: &Path, text: &str) -> bool {
-    let search = AhoCorasick::new([text]).expect("the text is short");
+/// Whether a program holds any of `texts`, or is a script, whose program cannot be seen.
+pub fn may_hold(path: &Path, texts: &[&str]) -> bool {
+    let search = AhoCorasick::new(texts).expect("the texts are short");
     !is_program(path) || strings(path, &search).next().is_some()
 }

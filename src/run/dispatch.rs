@@ -269,8 +269,17 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
     }
 
     fn finish(&mut self, batch: &Batch, report: Report) -> Result<()> {
-        let Report { last, ending, bad_exit, hid_a_skip, unclear, mishap, left_behind, runtimes } =
-            report;
+        let Report {
+            last,
+            ending,
+            bad_exit,
+            hid_a_skip,
+            was_cheaper_alone,
+            unclear,
+            mishap,
+            left_behind,
+            runtimes,
+        } = report;
         let setting = Setting {
             crowded: self.schedule.is_crowded(batch.worker),
             ..Setting::of(batch, self.executor)
@@ -311,6 +320,9 @@ impl<'a, 'r> Dispatcher<'a, 'r> {
             self.record_mishap(batch, mishap)?;
         }
         self.schedule.finish(batch, &unclear);
+        if was_cheaper_alone {
+            self.schedule.put_off_sharing(batch);
+        }
         if let Some(note) = self.leftovers.after(batch, &left_behind, workload) {
             self.recorder.note(&note)?;
         }

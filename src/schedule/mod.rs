@@ -251,6 +251,11 @@ impl<'a> Schedule<'a> {
         }
     }
 
+    /// A finished batch has given no reason to make its pool's next one larger than the first.
+    pub fn put_off_sharing(&mut self, batch: &Batch) {
+        self.paces[self.facts.tests[batch.tests[0]].test.pool].forget_passes();
+    }
+
     /// Whether a test that comes after it has run, and perhaps taken away what it needs.
     pub fn has_been_followed(&self, test: TestId) -> bool {
         self.dependencies.later_than(test).any(|later| !self.facts.counted(later).is_empty())

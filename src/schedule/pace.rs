@@ -26,6 +26,10 @@ impl Pace {
         self.streak += 1;
     }
 
+    pub fn forget_passes(&mut self) {
+        self.streak = 0;
+    }
+
     pub fn failed(&mut self) {
         self.gap = Some(std::mem::take(&mut self.streak));
     }

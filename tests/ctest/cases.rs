@@ -28,10 +28,11 @@ add_custom_command(TARGET unit POST_BUILD COMMAND cp {fixture:?} unit)
     project.traced()
 }
 
-/// The first two cases pass.
+/// The first three cases do not fail. Catch2's first runs alone, to count its assertions.
 fn assert_shared_with_ctests_results(project: &Project, count: usize) {
     let report = project.run("run --format json");
-    assert_eq!(project.processes()[..2], [0, 0]);
+    let processes = project.processes();
+    assert_eq!(processes[1], processes[2]);
     let expected = ctest(project, "");
     assert_eq!(expected.len(), count);
     assert_eq!(report.statuses(), expected);
@@ -301,11 +302,11 @@ fn a_binary_is_not_listed_for_each_of_many_entries_with_settings_of_their_own() 
                    add_test(own${n} ./unit a)
                    set_tests_properties(own${n} PROPERTIES ENVIRONMENT N=${n})
                  endforeach()
-                 add_test(b ./unit b)\nadd_test(c ./unit c)";
-    let project = of_fixture("catch2", &["a", "b", "c"], tests, "");
-    project.run("run").exits(0).prints("passed: 42 passed");
+                 add_test(b ./unit b)\nadd_test(c ./unit c)\nadd_test(d ./unit d)";
+    let project = of_fixture("catch2", &["a", "b", "c", "d"], tests, "");
+    project.run("run").exits(0).prints("passed: 43 passed");
     let process = |name: &str| project.trace().iter().find(|it| it.name == name).unwrap().process;
-    assert_eq!(process("b"), process("c"));
+    assert_eq!(process("c"), process("d"));
     project.run("explain own40").prints("stays whole").prints("the same settings");
 }
 

@@ -51,7 +51,7 @@ impl ChannelChoice {
     /// `sync_with_stdio` gives `std::cout` a buffer of its own, and the order would then mislead.
     pub fn keeps_order(&self) -> bool {
         let look =
-            || !self.has_own_out_flag && !program::may_hold(&self.program, "sync_with_stdio");
+            || !self.has_own_out_flag && !program::may_hold(&self.program, &["sync_with_stdio"]);
         *self.keeps_order.get_or_init(look)
     }
 }

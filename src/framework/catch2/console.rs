@@ -16,6 +16,9 @@ const DIVIDER: &str = "====================";
 /// How the lines end that come before a failure's messages.
 const LABELS: [&str; 4] = ["message:", "messages:", "condition:", "expected:"];
 
+/// Over this many, the XML reporter takes about as long as a process with no runtime takes to start.
+const MANY_ASSERTIONS: u64 = 10_000;
+
 pub fn parser(name: &str, channel: Channel) -> Box<dyn Parser> {
     Box::new(Console {
         name: name.to_owned(),
@@ -43,6 +46,7 @@ struct Report {
     heading: Heading,
     /// The failure that is being read, and the part of it that comes next.
     check: Option<(Check, Part)>,
+    assertions: u64,
     failed_assertions: i32,
     /// Those that no totals have followed yet. Each rank prints one.
     dividers: usize,
@@ -72,8 +76,11 @@ impl Parser for Console {
 
     fn finish(&mut self, _: Option<&Exit>, events: &mut Vec<Event>) {
         self.report.end_check();
-        let Report { mut detail, fatal, totals, failed_assertions, .. } =
+        let Report { mut detail, fatal, totals, assertions, failed_assertions, .. } =
             std::mem::take(&mut self.report);
+        if assertions >= MANY_ASSERTIONS {
+            events.push(Event::CheaperAlone);
+        }
         events.extend(failure_statuses(failed_assertions));
         if totals == Some(Outcome::NotRun) {
             return events.push(Event::Closed(GOOD_EXIT));
@@ -125,6 +132,9 @@ impl Report {
             let failed = columns.split('|').find_map(|it| it.trim().strip_suffix(" failed"));
             self.failed_assertions = failed.and_then(|count| count.parse().ok()).unwrap_or(0);
         }
+        if let Some(count) = count_of_assertions(&line) {
+            self.assertions = count;
+        }
         let is_a_divider = line.ends_with(DIVIDER);
         self.dividers += usize::from(is_a_divider);
         let heading = line.strip_suffix(": FAILED:").or_else(|| line.strip_suffix(": SKIPPED:"));
@@ -145,6 +155,11 @@ impl Report {
             append(&mut self.detail.message, if first { line.trim_start() } else { &line });
         }
     }
+}
+
+fn count_of_assertions(line: &str) -> Option<u64> {
+    let rest = line.strip_prefix("All tests passed (").or(line.strip_prefix("assertions:"))?;
+    rest.split_whitespace().next()?.parse().ok()
 }
 
 pub fn totals(line: &str) -> Option<Outcome> {

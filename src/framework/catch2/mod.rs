@@ -1,8 +1,8 @@
 //! Catch2 2 and 3.
 //!
 //! Shared processes use the XML reporter, the only one of both versions that announces a test's
-//! start. It also holds back output and breaks tests that fork, so a test that runs alone gets the
-//! console reporter, as under CTest.
+//! start. It also holds back output, breaks tests that fork and is slow over passing assertions, so a
+//! test that runs alone gets the console reporter, as under CTest.
 
 mod channel;
 mod console;
@@ -50,14 +50,16 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
         skip_expression: marker::MARKER,
         skip_code: Some(ALL_SKIPPED),
         read: entry::read,
-        adapter: |base, choosing, _| Box::new(Catch2 { choosing, ..Catch2::new(base) }),
+        adapter: |base, choosing, _| {
+            Box::new(Catch2 { is_shared_by_us: choosing.is_none(), choosing, ..Catch2::new(base) })
+        },
         sign: entry::sign,
         // Its console wraps a long name, and shows none beside a printed marker.
         narrowing: None,
     }),
     adapter: |setup| {
         let tags = setup.categories.iter().flat_map(Category::tags).cloned().collect();
-        Ok(Box::new(Catch2 { tags, is_of_hip_tests: setup.has_entries, ..Catch2::new(setup.base) }))
+        Ok(Box::new(Catch2 { tags, is_shared_by_us: setup.has_entries, ..Catch2::new(setup.base) }))
     },
     ..Descriptor::USUAL
 };
@@ -71,6 +73,9 @@ const GOOD_EXIT: GoodExit = GoodExit::ZeroOrAllSkipped(ALL_SKIPPED);
 /// Version 3 obeys these, which would drop tests or redirect the report.
 const BAZEL: [&str; 3] = ["BAZEL_TEST", "TESTBRIDGE_TEST_ONLY", "TEST_TOTAL_SHARDS"];
 
+/// A program that uses a GPU runtime holds one of these, as part of a library's name.
+const RUNTIMES: [&str; 4] = ["amdhip64", "libcuda", "nvcuda", "OpenCL"];
+
 fn failure_statuses(failed_assertions: i32) -> [Event; 2] {
     [SOME_FAILED, failed_assertions.min(255)].map(Event::FailureStatus)
 }
@@ -79,8 +84,8 @@ struct Catch2 {
     base: Command,
     /// Those that the listing must give.
     tags: Vec<String>,
-    /// hip-tests makes a CTest entry of each test.
-    is_of_hip_tests: bool,
+    /// Each test is a CTest entry, as those of hip-tests' manifests are.
+    is_shared_by_us: bool,
     /// The specs of a CTest entry, and the names that they choose.
     choosing: Option<Vec<OsString>>,
     chosen: Option<HashSet<ArcStr>>,
@@ -100,7 +105,7 @@ impl Catch2 {
             base,
             channel,
             tags: Vec::new(),
-            is_of_hip_tests: false,
+            is_shared_by_us: false,
             choosing: None,
             chosen: None,
             version: None,
@@ -220,7 +225,17 @@ impl Framework for Catch2 {
     }
 
     fn is_shared_by_us(&self) -> bool {
-        self.is_of_hip_tests
+        self.is_shared_by_us
+    }
+
+    /// With no runtime to start, the XML reporter may cost more than sharing saves. A test on the
+    /// console shows whether it would.
+    fn first_batch(&self, _: &[Listed]) -> usize {
+        if self.is_shared_by_us && !program::may_hold(&self.base.program, &RUNTIMES) {
+            1
+        } else {
+            usize::MAX
+        }
     }
 
     fn reporter_intrudes(&self) -> bool {
@@ -231,6 +246,6 @@ impl Framework for Catch2 {
         has_a_rule
             || *self
                 .holds_marker
-                .get_or_init(|| program::may_hold(&self.base.program, marker::MARKER))
+                .get_or_init(|| program::may_hold(&self.base.program, &[marker::MARKER]))
     }
 }

@@ -73,7 +73,7 @@ impl Framework for Cts {
     fn list(&mut self, replies: &[Reply], _: &Scratch) -> Result<Inquiry, String> {
         let (Some(asked), Some(Reply { answer, .. })) = (self.asked.take(), replies.last()) else {
             // An older program would take `--list` for a test's name, and start the driver to say so.
-            let has_list = program::may_hold(&self.base.program, "--list");
+            let has_list = program::may_hold(&self.base.program, &["--list"]);
             return Ok(self.ask(if has_list { Question::List } else { Question::Help }));
         };
         match (asked, questions::tests(answer)) {

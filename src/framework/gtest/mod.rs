@@ -90,7 +90,7 @@ impl Gtest {
 
         let needs_seed = SAMPLING_FLAGS.iter().any(|flag| base.has_flag(flag))
             && !base.has_flag("--seed")
-            && program::may_hold(&base.program, "--seed");
+            && program::may_hold(&base.program, &["--seed"]);
         let seed = needs_seed.then_some(seed);
         if let Some(seed) = seed {
             base = base.arg("--seed").arg(seed.to_string());

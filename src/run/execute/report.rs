@@ -72,6 +72,8 @@ pub struct Report {
     /// What went wrong while none of a shared process's tests was running.
     pub bad_exit: Option<BadExit>,
     pub hid_a_skip: bool,
+    /// Sharing would have slowed its one test by more than a start-up.
+    pub was_cheaper_alone: bool,
     pub unclear: Unclear,
     /// Something amiss that is no test's result.
     pub mishap: Option<Mishap>,
@@ -107,6 +109,7 @@ impl Report {
             ending,
             bad_exit: None,
             hid_a_skip: false,
+            was_cheaper_alone: false,
             unclear: Unclear::default(),
             mishap: None,
             left_behind: Vec::new(),

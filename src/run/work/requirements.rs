@@ -10,6 +10,9 @@ use crate::plan::PlannedTest;
 use crate::run::prepare::suite::PreparedSuite;
 use crate::schedule::{Devices, Excusal, Isolation};
 
+/// Beside a test of this many seconds, a start-up costs next to nothing.
+const LONG_S: f64 = 10.0;
+
 pub struct Requirements<'a, 'b> {
     pub suite: &'a PreparedSuite<'a>,
     pub binary: &'b Binary,
@@ -111,6 +114,7 @@ impl<'a> Requirements<'a, '_> {
         } else if settings.isolates(self.test)
             || self.is_multi_process() && !settings.refuses_isolation()
             || self.is_spared_a_known_flake()
+            || self.is_spared_a_slow_reporter()
         {
             Isolation::Bundle
         } else {
@@ -129,6 +133,16 @@ impl<'a> Requirements<'a, '_> {
                 Some(FlakyPolicy::Warn | FlakyPolicy::FailNew) => true,
                 Some(FlakyPolicy::Fail) => false,
             }
+    }
+
+    /// Under `flaky: fail`, a failure in company would gate, and history must not clear it.
+    fn is_spared_a_slow_reporter(&self) -> bool {
+        let framework = &self.binary.framework;
+        let seconds = self.past.and_then(|past| past.duration_s).unwrap_or_default();
+        seconds >= LONG_S
+            && framework.reporter_intrudes()
+            && framework.is_shared_by_us()
+            && self.suite.resolved.settings.flaky != Some(FlakyPolicy::Fail)
     }
 
     fn is_multi_process(&self) -> bool {

@@ -41,7 +41,11 @@ impl Watch<'_> {
             _ if ended_well => Ending::Well,
             _ => Ending::Early,
         };
-        Report { last: Some(last), ..Report::new(ending) }
+        Report {
+            last: Some(last),
+            was_cheaper_alone: self.was_cheaper_alone,
+            ..Report::new(ending)
+        }
     }
 
     /// In a process of its own, a stray is the one test's.
