@@ -232,7 +232,7 @@ fn with_catch2_entries(fixture: &str, cases: &[&str], settings: &str) -> Project
     let suites = format!("s: {{ kind: ctest, binaries: build, cases: true, {settings} }}");
     let project = Project::with_suites(&suites).traced();
     let entries = cases.iter().map(|case| format!("add_test({case} ./unit {case})\n"));
-    project.write("build/CTestTestfile.cmake", &String::from_iter(entries));
+    project.write("build/CTestTestfile.cmake", String::from_iter(entries));
     project.fixture(fixture, "build/unit", cases);
     project
 }
@@ -253,6 +253,22 @@ fn catch2_cases_run_alone_while_their_time_goes_on_assertions() {
 #[ignore = "needs Catch2 3 from conda-forge"]
 fn catch2_3_cases_run_alone_while_their_time_goes_on_assertions() {
     cases_run_alone_while_their_time_goes_on_assertions("catch2-3");
+}
+
+#[test]
+fn cases_share_where_a_start_up_costs_more_than_their_assertions() {
+    let mut project = with_catch2_entries("catch2", &["checks_1", "checks_2", "checks_3"], "");
+    project.env("FAULT_START_UP", "slow").run("run").exits(0);
+    assert_eq!(project.processes(), [0, 1, 1]);
+}
+
+#[test]
+fn a_suite_that_asks_for_company_has_no_case_parted_for_speed() {
+    for settings in ["flaky: fail", "isolate: false"] {
+        let project = with_catch2_entries("catch2", &["busy_1", "busy_2", "a"], settings);
+        project.run("run").exits(0);
+        assert_eq!(project.processes(), [0, 0, 0], "{settings}");
+    }
 }
 
 #[test]
@@ -278,6 +294,7 @@ fn a_long_catch2_case_is_spared_the_xml_reporter_unless_that_could_clear_a_failu
     for (project, is_alone) in [
         (with_catch2_entries("catch2", &cases, ""), true),
         (with_catch2_entries("catch2", &cases, "flaky: fail"), false),
+        (with_catch2_entries("catch2", &cases, "isolate: false"), false),
         (together, false),
     ] {
         project.run("run").exits(0);

@@ -1,6 +1,8 @@
 //! What a parser makes of a process's bytes. It reports what the framework said, or what the rules
 //! make of a program that says nothing. What that is worth is for `run` to judge.
 
+use std::time::Duration;
+
 use super::OwnLimit;
 use crate::model::{Detail, Outcome};
 use crate::process::Exit;
@@ -60,8 +62,8 @@ pub enum Event {
     NewLimit(OwnLimit),
     /// The framework may tell of its failures with this exit status, as well as with 1.
     FailureStatus(i32),
-    /// In a shared process, this test would have been slowed by more than its start-up.
-    CheaperAlone,
+    /// In a shared process, this test would have taken about this much longer.
+    CostOfSharing(Duration),
     /// The framework has finished its run.
     Closed(GoodExit),
 }

@@ -210,6 +210,12 @@ impl Settings {
         self.isolate.as_ref().is_some_and(Vec::is_empty)
     }
 
+    /// Whether a test may leave a shared process to be spared a slow reporter. Under `flaky: fail`,
+    /// that could clear a failure which would have gated.
+    pub fn allows_parting_for_speed(&self) -> bool {
+        self.flaky != Some(FlakyPolicy::Fail) && !self.refuses_isolation()
+    }
+
     pub fn serializes(&self, test: &Listed) -> bool {
         covers(&self.serial, test)
     }

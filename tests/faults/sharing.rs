@@ -111,7 +111,7 @@ fn a_test_that_should_fail_has_one_status_however_it_runs() {
 
 #[test]
 fn the_multiproc_group_has_a_process_for_each_test_unless_told_otherwise() {
-    for (settings, processes) in [("", [0, 1, 2, 2]), ("isolate: false", [0, 1, 1, 1])] {
+    for (settings, processes) in [("", [0, 1, 2, 2]), ("isolate: false", [0, 0, 0, 0])] {
         let settings = format!("manifests: groups, {settings}");
         let project = Project::with_faults("catch2", &["a", "b", "c", "d"], &settings).traced();
         project.write("groups/multiproc.yaml", "multiproc: { a:, b: }");

@@ -1,5 +1,7 @@
 //! Reads Catch2's console report of one test. Its closing totals are the word that the test ended.
 
+use std::time::Duration;
+
 use super::channel::Channel;
 use super::heading::Heading;
 use super::marker::{self, Marker};
@@ -16,8 +18,8 @@ const DIVIDER: &str = "====================";
 /// How the lines end that come before a failure's messages.
 const LABELS: [&str; 4] = ["message:", "messages:", "condition:", "expected:"];
 
-/// Over this many, the XML reporter takes about as long as a process with no runtime takes to start.
-const MANY_ASSERTIONS: u64 = 10_000;
+/// About what the XML reporter adds to each assertion that passes.
+const XML_NANOS: u64 = 200;
 
 pub fn parser(name: &str, channel: Channel) -> Box<dyn Parser> {
     Box::new(Console {
@@ -78,9 +80,8 @@ impl Parser for Console {
         self.report.end_check();
         let Report { mut detail, fatal, totals, assertions, failed_assertions, .. } =
             std::mem::take(&mut self.report);
-        if assertions >= MANY_ASSERTIONS {
-            events.push(Event::CheaperAlone);
-        }
+        events
+            .push(Event::CostOfSharing(Duration::from_nanos(assertions.saturating_mul(XML_NANOS))));
         events.extend(failure_statuses(failed_assertions));
         if totals == Some(Outcome::NotRun) {
             return events.push(Event::Closed(GOOD_EXIT));

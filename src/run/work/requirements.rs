@@ -135,14 +135,13 @@ impl<'a> Requirements<'a, '_> {
             }
     }
 
-    /// Under `flaky: fail`, a failure in company would gate, and history must not clear it.
     fn is_spared_a_slow_reporter(&self) -> bool {
         let framework = &self.binary.framework;
         let seconds = self.past.and_then(|past| past.duration_s).unwrap_or_default();
         seconds >= LONG_S
             && framework.reporter_intrudes()
             && framework.is_shared_by_us()
-            && self.suite.resolved.settings.flaky != Some(FlakyPolicy::Fail)
+            && self.suite.resolved.settings.allows_parting_for_speed()
     }
 
     fn is_multi_process(&self) -> bool {

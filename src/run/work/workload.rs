@@ -71,6 +71,17 @@ struct PoolOf<'a> {
     has_shown_its_runtime: Cell<bool>,
 }
 
+impl PoolOf<'_> {
+    fn first_batch(&self) -> usize {
+        let framework = &self.binary.framework;
+        if framework.reporter_intrudes() && !self.suite.resolved.settings.allows_parting_for_speed()
+        {
+            return usize::MAX;
+        }
+        framework.first_batch(&self.binary.listing.tests)
+    }
+}
+
 /// Which of a suite's tests this shard runs, and what is known about them beforehand.
 pub struct Assignment<'a> {
     pub roster: Roster<'a>,
@@ -285,7 +296,7 @@ impl<'a> Workload<'a> {
             confirms_every_failure: pool.suite.resolved.plan.excuses.expected.is_some(),
             is_wrapped: pool.suite.wrapper().is_some(),
             room_for_names: pool.binary.framework.room_for_names(),
-            first_batch: pool.binary.framework.first_batch(&pool.binary.listing.tests),
+            first_batch: pool.first_batch(),
             own_devices: pool.suite.own_devices(),
             startup: pool.startup,
         };

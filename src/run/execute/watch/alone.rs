@@ -41,11 +41,9 @@ impl Watch<'_> {
             _ if ended_well => Ending::Well,
             _ => Ending::Early,
         };
-        Report {
-            last: Some(last),
-            was_cheaper_alone: self.was_cheaper_alone,
-            ..Report::new(ending)
-        }
+        // Its start-up cannot be told from its work, but was no longer than the two together.
+        let was_cheaper_alone = self.cost_of_sharing > last.duration;
+        Report { last: Some(last), was_cheaper_alone, ..Report::new(ending) }
     }
 
     /// In a process of its own, a stray is the one test's.

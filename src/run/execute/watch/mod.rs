@@ -57,7 +57,7 @@ pub struct Watch<'a> {
     stray_skip: Option<StraySkip>,
     process_error: Option<String>,
     is_interleaved: bool,
-    was_cheaper_alone: bool,
+    cost_of_sharing: Duration,
     /// The tests that its ranks were in when it ended, if they were not all in one.
     unfinished: Vec<TestId>,
     closed: Option<GoodExit>,
@@ -105,7 +105,7 @@ impl<'a> Watch<'a> {
             stray_skip: None,
             process_error: None,
             is_interleaved: false,
-            was_cheaper_alone: false,
+            cost_of_sharing: Duration::ZERO,
             unfinished: Vec::new(),
             closed: None,
             failure_statuses: vec![1],
@@ -189,7 +189,7 @@ impl<'a> Watch<'a> {
             Event::Refused(reason) => self.refusal = Some(reason),
             Event::ProcessError(process_error) => self.process_error = Some(process_error),
             Event::Interleaved => self.is_interleaved = true,
-            Event::CheaperAlone => self.was_cheaper_alone = true,
+            Event::CostOfSharing(cost) => self.cost_of_sharing = cost,
             Event::Captured(_) => {}
             Event::SeveralUnfinished(names) => {
                 let wanted = names.iter().filter_map(|name| self.wanted.get(&**name));
