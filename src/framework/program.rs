@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use aho_corasick::AhoCorasick;
+use memchr::memmem;
 
 use crate::process::is_cut_short;
 
@@ -88,6 +89,35 @@ pub fn strings<'s>(path: &Path, search: &'s AhoCorasick) -> impl Iterator<Item =
 
 /// Whether a program holds any of `texts`, or is a script, whose program cannot be seen.
 pub fn may_hold(path: &Path, texts: &[&str]) -> bool {
-    let search = AhoCorasick::new(texts).expect("the texts are short");
-    !is_program(path) || strings(path, &search).next().is_some()
+    !is_program(path) || File::open(path).is_ok_and(|file| holds(file, texts))
+}
+
+const BLOCK: u64 = 64 * 1024;
+
+/// By blocks, since a search of a stream is several times slower and this may read a gigabyte.
+fn holds(mut file: impl Read, texts: &[&str]) -> bool {
+    let longest = texts.iter().map(|text| text.len()).max().unwrap_or(0);
+    let mut block = Vec::new();
+    while let Ok(1..) = file.by_ref().take(BLOCK).read_to_end(&mut block) {
+        if texts.iter().any(|text| memmem::find(&block, text.as_bytes()).is_some()) {
+            return true;
+        }
+        // A text may go on in the next.
+        block.drain(..block.len().saturating_sub(longest));
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_found_wherever_a_block_ends() {
+        for before in BLOCK - 8..=BLOCK {
+            let file = |text: &'static [u8]| std::io::repeat(0).take(before).chain(text);
+            assert!(holds(file(b"OpenCL"), &["cuda", "OpenCL"]), "after {before} bytes");
+            assert!(!holds(file(b"OpenC"), &["cuda", "OpenCL"]), "after {before} bytes");
+        }
+    }
 }
