@@ -272,6 +272,15 @@ fn a_suite_that_asks_for_company_has_no_case_parted_for_speed() {
 }
 
 #[test]
+fn such_a_suite_shares_again_after_a_failure() {
+    let cases = ["fail", "busy_1", "busy_2", "busy_3", "busy_4", "busy_5"];
+    let project = with_catch2_entries("catch2", &cases, "flaky: fail");
+    project.run("run").exits(1);
+    let process = |name: &str| project.trace().iter().find(|it| it.name == name).unwrap().process;
+    assert_eq!(process("busy_4"), process("busy_5"));
+}
+
+#[test]
 fn no_start_up_of_a_gpu_runtime_is_spent_on_counting_assertions() {
     let project = with_catch2_entries("catch2", &["busy_1", "busy_2", "a"], "");
     project.shell("{ cat build/unit; echo libamdhip64.so; } > new; chmod +x new").exits(0);

@@ -251,9 +251,9 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// A finished batch has given no reason to make its pool's next one larger than the first.
+    /// For a batch whose one test was cheaper alone, as the next of its pool may be too.
     pub fn put_off_sharing(&mut self, batch: &Batch) {
-        self.paces[self.facts.tests[batch.tests[0]].test.pool].forget_passes();
+        self.paces[self.facts.tests[batch.tests[0]].test.pool].put_off_sharing();
     }
 
     /// Whether a test that comes after it has run, and perhaps taken away what it needs.

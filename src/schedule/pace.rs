@@ -26,8 +26,11 @@ impl Pace {
         self.streak += 1;
     }
 
-    pub fn forget_passes(&mut self) {
-        self.streak = 0;
+    /// Only for a pool that begins with one test: no other may be parted for speed.
+    pub fn put_off_sharing(&mut self) {
+        if self.first_batch == 1 {
+            self.streak = 0;
+        }
     }
 
     pub fn failed(&mut self) {
