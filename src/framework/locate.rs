@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fmt, fs};
 
-use aho_corasick::AhoCorasick;
 use regex::Regex;
 
 use super::descriptor::Linked;
@@ -226,10 +225,8 @@ fn signature_in(path: &Path) -> Option<Kind> {
 
 /// For each signature in a file.
 fn kinds_in(path: &Path) -> impl Iterator<Item = Kind> {
-    static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(signatures().map(|(text, _)| text)).expect("the signatures are short")
-    });
-    program::strings(path, &SEARCH).filter_map(|found| Some(signatures().nth(found)?.1))
+    let (texts, kinds): (Vec<&str>, Vec<Kind>) = signatures().unzip();
+    program::strings(path, texts).map(move |found| kinds[found])
 }
 
 fn signatures() -> impl Iterator<Item = (&'static str, Kind)> {

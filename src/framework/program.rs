@@ -1,10 +1,10 @@
 //! Looking inside a program without running it.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use aho_corasick::AhoCorasick;
 use memchr::memmem;
 
 use crate::process::is_cut_short;
@@ -81,36 +81,44 @@ fn magic(path: &Path) -> Vec<u8> {
     magic
 }
 
-/// Which of the search's strings a file holds, in the order that they come.
-pub fn strings<'s>(path: &Path, search: &'s AhoCorasick) -> impl Iterator<Item = usize> + use<'s> {
-    let matches = File::open(path).into_iter().flat_map(|file| search.stream_find_iter(file));
-    matches.map_while(Result::ok).map(|found| found.pattern().as_usize())
+/// Which of `texts` a file holds, by their indexes, in the order that they come. One may repeat.
+pub fn strings(path: &Path, texts: Vec<&str>) -> impl Iterator<Item = usize> {
+    File::open(path).ok().map(|file| search(file, texts)).into_iter().flatten()
 }
 
 /// Whether a program holds any of `texts`, or is a script, whose program cannot be seen.
 pub fn may_hold(path: &Path, texts: &[&str]) -> bool {
-    !is_program(path) || File::open(path).is_ok_and(|file| holds(file, texts))
+    !is_program(path) || strings(path, texts.to_vec()).next().is_some()
 }
 
 const BLOCK: u64 = 64 * 1024;
 
 /// By blocks, since a search of a stream is several times slower and this may read a gigabyte.
-fn holds(mut file: impl Read, texts: &[&str]) -> bool {
+fn search(mut file: impl Read, texts: Vec<&str>) -> impl Iterator<Item = usize> {
     let longest = texts.iter().map(|text| text.len()).max().unwrap_or(0);
     let mut block = Vec::new();
-    while let Ok(1..) = file.by_ref().take(BLOCK).read_to_end(&mut block) {
-        if texts.iter().any(|text| memmem::find(&block, text.as_bytes()).is_some()) {
-            return true;
-        }
-        // A text may go on in the next.
+    let search_next_block = move || {
+        // A text may have begun in the last.
         block.drain(..block.len().saturating_sub(longest));
-    }
-    false
+        let Ok(1..) = file.by_ref().take(BLOCK).read_to_end(&mut block) else { return None };
+        let mut by_position = BTreeMap::new();
+        for (index, text) in texts.iter().enumerate() {
+            if let Some(position) = memmem::find(&block, text.as_bytes()) {
+                by_position.insert(position, index);
+            }
+        }
+        Some(by_position.into_values())
+    };
+    std::iter::from_fn(search_next_block).flatten()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn holds(file: impl Read, texts: &[&str]) -> bool {
+        search(file, texts.to_vec()).next().is_some()
+    }
 
     #[test]
     fn a_text_is_found_wherever_a_block_ends() {
@@ -119,5 +127,10 @@ mod tests {
             assert!(holds(file(b"OpenCL"), &["cuda", "OpenCL"]), "after {before} bytes");
             assert!(!holds(file(b"OpenC"), &["cuda", "OpenCL"]), "after {before} bytes");
         }
+    }
+
+    #[test]
+    fn texts_come_in_the_order_of_the_file() {
+        assert_eq!(Vec::from_iter(search(&b"second first"[..], vec!["first", "second"])), [1, 0]);
     }
 }

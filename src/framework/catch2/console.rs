@@ -80,8 +80,8 @@ impl Parser for Console {
         self.report.end_check();
         let Report { mut detail, fatal, totals, assertions, failed_assertions, .. } =
             std::mem::take(&mut self.report);
-        events
-            .push(Event::CostOfSharing(Duration::from_nanos(assertions.saturating_mul(XML_NANOS))));
+        let time_for_xml = Duration::from_nanos(assertions.saturating_mul(XML_NANOS));
+        events.push(Event::CostOfSharing(time_for_xml));
         events.extend(failure_statuses(failed_assertions));
         if totals == Some(Outcome::NotRun) {
             return events.push(Event::Closed(GOOD_EXIT));
