@@ -241,6 +241,9 @@ group_cuda() {
 group_windows() {
   group_example
   from_apt wine wine64 gcc-mingw-w64-x86-64 g++-mingw-w64-x86-64 nasm googletest
+  # Debian's Wine does not reserve Windows' fixed addresses, so a process whose heap is put there
+  # at random dies at its start.
+  wrap wine setarch --addr-no-randomize /usr/bin/wine
   # Catch2 2 is one header, which any compiler can use; Catch2 3 is a library built for Linux.
   [[ -e /usr/include/catch2/catch.hpp ]] || from_conda catch2 2.13.9
   rust_for_windows

@@ -3,7 +3,7 @@
 # Needs `scripts/install.sh windows`. To run the results:
 #
 #   WINEPREFIX=$WAVEGATE_TOOLS/wine-prefix WINEDEBUG=-all WINEDLLOVERRIDES=winedbg.exe=d \
-#     wine build/windows/wavegate.exe --version
+#     $WAVEGATE_TOOLS/bin/wine build/windows/wavegate.exe --version
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -62,11 +62,12 @@ build_prefix() {
   export WINEPREFIX=$tools/wine-prefix WINEDEBUG=-all
   local ready=$WINEPREFIX/.ready
   local dll=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
-  stale "$ready" scripts/bcryptprimitives.c "$(command -v wine)" || return 0
+  stale "$ready" scripts/bcryptprimitives.c /usr/bin/wine || return 0
   echo "Preparing $WINEPREFIX" >&2
   rm -rf "$WINEPREFIX"
   # Left on, these would fetch Mono and Gecko, and add entries to the desktop's menus.
-  WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=d' DISPLAY='' wine wineboot --init
+  WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=d' DISPLAY='' \
+    "$tools/bin/wine" wineboot --init
   wineserver --wait
   [[ -e $dll ]] || x86_64-w64-mingw32-gcc -shared -O2 scripts/bcryptprimitives.c -ladvapi32 -o "$dll"
   touch "$ready"

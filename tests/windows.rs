@@ -20,7 +20,7 @@ fn project(fixture: &str, tests: &[&str], suite: &str) -> Project {
     )
     .unwrap();
     project.env("WINEPREFIX", tools().join("wine-prefix").display());
-    project.env("WINEDEBUG", "-all").env("WINEDLLOVERRIDES", "winedbg.exe=d");
+    project.env("WINEDEBUG", "-all,err+all").env("WINEDLLOVERRIDES", "winedbg.exe=d");
     project
 }
 
@@ -30,7 +30,7 @@ fn with_faults(fixture: &str, tests: &[&str], settings: &str) -> Project {
 
 /// Prints into files, because Wine's own daemons would hold a pipe open.
 fn wavegate(project: &Project, args: &str) -> Command {
-    let mut command = project.command("wine");
+    let mut command = project.command(tools().join("bin/wine"));
     command.arg(built("windows/wavegate.exe")).args(shlex::split(args).unwrap());
     let [stdout, stderr] =
         ["stdout", "stderr"].map(|name| File::create(project.path(name)).unwrap());
@@ -46,14 +46,14 @@ fn run(project: &Project, args: &str) -> Outcome {
     outcome(project, wavegate(project, args).status().unwrap())
 }
 
-fn eventually(what: &str, holds: impl Fn() -> bool) {
+fn eventually(project: &Project, what: &str, holds: impl Fn() -> bool) {
     for _ in 0..1200 {
         if holds() {
             return;
         }
         sleep(Duration::from_millis(50));
     }
-    panic!("never: {what}");
+    panic!("never: {what}\n{}\n{}", project.read("stdout"), project.read("stderr"));
 }
 
 /// Whether any process of the project's fixture is alive.
@@ -140,12 +140,12 @@ fn a_time_out_kills_a_grandchild() {
     let suite = r"kind: command, timeout: 8s, tests: { parent: [cmd, /c, 'bin\faults.exe'] }";
     let project = project("gtest", &["hang"], suite);
     let mut process = wavegate(&project, "run --format json").spawn().unwrap();
-    eventually("the grandchild starts", || fixture_runs(&project));
+    eventually(&project, "the grandchild starts", || fixture_runs(&project));
     assert_eq!(
         outcome(&project, process.wait().unwrap()).exits(1).statuses(),
         ["parent: timed-out"]
     );
-    eventually("the grandchild is gone", || !fixture_runs(&project));
+    eventually(&project, "the grandchild is gone", || !fixture_runs(&project));
 }
 
 #[test]
@@ -156,8 +156,8 @@ fn a_child_that_outlives_its_test_neither_blocks_the_run_nor_survives_it() {
     let script = "@start /b bin\\faults.exe\n:wait\n@if not exist bin\\trace goto wait\n";
     project.write("parent.cmd", script.replace('\n', "\r\n"));
     let mut process = wavegate(&project, "run").spawn().unwrap();
-    eventually("the child hangs", || has_hung(&project));
-    eventually("the child is gone", || !fixture_runs(&project));
+    eventually(&project, "the child hangs", || has_hung(&project));
+    eventually(&project, "the child is gone", || !fixture_runs(&project));
     outcome(&project, process.wait().unwrap()).exits(0);
 }
 
@@ -184,11 +184,11 @@ fn an_ntstatus_is_a_crash_and_any_other_status_a_failure() {
 fn killing_wavegate_kills_its_tests() {
     let project = with_faults("gtest", &["a", "hang"], "env: { FAULT_TRACE: trace }");
     let mut process = wavegate(&project, "run").spawn().unwrap();
-    eventually("the test hangs", || has_hung(&project));
+    eventually(&project, "the test hangs", || has_hung(&project));
     assert!(fixture_runs(&project));
     process.kill().unwrap();
     process.wait().unwrap();
-    eventually("the test is gone", || !fixture_runs(&project));
+    eventually(&project, "the test is gone", || !fixture_runs(&project));
     project.run("report").exits(3).prints("shard 1/1 is unfinished: its job was killed");
 }
 
@@ -202,11 +202,11 @@ fn has_hung(project: &Project) -> bool {
 fn ctrl_c_leaves_a_whole_journal() {
     let project = with_faults("gtest", &["a", "hang", "z"], "env: { FAULT_TRACE: trace }");
     let mut process = wavegate(&project, "run --format json").spawn().unwrap();
-    eventually("the test hangs", || has_hung(&project));
+    eventually(&project, "the test hangs", || has_hung(&project));
     project.shell(&format!("kill -INT {}", process.id())).exits(0);
     let outcome = outcome(&project, process.wait().unwrap()).exits(3).prints("cancelled by Ctrl-C");
     assert_eq!(outcome.statuses(), ["a: passed", "hang: not-run", "z: not-run"]);
-    eventually("the test is gone", || !fixture_runs(&project));
+    eventually(&project, "the test is gone", || !fixture_runs(&project));
 }
 
 /// Neither the tests that are wanted nor the others fit in a command line's 32,767 characters.
