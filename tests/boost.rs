@@ -154,6 +154,33 @@ fn ctest_entries_are_opened_and_init_finds_the_binary() {
 
 #[test]
 #[ignore = "needs `make suites`"]
+fn an_entry_fails_if_boost_refuses_the_flags_that_would_be_dropped() {
+    for (flags, is_accepted) in [
+        ("-l all --log_sink=log -p", true),
+        ("--logger=JUNIT,,log:HRF,all --report_level=no", true),
+        ("--log_level=loud", false),
+        ("--log_level all", false),
+        ("-l all -l all", false),
+        ("--log=all", false),
+        ("--logger=hrf", false),
+        ("--color_output=maybe", false),
+    ] {
+        let project = Project::with_suites("s: { kind: ctest, binaries: tree, cases: true }");
+        let entry = format!("add_test(e ./shapes --run_test=with_fixture {flags})");
+        project.fixture("boost", "tree/shapes", &[]).write("tree/CTestTestfile.cmake", entry);
+        let ours = project.run("run --format json").statuses();
+        if is_accepted {
+            assert_eq!(ours, ["with_fixture/first: passed", "with_fixture/second: passed"]);
+        } else {
+            assert_eq!(ours, ["e: failed"], "{flags}");
+        }
+        assert!(!project.path("tree/log").exists(), "{flags}");
+        assert_eq!(project.shell("cd tree; ctest").code == Some(0), is_accepted, "{flags}");
+    }
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
 fn the_cases_of_a_suite_with_a_timeout_stay_in_one_process() {
     let mut project = with("args: ['--run_test=timed']");
     project.env("BOOST_FAULT", "slow");

@@ -37,6 +37,9 @@ type MakeAdapter =
 pub struct Reading {
     /// Without whatever chooses cases, or says where results go.
     pub base: Command,
+    /// It runs no case, and fails if the binary refuses the flags that were dropped from `base`. It
+    /// names none of their files, so entries that differ only in those have the same one.
+    pub flag_check: Option<Command>,
     pub choice: Choice,
     pub runs_hidden: bool,
 }

@@ -178,6 +178,40 @@ fn an_entry_that_cannot_be_opened_safely_stays_whole_and_explain_says_why() {
     }
 }
 
+/// `accepted` differ in their files alone.
+fn dropped_flags_are_judged_by_the_binary(fixture: &str, accepted: [&str; 2], refused: &[&str]) {
+    let [to_one_file, to_another] = accepted;
+    let mut tests = format!(
+        "add_test(z ./unit z {to_one_file})
+         add_test(a ./unit a {to_one_file})
+         add_test(b ./unit b {to_another})"
+    );
+    for (number, flags) in refused.iter().enumerate() {
+        tests += &format!("\nadd_test(one_{number} ./unit c {flags})");
+        tests += &format!("\nadd_test(several_{number} ./unit c,d {flags})");
+    }
+    let project = of_fixture(fixture, &["z", "a", "b", "c", "d"], &tests, "");
+    let ours = project.run("run --format json").exits(1).statuses();
+    assert_eq!(project.processes(), [0, 1, 1]);
+    assert!(!project.path("build/a.xml").exists());
+    assert_eq!(ours, ctest(&project, ""));
+    project.run("explain one_0").exits(0).prints("with its entry's own flags");
+}
+
+#[test]
+fn an_entry_fails_if_catch2_refuses_the_flags_that_would_be_dropped() {
+    let accepted = ["-r junit --out a.xml", "-r junit --out b.xml"];
+    let refused = ["-r none", "--durations maybe", "--order=any", "-o"];
+    dropped_flags_are_judged_by_the_binary("catch2", accepted, &refused);
+}
+
+#[test]
+#[ignore = "needs Catch2 3 from conda-forge"]
+fn an_entry_fails_if_catch2_3_refuses_the_flags_that_would_be_dropped() {
+    let accepted = ["-r console -r junit::out=a.xml", "-r console -r junit::out=b.xml"];
+    dropped_flags_are_judged_by_the_binary("catch2-3", accepted, &["--use-colour no", "-v loud"]);
+}
+
 #[test]
 fn cases_have_their_entrys_fixtures_labels_and_gpus() {
     let tests = r#"

@@ -16,15 +16,22 @@ pub fn read(command: &Command) -> Result<Reading, String> {
     if taken.shuffles {
         return Err("it shuffles its cases".to_owned());
     }
+    let has_dropped = !taken.dropped.is_empty();
+    let flag_check = has_dropped.then(|| {
+        let listing = base.without_args().args(&taken.dropped).arg("--list_content");
+        flags::without_variables(listing.args(&base.args))
+    });
     // Only the listing can tell a case's path from a suite's. One with a `/` is most likely a case's.
     if let [path] = &taken.filters[..]
         && path.contains('/')
         && !path.contains(['*', ',', ':', '@', '!', '+'])
     {
-        return Ok(Reading { base, choice: Choice::One(path.clone()), runs_hidden: true });
+        let choice = Choice::One(path.clone());
+        return Ok(Reading { base, flag_check, choice, runs_hidden: true });
     }
     let choosing = taken.filters.iter().map(|filter| format!("--run_test={filter}").into());
-    Ok(Reading { base, choice: Choice::Several(choosing.collect()), runs_hidden: false })
+    let choice = Choice::Several(choosing.collect());
+    Ok(Reading { base, flag_check, choice, runs_hidden: false })
 }
 
 pub fn failed_case(line: &str) -> Option<String> {

@@ -48,6 +48,8 @@ const SWITCHES: [&str; 10] = [
 pub struct Taken {
     pub filters: Vec<String>,
     pub shuffles: bool,
+    /// The other words, with the standard output in place of each file.
+    pub dropped: Vec<String>,
 }
 
 pub fn without_variables(command: Command) -> Command {
@@ -59,7 +61,7 @@ pub fn take(command: &mut Command) -> Taken {
     let variable = |name| Some(command.own_variable(name)?.to_string_lossy().into_owned());
     let of_variable = variable(FILTERS);
     let shuffles = variable(RANDOM).is_some_and(|seed| seed != "0");
-    let mut taken = Taken { filters: Vec::new(), shuffles };
+    let mut taken = Taken { filters: Vec::new(), shuffles, dropped: Vec::new() };
     let mut args = std::mem::take(&mut command.args).into_iter();
     while let Some(arg) = args.next() {
         let text = arg.to_string_lossy().into_owned();
@@ -69,10 +71,18 @@ pub fn take(command: &mut Command) -> Taken {
             flag == *short || flag.len() >= "--run".len() && long.starts_with(flag)
         };
         if let Some((long, _)) = WITH_A_VALUE.iter().find(is_named) {
-            let next = || Some(args.next()?.to_string_lossy().into_owned());
-            let value = value.map(str::to_owned).or_else(next);
-            taken.filters.extend(value.filter(|_| *long == "--run_test"));
+            let next = if value.is_none() { args.next() } else { None };
+            let next = next.map(|next| next.to_string_lossy().into_owned());
+            if *long == "--run_test" {
+                taken.filters.extend(value.map(str::to_owned).or(next));
+            } else if let Some(value) = value {
+                taken.dropped.push(format!("{flag}={}", without_files(long, value)));
+            } else {
+                taken.dropped.push(flag.to_owned());
+                taken.dropped.extend(next.map(|value| without_files(long, &value)));
+            }
         } else if SWITCHES.contains(&flag) {
+            taken.dropped.push(text.clone());
             taken.shuffles |= flag == "--random" && value != Some("0");
         } else {
             command.args.push(arg);
@@ -86,4 +96,21 @@ pub fn take(command: &mut Command) -> Taken {
     }
     command.env.retain(|(name, value)| value.is_none() || name != FILTERS);
     taken
+}
+
+fn without_files(flag: &str, value: &str) -> String {
+    // Each logger is `format,level,file`, and only the first is required.
+    let logger = |logger: &str| {
+        let (format, rest) = logger.split_once(',').unwrap_or((logger, ""));
+        format!("{format},{},stdout", rest.split(',').next().unwrap_or_default())
+    };
+    match flag {
+        "--log_sink" | "--report_sink" => "stdout".to_owned(),
+        "--logger" => {
+            // What follows a drive's letter is the rest of a file's name.
+            let loggers = value.split(':').filter(|part| !part.starts_with(['\\', '/']));
+            Vec::from_iter(loggers.map(logger)).join(":")
+        }
+        _ => value.to_owned(),
+    }
 }

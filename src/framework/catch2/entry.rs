@@ -53,6 +53,7 @@ fn option(name: &str) -> Option<(Use, bool)> {
 
 pub fn read(command: &Command) -> Result<Reading, String> {
     let mut kept = Vec::new();
+    let mut dropped = Vec::new();
     let mut specs = Vec::new();
     let mut must_all_match = false;
     let mut args = command.args.iter().cloned().peekable();
@@ -76,7 +77,8 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         must_all_match |= matches!(value, Some("UnmatchedTestSpec" | "NoTests"));
         match usage {
             Use::Keep => kept.extend([arg].into_iter().chain(next)),
-            Use::Drop => {}
+            Use::Drop if ["-o", "--out"].contains(&name) && value.is_some() => {}
+            Use::Drop => dropped.extend([arg].iter().chain(&next).map(with_any_file)),
             Use::Forbids(why) => return Err(why.to_owned()),
         }
     }
@@ -88,7 +90,18 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         return Err("it fails if any of its specs matches nothing".to_owned());
     }
     let choice = name.map_or(Choice::Several(specs), Choice::One);
-    Ok(Reading { base: Command { args: kept, ..command.clone() }, choice, runs_hidden: true })
+    let base = Command { args: kept, ..command.clone() };
+    let has_dropped = !dropped.is_empty();
+    let flag_check = has_dropped.then(|| base.clone().args(dropped).arg("--libidentify"));
+    Ok(Reading { base, flag_check, choice, runs_hidden: true })
+}
+
+/// Version 3 takes a reporter's file as `junit::out=FILE`.
+fn with_any_file(word: &OsString) -> String {
+    let word = word.to_string_lossy();
+    let parts =
+        word.split("::").map(|part| if part.starts_with("out=") { "out=any" } else { part });
+    Vec::from_iter(parts).join("::")
 }
 
 fn is_option(arg: &OsString) -> bool {

@@ -24,6 +24,7 @@ use crate::process::{Command, Exit, Scratch};
 pub struct Source {
     pub support: &'static EntrySupport,
     pub base: Command,
+    pub flag_check: Option<Command>,
     pub conditions: Conditions,
     /// The arguments of an entry of several cases that choose them.
     pub choosing: Option<Vec<OsString>>,
@@ -147,12 +148,20 @@ impl Cases {
 // A default that is taken unawares would hide what the inner adapter says.
 #[deny(clippy::missing_trait_methods)]
 impl Framework for Cases {
-    fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
+    fn list(&mut self, mut replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
+        let Source { flag_check, conditions, .. } = &self.group.source;
+        if let Some(check) = flag_check {
+            let Some((Reply { answer, .. }, rest)) = replies.split_first() else {
+                return Ok(Inquiry::Ask(conditions.equip(check.clone().into())));
+            };
+            if answer.exit != Exit::Code(0) {
+                return Err(format!("with its entry's own flags, it {}", answer.complaint()));
+            }
+            replies = rest;
+        }
         match self.inner.list(replies, scratch)? {
             Inquiry::Done(cases) => self.all_cases = cases,
-            Inquiry::Ask(question) => {
-                return Ok(Inquiry::Ask(self.group.source.conditions.equip(question)));
-            }
+            Inquiry::Ask(question) => return Ok(Inquiry::Ask(conditions.equip(question))),
         }
         number_namesakes(&mut self.all_cases);
         Ok(Inquiry::Done(if self.group.source.choosing.is_none() {
@@ -255,6 +264,7 @@ impl Framework for Cases {
 
     fn second_listing(&self) -> Option<SecondListing> {
         let mut unasked = Self::new(self.group.clone());
+        unasked.group.source.flag_check = None;
         if let Some(inner) = self.inner.asked_again() {
             unasked.inner = inner;
         }

@@ -31,6 +31,7 @@ pub struct Opener<'a> {
 #[derive(PartialEq, Eq, Hash)]
 struct ProcessKey {
     base: Command,
+    flag_check: Option<Command>,
     conditions: Conditions,
     timeout: Option<OwnLimit>,
 }
@@ -88,6 +89,7 @@ impl Opener<'_> {
             let source = Source {
                 support,
                 base: reading.base.args(self.case_args),
+                flag_check: reading.flag_check,
                 conditions: entry.conditions.clone(),
                 choosing: None,
                 seed: self.seed,
@@ -102,6 +104,7 @@ impl Opener<'_> {
                 Choice::One(case) => {
                     let key = ProcessKey {
                         base: source.base.clone(),
+                        flag_check: source.flag_check.clone(),
                         conditions: source.conditions.clone(),
                         timeout: entry.demands.timeout.clone(),
                     };

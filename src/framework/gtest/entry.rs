@@ -49,7 +49,8 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         Some(filter) => Choice::Several(vec![format!("{FILTER}{filter}").into()]),
         None => Choice::Several(Vec::new()),
     };
-    Ok(Reading { base, choice, runs_hidden: is_on("also_run_disabled_tests") })
+    // GoogleTest fails for no value of the flags that were taken.
+    Ok(Reading { base, flag_check: None, choice, runs_hidden: is_on("also_run_disabled_tests") })
 }
 
 /// Removes those of `READ` from a command's variables and arguments, and gives their last values.
