@@ -12,7 +12,11 @@ pub struct Running(Child);
 
 impl Project {
     pub fn start(&self, args: &str) -> Running {
-        Running(self.wavegate(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+        // These tests may themselves be run under `nohup`.
+        let mut command = self.command("/usr/bin/env");
+        command.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_wavegate")]);
+        command.args(shlex::split(args).unwrap());
+        Running(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
     }
 }
 
