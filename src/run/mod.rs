@@ -9,6 +9,7 @@ mod execute;
 mod folder;
 mod investigate;
 mod job_limit;
+mod machines_fault;
 mod prepare;
 mod probe;
 mod record;
@@ -18,6 +19,7 @@ mod shard;
 mod site;
 mod stop;
 mod work;
+mod workers;
 
 pub use execute::foreground::{Foreground, Wanted};
 pub use prepare::setup::Setup;

@@ -15,6 +15,7 @@ use super::investigate::remeasure::{self, Progress};
 use super::investigate::unmeasured;
 use super::investigate::{backtrace, blame};
 use super::job_limit;
+use super::machines_fault::machines_fault;
 use super::prepare::preparation::Preparation;
 use super::prepare::setup::Folders;
 use super::prepare::suite::PreparedSuite;
@@ -23,17 +24,18 @@ use super::record::Recorder;
 use super::second_attempt;
 use super::site::Site;
 use super::stop::Stop;
+use super::work::assembly::{AskedSuite, Assembly, assemble, has_changed};
 use super::work::build;
-use super::work::workload::{Assignment, Workload};
+use super::work::workload::Workload;
+use super::workers::Workers;
 use crate::device::Machine;
 use crate::error::Result;
 use crate::input::{Variables, stored};
-use crate::inventory::{Binary, NameMask, Turns, Unlistable};
+use crate::inventory::{NameMask, Turns, Unlistable};
 use crate::journal::{Event, Header, TroubleKind};
-use crate::model::{Cards, Device, FORMAT, History, Listing, ShardId, Share, Status, counted};
+use crate::model::{Cards, Device, FORMAT, History, ShardId, counted};
 use crate::plan::{JobPlan, Plan};
 use crate::process::{self, Secrets};
-use crate::resolve::Roster;
 use crate::schedule::{Health, Limits, Schedule};
 
 #[derive(Default)]
@@ -197,68 +199,28 @@ impl Run<'_> {
 
         let FirstLook { working, doubted } = probe::before_tests(site, self.stop, recorder).await?;
         let all_listed = self.list_all(&suites, &working, site);
-        let Some(all_answers) = self.stop.unless_requested(all_listed).await else {
+        let Some(asked) = self.stop.unless_requested(all_listed).await else {
             return Ok(Completion::Stopped);
         };
-        let binaries = all_answers.iter().flatten().flatten();
+        let binaries = asked.iter().flat_map(|asked| &asked.answers).flatten();
         let secrets = &secrets.and(binaries.flat_map(|binary| binary.framework.variables()));
         recorder.secrets = secrets.clone();
         let site = Site { secrets, names: &NameMask::new(secrets, self.plan), ..site };
-        self.tests(job, &suites, all_answers, doubted, site, recorder).await
+        self.tests(job, asked, doubted, site, recorder).await
     }
 
     async fn tests(
         &self,
         job: &ShardId,
-        suites: &[PreparedSuite<'_>],
-        all_answers: Vec<Vec<Result<Binary, Unlistable>>>,
+        asked: Vec<AskedSuite<'_>>,
         doubted: HashMap<usize, String>,
         site: Site<'_>,
         recorder: &mut Recorder<'_>,
     ) -> Result<Completion> {
         let cards = Cards { count: most_devices(recorder.backlog()), ..Cards::of(site.devices) };
-        let mut workload = Workload::new();
-        let mut fully_listed = Vec::new();
-        for (suite, answers) in suites.iter().zip(all_answers) {
-            let asked = answers.len();
-            let binaries = record_listings(suite, answers, recorder)?;
-            let listings = Vec::from_iter(binaries.iter().map(|binary| binary.listing.clone()));
-            let assignment = Assignment {
-                roster: Roster::new(self.plan, self.planned, suite.resolved.plan, &listings),
-                shard: job.shard.index,
-                cards: &cards,
-                devices: site.devices.len(),
-                default_share: self.default_share(site),
-                history: self.history,
-                isolate: self.options.isolate,
-                shares_nothing: !self.plan.policy().shares_processes,
-            };
-            let mut cases = Vec::new();
-            for of_binary in listings.chunk_by(|a, b| a.binary == b.binary) {
-                let (resolved, own) =
-                    assignment.roster.resolve(&cards, of_binary, assignment.shard);
-                recorder.record(Event::Resolved(resolved.into()))?;
-                cases.push(own);
-            }
-            let turned_off = assignment.roster.turned_off(&cards, assignment.shard);
-            if !turned_off.entries.is_empty() {
-                recorder.record(Event::TurnedOff(turned_off))?;
-            }
-            let first_test = workload.count();
-            workload.add(suite, binaries, cases, &assignment);
-            if let Some(missing) = suite.missing_profiler()
-                && (first_test..workload.count()).any(|test| workload.profiling(test).is_some())
-            {
-                recorder.trouble(
-                    TroubleKind::Profile,
-                    Some(&suite.resolved.plan.name),
-                    &missing,
-                )?;
-            }
-            if listings.len() == asked {
-                fully_listed.push((suite, assignment));
-            }
-        }
+        let suites = Vec::from_iter(asked.iter().map(|asked| asked.suite));
+        let Assembly { mut workload, fully_listed } =
+            assemble(self, job.shard.index, asked, &cards, site, recorder)?;
 
         let Some(digests) = self.stop.unless_requested(build::digests(&workload)).await else {
             return Ok(Completion::Stopped);
@@ -336,14 +298,15 @@ impl Run<'_> {
         Ok(Completion::Whole)
     }
 
-    /// For each suite. Some binaries need a GPU even to list, so they are shown those that work.
-    async fn list_all(
+    /// Some binaries need a GPU even to list, so they are shown those that work.
+    async fn list_all<'s>(
         &self,
-        suites: &[PreparedSuite<'_>],
+        suites: &'s [PreparedSuite<'s>],
         working: &[usize],
         site: Site<'_>,
-    ) -> Vec<Vec<Result<Binary, Unlistable>>> {
-        let turns = Turns::new(site.scratch.join("listing"), self.workers(site));
+    ) -> Vec<AskedSuite<'s>> {
+        let workers = Workers::new(self.options.jobs, site);
+        let turns = Turns::new(site.scratch.join("listing"), workers.usual());
         let list = async |suite: &PreparedSuite<'_>| {
             if let Some(message) = suite.obstacle() {
                 return vec![Err(Unlistable { message, is_the_machines_fault: true })];
@@ -356,28 +319,15 @@ impl Run<'_> {
             let pin = |command, sight| suite.pin_for_listing(command, sight, working, site);
             suite.resolved.list(self.plan, &turns, pin).await
         };
-        join_all(suites.iter().map(list)).await
-    }
-
-    fn workers(&self, site: Site) -> usize {
-        self.options.jobs.unwrap_or(site.runner.workers(site.devices.len()))
-    }
-
-    /// `--jobs` beyond one for each GPU asks for sharing, as `jobs-per-gpu` does.
-    fn default_share(&self, site: Site) -> Share {
-        let most = self.workers(site).max(site.runner.workers(site.devices.len()));
-        let per_gpu = most.div_ceil(site.devices.len().max(1));
-        Share::of(1, per_gpu.try_into().unwrap_or(u32::MAX))
+        let ask = async |suite| AskedSuite { suite, answers: list(suite).await };
+        join_all(suites.iter().map(ask)).await
     }
 
     fn limits(&self, site: Site, workload: &Workload, recorder: &Recorder) -> Limits {
-        let by_shares = site.devices.len().max(1) * workload.smallest_share().per_gpu();
-        let workers = self.options.jobs.unwrap_or(by_shares.max(self.workers(site)));
-        // `--jobs` counts every test.
-        let has_spares = self.options.jobs.is_none() && workload.has_tests_without_gpus();
+        let workers = Workers::new(self.options.jobs, site);
         Limits {
-            workers,
-            spare_workers: if has_spares { self.workers(site) } else { 0 },
+            workers: workers.needed_for(workload),
+            spare_workers: workers.spares_for(workload),
             retries: self.options.retries,
             passes_needed: self.plan.policy().passes_needed,
             repeats: self.plan.policy().repeats,
@@ -388,53 +338,6 @@ impl Run<'_> {
             deadline: self.stop.deadline().map(|deadline| recorder.time_of(deadline)),
         }
     }
-}
-
-/// Returns the binaries whose tests can be run.
-fn record_listings(
-    suite: &PreparedSuite,
-    answers: Vec<Result<Binary, Unlistable>>,
-    recorder: &mut Recorder,
-) -> Result<Vec<Binary>> {
-    let name = Some(suite.resolved.plan.name.as_str());
-    let mut binaries = Vec::new();
-    for answer in answers {
-        match answer {
-            Err(Unlistable { message, is_the_machines_fault }) => {
-                let kind =
-                    if is_the_machines_fault { TroubleKind::Machine } else { TroubleKind::Binary };
-                recorder.trouble(kind, name, &message)?;
-            }
-            Ok(binary) if was_listed_otherwise(&binary.listing, recorder.backlog()) => {
-                recorder.trouble(
-                    TroubleKind::Binary,
-                    name,
-                    &has_changed(&binary.listing.binary),
-                )?;
-            }
-            Ok(binary) => {
-                recorder.record(Event::Listed(binary.listing.clone()))?;
-                binaries.push(binary);
-            }
-        }
-    }
-    for Binary { listing, notes, .. } in &binaries {
-        for note in notes {
-            recorder.note(&format!("{}: {note}", listing.binary))?;
-        }
-        if listing.tests.is_empty()
-            && !binaries.iter().any(|other| other.listing.is_inside(listing))
-        {
-            recorder.note(&format!("{} lists no test", listing.binary))?;
-        }
-    }
-    Ok(binaries)
-}
-
-fn has_changed(what: &str) -> String {
-    format!(
-        "{what} has changed since the results that are being kept; run without --resume or --failed"
-    )
 }
 
 /// As Actions calls it, since a container's own name says nothing.
@@ -449,53 +352,4 @@ fn most_devices(events: &[Event]) -> Option<usize> {
         _ => None,
     };
     events.iter().filter_map(count).max()
-}
-
-/// Whether the journal has other tests for this binary, and so is of another build.
-fn was_listed_otherwise(now: &Listing, events: &[Event]) -> bool {
-    events.iter().any(|event| match event {
-        Event::Listed(before) if before.is_counterpart_of(now) => {
-            !before.tests.iter().map(|test| &test.name).eq(now.tests.iter().map(|test| &test.name))
-        }
-        _ => false,
-    })
-}
-
-/// Why a shard that was not stopped has fallen short.
-fn machines_fault(dispatcher: &Dispatcher, timings: &Progress) -> Option<String> {
-    let schedule = &dispatcher.schedule;
-    let executor = dispatcher.executor;
-    let working = schedule.health().working().count();
-    let declared = executor.site.runner.gpus as usize;
-    let has_skips =
-        (0..executor.workload.count()).any(|test| schedule.status(test) == Some(Status::Skipped));
-    if dispatcher.is_exhausted {
-        // That has been said.
-        None
-    } else if !schedule.is_done() && working == 0 {
-        Some("no working device is left; the machine is at fault, not the tests".to_owned())
-    } else if let Some(test) = schedule.withheld().next() {
-        let test = executor.workload.key(test).title();
-        Some(format!(
-            "a device was sick after each of two skips of {test}, so it was not run again"
-        ))
-    } else if !schedule.is_done() && working < schedule.health().count() {
-        let tests = counted(schedule.unsettled(), "test");
-        Some(format!(
-            "{tests} could not run without a GPU that was retired; the machine is at fault"
-        ))
-    } else if *timings == Progress::CutShort {
-        Some("no device was left on which to measure a suspected slowdown again".to_owned())
-    } else if has_skips && working < declared {
-        Some(format!(
-            "tests skipped with only {working} of the runner's {declared} GPUs left working"
-        ))
-    } else if let Some(test) = schedule.skip_that_lost_its_chance() {
-        let test = executor.workload.key(test).title();
-        Some(format!(
-            "{test} skipped with one GPU, and the others were lost before it could have them"
-        ))
-    } else {
-        None
-    }
 }

@@ -6,25 +6,23 @@
 mod digest;
 mod files;
 mod inputs;
+mod publishing;
 mod runner_steps;
 
 use std::path::{Path, PathBuf};
 
 use self::files::{Files, history_beside};
 use self::inputs::{Arguments, input, switch};
-use super::publish::Circumstances;
 use super::source::SourceFlags;
-use super::{diff, history, lint, plan, publish, run, terminal};
+use super::{diff, lint, plan, run, terminal};
 use crate::config::{self, DEFAULT_NAME};
 use crate::error::{Error, Result};
-use crate::github::{Context, artifacts, base_of_checkout, runner};
+use crate::github::{Context, base_of_checkout, runner};
 use crate::input::{stored, text};
 use crate::journal::PLAN_FILE;
-use crate::ledger::Ledger;
 use crate::lint::{Lint, Unexplained};
 use crate::model::{ShardId, Verdict};
 use crate::project::Source;
-use crate::report::html;
 use crate::review::{self, Review};
 
 const COMMANDS: [&str; 10] = [
@@ -60,8 +58,8 @@ impl Args {
             "unpack" => runner_steps::unpack(&step.files).map(|()| Verdict::Passed),
             "run" => step.run().await,
             "review" => step.review().await,
-            "publish" => step.publish().await,
-            "follow-up" => step.follow_up().await,
+            "publish" => publishing::publish(&step).await,
+            "follow-up" => publishing::follow_up(&step).await,
             other => Err(Error::unknown("step", other, COMMANDS)),
         }
     }
@@ -182,73 +180,6 @@ impl Step {
         let review = Review::new(context.origin(), lint.findings, changes);
         stored::write(&self.files.review().join(review::FILE), &review)?;
         Ok(verdict)
-    }
-
-    fn publishing(&self) -> Result<Arguments> {
-        let mut arguments = with_history(&self.files.history());
-        arguments.inputs(&["comment", "jobs-result"]);
-        arguments.flag("name", &self.name);
-        if !switch("check", true)? {
-            arguments.word("--no-check");
-        }
-        Ok(arguments)
-    }
-
-    async fn follow_up(&self) -> Result<Verdict> {
-        let mut arguments = self.publishing()?;
-        arguments.word("--follow-up");
-        arguments.parse::<publish::Args>()?.execute().await
-    }
-
-    async fn publish(&self) -> Result<Verdict> {
-        let context = Context::from_env()?;
-        let mut circumstances = Circumstances {
-            expects_a_review: input("review-result").is_some_and(|result| result != "skipped"),
-            ..Circumstances::default()
-        };
-        if switch("download-failed", false)? {
-            circumstances.notes = self.download_again(&context).await;
-        }
-        let plan = self.files.newest_plan().ok();
-        // A restore that fails looks like one that found nothing, and history would start over.
-        if let Some(copy) = plan.as_deref().map(history_beside).filter(|copy| copy.is_file())
-            && !self.files.history().exists()
-        {
-            files::copy(&copy, &self.files.history()).unwrap_or_else(terminal::warn);
-        }
-
-        let folders = [self.files.plan(), self.files.results(), self.files.review()];
-        let mut arguments = self.publishing()?;
-        folders.iter().for_each(|folder| arguments.word(folder));
-        let ledger = arguments.parse::<publish::Args>()?.publish(circumstances).await?;
-        if let Err(cause) = self.write_page(&ledger) {
-            terminal::warn(Error::writing(&self.files.page(), cause));
-        }
-        digest::write(&self.files.digest(), plan, &folders, ledger.verdict)
-            .unwrap_or_else(terminal::warn);
-        if context.is_default_branch() && ledger.policy.may_be_recorded() {
-            match history::record(&self.files.history(), &ledger, None) {
-                Ok(shards) => {
-                    runner::set_outputs([("history-recorded", (shards > 0).to_string())])?
-                }
-                Err(error) => terminal::warn(error),
-            }
-        }
-        Ok(ledger.verdict)
-    }
-
-    /// `download-artifact` gives up on every artifact when one fails. Returns notes.
-    async fn download_again(&self, context: &Context) -> Vec<String> {
-        let folder = self.files.results().join("downloaded-again");
-        artifacts::fetch(context, &self.name, &folder).await.unwrap_or_else(|error| {
-            vec![format!("a download failed, so what is missing here may have passed: {error}")]
-        })
-    }
-
-    fn write_page(&self, ledger: &Ledger) -> std::io::Result<()> {
-        let page = self.files.page();
-        std::fs::create_dir_all(page.with_file_name(""))?;
-        std::fs::write(page, html::render(ledger))
     }
 }
 
