@@ -85,6 +85,41 @@ suites:
 
 #[test]
 #[ignore = "needs Chromium and Firefox"]
+fn the_grid_shows_the_problems_of_a_suite_and_counts_no_excluded_test() {
+    let project = Project::with_suites(
+        "gone: { kind: gtest, binaries: nowhere },
+         doomed: { kind: gtest, binaries: bin/t, env: { FAULT_START_UP: doom } },
+         plain: { kind: command, tests: { a: ['false'], other: ['true'] } }",
+    );
+    project.fixture("gtest", "bin/t", &["a", "b"]).run("run --filter *a --filter *b").exits(1);
+    for mut browser in open(&project, "", 1) {
+        let rows = browser.texts("#grid tbody tr");
+        for row in ["gone / problemscpu_linux1 problem", "plaincpu_linux1 of 1 failed"] {
+            assert!(rows.contains(&row.to_owned()), "{row} in {rows:?}");
+        }
+        assert!(browser.texts("#grid tr:has(.failed) th").contains(&"doomed / problems".into()));
+        browser.has_no_complaints();
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and Firefox"]
+fn a_link_past_the_last_page_shows_that_page_and_can_be_turned_back() {
+    let tests = Vec::from_iter((0..60).map(|number| format!("pass_{number}")));
+    let tests = Vec::from_iter(tests.iter().map(String::as_str));
+    let project = Project::with_faults("gtest", &tests, "");
+    project.run("run").exits(0);
+    for mut browser in open(&project, "", 0) {
+        let link = format!("{}#page=9", browser.address().trim_end_matches('#'));
+        browser.load(&link);
+        assert_eq!(browser.texts("#shown"), ["51–60 of 60"]);
+        browser.click("#previous");
+        assert_eq!(browser.texts("#shown"), ["1–50 of 60"]);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and Firefox"]
 fn our_own_backticks_are_set_as_code_and_a_tests_are_kept() {
     let project = Project::with_faults("catch2", &["once", "fail `x`"], "flaky: fail");
     project.run("run").exits(1);

@@ -93,6 +93,7 @@ fn a_search_finds_what_rows_show(browser: &mut Browser) {
         ("spare", "1–50 of 2,470"),
         ("segv_1 .yaml: shard /hip new", "1–2 of 2"),
         ("Unit_hipMemcpy2DAsync_*", "1–50 of 213"),
+        ("hipMemcpy2DAsync_*", "1–50 of 213"),
         ("fail_?", "1–27 of 27"),
     ] {
         browser.search(text);

@@ -8,7 +8,7 @@ use super::prose::Prose;
 use super::room::{self, Tally};
 use super::rows::{Packer, Test};
 use super::timeline::Timeline;
-use crate::ledger::{Ledger, Row, RunnerProfile, Trend};
+use crate::ledger::{self, Ledger, Row, RunnerProfile, Trend};
 use crate::model::{Status, Verdict};
 use crate::profile::slowdown::median;
 use crate::report::differences::accept_command;
@@ -50,6 +50,7 @@ pub struct Data<'a> {
     accept: Option<String>,
     causes: Vec<Cause>,
     problems: Vec<Problem>,
+    troubled: Vec<Troubled<'a>>,
     advice: Option<Prose>,
     callouts: Vec<Lines>,
     particulars: Vec<Lines>,
@@ -76,6 +77,14 @@ struct Problem {
     message: Prose,
     gating: bool,
     output: Option<String>,
+}
+
+/// Where a problem of one suite is, for the grid.
+#[derive(Serialize)]
+struct Troubled<'a> {
+    runner: &'a str,
+    suite: &'a str,
+    verdict: Verdict,
 }
 
 #[derive(Serialize)]
@@ -142,6 +151,7 @@ impl<'a> Data<'a> {
             accept: accept_command(ledger, None),
             causes: groups.into_iter().map(Cause::of).collect(),
             problems: problems.collect(),
+            troubled: ledger.problems.iter().filter_map(Troubled::of).collect(),
             advice: sections.advice.map(Prose::of_words),
             callouts: sections.callouts.iter().chain([&sections.notes]).map(Lines::of).collect(),
             particulars: [&not_passed, &sections.runtimes].map(Lines::of).into(),
@@ -165,6 +175,13 @@ impl Cause {
             evidence: (!words.is_empty()).then(|| plain::line(&words, 200)),
             gating: group.lead().gating,
         }
+    }
+}
+
+impl<'a> Troubled<'a> {
+    fn of(problem: &'a ledger::Problem) -> Option<Self> {
+        let runner = problem.runner.as_deref()?;
+        Some(Self { runner, suite: problem.suite.as_deref()?, verdict: problem.kind.verdict() })
     }
 }
 

@@ -11,6 +11,7 @@
  * @property {?string} plan
  * @property {{heading: Prose, evidence: ?string, gating: boolean}[]} causes
  * @property {{message: Prose, gating: boolean, output: ?string}[]} problems
+ * @property {Troubled[]} troubled
  * @property {?Prose} advice
  * @property {List[]} differences
  * @property {string | null} accept
@@ -28,6 +29,7 @@
 
 /**
  * @typedef {string[]} Prose Running text and code, by turns.
+ * @typedef {{runner: string, suite: string, verdict: string}} Troubled
  * @typedef {{title: string, items: Prose[], rest: number}} List
  * @typedef {{runner: string, suite: string, group: string, status: string, count: number,
  *   excused?: boolean}} Tally

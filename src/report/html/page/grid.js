@@ -7,11 +7,31 @@ function showGrid() {
     element("th", "", name, required ? "" : element("small", "", "not required")),
   );
   const body = element("tbody", "");
+  const troubled = groupBy(report.troubled, ({ suite }) => suite);
+  body.append(...[...troubled.values()].map(problemRow));
   // The tests come with trouble first, and so the groups do too.
   const groups = groupBy(tallies, (test) => `${test.suite}\n${test.group}`);
   const more = appendSome(body, [...groups.values()], FIRST_GROUPS, gridRow);
   byId("grid").append(element("thead", "", element("tr", "", element("td", ""), ...heads)), body);
   byId("grid").after(more);
+}
+
+/**
+ * What is wrong with a suite besides its tests' statuses, such as a binary that is missing.
+ * @param {Troubled[]} problems
+ */
+function problemRow(problems) {
+  const head = element("th", "", element("span", "quiet", `${problems[0].suite} / `), "problems");
+  head.scope = "row";
+  const cells = runners.map(({ name }) => {
+    const own = problems.filter(({ runner }) => runner === name);
+    if (own.length === 0) return element("td", "");
+    const tone = own.some(({ verdict }) => verdict === "failed") ? "failed" : "incomplete";
+    const label = `${figure(own.length)} ${own.length === 1 ? "problem" : "problems"}`;
+    const show = () => byId("problems").scrollIntoView();
+    return element("td", "", button(tone, show, element("small", "", name), label));
+  });
+  return element("tr", "", head, ...cells);
 }
 
 /** @param {Tally[]} members */
@@ -39,8 +59,9 @@ function gridCell(members) {
   const failed = total(failures.filter((test) => !test.excused));
   const excused = total(failures) - failed;
   const notRun = total(members.filter((test) => test.status === "not-run"));
+  const selected = total(members.filter((test) => test.status !== "excluded"));
   const troubles = [
-    { tone: "failed", count: failed, words: `of ${figure(total(members))} failed` },
+    { tone: "failed", count: failed, words: `of ${figure(selected)} failed` },
     { tone: "not-run", count: notRun, words: "not-run" },
     { tone: "excused", count: excused, words: "excused" },
   ].filter(({ count }) => count > 0);

@@ -147,6 +147,8 @@ function showChips(found, view) {
  */
 function showPage(matches, view) {
   const page = Math.min(pageOf(view), Math.max(1, Math.ceil(matches.length / PAGE_SIZE)));
+  // A link from another attempt may be to a page that this one lacks.
+  if (page < pageOf(view)) amend({ page: String(page) });
   const first = (page - 1) * PAGE_SIZE;
   const last = Math.min(first + PAGE_SIZE, matches.length);
   const onPage = matches.slice(first, last);

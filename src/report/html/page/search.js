@@ -139,15 +139,30 @@ function search(some, query) {
 }
 
 /**
- * A word may stand anywhere in a text, or be a pattern for the whole name.
+ * A word may stand anywhere in a text, or be a pattern for the name from any point to its end.
  * @param {string} word
  * @returns {(name: string, text: string) => boolean}
  */
 function matcherOf(word) {
   if (!/[*?]/.test(word)) return (_, text) => text.includes(word);
   const escaped = word.replace(/[\\^$.+()[\]{}|]/g, "\\$&");
-  const pattern = new RegExp(`^${escaped.replace(/\*+/g, ".*").replaceAll("?", ".")}$`);
-  return (name, text) => pattern.test(name) || text.includes(word);
+  const pieces = `${escaped}$`.split("*").map((piece) => new RegExp(piece.replaceAll("?", ".")));
+  return (name, text) => hasInOrder(name, pieces) || text.includes(word);
+}
+
+/**
+ * One expression for them all could backtrack for minutes.
+ * @param {string} name
+ * @param {RegExp[]} pieces
+ */
+function hasInOrder(name, pieces) {
+  let rest = name;
+  for (const piece of pieces) {
+    const found = piece.exec(rest);
+    if (!found) return false;
+    rest = rest.slice(found.index + found[0].length);
+  }
+  return true;
 }
 
 /**
