@@ -66,6 +66,42 @@ fn a_crash_is_placed_under_each_framework_and_after_the_test_that_causes_it() {
 
 #[test]
 #[ignore = "needs gdb"]
+fn a_crash_is_placed_at_the_fault_that_was_not_survived() {
+    let mut project = Project::with_suites(
+        "s: { kind: command, tests: { plain: [./t], raises: [./t, raise], once: [./t, once] } }",
+    );
+    project.write(
+        "t.c",
+        "#include <fcntl.h>
+         #include <signal.h>
+         #include <sys/mman.h>
+         char *page, how;
+         void handle(int number, siginfo_t* fault, void* context) {
+           if (fault->si_addr == page) { mprotect(page, 1, PROT_WRITE); return; }
+           signal(SIGSEGV, SIG_DFL);
+           if (how == 'r') raise(SIGSEGV);
+         }
+         void harmless(void) { *page = 1; }
+         void fatal(int* to) { *to = 1; }
+         int main(int count, char** args) {
+           how = count > 1 ? *args[1] : 0;
+           page = mmap(0, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+           struct sigaction action = { .sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_NODEFER };
+           sigaction(SIGSEGV, &action, 0);
+           harmless();
+           if (how != 'o' || open(\"seen\", O_CREAT | O_EXCL, 0600) >= 0) fatal(0);
+         }",
+    );
+    project.shell("cc -g t.c -o t").exits(0);
+    let report = project.env("SHELL", "/bin/false").run("run --format json").exits(1);
+    for name in ["plain", "raises"] {
+        assert_eq!(report.test(name)["failure"]["crashed_in"], "fatal (t.c:11)", "{name}");
+    }
+    assert_eq!(report.test("once")["failure"]["stacks"], "it did not crash in that way under gdb");
+}
+
+#[test]
+#[ignore = "needs gdb"]
 fn the_run_under_the_debugger_changes_no_status_and_no_signature() {
     let project = Project::with_suites("s: { kind: command, tests: { a: [./once] } }");
     project.script("once", "[ -e seen ] || { touch seen; kill -SEGV $$; }");

@@ -39,8 +39,8 @@ impl Executor<'_> {
             }
             invocation.write_inputs().ok()?;
             let log = scratch.file("debugger");
-            let mut command =
-                invocation.command.under(&debugger::launching(name, &program, signal, &log));
+            let debugger = debugger::launching(name, &program, signal, &log).ok()?;
+            let mut command = invocation.command.under(&debugger);
             if let Some(wrapper) = self.workload.suite(test).wrapper() {
                 command = command.under(&wrapper.command);
             }

@@ -1,5 +1,6 @@
 //! Asking whichever debugger the machine has.
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
@@ -82,9 +83,9 @@ fn in_batch_mode(gdb: Command) -> Command {
         .args(["-iex", "set print frame-arguments none", "-iex", "set print address off"])
 }
 
-/// A wrapper that runs a program until it gets `signal`. It writes to `log`, where the program's
-/// own output cannot pose as a frame.
-pub fn launching(name: &str, program: &Path, signal: &str, log: &Path) -> Command {
+/// A wrapper that runs a program, and takes a backtrace wherever it gets `signal`. It writes to
+/// `log`, where the program's own output cannot pose as a frame.
+pub fn launching(name: &str, program: &Path, signal: &str, log: &Path) -> io::Result<Command> {
     let mut lines = vec![
         format!("set logging file {}", log.display()),
         "set logging redirect on".to_owned(),
@@ -95,22 +96,40 @@ pub fn launching(name: &str, program: &Path, signal: &str, log: &Path) -> Comman
         "handle all nostop noprint pass".to_owned(),
         format!("handle {signal} stop print"),
     ];
+    let mut at_a_stop = Vec::new();
     // The vendors' debuggers need their runtimes' symbols to see a GPU.
     if name == "gdb" {
-        lines.extend(["set auto-solib-add off", "run"].map(String::from));
-        lines.extend(reading_the_stacks_libraries(&log.with_extension("libraries")));
-    } else {
-        lines.push("run".to_owned());
+        lines.push("set auto-solib-add off".to_owned());
+        at_a_stop = reading_the_stacks_libraries(&log.with_extension("libraries"));
     }
-    lines.push(format!("backtrace {MOST_FRAMES}"));
+    at_a_stop.push(format!("backtrace {MOST_FRAMES}"));
+    // A script ends at its first error, so the first stop is not left to it.
+    let script = log.with_extension("gdb");
+    std::fs::write(&script, LATER_STOPS.replace("AT_A_STOP", &at_a_stop.join("\n")))?;
+    lines.push("run".to_owned());
+    lines.extend(at_a_stop);
+    lines.push(format!("source {}", script.display()));
 
-    let mut command = in_batch_mode(Command::new(program).env("DEBUGINFOD_URLS", ""));
+    // It starts a program through `SHELL`, which for a service's account may be `nologin`.
+    let gdb = Command::new(program).env("DEBUGINFOD_URLS", "").env("SHELL", "/bin/sh");
+    let mut command = in_batch_mode(gdb);
     for line in lines {
         command = command.arg("-ex").arg(line);
     }
     // gdb cannot start a script.
-    command.args(["--args", "/bin/sh", "-c", "exec \"$@\"", "sh"])
+    Ok(command.args(["--args", "/bin/sh", "-c", "exec \"$@\"", "sh"]))
 }
+
+/// A program may handle the signal and go on, as a runtime does that traps a page's first use.
+const LATER_STOPS: &str = "
+while $_thread != 0
+  set $last_stop = $pc
+  continue
+  if $_thread != 0 && $pc != $last_stop
+    AT_A_STOP
+  end
+end
+";
 
 /// A GPU's runtime loads a whole compiler, whose symbols take longer to read than all the rest of a
 /// backtrace. So gdb reads only those of the libraries that it sees in the stack, each of which lets
@@ -125,8 +144,14 @@ fn reading_the_stacks_libraries(scratch_file: &Path) -> Vec<String> {
 
 /// From the log of `launching`. `None` if the debugger did not get to run the program.
 pub fn backtrace(name: &str, log: &str) -> Option<Stacks> {
-    if log.lines().any(is_a_frame) {
-        return Some(Stacks { text: frames::tidy(log), place: frames::place_of_a_crash(log) });
+    let stops =
+        Vec::from_iter(log.split(" received signal ").filter(|stop| stop.lines().any(is_a_frame)));
+    // A handler that prints its own report ends by raising the signal again.
+    let last_fault = stops.iter().rfind(|stop| !stop.contains("<signal handler called>"));
+    if let Some(stop) = last_fault.or(stops.first())
+        && !log.contains(") exited normally]")
+    {
+        return Some(Stacks { text: frames::tidy(stop), place: frames::place_of_a_crash(stop) });
     }
     let has_ended = log.contains("[Inferior ") || log.contains("terminated with signal");
     has_ended.then(|| Stacks::missing(format!("it did not crash in that way under {name}")))
