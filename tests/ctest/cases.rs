@@ -178,6 +178,28 @@ fn an_entry_that_cannot_be_opened_safely_stays_whole_and_explain_says_why() {
     }
 }
 
+#[test]
+fn an_entry_that_ctest_fails_for_a_setting_of_its_own_fails() {
+    for (fixture, cases, args, properties) in [
+        ("catch2", ["poison", "leaning"], "--order lex", ""),
+        ("catch2", ["a", "b"], "-v high", ""),
+        ("gtest", ["a", "b"], "", "ENVIRONMENT GTEST_SHARD_INDEX=1"),
+        (
+            "gtest",
+            ["a", "BadSetUp.DISABLED_b"],
+            "",
+            "ENVIRONMENT GTEST_ALSO_RUN_DISABLED_TESTS=false",
+        ),
+    ] {
+        let tests = format!(
+            "add_test(e ./unit {args})\nset_tests_properties(e PROPERTIES COST 0 {properties})"
+        );
+        let project = of_fixture(fixture, &cases, &tests, "");
+        assert_eq!(ctest(&project, ""), ["e: failed"], "{args}{properties}");
+        project.run("run").exits(1);
+    }
+}
+
 /// `accepted` differ in their files alone.
 fn dropped_flags_are_judged_by_the_binary(fixture: &str, accepted: [&str; 2], refused: &[&str]) {
     let [to_one_file, to_another] = accepted;

@@ -33,11 +33,11 @@ fn option(name: &str) -> Option<(Use, bool)> {
         | "--benchmark-no-analysis" => (Use::Keep, false),
         "-s" | "--success" | "-a" | "--abort" | "--allow-running-no-tests" => (Use::Drop, false),
         "-r" | "--reporter" | "-o" | "--out" | "-d" | "--durations" | "-D" | "--min-duration"
-        | "-x" | "--abortx" | "-v" | "--verbosity" | "--use-colour" | "--colour-mode"
-        | "--order" => (Use::Drop, true),
+        | "-x" | "--abortx" | "--use-colour" | "--colour-mode" | "--order" => (Use::Drop, true),
         "-c" | "--section" | "-g" | "--generator-index" | "-p" | "--path-filter" => {
             (Use::Forbids("it runs only some sections"), true)
         }
+        "-v" | "--verbosity" => (Use::Forbids("its reporter may refuse its verbosity"), true),
         "-f" | "--input-file" => (Use::Forbids("it reads its cases from a file"), true),
         "--shard-count" | "--shard-index" => {
             (Use::Forbids("it is one of Catch2's own shards"), true)
@@ -56,6 +56,7 @@ pub fn read(command: &Command) -> Result<Reading, String> {
     let mut dropped = Vec::new();
     let mut specs = Vec::new();
     let mut must_all_match = false;
+    let mut reorders = false;
     let mut args = command.args.iter().cloned().peekable();
     while let Some(arg) = args.next() {
         if !is_option(&arg) {
@@ -71,9 +72,7 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         let (usage, takes_value) = option(name).unwrap_or((Use::Keep, true));
         let next = args.next_if(|next| takes_value && attached.is_none() && !is_option(next));
         let value = attached.or(next.as_ref().and_then(|next| next.to_str()));
-        if name == "--order" && value.is_some_and(|order| order.starts_with('r')) {
-            return Err("it shuffles its cases".to_owned());
-        }
+        reorders |= name == "--order" && value.is_some_and(|order| !"declared".starts_with(order));
         must_all_match |= matches!(value, Some("UnmatchedTestSpec" | "NoTests"));
         match usage {
             Use::Keep => kept.extend([arg].into_iter().chain(next)),
@@ -86,6 +85,9 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         [spec] => spec.to_str().and_then(only_name),
         _ => None,
     };
+    if reorders && name.is_none() {
+        return Err("it shuffles or sorts its cases".to_owned());
+    }
     if must_all_match && name.is_none() {
         return Err("it fails if any of its specs matches nothing".to_owned());
     }

@@ -11,7 +11,7 @@ use crate::model::Outcome;
 use crate::process::{Command, argument_room};
 
 /// The flags that say which cases run, in what order, or how they are reported. Each is also a variable.
-const READ: [&str; 12] = [
+const READ: [&str; 13] = [
     "filter",
     "also_run_disabled_tests",
     "shuffle",
@@ -19,6 +19,7 @@ const READ: [&str; 12] = [
     "list_tests",
     "flagfile",
     "total_shards",
+    "shard_index",
     "output",
     "color",
     "brief",
@@ -26,26 +27,47 @@ const READ: [&str; 12] = [
     "fail_fast",
 ];
 
+enum Setting {
+    Flag(String),
+    Variable(String),
+}
+
+impl Setting {
+    fn text(&self) -> &str {
+        let (Self::Flag(text) | Self::Variable(text)) = self;
+        text
+    }
+
+    /// To GoogleTest, a variable that is `false` is on.
+    fn is_on(&self) -> bool {
+        match self {
+            Self::Flag(text) => !text.starts_with(['0', 'f', 'F']),
+            Self::Variable(text) => text != "0",
+        }
+    }
+}
+
 pub fn read(command: &Command) -> Result<Reading, String> {
     if ["--help", "-h", "--gtest_help"].iter().any(|flag| command.has_flag(flag)) {
         return Err("it only asks for help".to_owned());
     }
     let mut base = command.clone();
     let flags = take_flags(&mut base);
-    let is_on = |flag| flags.get(flag).is_some_and(|value| !value.starts_with(['0', 'f', 'F']));
+    let is_on = |flag| flags.get(flag).is_some_and(Setting::is_on);
+    let is_a_shard = flags.contains_key("total_shards") || flags.contains_key("shard_index");
     for (is_so, what) in [
         (is_on("shuffle"), "it shuffles its cases"),
-        (flags.get("repeat").is_some_and(|count| count != "1"), "it repeats its cases"),
+        (flags.get("repeat").is_some_and(|count| count.text() != "1"), "it repeats its cases"),
         (is_on("list_tests"), "it only lists its cases"),
         (flags.contains_key("flagfile"), "it has a flag file"),
-        (flags.contains_key("total_shards"), "it is one of GoogleTest's own shards"),
+        (is_a_shard, "it is one of GoogleTest's own shards"),
     ] {
         if is_so {
             return Err(what.to_owned());
         }
     }
-    let choice = match flags.get("filter") {
-        Some(name) if !name.contains(['*', '?', ':', '-']) => Choice::One(name.clone()),
+    let choice = match flags.get("filter").map(Setting::text) {
+        Some(name) if !name.contains(['*', '?', ':', '-']) => Choice::One(name.to_owned()),
         Some(filter) => Choice::Several(vec![format!("{FILTER}{filter}").into()]),
         None => Choice::Several(Vec::new()),
     };
@@ -54,18 +76,18 @@ pub fn read(command: &Command) -> Result<Reading, String> {
 }
 
 /// Removes those of `READ` from a command's variables and arguments, and gives their last values.
-fn take_flags(command: &mut Command) -> IndexMap<&'static str, String> {
+fn take_flags(command: &mut Command) -> IndexMap<&'static str, Setting> {
     let mut flags = IndexMap::new();
     for flag in READ {
         let variable = format!("GTEST_{}", flag.to_uppercase());
         if let Some(value) = command.own_variable(&variable) {
-            flags.insert(flag, value.to_string_lossy().into_owned());
+            flags.insert(flag, Setting::Variable(value.to_string_lossy().into_owned()));
             command.env.retain(|(name, value)| *name != variable || value.is_none());
         }
     }
     command.args.retain(|arg| match parse_flag(arg) {
         Some((flag, value)) => {
-            flags.insert(flag, value);
+            flags.insert(flag, Setting::Flag(value));
             false
         }
         None => true,
