@@ -149,7 +149,13 @@ impl Args {
         let workflow = Workflow { base_branch: context.default_branch(), ..Workflow::default() };
         let results = &Results::new(Ok(plan), journals);
         let scope = self.part.scope(runner, only.as_ref());
-        conclude(&Ledger::new(&Evidence { results, history, scope, workflow }), self.format)
+        let ledger = Ledger::new(&Evidence { results, history, scope, workflow });
+        let verdict = conclude(&ledger, self.format)?;
+        // That is a build that failed, which says nothing of the test that is being bisected.
+        if self.bisect && ledger.fails_only_for_what_could_not_be_collected() {
+            return Ok(Verdict::Incomplete);
+        }
+        Ok(verdict)
     }
 
     fn options(&self, plan: &Plan, context: &Context) -> Options<'static> {

@@ -18,7 +18,7 @@ use super::timeline::wall_time;
 use crate::config::{self, DEFAULT_NAME};
 use crate::gate;
 use crate::journal::{AllSlow, Results, Runtime, Unmeasured};
-use crate::model::{History, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict, counted};
+use crate::model::{History, NodeKind, OUTPUT_FORMAT, Policy, Purpose, Status, Verdict, counted};
 use crate::plan::{ExpectedFrom, Plan, RunOrigin};
 use crate::resolve::{gap_in_plan, idle_exclusions};
 
@@ -170,6 +170,16 @@ impl Ledger {
     pub fn calls_for_a_retry(&self) -> bool {
         let mut gating = self.problems.iter().filter(|problem| problem.gating);
         self.retry_can_help() == Some(true) && gating.all(|problem| problem.retry_can_help)
+    }
+
+    /// Whether tests passed, and all that failed is files whose tests never became known.
+    pub fn fails_only_for_what_could_not_be_collected(&self) -> bool {
+        let failures = self.rows.iter().filter(|row| row.gating && row.status.is_failure());
+        let kinds = Vec::from_iter(failures.map(|row| row.kind));
+        !kinds.is_empty()
+            && kinds.iter().all(|&kind| kind == NodeKind::Container)
+            && self.counts.get(Status::Passed) > 0
+            && self.problems.iter().all(|problem| problem.kind.verdict() != Verdict::Failed)
     }
 }
 

@@ -68,3 +68,13 @@ def test_b(x): assert x == 1 or os.path.exists('mended')"
         second_attempt.prints("some of its tests have other names each time");
     }
 }
+
+#[test]
+fn a_bisection_skips_a_commit_where_only_another_file_cannot_be_imported() {
+    let project = with_tests(DEBIAN, "def test_good(): pass\ndef test_bad(): assert False", "");
+    project.write("tests/test_b.py", "import missing_module");
+    project.run("run --filter *test_good").exits(1);
+    project.run("run --bisect --filter *test_good").exits(125);
+    project.run("run --bisect --filter *test_bad").exits(1);
+    project.run("run --bisect --filter tests/test_b.py").exits(1);
+}
