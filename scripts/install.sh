@@ -217,6 +217,10 @@ group_suites() {
   from_apt gdb elfutils oclgrind piglit valgrind openmpi-bin libopenmpi-dev
   from_apt libboost-test-dev libbenchmark-dev
   python_suites
+  # Apart, since pytest would load it for every suite.
+  once "$tools/pytest-randomly-5.1.0" "$tools/python-suites/bin/pip" install --quiet --no-deps \
+    --disable-pip-version-check --target "$tools/pytest-randomly-5.1.0" pytest-randomly==5.1.0
+  ln -sfn pytest-randomly-5.1.0 "$tools/pytest-randomly"
 }
 
 # conda-forge has it only inside Nsight Compute.

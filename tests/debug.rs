@@ -96,6 +96,13 @@ fn a_name_that_is_of_no_test_or_of_several_is_refused() {
 }
 
 #[test]
+fn the_advice_for_a_hidden_test_does_not_go_in_a_circle() {
+    let project = Project::with_faults("gtest", &["a", "DISABLED_b"], "");
+    project.run("debug Faults.DISABLED_b").exits(2).warns("its binary hides or disables it");
+    project.run("debug Faults.DISABLED_b --disabled").exits(2).warns("finds only a test that");
+}
+
+#[test]
 #[ignore = "needs gdb"]
 fn gdb_is_given_the_test_and_the_keyboard() {
     let project = Project::with_faults("gtest", &["pass", "segv"], "");

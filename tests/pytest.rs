@@ -3,6 +3,7 @@
 mod categories;
 mod causes;
 mod meaning;
+mod seeds;
 
 use serde_json::json;
 

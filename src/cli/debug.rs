@@ -4,13 +4,14 @@ use std::cell::{Cell, OnceCell};
 use std::ffi::OsString;
 use std::time::Duration;
 
+use super::evidence::DEFAULT_RESULTS;
 use super::selection::{self, Selectors};
 use super::source::{CommandLine, SourceFlags};
 use super::{progress, terminal};
 use crate::device::choose_runner;
 use crate::error::{Error, Result, nearest};
 use crate::input::Variables;
-use crate::journal::{Event, Journal};
+use crate::journal::{Event, Journal, Results};
 use crate::model::{Glob, History, NodeKind, ShardId, Verdict, holds_an_address, some_of};
 use crate::plan::{self, Plan};
 use crate::process::{self, CTRL_C, Command, Exit, find_tool};
@@ -87,8 +88,9 @@ impl Args {
         };
         let runners = Vec::from_iter(&project.config.runners);
         let chosen = choose_runner(&runners, self.runner.as_slice(), &variables).await?;
+        let seed = seed_of_the_last_run();
         let plan_of =
-            |suites| self.plan(&project, &runners[chosen].name, suites, &foreground.wanted);
+            |suites| self.plan(&project, &runners[chosen].name, suites, &foreground.wanted, seed);
 
         let stop = &Stop::default();
         let mut journals = Vec::new();
@@ -103,7 +105,7 @@ impl Args {
         };
         let is_the_tests = |signal: &str| signal == CTRL_C && foreground.is_running.get();
         stop.guard_unless(is_the_tests, None, search).await?;
-        conclude(&foreground, &journals, stop)
+        self.conclude(&foreground, &journals, stop)
     }
 
     fn plan(
@@ -112,6 +114,7 @@ impl Args {
         runner: &str,
         suites: Vec<Glob>,
         wanted: &Wanted,
+        seed: Option<u32>,
     ) -> Result<Plan> {
         let selectors = Selectors {
             runner: vec![Glob::new(runner)],
@@ -132,10 +135,68 @@ impl Args {
             rerun: Some(in_each_suite.collect()),
             // Every test then has a process and a GPU to itself, and no excuse.
             repeat: Some(1),
+            seed,
             ..selectors.options(project)?
         };
         selection::plan(project, options, &History::default())
     }
+
+    fn conclude(
+        &self,
+        foreground: &Foreground,
+        journals: &[Journal],
+        stop: &Stop,
+    ) -> Result<Verdict> {
+        let name = &foreground.wanted.name;
+        let unstarted = |why: &str| Error::infrastructure(format!("{name} did not start: {why}"));
+        match (foreground.exit.get(), stop.reason()) {
+            (Some(Ok(exit)), _) => {
+                let what = if foreground.wrapper.is_some() { "wrapper" } else { "process" };
+                terminal::say(&format!("the {what} {exit}"));
+                Ok(if *exit == Exit::SUCCESS { Verdict::Passed } else { Verdict::Failed })
+            }
+            (Some(Err(why)), _) => Err(unstarted(why)),
+            (None, Some(reason)) => Err(unstarted(&reason)),
+            (None, None) if foreground.chosen.get().is_some() => {
+                Err(unstarted("something that it needs went wrong, as is said above"))
+            }
+            (None, None) if journals.iter().any(|journal| journal.troubles().next().is_some()) => {
+                Err(unstarted("it was not found, perhaps for what is said above"))
+            }
+            (None, None) => Err(Error::input(format!("no test that runs here is named {name}"))
+                .help(self.advice_on(name, journals))),
+        }
+    }
+
+    fn advice_on(&self, name: &str, journals: &[Journal]) -> String {
+        let lists = journals.iter().flat_map(|journal| journal.session.lists.values());
+        let tests = Vec::from_iter(lists.flat_map(|list| &list.listings).flat_map(|it| &it.tests));
+        let listed = tests.iter().map(|test| &*test.name);
+        let longer = Vec::from_iter(listed.clone().filter(|other| other.contains(name)));
+        let exact = tests.iter().find(|test| test.name == name);
+        if self.disabled {
+            "--disabled finds only a test that a manifest or the config disables".to_owned()
+        } else if exact.is_some_and(|test| test.hidden) {
+            "its binary hides or disables it, so only the binary itself can run it".to_owned()
+        } else if exact.is_some() {
+            "`wavegate explain` says why it does not run; if it is disabled, pass --disabled"
+                .to_owned()
+        } else if !longer.is_empty() {
+            format!("did you mean {}?", some_of(&longer, MOST_NAMED))
+        } else if let Some(nearest) = nearest(name, listed) {
+            format!("did you mean {nearest}?")
+        } else {
+            "`wavegate list --filter NAME` has the cases of a file or an entry; \
+         for a disabled test, pass --disabled"
+                .to_owned()
+        }
+    }
+}
+
+/// A test must be given the data that it failed on.
+fn seed_of_the_last_run() -> Option<u32> {
+    let results = Results::find(&[DEFAULT_RESULTS.into()], None, None).ok()?;
+    Some(results.plan.ok()?.seed())
 }
 
 /// The suites to look in, by turns. A set-up may take minutes, so each comes only if it must.
@@ -222,43 +283,5 @@ fn show(event: &Event, wanted: &Wanted) {
             }
         }
         _ => {}
-    }
-}
-
-fn conclude(foreground: &Foreground, journals: &[Journal], stop: &Stop) -> Result<Verdict> {
-    let name = &foreground.wanted.name;
-    let unstarted = |why: &str| Error::infrastructure(format!("{name} did not start: {why}"));
-    match (foreground.exit.get(), stop.reason()) {
-        (Some(Ok(exit)), _) => {
-            let what = if foreground.wrapper.is_some() { "wrapper" } else { "process" };
-            terminal::say(&format!("the {what} {exit}"));
-            Ok(if *exit == Exit::SUCCESS { Verdict::Passed } else { Verdict::Failed })
-        }
-        (Some(Err(why)), _) => Err(unstarted(why)),
-        (None, Some(reason)) => Err(unstarted(&reason)),
-        (None, None) if foreground.chosen.get().is_some() => {
-            Err(unstarted("something that it needs went wrong, as is said above"))
-        }
-        (None, None) if journals.iter().any(|journal| journal.troubles().next().is_some()) => {
-            Err(unstarted("it was not found, perhaps for what is said above"))
-        }
-        (None, None) => Err(Error::input(format!("no test that runs here is named {name}"))
-            .help(advice_on(name, journals))),
-    }
-}
-
-fn advice_on(name: &str, journals: &[Journal]) -> String {
-    let lists = journals.iter().flat_map(|journal| journal.session.lists.values());
-    let tests = lists.flat_map(|list| &list.listings).flat_map(|listing| &listing.tests);
-    let listed = Vec::from_iter(tests.map(|test| &*test.name));
-    let longer = Vec::from_iter(listed.iter().copied().filter(|other| other.contains(name)));
-    if listed.contains(&name) {
-        "`wavegate explain` says why it does not run; if it is disabled, pass --disabled".to_owned()
-    } else if !longer.is_empty() {
-        format!("did you mean {}?", some_of(&longer, MOST_NAMED))
-    } else if let Some(nearest) = nearest(name, listed) {
-        format!("did you mean {nearest}?")
-    } else {
-        "`wavegate list` has the names; for a disabled test, pass --disabled".to_owned()
     }
 }

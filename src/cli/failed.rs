@@ -63,5 +63,6 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
     // A tier can change what tests there are, and what they do.
     let earlier_tier = plan.suites().find_map(|suite| suite.rules.asked.selection.tier.clone());
     selection.tier = selection.tier.or(earlier_tier);
-    Ok(Options { selection, rerun: Some(rerun), shards: options.shards.or(Some(1)), ..options })
+    let shards = options.shards.or(Some(1));
+    Ok(Options { selection, rerun: Some(rerun), seed: Some(plan.seed()), shards, ..options })
 }

@@ -120,6 +120,12 @@ pub trait Framework {
         false
     }
 
+    /// Gives a command of `invoke` or `by_hand` the seed of its tests' data, which is the setup's plus
+    /// `offset`.
+    fn seed_the_data(&self, command: Command, _offset: u32) -> Command {
+        command
+    }
+
     /// The setup's seed, if the binary samples its tests and has been given that.
     fn seed(&self) -> Option<u32> {
         None

@@ -24,6 +24,8 @@ pub struct Options {
     pub repeat: Option<u32>,
     /// Set to select only the tests that went wrong in some results.
     pub rerun: Option<Rerun>,
+    /// In place of the plan's own.
+    pub seed: Option<u32>,
     pub origin: Option<RunOrigin>,
     pub today: Day,
     /// Whether this tests a change to the branch that history is of, and not that branch itself.

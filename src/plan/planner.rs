@@ -65,6 +65,7 @@ pub fn draft(project: &Project, options: &Options, history: &History) -> Plan {
         allow_empty: options.allow_empty,
         purpose: options.purpose,
         repeat: options.repeat,
+        seed: options.seed,
         known_tags: Some(known_tags),
         postponed: Rerun::default(),
         comparison: options.impact.as_ref().and_then(|impact| impact.comparison.clone()),

@@ -32,6 +32,9 @@ pub struct Plan {
     pub purpose: Purpose,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeat: Option<u32>,
+    /// That of an earlier run, whose failures it is to meet again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) seed: Option<u32>,
     /// The selected and excluded tags that need not be found in a binary, since a manifest has
     /// them. `None` if that is not known.
     pub known_tags: Option<BTreeSet<String>>,
@@ -124,9 +127,9 @@ impl Plan {
         self.suites().map(|suite| &suite.settings.wrapper)
     }
 
-    /// For binaries that sample their tests, so that every shard sees one sample.
+    /// For whatever draws its tests or their data at random, so that all shards and attempts agree.
     pub fn seed(&self) -> u32 {
-        balance::hash(&self.id, i32::MAX.cast_unsigned())
+        self.seed.unwrap_or_else(|| balance::hash(&self.id, i32::MAX.cast_unsigned()))
     }
 }
 

@@ -18,6 +18,7 @@ impl Schedule<'_> {
             return None;
         }
         let (tests, work) = self.sizing(lane, &placement).batch();
+        let is_a_repeat = self.is_a_repeat(tests[0]);
         for &test in &tests {
             self.set_state(test, None);
             self.start_a_copy(test);
@@ -38,6 +39,7 @@ impl Schedule<'_> {
             worker: self.allocator.start(process, lane.demand, placement),
             confirms_a_hang: lane.confirms_a_hang,
             is_a_retry: lane.is_a_retry,
+            seed_offset: if is_a_repeat { process } else { 0 },
             startup: self.forecast.startup(lane.pool),
         }))
     }
@@ -79,6 +81,7 @@ impl Schedule<'_> {
             resources: self.allocator.resource_ids(demand, placement),
             confirms_a_hang: false,
             is_a_retry: false,
+            seed_offset: 0,
             time_left: None,
             startup,
         }

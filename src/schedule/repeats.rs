@@ -6,6 +6,12 @@ use super::owed::Owed;
 use super::task::TestId;
 
 impl Schedule<'_> {
+    /// Whether a test that is about to start has been started before.
+    pub(super) fn is_a_repeat(&self, test: TestId) -> bool {
+        self.limits.repeats.is_some()
+            && (self.facts.tests[test].was_attempted() || self.running_copies.contains_key(&test))
+    }
+
     /// Counts a test that has just been taken from the queue, if another copy may start beside it.
     pub(super) fn start_a_copy(&mut self, test: TestId) {
         // Other tests rely on what these leave.

@@ -236,6 +236,8 @@ pub struct Batch {
     pub confirms_a_hang: bool,
     /// It is a second chance that `--retries` asked for.
     pub is_a_retry: bool,
+    /// Not 0 for a test's later runs under `--repeat`, each of which draws other random data.
+    pub seed_offset: u32,
     /// Until the deadline, where nothing says whether it fits. It is given up if it turns out not to.
     pub time_left: Option<Duration>,
     /// How long its process is expected to take to reach a test.

@@ -223,6 +223,10 @@ impl Framework for Cases {
         self.inner.may_lose_a_printed_skip(has_a_rule)
     }
 
+    fn seed_the_data(&self, command: Command, offset: u32) -> Command {
+        self.inner.seed_the_data(command, offset)
+    }
+
     fn seed(&self) -> Option<u32> {
         self.inner.seed()
     }

@@ -65,6 +65,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
 };
 
 const MEDDLING: [&str; 1] = ["PYTEST_ADDOPTS"];
+const AS_A_MODULE: [&str; 2] = ["-m", "pytest"];
 const PLUGIN: &str = "wavegate_pytest";
 const DEFAULT_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
@@ -143,14 +144,13 @@ impl Pytest {
 
     /// `own_args` go before the suite's, which can overrule them.
     fn command(&self, own_args: impl IntoIterator<Item: Into<OsString>>) -> Command {
-        self.base.without_args().args(["-m", "pytest"]).args(own_args).args(&self.base.args)
+        self.base.without_args().args(AS_A_MODULE).args(own_args).args(&self.base.args)
     }
 
     fn with_plugin(&self, mut own_args: Vec<OsString>, scratch: &Scratch) -> Invocation {
         let folder = scratch.folder();
         let report = scratch.file("jsonl");
         own_args.extend(["-p".into(), PLUGIN.into(), prefixed("--wavegate-report=", &report)]);
-        own_args.push(format!("--wavegate-seed={}", self.seed).into());
         // With a cache of its own, --last-failed has nothing to leave tests out by.
         own_args.push(prefixed("--override-ini=cache_dir=", &folder.join("cache")));
         own_args.extend(self.to_collect.iter().map(OsString::from));
@@ -159,14 +159,9 @@ impl Pytest {
             python_path.push(if cfg!(windows) { ";" } else { ":" });
             python_path.push(others);
         }
-        let mut command =
+        let command =
             self.command(own_args).env("PYTHONPATH", python_path).env("PYTHONUNBUFFERED", "1");
-        command = command.unless_its_own(&MEDDLING);
-        // Parameters that come from a set are then in one order in every process.
-        if command.variable("PYTHONHASHSEED").is_none() {
-            command = command.env("PYTHONHASHSEED", self.seed.to_string());
-        }
-        Invocation::from(command)
+        Invocation::from(command.unless_its_own(&MEDDLING))
             .reading(
                 folder.join(PLUGIN).with_extension("py"),
                 include_str!("wavegate_pytest.py").into(),
@@ -221,9 +216,11 @@ fn without_parameters(id: &str) -> &str {
 impl Framework for Pytest {
     fn list(&mut self, replies: &[Reply], scratch: &Scratch) -> Result<Inquiry, String> {
         let Some(reply) = replies.first() else {
-            return Ok(Inquiry::Ask(
-                self.with_plugin(vec!["--collect-only".into(), "-qq".into()], scratch),
-            ));
+            let seed = format!("--wavegate-seed={}", self.seed);
+            let own_args = vec!["--collect-only".into(), "-qq".into(), seed.into()];
+            let mut question = self.with_plugin(own_args, scratch);
+            question.command = self.seed_the_data(question.command, 0);
+            return Ok(Inquiry::Ask(question));
         };
         let mut tests = Vec::new();
         let collection = report::collection(reply)?;
@@ -292,8 +289,19 @@ impl Framework for Pytest {
             }
             argument
         };
-        let seed = self.is_seeded.then(|| format!("--randomly-seed={}", self.seed).into());
-        self.command(seed.into_iter().chain(wanted.iter().map(argument).collect::<IndexSet<_>>()))
+        self.command(wanted.iter().map(argument).collect::<IndexSet<_>>())
+    }
+
+    fn seed_the_data(&self, mut command: Command, offset: u32) -> Command {
+        let seed = self.seed.wrapping_add(offset);
+        if self.is_seeded {
+            command.args.insert(AS_A_MODULE.len(), format!("--randomly-seed={seed}").into());
+        }
+        // It decides the order of a set, and so of the parameters that come from one.
+        if command.variable("PYTHONHASHSEED").is_none() {
+            command = command.env("PYTHONHASHSEED", seed.to_string());
+        }
+        command
     }
 
     fn demands(&self, listing: &[Listed], position: usize) -> Demands {

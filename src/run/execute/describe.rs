@@ -98,7 +98,7 @@ pub fn complete_news(news: &mut News, batch: &Batch, workload: &Workload, site: 
 
 fn add_reproduction(result: &mut Observed, batch: &Batch, workload: &Workload, site: Site) {
     let tests = workload.with_its_bundle(result.test);
-    result.detail.reproduce = Some(reproduce(workload, site, &tests, &batch.devices));
+    result.detail.reproduce = Some(reproduce(workload, site, &tests, Some(batch)));
 }
 
 /// Masks before it cuts, so that no part of a secret is left at an edge.

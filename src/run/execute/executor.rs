@@ -201,7 +201,8 @@ impl Executor<'_> {
         if let Some(obstacle) = workload.listed(first).obstacle() {
             invocation.obstacle = Some(obstacle.to_owned());
         }
-        invocation.command = self.pin(invocation.command, batch);
+        let seeded = binary.framework.seed_the_data(invocation.command, batch.seed_offset);
+        invocation.command = self.pin(seeded, batch);
         if workload.demands(first).takes_gpus_by_spec() && batch.resources.is_empty() {
             let why = "its resource spec names GPUs that this job does not have";
             invocation.obstacle.get_or_insert(why.to_owned());

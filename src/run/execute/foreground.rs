@@ -120,6 +120,7 @@ impl Executor<'_> {
         let binary = self.workload.binary(tests[0]);
         let positions = with_their_bundles(binary.tests(), &self.workload.positions(tests));
         let mut command = binary.framework.by_hand(binary.tests(), &positions);
+        command = binary.framework.seed_the_data(command, batch.seed_offset);
         // A run's arguments would send its report elsewhere, but its variables give it its GPUs.
         command.env.extend(invocation.command.env);
         command = command.args(&foreground.args);

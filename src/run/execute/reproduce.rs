@@ -7,14 +7,21 @@ use crate::process::{Command, Piece, ShellLine, Spelt, find_tool, shell_line};
 use crate::run::prepare::suite::PreparedSuite;
 use crate::run::site::Site;
 use crate::run::work::workload::Workload;
-use crate::schedule::TestId;
+use crate::schedule::{Batch, TestId};
 
 const LIST_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
-/// For these tests in one process, which had these devices. It is typed where the run was started.
-pub fn reproduce(workload: &Workload, site: Site, tests: &[TestId], devices: &[usize]) -> String {
+/// For these tests in one process, as `batch` ran them. It is typed where the run was started.
+pub fn reproduce(
+    workload: &Workload,
+    site: Site,
+    tests: &[TestId],
+    batch: Option<&Batch>,
+) -> String {
+    let devices = batch.map_or(&[][..], |batch| &batch.devices);
     let (suite, binary) = (workload.suite(tests[0]), workload.binary(tests[0]));
     let mut command = binary.framework.by_hand(binary.tests(), &workload.positions(tests));
+    command = binary.framework.seed_the_data(command, batch.map_or(0, |batch| batch.seed_offset));
     if let Some(wrapper) = suite.wrapper() {
         command = command.under(&wrapper.command);
     }

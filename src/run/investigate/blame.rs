@@ -120,7 +120,7 @@ impl Investigation<'_, '_, '_> {
         }
         self.dispatcher.crashes.culprits.insert(flake.test, culprit);
         let Executor { workload, site, .. } = self.dispatcher.executor;
-        let command = reproduce(workload, site, &[culprit, flake.test], &[]);
+        let command = reproduce(workload, site, &[culprit, flake.test], None);
         self.record(Blame {
             test: workload.key(flake.test).owned(),
             cause: Cause::Order,

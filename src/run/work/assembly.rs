@@ -40,7 +40,7 @@ pub fn assemble<'a>(
         let listings = Vec::from_iter(binaries.iter().map(|binary| binary.listing.clone()));
         let assignment = Assignment {
             roster: Roster::new(run.plan, run.planned, suite.resolved.plan, &listings),
-            shard: shard,
+            shard,
             cards,
             devices: site.devices.len(),
             default_share: Workers::new(run.options.jobs, site).default_share(),
