@@ -67,37 +67,44 @@ fn a_crash_is_placed_under_each_framework_and_after_the_test_that_causes_it() {
 #[test]
 #[ignore = "needs gdb"]
 fn a_crash_is_placed_at_the_fault_that_was_not_survived() {
-    let mut project = Project::with_suites(
-        "s: { kind: command, tests: { plain: [./t], raises: [./t, raise], once: [./t, once] } }",
-    );
+    let modes = ["plain", "raises", "alike", "signalled", "once", "many"];
+    let tests = modes.map(|mode| format!("{mode}: [./t, {mode}]")).join(", ");
+    let mut project =
+        Project::with_suites(&format!("s: {{ kind: command, tests: {{ {tests} }} }}"));
     project.write(
         "t.c",
-        "#include <fcntl.h>
-         #include <signal.h>
-         #include <sys/mman.h>
-         char *page, how;
-         void handle(int number, siginfo_t* fault, void* context) {
-           if (fault->si_addr == page) { mprotect(page, 1, PROT_WRITE); return; }
-           signal(SIGSEGV, SIG_DFL);
-           if (how == 'r') raise(SIGSEGV);
-         }
-         void harmless(void) { *page = 1; }
-         void fatal(int* to) { *to = 1; }
-         int main(int count, char** args) {
-           how = count > 1 ? *args[1] : 0;
-           page = mmap(0, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-           struct sigaction action = { .sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_NODEFER };
-           sigaction(SIGSEGV, &action, 0);
-           harmless();
-           if (how != 'o' || open(\"seen\", O_CREAT | O_EXCL, 0600) >= 0) fatal(0);
-         }",
+        r#"#include <fcntl.h>
+           #include <signal.h>
+           #include <sys/mman.h>
+           char *page, how;
+           void handle(int number, siginfo_t* fault, void* context) {
+             if (fault->si_addr == page) { mprotect(page, 1, PROT_WRITE); return; }
+             signal(SIGSEGV, SIG_DFL);
+             if (how == 'r') raise(SIGSEGV);
+           }
+           void touch(char* to) { *to = 1; }
+           void fatal(int unused) { *(volatile int*)0 = 1; }
+           int main(int count, char** args) {
+             how = *args[1];
+             page = mmap(0, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+             struct sigaction own = { .sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_NODEFER };
+             sigaction(SIGSEGV, &own, 0);
+             for (int left = how == 'm' ? 9000 : 1; left--; mprotect(page, 1, 0)) touch(page);
+             if (how == 'a') touch(0);
+             if (how == 's') { signal(SIGUSR1, fatal); raise(SIGUSR1); }
+             if (how == 'o' && open("seen", O_CREAT | O_EXCL, 0600) < 0) return 1;
+             fatal(0);
+           }"#,
     );
     project.shell("cc -g t.c -o t").exits(0);
     let report = project.env("SHELL", "/bin/false").run("run --format json").exits(1);
-    for name in ["plain", "raises"] {
+    for name in ["plain", "raises", "signalled"] {
         assert_eq!(report.test(name)["failure"]["crashed_in"], "fatal (t.c:11)", "{name}");
     }
-    assert_eq!(report.test("once")["failure"]["stacks"], "it did not crash in that way under gdb");
+    let stacks = |name| report.test(name)["failure"]["stacks"].to_string();
+    assert!(stacks("alike").contains("t.c:18"), "{}", stacks("alike"));
+    assert!(stacks("once").contains("it did not crash in that way"), "{}", stacks("once"));
+    assert!(stacks("many").contains("it survives that signal too often"), "{}", stacks("many"));
 }
 
 #[test]

@@ -21,6 +21,9 @@ const TIME_FOR_EACH: Duration = Duration::from_secs(4);
 const TIME_FOR_ALL: Duration = Duration::from_secs(6);
 const MOST_PROCESSES: usize = 8;
 const MOST_FRAMES: &str = "30";
+/// Signals after which their thread goes on. Each takes gdb as long as thousands take the program.
+const MOST_SURVIVED: usize = 20;
+const GAVE_UP: &str = "it survives that signal too often to be followed";
 /// In one stack.
 const MOST_LIBRARIES: usize = 6;
 /// To rocgdb each wave is a thread, and there may be thousands. The host's threads come first.
@@ -96,18 +99,18 @@ pub fn launching(name: &str, program: &Path, signal: &str, log: &Path) -> io::Re
         "handle all nostop noprint pass".to_owned(),
         format!("handle {signal} stop print"),
     ];
-    let mut at_a_stop = Vec::new();
+    let mut symbols = Vec::new();
     // The vendors' debuggers need their runtimes' symbols to see a GPU.
     if name == "gdb" {
         lines.push("set auto-solib-add off".to_owned());
-        at_a_stop = reading_the_stacks_libraries(&log.with_extension("libraries"));
+        symbols = reading_the_stacks_libraries(&log.with_extension("libraries"));
     }
-    at_a_stop.push(format!("backtrace {MOST_FRAMES}"));
     // A script ends at its first error, so the first stop is not left to it.
     let script = log.with_extension("gdb");
-    std::fs::write(&script, LATER_STOPS.replace("AT_A_STOP", &at_a_stop.join("\n")))?;
+    std::fs::write(&script, later_stops(&symbols.join("\n")))?;
     lines.push("run".to_owned());
-    lines.extend(at_a_stop);
+    lines.extend(symbols);
+    lines.push(format!("backtrace {MOST_FRAMES}"));
     lines.push(format!("source {}", script.display()));
 
     // It starts a program through `SHELL`, which for a service's account may be `nologin`.
@@ -121,15 +124,26 @@ pub fn launching(name: &str, program: &Path, signal: &str, log: &Path) -> io::Re
 }
 
 /// A program may handle the signal and go on, as a runtime does that traps a page's first use.
-const LATER_STOPS: &str = "
-while $_thread != 0
-  set $last_stop = $pc
-  continue
-  if $_thread != 0 && $pc != $last_stop
-    AT_A_STOP
-  end
-end
-";
+fn later_stops(read_symbols: &str) -> String {
+    format!(
+        "set $survived = 0
+         while $_thread != 0 && $survived < {MOST_SURVIVED}
+           set $last_thread = $_thread
+           set $last_stop = $pc
+           continue
+           if $_thread != 0
+             set $survived = $survived + ($_thread == $last_thread)
+             if $pc != $last_stop
+               {read_symbols}
+             end
+             backtrace {MOST_FRAMES}
+           end
+         end
+         if $survived == {MOST_SURVIVED}
+           echo {GAVE_UP}\\n
+         end\n"
+    )
+}
 
 /// A GPU's runtime loads a whole compiler, whose symbols take longer to read than all the rest of a
 /// backtrace. So gdb reads only those of the libraries that it sees in the stack, each of which lets
@@ -144,15 +158,25 @@ fn reading_the_stacks_libraries(scratch_file: &Path) -> Vec<String> {
 
 /// From the log of `launching`. `None` if the debugger did not get to run the program.
 pub fn backtrace(name: &str, log: &str) -> Option<Stacks> {
-    let stops =
-        Vec::from_iter(log.split(" received signal ").filter(|stop| stop.lines().any(is_a_frame)));
-    // A handler that prints its own report ends by raising the signal again.
-    let last_fault = stops.iter().rfind(|stop| !stop.contains("<signal handler called>"));
-    if let Some(stop) = last_fault.or(stops.first())
-        && !log.contains(") exited normally]")
-    {
-        return Some(Stacks { text: frames::tidy(stop), place: frames::place_of_a_crash(stop) });
+    if log.contains(GAVE_UP) {
+        return Some(Stacks::missing(GAVE_UP.to_owned()));
     }
-    let has_ended = log.contains("[Inferior ") || log.contains("terminated with signal");
-    has_ended.then(|| Stacks::missing(format!("it did not crash in that way under {name}")))
+    let mut stops = Vec::from_iter(log.split(" received signal "));
+    stops.retain(|stop| stop.lines().any(is_a_frame));
+    while let [.., earlier, last] = stops[..]
+        && frames::is_in_the_handler_of(last, earlier)
+    {
+        stops.pop();
+    }
+    let has_exited =
+        log.lines().any(|line| line.starts_with("[Inferior ") && line.contains(" exited "));
+    match stops.last() {
+        Some(stop) if !has_exited => {
+            Some(Stacks { text: frames::tidy(stop), place: frames::place_of_a_crash(stop) })
+        }
+        _ if has_exited || log.contains("terminated with signal") => {
+            Some(Stacks::missing(format!("it did not crash in that way under {name}")))
+        }
+        _ => None,
+    }
 }

@@ -9,6 +9,7 @@ const CALLERS_OF_A_TEST: [&str; 3] = [
     "testing::internal::HandleExceptionsInMethodIfSupported<testing::Test,",
     "Catch::TestInvokerAs",
 ];
+const HANDLER_CALLED: &str = "<signal handler called>";
 const UNNAMED: &str = "??";
 /// Where the frames of the C and C++ libraries come from, with their symbols or without.
 const THE_SYSTEMS: [&str; 8] = [
@@ -40,6 +41,7 @@ pub fn tidy(output: &str) -> String {
     output.lines().filter(is_kept).map(|line| format!("{line}\n")).collect()
 }
 
+#[derive(PartialEq)]
 struct Frame<'a> {
     function: &'a str,
     /// A source file and line, or a binary.
@@ -90,14 +92,22 @@ impl<'a> Frame<'a> {
 }
 
 /// Those of the first thread, from the innermost.
-fn frames(output: &str) -> Vec<Frame<'_>> {
+fn frames_of(output: &str) -> Vec<Frame<'_>> {
     let lines = output.lines().skip_while(|line| !is_a_frame(line));
     lines.take_while(|line| is_a_frame(line)).filter_map(Frame::parse).collect()
 }
 
+/// Whether a stack is that of an `earlier` one's signal handler, which may print a report and then
+/// raise the signal again.
+pub fn is_in_the_handler_of(output: &str, earlier: &str) -> bool {
+    let frames = frames_of(output);
+    let mut outside = frames.iter().skip_while(|frame| frame.function != HANDLER_CALLED).skip(1);
+    outside.next().is_some_and(|interrupted| frames_of(earlier).first() == Some(interrupted))
+}
+
 /// The innermost function that is not the system's, since `abort` and `memcpy` are never to blame.
 pub fn place_of_a_crash(output: &str) -> Option<String> {
-    let frames = frames(output);
+    let frames = frames_of(output);
     let own = &frames[frames.iter().position(|frame| !frame.is_the_systems())?..];
     // A library's exported function can stand for its unnamed ones. Its callers cannot.
     let library = own[0].origin;
@@ -131,7 +141,7 @@ fn kernel(output: &str) -> Option<&str> {
 
 /// In the first thread: the program's own innermost function, and what that has called.
 fn place(output: &str) -> Option<String> {
-    let mut frames = frames(output);
+    let mut frames = frames_of(output);
     frames.retain(Frame::has_a_name);
     let Some(own) = frames.iter().position(|frame| !frame.is_a_librarys()) else {
         return Some(frames.first()?.function.to_owned());
