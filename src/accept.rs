@@ -6,8 +6,8 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::expected;
 use crate::journal::Results;
-use crate::ledger::{Difference, Evidence, Ledger, Problem, ProblemKind, Row, Scope, Workflow};
-use crate::model::{Expectations, History, Identity, Sort, Status, Verdict, counted, portable};
+use crate::ledger::{Difference, Ledger, Problem, ProblemKind, Row};
+use crate::model::{Expectations, Identity, Sort, Status, Verdict, counted, portable};
 use crate::plan::Plan;
 use crate::project::Project;
 
@@ -41,10 +41,7 @@ pub fn accept(project: &Project, mut results: Results) -> Result<Accepted> {
     // The files may have changed since the plan was made, so the gate judges the results anew.
     let has_every_suite = plan.expected.as_ref().is_some_and(|from| from.has_every_suite);
     plan.expect(project, has_every_suite);
-    let history = &History::default();
-    let workflow = Workflow::default();
-    let ledger =
-        Ledger::new(&Evidence { results: &results, history, scope: Scope::Plan, workflow });
+    let ledger = Ledger::of_results(&results);
 
     let mut accepted = Accepted::default();
     let mut incomplete = BTreeSet::new();

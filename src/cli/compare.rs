@@ -5,8 +5,8 @@ use super::terminal::{self, Format};
 use crate::compare::{self, Side};
 use crate::error::{Error, Result};
 use crate::journal::Results;
-use crate::ledger::{Difference, Evidence, Ledger, Scope, Workflow};
-use crate::model::{History, Verdict};
+use crate::ledger::{Difference, Ledger};
+use crate::model::Verdict;
 use crate::report::{differences, text};
 
 /// Show what changed between two runs, or two runners of one. Exits 1 if anything is worse
@@ -49,9 +49,7 @@ fn ledger_of(folder: &Path) -> Result<Ledger> {
     if let Err(why) = &results.plan {
         return Err(Error::input(why).help("give two folders of results, or two runners"));
     }
-    let history = &History::default();
-    let workflow = Workflow::default();
-    let ledger = Ledger::new(&Evidence { results, history, scope: Scope::Plan, workflow });
+    let ledger = Ledger::of_results(results);
     if ledger.rows.iter().all(|row| row.attempts.is_empty()) {
         return Err(Error::infrastructure(format!("no test ran in {}", folder.display())));
     }

@@ -12,6 +12,7 @@ use crate::device::choose_runner;
 use crate::error::{Error, Result, nearest};
 use crate::input::Variables;
 use crate::journal::{Event, Journal, Results};
+use crate::ledger::Ledger;
 use crate::model::{Glob, History, NodeKind, ShardId, Verdict, holds_an_address, some_of};
 use crate::plan::{self, Plan};
 use crate::process::{self, CTRL_C, Command, Exit, find_tool};
@@ -88,7 +89,7 @@ impl Args {
         };
         let runners = Vec::from_iter(&project.config.runners);
         let chosen = choose_runner(&runners, self.runner.as_slice(), &variables).await?;
-        let seed = seed_of_the_last_run();
+        let seed = seed_of_the_last_run(&foreground.wanted);
         let plan_of =
             |suites| self.plan(&project, &runners[chosen].name, suites, &foreground.wanted, seed);
 
@@ -194,9 +195,13 @@ impl Args {
 }
 
 /// A test must be given the data that it failed on.
-fn seed_of_the_last_run() -> Option<u32> {
-    let results = Results::find(&[DEFAULT_RESULTS.into()], None, None).ok()?;
-    Some(results.plan.ok()?.seed())
+fn seed_of_the_last_run(wanted: &Wanted) -> Option<u32> {
+    let results = &Results::find(&[DEFAULT_RESULTS.into()], None, None).ok()?;
+    let plan = results.plan.as_ref().ok()?;
+    Some(
+        Ledger::of_results(results)
+            .seed_of_a_failure(plan, |row| wanted.has_the_name_of(&row.name)),
+    )
 }
 
 /// The suites to look in, by turns. A set-up may take minutes, so each comes only if it must.

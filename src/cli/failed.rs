@@ -5,8 +5,8 @@ use std::path::Path;
 use super::terminal;
 use crate::error::{Error, Result};
 use crate::journal::Results;
-use crate::ledger::{Evidence, Ledger, Scope, Workflow, to_run_again};
-use crate::model::{History, portable, some_of};
+use crate::ledger::{Ledger, to_run_again};
+use crate::model::{portable, some_of};
 use crate::plan::Options;
 use crate::project::Project;
 
@@ -20,9 +20,7 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
     let plan = results.plan.as_ref().map_err(|why| {
         Error::input(why).help("give --failed a run's results, or the folder of its artifacts")
     })?;
-    let history = &History::default();
-    let workflow = Workflow::default();
-    let ledger = Ledger::new(&Evidence { results, history, scope: Scope::Plan, workflow });
+    let ledger = Ledger::of_results(results);
 
     let is_known = plan.runners().any(|planned| planned.runner().name == runner);
     if !is_known {
@@ -63,6 +61,7 @@ pub fn narrow(options: Options, folder: &Path, runner: &str, project: &Project) 
     // A tier can change what tests there are, and what they do.
     let earlier_tier = plan.suites().find_map(|suite| suite.rules.asked.selection.tier.clone());
     selection.tier = selection.tier.or(earlier_tier);
+    let seed = Some(ledger.seed_of_a_failure(plan, |row| !is_known || row.runner == runner));
     let shards = options.shards.or(Some(1));
-    Ok(Options { selection, rerun: Some(rerun), seed: Some(plan.seed()), shards, ..options })
+    Ok(Options { selection, rerun: Some(rerun), seed, shards, ..options })
 }

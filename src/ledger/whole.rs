@@ -94,6 +94,12 @@ pub struct Workflow<'a> {
 const BAD_RESULTS: [&str; 2] = ["failure", "cancelled"];
 
 impl Ledger {
+    /// Of their whole plan, with no history and no word from Actions.
+    pub fn of_results(results: &Results) -> Self {
+        let history = &History::default();
+        Self::new(&Evidence { results, history, scope: Scope::Plan, workflow: Workflow::default() })
+    }
+
     pub fn new(evidence: &Evidence) -> Self {
         let Evidence { results, workflow, .. } = evidence;
         let mut account = Account::default();
@@ -172,13 +178,19 @@ impl Ledger {
         self.retry_can_help() == Some(true) && gating.all(|problem| problem.retry_can_help)
     }
 
-    /// Whether tests passed, and all that failed is files whose tests never became known.
+    /// That of the data on which the first of some tests failed, or else the plan's.
+    pub fn seed_of_a_failure(&self, plan: &Plan, is_wanted: impl Fn(&Row) -> bool) -> u32 {
+        let mut failures = self.rows.iter().filter(|row| row.status.is_failure() && is_wanted(row));
+        let offset = failures.find_map(|row| row.failure.as_ref()?.seed_offset);
+        plan.seed().wrapping_add(offset.unwrap_or(0))
+    }
+
+    /// Whether all that failed is files whose tests never became known.
     pub fn fails_only_for_what_could_not_be_collected(&self) -> bool {
         let failures = self.rows.iter().filter(|row| row.gating && row.status.is_failure());
         let kinds = Vec::from_iter(failures.map(|row| row.kind));
         !kinds.is_empty()
             && kinds.iter().all(|&kind| kind == NodeKind::Container)
-            && self.counts.get(Status::Passed) > 0
             && self.problems.iter().all(|problem| problem.kind.verdict() != Verdict::Failed)
     }
 }

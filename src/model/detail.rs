@@ -41,6 +41,8 @@ pub struct Detail {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub broken_rules: Vec<String>,
     pub reproduce: Option<String>,
+    /// Under `--repeat`, what was added to the plan's seed for its data.
+    pub seed_offset: Option<u32>,
     /// The process's log, from the shard's folder.
     pub log: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

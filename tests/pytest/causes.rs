@@ -76,5 +76,5 @@ fn a_bisection_skips_a_commit_where_only_another_file_cannot_be_imported() {
     project.run("run --filter *test_good").exits(1);
     project.run("run --bisect --filter *test_good").exits(125);
     project.run("run --bisect --filter *test_bad").exits(1);
-    project.run("run --bisect --filter tests/test_b.py").exits(1);
+    project.run("run --bisect --filter *test_unborn").exits(125);
 }

@@ -62,3 +62,24 @@ def test_a(pair): assert pair[0] != 'c'";
     assert!(tests.iter().all(|test| test["attempts"].as_array().unwrap().len() == 3), "{report:#}");
     assert_eq!(tests.iter().filter(|test| test["status"] == "passed").count(), 3, "{report:#}");
 }
+
+#[test]
+fn a_failure_that_a_repeat_has_found_keeps_its_seed() {
+    let source = "def test_a():
+    with open('first', 'a+') as first:
+        if first.tell() == 0: first.write(str(hash('text')))
+        first.seek(0)
+        assert first.read() == str(hash('text'))";
+    let project = with_tests(DEBIAN, source, "");
+    project.run("run --repeat 5 --max-failures 1").exits(1).prints("failed 1 of 2 runs");
+    project.run("debug tests/test_a.py::test_a").exits(1);
+    project.run("run --failed").exits(1);
+    project.run("run --failed").exits(1);
+}
+
+#[test]
+fn an_inherited_seed_is_kept_and_is_in_the_reproduce_command() {
+    let mut project = drawing(DEBIAN, "os.environ['PYTHONHASHSEED']");
+    project.env("PYTHONHASHSEED", 77).run("run --repeat 2").exits(1).prints("PYTHONHASHSEED=77 ");
+    assert_eq!(project.read("drawn"), "77\n77\n");
+}

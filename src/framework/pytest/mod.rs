@@ -66,6 +66,7 @@ pub const DESCRIPTOR: Descriptor = Descriptor {
 
 const MEDDLING: [&str; 1] = ["PYTEST_ADDOPTS"];
 const AS_A_MODULE: [&str; 2] = ["-m", "pytest"];
+const HASH_SEED: &str = "PYTHONHASHSEED";
 const PLUGIN: &str = "wavegate_pytest";
 const DEFAULT_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
@@ -298,8 +299,10 @@ impl Framework for Pytest {
             command.args.insert(AS_A_MODULE.len(), format!("--randomly-seed={seed}").into());
         }
         // It decides the order of a set, and so of the parameters that come from one.
-        if command.variable("PYTHONHASHSEED").is_none() {
-            command = command.env("PYTHONHASHSEED", seed.to_string());
+        if command.own_variable(HASH_SEED).is_none() {
+            // One that is inherited is set too, so that a reproduce command has it.
+            let hash_seed = command.variable(HASH_SEED).unwrap_or(seed.to_string().into());
+            command = command.env(HASH_SEED, hash_seed);
         }
         command
     }

@@ -99,6 +99,10 @@ pub fn complete_news(news: &mut News, batch: &Batch, workload: &Workload, site: 
 fn add_reproduction(result: &mut Observed, batch: &Batch, workload: &Workload, site: Site) {
     let tests = workload.with_its_bundle(result.test);
     result.detail.reproduce = Some(reproduce(workload, site, &tests, Some(batch)));
+    // To a binary that samples its tests, another seed would mean other tests.
+    if batch.seed_offset > 0 && workload.binary(result.test).framework.seed().is_none() {
+        result.detail.seed_offset = Some(batch.seed_offset);
+    }
 }
 
 /// Masks before it cuts, so that no part of a secret is left at an edge.
