@@ -188,7 +188,7 @@ impl Args {
             format!("did you mean {nearest}?")
         } else {
             "`wavegate list --filter NAME` has the cases of a file or an entry; \
-         for a disabled test, pass --disabled"
+             for a disabled test, pass --disabled"
                 .to_owned()
         }
     }
@@ -198,10 +198,8 @@ impl Args {
 fn seed_of_the_last_run(wanted: &Wanted) -> Option<u32> {
     let results = &Results::find(&[DEFAULT_RESULTS.into()], None, None).ok()?;
     let plan = results.plan.as_ref().ok()?;
-    Some(
-        Ledger::of_results(results)
-            .seed_of_a_failure(plan, |row| wanted.has_the_name_of(&row.name)),
-    )
+    let ledger = Ledger::of_results(results);
+    Some(ledger.seed_of_a_failure(plan, |row| wanted.has_the_name_of(&row.name)))
 }
 
 /// The suites to look in, by turns. A set-up may take minutes, so each comes only if it must.
