@@ -71,15 +71,14 @@ pub fn take(command: &mut Command) -> Taken {
             flag == *short || flag.len() >= "--run".len() && long.starts_with(flag)
         };
         if let Some((long, _)) = WITH_A_VALUE.iter().find(is_named) {
-            let next = if value.is_none() { args.next() } else { None };
-            let next = next.map(|next| next.to_string_lossy().into_owned());
+            let mut next = || Some(args.next()?.to_string_lossy().into_owned());
             if *long == "--run_test" {
-                taken.filters.extend(value.map(str::to_owned).or(next));
+                taken.filters.extend(value.map(str::to_owned).or_else(next));
             } else if let Some(value) = value {
                 taken.dropped.push(format!("{flag}={}", without_files(long, value)));
             } else {
                 taken.dropped.push(flag.to_owned());
-                taken.dropped.extend(next.map(|value| without_files(long, &value)));
+                taken.dropped.extend(next().map(|value| without_files(long, &value)));
             }
         } else if SWITCHES.contains(&flag) {
             taken.dropped.push(text.clone());

@@ -72,10 +72,12 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         let (usage, takes_value) = option(name).unwrap_or((Use::Keep, true));
         let next = args.next_if(|next| takes_value && attached.is_none() && !is_option(next));
         let value = attached.or(next.as_ref().and_then(|next| next.to_str()));
+        // An order's name may be cut short.
         reorders |= name == "--order" && value.is_some_and(|order| !"declared".starts_with(order));
         must_all_match |= matches!(value, Some("UnmatchedTestSpec" | "NoTests"));
         match usage {
             Use::Keep => kept.extend([arg].into_iter().chain(next)),
+            // Any file's name is accepted, and each entry may have its own.
             Use::Drop if ["-o", "--out"].contains(&name) && value.is_some() => {}
             Use::Drop => dropped.extend([arg].iter().chain(&next).map(with_any_file)),
             Use::Forbids(why) => return Err(why.to_owned()),
@@ -93,8 +95,10 @@ pub fn read(command: &Command) -> Result<Reading, String> {
     }
     let choice = name.map_or(Choice::Several(specs), Choice::One);
     let base = Command { args: kept, ..command.clone() };
-    let has_dropped = !dropped.is_empty();
-    let flag_check = has_dropped.then(|| base.clone().args(dropped).arg("--libidentify"));
+    let mut flag_check = None;
+    if !dropped.is_empty() {
+        flag_check = Some(base.clone().args(dropped).arg("--libidentify"));
+    }
     Ok(Reading { base, flag_check, choice, runs_hidden: true })
 }
 

@@ -154,7 +154,7 @@ impl Framework for Cases {
             let Some((Reply { answer, .. }, rest)) = replies.split_first() else {
                 return Ok(Inquiry::Ask(conditions.equip(check.clone().into())));
             };
-            if answer.exit != Exit::Code(0) {
+            if answer.exit != Exit::SUCCESS {
                 return Err(format!("with its entry's own flags, it {}", answer.complaint()));
             }
             replies = rest;

@@ -71,7 +71,7 @@ pub fn read(command: &Command) -> Result<Reading, String> {
         Some(filter) => Choice::Several(vec![format!("{FILTER}{filter}").into()]),
         None => Choice::Several(Vec::new()),
     };
-    // GoogleTest fails for no value of the flags that were taken.
+    // GoogleTest refuses no value as it reads its flags, so there is nothing to ask it.
     Ok(Reading { base, flag_check: None, choice, runs_hidden: is_on("also_run_disabled_tests") })
 }
 

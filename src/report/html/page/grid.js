@@ -21,8 +21,7 @@ function showGrid() {
  * @param {Troubled[]} problems
  */
 function problemRow(problems) {
-  const head = element("th", "", element("span", "quiet", `${problems[0].suite} / `), "problems");
-  head.scope = "row";
+  const head = rowHead(`${problems[0].suite} / `, "problems");
   const cells = runners.map(({ name }) => {
     const own = problems.filter(({ runner }) => runner === name);
     if (own.length === 0) return element("td", "");
@@ -37,9 +36,7 @@ function problemRow(problems) {
 /** @param {Tally[]} members */
 function gridRow(members) {
   const { suite, group } = members[0];
-  const head = element("th", "", element("span", "quiet", suite === group ? "" : `${suite} / `));
-  head.append(group.split("/").at(-1) ?? group);
-  head.scope = "row";
+  const head = rowHead(suite === group ? "" : `${suite} / `, group.split("/").at(-1) ?? group);
   const byRunner = groupBy(members, (test) => test.runner);
   const cells = runners.map(({ name }) => {
     const own = byRunner.get(name);
@@ -48,6 +45,16 @@ function gridRow(members) {
     return element("td", "", element("div", "not-run", element("small", "", name), "not-run"));
   });
   return element("tr", "", head, ...cells);
+}
+
+/**
+ * @param {string} prefix
+ * @param {string} name
+ */
+function rowHead(prefix, name) {
+  const head = element("th", "", element("span", "quiet", prefix), name);
+  head.scope = "row";
+  return head;
 }
 
 /** @param {Tally[]} members */
