@@ -181,6 +181,31 @@ fn an_entry_fails_if_boost_refuses_the_flags_that_would_be_dropped() {
 
 #[test]
 #[ignore = "needs `make suites`"]
+fn an_entry_fails_if_boost_refuses_the_variables_that_would_be_unset() {
+    for (variable, is_accepted) in [
+        ("BOOST_TEST_LOG_SINK=log", true),
+        ("BOOST_TEST_LOGGER=JUNIT,all,log", true),
+        ("BOOST_TEST_LOG_FORMAT=plain", false),
+        ("BOOST_TEST_LOGGER=hrf", false),
+    ] {
+        let project = Project::with_suites("s: { kind: ctest, binaries: tree, cases: true }");
+        let entry = format!(
+            "add_test(e ./shapes --run_test=with_fixture)
+             set_tests_properties(e PROPERTIES ENVIRONMENT {variable})"
+        );
+        project.fixture("boost", "tree/shapes", &[]).write("tree/CTestTestfile.cmake", entry);
+        project.run("run").prints(if is_accepted {
+            "passed: 2 passed"
+        } else {
+            "failed: 1 failed"
+        });
+        assert!(!project.path("tree/log").exists(), "{variable}");
+        assert_eq!(project.shell("cd tree; ctest").code == Some(0), is_accepted, "{variable}");
+    }
+}
+
+#[test]
+#[ignore = "needs `make suites`"]
 fn the_cases_of_a_suite_with_a_timeout_stay_in_one_process() {
     let mut project = with("args: ['--run_test=timed']");
     project.env("BOOST_FAULT", "slow");

@@ -16,11 +16,7 @@ pub fn read(command: &Command) -> Result<Reading, String> {
     if taken.shuffles {
         return Err("it shuffles its cases".to_owned());
     }
-    let mut flag_check = None;
-    if !taken.dropped.is_empty() {
-        let listing = base.without_args().args(&taken.dropped).arg("--list_content");
-        flag_check = Some(flags::without_variables(listing.args(&base.args)));
-    }
+    let flag_check = flags::check(&base, &taken.dropped);
     // Only the listing can tell a case's path from a suite's. One with a `/` is most likely a case's.
     if let [path] = &taken.filters[..]
         && path.contains('/')

@@ -97,6 +97,21 @@ pub fn take(command: &mut Command) -> Taken {
     taken
 }
 
+/// A listing with the `dropped` flags, and with the variables of `base` that a run would unset.
+pub fn check(base: &Command, dropped: &[String]) -> Option<Command> {
+    let listing = base.without_args().args(dropped).arg("--list_content").args(&base.args);
+    let mut check = without_variables(listing);
+    let mut has_a_variable = false;
+    for name in OF_THE_LOG {
+        if let Some(value) = base.own_variable(name) {
+            let flag = name.replace("BOOST_TEST_", "--").to_lowercase();
+            check = check.env(name, without_files(&flag, &value.to_string_lossy()));
+            has_a_variable = true;
+        }
+    }
+    if has_a_variable || !dropped.is_empty() { Some(check) } else { None }
+}
+
 fn without_files(flag: &str, value: &str) -> String {
     // Each logger is `format,level,file`, and only the first is required.
     let logger = |logger: &str| {
